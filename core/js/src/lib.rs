@@ -1,0 +1,1 @@
+//! The JavaScript binding of memferry's core.

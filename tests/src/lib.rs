@@ -1,0 +1,1 @@
+//! Test doubles of the services, end-to-end tests and the benchmark.

@@ -1,0 +1,1 @@
+//! The core's ports on JavaScript hosts: fetch, timers and blobs.

@@ -1,0 +1,1 @@
+//! The page's worker: runs the core and keeps IndexedDB.
