@@ -1,0 +1,1 @@
+//! Huawei OBS, Tencent COS and S3.

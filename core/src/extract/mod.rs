@@ -1,0 +1,1 @@
+//! Finds what was said in one trace or span, and cleans it.

@@ -1,0 +1,1 @@
+//! Memories as AgentArts JSONL: backup and migration.

@@ -1,0 +1,1 @@
+//! Destinations: what a store must do, and the Memory Core client.

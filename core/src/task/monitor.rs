@@ -1,0 +1,128 @@
+//! The line between running work and whoever watches it.
+
+use std::cell::{Cell, RefCell};
+use std::future::poll_fn;
+use std::pin::pin;
+use std::rc::Rc;
+use std::task::{Poll, Waker};
+
+use futures::future::{Either, select};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, Text, error};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    #[default]
+    Reading,
+    /// Asking the destination what it already holds.
+    Comparing,
+    Writing,
+    /// Waiting for Memory Core's pipeline.
+    Extracting,
+    Verifying,
+    Removing,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    pub stage: Stage,
+    pub done: u64,
+    pub total: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    Progress(Progress),
+    Warning { message: Text },
+}
+
+/// Carries events out of a task, and pause and cancel into it. Clones share their state.
+#[derive(Clone)]
+pub struct Monitor(Rc<Shared>);
+
+struct Shared {
+    listener: Box<dyn Fn(Event)>,
+    paused: Cell<bool>,
+    cancelled: Cell<bool>,
+    sleepers: RefCell<Vec<Waker>>,
+}
+
+impl Monitor {
+    pub fn new(listener: impl Fn(Event) + 'static) -> Self {
+        Self(Rc::new(Shared {
+            listener: Box::new(listener),
+            paused: Cell::new(false),
+            cancelled: Cell::new(false),
+            sleepers: RefCell::default(),
+        }))
+    }
+
+    pub fn silent() -> Self {
+        Self::new(|_| {})
+    }
+
+    pub fn report(&self, event: Event) {
+        (self.0.listener)(event);
+    }
+
+    pub fn progress(&self, stage: Stage, done: u64, total: Option<u64>) {
+        self.report(Event::Progress(Progress { stage, done, total }));
+    }
+
+    pub fn warn(&self, message: Text) {
+        self.report(Event::Warning { message });
+    }
+
+    pub fn set_paused(&self, paused: bool) {
+        self.0.paused.set(paused);
+        self.wake();
+    }
+
+    pub fn cancel(&self) {
+        self.0.cancelled.set(true);
+        self.wake();
+    }
+
+    /// Work calls this wherever it is safe to stop. It waits out a pause, and fails once cancelled.
+    pub async fn proceed(&self) -> Result<()> {
+        self.until(|state| state.cancelled.get() || !state.paused.get()).await;
+        if self.0.cancelled.get() { Err(stopped()) } else { Ok(()) }
+    }
+
+    /// Runs a read or a wait that is safe to abandon the moment the task is cancelled.
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        match select(pin!(self.until(|state| state.cancelled.get())), pin!(work)).await {
+            Either::Left(_) => Err(stopped()),
+            Either::Right((result, _)) => result,
+        }
+    }
+
+    async fn until(&self, ready: impl Fn(&Shared) -> bool) {
+        poll_fn(|context| {
+            if ready(&self.0) {
+                return Poll::Ready(());
+            }
+            let mut sleepers = self.0.sleepers.borrow_mut();
+            if !sleepers.iter().any(|sleeper| sleeper.will_wake(context.waker())) {
+                sleepers.push(context.waker().clone());
+            }
+            Poll::Pending
+        })
+        .await;
+    }
+
+    fn wake(&self) {
+        self.0.sleepers.take().into_iter().for_each(Waker::wake);
+    }
+}
+
+fn stopped() -> Error {
+    error!(
+        Cancelled,
+        "Stopped; what was finished is kept, and running it again carries on.",
+        "已停止；已完成的部分会保留，再次运行即可继续。"
+    )
+}

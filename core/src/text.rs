@@ -1,0 +1,51 @@
+//! Words for people, always in both languages.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    #[default]
+    En,
+    Zh,
+}
+
+/// A sentence in English and Simplified Chinese. Build one with [`text!`](crate::text!), which does not
+/// compile without both.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Text {
+    pub en: String,
+    pub zh: String,
+}
+
+impl Text {
+    pub fn get(&self, language: Language) -> &str {
+        match language {
+            Language::En => &self.en,
+            Language::Zh => &self.zh,
+        }
+    }
+
+    // Out of line, since every message in the wasm would otherwise carry its own copy.
+    #[doc(hidden)]
+    #[inline(never)]
+    pub fn format(en: fmt::Arguments<'_>, zh: fmt::Arguments<'_>) -> Self {
+        Self { en: fmt::format(en), zh: fmt::format(zh) }
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.en)
+    }
+}
+
+/// Formats a [`Text`]: `text!("Line {line} is empty.", "第 {line} 行为空。")`.
+#[macro_export]
+macro_rules! text {
+    ($en:literal, $zh:literal $(,)?) => {
+        $crate::Text::format(format_args!($en), format_args!($zh))
+    };
+}

@@ -1,0 +1,1 @@
+//! Writes conversations exactly once, verifies them and takes them back.
