@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::source::Place;
 use crate::time::Millis;
+use crate::{Text, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,4 +40,35 @@ pub struct Conversation {
     /// The session under which MemoryProxy may have captured it live.
     pub live_session_id: Option<String>,
     pub messages: Vec<Message>,
+    /// For each message, the trace or span that holds its text. [`locate`](super::locate) finds it in there.
+    pub places: Vec<Place>,
+    pub tags: Vec<String>,
+    /// Why it needs a look, if it does.
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Doubt {
+    Guessed,
+    NoQuestion,
+    NoReply,
+    CutOff,
+    Secret,
+    SeveralPeople,
+}
+
+impl Doubt {
+    pub fn label(self) -> Text {
+        match self {
+            Self::Guessed => {
+                text!("The format is unknown, so the text was guessed.", "格式未知，文本是推测得出的。")
+            }
+            Self::NoQuestion => text!("No question was found.", "没有找到用户的提问。"),
+            Self::NoReply => text!("The last question has no reply.", "最后一个提问没有回复。"),
+            Self::CutOff => text!("Some text was cut off before export.", "部分文本在导出前已被截断。"),
+            Self::Secret => text!("A credential was masked.", "有密钥已被遮盖。"),
+            Self::SeveralPeople => text!("Several people speak in it.", "其中有多人发言。"),
+        }
+    }
 }

@@ -1,0 +1,54 @@
+//! Chooses whole conversations.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, Project};
+use crate::time::Millis;
+
+/// A conversation must pass every field that is set, and any one value of a list.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Filter {
+    /// Words that must all occur, in any letter case, in its messages or ids.
+    pub search: String,
+    /// Ids or names.
+    pub projects: Vec<String>,
+    /// End users. The empty string stands for conversations that name none.
+    pub people: Vec<String>,
+    pub tags: Vec<String>,
+    /// Some message must lie between `from` and `until`, both inclusive.
+    pub from: Option<Millis>,
+    pub until: Option<Millis>,
+    pub needs_a_look: bool,
+}
+
+impl Filter {
+    pub(super) fn matcher(&self, known: &[Project]) -> impl Fn(&Conversation) -> bool {
+        let words: Vec<String> = self.search.split_whitespace().map(str::to_lowercase).collect();
+        let named = known.iter().filter(|project| self.projects.contains(&project.name));
+        let projects: Vec<&String> = named.map(|project| &project.id).chain(&self.projects).collect();
+        let period = self.from.unwrap_or(Millis::MIN)..=self.until.unwrap_or(Millis::MAX);
+
+        move |conversation| {
+            (projects.is_empty() || projects.contains(&&conversation.project_id))
+                && (self.people.is_empty() || self.people.iter().any(|person| speaks(person, conversation)))
+                && (self.tags.is_empty() || self.tags.iter().any(|tag| conversation.tags.contains(tag)))
+                && !(self.needs_a_look && conversation.doubts.is_empty())
+                && conversation.messages.iter().any(|message| period.contains(&message.timestamp))
+                && words.iter().all(|word| mentions(conversation, word))
+        }
+    }
+}
+
+fn speaks(person: &String, conversation: &Conversation) -> bool {
+    conversation.people.contains(person) || (person.is_empty() && conversation.people.is_empty())
+}
+
+fn mentions(conversation: &Conversation, word: &str) -> bool {
+    let ids = [&conversation.session_id].into_iter().chain(&conversation.thread);
+    let ids = ids.chain(&conversation.people).chain(&conversation.trace_ids).map(String::as_str);
+    let texts = conversation.messages.iter().map(|message| &*message.content);
+    // Chinese and numbers have no letter case, which saves folding every message.
+    let caseless = !word.chars().any(char::is_lowercase);
+    ids.chain(texts).any(|text| text.contains(word) || (!caseless && text.to_lowercase().contains(word)))
+}

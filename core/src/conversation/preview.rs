@@ -1,0 +1,77 @@
+//! The conversations in a set of traces, with an account of everything that was left out.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, Filter, Reason, Summary, Tally};
+use crate::source::Place;
+use crate::time::Millis;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preview {
+    /// Oldest first.
+    pub conversations: Vec<Conversation>,
+    /// Every trace that was read, once, oldest first.
+    pub traces: Vec<TraceNote>,
+    /// The projects whose name is known.
+    pub projects: Vec<Project>,
+    /// Traces that may still change, oldest first. An incremental run must read them again.
+    pub unfinished: Vec<Unfinished>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TraceNote {
+    pub id: String,
+    pub place: Place,
+    pub start: Millis,
+    /// An index into [`Preview::conversations`]; none if the trace was skipped.
+    pub conversation: Option<u32>,
+    pub skipped: Option<Reason>,
+    /// The pieces that were left out of it.
+    pub removed: Tally,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Project {
+    pub id: String,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unfinished {
+    pub project_id: String,
+    pub trace_id: String,
+    pub start: Millis,
+}
+
+impl Preview {
+    pub fn summary(&self) -> Summary {
+        Summary::of(self)
+    }
+
+    pub fn project_name(&self, id: &str) -> Option<&str> {
+        self.projects.iter().find(|project| project.id == id).map(|project| project.name.as_str())
+    }
+
+    /// The indexes of the conversations that the filter chooses.
+    pub fn select(&self, filter: &Filter) -> Vec<usize> {
+        let chooses = filter.matcher(&self.projects);
+        (0..self.conversations.len()).filter(|&index| chooses(&self.conversations[index])).collect()
+    }
+
+    /// Drops the conversations that the filter does not choose, and the notes of their traces.
+    pub fn retain(&mut self, filter: &Filter) {
+        let mut moved = vec![None; self.conversations.len()];
+        for (new, old) in (0..).zip(self.select(filter)) {
+            moved[old] = Some(new);
+        }
+        let mut chosen = moved.iter();
+        self.conversations.retain(|_| chosen.next().is_some_and(Option::is_some));
+        self.traces.retain_mut(|note| {
+            let Some(old) = note.conversation else { return true };
+            note.conversation = moved.get(old as usize).copied().flatten();
+            note.conversation.is_some()
+        });
+    }
+}

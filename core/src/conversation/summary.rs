@@ -1,0 +1,109 @@
+//! The figures shown before anything is written.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, Preview, Reason, Tally};
+use crate::time::Millis;
+
+const HOUR: Millis = 3_600_000;
+const DAY: Millis = 24 * HOUR;
+/// Few enough bars to plot on a phone or in a terminal.
+const MAX_PERIODS: Millis = 60;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    /// Skipped ones included.
+    pub traces: u64,
+    pub skipped_traces: u64,
+    pub conversations: u64,
+    pub messages: u64,
+    pub repeats_removed: u64,
+    /// Whole traces, by reason.
+    pub skipped: Tally,
+    /// Pieces of traces, by reason; repeats included.
+    pub removed: Tally,
+    /// Most messages first.
+    pub people: Vec<Person>,
+    /// Conversations that name no end user.
+    pub without_person: u64,
+    /// Conversations in which several people speak.
+    pub group_chats: u64,
+    pub needs_a_look: u64,
+    /// Conversations by the time that they began: evenly spaced, empty periods included.
+    pub timeline: Vec<Period>,
+    pub period_ms: Millis,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Person {
+    pub id: String,
+    pub conversations: u64,
+    pub messages: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Period {
+    pub start: Millis,
+    pub conversations: u64,
+}
+
+impl Summary {
+    pub(super) fn of(preview: &Preview) -> Self {
+        let mut summary = Self { traces: preview.traces.len() as u64, ..Self::default() };
+        for note in &preview.traces {
+            summary.removed.add_all(&note.removed);
+            if let Some(reason) = note.skipped {
+                summary.skipped.add(reason, 1);
+                summary.skipped_traces += 1;
+            }
+        }
+        summary.repeats_removed = summary.removed.get(Reason::ResentHistory);
+        for conversation in &preview.conversations {
+            summary.conversations += 1;
+            summary.messages += conversation.messages.len() as u64;
+            summary.without_person += u64::from(conversation.people.is_empty());
+            summary.group_chats += u64::from(conversation.people.len() > 1);
+            summary.needs_a_look += u64::from(!conversation.doubts.is_empty());
+        }
+        summary.people = people(&preview.conversations);
+        (summary.timeline, summary.period_ms) = timeline(&preview.conversations);
+        summary
+    }
+}
+
+fn people(conversations: &[Conversation]) -> Vec<Person> {
+    let mut counts = BTreeMap::<&str, (u64, u64)>::new();
+    for conversation in conversations {
+        for id in &conversation.people {
+            let (conversations, messages) = counts.entry(id).or_default();
+            *conversations += 1;
+            *messages += conversation.messages.len() as u64;
+        }
+    }
+    let mut people: Vec<Person> = counts
+        .into_iter()
+        .map(|(id, (conversations, messages))| Person { id: id.to_owned(), conversations, messages })
+        .collect();
+    people.sort_unstable_by(|a, b| b.messages.cmp(&a.messages).then_with(|| a.id.cmp(&b.id)));
+    people
+}
+
+fn timeline(conversations: &[Conversation]) -> (Vec<Period>, Millis) {
+    let starts =
+        || conversations.iter().filter_map(|conversation| Some(conversation.messages.first()?.timestamp));
+    let (Some(first), Some(last)) = (starts().min(), starts().max()) else { return (Vec::new(), DAY) };
+    let needed = (last - first) / (MAX_PERIODS - 1) + 1;
+    let length = [HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY].into_iter().find(|&length| length >= needed);
+    let length = length.unwrap_or((needed / DAY + 1) * DAY);
+    let origin = first - first.rem_euclid(length.min(DAY));
+    let mut periods: Vec<Period> = (0..=(last - origin) / length)
+        .map(|index| Period { start: origin + index * length, conversations: 0 })
+        .collect();
+    for start in starts() {
+        periods[((start - origin) / length) as usize].conversations += 1;
+    }
+    (periods, length)
+}

@@ -1,0 +1,46 @@
+//! What the user can change about how traces are read.
+
+use serde::{Deserialize, Serialize};
+
+use super::Reason;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// Keeps system and developer messages, once each, as user messages prefixed `[system] ` or `[developer] `.
+    pub include_system: bool,
+    /// Leaves credentials in the text.
+    pub keep_secrets: bool,
+    /// Gives every trace with no thread id a conversation of its own.
+    pub no_stitch: bool,
+    /// Cleaning rules to switch off and kinds of trace to include: any of [`Reason::SWITCHABLE`].
+    pub keep: Vec<Reason>,
+    pub mapping: Mapping,
+    /// For records that name no project.
+    pub project_id: Option<String>,
+}
+
+impl Options {
+    /// Whether what would be left out for this reason stays in.
+    pub fn keeps(&self, reason: Reason) -> bool {
+        match reason {
+            Reason::SystemPrompt if self.include_system => true,
+            Reason::Secret if self.keep_secrets => true,
+            _ => self.keep.contains(&reason),
+        }
+    }
+}
+
+/// Where things are in a format that no rule knows, as dotted paths from the trace: `input.turns.0.text`.
+///
+/// A negative index counts from the end. Where a trace has nothing at the path of its question, answer or
+/// thread, the usual rules apply; where it has nothing at the path of its user, it has no user.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mapping {
+    pub question: Option<String>,
+    pub answer: Option<String>,
+    pub thread: Option<String>,
+    /// `auto` is the same as none: the user is looked for where each integration puts it.
+    pub user: Option<String>,
+}

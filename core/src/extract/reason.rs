@@ -1,0 +1,135 @@
+//! Why something was left out.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Text, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    // Pieces of a trace.
+    ResentHistory,
+    SystemPrompt,
+    ToolTraffic,
+    Reasoning,
+    RecalledMemory,
+    Wrapper,
+    Housekeeping,
+    Attachment,
+    Secret,
+    OtherChoice,
+    CutOff,
+    // Whole traces.
+    Experiment,
+    Playground,
+    Evaluator,
+    Hidden,
+    Unfinished,
+    Service,
+    Duplicate,
+    ThreadSummary,
+    NoConversation,
+}
+
+impl Reason {
+    /// Those that [`Options::keep`](super::Options::keep) takes.
+    pub const SWITCHABLE: [Self; 14] = [
+        Self::SystemPrompt,
+        Self::ToolTraffic,
+        Self::Reasoning,
+        Self::RecalledMemory,
+        Self::Wrapper,
+        Self::Housekeeping,
+        Self::Attachment,
+        Self::Secret,
+        Self::Experiment,
+        Self::Playground,
+        Self::Evaluator,
+        Self::Hidden,
+        Self::Unfinished,
+        Self::Service,
+    ];
+
+    /// As it is serialized, and as the command line spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ResentHistory => "resent-history",
+            Self::SystemPrompt => "system-prompt",
+            Self::ToolTraffic => "tool-traffic",
+            Self::Reasoning => "reasoning",
+            Self::RecalledMemory => "recalled-memory",
+            Self::Wrapper => "wrapper",
+            Self::Housekeeping => "housekeeping",
+            Self::Attachment => "attachment",
+            Self::Secret => "secret",
+            Self::OtherChoice => "other-choice",
+            Self::CutOff => "cut-off",
+            Self::Experiment => "experiment",
+            Self::Playground => "playground",
+            Self::Evaluator => "evaluator",
+            Self::Hidden => "hidden",
+            Self::Unfinished => "unfinished",
+            Self::Service => "service",
+            Self::Duplicate => "duplicate",
+            Self::ThreadSummary => "thread-summary",
+            Self::NoConversation => "no-conversation",
+        }
+    }
+
+    pub fn label(self) -> Text {
+        match self {
+            Self::ResentHistory => text!("Resent history", "重复发送的历史消息"),
+            Self::SystemPrompt => text!("System prompts", "系统提示词"),
+            Self::ToolTraffic => text!("Tool calls and results", "工具调用及结果"),
+            Self::Reasoning => text!("The model's reasoning", "模型的思考过程"),
+            Self::RecalledMemory => text!("Recalled memories", "召回的记忆"),
+            Self::Wrapper => text!("Text added by the client or framework", "客户端或框架附加的内容"),
+            Self::Housekeeping => {
+                text!("Housekeeping, such as titles and heartbeats", "生成标题、心跳等后台请求")
+            }
+            Self::Attachment => text!("Images and attachments", "图片和附件"),
+            Self::Secret => text!("Masked credentials", "已遮盖的密钥"),
+            Self::OtherChoice => text!("Alternative replies", "备选回复"),
+            Self::CutOff => text!("Data cut off before export", "导出前已被截断的数据"),
+            Self::Experiment => text!("Experiment and optimizer traces", "实验和优化器的 Trace"),
+            Self::Playground => text!("Playground traces", "Playground 的 Trace"),
+            Self::Evaluator => text!("Evaluator traces", "评估器的 Trace"),
+            Self::Hidden => text!("Hidden traces", "隐藏的 Trace"),
+            Self::Unfinished => text!("Unfinished traces", "尚未结束的 Trace"),
+            Self::Service => text!("Traces of service accounts", "服务账号的 Trace"),
+            Self::Duplicate => text!("Copies of another trace", "其他 Trace 的副本"),
+            Self::ThreadSummary => {
+                text!("Thread rows that lack the turns in between", "缺少中间轮次的会话摘要行")
+            }
+            Self::NoConversation => text!("Traces that hold no conversation", "不含对话的 Trace"),
+        }
+    }
+}
+
+/// How many things were left out for each reason, in the order of [`Reason`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally(Vec<(Reason, u64)>);
+
+impl Tally {
+    pub fn add(&mut self, reason: Reason, count: u64) {
+        if count == 0 {
+            return;
+        }
+        match self.0.binary_search_by_key(&reason, |entry| entry.0) {
+            Ok(at) => self.0[at].1 += count,
+            Err(at) => self.0.insert(at, (reason, count)),
+        }
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        other.iter().for_each(|(reason, count)| self.add(reason, count));
+    }
+
+    pub fn get(&self, reason: Reason) -> u64 {
+        self.iter().find(|entry| entry.0 == reason).map_or(0, |entry| entry.1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Reason, u64)> {
+        self.0.iter().copied()
+    }
+}
