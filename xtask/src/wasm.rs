@@ -1,0 +1,106 @@
+//! Turns a `cdylib` crate into a WebAssembly module and its JavaScript glue.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use wasm_bindgen_cli_support::Bindgen;
+use xshell::{Shell, cmd};
+
+use crate::paths;
+
+pub const TARGET: &str = "wasm32-unknown-unknown";
+
+/// What rustc emits by default for the target; every browser since 2021 runs it.
+const FEATURES: [&str; 7] = [
+    "--enable-bulk-memory",
+    "--enable-multivalue",
+    "--enable-mutable-globals",
+    "--enable-nontrapping-float-to-int",
+    "--enable-reference-types",
+    "--enable-sign-ext",
+    "--enable-simd",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Profile {
+    Dev,
+    Release,
+}
+
+impl Profile {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dev => "dev",
+            Self::Release => "wasm",
+        }
+    }
+
+    pub fn folder(self) -> &'static str {
+        match self {
+            Self::Dev => "debug",
+            Self::Release => "wasm",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Glue {
+    /// An ES module with type declarations. The caller says where the wasm is.
+    Module,
+    /// A classic script that defines `wasm_bindgen`: the only kind that a `file://` page can run in a worker.
+    Script,
+}
+
+pub fn build(sh: &Shell, packages: &[&str], profile: Profile) -> Result<()> {
+    let packages = packages.iter().flat_map(|package| ["--package", package]);
+    let profile = profile.name();
+    Ok(cmd!(sh, "cargo build --lib --target {TARGET} --profile {profile} {packages...}").run()?)
+}
+
+/// Writes `NAME.js` and `NAME_bg.wasm` (for a module, `NAME.d.ts` too) of a package that `build` has built.
+pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str, out: &Path) -> Result<()> {
+    let built = paths::target().join(TARGET).join(profile.folder());
+    let input = built.join(package.replace('-', "_")).with_extension("wasm");
+    ensure!(input.exists(), "{package} gave no wasm: its crate-type must include \"cdylib\"");
+
+    let cache = built.join("bound").join(name);
+    let optimise = profile == Profile::Release && has_wasm_opt(sh);
+    let modified = |path: &Path| path.metadata()?.modified();
+    let recipe = format!("{:?} {:?} {optimise}", modified(&input)?, modified(&std::env::current_exe()?)?);
+    let stamp = cache.with_extension("stamp");
+    if sh.read_file(&stamp).ok().as_ref() != Some(&recipe) {
+        sh.remove_path(&stamp)?;
+        sh.remove_path(&cache)?;
+        generate(&input, profile, glue, name, &cache)
+            .with_context(|| format!("wasm-bindgen on {package}"))?;
+        if optimise {
+            let wasm = cache.join(format!("{name}_bg.wasm"));
+            cmd!(sh, "wasm-opt -Os {FEATURES...} {wasm} -o {wasm}").run()?;
+        }
+        sh.write_file(&stamp, recipe)?;
+    }
+    sh.create_dir(out)?;
+    for file in sh.read_dir(&cache)? {
+        sh.copy_file(file, out)?;
+    }
+    Ok(())
+}
+
+fn generate(input: &Path, profile: Profile, glue: Glue, name: &str, out: &Path) -> Result<()> {
+    let mut bindgen = Bindgen::new();
+    bindgen
+        .input_path(input)
+        .out_name(name)
+        .web(glue == Glue::Module)?
+        .no_modules(glue == Glue::Script)?
+        .typescript(glue == Glue::Module)
+        .omit_default_module_path(true)
+        .demangle(profile == Profile::Dev)
+        .remove_name_section(profile == Profile::Release)
+        .remove_producers_section(true)
+        .generate(out)
+}
+
+fn has_wasm_opt(sh: &Shell) -> bool {
+    cmd!(sh, "wasm-opt --version").quiet().ignore_stderr().read().is_ok()
+}
