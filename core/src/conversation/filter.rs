@@ -23,7 +23,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub(super) fn matcher(&self, known: &[Project]) -> impl Fn(&Conversation) -> bool {
+    pub(super) fn matcher<'a>(&'a self, known: &'a [Project]) -> impl Fn(&Conversation) -> bool + 'a {
         let words: Vec<String> = self.search.split_whitespace().map(str::to_lowercase).collect();
         let named = known.iter().filter(|project| self.projects.contains(&project.name));
         let projects: Vec<&String> = named.map(|project| &project.id).chain(&self.projects).collect();
