@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::stream::LocalBoxStream;
 
-use crate::Result;
 use crate::time::Millis;
+use crate::{Result, Text};
 
 pub type ByteStream = LocalBoxStream<'static, Result<Bytes>>;
 
@@ -82,6 +82,14 @@ pub trait Output {
 #[async_trait(?Send)]
 pub trait Folder {
     async fn create(&self, name: &str) -> Result<Box<dyn Output>>;
+
+    /// What the user should know about this place before files go there.
+    async fn warning(&self) -> Option<Text> {
+        None
+    }
+
+    /// Finishes discarding the outputs that were dropped, where that takes a request.
+    async fn discard_unfinished(&self) {}
 }
 
 /// The append-only log behind checkpoints: a state file, or IndexedDB. The host keeps other processes and

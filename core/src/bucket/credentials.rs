@@ -1,0 +1,83 @@
+//! The keys to a bucket, and where the command line finds them.
+
+use serde::Deserialize;
+
+use super::endpoint::given;
+use super::location::{Location, Settings};
+use super::provider::Provider;
+use crate::{Result, Secret, error};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Credentials {
+    pub access_key: Secret,
+    pub secret_key: Secret,
+    /// Empty unless the keys are temporary.
+    pub session_token: Secret,
+}
+
+impl Credentials {
+    pub(super) fn check(&self) -> Result<()> {
+        if self.access_key.is_empty() || self.secret_key.is_empty() {
+            return Err(error!(
+                Auth,
+                "The bucket needs an access key and a secret key; give both.",
+                "访问存储桶需要 Access Key 和 Secret Key；请两个都提供。"
+            ));
+        }
+        if !self.secrets().iter().all(|secret| secret.expose().bytes().all(|byte| byte.is_ascii_graphic())) {
+            return Err(error!(
+                Auth,
+                "One of the bucket's keys holds a space, a line break or a character that no key has; copy it again.",
+                "存储桶的某个密钥含有空格、换行或其他不该出现的字符；请重新复制。"
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn redact(&self, text: &str) -> String {
+        self.secrets().iter().fold(text.to_owned(), |text, secret| secret.redact(&text))
+    }
+
+    /// The token comes first because it may hold the access key.
+    fn secrets(&self) -> [&Secret; 3] {
+        [&self.session_token, &self.secret_key, &self.access_key]
+    }
+}
+
+/// Fills in what `settings` leave out, and finds the keys, among the variables of the URL's own cloud.
+/// Amazon's keys go to another cloud only when an endpoint is named, as is usual with S3 tools.
+pub fn from_environment(
+    url: &str,
+    settings: Settings,
+    variable: impl Fn(&str) -> Option<String>,
+) -> Result<(Location, Credentials)> {
+    let read = |name: &str| variable(name).filter(|value| !value.trim().is_empty());
+    let fill = |setting: &Option<String>, names: &[&str]| {
+        given(setting).map(str::to_owned).or_else(|| names.iter().find_map(|name| read(name)))
+    };
+    let names = Provider::of_url(url).map_or(Provider::S3, |(provider, _)| provider).variables();
+    let settings = Settings {
+        region: fill(&settings.region, names.region),
+        endpoint: fill(&settings.endpoint, names.endpoint),
+    };
+    let location = Location::parse(url, &settings)?;
+
+    let borrowed = if settings.endpoint.is_some() { Provider::S3.variables().keys } else { &[] };
+    let credentials = names.keys.iter().chain(borrowed).find_map(|[access_key, secret_key, token]| {
+        Some(Credentials {
+            access_key: read(access_key)?.into(),
+            secret_key: read(secret_key)?.into(),
+            session_token: read(token).unwrap_or_default().into(),
+        })
+    });
+    let [access_key, secret_key, token] = names.keys[0];
+    let credentials = credentials.ok_or_else(|| {
+        error!(
+            Auth,
+            "There are no keys for {location}; set {access_key} and {secret_key}, and {token} if they are temporary.",
+            "没有访问 {location} 的密钥；请设置 {access_key} 和 {secret_key}，临时密钥还需设置 {token}。"
+        )
+    })?;
+    Ok((location, credentials))
+}

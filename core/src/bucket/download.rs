@@ -1,0 +1,122 @@
+//! Reads one version of an object, carrying on from the same byte when the connection breaks.
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::Location;
+use super::client::{Call, Client};
+use super::refusal::{self, Failure};
+use crate::ports::{ByteStream, Input, Response};
+use crate::{Result, error, net};
+
+/// An object as it was when opened. Every read gives those bytes or fails.
+#[derive(Clone)]
+pub struct Object {
+    client: Rc<Client>,
+    location: Location,
+    name: String,
+    size: u64,
+    pub(super) etag: String,
+}
+
+impl Object {
+    /// Asks for the first byte rather than for `HEAD`, whose errors have no body to give their cause.
+    pub(super) async fn open(client: &Rc<Client>, location: Location) -> Result<Self, Failure> {
+        let call = Call { headers: vec![("range", "bytes=0-0".to_owned())], ..Call::new("GET", &location) };
+        let (size, etag) = match client.stream(&call).await {
+            Ok(response) => {
+                let (_, size) = extent(&response).ok_or_else(|| refusal::header_missing(client))?;
+                (size, response.header("etag").ok_or_else(|| refusal::header_missing(client))?.to_owned())
+            }
+            // An empty object has no first byte.
+            Err(failure) if failure.code == "InvalidRange" => (0, String::new()),
+            Err(failure) => return Err(failure),
+        };
+        Ok(Self { client: client.clone(), name: location.to_string(), location, size, etag })
+    }
+
+    async fn request_from(&self, offset: u64) -> Result<ByteStream> {
+        let headers = vec![("range", format!("bytes={offset}-")), ("if-match", self.etag.clone())];
+        let response = match self.client.stream(&Call { headers, ..Call::new("GET", &self.location) }).await {
+            Err(failure) if matches!(failure.code.as_str(), "NoSuchKey" | "InvalidRange") => {
+                return Err(refusal::changed(&self.location));
+            }
+            outcome => outcome?,
+        };
+        // Not every server honours If-Match or Range.
+        if response.header("etag") != Some(&self.etag) {
+            return Err(refusal::changed(&self.location));
+        }
+        if extent(&response) != Some((offset, self.size)) {
+            return Err(refusal::not_a_bucket(&self.location));
+        }
+        Ok(response.body)
+    }
+}
+
+/// Where a reply starts, and the size of the whole object.
+fn extent(response: &Response) -> Option<(u64, u64)> {
+    if response.status != 206 {
+        return Some((0, response.header("content-length")?.parse().ok()?));
+    }
+    let (range, size) = response.header("content-range")?.strip_prefix("bytes ")?.split_once('/')?;
+    Some((range.split_once('-')?.0.parse().ok()?, size.parse().ok()?))
+}
+
+#[async_trait(?Send)]
+impl Input for Object {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn size(&self) -> Option<u64> {
+        Some(self.size)
+    }
+
+    async fn read_from(&self, offset: u64) -> Result<ByteStream> {
+        let download = Download { object: self.clone(), offset, body: None };
+        let chunks = stream::try_unfold(download, |mut download| async move {
+            Ok(download.next().await?.map(|chunk| (chunk, download)))
+        });
+        Ok(chunks.boxed_local())
+    }
+}
+
+struct Download {
+    object: Object,
+    offset: u64,
+    body: Option<ByteStream>,
+}
+
+impl Download {
+    /// Only breaks with no byte between them count as retries, so a long download survives many.
+    async fn next(&mut self) -> Result<Option<Bytes>> {
+        let Object { client, name, size, .. } = &self.object;
+        let mut retries = 0;
+        while self.offset < *size {
+            let mut body = match self.body.take() {
+                Some(body) => body,
+                None => self.object.request_from(self.offset).await?,
+            };
+            if let Ok(Some(chunk)) = client.within(client.patience.timeout_ms, body.try_next()).await {
+                self.offset += chunk.len() as u64;
+                self.body = Some(body);
+                return Ok(Some(chunk));
+            }
+            if retries == client.patience.retries {
+                let offset = self.offset;
+                return Err(error!(
+                    Unreachable,
+                    "The download of {name} keeps breaking off at byte {offset} of {size}; check the network and run it again.",
+                    "{name} 的下载总在第 {offset} 字节（共 {size} 字节）处中断；请检查网络后重新运行。"
+                ));
+            }
+            net::back_off(&*client.host.clock, retries).await;
+            retries += 1;
+        }
+        Ok(None)
+    }
+}

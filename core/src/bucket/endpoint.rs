@@ -1,0 +1,91 @@
+//! Which host serves a bucket, and whether its name goes in the host or in the path.
+
+use url::Url;
+
+use super::location::{Settings, is_label};
+use super::provider::Provider;
+use crate::{Result, error};
+
+/// What servers with no regions of their own expect in a signature.
+const DEFAULT_REGION: &str = "us-east-1";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Endpoint {
+    /// With no trailing slash.
+    pub bucket_url: String,
+    pub region: String,
+}
+
+impl Endpoint {
+    pub fn resolve(provider: Provider, bucket: &str, settings: &Settings) -> Result<Self> {
+        let example = provider.example_region();
+        let region = given(&settings.region).map(str::to_ascii_lowercase);
+        if region.as_deref().is_some_and(|region| !is_label(region)) {
+            return Err(error!(
+                Usage,
+                "The region is not a region id; write it like {example}.",
+                "区域不是有效的区域 ID；请写成 {example} 这样的形式。"
+            ));
+        }
+        let address = match (given(&settings.endpoint), &region) {
+            (Some(address), _) => address.to_owned(),
+            (None, Some(region)) => provider.host(region),
+            (None, None) if provider == Provider::S3 => provider.host(DEFAULT_REGION),
+            (None, None) => {
+                return Err(error!(
+                    Usage,
+                    "The URL does not say where the bucket {bucket} is; give its region, such as {example}, or its endpoint.",
+                    "地址中没有存储桶 {bucket} 的位置；请提供它的区域（如 {example}）或终端节点。"
+                ));
+            }
+        };
+        let url = parse(&address.replace("{bucket}", bucket))?;
+        let host = url.host_str().unwrap_or_default();
+        let cloud = Provider::of_host(host);
+        let (scheme, rest) = url.as_str().trim_end_matches('/').split_once("://").unwrap_or_default();
+
+        // The consoles show an endpoint both with and without the bucket in front.
+        let is_named = address.contains("{bucket}")
+            || cloud.is_some_and(|cloud| host.starts_with(&format!("{bucket}.{}.", cloud.scheme())));
+        let goes_in_host = match cloud {
+            // Amazon's certificate covers one label only. OBS and COS refuse the name in the path.
+            Some(cloud) => cloud != Provider::S3 || !bucket.contains('.'),
+            None => provider != Provider::S3 && url.domain().is_some_and(|domain| domain.contains('.')),
+        };
+        let bucket_url = match (is_named, goes_in_host) {
+            (true, _) => format!("{scheme}://{rest}"),
+            (false, true) => format!("{scheme}://{bucket}.{rest}"),
+            (false, false) => format!("{scheme}://{rest}/{bucket}"),
+        };
+        let region = cloud.and_then(|cloud| region_in(host, cloud)).or(region.as_deref());
+        Ok(Self { bucket_url, region: region.unwrap_or(DEFAULT_REGION).to_owned() })
+    }
+}
+
+pub(super) fn given(setting: &Option<String>) -> Option<&str> {
+    setting.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+fn parse(address: &str) -> Result<Url> {
+    let scheme = if address.contains("://") { "" } else { "https://" };
+    let is_plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && url.password().is_none()
+            && url.query().is_none()
+            && url.fragment().is_none()
+    };
+    Url::parse(&format!("{scheme}{address}")).ok().filter(is_plain).ok_or_else(|| {
+        error!(
+            Usage,
+            "The bucket's endpoint must be a plain address such as https://s3.example.com, with no keys or query in it.",
+            "存储桶的终端节点须为 https://s3.example.com 这样的普通地址，不能带密钥或查询参数。"
+        )
+    })
+}
+
+/// Finds the region in a host such as `obs.cn-east-4.myhuaweicloud.com`.
+fn region_in(host: &str, cloud: Provider) -> Option<&str> {
+    let (_, after) = host.rsplit_once(&format!("{}.", cloud.scheme()))?;
+    after.split('.').find(|label| label.contains('-'))
+}
