@@ -1,1 +1,4 @@
 //! Test doubles of the services, end-to-end tests and the benchmark.
+
+pub mod native;
+pub mod seaweed;
