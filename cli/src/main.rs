@@ -1,1 +1,64 @@
-fn main() {}
+//! The `memferry` binary: it parses arguments, supplies the core's ports and prints what the core reports.
+
+mod commands;
+mod console;
+mod environment;
+mod ports;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use memferry_core::{ErrorCode, Result};
+
+use console::Console;
+
+const BAD_USAGE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Carries the conversations in Opik traces into agent memory, and backs up and migrates memories.
+#[derive(Parser)]
+#[command(name = "memferry", version, max_term_width = 110, after_help = include_str!("help/main.txt"))]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print results as JSON, one value a line
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the page, with a relay to Opik and Memory Core
+    #[command(after_help = include_str!("help/serve.txt"))]
+    Serve(commands::serve::Args),
+
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.json);
+    let Err(error) = tokio::task::LocalSet::new().run_until(run(cli.command, &console)).await else {
+        return ExitCode::SUCCESS;
+    };
+    console.fail(&error);
+    match error.code {
+        ErrorCode::Usage => BAD_USAGE.into(),
+        _ => ExitCode::FAILURE,
+    }
+}
+
+async fn run(command: Command, console: &Console) -> Result<()> {
+    match command {
+        Command::Serve(args) => commands::serve::run(args, console).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "memferry", &mut script);
+            console.stream(|out| out.write_all(&script))
+        }
+    }
+}

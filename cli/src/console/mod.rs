@@ -1,0 +1,153 @@
+//! All output. Results go to standard output; progress, warnings and errors to standard error.
+
+mod inert;
+mod progress;
+
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::rc::Rc;
+
+use memferry_core::task::{Event, Monitor};
+use memferry_core::{Error, Language, Result, Text, error};
+use serde::Serialize;
+
+pub use inert::{inert, one_line};
+
+use crate::environment::variable;
+
+#[derive(Clone)]
+pub struct Console {
+    /// Standard output holds nothing but JSON.
+    pub json: bool,
+    language: Language,
+    bar: Rc<progress::Bar>,
+}
+
+impl Console {
+    pub fn new(json: bool) -> Self {
+        let locale = variable("MEMFERRY_LANG").or_else(sys_locale::get_locale).unwrap_or_default();
+        let language = if locale.starts_with("zh") { Language::Zh } else { Language::En };
+        Self { json, language, bar: Rc::default() }
+    }
+
+    pub fn words<'a>(&self, text: &'a Text) -> &'a str {
+        text.get(self.language)
+    }
+
+    /// A line of the result for people, left out under `--json`. A closed pipe must not stop an import.
+    pub fn line(&self, line: &str) {
+        if !self.json {
+            let _ = self.bar.suspend(|| writeln!(io::stdout(), "{}", inert(line)));
+        }
+    }
+
+    pub fn say(&self, text: &Text) {
+        self.line(self.words(text));
+    }
+
+    /// A line beside the result, on standard error.
+    pub fn aside(&self, line: &str) {
+        let _ = self.bar.suspend(|| writeln!(io::stderr(), "{}", inert(line)));
+    }
+
+    pub fn warn(&self, text: &Text) {
+        self.aside(&format!("[warn] {}", one_line(self.words(text))));
+    }
+
+    pub fn fail(&self, error: &Error) {
+        self.clear_progress();
+        let message = self.words(&error.message);
+        if self.json {
+            self.aside(
+                &serde_json::json!({ "error": { "code": error.code, "message": message } }).to_string(),
+            );
+        } else {
+            self.aside(&format!("[fatal] {message}"));
+        }
+    }
+
+    /// The result for programs, one value a line, printed only under `--json`.
+    pub fn results<T: Serialize>(&self, values: impl IntoIterator<Item = T>) -> Result<()> {
+        if !self.json {
+            return Ok(());
+        }
+        let on_terminal = io::stdout().is_terminal();
+        self.stream(|out| {
+            let mut line = Vec::new();
+            for value in values {
+                line.clear();
+                serde_json::to_writer(&mut line, &value)?;
+                line.push(b'\n');
+                if on_terminal {
+                    line = inert(&String::from_utf8_lossy(&line)).into_owned().into();
+                }
+                out.write_all(&line)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// A long result, buffered. A reader that has seen enough, such as `head`, is no failure.
+    pub fn stream(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.clear_progress();
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        match write(&mut out).and_then(|()| out.flush()) {
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(error!(
+                Storage,
+                "Cannot write the output: {cause}; check the free space.",
+                "无法写出结果：{cause}；请检查剩余空间。"
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Goes on only after a typed yes, unless `--yes` gave it already.
+    pub async fn confirm(&self, question: &Text, yes: bool) -> Result<()> {
+        if yes {
+            return Ok(());
+        }
+        self.clear_progress();
+        let _ = write!(io::stderr(), "{} [y/N] ", inert(self.words(question)));
+        // On a thread of its own, so that Ctrl-C still works at the prompt.
+        let (sender, answer) = tokio::sync::oneshot::channel();
+        std::thread::spawn(move || sender.send(io::stdin().lines().next().and_then(io::Result::ok)));
+        let answer = tokio::select! {
+            answer = answer => answer.ok().flatten(),
+            _ = tokio::signal::ctrl_c() => None,
+        };
+        if answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是")) {
+            return Ok(());
+        }
+        self.aside("");
+        Err(error!(
+            Cancelled,
+            "Nothing was changed; answer y, or pass --yes, to go ahead.",
+            "未做任何更改；如需继续，请回答 y 或加上 --yes。"
+        ))
+    }
+
+    pub fn clear_progress(&self) {
+        self.bar.clear();
+    }
+
+    /// Shows a task's events, and cancels it on Ctrl-C. A second Ctrl-C ends the process at once.
+    pub fn monitor(&self) -> Monitor {
+        let console = self.clone();
+        let monitor = Monitor::new(move |event| console.show(event));
+        let running = monitor.clone();
+        tokio::task::spawn_local(async move {
+            if tokio::signal::ctrl_c().await.is_ok() {
+                running.cancel();
+                let _ = tokio::signal::ctrl_c().await;
+                std::process::exit(crate::INTERRUPTED.into());
+            }
+        });
+        monitor
+    }
+
+    fn show(&self, event: Event) {
+        match event {
+            Event::Progress(progress) => self.bar.show(progress, self.language),
+            Event::Warning { message } => self.warn(&message),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Files, folders and pipes as inputs.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use futures::{StreamExt, stream};
+use memferry_core::ports::{ByteStream, Input};
+use memferry_core::{Result, error};
+use tempfile::{NamedTempFile, TempPath};
+use walkdir::WalkDir;
+
+use super::cannot_read;
+
+const CHUNK_BYTES: u64 = 1 << 20;
+
+/// Every file that the paths name, with folders walked in name order. `-` is standard input.
+pub fn open_paths(paths: &[PathBuf]) -> Result<Vec<Rc<dyn Input>>> {
+    let mut inputs: Vec<Rc<dyn Input>> = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            inputs.push(Rc::new(FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?));
+            continue;
+        }
+        let before = inputs.len();
+        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        let visible = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || visible(entry)) {
+            let entry = entry.map_err(|cause| cannot_read(path, &cause.into()))?;
+            if entry.file_type().is_file() {
+                let file =
+                    FileInput::open(entry.path()).map_err(|cause| cannot_read(entry.path(), &cause))?;
+                inputs.push(Rc::new(file));
+            }
+        }
+        if inputs.len() == before {
+            let path = path.display();
+            return Err(error!(
+                BadInput,
+                "The folder {path} holds no files; give the folder that the export was saved to.",
+                "文件夹 {path} 中没有文件；请指定保存导出结果的文件夹。"
+            ));
+        }
+    }
+    Ok(inputs)
+}
+
+struct FileInput {
+    name: String,
+    path: PathBuf,
+    size: u64,
+    _spool: Option<TempPath>,
+}
+
+impl FileInput {
+    fn open(path: &Path) -> io::Result<Self> {
+        if path == Path::new("-") {
+            return Self::spool("standard input".to_owned(), io::stdin().lock());
+        }
+        let (name, metadata) = (path.display().to_string(), path.metadata()?);
+        if metadata.is_file() {
+            Ok(Self { name, path: path.to_owned(), size: metadata.len(), _spool: None })
+        } else {
+            Self::spool(name, File::open(path)?)
+        }
+    }
+
+    /// A pipe can be read only once, and an input is read several times.
+    fn spool(name: String, mut pipe: impl Read) -> io::Result<Self> {
+        let mut copy = NamedTempFile::new()?;
+        let size = io::copy(&mut pipe, &mut copy)?;
+        Ok(Self { name, path: copy.path().to_owned(), size, _spool: Some(copy.into_temp_path()) })
+    }
+}
+
+#[async_trait(?Send)]
+impl Input for FileInput {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn size(&self) -> Option<u64> {
+        Some(self.size)
+    }
+
+    async fn read_from(&self, offset: u64) -> Result<ByteStream> {
+        let file = File::open(&self.path)
+            .and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file))
+            .map_err(|cause| cannot_read(&self.path, &cause))?;
+        // Stopping at the size first seen keeps the passes alike while the file grows.
+        let rest = file.take(self.size.saturating_sub(offset));
+        let chunks = stream::try_unfold((rest, self.path.clone()), async |(mut rest, path)| {
+            // Reads block, so let Ctrl-C and requests in flight have a turn between them.
+            tokio::task::yield_now().await;
+            let mut chunk = Vec::with_capacity(rest.limit().min(CHUNK_BYTES) as usize);
+            (&mut rest)
+                .take(CHUNK_BYTES)
+                .read_to_end(&mut chunk)
+                .map_err(|cause| cannot_read(&path, &cause))?;
+            Ok((!chunk.is_empty()).then(|| (chunk.into(), (rest, path))))
+        });
+        Ok(chunks.boxed_local())
+    }
+}

@@ -1,0 +1,65 @@
+//! Keeps two processes from working on one job at once. The system frees a lock when its holder dies.
+
+use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
+use std::path::Path;
+use std::time::Duration;
+
+use memferry_core::task::Monitor;
+use memferry_core::{Result, Text, text};
+use sha2::{Digest, Sha256};
+
+use super::cannot_write;
+
+const RETRY_EVERY: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// Holds a store against this machine's other memferry processes, whatever their state files, until the
+/// result is dropped. Readers share it.
+pub async fn lock_store(store: &str, access: Access, monitor: &Monitor) -> Result<File> {
+    let path =
+        std::env::temp_dir().join(format!("memferry-{}.lock", hex::encode(&Sha256::digest(store)[..12])));
+    // Locking needs no write access, so another account's lock file serves too.
+    let file = match File::create_new(&path) {
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => File::open(&path),
+        created => created,
+    }
+    .map_err(|cause| cannot_write(&path, &cause))?;
+    let notice = text!(
+        "Another memferry is working on this store; waiting for it to finish.",
+        "另一个 memferry 正在操作此存储；正在等待它结束。"
+    );
+    wait_for(&file, &path, access, notice, monitor).await?;
+    Ok(file)
+}
+
+pub(super) async fn wait_for(
+    file: &File,
+    path: &Path,
+    access: Access,
+    notice: Text,
+    monitor: &Monitor,
+) -> Result<()> {
+    let mut notice = Some(notice);
+    loop {
+        let attempt = match access {
+            Access::Read => file.try_lock_shared(),
+            Access::Write => file.try_lock(),
+        };
+        match attempt {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(cause)) => return Err(cannot_write(path, &cause)),
+            Err(TryLockError::WouldBlock) => {}
+        }
+        if let Some(notice) = notice.take() {
+            monitor.warn(notice);
+        }
+        tokio::time::sleep(RETRY_EVERY).await;
+        monitor.proceed().await?;
+    }
+}

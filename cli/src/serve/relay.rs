@@ -1,0 +1,66 @@
+//! Forwards one call and streams its reply back.
+
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY};
+use axum::http::{HeaderMap, Method, StatusCode};
+use axum::response::{IntoResponse, Response};
+use memferry_core::error;
+use url::Url;
+
+use super::Shared;
+use super::guard::Refusal;
+use super::routes::service_of;
+use crate::ports::unreachable;
+
+/// Cookies are in neither list: Opik lets one override the key.
+const REQUEST_HEADERS: [&str; 4] = ["accept", "content-type", "comet-workspace", "x-tdai-service-id"];
+const REPLY_HEADERS: [&str; 3] = ["content-type", "ratelimit-reset", "retry-after"];
+
+pub async fn forward(
+    State(shared): State<Arc<Shared>>,
+    method: Method,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Response, Refusal> {
+    let target = headers.get("x-memferry-target").and_then(|target| Url::parse(target.to_str().ok()?).ok());
+    let Some((service, url)) = target.and_then(|url| Some((service_of(&method, &url)?, url))) else {
+        let error = error!(
+            WrongAddress,
+            "The relay forwards only memferry's calls to Opik and Memory Core; check the address.",
+            "中继只转发 memferry 对 Opik 和 Memory Core 的调用；请检查地址。"
+        );
+        return Err(Refusal(StatusCode::FORBIDDEN, error));
+    };
+
+    let failed = |error| Refusal(StatusCode::BAD_GATEWAY, error);
+    let mut request = shared.network.request(method, url.clone()).map_err(failed)?;
+    request = request.headers(only(&headers, &REQUEST_HEADERS)).body(body);
+    let typed_key =
+        headers.get(AUTHORIZATION).filter(|key| !matches!(key.as_bytes().trim_ascii(), b"" | b"Bearer"));
+    let own_key = shared.settings.key_for(service, &url).filter(|_| typed_key.is_none());
+    if let Some(key) = own_key {
+        request = request.header(AUTHORIZATION, key.header());
+    } else if let Some(key) = headers.get(AUTHORIZATION) {
+        request = request.header(AUTHORIZATION, key);
+    }
+
+    let reply = request.send().await.map_err(|cause| failed(unreachable(&url, &cause)))?;
+    let (status, reply_headers) = (reply.status(), only(reply.headers(), &REPLY_HEADERS));
+    let body = match own_key {
+        // An error page may quote the request, and the page must not learn the environment's key.
+        Some(key) if !status.is_success() => {
+            key.secret.redact(&reply.text().await.unwrap_or_default()).into()
+        }
+        _ => Body::from_stream(reply.bytes_stream()),
+    };
+    let inert = [(CACHE_CONTROL, "no-store"), (CONTENT_SECURITY_POLICY, "sandbox")];
+    Ok((status, reply_headers, inert, body).into_response())
+}
+
+fn only(headers: &HeaderMap, names: &[&str]) -> HeaderMap {
+    let wanted = headers.iter().filter(|(name, _)| names.contains(&name.as_str()));
+    wanted.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
