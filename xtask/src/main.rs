@@ -1,7 +1,13 @@
 //! The project's chores. `cargo xtask` lists them.
 
+mod bench;
+mod binary;
+mod check;
+mod dist;
 mod page;
 mod paths;
+mod programs;
+mod setup;
 mod wasm;
 
 use std::process::ExitCode;
@@ -14,7 +20,14 @@ use crate::wasm::Profile;
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
-  page [--dev]   Build the page into target/page";
+  start [ARGUMENTS]  Build target/release/memferry with the page inside, and run `memferry serve ARGUMENTS`
+  test [SUITE...]    Run the tests: rust, browser, deployment, package, docs; and, when named, install
+  lint               Run rustfmt, clippy, oxlint, tsc, shellcheck and actionlint
+  page [--dev]       Build the page into target/page
+  dist               Build everything that is released into dist/
+  bench [--help]     Time every path against its peer
+
+Each command first installs what it needs and the machine lacks.";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -31,9 +44,22 @@ fn run(arguments: &[&str]) -> Result<()> {
     let sh = &Shell::new()?;
     sh.change_dir(paths::root());
     sh.set_var("CARGO_TARGET_DIR", paths::target());
+    setup::activate(sh)?;
     match arguments {
-        ["page"] => page::build(sh, Profile::Release).map(drop),
-        ["page", "--dev"] => page::build(sh, Profile::Dev).map(drop),
+        ["start", "--", rest @ ..] | ["start", rest @ ..] => binary::start(sh, rest),
+        ["test", suites @ ..] => check::test(sh, suites),
+        ["lint"] => check::lint(sh),
+        ["page"] | ["page", "--dev"] => {
+            setup::wasm_target(sh)?;
+            page::build(sh, if arguments.contains(&"--dev") { Profile::Dev } else { Profile::Release })
+                .map(drop)
+        }
+        ["dist"] => dist::all(sh),
+        ["bench", rest @ ..] => bench::run(sh, rest),
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
         _ => bail!(USAGE),
     }
 }

@@ -1,40 +1,87 @@
-//! Builds the page: a folder that any static host can serve from any path.
+//! Builds the page: a folder that any static host can serve from any path, and the same as one file.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use sha2::{Digest, Sha256};
 use xshell::Shell;
 
 use crate::paths;
 use crate::wasm::{self, Glue, Profile};
 
-pub const PACKAGES: [&str; 2] = ["memferry-page", "memferry-worker"];
+const PACKAGES: [&str; 2] = ["memferry-page", "memferry-worker"];
+const STYLE_TAG: &str = r#"<link rel="stylesheet" href="style.css">"#;
+const SCRIPT_TAG: &str = r#"<script defer src="page.js"></script>"#;
 
 /// Returns the folder.
 pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
     wasm::build(sh, &PACKAGES, profile)?;
-    let site = paths::target().join("page");
-    sh.remove_path(&site)?;
-    for (package, name, boot) in
-        [(PACKAGES[0], "page", &["hosted", "page"][..]), (PACKAGES[1], "worker", &["worker"])]
-    {
-        wasm::bind(sh, package, profile, Glue::Script, name, &site)?;
-        std::fs::rename(site.join(format!("{name}_bg.wasm")), site.join(format!("{name}.wasm")))?;
-        let script = site.join(format!("{name}.js"));
-        sh.write_file(&script, sh.read_file(&script)? + &bootstrap(sh, boot)?)?;
+    let (site, bound) = (paths::target().join("page"), paths::target().join("page-parts"));
+    // An untouched file spares the binary that embeds it a rebuild.
+    let put = |name: &str, bytes: &[u8]| match sh.read_binary_file(site.join(name)) {
+        Ok(old) if old == bytes => Ok(()),
+        _ => sh.write_file(site.join(name), bytes),
+    };
+    for (package, name) in PACKAGES.into_iter().zip(["page", "worker"]) {
+        wasm::bind(sh, package, profile, Glue::Script, name, &bound)?;
+        let glue = sh.read_file(bound.join(format!("{name}.js")))?;
+        // The bootstrap uses no type syntax, so building the page needs no TypeScript compiler.
+        let bootstrap = sh.read_file(format!("web/boot/{name}.ts"))?;
+        put(&format!("{name}.js"), format!("{glue}\n{bootstrap}").as_bytes())?;
+        put(&format!("{name}.wasm"), &sh.read_binary_file(bound.join(format!("{name}_bg.wasm")))?)?;
     }
-    sh.write_file(site.join("style.css"), styles(sh)?)?;
-    sh.copy_file("index.html", &site)?;
-    sh.copy_file("web/page/icon.svg", &site)?;
+    let sheets =
+        sh.read_dir("web/page/styles")?.into_iter().filter(|path| path.extension() == Some("css".as_ref()));
+    put("style.css", sheets.map(|sheet| sh.read_file(sheet)).collect::<Result<String, _>>()?.as_bytes())?;
+    let head = format!("{}\n    {STYLE_TAG}", policy_tag("'self'", "'self'", "'self'"));
+    put("index.html", replace(&sh.read_file("index.html")?, STYLE_TAG, &head)?.as_bytes())?;
     eprintln!("The page is in {}", site.display());
     Ok(site)
 }
 
-/// These files use no type syntax, so building the page needs no TypeScript compiler.
-pub fn bootstrap(sh: &Shell, names: &[&str]) -> Result<String> {
-    names.iter().map(|name| Ok(format!("\n{}", sh.read_file(format!("web/boot/{name}.ts"))?))).collect()
+/// The built page as one document that loads nothing.
+pub fn single_file(sh: &Shell, site: &Path) -> Result<String> {
+    // A browser hashes the text after it has turned CRLF into LF.
+    let read = |name: &str| sh.read_file(site.join(name)).map(|text| text.replace("\r\n", "\n"));
+    let (style, script) = (read("style.css")?, read("page.js")?);
+    ensure!(
+        !script.contains("</script") && !style.contains("</style"),
+        "The page's code would end its own tag"
+    );
+    let hash = |text: &str| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(text)));
+    let head = format!("{}\n<style>{style}</style>", policy_tag(&hash(&script), "blob:", &hash(&style)));
+
+    let mut tail = String::new();
+    for name in ["worker.js", "worker.wasm", "page.wasm"] {
+        let packed = BASE64_STANDARD.encode(gzip(&sh.read_binary_file(site.join(name))?)?);
+        tail += &format!("<script type=\"application/gzip\" id=\"{name}\">{packed}</script>\n");
+    }
+    tail += &format!("<script>{script}</script>\n</body>");
+
+    let html = replace(&sh.read_file("index.html")?, SCRIPT_TAG, "")?;
+    replace(&replace(&html, STYLE_TAG, &head)?, "</body>", &tail)
 }
 
-fn styles(sh: &Shell) -> Result<String> {
-    sh.read_dir("web/page/styles")?.iter().map(|sheet| Ok(sh.read_file(sheet)?)).collect()
+pub fn gzip(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+    encoder.write_all(bytes)?;
+    Ok(encoder.finish()?)
+}
+
+/// The page brings its own policy, since many static hosts cannot send one. People name the services, hence `*`.
+fn policy_tag(script: &str, worker: &str, style: &str) -> String {
+    format!(
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; \
+         script-src {script} 'wasm-unsafe-eval'; worker-src {worker}; style-src {style}; \
+         img-src 'self' data:; connect-src *; base-uri 'none'; form-action 'none'\">"
+    )
+}
+
+fn replace(html: &str, tag: &str, with: &str) -> Result<String> {
+    ensure!(html.matches(tag).count() == 1, "index.html must hold {tag} exactly once");
+    Ok(html.replace(tag, with))
 }

@@ -9,3 +9,11 @@ pub fn root() -> &'static Path {
 pub fn target() -> PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
+
+pub fn tools() -> PathBuf {
+    root().join(".tools")
+}
+
+pub fn dist() -> PathBuf {
+    root().join("dist")
+}

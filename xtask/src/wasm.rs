@@ -7,6 +7,7 @@ use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
 use crate::paths;
+use crate::programs::{self, cargo};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -35,7 +36,7 @@ impl Profile {
         }
     }
 
-    pub fn folder(self) -> &'static str {
+    fn folder(self) -> &'static str {
         match self {
             Self::Dev => "debug",
             Self::Release => "wasm",
@@ -53,8 +54,10 @@ pub enum Glue {
 
 pub fn build(sh: &Shell, packages: &[&str], profile: Profile) -> Result<()> {
     let packages = packages.iter().flat_map(|package| ["--package", package]);
-    let profile = profile.name();
-    Ok(cmd!(sh, "cargo build --lib --target {TARGET} --profile {profile} {packages...}").run()?)
+    Ok(cargo(sh, "build --lib")
+        .args(["--target", TARGET, "--profile", profile.name()])
+        .args(packages)
+        .run()?)
 }
 
 /// Writes `NAME.js` and `NAME_bg.wasm` (for a module, `NAME.d.ts` too) of a package that `build` has built.
@@ -64,7 +67,7 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
     ensure!(input.exists(), "{package} gave no wasm: its crate-type must include \"cdylib\"");
 
     let cache = built.join("bound").join(name);
-    let optimise = profile == Profile::Release && has_wasm_opt(sh);
+    let optimise = profile == Profile::Release && programs::find(sh, "wasm-opt").is_some();
     let modified = |path: &Path| path.metadata()?.modified();
     let recipe = format!("{:?} {:?} {optimise}", modified(&input)?, modified(&std::env::current_exe()?)?);
     let stamp = cache.with_extension("stamp");
@@ -99,8 +102,4 @@ fn generate(input: &Path, profile: Profile, glue: Glue, name: &str, out: &Path) 
         .remove_name_section(profile == Profile::Release)
         .remove_producers_section(true)
         .generate(out)
-}
-
-fn has_wasm_opt(sh: &Shell) -> bool {
-    cmd!(sh, "wasm-opt --version").quiet().ignore_stderr().read().is_ok()
 }

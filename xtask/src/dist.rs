@@ -1,0 +1,101 @@
+//! Builds what is released into `dist/`, and holds it to its size budgets.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::programs::cargo;
+use crate::wasm::Profile;
+use crate::{binary, page, paths, setup};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const PAGE_BUDGET: usize = 1_000_000;
+const SINGLE_FILE_BUDGET: usize = 4_000_000;
+const PACKAGE_WASM_BUDGET: usize = 350_000;
+
+pub fn all(sh: &Shell) -> Result<()> {
+    sh.remove_path(paths::dist())?;
+    let site = web(sh)?;
+    archive(sh, &site)?;
+    crates(sh, &site)?;
+    check_sizes(sh)
+}
+
+/// The static site, the single file and the npm package. Returns the built page.
+pub fn web(sh: &Shell) -> Result<PathBuf> {
+    setup::wasm_target(sh)?;
+    setup::tools(sh, &[setup::WASM_OPT])?;
+    setup::node(sh)?;
+    let site = page::build(sh, Profile::Release)?;
+    copy_folder(sh, &site, &paths::dist().join("site"))?;
+    sh.write_file(paths::dist().join("memferry.html"), page::single_file(sh, &site)?)?;
+    Ok(site)
+}
+
+pub fn check_sizes(sh: &Shell) -> Result<()> {
+    let compressed = |bytes: &[u8]| page::gzip(bytes).map(|gzip| gzip.len());
+    let dist = paths::dist();
+    let site =
+        sh.read_dir(dist.join("site"))?.into_iter().map(|file| compressed(&sh.read_binary_file(file)?));
+    let tarball = dist.join(format!("memferry-{VERSION}.tgz"));
+    let listing = cmd!(sh, "tar -tzf {tarball}").read()?;
+    let modules: Vec<&str> = listing.lines().filter(|name| name.ends_with(".wasm")).collect();
+    ensure!(!modules.is_empty(), "{} holds no wasm", tarball.display());
+    let sizes = [
+        ("the page, gzipped", site.sum::<Result<usize>>()?, PAGE_BUDGET),
+        ("memferry.html", sh.read_binary_file(dist.join("memferry.html"))?.len(), SINGLE_FILE_BUDGET),
+        (
+            "the package's wasm, gzipped",
+            compressed(&cmd!(sh, "tar -xzOf {tarball} {modules...}").output()?.stdout)?,
+            PACKAGE_WASM_BUDGET,
+        ),
+    ];
+    for (name, size, budget) in sizes {
+        eprintln!("{name}: {} KB of {} KB", size / 1000, budget / 1000);
+    }
+    ensure!(sizes.iter().all(|(_, size, budget)| size <= budget), "A size above is over its budget");
+    Ok(())
+}
+
+fn archive(sh: &Shell, site: &Path) -> Result<()> {
+    let binary = binary::build(sh, site)?;
+    let name = format!("memferry-{VERSION}-{}", cmd!(sh, "rustc --print host-tuple").read()?);
+    let stage = sh.create_temp_dir()?;
+    let (stage, folder) = (stage.path(), sh.create_dir(stage.path().join(&name))?);
+    for file in [&binary, Path::new("LICENSE"), Path::new("README.md"), Path::new("README.zh-CN.md")] {
+        sh.copy_file(file, &folder)?;
+    }
+    let shells = [
+        ("bash", "memferry.bash"),
+        ("zsh", "_memferry"),
+        ("fish", "memferry.fish"),
+        ("powershell", "memferry.ps1"),
+    ];
+    for (shell, file) in shells {
+        let script = cmd!(sh, "{binary} completions {shell}").output()?.stdout;
+        sh.write_file(folder.join("completions").join(file), script)?;
+    }
+    let archive = paths::dist().join(format!("{name}.tar.gz"));
+    Ok(cmd!(sh, "tar -czf {archive} -C {stage} {name}").run()?)
+}
+
+/// The crate has none of the page's sources, so it carries the built page.
+fn crates(sh: &Shell, site: &Path) -> Result<()> {
+    let prebuilt = paths::root().join("cli/page");
+    copy_folder(sh, site, &prebuilt)?;
+    let packaged =
+        cargo(sh, "package --no-verify --allow-dirty --package memferry-core --package memferry").run();
+    sh.remove_path(prebuilt)?;
+    packaged?;
+    for name in ["memferry-core", "memferry"] {
+        sh.copy_file(paths::target().join(format!("package/{name}-{VERSION}.crate")), paths::dist())?;
+    }
+    Ok(())
+}
+
+fn copy_folder(sh: &Shell, from: &Path, to: &Path) -> Result<()> {
+    sh.remove_path(to)?;
+    sh.create_dir(to)?;
+    Ok(sh.read_dir(from)?.into_iter().try_for_each(|file| sh.copy_file(file, to))?)
+}
