@@ -97,6 +97,8 @@ impl Seaweed {
             // Without this every origin is let in, which would hide a missing CORS rule.
             .arg("-s3.allowedOrigins=http://none.invalid")
             .args(PORT_FLAGS.iter().zip(ports).map(|(flag, port)| format!("-{flag}={port}")))
+            // A new master waits 15 s before it makes a second volume, and by default wants seven.
+            .env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1")
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(log)
