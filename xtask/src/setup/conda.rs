@@ -1,6 +1,7 @@
 //! Packages from conda-forge, which need no root and can live inside the checkout.
 
 use std::env::consts::{ARCH, OS};
+use std::env::home_dir;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -14,11 +15,14 @@ pub fn install(sh: &Shell, prefix: &str, packages: &[&str]) -> Result<()> {
     let (micromamba, prefix) = (micromamba(sh)?, paths::tools().join(prefix));
     eprintln!("Installing {} from conda-forge into {}", packages.join(", "), prefix.display());
     let action = if prefix.join("conda-meta").is_dir() { "install" } else { "create" };
-    let cache = paths::tools().join("conda-cache");
+    // micromamba writes into the home folder, so it gets one of its own, and only reads the user's mirrors.
+    let cache = sh.create_dir(paths::tools().join("conda-cache"))?;
+    let settings = sh.var_os("CONDARC").map(PathBuf::from).or_else(|| Some(home_dir()?.join(".condarc")));
     cmd!(sh, "{micromamba} {action} --yes --quiet --prefix {prefix} --override-channels -c conda-forge {packages...}")
         .env("MAMBA_ROOT_PREFIX", &cache)
         .env("XDG_CACHE_HOME", &cache)
-        .env("MAMBA_REGISTER_ENVS", "false")
+        .env("HOME", &cache)
+    .envs(settings.map(|file| ("CONDARC", file)))
         .run()
         .with_context(|| format!("Cannot install {}; check the network, or install it yourself", packages.join(", ")))
 }
