@@ -18,13 +18,16 @@ pub fn install(sh: &Shell, prefix: &str, packages: &[&str]) -> Result<()> {
     // micromamba writes into the home folder, so it gets one of its own, and only reads the user's mirrors.
     let cache = sh.create_dir(paths::tools().join("conda-cache"))?;
     let settings = sh.var_os("CONDARC").map(PathBuf::from).or_else(|| Some(home_dir()?.join(".condarc")));
-    cmd!(sh, "{micromamba} {action} --yes --quiet --prefix {prefix} --override-channels -c conda-forge {packages...}")
+    cmd!(sh, "{micromamba} {action} --yes --prefix {prefix} --override-channels -c conda-forge {packages...}")
         .env("MAMBA_ROOT_PREFIX", &cache)
         .env("XDG_CACHE_HOME", &cache)
         .env("HOME", &cache)
-    .envs(settings.map(|file| ("CONDARC", file)))
+        .envs(settings.filter(|file| file.exists()).map(|file| ("CONDARC", file)))
+        .ignore_stdout()
         .run()
-        .with_context(|| format!("Cannot install {}; check the network, or install it yourself", packages.join(", ")))
+        .with_context(|| {
+            format!("Cannot install {}; check the network, or install it yourself", packages.join(", "))
+        })
 }
 
 fn micromamba(sh: &Shell) -> Result<PathBuf> {
