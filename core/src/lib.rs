@@ -18,6 +18,8 @@ pub mod extract;
 
 pub mod memory;
 
+pub mod preview;
+
 pub mod source;
 
 pub mod store;

@@ -62,8 +62,13 @@ impl Preview {
 
     /// Drops the conversations that the filter does not choose, and the notes of their traces.
     pub fn retain(&mut self, filter: &Filter) {
+        self.keep(self.select(filter));
+    }
+
+    /// Keeps only the conversations at these indexes, which rise.
+    pub(crate) fn keep(&mut self, indexes: Vec<usize>) {
         let mut moved = vec![None; self.conversations.len()];
-        for (new, old) in (0..).zip(self.select(filter)) {
+        for (new, old) in (0..).zip(indexes) {
             moved[old] = Some(new);
         }
         let mut chosen = moved.iter();

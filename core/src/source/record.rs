@@ -28,4 +28,6 @@ pub struct Place {
     /// Which of the inputs, in the order given.
     pub input: u32,
     pub offset: u64,
+    /// Which of the records there, since one value or row can hold a trace and its spans.
+    pub part: u32,
 }

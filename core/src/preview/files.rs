@@ -1,0 +1,59 @@
+//! From files to conversations.
+
+use std::rc::Rc;
+
+use super::helpers::{Helpers, Share};
+use super::{Glimpses, Loaded};
+use crate::conversation::Options;
+use crate::ports::Input;
+use crate::source::files::{Reader, is_attachment};
+use crate::task::{Monitor, Stage};
+use crate::{Error, ErrorCode, Result};
+
+pub async fn load(
+    inputs: &[Rc<dyn Input>],
+    options: &Options,
+    monitor: &Monitor,
+    mut glimpses: Glimpses<'_>,
+) -> Result<Loaded> {
+    let total = inputs.iter().map(|input| input.size()).sum();
+    let is_attachment = is_attachment(inputs);
+    let mut own = Share::new(options, inputs.len());
+    let mut helpers = Helpers::new(options, inputs.len());
+    let mut done = 0;
+    for (index, input) in inputs.iter().enumerate() {
+        let mut bytes_read = 0;
+        let read = async {
+            if is_attachment(input.name()) {
+                return Ok(());
+            }
+            let mut reader = Reader::open(&**input, index as u32).await?;
+            while let Some(batch) = reader.next().await? {
+                let left = if own.unpacker.can_share(&batch) { helpers.offer(batch) } else { Some(batch) };
+                if let Some(batch) = left {
+                    own.take(&batch);
+                    glimpses.offer(&own.collector);
+                }
+                bytes_read = reader.bytes_read();
+                monitor.progress(Stage::Reading, done + bytes_read, total);
+                monitor.proceed().await?;
+            }
+            Ok::<_, Error>(())
+        };
+        match read.await {
+            Err(error) if error.code == ErrorCode::BadInput => {
+                own.unpacker.findings.failed(index, input.name(), error);
+            }
+            other => other?,
+        }
+        done += input.size().unwrap_or(bytes_read);
+    }
+    monitor.progress(Stage::Reading, done, total);
+
+    for share in helpers.finish() {
+        own.collector.absorb(share.collector);
+        own.unpacker.findings.absorb(share.unpacker.findings);
+    }
+    let (problems, warnings) = own.unpacker.findings.report(inputs)?;
+    Ok(Loaded { preview: own.collector.finish(), problems, warnings, watermarks: Vec::new() })
+}

@@ -1,0 +1,226 @@
+//! Reads projects whole the first time, and after that only the conversations that have changed.
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::opik::Intake;
+use crate::conversation::{Collector, Conversation, Options, Preview, Role};
+use crate::json::Json;
+use crate::source::opik::{Brief, Client, Listing, Project, Streamer};
+use crate::time::Millis;
+use crate::{ErrorCode, Result};
+
+const MINUTE_MS: Millis = 60_000;
+/// Traces reach Opik a while after they are stamped, and two clocks never quite agree.
+const SETTLING_MS: Millis = 10 * MINUTE_MS;
+/// How far back to look, step by step, for the start of a conversation that has no thread id.
+const LOOK_BACK_MS: [Millis; 4] = [0, 60 * MINUTE_MS, 24 * 60 * MINUTE_MS, 30 * 24 * 60 * MINUTE_MS];
+/// Up to this many threads are asked for by name whatever the project's size, which downloads nothing spare.
+const FEW_THREADS: u64 = 10;
+
+/// How far a project has been read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Watermark {
+    pub project_id: String,
+    /// Every trace that last changed before this has been read.
+    pub changed_before: Millis,
+    /// Other options, or another version, may find conversations where these found none.
+    pub fingerprint: String,
+}
+
+pub struct Nightly<'a> {
+    options: &'a Options,
+    since: &'a [Watermark],
+    fingerprint: String,
+    started: Millis,
+    next: Vec<Watermark>,
+    /// The projects that were read in part, and the traces in them that had changed.
+    partial: HashSet<String>,
+    changed: HashSet<String>,
+}
+
+impl<'a> Nightly<'a> {
+    pub fn new(client: &Client, options: &'a Options, since: &'a [Watermark]) -> Self {
+        let reading = (env!("CARGO_PKG_VERSION"), client.base(), client.workspace(), options);
+        let hash = Sha256::digest(serde_json::to_vec(&reading).unwrap_or_default());
+        Self {
+            options,
+            since,
+            fingerprint: hash[..8]
+                .iter()
+                .fold(0u64, |number, &byte| number << 8 | u64::from(byte))
+                .to_string(),
+            started: client.now(),
+            next: Vec::new(),
+            partial: HashSet::default(),
+            changed: HashSet::default(),
+        }
+    }
+
+    pub async fn read(
+        &mut self,
+        opik: &mut Streamer,
+        projects: &[Project],
+        intake: &mut Intake<'_>,
+    ) -> Result<()> {
+        let mut whole = Vec::new();
+        for project in projects {
+            if let Some(mark) = self.mark_of(&project.id) {
+                // Alone in its collector, so that looking back merges this project's traces only.
+                let others = std::mem::replace(&mut intake.collector, Collector::new(self.options));
+                let read = self.read_changes(opik, &project.id, mark, intake).await;
+                intake.collector.absorb(others);
+                match read {
+                    // An older server lacks one of the filters.
+                    Err(error) if error.code == ErrorCode::BadInput => {}
+                    other => {
+                        other?;
+                        continue;
+                    }
+                }
+            }
+            let stretch = opik.client.head(&Listing::traces(&project.id)).await?;
+            intake.expected += stretch.count;
+            whole.push((&project.id, stretch));
+        }
+        for (project_id, stretch) in whole {
+            let mut latest = 0;
+            let mut add = |trace: Json<'_>| {
+                latest = latest.max(Brief::of(&trace).changed);
+                intake.trace(project_id, trace);
+            };
+            opik.stretch(&Listing::traces(project_id), &stretch, &mut add).await?;
+            self.mark(project_id, latest);
+        }
+        Ok(())
+    }
+
+    /// Drops the conversations that were fetched, perhaps in part, only while looking for others.
+    pub fn finish(self, preview: &mut Preview) -> Vec<Watermark> {
+        let is_whole = |conversation: &Conversation| {
+            !self.partial.contains(&conversation.project_id)
+                || conversation.trace_ids.iter().any(|id| self.changed.contains(id))
+        };
+        preview.keep(
+            (0..preview.conversations.len()).filter(|&at| is_whole(&preview.conversations[at])).collect(),
+        );
+        self.next
+    }
+
+    /// A thread that the user points at in the payload is not one that Opik can look up.
+    fn mark_of(&self, project_id: &str) -> Option<Millis> {
+        let mark = self
+            .since
+            .iter()
+            .find(|mark| mark.project_id == project_id && mark.fingerprint == self.fingerprint);
+        mark.filter(|_| self.options.mapping.thread.is_none()).map(|mark| mark.changed_before)
+    }
+
+    fn mark(&mut self, project_id: &str, latest_change: Millis) {
+        self.next.push(Watermark {
+            project_id: project_id.to_owned(),
+            changed_before: (latest_change + 1).min(self.started - SETTLING_MS),
+            fingerprint: self.fingerprint.clone(),
+        });
+    }
+
+    async fn read_changes(
+        &mut self,
+        opik: &mut Streamer,
+        project_id: &str,
+        mark: Millis,
+        intake: &mut Intake<'_>,
+    ) -> Result<()> {
+        let all = Listing::traces(project_id);
+        let unchanged = all.clone().with_time("last_updated_at", "<", mark);
+        let mut changed = Vec::new();
+        // The client stamps an update, so a trace that is sent late is new only by the time of its arrival.
+        for listing in
+            [all.with_time("last_updated_at", ">=", mark), unchanged.with_time("created_at", ">=", mark)]
+        {
+            let stretch = opik.client.head(&listing).await?;
+            intake.expected += stretch.count;
+            let mut add = |trace: Json<'_>| {
+                changed.push(Brief::of(&trace));
+                intake.trace(project_id, trace);
+            };
+            opik.stretch(&listing, &stretch, &mut add).await?;
+        }
+        self.changed.extend(changed.iter().map(|brief| brief.id.clone()));
+        self.read_threads(opik, project_id, &changed, intake).await?;
+        read_threadless(opik, project_id, &changed, intake).await?;
+
+        self.partial.insert(project_id.to_owned());
+        self.mark(project_id, changed.iter().map(|brief| brief.changed).fold(mark - 1, Millis::max));
+        Ok(())
+    }
+
+    async fn read_threads(
+        &self,
+        opik: &mut Streamer,
+        project_id: &str,
+        changed: &[Brief],
+        intake: &mut Intake<'_>,
+    ) -> Result<()> {
+        let threads: HashSet<&str> = changed.iter().filter_map(|brief| brief.thread.as_deref()).collect();
+        let mut add = |trace: Json<'_>| intake.trace(project_id, trace);
+        if threads.len() as u64 > FEW_THREADS {
+            let all = Listing::traces(project_id);
+            let stretch = opik.client.head(&all).await?;
+            if opik.searches_for(stretch.count) < opik.searches_for(1) * threads.len() as u64 {
+                let index = opik.index(all, stretch).await?;
+                let wants = |brief: &Brief| {
+                    brief.thread.as_deref().is_some_and(|thread| threads.contains(thread))
+                        && !self.changed.contains(&brief.id)
+                };
+                return opik.chosen(&index, &wants, &mut add).await;
+            }
+        }
+        for thread in threads {
+            opik.thread(project_id, thread, &mut add).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Goes back in growing steps until every changed conversation without a thread id has its beginning.
+async fn read_threadless(
+    opik: &mut Streamer,
+    project_id: &str,
+    changed: &[Brief],
+    intake: &mut Intake<'_>,
+) -> Result<()> {
+    let threadless = || changed.iter().filter(|brief| brief.thread.is_none());
+    let Some(earliest) = threadless().map(|brief| brief.start).min() else { return Ok(()) };
+    let ids: HashSet<&str> = threadless().map(|brief| brief.id.as_str()).collect();
+    let mut until = None;
+    for from in LOOK_BACK_MS.map(|span| Some(earliest - span)).into_iter().chain([None]) {
+        let mut listing = Listing::traces(project_id);
+        for (operator, bound) in [(">=", from), ("<", until)] {
+            listing =
+                bound.into_iter().fold(listing, |listing, at| listing.with_time("start_time", operator, at));
+        }
+        let stretch = opik.client.head(&listing).await?;
+        let index = opik.index(listing, stretch).await?;
+        let wants = |brief: &Brief| brief.thread.is_none() && !ids.contains(brief.id.as_str());
+        opik.chosen(&index, &wants, &mut |trace| intake.trace(project_id, trace)).await?;
+
+        let so_far = intake.collector.early(usize::MAX);
+        let mut ours =
+            so_far.iter().filter(|found| found.trace_ids.iter().any(|id| ids.contains(id.as_str())));
+        if !ours.any(may_have_a_past) {
+            break;
+        }
+        until = from;
+    }
+    Ok(())
+}
+
+/// Its first trace resent an earlier exchange, or its thread id lies where Opik cannot search for it.
+fn may_have_a_past(conversation: &Conversation) -> bool {
+    let first = conversation.messages.first().map(|message| message.trace);
+    let opening = conversation.messages.iter().take_while(|message| Some(message.trace) == first);
+    let mut after_a_question = opening.skip_while(|message| message.role == Role::User);
+    conversation.thread.is_some() || after_a_question.any(|message| message.role == Role::User)
+}

@@ -1,0 +1,210 @@
+//! Streams one file as batches of unparsed records.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::Unpacker;
+use super::columns::Columns;
+use super::findings::Stray;
+use super::frames::{Frame, Framer};
+use super::rows::{Row, Rows};
+use crate::ports::Input;
+use crate::source::{Decoded, MAX_TRACE_BYTES, Place};
+use crate::{Error, Result};
+
+/// Small enough to stay in the processor's cache between being cut and being parsed.
+const BATCH_BYTES: usize = 192 * 1024;
+/// A table has a column for every message of its longest trace, so its header can be long.
+const HEADER_BYTES: usize = 4 << 20;
+
+pub struct Batch {
+    pub(super) input: u32,
+    pub(super) name: Arc<str>,
+    pub(super) is_first: bool,
+    pub(super) pieces: Pieces,
+}
+
+pub(super) enum Pieces {
+    Json { text: Vec<u8>, offset: u64, frames: Vec<Frame> },
+    Csv { columns: Arc<Columns>, rows: Vec<Row> },
+    Stray(Stray),
+}
+
+enum Form {
+    Json(Framer),
+    Csv(Rows, Arc<Columns>),
+    Stray(Stray),
+}
+
+pub struct Reader {
+    input: u32,
+    name: Arc<str>,
+    text: Decoded,
+    form: Form,
+    /// Text that belongs to no batch yet, and where it starts.
+    waiting: Vec<u8>,
+    offset: u64,
+    /// How much of the start is a table's header.
+    header_bytes: usize,
+    is_first: bool,
+    has_ended: bool,
+    /// Held back until what was read before it has been handed on.
+    failure: Option<Error>,
+}
+
+impl Reader {
+    pub async fn open(input: &dyn Input, index: u32) -> Result<Self> {
+        let mut text = Decoded::open(input).await?;
+        let mut start = text.peek(1024).await?;
+        let (form, header_bytes) = if starts_as_json(&start) {
+            (Form::Json(Framer::default()), 0)
+        } else {
+            start = text.peek(if start.contains(&0) { 0 } else { HEADER_BYTES }).await?;
+            match Rows::open(&start) {
+                Some((rows, columns, used)) => (Form::Csv(rows, Arc::new(columns)), used),
+                None => (stray(&start).map_or(Form::Json(Framer::default()), Form::Stray), 0),
+            }
+        };
+        Ok(Self { header_bytes, ..Self::new(input, index, text, form) })
+    }
+
+    fn new(input: &dyn Input, index: u32, text: Decoded, form: Form) -> Self {
+        Self {
+            input: index,
+            name: input.name().into(),
+            text,
+            form,
+            waiting: Vec::new(),
+            offset: 0,
+            header_bytes: 0,
+            is_first: true,
+            has_ended: false,
+            failure: None,
+        }
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.text.bytes_read()
+    }
+
+    pub async fn next(&mut self) -> Result<Option<Batch>> {
+        if self.has_ended {
+            return self.failure.take().map_or(Ok(None), Err);
+        }
+        if !matches!(self.form, Form::Stray(_)) {
+            self.fill().await;
+        }
+        let pieces = match &mut self.form {
+            Form::Json(framer) => {
+                let (frames, used) = framer.cut(&self.waiting, self.has_ended);
+                let text = if used == 0 { Vec::new() } else { split_off_start(&mut self.waiting, used) };
+                self.offset += used as u64;
+                Pieces::Json { text, offset: self.offset - used as u64, frames }
+            }
+            Form::Csv(rows, columns) => {
+                let text = &self.waiting[std::mem::take(&mut self.header_bytes)..];
+                let rows = rows.cut(text, self.has_ended);
+                self.waiting.clear();
+                Pieces::Csv { columns: columns.clone(), rows }
+            }
+            Form::Stray(stray) => {
+                self.has_ended = true;
+                Pieces::Stray(*stray)
+            }
+        };
+        let is_first = self.is_first;
+        self.is_first &= pieces.is_empty();
+        Ok(Some(Batch { input: self.input, name: self.name.clone(), is_first, pieces }))
+    }
+
+    /// An unfinished value is scanned again from its start, so doubling keeps the work in line with its length.
+    async fn fill(&mut self) {
+        let wanted =
+            (self.waiting.len() * 2).clamp(BATCH_BYTES, MAX_TRACE_BYTES + 1).max(self.waiting.len() + 1);
+        while self.waiting.len() < wanted && !self.has_ended {
+            match self.text.next().await {
+                Ok(Some(chunk)) => self.waiting.extend_from_slice(&chunk),
+                end => (self.has_ended, self.failure) = (true, end.err()),
+            }
+        }
+    }
+}
+
+impl Pieces {
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Json { frames, .. } => frames.is_empty(),
+            Self::Csv { rows, .. } => rows.is_empty(),
+            Self::Stray(_) => false,
+        }
+    }
+}
+
+fn split_off_start(text: &mut Vec<u8>, length: usize) -> Vec<u8> {
+    let rest = text.split_off(length);
+    std::mem::replace(text, rest)
+}
+
+fn starts_as_json(start: &[u8]) -> bool {
+    match start.trim_ascii_start() {
+        [b'[', rest @ ..] => matches!(rest.trim_ascii_start().first(), None | Some(b'{' | b'[' | b']')),
+        other => other.starts_with(b"{") && !other.starts_with(b"{\0"),
+    }
+}
+
+/// None if there is JSON further down, below a broken first line or a title.
+fn stray(start: &[u8]) -> Option<Stray> {
+    let is_tar = start.get(257..262) == Some(b"ustar");
+    let mut lines = start.split(|&byte| byte == b'\n').take(100);
+    match start.trim_ascii_start() {
+        [] => Some(Stray::Empty),
+        [b'<', ..] => Some(Stray::WebPage),
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, ..] => Some(Stray::Archive),
+        _ if is_tar => Some(Stray::Archive),
+        _ if !start.contains(&0) && lines.any(|line| line.starts_with(b"{") || line.trim_ascii() == b"[") => {
+            None
+        }
+        _ => Some(Stray::Other),
+    }
+}
+
+/// Tells the files that `opik export` puts beside a project's traces. They may be anything, even JSON or CSV.
+pub fn is_attachment(inputs: &[Rc<dyn Input>]) -> impl Fn(&str) -> bool {
+    let projects: HashSet<&str> =
+        inputs.iter().filter_map(|input| input.name().strip_suffix("project.json")).collect();
+    move |name| {
+        let mut folders = name.match_indices("attachments");
+        folders.any(|(at, word)| {
+            projects.contains(&name[..at]) && name[at + word.len()..].starts_with(['/', '\\'])
+        })
+    }
+}
+
+/// The record at a place, as JSON text; none if the file no longer has one there.
+pub async fn reread(input: &dyn Input, place: Place) -> Result<Option<String>> {
+    let mut reader = Reader::open(input, 0).await?;
+    if let Form::Json(_) = reader.form {
+        let text = Decoded::open_at(input, place.offset).await?;
+        reader =
+            Reader { offset: place.offset, ..Reader::new(input, 0, text, Form::Json(Framer::default())) };
+    }
+    while let Some(mut batch) = reader.next().await? {
+        match &mut batch.pieces {
+            Pieces::Json { frames, .. } => frames.truncate(1),
+            Pieces::Csv { rows, .. } => rows.retain(|row| row.offset == place.offset),
+            Pieces::Stray(_) => {}
+        }
+        if !batch.pieces.is_empty() {
+            let mut found = None;
+            Unpacker::new(1).unpack(&batch, &mut |record| {
+                if record.place == (Place { input: 0, ..place }) {
+                    found = serde_json::to_string(&record.json).ok();
+                }
+            });
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,256 @@
+//! Parses a batch, and finds the records in whatever wraps them.
+
+use super::columns::Columns;
+use super::fields::{derived_id, respell, tidy};
+use super::findings::{FileFindings, Findings, Lack};
+use super::frames::Holds;
+use super::reader::{Batch, Pieces};
+use super::rows::Row;
+use super::scan::LISTS;
+use super::sniff::is_memory;
+use crate::Text;
+use crate::json::Json;
+use crate::source::problem::Flaw;
+use crate::source::{Place, Problem, Record, RecordKind};
+
+const SPAN_TYPES: &[&str] = &["general", "llm", "tool", "guardrail"];
+/// With `truncate`, Opik cuts a payload at 10,001 bytes and gives it as a string.
+const TRUNCATED_BYTES: std::ops::Range<usize> = 9_990..10_010;
+
+pub struct Unpacker {
+    pub findings: Findings,
+    /// The input and id of a trace exported from its panel. The spans after it do not name it.
+    panel: Option<(u32, String)>,
+}
+
+impl Unpacker {
+    pub fn new(inputs: usize) -> Self {
+        Self { findings: Findings::new(inputs), panel: None }
+    }
+
+    /// Whether a batch means the same to another unpacker, which has not seen the start of its file.
+    pub fn can_share(&self, batch: &Batch) -> bool {
+        !batch.is_first && self.panel.as_ref().is_none_or(|(input, _)| *input != batch.input)
+    }
+
+    pub fn unpack(&mut self, batch: &Batch, sink: &mut dyn FnMut(&Record<'_>)) {
+        let mut piece = Piece {
+            name: &batch.name,
+            file: &mut self.findings.0[batch.input as usize],
+            panel: &mut self.panel,
+            sink,
+            place: Place::default(),
+            line: 0,
+        };
+        let place = |offset| Place { input: batch.input, offset, part: 0 };
+        match &batch.pieces {
+            Pieces::Json { text, offset, frames } => {
+                for frame in frames {
+                    (piece.place, piece.line) = (place(offset + frame.range.start as u64), frame.line);
+                    let bytes = &text[frame.range.clone()];
+                    let read = match frame.holds {
+                        Holds::Value => piece.json(bytes),
+                        Holds::PageHead => piece.json(&[bytes, b"]}"].concat()),
+                        Holds::Flaw(flaw) => Err(flaw),
+                    };
+                    read.unwrap_or_else(|flaw| piece.flawed(flaw));
+                }
+            }
+            Pieces::Csv { columns, rows } => {
+                for row in rows {
+                    (piece.place, piece.line) = (place(row.offset), row.line);
+                    piece.row(columns, row).unwrap_or_else(|flaw| piece.flawed(flaw));
+                }
+            }
+            Pieces::Stray(stray) => piece.file.stray = Some(*stray),
+        }
+    }
+}
+
+/// The frame or row being read.
+struct Piece<'r> {
+    name: &'r str,
+    file: &'r mut FileFindings,
+    panel: &'r mut Option<(u32, String)>,
+    sink: &'r mut dyn FnMut(&Record<'_>),
+    place: Place,
+    line: u64,
+}
+
+impl Piece<'_> {
+    fn json(&mut self, bytes: &[u8]) -> Result<(), Flaw> {
+        let text = simdutf8::basic::from_utf8(bytes).map_err(|_| Flaw::NotUtf8)?;
+        match Json::parse_lenient(text) {
+            Ok(value) => self.value(value),
+            // One line may hold several values.
+            Err(_) => {
+                for value in serde_json::Deserializer::from_str(text).into_iter() {
+                    self.value(value.map_err(|error| Flaw::of(&error))?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn row(&mut self, columns: &Columns, row: &Row) -> Result<(), Flaw> {
+        let cells = row.cells()?;
+        let filled = |cells: &[&str]| cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+        if filled(cells.get(columns.len()..).unwrap_or_default()) > 0 {
+            return Err(Flaw::ExtraCells);
+        }
+        let object = columns.object(&cells);
+        // Empty rows, totals and notes under the table say nothing that a trace would.
+        let is_remark = !["input", "output", "first_message", "conversation_history", "trace"]
+            .iter()
+            .any(|key| object.get(key).is_some_and(|value| filled(&cells) > 1 || value.as_str().is_some()))
+            && object.text("start_time").is_none_or(|start| crate::source::read_date(start).is_err());
+        if filled(&cells) > 0 && !is_remark && !columns.is_header(&cells) {
+            self.value(object);
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, mut value: Json<'_>) {
+        if let Json::Array(items) = value {
+            return items.into_iter().for_each(|item| self.value(item));
+        }
+        tidy(&mut value);
+        let has = |key| value.get(key).is_some();
+        if has("conversation_history") && !has("input") {
+            self.thread_panel(value);
+        } else if has("input") || has("output") || has("start_time") || has("first_message") {
+            self.with_spans(value);
+        } else if let Some(mut trace) = value.take("trace").filter(|trace| trace.fields().next().is_some()) {
+            tidy(&mut trace);
+            for key in ["project_name", "spans"] {
+                value.take(key).into_iter().for_each(|inherited| trace.set(key, inherited));
+            }
+            self.with_spans(trace);
+        } else {
+            self.other(value);
+        }
+    }
+
+    fn thread_panel(&mut self, mut thread: Json<'_>) {
+        let Some(Json::Array(traces)) = thread.take("conversation_history") else {
+            return self.flawed(Flaw::Broken);
+        };
+        for mut trace in traces {
+            tidy(&mut trace);
+            if let (None, Some(id)) = (trace.get("thread_id"), thread.get("id")) {
+                trace.set("thread_id", id.clone());
+            }
+            self.record(trace);
+        }
+    }
+
+    fn with_spans(&mut self, mut trace: Json<'_>) {
+        let Some(spans) = trace.take("spans") else { return self.record(trace) };
+        let id = trace.get("id").cloned();
+        self.record(trace);
+        let spans = match spans {
+            Json::Array(spans) => spans,
+            only => vec![only],
+        };
+        for mut span in spans {
+            tidy(&mut span);
+            if let Some(id) = id.clone().filter(|_| span.fields().next().is_some()) {
+                span.set("trace_id", id);
+                self.record(span);
+            }
+        }
+    }
+
+    /// A page, a project, or something that has no place here.
+    fn other(&mut self, mut value: Json<'_>) {
+        if is_memory(&value) {
+            self.file.memories = true;
+            return self.flawed(Flaw::NotATrace);
+        }
+        let lists = LISTS.iter().chain(&["spans"]).filter_map(|key| value.take(key));
+        let lists: Vec<Json<'_>> =
+            lists.filter(|list| matches!(list, Json::Array(_) | Json::Object(_))).collect();
+        if !lists.is_empty() {
+            self.file.promised = self.file.promised.max(value.number("total").unwrap_or_default() as u64);
+            lists.into_iter().for_each(|list| self.value(list));
+        } else if value.text("id").is_some() && value.text("name").is_some() {
+            self.file.projects += 1;
+            self.emit(RecordKind::Project, value);
+        } else if value.number("code").is_some() && value.text("message").is_some() {
+            self.flawed(Flaw::ServerError);
+        } else {
+            self.flawed(Flaw::NotATrace);
+        }
+    }
+
+    fn record(&mut self, mut json: Json<'_>) {
+        if let Err(error) = respell(&mut json) {
+            return self.report(|| error.message);
+        }
+        if json.get("first_message").or(json.get("number_of_messages")).is_some()
+            && json.get("input").is_none()
+        {
+            // A row of the threads table, whose id is the thread's.
+            json.take("id").into_iter().for_each(|thread| json.set("thread_id", thread));
+            if json.number("number_of_messages").is_none_or(|messages| messages > 2.0) {
+                self.file.lacks(Lack::MiddleTurns);
+            }
+            json.set("id", derived_id(&json, self.line, self.place.part).into());
+        } else if json.text("id").is_none() {
+            // Some exports call a trace's own id so.
+            let own = json.get("type").is_none().then(|| json.take("trace_id")).flatten();
+            let id = own.unwrap_or_else(|| {
+                self.file.lacks(Lack::Ids);
+                derived_id(&json, self.line, self.place.part).into()
+            });
+            json.set("id", id);
+        }
+        if ["input", "output"].iter().filter_map(|key| json.text(key)).any(is_cut_off) {
+            self.file.lacks(Lack::EndOfPayload);
+        }
+        self.file.records += 1;
+        let kind = self.kind(&mut json);
+        self.emit(kind, json);
+    }
+
+    fn kind(&mut self, json: &mut Json<'_>) -> RecordKind {
+        let input = self.place.input;
+        match json.text("type") {
+            _ if json.text("trace_id").is_some_and(|trace| Some(trace) != json.text("id")) => {
+                return RecordKind::Span;
+            }
+            Some("") => *self.panel = json.text("id").map(|id| (input, id.to_owned())),
+            Some(kind) if SPAN_TYPES.contains(&kind) => {
+                match self.panel.as_ref().filter(|panel| panel.0 == input) {
+                    Some((_, trace)) => {
+                        json.set("trace_id", trace.clone().into());
+                        return RecordKind::Span;
+                    }
+                    None => self.file.lacks(Lack::TraceOfSpan),
+                }
+            }
+            _ => {}
+        }
+        RecordKind::Trace
+    }
+
+    fn emit(&mut self, kind: RecordKind, json: Json<'_>) {
+        (self.sink)(&Record { kind, json, place: self.place });
+        self.place.part += 1;
+    }
+
+    fn flawed(&mut self, flaw: Flaw) {
+        self.file.foreign += u64::from(flaw == Flaw::NotATrace);
+        self.report(|| flaw.text());
+    }
+
+    fn report(&mut self, cause: impl FnOnce() -> Text) {
+        self.file.problems.add(|| Problem::at(self.name, self.line, &cause()));
+    }
+}
+
+fn is_cut_off(payload: &str) -> bool {
+    let is_that_long =
+        || [payload.len(), payload.chars().count()].iter().any(|n| TRUNCATED_BYTES.contains(n));
+    payload.starts_with(['{', '[']) && is_that_long() && Json::parse(payload).is_err()
+}

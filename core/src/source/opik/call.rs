@@ -1,0 +1,214 @@
+//! One request to Opik: its headers, what a failure means, and how long to keep trying.
+
+use serde::de::DeserializeOwned;
+
+use super::Client;
+use crate::json::Json;
+use crate::net::{back_off, read_body, within};
+use crate::ports::{Request, Response};
+use crate::source::MAX_TRACE_BYTES;
+use crate::{Error, ErrorCode, Result, error, text};
+
+pub const SERVICE: &str = "Opik";
+/// A page cannot read the rate-limit headers. Doubled over four retries, this outlasts Opik's one-minute window.
+const FIRST_BLIND_WAIT_MS: u64 = 5_000;
+const LIMIT_WINDOW_MS: u64 = 60_000;
+const MOST_ERROR_BYTES: usize = 1 << 20;
+
+pub enum Failure {
+    Final(Error),
+    Passing(Error),
+    /// With the wait that the server stated, if it can be read.
+    RateLimit(Option<u64>),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error.code {
+            ErrorCode::Unreachable | ErrorCode::Timeout => Self::Passing(error),
+            _ => Self::Final(error),
+        }
+    }
+}
+
+/// The patience used up since the last success.
+#[derive(Default)]
+pub struct Tries {
+    retries: u32,
+    waited_ms: u64,
+}
+
+impl Client {
+    pub(super) fn request(&self, path: &str, body: Option<String>) -> Request {
+        let mut headers = vec![("accept", "*/*".to_owned())];
+        headers.extend(self.workspace.clone().map(|name| ("comet-workspace", name)));
+        if !self.key.is_empty() {
+            let value = format!("{} {}", self.scheme, self.key.expose());
+            headers.push(("authorization", value.trim_start().to_owned()));
+        }
+        headers.extend(body.is_some().then(|| ("content-type", "application/json".to_owned())));
+        Request {
+            method: if body.is_some() { "POST" } else { "GET" },
+            url: format!("{}/{path}", self.base),
+            headers,
+            body: body.unwrap_or_default().into(),
+        }
+    }
+
+    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.parse(&self.call(self.request(path, None)).await?)
+    }
+
+    pub(super) fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
+        serde_json::from_slice(body).map_err(|_| self.not_opik(body))
+    }
+
+    /// The whole body of a successful reply.
+    pub(super) async fn call(&self, request: Request) -> Result<Vec<u8>> {
+        let mut tries = Tries::default();
+        loop {
+            let failure = match self.attempt(request.clone()).await {
+                Ok(response) => {
+                    match self.in_time(read_body(response.body, MAX_TRACE_BYTES, SERVICE)).await {
+                        Ok(body) => return Ok(body),
+                        Err(error) => error.into(),
+                    }
+                }
+                Err(failure) => failure,
+            };
+            self.wait_out(failure, &mut tries).await?;
+        }
+    }
+
+    pub(super) async fn attempt(&self, request: Request) -> Result<Response, Failure> {
+        let response = self.in_time(self.host.http.send(request)).await?;
+        let status = response.status;
+        match status {
+            200..300 => return Ok(response),
+            429 => {
+                let seconds = |name| response.header(name)?.trim().parse::<u64>().ok();
+                let stated = seconds("ratelimit-reset").or_else(|| seconds("retry-after"));
+                return Err(Failure::RateLimit(stated.map(|seconds| seconds.max(1).saturating_mul(1000))));
+            }
+            _ => {}
+        }
+        let body =
+            self.in_time(read_body(response.body, MOST_ERROR_BYTES, SERVICE)).await.unwrap_or_default();
+        let error = self.refusal(status, &body);
+        Err(if status >= 500 || status == 408 { Failure::Passing(error) } else { Failure::Final(error) })
+    }
+
+    pub(super) async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        within(&*self.host.clock, self.patience.timeout_ms, SERVICE, work).await
+    }
+
+    /// Returns once it is worth trying again, or fails if it is not.
+    pub(super) async fn wait_out(&self, failure: Failure, tries: &mut Tries) -> Result<()> {
+        let may_retry = tries.retries < self.patience.retries;
+        let millis = match failure {
+            Failure::Passing(_) if may_retry => {
+                back_off(&*self.host.clock, tries.retries).await;
+                tries.retries += 1;
+                return Ok(());
+            }
+            Failure::Passing(error) | Failure::Final(error) => return Err(error),
+            Failure::RateLimit(Some(stated)) => stated,
+            Failure::RateLimit(None) if may_retry => {
+                tries.retries += 1;
+                (FIRST_BLIND_WAIT_MS << (tries.retries - 1).min(4)).min(LIMIT_WINDOW_MS)
+            }
+            Failure::RateLimit(None) => u64::MAX,
+        };
+        tries.waited_ms = tries.waited_ms.saturating_add(millis);
+        if millis == u64::MAX || tries.waited_ms > self.patience.max_wait_ms {
+            return Err(error!(
+                RateLimited,
+                "Opik's rate limit did not clear in time; try again later, or raise --max-wait-ms and --retries.",
+                "Opik 的限流没有及时解除；请稍后重试，或调大 --max-wait-ms 和 --retries。"
+            ));
+        }
+        if let Some(monitor) = self.unwarned.take() {
+            monitor.warn(text!(
+                "Opik is limiting requests, so reading waits whenever it asks to.",
+                "Opik 正在限流，读取会按它的要求等待。"
+            ));
+        }
+        self.host.clock.sleep(millis).await;
+        Ok(())
+    }
+
+    fn refusal(&self, status: u16, body: &[u8]) -> Error {
+        let base = &self.base;
+        let reason = self.reason(body);
+        let workspace = self.workspace.as_deref().unwrap_or("default");
+        let about_workspace = reason.to_ascii_lowercase().starts_with("workspace");
+        match status {
+            403 if about_workspace && self.workspace.is_none() => error!(
+                Auth,
+                "This Opik needs a workspace; paste a link to one of its pages, or give --workspace.",
+                "这个 Opik 需要指定工作区；请粘贴工作区内任意页面的链接，或使用 --workspace。"
+            ),
+            404 if about_workspace => error!(
+                NotFound,
+                "Opik has no workspace named {workspace:?}; check the link or --workspace (a self-hosted Opik has only \"default\").",
+                "Opik 中没有名为 {workspace:?} 的工作区；请检查链接或 --workspace（自建的 Opik 只有 \"default\"）。"
+            ),
+            401 | 403 if self.key.is_empty() => error!(
+                Auth,
+                "Opik needs an API key for workspace {workspace:?}; give one (OPIK_API_KEY).",
+                "访问 Opik 工作区 {workspace:?} 需要 API 密钥；请提供密钥（OPIK_API_KEY）。"
+            ),
+            401 | 403 => error!(
+                Auth,
+                "Opik refused the API key for workspace {workspace:?}; check the key (OPIK_API_KEY, with no \"Bearer\") and the workspace.",
+                "Opik 拒绝了工作区 {workspace:?} 的 API 密钥；请检查密钥（OPIK_API_KEY，不加 \"Bearer\"）和工作区。"
+            ),
+            300..400 => error!(
+                WrongAddress,
+                "{base} redirects elsewhere, perhaps to https or a sign-in page; paste the address that the browser ends up at.",
+                "{base} 重定向到了别处（可能是 https 或登录页）；请粘贴浏览器最终显示的地址。"
+            ),
+            404 => error!(
+                NotFound,
+                "Opik did not find what was asked for ({reason}); check the link and the project.",
+                "Opik 没有找到请求的内容（{reason}）；请检查链接和项目。"
+            ),
+            400 | 422 => error!(
+                BadInput,
+                "Opik rejected a request ({reason}); check the link, or update Opik.",
+                "Opik 拒绝了请求（{reason}）；请检查链接，或升级 Opik。"
+            ),
+            _ => error!(
+                Service,
+                "Opik at {base} failed with status {status} ({reason}); check that it is healthy, and try again.",
+                "位于 {base} 的 Opik 返回了状态 {status}（{reason}）；请确认它运行正常后重试。"
+            ),
+        }
+    }
+
+    /// The server's own words, made fit for one line of ours.
+    pub(super) fn reason(&self, body: &[u8]) -> String {
+        let body = String::from_utf8_lossy(body);
+        let json = Json::parse(&body).unwrap_or_default();
+        let said = json.text("message").or_else(|| json.get("errors")?.items().first()?.as_str());
+        let said = self.key.redact(said.unwrap_or("-"));
+        said.chars().filter(|next| !next.is_control()).take(200).collect()
+    }
+
+    pub(super) fn not_opik(&self, body: &[u8]) -> Error {
+        let origin = &self.link.origin;
+        if body.trim_ascii_start().starts_with(b"<") {
+            error!(
+                WrongAddress,
+                "{origin} answered with a web page (HTML), not Opik's API; paste the address of an Opik page, or its API address, which ends in /api.",
+                "{origin} 返回的是网页（HTML）而不是 Opik 的 API；请粘贴 Opik 页面的地址，或以 /api 结尾的 API 地址。"
+            )
+        } else {
+            error!(
+                WrongAddress,
+                "{origin} answered, but not as Opik does; paste the address of an Opik page, or its API address, which ends in /api.",
+                "{origin} 有响应，但不是 Opik；请粘贴 Opik 页面的地址，或以 /api 结尾的 API 地址。"
+            )
+        }
+    }
+}

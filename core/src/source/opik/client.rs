@@ -1,0 +1,210 @@
+//! A connection to one Opik workspace, and its projects and single records.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::link::is_uuid;
+use super::{Link, Listing, Streamer, span_place};
+use crate::json::Json;
+use crate::net::Patience;
+use crate::ports::Host;
+use crate::source::Place;
+use crate::task::Monitor;
+use crate::{Error, ErrorCode, Result, Secret, error};
+
+const PROJECTS_A_PAGE: usize = 1000;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Any link to a page or to the API.
+    pub url: String,
+    /// Overrides the link's.
+    pub workspace: Option<String>,
+    pub api_key: Secret,
+    /// Opik takes none; a proxy in front of it may want `Bearer`.
+    pub auth_scheme: Option<String>,
+    pub patience: Patience,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Project {
+    pub id: String,
+    pub name: String,
+    #[serde(default)]
+    pub last_updated_trace_at: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Client {
+    pub(super) host: Host,
+    pub(super) link: Rc<Link>,
+    pub(super) base: String,
+    pub(super) workspace: Option<String>,
+    pub(super) key: Secret,
+    pub(super) scheme: String,
+    pub(super) patience: Patience,
+    /// Who has yet to be told about the rate limit.
+    pub(super) unwarned: Rc<Cell<Option<Monitor>>>,
+    /// Why private projects are hidden. Opik shows a caller with no key the public ones, and no error.
+    pub(super) anonymous: Option<Error>,
+}
+
+#[derive(Deserialize)]
+struct ProjectPage {
+    total: usize,
+    #[serde(default)]
+    content: Vec<Project>,
+}
+
+impl Client {
+    pub async fn connect(host: Host, settings: Settings) -> Result<Self> {
+        let given =
+            |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let mut client = Self {
+            host,
+            link: Rc::new(Link::parse(&settings.url)?),
+            base: String::new(),
+            workspace: None,
+            key: settings.api_key,
+            scheme: given(settings.auth_scheme).unwrap_or_default(),
+            patience: settings.patience,
+            unwarned: Rc::default(),
+            anonymous: None,
+        };
+        client.find_api(given(settings.workspace)).await?;
+        client.test_key().await?;
+        Ok(client)
+    }
+
+    pub fn link(&self) -> &Link {
+        &self.link
+    }
+
+    /// What comes before `/v1/private`.
+    pub fn base(&self) -> &str {
+        &self.base
+    }
+
+    pub fn workspace(&self) -> &str {
+        self.workspace.as_deref().unwrap_or("default")
+    }
+
+    /// Whether only public projects can be seen.
+    pub fn is_anonymous(&self) -> bool {
+        self.anonymous.is_some()
+    }
+
+    /// Newest first.
+    pub async fn projects(&self) -> Result<Vec<Project>> {
+        let mut projects: Vec<Project> = Vec::new();
+        let mut seen = HashSet::default();
+        for page in 1.. {
+            let path = format!("v1/private/projects?page={page}&size={PROJECTS_A_PAGE}");
+            let ProjectPage { total, content } = self.get(&path).await?;
+            let before = projects.len();
+            projects.extend(content.into_iter().filter(|project| seen.insert(project.id.clone())));
+            if projects.len() == before || projects.len() >= total {
+                break;
+            }
+        }
+        self.anonymous.clone().filter(|_| projects.is_empty()).map_or(Ok(projects), Err)
+    }
+
+    /// Finds each by its UUID or its name, and gives each once.
+    pub async fn find_projects(&self, wanted: &[String]) -> Result<Vec<Project>> {
+        let all = self.projects().await?;
+        let mut found = Vec::new();
+        for name in wanted.iter().map(|name| name.trim()) {
+            let exact =
+                all.iter().find(|project| project.id.eq_ignore_ascii_case(name) || project.name == name);
+            let mut alike = all.iter().filter(|project| project.name.eq_ignore_ascii_case(name));
+            let project = exact.or_else(|| alike.next().filter(|_| alike.next().is_none()));
+            let project = project.ok_or_else(|| self.no_project(name, &all))?;
+            if !found.contains(project) {
+                found.push(project.clone());
+            }
+        }
+        Ok(found)
+    }
+
+    /// The name or UUID of the project that the link points at, if it points at one.
+    pub async fn linked_project(&self) -> Result<Option<String>> {
+        let trace = self.link.project_of_trace.as_ref().or(self.link.trace.as_ref());
+        match (&self.link.project, trace) {
+            (None, Some(trace)) => Ok(self.trace(trace).await?.text("project_id").map(str::to_owned)),
+            (project, _) => Ok(project.clone()),
+        }
+    }
+
+    pub async fn count_traces(&self, project_id: &str) -> Result<u64> {
+        Ok(self.head(&Listing::traces(project_id)).await?.count)
+    }
+
+    pub(crate) async fn trace(&self, id: &str) -> Result<Json<'static>> {
+        let id: String = url::form_urlencoded::byte_serialize(id.as_bytes()).collect();
+        let missing = error!(
+            NotFound,
+            "Opik has no trace {id}; check the link and the workspace.",
+            "Opik 中没有 trace {id}；请检查链接和工作区。"
+        );
+        if id.trim_matches('.').is_empty() {
+            return Err(missing);
+        }
+        let body = match self
+            .call(self.request(&format!("v1/private/traces/{id}?strip_attachments=true"), None))
+            .await
+        {
+            Err(error) if error.code == ErrorCode::NotFound => {
+                return Err(self.anonymous.clone().unwrap_or(missing));
+            }
+            other => other?,
+        };
+        Json::parse_lenient(&String::from_utf8_lossy(&body))
+            .map(Json::into_owned)
+            .map_err(|_| self.not_opik(&body))
+    }
+
+    pub(crate) async fn reread(&self, trace_id: &str, place: Place) -> Result<Option<String>> {
+        let trace = self.trace(trace_id).await?;
+        if place == Place::default() {
+            return Ok(serde_json::to_string(&trace).ok());
+        }
+        let spans = Listing::spans_of(trace.text("project_id").unwrap_or_default(), trace_id);
+        let mut found = None;
+        let mut keep = |span: Json<'_>| {
+            if span_place(&span) == place {
+                found = serde_json::to_string(&span).ok();
+            }
+        };
+        Streamer::new(self, None, &Monitor::silent()).all(&spans, &mut keep).await?;
+        Ok(found)
+    }
+
+    pub(crate) fn now(&self) -> crate::time::Millis {
+        self.host.clock.now()
+    }
+
+    fn no_project(&self, name: &str, all: &[Project]) -> Error {
+        let workspace = self.workspace();
+        let names: Vec<&str> = all.iter().take(8).map(|project| project.name.as_str()).collect();
+        self.anonymous.clone().unwrap_or_else(|| {
+            if is_uuid(name) || names.is_empty() {
+                error!(
+                    NotFound,
+                    "Opik workspace {workspace:?} has no project {name:?}; check the link and the workspace.",
+                    "Opik 工作区 {workspace:?} 中没有项目 {name:?}；请检查链接和工作区。"
+                )
+            } else {
+                error!(
+                    NotFound,
+                    "Opik workspace {workspace:?} has no project {name:?}; choose one that it has, such as {names:?}.",
+                    "Opik 工作区 {workspace:?} 中没有项目 {name:?}；请选择已有的项目，例如 {names:?}。"
+                )
+            }
+        })
+    }
+}

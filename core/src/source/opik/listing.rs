@@ -1,0 +1,182 @@
+//! A question to Opik about a project's traces or spans, and how many there are.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use url::form_urlencoded::Serializer;
+
+use super::Client;
+use crate::Result;
+use crate::json::Json;
+use crate::source::Place;
+use crate::time::{self, Millis};
+
+const PAYLOADS: [&str; 3] = ["input", "output", "metadata"];
+
+#[derive(Clone)]
+pub struct Listing {
+    of_spans: bool,
+    pub(super) project_id: String,
+    trace_id: Option<String>,
+    filters: Vec<Filter>,
+    light: bool,
+}
+
+#[derive(Clone, Serialize)]
+struct Filter {
+    field: &'static str,
+    operator: &'static str,
+    value: String,
+}
+
+/// A run of a listing's rows, which come in order of falling id.
+#[derive(Clone, Default)]
+pub struct Stretch {
+    /// How many rows it had when it was counted.
+    pub count: u64,
+    /// The id of the row before the first; none at the top.
+    pub after: Option<String>,
+    /// Rows above this came after the count.
+    pub newest: Option<String>,
+    /// The id of the last row; none to go on to the end.
+    pub until: Option<String>,
+}
+
+/// What it takes to decide whether a trace is needed.
+#[derive(Clone)]
+pub struct Brief {
+    pub id: String,
+    pub thread: Option<String>,
+    pub start: Millis,
+    pub changed: Millis,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Page {
+    pub total: u64,
+    #[serde(default)]
+    pub content: Vec<Row>,
+    #[serde(default)]
+    pub sortable_by: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Row {
+    pub id: String,
+    pub start_time: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Search<'a> {
+    project_id: &'a str,
+    limit: u64,
+    truncate: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strip_attachments: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_retrieved_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    filters: &'a [Filter],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    exclude: &'a [&'a str],
+}
+
+impl Listing {
+    pub fn traces(project_id: &str) -> Self {
+        Self {
+            of_spans: false,
+            project_id: project_id.to_owned(),
+            trace_id: None,
+            filters: Vec::new(),
+            light: false,
+        }
+    }
+
+    pub fn spans(project_id: &str) -> Self {
+        Self { of_spans: true, ..Self::traces(project_id) }
+    }
+
+    pub fn spans_of(project_id: &str, trace_id: &str) -> Self {
+        Self { trace_id: Some(trace_id.to_owned()), ..Self::spans(project_id) }
+    }
+
+    pub fn with(mut self, field: &'static str, operator: &'static str, value: &str) -> Self {
+        self.filters.push(Filter { field, operator, value: value.to_owned() });
+        self
+    }
+
+    pub fn with_time(self, field: &'static str, operator: &'static str, millis: Millis) -> Self {
+        self.with(field, operator, &time::format(millis))
+    }
+
+    /// Leaves out the payloads.
+    pub fn light(self) -> Self {
+        Self { light: true, ..self }
+    }
+
+    fn path(&self) -> &'static str {
+        if self.of_spans { "v1/private/spans" } else { "v1/private/traces" }
+    }
+}
+
+impl Brief {
+    pub fn of(trace: &Json<'_>) -> Self {
+        let time = |key| trace.text(key).and_then(time::parse);
+        Self {
+            id: trace.text("id").unwrap_or_default().to_owned(),
+            thread: trace.text("thread_id").filter(|id| !id.trim().is_empty()).map(str::to_owned),
+            start: time("start_time").or_else(|| time("created_at")).unwrap_or_default(),
+            changed: time("last_updated_at").max(time("created_at")).unwrap_or_default(),
+        }
+    }
+}
+
+/// A trace is found again by its id, and a span among its trace's spans by this.
+pub fn span_place(span: &Json<'_>) -> Place {
+    let hash = Sha256::digest(span.text("id").unwrap_or_default());
+    // Six bytes, so that JavaScript can hold the number.
+    let offset = hash[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
+    Place { input: 0, offset, part: 1 }
+}
+
+impl Client {
+    /// The whole listing, as it is now.
+    pub(crate) async fn head(&self, listing: &Listing) -> Result<Stretch> {
+        let Page { total, content, .. } = self.row(listing, 1, false).await?;
+        Ok(Stretch {
+            count: total,
+            newest: content.into_iter().next().map(|row| row.id),
+            ..Stretch::default()
+        })
+    }
+
+    /// The one row at a position, counted from 1 and from the newest id, or from the earliest start.
+    pub(super) async fn row(&self, listing: &Listing, position: u64, by_start: bool) -> Result<Page> {
+        let mut query = Serializer::new(String::new());
+        query.append_pair("project_id", &listing.project_id).append_pair("page", &position.to_string());
+        query.extend_pairs([("size", "1"), ("truncate", "true"), ("strip_attachments", "true")]);
+        query.extend_pairs(listing.trace_id.iter().map(|id| ("trace_id", id)));
+        if !listing.filters.is_empty() {
+            query.append_pair("filters", &serde_json::to_string(&listing.filters).unwrap_or_default());
+        }
+        if by_start {
+            query.append_pair("sorting", r#"[{"field":"start_time","direction":"ASC"}]"#);
+        }
+        self.get(&format!("{}?{}", listing.path(), query.finish())).await
+    }
+
+    pub(super) fn search(&self, listing: &Listing, after: Option<&str>, limit: u64) -> crate::ports::Request {
+        let body = Search {
+            project_id: &listing.project_id,
+            limit,
+            truncate: false,
+            strip_attachments: (!listing.of_spans).then_some(true),
+            last_retrieved_id: after,
+            trace_id: listing.trace_id.as_deref(),
+            filters: &listing.filters,
+            exclude: if listing.light { &PAYLOADS } else { &[] },
+        };
+        self.request(&format!("{}/search", listing.path()), serde_json::to_string(&body).ok())
+    }
+}
