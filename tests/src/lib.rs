@@ -1,4 +1,6 @@
 //! Test doubles of the services, end-to-end tests and the benchmark.
 
 pub mod native;
+pub mod opik;
 pub mod seaweed;
+pub mod serve;
