@@ -1,5 +1,6 @@
 //! The `memferry` binary: it parses arguments, supplies the core's ports and prints what the core reports.
 
+mod args;
 mod commands;
 mod console;
 mod environment;
@@ -34,6 +35,10 @@ enum Command {
     #[command(after_help = include_str!("help/serve.txt"))]
     Serve(commands::serve::Args),
 
+    /// Show the conversations in files or in Opik, without writing anything
+    #[command(after_help = include_str!("help/preview.txt"))]
+    Preview(commands::preview::Args),
+
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -55,6 +60,7 @@ async fn main() -> ExitCode {
 async fn run(command: Command, console: &Console) -> Result<()> {
     match command {
         Command::Serve(args) => commands::serve::run(args, console).await,
+        Command::Preview(args) => commands::preview::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "memferry", &mut script);

@@ -1,3 +1,6 @@
-//! One module for each command.
+//! One module for each command, and the steps that they share.
 
+pub mod preview;
 pub mod serve;
+mod summary;
+mod traces;

@@ -10,39 +10,37 @@ use futures::{StreamExt, stream};
 use memferry_core::ports::{ByteStream, Input};
 use memferry_core::{Result, error};
 use tempfile::{NamedTempFile, TempPath};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::cannot_read;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
-/// Every file that the paths name, with folders walked in name order. `-` is standard input.
-pub fn open_paths(paths: &[PathBuf]) -> Result<Vec<Rc<dyn Input>>> {
-    let mut inputs: Vec<Rc<dyn Input>> = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            inputs.push(Rc::new(FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?));
-            continue;
+/// The file at a path, or the files below it in name order. `-` is standard input.
+pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
+    let open = |path: &Path| -> Result<Rc<dyn Input>> {
+        Ok(Rc::new(FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?))
+    };
+    if !path.is_dir() {
+        return Ok(vec![open(path)?]);
+    }
+    let mut inputs = Vec::new();
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let hidden =
+        |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    for entry in walk.filter_entry(|entry| !hidden(entry)) {
+        let entry = entry.map_err(|cause| cannot_read(path, &cause.into()))?;
+        if entry.file_type().is_file() {
+            inputs.push(open(entry.path())?);
         }
-        let before = inputs.len();
-        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        let visible = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || visible(entry)) {
-            let entry = entry.map_err(|cause| cannot_read(path, &cause.into()))?;
-            if entry.file_type().is_file() {
-                let file =
-                    FileInput::open(entry.path()).map_err(|cause| cannot_read(entry.path(), &cause))?;
-                inputs.push(Rc::new(file));
-            }
-        }
-        if inputs.len() == before {
-            let path = path.display();
-            return Err(error!(
-                BadInput,
-                "The folder {path} holds no files; give the folder that the export was saved to.",
-                "文件夹 {path} 中没有文件；请指定保存导出结果的文件夹。"
-            ));
-        }
+    }
+    if inputs.is_empty() {
+        let path = path.display();
+        return Err(error!(
+            BadInput,
+            "The folder {path} holds no files; give the folder that the export was saved to.",
+            "文件夹 {path} 中没有文件；请指定保存导出结果的文件夹。"
+        ));
     }
     Ok(inputs)
 }

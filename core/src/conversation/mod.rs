@@ -7,6 +7,7 @@ mod preview;
 mod session;
 mod split;
 mod summary;
+mod transcript;
 
 pub use crate::extract::{Mapping, Options, Reason, Tally};
 pub use collector::{Collector, SpansWanted, locate};
@@ -16,3 +17,4 @@ pub use preview::{Preview, Project, TraceNote, Unfinished};
 pub use session::session_id;
 pub use split::{MAX_MESSAGE_UNITS, split};
 pub use summary::{Period, Person, Summary};
+pub use transcript::Transcript;

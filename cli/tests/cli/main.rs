@@ -1,0 +1,4 @@
+//! The binary, run as a user would run it.
+
+mod relay;
+mod support;

@@ -1,0 +1,106 @@
+//! Runs the binary as a user would, in a folder and an environment of its own.
+
+use std::cell::RefCell;
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub struct Sandbox {
+    folder: TempDir,
+    environment: RefCell<Vec<(String, String)>>,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self { folder: TempDir::new().unwrap(), environment: RefCell::default() }
+    }
+
+    pub fn set(&self, name: &str, value: &str) {
+        self.environment.borrow_mut().push((name.to_owned(), value.to_owned()));
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn write_lines(&self, name: &str, lines: &[Value]) {
+        self.write(name, lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_memferry"));
+        command.args(arguments).current_dir(self.folder.path()).env_clear();
+        command
+            .env("TMPDIR", self.folder.path())
+            .env("MEMFERRY_LANG", "en")
+            .envs(self.environment.borrow().clone());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        self.command(arguments).output().unwrap().into()
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Run {
+    #[track_caller]
+    pub fn succeeded(self) -> Self {
+        assert_eq!(self.status, Some(0), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn failed(self, status: i32, cause: &str) -> Self {
+        assert!(self.status == Some(status) && self.stderr.contains(cause), "wanted {cause:?}: {self:#?}");
+        self
+    }
+
+    pub fn last_line(&self) -> &str {
+        self.stdout.lines().last().unwrap_or_default()
+    }
+
+    pub fn json(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+pub const PROJECT: &str = "01a05a43-0000-7000-8000-000000000001";
+
+/// One question and its answer, `minute` minutes into a day.
+pub fn trace(minute: u32, thread: &str, question: &str, answer: &str) -> Value {
+    let start = 1_788_220_800_000 + i64::from(minute) * 60_000;
+    json!({
+        "id": format!("{:08x}-{:04x}-7000-8000-{minute:012x}", start >> 16, start & 0xffff),
+        "project_id": PROJECT,
+        "thread_id": thread,
+        "start_time": memferry_core::time::format(start),
+        "end_time": memferry_core::time::format(start + 2000),
+        "input": { "question": question },
+        "output": { "answer": answer },
+    })
+}
