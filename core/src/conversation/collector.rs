@@ -1,58 +1,102 @@
 //! Takes records in any order and gives the conversations in them.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
-use super::{Conversation, Message, Options, Preview, Role, TraceNote, session_id, split};
-use crate::json::Json;
+use foldhash::HashMap;
+use sha2::{Digest, Sha256};
+
+use super::assemble::assemble;
+use super::exchange::Words;
+use super::records::{Name, Names, Reducer, Setting, Span, Trace};
+use super::{Conversation, Options, Preview, Project, Reason, spans};
 use crate::source::{Record, RecordKind};
-use crate::time::{self, Millis};
+
+/// The project of records that name none.
+const NO_PROJECT: &str = "file";
 
 /// A trace that holds no conversation, or lacks its reply, and none of whose spans has been seen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SpansWanted {
     pub project_id: String,
     pub trace_id: String,
 }
 
+/// Its memory grows with the distinct text and the number of traces, not with the size of the records.
+#[derive(Default)]
 pub struct Collector {
-    options: Options,
-    traces: BTreeMap<(Millis, String), Conversation>,
+    pub(super) options: Options,
+    pub(super) words: Words,
+    names: Names,
+    /// In order of arrival.
+    traces: Vec<Trace>,
+    index: HashMap<Name, usize>,
+    pub(super) spans: HashMap<Name, Vec<Span>>,
+    /// Names by id.
+    projects: BTreeMap<Name, Name>,
 }
 
 impl Collector {
     pub fn new(options: &Options) -> Self {
-        Self { options: options.clone(), traces: BTreeMap::new() }
+        Self { options: options.clone(), ..Self::default() }
     }
 
     pub fn add(&mut self, record: &Record<'_>) {
         let json = &record.json;
-        let (RecordKind::Trace, Some(id)) = (record.kind, json.text("id")) else { return };
-        let start = json.text("start_time").and_then(time::parse).unwrap_or_default();
-        let project = json.text("project_id").or(self.options.project_id.as_deref()).unwrap_or("file");
-        let thread = json.text("thread_id");
-        let mut messages = Vec::new();
-        for (side, role) in [("input", Role::User), ("output", Role::Assistant)] {
-            let text = json.get(side).and_then(|side| side.fields().find_map(|(_, value)| value.as_str()));
-            for piece in split(text.unwrap_or_default()) {
-                let timestamp = start + messages.len() as Millis;
-                messages.push(Message { role, content: piece.into(), timestamp, trace: 0 });
+        let mut reducer = Reducer { options: &self.options, words: &mut self.words, names: &mut self.names };
+        match (record.kind, json.text("id"), json.text("trace_id"), json.text("name")) {
+            (RecordKind::Trace, Some(id), ..) => {
+                let trace = reducer.trace(record, id);
+                self.keep(trace);
+            }
+            (RecordKind::Span, _, Some(trace_id), _)
+                if self.index.get(trace_id).is_none_or(|&at| self.traces[at].wants_spans) =>
+            {
+                let span = reducer.span(record);
+                self.spans.entry(trace_id.into()).or_insert_with(|| Vec::with_capacity(1)).push(span);
+            }
+            (RecordKind::Project, Some(id), _, Some(name)) => self.name_project(id.into(), name.into()),
+            _ => {}
+        }
+    }
+
+    fn keep(&mut self, mut trace: Trace) {
+        if let Setting { project_id: Some(id), project_name: Some(name), .. } = &trace.setting {
+            self.name_project(id.clone(), name.clone());
+        }
+        match self.index.entry(trace.id.clone()) {
+            Entry::Vacant(place) => {
+                place.insert(self.traces.len());
+                self.traces.push(trace);
+            }
+            Entry::Occupied(place) => {
+                let kept = &mut self.traces[*place.get()];
+                if trace.merit() > kept.merit() {
+                    std::mem::swap(kept, &mut trace);
+                }
+                kept.removed.add(Reason::Duplicate, 1 + trace.removed.get(Reason::Duplicate));
             }
         }
-        let conversation = Conversation {
-            project_id: project.to_owned(),
-            thread: thread.map(str::to_owned),
-            session_id: session_id(project, thread.unwrap_or(id)),
-            trace_ids: vec![id.to_owned()],
-            places: vec![record.place; messages.len()],
-            messages,
-            ..Conversation::default()
-        };
-        self.traces.insert((start, id.to_owned()), conversation);
+    }
+
+    fn name_project(&mut self, id: Name, name: Name) {
+        let known = self.projects.entry(id).or_insert_with(|| name.clone());
+        *known = name.min(known.clone());
     }
 
     /// Takes in what another collector, with the same options, has been given.
     pub fn absorb(&mut self, other: Self) {
-        self.traces.extend(other.traces);
+        let Self { words, mut traces, mut spans, projects, .. } = other;
+        let exchanges = traces.iter_mut().map(|trace| &mut trace.exchange);
+        let exchanges = exchanges.chain(spans.values_mut().flatten().map(|span| &mut span.exchange));
+        exchanges.for_each(self.words.absorb(words));
+        self.traces.reserve_exact(traces.len());
+        self.index.reserve(traces.len());
+        traces.into_iter().for_each(|trace| self.keep(trace));
+        for (trace_id, spans) in spans {
+            self.spans.entry(trace_id).or_default().extend(spans);
+        }
+        projects.into_iter().for_each(|(id, name)| self.name_project(id, name));
     }
 
     /// How many different traces have been seen.
@@ -62,33 +106,50 @@ impl Collector {
 
     /// Sorted by project, then trace id.
     pub fn spans_wanted(&self) -> Vec<SpansWanted> {
-        let lacking = self.traces.iter().filter(|(_, found)| found.messages.len() < 2);
-        lacking
-            .map(|((_, id), found)| SpansWanted {
-                project_id: found.project_id.clone(),
-                trace_id: id.clone(),
+        let lacking =
+            self.traces.iter().filter(|trace| trace.wants_spans && !self.spans.contains_key(&trace.id));
+        let mut wanted: Vec<SpansWanted> = lacking
+            .map(|trace| SpansWanted {
+                project_id: self.project_id(&trace.setting).to_string(),
+                trace_id: trace.id.to_string(),
             })
-            .collect()
+            .collect();
+        wanted.sort_unstable();
+        wanted
     }
 
     /// The conversations in the first few traces seen, to show while the rest is read.
     pub fn early(&self, traces: usize) -> Vec<Conversation> {
-        self.traces.values().take(traces).cloned().collect()
+        assemble(self, self.traces.iter().take(traces).collect()).conversations
     }
 
     pub fn finish(self) -> Preview {
-        let mut preview = Preview::default();
-        for ((start, id), found) in self.traces.into_iter().filter(|(_, found)| !found.messages.is_empty()) {
-            let conversation = Some(preview.conversations.len() as u32);
-            preview.traces.push(TraceNote { id, start, conversation, ..TraceNote::default() });
-            preview.conversations.push(found);
+        let orphans = self.spans.iter().filter(|(trace_id, _)| !self.index.contains_key(*trace_id));
+        let orphans: Vec<Trace> =
+            orphans.filter_map(|(trace_id, found)| spans::stand_in(trace_id, found)).collect();
+        let projects =
+            self.projects.iter().map(|(id, name)| Project { id: id.to_string(), name: name.to_string() });
+        Preview {
+            projects: projects.collect(),
+            ..assemble(&self, self.traces.iter().chain(&orphans).collect())
         }
-        preview
     }
-}
 
-/// The keys and indexes that lead to a message's text in the record that held it.
-pub fn locate(record: &Json<'_>, message: &Message, _options: &Options) -> Option<Vec<String>> {
-    let side = if message.role == Role::User { "input" } else { "output" };
-    record.get(side).map(|_| vec![side.to_owned()])
+    /// With no id to go by, one is made from the name, so that session ids are the same on every run.
+    pub(super) fn project_id(&self, setting: &Setting) -> Name {
+        let given = || self.options.project_id.as_deref().map(Name::from);
+        setting.project_id.clone().or_else(given).unwrap_or_else(|| {
+            let Some(name) = &setting.project_name else { return NO_PROJECT.into() };
+            let known = self.projects.iter().find(|(_, known)| *known == name);
+            known.map(|(id, _)| id.clone()).unwrap_or_else(|| {
+                let hash = Sha256::digest(name.as_bytes());
+                format!("{NO_PROJECT}-{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
+                    .into()
+            })
+        })
+    }
+
+    pub(super) fn project_name(&self, id: &str) -> Option<&str> {
+        self.projects.get(id).map(|name| &**name)
+    }
 }

@@ -1,20 +1,34 @@
 //! Merges the turns of many traces into conversations, ready to be written.
+//!
+//! A [`Collector`] reduces each record to a few numbers as it arrives. Everything that depends on order
+//! happens afterwards, on traces sorted by time: filling gaps from spans, stitching, merging and timing.
 
+mod align;
+mod assemble;
 mod collector;
+mod exchange;
 mod filter;
+mod history;
+mod merge;
 mod model;
 mod preview;
+mod records;
 mod session;
+mod similar;
+mod spans;
 mod split;
+mod steps;
+mod stitch;
 mod summary;
 mod transcript;
 
 pub use crate::extract::{Mapping, Options, Reason, Tally};
-pub use collector::{Collector, SpansWanted, locate};
+pub use collector::{Collector, SpansWanted};
 pub use filter::Filter;
 pub use model::{Conversation, Doubt, Message, Role};
 pub use preview::{Preview, Project, TraceNote, Unfinished};
 pub use session::session_id;
 pub use split::{MAX_MESSAGE_UNITS, split};
+pub use steps::{extract, locate, merge};
 pub use summary::{Period, Person, Summary};
 pub use transcript::Transcript;

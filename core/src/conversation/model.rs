@@ -37,6 +37,8 @@ pub struct Conversation {
     pub trace_ids: Vec<String>,
     /// The end users who speak in it: none if the traces do not say, several in a group chat.
     pub people: Vec<String>,
+    /// It took place in a group, so it is no one person's even if only one has spoken so far.
+    pub group_chat: bool,
     /// The session under which MemoryProxy may have captured it live.
     pub live_session_id: Option<String>,
     pub messages: Vec<Message>,
@@ -56,6 +58,7 @@ pub enum Doubt {
     CutOff,
     Secret,
     SeveralPeople,
+    UnsureOfPerson,
 }
 
 impl Doubt {
@@ -69,6 +72,10 @@ impl Doubt {
             Self::CutOff => text!("Some text was cut off before export.", "部分文本在导出前已被截断。"),
             Self::Secret => text!("A credential was masked.", "有密钥已被遮盖。"),
             Self::SeveralPeople => text!("Several people speak in it.", "其中有多人发言。"),
+            Self::UnsureOfPerson => text!(
+                "Its user id may be left over from an earlier call, so it is not used.",
+                "其用户 ID 可能是先前调用遗留的，因此未被采用。"
+            ),
         }
     }
 }

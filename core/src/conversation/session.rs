@@ -2,6 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::extract::trim;
+
 const READABLE_UNITS: usize = 48;
 const HASH_BYTES: usize = 6;
 
@@ -19,9 +21,4 @@ pub fn session_id(project_id: &str, source: &str) -> String {
     let digits = Sha256::digest(quoted).into_iter().take(HASH_BYTES).flat_map(|byte| [byte >> 4, byte & 15]);
     id.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
     id
-}
-
-/// JavaScript's `trim`, which differs from Rust's in two characters.
-pub(crate) fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c == '\u{feff}' || (c.is_whitespace() && c != '\u{85}'))
 }

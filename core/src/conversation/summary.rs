@@ -65,7 +65,7 @@ impl Summary {
             summary.conversations += 1;
             summary.messages += conversation.messages.len() as u64;
             summary.without_person += u64::from(conversation.people.is_empty());
-            summary.group_chats += u64::from(conversation.people.len() > 1);
+            summary.group_chats += u64::from(conversation.group_chat || conversation.people.len() > 1);
             summary.needs_a_look += u64::from(!conversation.doubts.is_empty());
         }
         summary.people = people(&preview.conversations);

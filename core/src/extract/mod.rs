@@ -1,7 +1,28 @@
 //! Finds what was said in one trace or span, and cleans it.
+//!
+//! [`shape`] finds messages by the structure of the data and a vocabulary of field names, [`clean`] takes out
+//! of their text what nobody said, and [`integrations`] holds the little that only one SDK needs.
 
+mod clean;
+mod facts;
+mod integrations;
 mod options;
+pub(crate) mod path;
 mod reason;
+mod shape;
+mod texts;
+mod transcript;
 
+pub(crate) use facts::{Facts, Person};
+pub(crate) use integrations::{Ending, Integration};
 pub use options::{Mapping, Options};
+use reason::Reasons;
 pub use reason::{Reason, Tally};
+pub(crate) use shape::is_prose;
+pub(crate) use texts::{TextId, Texts};
+pub(crate) use transcript::{Certainty, Line, Traits, Transcript};
+
+/// JavaScript's `trim`, so that ids and texts match the original importer's. Rust's differs in two characters.
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c == '\u{feff}' || (c.is_whitespace() && c != '\u{85}'))
+}

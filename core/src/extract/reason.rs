@@ -106,6 +106,39 @@ impl Reason {
     }
 }
 
+/// A set of the reasons for which pieces of a text are removed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reasons(u16);
+
+impl Reasons {
+    const ALL: [Reason; 8] = [
+        Reason::ToolTraffic,
+        Reason::Reasoning,
+        Reason::RecalledMemory,
+        Reason::Wrapper,
+        Reason::Housekeeping,
+        Reason::Attachment,
+        Reason::Secret,
+        Reason::CutOff,
+    ];
+
+    pub fn insert(&mut self, reason: Reason) {
+        self.0 |= 1 << reason as u16;
+    }
+
+    pub fn contains(self, reason: Reason) -> bool {
+        self.0 & 1 << reason as u16 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Reason> {
+        Self::ALL.into_iter().filter(move |&reason| self.contains(reason))
+    }
+}
+
 /// How many things were left out for each reason, in the order of [`Reason`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally(Vec<(Reason, u64)>);

@@ -23,7 +23,7 @@ pub struct Record<'a> {
 }
 
 /// Where a record can be read again, so that the preview can show it without keeping it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
     /// Which of the inputs, in the order given.
     pub input: u32,

@@ -1,0 +1,98 @@
+//! Merges one group of turns, and gives it its ids, people, times and doubts.
+
+use std::collections::BTreeSet;
+
+use super::Turn;
+use crate::conversation::align::Spoken;
+use crate::conversation::exchange::Words;
+use crate::conversation::merge::Merger;
+use crate::conversation::{Conversation, Doubt, Message, Reason, Role, TraceNote, session_id, split};
+use crate::extract::Certainty;
+use crate::time::Millis;
+
+/// `turns` is not empty, and oldest first.
+pub fn conversation(
+    turns: &[&Turn<'_>],
+    merger: &mut Merger<'_>,
+    words: &Words,
+    notes: &mut [TraceNote],
+) -> Conversation {
+    merger.begin(turns.iter().flat_map(|turn| turn.exchanges.iter()));
+    let mut speaker = turns[0].person;
+    for (index, turn) in (0..).zip(turns) {
+        let new_speaker =
+            std::mem::replace(&mut speaker, turn.person).zip(turn.person).is_some_and(|(a, b)| a.id != b.id);
+        let resent =
+            turn.exchanges.iter().map(|exchange| merger.add(exchange, index, new_speaker) as u64).sum();
+        notes[turn.note].removed.add(Reason::ResentHistory, resent);
+    }
+    let spoken = merger.spoken();
+    for masked in spoken.iter().filter(|spoken| words.texts[spoken.text].masked) {
+        notes[turns[masked.trace as usize].note].removed.add(Reason::Secret, 1);
+    }
+
+    let Turn { trace: first, project, .. } = turns[0];
+    let thread = first.setting.thread.as_deref();
+    let people = turns.iter().filter(|turn| turn.person_is_sure).filter_map(|turn| Some(&turn.person?.id));
+    let mut conversation = Conversation {
+        project_id: project.to_string(),
+        thread: thread.map(str::to_owned),
+        session_id: session_id(project, thread.unwrap_or(&first.id)),
+        trace_ids: turns.iter().map(|turn| turn.trace.id.to_string()).collect(),
+        people: distinct(people),
+        group_chat: turns.iter().any(|turn| turn.trace.setting.group_chat),
+        live_session_id: thread.filter(|_| first.setting.captured_live).map(str::to_owned),
+        tags: distinct(turns.iter().flat_map(|turn| &turn.trace.tags)),
+        ..Conversation::default()
+    };
+    write_messages(&spoken, words, &mut conversation);
+    conversation.doubts = doubts(turns, &spoken, words, &conversation);
+    conversation
+}
+
+fn distinct<'n>(names: impl Iterator<Item = &'n std::sync::Arc<str>>) -> Vec<String> {
+    let mut set = BTreeSet::<&str>::new();
+    names.for_each(|name| _ = set.insert(name));
+    set.into_iter().map(str::to_owned).collect()
+}
+
+/// A message's time depends only on itself and those before it, so it stays the same when the thread grows.
+fn write_messages(spoken: &[Spoken], words: &Words, conversation: &mut Conversation) {
+    conversation.messages.reserve_exact(spoken.len());
+    conversation.places.reserve_exact(spoken.len());
+    // Messages that a later history revealed before the first one go just ahead of it.
+    let first_timed = (0..).zip(spoken).find_map(|(ahead, spoken)| Some(spoken.time? - ahead));
+    let mut earliest: Millis = first_timed.unwrap_or_default();
+    for spoken in spoken {
+        let entry = &words.texts[spoken.text];
+        for piece in split(&entry.text) {
+            let content = if piece.len() == entry.text.len() { entry.text.clone() } else { piece.into() };
+            let timestamp = spoken.time.map_or(earliest, |time| time.max(earliest));
+            earliest = timestamp + 1;
+            conversation.messages.push(Message { role: entry.role, content, timestamp, trace: spoken.trace });
+            conversation.places.push(spoken.place);
+        }
+    }
+}
+
+fn doubts(turns: &[&Turn<'_>], spoken: &[Spoken], words: &Words, conversation: &Conversation) -> Vec<Doubt> {
+    let traits = || turns.iter().flat_map(|turn| turn.exchanges.iter()).map(|exchange| exchange.traits);
+    let is_question = |message: &Message| message.role == Role::User;
+    let silence = traits().next_back().is_some_and(|last| last.answered && !last.calls_tool);
+    let doubts = [
+        (
+            Doubt::Guessed,
+            traits().any(|traits| [traits.question, traits.answer].contains(&Certainty::Guessed)),
+        ),
+        (Doubt::NoQuestion, !conversation.messages.iter().any(is_question)),
+        (Doubt::NoReply, conversation.messages.last().is_some_and(is_question) && !silence),
+        (Doubt::CutOff, traits().any(|traits| traits.cut_off)),
+        (Doubt::Secret, spoken.iter().any(|spoken| words.texts[spoken.text].masked)),
+        (Doubt::SeveralPeople, conversation.group_chat || conversation.people.len() > 1),
+        (
+            Doubt::UnsureOfPerson,
+            conversation.people.is_empty() && turns.iter().any(|turn| turn.person.is_some()),
+        ),
+    ];
+    doubts.into_iter().filter_map(|(doubt, raised)| raised.then_some(doubt)).collect()
+}

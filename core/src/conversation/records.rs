@@ -1,0 +1,211 @@
+//! What is kept of a trace or span once its JSON is gone.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::exchange::{Exchange, Words};
+use super::{Options, Reason, Tally};
+use crate::extract::{Ending, Facts, Integration, Person, Transcript};
+use crate::json::Json;
+use crate::source::Record;
+use crate::time::{self, Millis};
+
+pub type Name = Arc<str>;
+
+/// Ids and tags, which many traces share.
+#[derive(Default)]
+pub struct Names(HashSet<Name>);
+
+impl Names {
+    pub fn get(&mut self, name: &str) -> Name {
+        self.0.get(name).cloned().unwrap_or_else(|| {
+            let name = Name::from(name);
+            self.0.insert(name.clone());
+            name
+        })
+    }
+}
+
+/// Where and whose a trace or span is.
+#[derive(Clone, Default)]
+pub struct Setting {
+    pub project_id: Option<Name>,
+    pub project_name: Option<Name>,
+    pub thread: Option<Name>,
+    pub pool: Option<Name>,
+    pub person: Option<Person<Name>>,
+    pub group_chat: bool,
+    pub captured_live: bool,
+}
+
+#[derive(Clone)]
+pub struct Trace {
+    pub id: Name,
+    pub setting: Setting,
+    pub exchange: Exchange,
+    /// The digits of the start time below a millisecond, which still order a tool loop's calls.
+    pub nanos: u32,
+    pub updated: Option<Millis>,
+    /// None if it has an end, an output or an error.
+    pub open: Option<Ending>,
+    pub skip: Option<Reason>,
+    pub wants_spans: bool,
+    pub several_turns: bool,
+    /// It is a row of the thread table, which real traces of that thread replace.
+    pub thread_row: bool,
+    pub tags: Vec<Name>,
+    pub removed: Tally,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SpanKind {
+    Model,
+    /// A tool or guardrail. Model calls below one are not the conversation.
+    Helper,
+    Other,
+}
+
+pub struct Span {
+    pub id: Box<str>,
+    pub parent: Option<Box<str>>,
+    pub name: Name,
+    pub kind: SpanKind,
+    pub setting: Setting,
+    pub exchange: Exchange,
+    pub nanos: u32,
+    pub ended: bool,
+}
+
+/// Reduces records.
+pub struct Reducer<'c> {
+    pub options: &'c Options,
+    pub words: &'c mut Words,
+    pub names: &'c mut Names,
+}
+
+impl Reducer<'_> {
+    pub fn trace(&mut self, record: &Record<'_>, id: &str) -> Trace {
+        let json = &record.json;
+        let integration = Integration::of(json);
+        let facts = Facts::read(json, integration, self.options);
+        let transcript = self.transcript(json, integration, facts.skip.is_none());
+        let (exchange, nanos, ended) = self.exchange(record, &transcript);
+        let count = |key| {
+            json.get(key)
+                .and_then(|count| if let Json::Number(count) = count { count.as_u64() } else { None })
+        };
+        let several_turns =
+            integration.several_turns && count("llm_span_count").is_none_or(|calls| calls > 1);
+        let closed =
+            ended || exchange.traits.has_output || exchange.traits.failed || !exchange.replies.is_empty();
+        let tags = json.get("tags").map_or(&[][..], Json::items).iter().filter_map(Json::as_str);
+        Trace {
+            id: id.into(),
+            setting: self.setting(json, &facts),
+            nanos,
+            updated: time_at(json, "last_updated_at"),
+            open: (!closed).then_some(integration.ending),
+            skip: facts.skip,
+            wants_spans: facts.skip.is_none() && (several_turns || self.words.is_incomplete(&exchange)),
+            several_turns,
+            thread_row: json.get("first_message").is_some(),
+            tags: tags.map(|tag| self.names.get(tag)).collect(),
+            removed: transcript.removed,
+            exchange,
+        }
+    }
+
+    pub fn span(&mut self, record: &Record<'_>) -> Span {
+        let json = &record.json;
+        let name = json.text("name").unwrap_or_default();
+        let kind = match json.text("type") {
+            _ if name.starts_with("[internal]") => SpanKind::Helper,
+            Some("tool" | "guardrail") => SpanKind::Helper,
+            Some("llm") => SpanKind::Model,
+            _ => SpanKind::Other,
+        };
+        let integration = Integration::of_span(json);
+        let facts = Facts::read(json, integration, self.options);
+        let kind = if facts.skip.is_some() { SpanKind::Helper } else { kind };
+        let transcript = self.transcript(json, integration, kind != SpanKind::Helper);
+        let (exchange, nanos, ended) = self.exchange(record, &transcript);
+        Span {
+            id: json.text("id").unwrap_or_default().into(),
+            parent: json.text("parent_span_id").map(Box::from),
+            name: self.names.get(name),
+            kind,
+            setting: self.setting(json, &facts),
+            ended: ended || exchange.traits.has_output || exchange.traits.failed,
+            exchange,
+            nanos,
+        }
+    }
+
+    fn transcript(&mut self, json: &Json<'_>, integration: &Integration, wanted: bool) -> Transcript {
+        if wanted {
+            Transcript::read(json, integration, self.options, &mut self.words.texts)
+        } else {
+            Transcript::default()
+        }
+    }
+
+    fn exchange(&mut self, record: &Record<'_>, transcript: &Transcript) -> (Exchange, u32, bool) {
+        let json = &record.json;
+        let end = time_at(json, "end_time");
+        let start =
+            time_at(json, "start_time").or_else(|| time_at(json, "created_at")).or(end).unwrap_or_default();
+        let nanos = json.text("start_time").map_or(0, nanos);
+        (self.words.store(transcript, record.place, start, end.unwrap_or(start)), nanos, end.is_some())
+    }
+
+    fn setting(&mut self, json: &Json<'_>, facts: &Facts<'_>) -> Setting {
+        let mut name =
+            |name: Option<&str>| name.filter(|name| !name.is_empty()).map(|name| self.names.get(name));
+        let project_id = name(json.text("project_id"));
+        Setting {
+            project_name: name(json.text("project_name")),
+            project_id,
+            thread: name(facts.thread.as_deref()),
+            pool: name(facts.pool.as_deref()),
+            person: facts
+                .person
+                .as_ref()
+                .and_then(|person| Some(Person { id: name(Some(&person.id))?, sticky: person.sticky })),
+            group_chat: facts.group_chat,
+            captured_live: facts.captured_live,
+        }
+    }
+}
+
+impl Trace {
+    pub fn start(&self) -> Millis {
+        self.exchange.asked_in.time
+    }
+
+    /// Of two copies, the greater is kept: the more complete, then the later, then the first given.
+    pub fn merit(&self) -> impl Ord + use<> {
+        let Setting { project_id, thread, person, .. } = &self.setting;
+        let complete =
+            (self.skip.is_some(), self.open.is_none(), !self.wants_spans, !self.exchange.traits.cut_off);
+        let placed = (thread.is_some(), person.is_some(), project_id.is_some());
+        (
+            complete,
+            placed,
+            self.updated,
+            self.exchange.asked.len() + self.exchange.replies.len(),
+            Reverse(self.exchange.asked_in.place),
+        )
+    }
+}
+
+fn time_at(json: &Json<'_>, key: &str) -> Option<Millis> {
+    time::parse(json.text(key)?)
+}
+
+fn nanos(time: &str) -> u32 {
+    let fraction = time.split_once('.').map_or("", |(_, fraction)| fraction);
+    let digits = fraction.bytes().take_while(u8::is_ascii_digit).chain(std::iter::repeat(b'0'));
+    digits.skip(3).take(6).fold(0, |nanos, digit| nanos * 10 + u32::from(digit - b'0'))
+}

@@ -1,0 +1,150 @@
+//! Joins traces with no thread id into conversations, where one's history continues another's.
+
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use super::align::DISTINCTIVE_BYTES;
+use super::exchange::{Exchange, Words};
+use super::history::Said;
+use super::similar::similar;
+use crate::extract::TextId;
+use crate::time::Millis;
+
+/// The same first question after longer than this is someone else's, not a retry.
+const RETRY_WINDOW: Millis = 10 * 60 * 1000;
+/// How many traces with the same last message are compared. A canned reply can end thousands.
+const CANDIDATES: usize = 8;
+
+/// Where an earlier trace left its conversation.
+struct End<'e> {
+    exchange: &'e Exchange,
+    conversation: usize,
+    /// A later trace has gone on from here. Chats that begin alike each have an end of their own.
+    continued: bool,
+    /// The previous end with the same whole text, the same last message, and the same history and question.
+    same_text: Option<usize>,
+    same_last: Option<usize>,
+    same_asked: Option<usize>,
+}
+
+/// Traces are stitched only within a group: one project, end user and pool.
+pub struct Stitcher<'e> {
+    words: &'e Words,
+    ends: Vec<End<'e>>,
+    /// The newest end with this whole text, and the newest that may not have been continued.
+    by_text: HashMap<u64, (usize, Option<usize>)>,
+    by_last: HashMap<(usize, TextId), usize>,
+    by_asked: HashMap<u64, usize>,
+    said: Vec<Said>,
+    /// For each message in `said`, a hash of the group and of the messages up to it.
+    hashes: Vec<u64>,
+}
+
+impl<'e> Stitcher<'e> {
+    pub fn new(words: &'e Words) -> Self {
+        let (by_text, by_last, by_asked) = Default::default();
+        Self { words, ends: Vec::new(), by_text, by_last, by_asked, said: Vec::new(), hashes: Vec::new() }
+    }
+
+    /// The conversation of a trace with these exchanges, which is `fresh` if it continues none. Traces must
+    /// come oldest first.
+    pub fn place(&mut self, group: usize, first: &'e Exchange, last: &'e Exchange, fresh: usize) -> usize {
+        self.load(group, first);
+        let continued = (0..first.asked.len()).rev().find_map(|at| {
+            self.after_whole(first, at)
+                .or_else(|| self.after_window(group, at))
+                .or_else(|| self.after_reworded(at))
+        });
+        let conversation = continued.map_or(fresh, |end| {
+            self.ends[end].continued = true;
+            self.ends[end].conversation
+        });
+
+        if !std::ptr::eq(first, last) {
+            self.load(group, last);
+        }
+        if let (Some(&whole), Some(final_message)) = (self.hashes.last(), self.said.last()) {
+            let end = self.ends.len();
+            let same_text = self.by_text.insert(whole, (end, Some(end))).and_then(|(_, open)| open);
+            let same_last = self.by_last.insert((group, final_message.text), end);
+            let asked = last.asked.len().checked_sub(1).filter(|_| !last.replies.is_empty());
+            let same_asked = asked.and_then(|at| self.by_asked.insert(self.hashes[at], end));
+            self.ends.push(End {
+                exchange: last,
+                conversation,
+                continued: false,
+                same_text,
+                same_last,
+                same_asked,
+            });
+        }
+        conversation
+    }
+
+    fn load(&mut self, group: usize, exchange: &Exchange) {
+        self.said.clear();
+        self.words.histories.read(exchange.asked, &mut self.said);
+        self.words.histories.read(exchange.replies, &mut self.said);
+        self.hashes.clear();
+        self.hashes.extend(self.said.iter().scan(group as u64, |hash, said| {
+            *hash = FixedState::default().hash_one((*hash, said.text));
+            Some(*hash)
+        }));
+    }
+
+    /// The history up to `at` is all that an earlier trace held.
+    fn after_whole(&mut self, exchange: &Exchange, at: usize) -> Option<usize> {
+        let (newest, open) = self.by_text.get_mut(&self.hashes[at])?;
+        while let Some(end) = open.filter(|&end| self.ends[end].continued) {
+            *open = self.ends[end].same_text;
+        }
+        if !self.said[..=at].iter().all(|said| self.words.texts.is_user(said.text)) {
+            // With every such end continued, this is an edit or a regeneration.
+            return Some(open.unwrap_or(*newest));
+        }
+        // Anyone may open with the same words, so these tie two traces only if the first awaits its reply.
+        let earlier = self.ends[(*open)?].exchange;
+        let retry =
+            !earlier.traits.answered && exchange.asked_in.time - earlier.asked_in.time <= RETRY_WINDOW;
+        open.filter(|_| retry || exchange.traits.in_tool_loop || at + 1 < exchange.asked.len())
+    }
+
+    /// The history up to `at` is how an earlier trace ended.
+    fn after_window(&self, group: usize, at: usize) -> Option<usize> {
+        let text = self.said[at].text;
+        let newest = *self.by_last.get(&(group, text)).filter(|_| !self.words.texts.is_user(text))?;
+        let unique = self.ends[newest].same_last.is_none();
+        if unique && (at == 0 || self.words.texts[text].text.len() >= DISTINCTIVE_BYTES) {
+            // A greeting that opens many chats is continued only once.
+            return Some(newest).filter(|_| at > 0 || !self.ends[newest].continued);
+        }
+        let candidates =
+            std::iter::successors(Some(newest), |&end| self.ends[end].same_last).take(CANDIDATES);
+        let overlapping = candidates.filter(|&end| {
+            let (exchange, histories) = (self.ends[end].exchange, &self.words.histories);
+            let earlier = histories.backwards(exchange.replies).chain(histories.backwards(exchange.asked));
+            let agreed =
+                earlier.zip(self.said[..=at].iter().rev()).take_while(|(a, b)| a.text == b.text).count();
+            let shorter = (at + 1).min(exchange.asked.len() + exchange.replies.len());
+            agreed >= 2 && (agreed == shorter || unique)
+        });
+        overlapping.min_by_key(|&end| self.ends[end].continued)
+    }
+
+    /// The history up to `at` is an earlier trace's, with its reply reworded.
+    fn after_reworded(&self, at: usize) -> Option<usize> {
+        let reply = Some(self.said[at].text).filter(|&text| !self.words.texts.is_user(text))?;
+        let question =
+            self.said[..at].iter().rev().take(16).position(|said| self.words.texts.is_user(said.text))?;
+        let newest =
+            [at - 1, at - 1 - question].iter().find_map(|&asked| self.by_asked.get(&self.hashes[asked]));
+        let candidates =
+            std::iter::successors(newest.copied(), |&end| self.ends[end].same_asked).take(CANDIDATES);
+        let alike = |text: &str| similar(text, &self.words.texts[reply].text);
+        candidates
+            .filter(|&end| self.words.reply_text(self.ends[end].exchange).is_some_and(alike))
+            .min_by_key(|&end| self.ends[end].continued)
+    }
+}

@@ -1,0 +1,158 @@
+//! Tagged blocks that clients, memory plugins and reasoning models put among the words.
+
+use std::ops::Range;
+
+use super::{Draft, between, ends_line, find, starts_line};
+use crate::conversation::Role;
+use crate::extract::Reason::{self, Reasoning, RecalledMemory, ToolTraffic, Wrapper};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Found {
+    /// In any message: nobody's own markup has this name.
+    Anywhere,
+    /// Only on lines of its own, in a harness's user message: people paste markup with this name too.
+    InHarness,
+    /// At the start of a line of a reply.
+    InReply,
+}
+use Found::{Anywhere, InHarness, InReply};
+
+/// `_` and `-` are alike in these names.
+const BLOCKS: &[(&str, Reason, Found)] = &[
+    ("system-reminder", Wrapper, Anywhere),
+    ("additional-data", Wrapper, InHarness),
+    ("user-info", Wrapper, InHarness),
+    ("open-and-recently-viewed-files", Wrapper, Anywhere),
+    ("environment-details", Wrapper, Anywhere),
+    ("environment-context", Wrapper, Anywhere),
+    ("ide-opened-file", Wrapper, Anywhere),
+    ("ide-selection", Wrapper, Anywhere),
+    ("task-notification", Wrapper, InHarness),
+    ("session", Wrapper, InHarness),
+    ("question-answer", Wrapper, InHarness),
+    ("command-name", Wrapper, Anywhere),
+    ("command-message", Wrapper, Anywhere),
+    ("command-args", Wrapper, Anywhere),
+    ("local-command-stdout", Wrapper, Anywhere),
+    ("local-command-stderr", Wrapper, Anywhere),
+    ("local-command-caveat", Wrapper, Anywhere),
+    ("persisted-output", ToolTraffic, Anywhere),
+    ("tool-use-error", ToolTraffic, Anywhere),
+    ("tool-result", ToolTraffic, InHarness),
+    ("tool-response", ToolTraffic, Anywhere),
+    ("tool-call", ToolTraffic, InReply),
+    ("function-calls", ToolTraffic, InReply),
+    ("relevant-memories", RecalledMemory, Anywhere),
+    ("memory-context", RecalledMemory, Anywhere),
+    ("current-task-context", RecalledMemory, Anywhere),
+    ("history-task-context", RecalledMemory, Anywhere),
+    ("tdai-recalled-l1-memories", RecalledMemory, Anywhere),
+    ("user-persona", RecalledMemory, Anywhere),
+    ("user-core", RecalledMemory, Anywhere),
+    ("relevant-scenes", RecalledMemory, Anywhere),
+    ("scene-navigation", RecalledMemory, Anywhere),
+    ("memory-tools-guide", RecalledMemory, Anywhere),
+    ("session-context", RecalledMemory, Anywhere),
+    ("tdai-profile-memory", RecalledMemory, Anywhere),
+    ("l3-core-memory", RecalledMemory, Anywhere),
+    ("l2-scene-index", RecalledMemory, Anywhere),
+    ("tdai-memory-tools", RecalledMemory, Anywhere),
+    ("tdai-injections", RecalledMemory, Anywhere),
+    ("available-skills", Wrapper, Anywhere),
+    ("skill-tools", Wrapper, Anywhere),
+    ("knowledge-tools", Wrapper, Anywhere),
+    ("asset-reflection", Wrapper, Anywhere),
+    ("think", Reasoning, InReply),
+    ("thinking", Reasoning, InReply),
+    ("thought", Reasoning, InReply),
+    ("reasoning", Reasoning, InReply),
+    ("scratchpad", Reasoning, InReply),
+];
+
+pub fn remove(draft: &mut Draft<'_, '_>) {
+    if !draft.has(b'<') {
+        return;
+    }
+    draft.cut(blocks(draft.text(), draft.role, draft.harness));
+    match draft.role {
+        Role::User => keep_only(draft, "<user_query>", "</user_query>"),
+        Role::Assistant => {
+            draft.cut(half_tagged_thought(draft.text()).map(|range| (range, Reasoning)));
+            if draft.harness {
+                keep_only(draft, "<final>", "</final>");
+            }
+        }
+    }
+}
+
+fn blocks(text: &str, role: Role, harness: bool) -> Vec<(Range<usize>, Reason)> {
+    let mut cuts: Vec<(Range<usize>, Reason)> = Vec::new();
+    // Where each closing tag is next, so that many unclosed tags cost one search.
+    let mut closes: Vec<(&str, Option<usize>)> = Vec::new();
+    let mut from = 0;
+    while let Some(start) = memchr::memchr2(b'<', b'`', &text.as_bytes()[from..]).map(|at| from + at) {
+        from = start + 1;
+        if text[start..].starts_with("```") {
+            from = find(text, start + 3, "```").unwrap_or(start) + 3;
+            continue;
+        }
+        let Some(name) = opening_tag(&text[start..]) else { continue };
+        let Some(&(_, reason, found)) = BLOCKS.iter().find(|block| same_name(block.0, name)) else {
+            continue;
+        };
+        let known = closes.iter().find(|(tag, at)| *tag == name && at.is_none_or(|at| at > start));
+        let close = known.map(|(_, at)| *at).unwrap_or_else(|| {
+            let at = find(text, start, &format!("</{name}>"));
+            closes.retain(|(tag, _)| *tag != name);
+            closes.push((name, at));
+            at
+        });
+        let Some(end) = close.map(|at| at + name.len() + 3) else { continue };
+        let leads = starts_line(text, start) || cuts.last().is_some_and(|(last, _)| last.end == start);
+        let unwanted = match found {
+            Anywhere => leads || ends_line(text, end),
+            InHarness => harness && role == Role::User && leads,
+            InReply => role == Role::Assistant && leads,
+        };
+        if unwanted {
+            cuts.push((start..end, reason));
+            from = end;
+        }
+    }
+    cuts
+}
+
+fn opening_tag(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix('<')?;
+    let length = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')?;
+    rest[length..].starts_with(['>', ' ', '\n']).then(|| &rest[..length])
+}
+
+fn same_name(known: &str, name: &str) -> bool {
+    known.len() == name.len()
+        && known.bytes().zip(name.bytes()).all(|(a, b)| a == b || (a, b) == (b'-', b'_'))
+}
+
+/// A thought whose opening tag was in the prompt, or that ran out of tokens before its closing tag.
+fn half_tagged_thought(text: &str) -> Option<Range<usize>> {
+    const CLOSE: &str = "</think>";
+    match find(text, 0, CLOSE) {
+        None => text.starts_with("<think>\n").then_some(0..text.len()),
+        Some(at) => {
+            let alone = ends_line(text, at + CLOSE.len()) && !text[..at].contains("<think>");
+            (alone && !text[..at].contains("```")).then_some(0..at + CLOSE.len())
+        }
+    }
+}
+
+fn keep_only(draft: &mut Draft<'_, '_>, open: &str, close: &str) {
+    let text = draft.text();
+    let inner: Vec<&str> = between(text, open, close, Wrapper)
+        .into_iter()
+        .filter(|(range, _)| starts_line(text, range.start) || (draft.harness && ends_line(text, range.end)))
+        .map(|(range, _)| text[range.start + open.len()..range.end - close.len()].trim())
+        .collect();
+    if !inner.is_empty() {
+        draft.replace(Wrapper, inner.join("\n"));
+    }
+}

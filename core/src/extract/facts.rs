@@ -1,0 +1,109 @@
+//! Where a trace belongs, whose it is, and whether to read it at all.
+
+use std::borrow::Cow;
+
+use super::shape::vocabulary::{self, Word};
+use super::{Integration, Options, Reason, path, trim};
+use crate::json::Json;
+
+/// Names for the end user, best first. Dify's `user_id` is the app's owner, so `end_user_id` leads.
+const USER_IDS: &[&str] = &["enduserid", "fromenduserid", "userapikeyenduserid", "userid", "senderid"];
+/// In an input these may hold the question, or someone who is being asked about.
+const METADATA_USER_IDS: &[&str] = &["user", "safetyidentifier", "customerid", "username", "useremail"];
+/// Objects that those names are also looked for in.
+const HOLDERS: &[&str] = &[
+    "metadata",
+    "modelparameters",
+    "configurable",
+    "config",
+    "request",
+    "req",
+    "payload",
+    "body",
+    "kwargs",
+    "arguments",
+    "input",
+    "state",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Person<S> {
+    pub id: S,
+    /// It may be left over from an earlier call.
+    pub sticky: bool,
+}
+
+#[derive(Default)]
+pub struct Facts<'j> {
+    pub thread: Option<Cow<'j, str>>,
+    /// Traces with no thread are stitched only within one pool.
+    pub pool: Option<Cow<'j, str>>,
+    pub person: Option<Person<Cow<'j, str>>>,
+    pub group_chat: bool,
+    /// Memory Core may already hold it, under its thread's id.
+    pub captured_live: bool,
+    pub skip: Option<Reason>,
+}
+
+impl<'j> Facts<'j> {
+    pub fn read(record: &'j Json<'_>, integration: &Integration, options: &Options) -> Self {
+        let metadata = record.get("metadata");
+        let in_metadata = || user_in(metadata?, &[USER_IDS, METADATA_USER_IDS], 0);
+        let user = in_metadata().or_else(|| user_in(record.get("input")?, &[USER_IDS], 0));
+        let mut facts = Self {
+            thread: record.get("thread_id").and_then(id),
+            pool: metadata.and_then(|metadata| id(metadata.get("threadId").or(metadata.get("thread_id"))?)),
+            person: user.map(|id| Person { id, sticky: false }),
+            ..Self::default()
+        };
+        (integration.refine)(record, &mut facts);
+
+        let pointed = |path: &str| path::follow(record, path).and_then(id);
+        facts.thread = options.mapping.thread.as_deref().and_then(pointed).or(facts.thread);
+        if let Some(path) = options.mapping.user.as_deref().filter(|&path| path != "auto") {
+            facts.person = pointed(path).map(|id| Person { id, sticky: false });
+        }
+        let reasons = [origin(record), facts.skip];
+        facts.skip = reasons.into_iter().flatten().find(|&reason| !options.keeps(reason));
+        facts
+    }
+}
+
+fn origin(record: &Json<'_>) -> Option<Reason> {
+    match record.text("source") {
+        Some("experiment" | "optimization" | "optimizer") => Some(Reason::Experiment),
+        Some("playground") => Some(Reason::Playground),
+        Some("evaluator") => Some(Reason::Evaluator),
+        // Servers from before `source` mark only these.
+        _ if record.get("experiment").is_some_and(|experiment| experiment.get("id").is_some()) => {
+            Some(Reason::Experiment)
+        }
+        _ if record.text("name") == Some("evaluation_task") => Some(Reason::Experiment),
+        _ => (record.text("visibility_mode") == Some("hidden")).then_some(Reason::Hidden),
+    }
+}
+
+pub(super) fn id<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
+    match node {
+        Json::Number(number) => Some(number.to_string().into()),
+        _ => node.as_str().map(trim).filter(|id| !id.is_empty()).map(Cow::Borrowed),
+    }
+}
+
+fn user_in<'j>(node: &'j Json<'_>, tables: &[&[&str]], depth: usize) -> Option<Cow<'j, str>> {
+    let node = node.items().first().unwrap_or(node);
+    let named = node.fields().filter(|(key, _)| key.len() >= 4).filter_map(|(key, value)| {
+        let word = Word::of(key);
+        let rank = tables
+            .iter()
+            .enumerate()
+            .find_map(|(table, names)| Some((table, vocabulary::rank(names, &word)?)));
+        let nested = || (depth < 2 && word.is_in(HOLDERS)).then(|| user_in(value, tables, depth + 1))?;
+        match rank {
+            Some(rank) => Some((rank, id(value.get("id").unwrap_or(value))?)),
+            None if value.as_str().is_some() => None,
+            None => Some(((tables.len(), 0), nested()?)),
+        }
+    });
+    named.min_by_key(|(rank, _)| *rank).map(|(_, id)| id)
+}

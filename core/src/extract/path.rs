@@ -1,0 +1,47 @@
+//! Paths into a record, in both directions.
+
+use crate::json::Json;
+
+/// Follows a dotted path. A key may itself have dots in it, as `sys.query` has.
+pub fn follow<'j, 'a>(node: &'j Json<'a>, path: &str) -> Option<&'j Json<'a>> {
+    if path.is_empty() {
+        return Some(node).filter(|node| !node.is_null());
+    }
+    if let Json::Array(items) = node {
+        let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+        let index: isize = step.parse().ok()?;
+        let index = if index < 0 { items.len().checked_add_signed(index)? } else { index.unsigned_abs() };
+        return follow(items.get(index)?, rest);
+    }
+    node.fields().find_map(|(key, value)| {
+        let rest = path.strip_prefix(key)?;
+        follow(value, if rest.is_empty() { rest } else { rest.strip_prefix('.')? })
+    })
+}
+
+/// Identifies a node for as long as its tree lives.
+pub fn address(node: &Json<'_>) -> usize {
+    std::ptr::from_ref(node).addr()
+}
+
+/// The last node that is `wanted`, and the keys and indexes that lead to it.
+pub fn search<'j, 'a>(
+    node: &'j Json<'a>,
+    wanted: &dyn Fn(&Json<'_>) -> bool,
+) -> Option<(Vec<String>, &'j Json<'a>)> {
+    if wanted(node) {
+        return Some((Vec::new(), node));
+    }
+    let in_items = || {
+        node.items()
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(at, item)| Some((search(item, wanted)?, at.to_string())))
+    };
+    let in_fields =
+        node.fields().rev().find_map(|(key, value)| Some((search(value, wanted)?, key.to_owned())));
+    let ((mut steps, found), step) = in_fields.or_else(in_items)?;
+    steps.insert(0, step);
+    Some((steps, found))
+}

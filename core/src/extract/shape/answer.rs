@@ -1,0 +1,225 @@
+//! Reads an output: a model's response, a function's result, or a whole state.
+
+use super::message::{is_list, pair, speaker};
+use super::question::{find_list, may_be_speech};
+use super::vocabulary::{
+    self, ALTERNATIVES, ANSWERS, HISTORIES, LABELS, MACHINERY, OUTPUTS, RESPONSES, Speaker, Word,
+};
+use super::{MAX_DEPTH, Reader, is_prose, repr, unfold};
+use crate::conversation::Role;
+use crate::extract::{Certainty, Reason, path};
+use crate::json::Json;
+
+impl Reader<'_> {
+    pub fn output(&mut self, output: &Json<'_>, input: Option<&Json<'_>>) {
+        let whole = unfold::with(output, &mut |output| {
+            self.traits.failed |= is_failure(output);
+            if is_failure(output) || self.answer(output, input, 0) {
+                return;
+            }
+            if let Some(list) = find_list(output, output, false, 0) {
+                self.list(list.node, list.history);
+            } else if let Some(node) = guess(output, input, 0) {
+                self.content(Role::Assistant, node);
+                self.traits.answer = Certainty::Guessed;
+            }
+        });
+        if !whole {
+            self.traits.cut_off = true;
+            self.removed.add(Reason::CutOff, 1);
+        }
+    }
+
+    /// Returns whether this is the reply, even one with no words in it.
+    fn answer(&mut self, node: &Json<'_>, input: Option<&Json<'_>>, depth: usize) -> bool {
+        match node {
+            _ if depth > MAX_DEPTH => false,
+            Json::String(text) if repr::is_opaque(text) => false,
+            Json::String(text) => match repr::fields(text).filter(|_| depth <= 1) {
+                Some(fields) => self.answer(&fields, None, depth + 1) || self.last_field(&fields),
+                None => self.content(Role::Assistant, node),
+            },
+            Json::Number(_) => {
+                self.traits.numeric = true;
+                self.content(Role::Assistant, node)
+            }
+            Json::Array(items) => self.answer_in_array(node, items, input, depth),
+            Json::Object(_) => self.answer_in_object(node, input, depth),
+            _ => false,
+        }
+    }
+
+    fn last_field(&mut self, fields: &Json<'_>) -> bool {
+        let last = fields.fields().rfind(|(key, _)| may_be_speech(key));
+        last.is_some_and(|(_, value)| self.content(Role::Assistant, value))
+    }
+
+    fn answer_in_array(
+        &mut self,
+        node: &Json<'_>,
+        items: &[Json<'_>],
+        input: Option<&Json<'_>>,
+        depth: usize,
+    ) -> bool {
+        if items.len() > 1 && items.iter().any(|item| chunk(item).is_some()) {
+            let text: String = items.iter().filter_map(chunk).collect();
+            self.traits.answer = Certainty::Sure;
+            return self.say(Role::Assistant, &text, node);
+        }
+        if is_list(node) {
+            self.list(node, false);
+            self.traits.answer = Certainty::Sure;
+            return true;
+        }
+        match items {
+            [first, ..]
+                if first.get("type").or(first.get("block_type")).is_some()
+                    && first.get("score").is_none() =>
+            {
+                self.content(Role::Assistant, node) || self.answer(first, input, depth + 1)
+            }
+            // Many strings are search results or a batch, where a string with other things is a returned tuple.
+            [Json::String(_), Json::String(_), ..] => false,
+            [.., Json::Array(last)] if last.len() == 2 && pair(&items[items.len() - 1]).is_some() => {
+                self.list(node, true);
+                true
+            }
+            [first @ Json::String(_), rest @ ..] => {
+                self.answer(first, input, depth + 1)
+                    || rest
+                        .iter()
+                        .any(|item| matches!(item, Json::Array(_)) && self.answer(item, input, depth + 1))
+            }
+            [only] if only.get("score").is_none() && !matches!(only, Json::Number(_)) => {
+                self.answer(only, input, depth + 1)
+            }
+            // A stream of updates, each with its own messages.
+            _ => items.iter().filter_map(|item| find_list(item, item, false, depth + 1)).fold(
+                false,
+                |_, list| {
+                    self.list(list.node, list.history);
+                    true
+                },
+            ),
+        }
+    }
+
+    fn answer_in_object(&mut self, node: &Json<'_>, input: Option<&Json<'_>>, depth: usize) -> bool {
+        match speaker(node) {
+            Some((Speaker::User | Speaker::System, _)) | None => {}
+            Some(_) => {
+                let before = (self.lines.len(), self.traits.answer);
+                self.message(node);
+                self.traits.answer = Certainty::Sure;
+                if self.lines.len() > before.0 || self.traits.answered || self.traits.calls_tool {
+                    return true;
+                }
+                self.traits.answer = before.1;
+            }
+        }
+        let mut named: Vec<(usize, Word, &Json<'_>)> = Vec::new();
+        for (key, value) in
+            node.fields().filter(|(key, value)| !value.is_null() && !is_echo(key, value, node, input))
+        {
+            let word = Word::of(key);
+            let rank = vocabulary::rank(ANSWERS, &word)
+                .or_else(|| Some(ANSWERS.len() + vocabulary::rank(OUTPUTS, &word)?));
+            let rank = if matches!(word.bytes(), b"messages" | b"outputmessages") {
+                Some(list_rank(value, node))
+            } else {
+                rank
+            };
+            if let Some(rank) = rank {
+                let at = named.partition_point(|(other, ..)| *other <= rank);
+                named.insert(at, (rank, word, value));
+            }
+        }
+        for (rank, word, value) in named {
+            let found = match value.items() {
+                [first, others @ ..] if word.is_in(ALTERNATIVES) => {
+                    self.removed.add(Reason::OtherChoice, others.len() as u64);
+                    let first = first.items().first().unwrap_or(first);
+                    self.answer(first.get("delta").unwrap_or(first), None, depth + 1)
+                }
+                [_, ..] if matches!(word.bytes(), b"content" | b"parts" | b"blocks") && !is_list(value) => {
+                    self.traits.answer = Certainty::Sure;
+                    self.content(Role::Assistant, value)
+                }
+                _ => self.answer(value, input, depth + 1),
+            };
+            // A model's response is the reply even when it is empty.
+            if rank < RESPONSES
+                && matches!(value, Json::Array(_))
+                && value.items().iter().all(|item| item.as_str().is_none())
+            {
+                self.traits.answer = Certainty::Sure;
+                return true;
+            }
+            if found {
+                return true;
+            }
+        }
+        let ignored =
+            |key: &str| [MACHINERY, HISTORIES, LABELS].iter().any(|table| Word::of(key).is_in(table));
+        let mut nested =
+            node.fields().rev().filter(|(key, value)| matches!(value, Json::Object(_)) && !ignored(key));
+        nested.any(|(key, value)| {
+            !is_echo(key, value, node, input)
+                && Word::of(key).bytes() != b"input"
+                && self.answer(value, input, depth + 2)
+        })
+    }
+}
+
+/// A list of messages comes after a field that names the answer, unless it ends with that same answer.
+fn list_rank(list: &Json<'_>, holder: &Json<'_>) -> usize {
+    let last = list.items().last();
+    let text = last.and_then(|last| last.text("content"));
+    match last.and_then(speaker) {
+        _ if text.is_some() && holder.fields().any(|(_, value)| value.as_str() == text) => RESPONSES,
+        Some((Speaker::Assistant, _)) => ANSWERS.len() - 1,
+        _ => usize::MAX,
+    }
+}
+
+/// Chains and graphs return their input's fields beside the new ones.
+fn is_echo(key: &str, value: &Json<'_>, holder: &Json<'_>, input: Option<&Json<'_>>) -> bool {
+    holder.fields().nth(1).is_some() && input.and_then(|input| input.get(key)) == Some(value)
+}
+
+fn is_failure(output: &Json<'_>) -> bool {
+    let error = output.get("error").is_some_and(|error| {
+        matches!(error, Json::Object(_)) || error.as_str().is_some_and(|text| !text.is_empty())
+    });
+    let status = matches!(output.text("status"), Some("error" | "failed"));
+    // An apology that the app showed is still a reply.
+    (error || status)
+        && !output.fields().any(|(key, value)| value.as_str().is_some() && Word::of(key).is_in(ANSWERS))
+}
+
+/// The text of one chunk of a streamed response.
+fn chunk<'j>(item: &'j Json<'_>) -> Option<&'j str> {
+    let thought = path::follow(item, "candidates.0.content.parts.0.thought") == Some(&Json::Bool(true));
+    let delta =
+        item.text("type").is_some_and(|kind| kind.ends_with("output_text.delta")).then(|| item.text("delta"));
+    let typed = item.text("type").is_some_and(|kind| kind == "AIMessageChunk").then(|| item.text("content"));
+    let paths = [
+        "choices.0.delta.content",
+        "data.choices.0.delta.content",
+        "candidates.0.content.parts.0.text",
+        "delta.text",
+    ];
+    let found = paths.iter().find_map(|at| path::follow(item, at)?.as_str());
+    found.or(delta.or(typed).flatten()).filter(|_| !thought)
+}
+
+/// The longest words that are new, under a name that rules nothing out.
+fn guess<'j, 'a>(node: &'j Json<'a>, input: Option<&Json<'_>>, depth: usize) -> Option<&'j Json<'a>> {
+    let fresh = node.fields().filter(|(key, value)| may_be_speech(key) && !is_echo(key, value, node, input));
+    let texts = fresh.filter_map(|(_, value)| match value {
+        Json::String(text) => is_prose(text).then_some(value),
+        _ if depth < 2 => guess(value, input, depth + 1),
+        _ => None,
+    });
+    texts.max_by_key(|value| value.as_str().map(str::len))
+}

@@ -1,0 +1,282 @@
+//! Reads messages, lists of them, and the blocks inside one.
+
+use std::borrow::Cow;
+
+use super::vocabulary::{self, ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Speaker, Word};
+use super::{MAX_DEPTH, Reader};
+use crate::conversation::Role;
+use crate::extract::Reason;
+use crate::json::Json;
+use crate::time::{self, Millis};
+
+const ROLE_FIELDS: [&str; 10] =
+    ["role", "_role", "type", "from", "sender", "speaker", "author", "source", "part_kind", "event.name"];
+const CONTENT_FIELDS: [&str; 11] = [
+    "content",
+    "_content",
+    "parts",
+    "blocks",
+    "items",
+    "contents",
+    "text",
+    "message",
+    "value",
+    "refusal",
+    "transcript",
+];
+/// Where a serializer puts the message itself.
+const ENVELOPES: [&str; 5] = ["message", "kwargs", "data", "attributes", "body"];
+const BLOCK_TYPE_FIELDS: [&str; 4] = ["type", "block_type", "part_kind", "content_type"];
+
+/// Who speaks in a message, and the object that has its content.
+pub fn speaker<'j, 'a>(node: &'j Json<'a>) -> Option<(Speaker, &'j Json<'a>)> {
+    if let Some(role) = node.text("role") {
+        // A role that nobody knows is an agent's or a tool's name, and no part of the dialogue.
+        let unknown = || first_content(node).map(|_| Speaker::ToolResult);
+        return Some((vocabulary::speaker(role).or_else(unknown)?, node));
+    }
+    let body =
+        ENVELOPES.iter().find_map(|key| node.get(key).filter(|inner| matches!(inner, Json::Object(_))));
+    let role = |node: &Json<'_>| {
+        ROLE_FIELDS.iter().filter_map(|key| node.get(key)).find_map(|role| {
+            vocabulary::speaker(
+                role.as_str().or_else(|| ["role", "label", "value"].iter().find_map(|key| role.text(key)))?,
+            )
+        })
+    };
+    let found = role(node).or_else(|| role(body?)).or_else(|| implied_speaker(node))?;
+    let body = body.unwrap_or(node);
+    let speaks = matches!(found, Speaker::User | Speaker::Assistant | Speaker::System);
+    (!speaks || first_content(body).is_some()).then_some((found, body))
+}
+
+fn implied_speaker(node: &Json<'_>) -> Option<Speaker> {
+    match (node.text("type"), node.text("kind"), node.text("name")) {
+        // LangChain names the class last in `id`.
+        (Some("constructor"), ..) => vocabulary::speaker(node.get("id")?.items().last()?.as_str()?),
+        // AutoGen names the agent, unless it is the user.
+        (Some("TextMessage" | "MultiModalMessage"), ..) => Some(Speaker::Assistant),
+        (_, Some("request"), _) => Some(Speaker::User),
+        (_, Some("response"), _) | (.., Some("gen_ai.choice")) => Some(Speaker::Assistant),
+        (.., Some(event)) if event.starts_with("gen_ai.") => vocabulary::speaker(event),
+        _ => None,
+    }
+}
+
+fn first_content<'j, 'a>(body: &'j Json<'a>) -> Option<&'j Json<'a>> {
+    CONTENT_FIELDS.iter().find_map(|key| body.get(key))
+}
+
+/// `["user", "Hello"]`
+fn tuple<'j, 'a>(node: &'j Json<'a>) -> Option<(Speaker, &'j Json<'a>)> {
+    let [role, content] = node.items() else { return None };
+    Some((vocabulary::speaker(role.as_str()?)?, content))
+}
+
+/// Whether this lists messages. A list of blocks does not, though a tool call can be either.
+pub fn is_list(node: &Json<'_>) -> bool {
+    let mut items = node.items().iter().take(16);
+    items.any(|item| match speaker(item).or_else(|| tuple(item)) {
+        Some((Speaker::ToolCall | Speaker::Reasoning, _)) => {
+            !node.items().iter().any(|block| block.get("text").is_some())
+        }
+        found => found.is_some(),
+    })
+}
+
+/// One earlier turn as `[question, answer]` or `{question, answer}`.
+pub fn pair<'j, 'a>(node: &'j Json<'a>) -> Option<(&'j Json<'a>, &'j Json<'a>)> {
+    if let [question @ (Json::String(_) | Json::Null), answer @ (Json::String(_) | Json::Null)] = node.items()
+    {
+        return Some((question, answer));
+    }
+    let named = |node: &'j Json<'a>, table| {
+        node.fields().find(|(key, _)| Word::of(key).is_in(table)).map(|field| field.1)
+    };
+    let side = |[first, second]: [&'static [&'static str]; 2], other: Option<&Json<'_>>| {
+        let value = named(node, first).or_else(|| named(node, second))?;
+        let value = named(value, first).or_else(|| named(value, second)).unwrap_or(value);
+        other.is_none_or(|other| !std::ptr::addr_eq(other, value)).then_some(value)
+    };
+    let question = side([QUESTIONS, INPUTS], None)?;
+    Some((question, side([ANSWERS, OUTPUTS], Some(question))?))
+}
+
+/// An ISO time, or seconds or milliseconds since the epoch.
+fn time_of(node: &Json<'_>) -> Option<Millis> {
+    /// From 2001 to 2286. Any other number is a counter or an offset.
+    const PLAUSIBLE: std::ops::Range<f64> = 1e12..1e13;
+    match node {
+        Json::String(text) => time::parse(text),
+        Json::Number(number) => {
+            let number = number.as_f64()?;
+            [number, number * 1e3]
+                .into_iter()
+                .find(|millis| PLAUSIBLE.contains(millis))
+                .map(|millis| millis as Millis)
+        }
+        _ => None,
+    }
+}
+
+impl Reader<'_> {
+    /// In a `history`, items may also be pairs.
+    pub(super) fn list(&mut self, list: &Json<'_>, history: bool) {
+        self.lines.reserve(list.items().len() + 1);
+        for item in list.items() {
+            if self.message(item) {
+                continue;
+            }
+            if let Some((speaker, content)) = tuple(item) {
+                self.speak(speaker, content);
+            } else if let Some((question, answer)) = pair(item).filter(|_| history) {
+                self.speak(Speaker::User, question);
+                self.speak(Speaker::Assistant, answer);
+            } else if let Some(reason) = item.text("type").and_then(vocabulary::aside) {
+                self.set_aside(reason, item);
+            } else if item.as_str().is_some() && !history {
+                self.speak(Speaker::User, item);
+            }
+        }
+    }
+
+    /// Returns whether it is a message.
+    pub(super) fn message(&mut self, node: &Json<'_>) -> bool {
+        // Nearly every message of a resent history is just this.
+        if let Json::Object(fields) = node
+            && let [(role_key, Json::String(role)), (content_key, content @ Json::String(_))] =
+                fields.as_slice()
+            && (&**role_key, &**content_key) == ("role", "content")
+            && let Some(speaker) = vocabulary::speaker(role)
+        {
+            self.speak(speaker, content);
+            return true;
+        }
+        let Some((speaker, body)) = speaker(node) else { return false };
+        let example = body.text("name").is_some_and(|name| name.starts_with("example_"));
+        if example || body.get("example") == Some(&Json::Bool(true)) {
+            self.removed.add(Reason::SystemPrompt, 1);
+            return true;
+        }
+        let first = self.lines.len();
+        let mut contents = CONTENT_FIELDS.iter().filter_map(|key| body.get(key)).chain(body.get("audio"));
+        match speaker {
+            Speaker::ToolCall | Speaker::ToolResult | Speaker::Reasoning => _ = self.speak(speaker, body),
+            _ => _ = contents.any(|content| self.speak(speaker, content)),
+        }
+        let mut own_time = None;
+        for (key, value) in body.fields() {
+            match (key, value) {
+                ("timestamp" | "created_at" | "createdAt", _) => {
+                    own_time = own_time.or_else(|| time_of(value))
+                }
+                ("tool_calls" | "toolCalls", Json::Array(calls)) => {
+                    calls.iter().for_each(|call| _ = self.speak(Speaker::ToolCall, call));
+                }
+                ("function_call", Json::Object(_)) => _ = self.speak(Speaker::ToolCall, value),
+                ("reasoning_content" | "reasoning" | "thinking", Json::String(text)) if !text.is_empty() => {
+                    self.set_aside(Reason::Reasoning, value);
+                }
+                _ => {}
+            }
+        }
+        let own_time = own_time.or_else(|| time_of(node.get("timestamp")?));
+        self.lines[first..].iter_mut().for_each(|line| line.time = own_time);
+        true
+    }
+
+    /// Returns whether there was anything in it.
+    fn speak(&mut self, speaker: Speaker, content: &Json<'_>) -> bool {
+        match speaker {
+            Speaker::User => return self.content(Role::User, content),
+            Speaker::Assistant => return self.content(Role::Assistant, content),
+            Speaker::System => self.system_prompt("system", content),
+            Speaker::Developer => self.system_prompt("developer", content),
+            Speaker::Reasoning => self.set_aside(Reason::Reasoning, content),
+            Speaker::ToolCall | Speaker::ToolResult => {
+                self.set_aside(Reason::ToolTraffic, content);
+                self.traits.calls_tool = true;
+                self.after_tool = true;
+            }
+        }
+        true
+    }
+
+    pub(super) fn system_prompt(&mut self, label: &str, content: &Json<'_>) {
+        let mut text = Cow::Borrowed("");
+        self.gather(content, &mut text, 0);
+        self.instruct(label, &text);
+    }
+
+    /// Reads a string or blocks as one message. Returns whether there was anything in it.
+    pub(super) fn content(&mut self, role: Role, content: &Json<'_>) -> bool {
+        self.after_tool = false;
+        let found = match content {
+            Json::String(text) => self.say(role, text, content),
+            Json::Number(number) => self.say(role, &number.to_string(), content),
+            _ => {
+                let mut text = Cow::Borrowed("");
+                let asides = self.gather(content, &mut text, 0);
+                self.say(role, &text, content) || asides
+            }
+        };
+        self.traits.answered |= found;
+        found
+    }
+
+    /// Joins the blocks that are speech. Returns whether there were others.
+    fn gather<'j>(&mut self, block: &'j Json<'_>, text: &mut Cow<'j, str>, depth: usize) -> bool {
+        let mut append = |more: Cow<'j, str>| match () {
+            () if more.trim_start().is_empty() => {}
+            () if text.is_empty() => *text = more,
+            () => text.to_mut().extend(["\n", &more]),
+        };
+        match block {
+            _ if depth > MAX_DEPTH => false,
+            Json::String(more) => {
+                append(Cow::Borrowed(more));
+                false
+            }
+            Json::Array(blocks) => {
+                blocks.iter().fold(false, |any, block| self.gather(block, text, depth + 1) | any)
+            }
+            _ if block.text("part_kind") == Some("system-prompt") => {
+                self.instruct("system", block.text("content").unwrap_or_default());
+                false
+            }
+            _ => match not_speech(block) {
+                Some(reason) => {
+                    self.traits.calls_tool |= reason == Reason::ToolTraffic;
+                    self.after_tool |= reason == Reason::ToolTraffic;
+                    if let Some(kept) = self.aside(reason, block) {
+                        append(kept.into());
+                    }
+                    true
+                }
+                None => {
+                    let inner = block
+                        .get("text")
+                        .or_else(|| first_content(block))
+                        .or_else(|| block.get("message_content"));
+                    inner.is_some_and(|inner| self.gather(inner, text, depth + 1))
+                }
+            },
+        }
+    }
+}
+
+fn not_speech(block: &Json<'_>) -> Option<Reason> {
+    if block.get("thought") == Some(&Json::Bool(true)) {
+        return Some(Reason::Reasoning);
+    }
+    match BLOCK_TYPE_FIELDS.iter().find_map(|key| block.text(key)) {
+        Some("retry-prompt") => Some(Reason::ToolTraffic),
+        Some(kind) => vocabulary::aside(kind),
+        None if first_content(block).is_some() => None,
+        // Bedrock and Gemini name a block's kind by its one field.
+        None => block
+            .fields()
+            .filter(|(_, value)| matches!(value, Json::Object(_)))
+            .find_map(|(key, _)| vocabulary::aside(key)),
+    }
+}

@@ -1,0 +1,257 @@
+//! Reads an input: a list of messages, a question, or a history and a question.
+
+use super::message::{is_list, pair, speaker};
+use super::vocabulary::{
+    self, HISTORIES, INPUTS, LABELS, MACHINERY, MESSAGE_LISTS, QUESTIONS, SYSTEM_PROMPTS, Speaker, Word,
+};
+use super::{MAX_DEPTH, Reader, is_identifier, is_prose, unfold};
+use crate::conversation::Role;
+use crate::extract::{Certainty, Reason};
+use crate::json::Json;
+
+#[derive(Clone, Copy)]
+pub struct List<'j, 'a> {
+    pub node: &'j Json<'a>,
+    /// It holds the earlier turns only.
+    pub history: bool,
+    /// The object that it is a field of.
+    holder: &'j Json<'a>,
+}
+
+impl Reader<'_> {
+    pub fn input(&mut self, input: &Json<'_>) {
+        if !unfold::with(input, &mut |input| self.unfolded_input(input)) {
+            self.traits.cut_off = true;
+            self.removed.add(Reason::CutOff, 1);
+        }
+    }
+
+    fn unfolded_input(&mut self, input: &Json<'_>) {
+        let list = find_list(input, input, false, 0);
+        let holder = list.map_or(input, |list| list.holder);
+        let mut question = None;
+        let mut earlier = None;
+        for (key, value) in
+            holder.fields().filter(|(_, value)| list.is_none_or(|list| !std::ptr::eq(list.node, *value)))
+        {
+            let word = Word::of(key);
+            if word.is_in(SYSTEM_PROMPTS) {
+                self.system_prompt("system", value);
+            } else if word.is_in(HISTORIES) {
+                earlier = Some(value);
+            } else if word.is_in(QUESTIONS) || word.bytes() == b"query" {
+                question = question.or(value.as_str().map(|_| value));
+            }
+        }
+        let Some(list) = list else {
+            self.traits.listed = earlier.is_some_and(|history| matches!(history, Json::Array(_)));
+            match find_question(input, 0) {
+                Some((node, certainty)) => self.question(node, certainty),
+                None => _ = guess(input, 0).map(|node| self.question(node, Certainty::Guessed)),
+            }
+            return;
+        };
+
+        if let Some(history) =
+            earlier.filter(|history| !list.history && history.items().first() != list.node.items().first())
+        {
+            self.list(history, true);
+        }
+        self.list(list.node, list.history);
+        self.traits.question = Certainty::Sure;
+        // With these, the provider keeps the history.
+        self.traits.listed =
+            holder.get("previous_response_id").or(holder.get("previousResponseId")).is_none();
+        if self.after_tool && !list.history {
+            return;
+        }
+        if list.history || !self.ends_with_user() {
+            let beside = find_question(input, 0).map(|(node, _)| node);
+            if let Some(node) = beside.or_else(|| guess(input, 0).filter(|_| list.history)) {
+                self.append_question(node, true);
+            }
+        } else if let Some(node) = question {
+            self.append_question(node, false);
+        }
+    }
+
+    /// Puts a question after its history, unless that already ends with it, bare or inside a template.
+    fn append_question(&mut self, node: &Json<'_>, even_if_different: bool) {
+        let (before, ended_with_user) = (self.lines.len(), self.ends_with_user());
+        self.question(node, Certainty::Sure);
+        let Some(&question) = self.lines.get(before) else { return };
+        let last = self.lines[..before].last().filter(|_| ended_with_user).map(|line| line.text);
+        let in_template =
+            |last| !even_if_different && self.texts[last].text.contains(&*self.texts[question.text].text);
+        match last {
+            Some(last) if last == question.text => self.lines.truncate(before),
+            Some(last) if in_template(last) => _ = self.lines.remove(before - 1),
+            _ if even_if_different => self.appended = true,
+            _ => self.lines.truncate(before),
+        }
+    }
+
+    fn question(&mut self, node: &Json<'_>, certainty: Certainty) {
+        self.traits.question = certainty;
+        if self.message(node) {
+            self.traits.question = Certainty::Sure;
+        } else if !self.scripted(node) {
+            self.content(Role::User, node);
+        }
+    }
+
+    /// Reads a completion prompt written as `System: …\nHuman: …\nAI: …`.
+    fn scripted(&mut self, node: &Json<'_>) -> bool {
+        const CUES: [(&str, Option<Role>); 4] = [
+            ("System:", None),
+            ("Human:", Some(Role::User)),
+            ("AI:", Some(Role::Assistant)),
+            ("Assistant:", Some(Role::Assistant)),
+        ];
+        let only = if let [only] = node.items() { only } else { node };
+        let Some(script) = only.as_str().map(str::trim) else { return false };
+        let opens =
+            script.starts_with("Human: ") || (script.starts_with("System: ") && script.contains("\nHuman: "));
+        // A person may paste such a script, but does not end on the model's cue.
+        if !opens || (std::ptr::eq(only, node) && !script.ends_with("Assistant:") && !script.ends_with("AI:"))
+        {
+            return false;
+        }
+        let mut turns: Vec<(Option<Role>, String)> = Vec::new();
+        for line in script.split_inclusive('\n') {
+            match CUES.iter().find_map(|(cue, role)| Some((*role, line.strip_prefix(cue)?.to_owned()))) {
+                Some(turn) => turns.push(turn),
+                None => turns.last_mut().into_iter().for_each(|(_, text)| text.push_str(line)),
+            }
+        }
+        for (role, text) in turns {
+            match role {
+                Some(role) => _ = self.say(role, &text, only),
+                None => self.instruct("system", &text),
+            }
+        }
+        true
+    }
+}
+
+/// The list of messages under the likeliest name, or else the longest.
+pub fn find_list<'j, 'a>(
+    node: &'j Json<'a>,
+    holder: &'j Json<'a>,
+    history: bool,
+    depth: usize,
+) -> Option<List<'j, 'a>> {
+    match node {
+        _ if depth > MAX_DEPTH => None,
+        Json::Array(items) => {
+            // Positional arguments, such as a question and then its history, are not themselves the list.
+            if is_list(node) || (history && items.first().is_some_and(|item| pair(item).is_some())) {
+                return Some(List { node, history, holder });
+            }
+            let positional = items.iter().any(|item| item.as_str().is_some());
+            items.iter().take(16).find_map(|item| find_list(item, holder, history || positional, depth + 1))
+        }
+        _ => {
+            let inner = node.fields().filter(|(_, value)| matches!(value, Json::Array(_) | Json::Object(_)));
+            let lists = inner.rev().filter_map(|(key, value)| {
+                let word = Word::of(key);
+                let (named, earlier) = (word.is_in(MESSAGE_LISTS), word.is_in(HISTORIES));
+                if !named && word.is_in(MACHINERY) {
+                    return None;
+                }
+                let list = find_list(value, node, history || earlier, depth + 1)?;
+                Some(((named, earlier, list.node.items().len()), list))
+            });
+            lists.max_by_key(|(order, _)| *order).map(|(_, list)| list)
+        }
+    }
+}
+
+pub fn find_question<'j, 'a>(node: &'j Json<'a>, depth: usize) -> Option<(&'j Json<'a>, Certainty)> {
+    match node {
+        _ if depth > MAX_DEPTH => None,
+        Json::String(text) => (!text.trim_start().is_empty()).then_some((node, Certainty::Likely)),
+        Json::Array(_) if is_list(node) => None,
+        Json::Array(items) => {
+            let named = items
+                .iter()
+                .take(16)
+                .filter(|item| item.as_str().is_none())
+                .find_map(|item| find_question(item, depth + 1));
+            let words = || items.iter().find(|item| item.as_str().is_some_and(is_prose));
+            let word = || items.iter().rfind(|item| item.as_str().is_some_and(|text| !is_identifier(text)));
+            let likely = |item| (item, Certainty::Likely);
+            let token =
+                || items.last().filter(|last| last.as_str().is_some()).map(|item| (item, Certainty::Guessed));
+            words().map(likely).or(named).or_else(|| word().map(likely)).or_else(token)
+        }
+        _ if speaker(node).is_some_and(|(speaker, _)| speaker == Speaker::User) => {
+            Some((node, Certainty::Sure))
+        }
+        _ => {
+            let mut best: Option<(usize, (&Json<'_>, Certainty))> = None;
+            for (key, value) in node
+                .fields()
+                .filter(|(_, value)| matches!(value, Json::String(_) | Json::Array(_) | Json::Object(_)))
+            {
+                let word = Word::of(key);
+                let rank = vocabulary::rank(QUESTIONS, &word)
+                    .or_else(|| Some(QUESTIONS.len() + vocabulary::rank(INPUTS, &word)?));
+                let order = rank.unwrap_or(usize::MAX);
+                if best.is_some_and(|(best, _)| best <= order) {
+                    continue;
+                }
+                let found = match (rank, value) {
+                    (Some(_), Json::Array(_))
+                        if !matches!(word.bytes(), b"arguments" | b"args") && is_blocks(value) =>
+                    {
+                        Some((value, Certainty::Likely))
+                    }
+                    (Some(_), _) => find_question(value, depth + 1),
+                    (None, Json::Object(_))
+                        if ![MACHINERY, HISTORIES, SYSTEM_PROMPTS, LABELS]
+                            .iter()
+                            .any(|table| word.is_in(table)) =>
+                    {
+                        find_question(value, depth + 1)
+                    }
+                    (None, Json::String(_)) if word.has_any(&["question"]) => find_question(value, depth + 1),
+                    (None, _) => None,
+                };
+                // `user` may as well hold a name, so any other words win.
+                let outdone = word.bytes() == b"user"
+                    && !value.as_str().is_some_and(is_prose)
+                    && guess(node, depth).is_some();
+                if let Some((found, certainty)) = found.filter(|_| !outdone) {
+                    best = Some((
+                        order,
+                        (found, if order < QUESTIONS.len() { Certainty::Sure } else { certainty }),
+                    ));
+                }
+            }
+            best.map(|(_, found)| found)
+        }
+    }
+}
+
+/// Strings and blocks that make one message together.
+fn is_blocks(node: &Json<'_>) -> bool {
+    !is_list(node) && node.items().iter().any(|item| item.as_str().is_some() || item.get("text").is_some())
+}
+
+/// The first words under a name that rules nothing out.
+fn guess<'j, 'a>(node: &'j Json<'a>, depth: usize) -> Option<&'j Json<'a>> {
+    node.fields().filter(|(key, _)| may_be_speech(key)).find_map(|(_, value)| match value {
+        Json::String(text) => is_prose(text).then_some(value),
+        _ if depth < 2 => guess(value, depth + 1),
+        _ => None,
+    })
+}
+
+pub fn may_be_speech(key: &str) -> bool {
+    let word = Word::of(key);
+    let attribute = key.contains('.') && !key.ends_with(".value");
+    !attribute
+        && ![MACHINERY, LABELS, SYSTEM_PROMPTS, HISTORIES].iter().any(|table| word.is_in(table))
+        && ![&b"id"[..], b"name", b"path", b"time"].iter().any(|end| word.bytes().ends_with(end))
+}

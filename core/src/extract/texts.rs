@@ -1,0 +1,159 @@
+//! Every distinct message, cleaned once and stored once.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::clean::{Dialect, clean};
+use super::{Options, Reason, Reasons};
+use crate::conversation::Role;
+
+/// Equal for messages with the same role and cleaned text. Its number depends on the order of arrival, so
+/// nothing may be sorted by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TextId(u32);
+
+impl TextId {
+    /// Stands for a client's own request until the replies to it have been dropped.
+    pub const CHORE: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub struct Entry {
+    pub text: Arc<str>,
+    pub role: Role,
+    pub masked: bool,
+    /// It may begin with the end of a thought.
+    pub unsure: bool,
+    /// A bit for each dialect in which cleaning is known to leave this text as it is.
+    already_clean: u8,
+    hash: u64,
+}
+
+/// A text that cleaning changes.
+struct Raw {
+    text: Box<str>,
+    role: Role,
+    dialect: Dialect,
+    hash: u64,
+    result: (Option<TextId>, Reasons),
+}
+
+pub struct Texts {
+    entries: Vec<Entry>,
+    index: HashTable<TextId>,
+    raw: HashTable<Raw>,
+    hasher: RandomState,
+    any_unsure: bool,
+}
+
+impl Default for Texts {
+    fn default() -> Self {
+        let (index, raw, hasher) = Default::default();
+        let mut texts = Self { entries: Vec::new(), index, raw, hasher, any_unsure: false };
+        texts.insert("".into(), Role::User, texts.hasher.hash_one(""));
+        texts
+    }
+}
+
+impl Texts {
+    /// Whether any text is [`Entry::unsure`], which saves looking at each.
+    pub fn any_unsure(&self) -> bool {
+        self.any_unsure
+    }
+
+    pub fn add_clean(&mut self, text: &Arc<str>, role: Role) -> TextId {
+        self.intern(text, || text.clone(), role, (false, false))
+    }
+
+    /// What is left of a message, if anything, and why the rest went.
+    pub fn add(
+        &mut self,
+        raw: &str,
+        role: Role,
+        dialect: Dialect,
+        options: &Options,
+    ) -> (Option<TextId>, Reasons) {
+        let hash = self.hasher.hash_one(raw);
+        let bit = 1 << dialect as u8;
+        let known = self.find(raw, role, hash);
+        if known.is_some_and(|id| self[id].already_clean & bit != 0) {
+            return (known, Reasons::default());
+        }
+        let same = |seen: &Raw| {
+            seen.hash == hash && seen.role == role && seen.dialect == dialect && *seen.text == *raw
+        };
+        if let Some(seen) = self.raw.find(hash, same) {
+            return seen.result;
+        }
+
+        let cleaned = clean(raw, role, dialect, options);
+        if cleaned.removed.is_empty() && cleaned.text.len() == raw.len() && !raw.is_empty() {
+            let id = known.unwrap_or_else(|| self.insert(raw.into(), role, hash));
+            self.entries[id.index()].already_clean |= bit;
+            return (Some(id), cleaned.removed);
+        }
+        let id = (!cleaned.text.is_empty()).then(|| {
+            let masked = cleaned.removed.contains(Reason::Secret);
+            self.intern(&cleaned.text, || cleaned.text.as_ref().into(), role, (masked, cleaned.unsure))
+        });
+        let result = (if cleaned.chore { Some(TextId::CHORE) } else { id }, cleaned.removed);
+        self.raw.insert_unique(hash, Raw { text: raw.into(), role, dialect, hash, result }, |seen| seen.hash);
+        result
+    }
+
+    /// Takes in another's texts, and returns the id that each now has, by its old index.
+    pub fn absorb(&mut self, other: Self) -> Vec<TextId> {
+        drop(other.raw);
+        let entries = other.entries.into_iter();
+        entries
+            .map(|old| self.intern(&old.text, || old.text.clone(), old.role, (old.masked, old.unsure)))
+            .collect()
+    }
+
+    fn intern(
+        &mut self,
+        text: &str,
+        own: impl FnOnce() -> Arc<str>,
+        role: Role,
+        marks: (bool, bool),
+    ) -> TextId {
+        let hash = self.hasher.hash_one(text);
+        let id = self.find(text, role, hash).unwrap_or_else(|| self.insert(own(), role, hash));
+        let entry = &mut self.entries[id.index()];
+        entry.masked |= marks.0;
+        entry.unsure |= marks.1;
+        self.any_unsure |= marks.1;
+        id
+    }
+
+    fn find(&self, text: &str, role: Role, hash: u64) -> Option<TextId> {
+        self.index
+            .find(hash, |&id| self[id].hash == hash && self[id].role == role && *self[id].text == *text)
+            .copied()
+    }
+
+    fn insert(&mut self, text: Arc<str>, role: Role, hash: u64) -> TextId {
+        let id = TextId(self.entries.len() as u32);
+        self.entries.push(Entry { text, role, masked: false, unsure: false, already_clean: 0, hash });
+        self.index.insert_unique(hash, id, |id| self.entries[id.index()].hash);
+        id
+    }
+
+    pub fn is_user(&self, id: TextId) -> bool {
+        self[id].role == Role::User
+    }
+}
+
+impl std::ops::Index<TextId> for Texts {
+    type Output = Entry;
+
+    fn index(&self, id: TextId) -> &Entry {
+        &self.entries[id.index()]
+    }
+}

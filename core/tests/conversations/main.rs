@@ -1,0 +1,4 @@
+//! From traces to conversations, through the public API.
+
+mod corpus;
+mod support;
