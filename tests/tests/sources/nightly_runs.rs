@@ -1,0 +1,102 @@
+//! A later run fetches what changed, and gives those conversations exactly as a whole read would.
+
+use memferry_core::conversation::Options;
+use memferry_core::preview::{Loaded, Query, Source, load};
+use memferry_core::task::Monitor;
+use memferry_core::time;
+use memferry_tests::opik::Opik;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const LATER: usize = 5000;
+
+fn since(earlier: &Loaded) -> Query {
+    Query { since: earlier.watermarks.clone(), ..Query::default() }
+}
+
+/// The changed conversations, checked against a whole read, and how many traces they took to download.
+async fn next_night(opik: &Opik, earlier: &Loaded) -> (Loaded, usize) {
+    let whole = read_opik(opik, Query::default()).await.unwrap().preview.conversations;
+    opik.take_calls();
+    let loaded = read_opik(opik, since(earlier)).await.unwrap();
+    assert!(loaded.preview.conversations.iter().all(|found| whole.contains(found)));
+    let mut changed = whole.iter().filter(|found| !earlier.preview.conversations.contains(found));
+    assert!(changed.all(|found| loaded.preview.conversations.contains(found)));
+    (loaded, rows_downloaded(opik))
+}
+
+/// A trace with no thread id that resends what was said before.
+fn chat(number: usize, said: &[&str]) -> Value {
+    let (answer, history) = said.split_last().unwrap();
+    let roles = ["user", "assistant"].into_iter().cycle();
+    let messages: Vec<Value> =
+        history.iter().zip(roles).map(|(text, role)| json!({ "role": role, "content": text })).collect();
+    with(
+        trace(number),
+        json!({ "thread_id": null, "input": { "messages": messages }, "output": { "answer": answer } }),
+    )
+}
+
+#[tokio::test]
+async fn a_quiet_night_downloads_nothing() {
+    let opik = opik_with(50);
+    let first = read_opik(&opik, Query::default()).await.unwrap();
+    let (second, downloaded) = next_night(&opik, &first).await;
+    assert_eq!((second.preview.conversations.len(), downloaded), (0, 0));
+    assert_eq!(second.watermarks, first.watermarks);
+}
+
+#[tokio::test]
+async fn grown_threads_come_whole() {
+    for (grown, most_downloaded) in [(1, 3), (30, 60)] {
+        let opik = opik_with(600);
+        let first = read_opik(&opik, Query::default()).await.unwrap();
+        (0..grown)
+            .for_each(|at| opik.add(with(trace(LATER + at), json!({ "thread_id": format!("thread-{at}") }))));
+        let (second, downloaded) = next_night(&opik, &first).await;
+        assert_eq!(words(&second).iter().map(Vec::len).collect::<Vec<_>>(), vec![4; grown]);
+        assert!(downloaded <= most_downloaded, "{downloaded}");
+    }
+}
+
+#[tokio::test]
+async fn a_trace_that_finishes_later_or_is_sent_late_is_not_missed() {
+    let opik = opik_with(20);
+    opik.add(with(trace(3), json!({ "output": null, "end_time": null })));
+    let first = read_opik(&opik, Query::default()).await.unwrap();
+    let now = time::format(START + 86_400_000);
+    opik.add(with(trace(3), json!({ "last_updated_at": now })));
+    opik.add(with(trace(5), json!({ "id": trace_id(LATER), "thread_id": "late", "created_at": now })));
+    let (second, _) = next_night(&opik, &first).await;
+    assert_eq!(words(&second), [["问题 3", "answer 3"], ["问题 5", "answer 5"]]);
+}
+
+#[tokio::test]
+async fn a_conversation_with_no_thread_is_followed_back_to_its_first_trace() {
+    let opik = Opik::default();
+    opik.add(json!([
+        chat(1, &["a", "b"]),
+        chat(2, &["other", "talk"]),
+        chat(LATER - 90, &["a", "b", "c", "d"])
+    ]));
+    let first = read_opik(&opik, Query::default()).await.unwrap();
+    opik.add(chat(LATER, &["a", "b", "c", "d", "e", "f"]));
+    let (second, _) = next_night(&opik, &first).await;
+    assert_eq!(words(&second), [["a", "b", "c", "d", "e", "f"]]);
+    assert_eq!(second.preview.conversations[0].session_id, first.preview.conversations[0].session_id);
+
+    opik.add(chat(LATER + 1, &["new", "topic"]));
+    opik.take_calls();
+    let third = read_opik(&opik, since(&second)).await.unwrap();
+    assert_eq!((words(&third), rows_downloaded(&opik)), (vec![vec!["new", "topic"]], 1));
+}
+
+#[tokio::test]
+async fn other_options_read_everything_again() {
+    let opik = opik_with(5);
+    let first = read_opik(&opik, Query::default()).await.unwrap();
+    let source = Source::Opik(connect(&opik, link("")).await.unwrap(), since(&first));
+    let options = Options { include_system: true, ..Options::default() };
+    assert_eq!(load(&source, &options, &Monitor::silent(), None).await.unwrap().preview.traces.len(), 5);
+}
