@@ -10,6 +10,9 @@ use crate::source::files::{Reader, is_attachment};
 use crate::task::{Monitor, Stage};
 use crate::{Error, ErrorCode, Result};
 
+/// Less than this is not worth starting a thread for.
+const ALONE_BYTES: u64 = 256 * 1024;
+
 pub async fn load(
     inputs: &[Rc<dyn Input>],
     options: &Options,
@@ -29,7 +32,8 @@ pub async fn load(
             }
             let mut reader = Reader::open(&**input, index as u32).await?;
             while let Some(batch) = reader.next().await? {
-                let left = if own.unpacker.can_share(&batch) { helpers.offer(batch) } else { Some(batch) };
+                let is_for_anyone = done + bytes_read >= ALONE_BYTES && own.unpacker.can_share(&batch);
+                let left = if is_for_anyone { helpers.offer(batch) } else { Some(batch) };
                 if let Some(batch) = left {
                     own.take(&batch);
                     glimpses.offer(&own.collector);

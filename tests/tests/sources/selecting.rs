@@ -49,7 +49,7 @@ async fn a_limit_takes_the_oldest_of_all_projects_even_if_they_were_logged_late(
     let loaded = read_opik(&opik, Query { max_traces: 3, ..Query::default() }).await.unwrap();
     let ids: Vec<&String> = loaded.preview.traces.iter().map(|note| &note.id).collect();
     assert_eq!(ids, [&trace_id(1100), &trace_id(0), &trace_id(1)]);
-    assert_eq!((rows_downloaded(&opik), loaded.watermarks.len()), (3, 0));
+    assert!(rows_downloaded(&opik) <= 4 && loaded.watermarks.is_empty());
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use super::nest::{container, nest, path};
 use crate::json::Json;
 
 /// A header names at least one of these.
-const PAYLOADS: &[&str] = &["input", "output", "first_message", "last_message", "conversation_history"];
+pub const PAYLOADS: &[&str] = &["input", "output", "first_message", "last_message", "conversation_history"];
 /// The fields that Opik's command line flattens with `_`.
 const FLATTENED: &[&str] = &["input", "output", "metadata", "error_info", "usage"];
 /// The keys that mark an object as a message, where the same `_` may also lie within one key.

@@ -26,20 +26,25 @@ pub fn snake_case(name: &str) -> String {
 /// Renames the top-level keys, nests dotted ones, and takes `""` for null as the UI means it.
 pub fn tidy(object: &mut Json<'_>) {
     let Json::Object(fields) = object else { return };
-    let mut is_plain = true;
+    let mut is_flat = false;
     for (name, value) in fields.iter_mut() {
-        is_plain &=
-            name.bytes().fold(true, |plain, byte| plain & (byte.is_ascii_lowercase() | (byte == b'_')));
+        if !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+            match name.split_once('.') {
+                Some((outer, inner)) => {
+                    (*name, is_flat) = (format!("{}.{inner}", snake_case(outer)).into(), true)
+                }
+                None => *name = snake_case(name).into(),
+            }
+        }
         if value.as_str() == Some("") && name != "type" {
             *value = Json::Null;
         }
     }
-    if is_plain {
+    if !is_flat {
         return;
     }
     fields.retain(|(_, value)| !value.is_null());
-    let mut paths: Vec<Vec<String>> = fields.iter().map(|(name, _)| path(name)).collect();
-    paths.iter_mut().for_each(|keys| keys[0] = snake_case(&keys[0]));
+    let paths: Vec<Vec<String>> = fields.iter().map(|(name, _)| path(name)).collect();
     let cells =
         paths.iter().zip(fields.drain(..)).map(|(keys, (_, value))| (keys.as_slice(), value)).collect();
     *object = nest(cells);

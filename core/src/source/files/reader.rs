@@ -23,6 +23,7 @@ pub struct Batch {
     pub(super) input: u32,
     pub(super) name: Arc<str>,
     pub(super) is_first: bool,
+    pub(super) is_last: bool,
     pub(super) pieces: Pieces,
 }
 
@@ -116,7 +117,13 @@ impl Reader {
         };
         let is_first = self.is_first;
         self.is_first &= pieces.is_empty();
-        Ok(Some(Batch { input: self.input, name: self.name.clone(), is_first, pieces }))
+        Ok(Some(Batch {
+            input: self.input,
+            name: self.name.clone(),
+            is_first,
+            is_last: self.has_ended,
+            pieces,
+        }))
     }
 
     /// An unfinished value is scanned again from its start, so doubling keeps the work in line with its length.

@@ -1,6 +1,6 @@
 //! Parses a batch, and finds the records in whatever wraps them.
 
-use super::columns::Columns;
+use super::columns::{Columns, PAYLOADS};
 use super::fields::{derived_id, respell, tidy};
 use super::findings::{FileFindings, Findings, Lack};
 use super::frames::Holds;
@@ -11,7 +11,7 @@ use super::sniff::is_memory;
 use crate::Text;
 use crate::json::Json;
 use crate::source::problem::Flaw;
-use crate::source::{Place, Problem, Record, RecordKind};
+use crate::source::{Place, Problem, Record, RecordKind, read_date};
 
 const SPAN_TYPES: &[&str] = &["general", "llm", "tool", "guardrail"];
 /// With `truncate`, Opik cuts a payload at 10,001 bytes and gives it as a string.
@@ -30,7 +30,8 @@ impl Unpacker {
 
     /// Whether a batch means the same to another unpacker, which has not seen the start of its file.
     pub fn can_share(&self, batch: &Batch) -> bool {
-        !batch.is_first && self.panel.as_ref().is_none_or(|(input, _)| *input != batch.input)
+        let is_panel = self.panel.as_ref().is_some_and(|(input, _)| *input == batch.input);
+        if batch.is_first { batch.is_last } else { !is_panel }
     }
 
     pub fn unpack(&mut self, batch: &Batch, sink: &mut dyn FnMut(&Record<'_>)) {
@@ -94,17 +95,14 @@ impl Piece<'_> {
 
     fn row(&mut self, columns: &Columns, row: &Row) -> Result<(), Flaw> {
         let cells = row.cells()?;
-        let filled = |cells: &[&str]| cells.iter().filter(|cell| !cell.trim().is_empty()).count();
-        if filled(cells.get(columns.len()..).unwrap_or_default()) > 0 {
+        if cells.iter().skip(columns.len()).any(|cell| !cell.trim().is_empty()) {
             return Err(Flaw::ExtraCells);
         }
         let object = columns.object(&cells);
-        // Empty rows, totals and notes under the table say nothing that a trace would.
-        let is_remark = !["input", "output", "first_message", "conversation_history", "trace"]
-            .iter()
-            .any(|key| object.get(key).is_some_and(|value| filled(&cells) > 1 || value.as_str().is_some()))
-            && object.text("start_time").is_none_or(|start| crate::source::read_date(start).is_err());
-        if filled(&cells) > 0 && !is_remark && !columns.is_header(&cells) {
+        // An empty row, a total or a note under the table has neither words nor a time.
+        let is_record = PAYLOADS.iter().chain(&["trace"]).any(|key| object.get(key).is_some())
+            || object.text("start_time").is_some_and(|start| read_date(start).is_ok());
+        if is_record && !columns.is_header(&cells) && cells.iter().any(|cell| !cell.trim().is_empty()) {
             self.value(object);
         }
         Ok(())
@@ -116,7 +114,9 @@ impl Piece<'_> {
         }
         tidy(&mut value);
         let has = |key| value.get(key).is_some();
-        if has("conversation_history") && !has("input") {
+        if has("strategy_type") {
+            self.other(value);
+        } else if has("conversation_history") && !has("input") {
             self.thread_panel(value);
         } else if has("input") || has("output") || has("start_time") || has("first_message") {
             self.with_spans(value);
