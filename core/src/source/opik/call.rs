@@ -41,15 +41,15 @@ pub struct Tries {
 impl Client {
     pub(super) fn request(&self, path: &str, body: Option<String>) -> Request {
         let mut headers = vec![("accept", "*/*".to_owned())];
-        headers.extend(self.workspace.clone().map(|name| ("comet-workspace", name)));
-        if !self.key.is_empty() {
-            let value = format!("{} {}", self.scheme, self.key.expose());
+        headers.extend(self.access.workspace.clone().map(|name| ("comet-workspace", name)));
+        if !self.access.key.is_empty() {
+            let value = format!("{} {}", self.access.scheme, self.access.key.expose());
             headers.push(("authorization", value.trim_start().to_owned()));
         }
         headers.extend(body.is_some().then(|| ("content-type", "application/json".to_owned())));
         Request {
             method: if body.is_some() { "POST" } else { "GET" },
-            url: format!("{}/{path}", self.base),
+            url: format!("{}/{path}", self.access.base),
             headers,
             body: body.unwrap_or_default().into(),
         }
@@ -138,12 +138,12 @@ impl Client {
     }
 
     fn refusal(&self, status: u16, body: &[u8]) -> Error {
-        let base = &self.base;
+        let base = &self.access.base;
         let reason = self.reason(body);
-        let workspace = self.workspace.as_deref().unwrap_or("default");
+        let workspace = self.access.workspace.as_deref().unwrap_or("default");
         let about_workspace = reason.to_ascii_lowercase().starts_with("workspace");
         match status {
-            403 if about_workspace && self.workspace.is_none() => error!(
+            403 if about_workspace && self.access.workspace.is_none() => error!(
                 Auth,
                 "This Opik needs a workspace; paste a link to one of its pages, or give --workspace.",
                 "这个 Opik 需要指定工作区；请粘贴工作区内任意页面的链接，或使用 --workspace。"
@@ -153,7 +153,7 @@ impl Client {
                 "Opik has no workspace named {workspace:?}; check the link or --workspace (a self-hosted Opik has only \"default\").",
                 "Opik 中没有名为 {workspace:?} 的工作区；请检查链接或 --workspace（自建的 Opik 只有 \"default\"）。"
             ),
-            401 | 403 if self.key.is_empty() => error!(
+            401 | 403 if self.access.key.is_empty() => error!(
                 Auth,
                 "Opik needs an API key for workspace {workspace:?}; give one (OPIK_API_KEY).",
                 "访问 Opik 工作区 {workspace:?} 需要 API 密钥；请提供密钥（OPIK_API_KEY）。"
@@ -191,7 +191,7 @@ impl Client {
         let body = String::from_utf8_lossy(body);
         let json = Json::parse(&body).unwrap_or_default();
         let said = json.text("message").or_else(|| json.get("errors")?.items().first()?.as_str());
-        let said = self.key.redact(said.unwrap_or("-"));
+        let said = self.access.key.redact(said.unwrap_or("-"));
         said.chars().filter(|next| !next.is_control()).take(200).collect()
     }
 

@@ -42,15 +42,21 @@ pub struct Project {
 pub struct Client {
     pub(super) host: Host,
     pub(super) link: Rc<Link>,
-    pub(super) base: String,
-    pub(super) workspace: Option<String>,
-    pub(super) key: Secret,
-    pub(super) scheme: String,
+    pub(super) access: Rc<Access>,
     pub(super) patience: Patience,
     /// Who has yet to be told about the rate limit.
     pub(super) unwarned: Rc<Cell<Option<Monitor>>>,
     /// Why private projects are hidden. Opik shows a caller with no key the public ones, and no error.
     pub(super) anonymous: Option<Error>,
+}
+
+/// Where requests go, and as whom.
+#[derive(Clone)]
+pub(super) struct Access {
+    pub base: String,
+    pub workspace: Option<String>,
+    pub key: Secret,
+    pub scheme: String,
 }
 
 #[derive(Deserialize)]
@@ -67,10 +73,12 @@ impl Client {
         let mut client = Self {
             host,
             link: Rc::new(Link::parse(&settings.url)?),
-            base: String::new(),
-            workspace: None,
-            key: settings.api_key,
-            scheme: given(settings.auth_scheme).unwrap_or_default(),
+            access: Rc::new(Access {
+                base: String::new(),
+                workspace: None,
+                key: settings.api_key,
+                scheme: given(settings.auth_scheme).unwrap_or_default(),
+            }),
             patience: settings.patience,
             unwarned: Rc::default(),
             anonymous: None,
@@ -86,11 +94,11 @@ impl Client {
 
     /// What comes before `/v1/private`.
     pub fn base(&self) -> &str {
-        &self.base
+        &self.access.base
     }
 
     pub fn workspace(&self) -> &str {
-        self.workspace.as_deref().unwrap_or("default")
+        self.access.workspace.as_deref().unwrap_or("default")
     }
 
     /// Whether only public projects can be seen.

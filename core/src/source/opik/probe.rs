@@ -15,8 +15,9 @@ impl Client {
         // A proxy may pass only the private API, so that is the second thing to ask for.
         for (path, mark) in [("is-alive/ping", None), (FIRST_PROJECT, Some("total"))] {
             for candidate in &Rc::clone(&self.link).candidates {
-                self.base.clone_from(&candidate.base);
-                self.workspace = workspace.clone().or_else(|| candidate.workspace.clone());
+                let access = Rc::make_mut(&mut self.access);
+                access.base.clone_from(&candidate.base);
+                access.workspace = workspace.clone().or_else(|| candidate.workspace.clone());
                 self.check_headers()?;
                 let error = match self.probe(path).await {
                     Ok(body) if is_object(&body, mark) => return Ok(()),
@@ -55,7 +56,7 @@ impl Client {
             return Ok(());
         };
         match error.code {
-            ErrorCode::Auth if self.key.is_empty() => self.anonymous = Some(error),
+            ErrorCode::Auth if self.access.key.is_empty() => self.anonymous = Some(error),
             // An older server has no such route. A wrong workspace shows in the first real call.
             ErrorCode::NotFound | ErrorCode::BadInput | ErrorCode::Service => {
                 self.call(self.request(FIRST_PROJECT, None)).await?;
@@ -66,7 +67,7 @@ impl Client {
     }
 
     fn check_headers(&self) -> Result<()> {
-        let values = [self.workspace(), self.key.expose(), &self.scheme];
+        let values = [self.workspace(), self.access.key.expose(), &self.access.scheme];
         if values.iter().all(|value| value.bytes().all(|byte| (b' '..=b'~').contains(&byte))) {
             return Ok(());
         }
