@@ -50,6 +50,7 @@ async fn any_way_of_laying_out_json() {
     let clean = read_file(format!("{one}\n{two}\n{three}\n")).await.unwrap();
     for text in [
         format!("\r\n{one}\r\n\r\n  {two}  \r\n{three}"),
+        format!("// saved today\n```json\n{}\n```\n", page(&[&one, &two, &three])),
         format!("{one}\r{two}\r{three}\r"),
         format!("{one}{two}\n{three}\n"),
         format!("{one:#}\n{two:#}{three:#}"),
@@ -79,6 +80,10 @@ async fn any_way_of_saving_a_table() {
         format!("sep=;\r\n{}", separated(";").replace('\n', "\r\n")),
         format!("Support Bot, input and output\n,,,,\n\n{header}\n,,,,\n{rows}Total,,,,\n"),
         format!("{header}{rows}{header}"),
+        format!("{header}{rows}")
+            .replace(',', ", ")
+            .replace(", \"one, ", ",\"one,")
+            .replace("again", "ag\0ain"),
         format!("ID,Thread ID,Start time, Input.Question ,OUTPUT.OUTPUT\n{rows}"),
         format!("{header}{rows}").replace("2026-09-18T", "2026/9/18 ").replace(":00Z", ""),
     ] {

@@ -19,6 +19,8 @@ pub struct Columns {
     from_command_line: bool,
     /// Lists have a column for each item, so no cell below the top is one.
     lists_are_flat: bool,
+    /// A space follows every separator.
+    is_spaced: bool,
 }
 
 impl Columns {
@@ -38,7 +40,8 @@ impl Columns {
         let has_payload = paths.iter().any(|path| PAYLOADS.contains(&path[0].as_str()));
         let lists_are_flat = paths.iter().flatten().any(|key| is_index(key));
         let is_header = names.len() > 1 && (from_command_line || has_payload);
-        is_header.then_some(Self { names, paths, from_command_line, lists_are_flat })
+        let is_spaced = header.iter().skip(1).all(|name| name.starts_with(' '));
+        is_header.then_some(Self { names, paths, from_command_line, lists_are_flat, is_spaced })
     }
 
     pub fn len(&self) -> usize {
@@ -51,6 +54,8 @@ impl Columns {
     }
 
     pub fn object<'a>(&self, cells: &[&'a str]) -> Json<'a> {
+        let cells =
+            cells.iter().map(|&cell| cell.strip_prefix(' ').filter(|_| self.is_spaced).unwrap_or(cell));
         let present = self.paths.iter().zip(cells).filter(|(path, cell)| !self.is_absent(path, cell));
         nest(present.map(|(path, cell)| (path.as_slice(), self.value(path, cell))).collect())
     }

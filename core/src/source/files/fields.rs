@@ -59,6 +59,10 @@ pub fn respell(record: &mut Json<'_>) -> Result<()> {
             ("id" | "trace_id" | "thread_id" | "project_id", Json::Number(number)) => {
                 *value = number.to_string().into();
             }
+            ("id" | "trace_id" | "project_id", Json::String(id)) if id.trim().len() < id.len() => {
+                *value =
+                    Some(id.trim()).filter(|id| !id.is_empty()).map_or(Json::Null, |id| id.to_owned().into());
+            }
             ("start_time" | "end_time" | "created_at" | "last_updated_at", _) => {
                 has_end |= name == "end_time";
                 match respelled_time(value) {

@@ -21,6 +21,8 @@ pub enum Holds {
     Value,
     /// A page up to and including the `[` of its list.
     PageHead,
+    /// A page from after the `]` of its last list.
+    PageTail,
     Flaw(Flaw),
 }
 
@@ -104,6 +106,12 @@ impl Framer {
             }
             b',' => (1, None),
             _ if self.open_lists > 0 => self.scalar(text, is_all)?,
+            // A comment, or the fence that a chat or a wiki puts around code.
+            _ if [&b"//"[..], b"#", b"```"].iter().any(|mark| starts_line && text.starts_with(mark)) => (
+                memchr::memchr(b'\n', text)
+                    .or((is_all || text.len() > LONGEST_PLAIN_LINE).then_some(text.len()))?,
+                None,
+            ),
             _ => self.give_up(Flaw::Broken),
         };
         self.mid_line = true;
@@ -157,14 +165,14 @@ impl Framer {
     }
 
     fn rest_of_page(&mut self, text: &[u8], is_all: bool) -> Step {
-        let length = match scan(text, true) {
+        let (length, holds) = match scan(text, true) {
             Scan::End(end) => {
                 self.pages.pop();
-                end
+                (end, Some(Holds::PageTail))
             }
             Scan::List(start) => {
                 self.open_lists += 1;
-                start
+                (start, None)
             }
             other => {
                 let step = self.unfinished(&other, text, is_all)?;
@@ -173,7 +181,7 @@ impl Framer {
             }
         };
         self.pass(&text[..length]);
-        Some((length, None))
+        Some((length, holds))
     }
 
     /// An item of a list that is no object.

@@ -18,6 +18,7 @@ use crate::{Error, Result};
 const BATCH_BYTES: usize = 192 * 1024;
 /// A table has a column for every message of its longest trace, so its header can be long.
 const HEADER_BYTES: usize = 4 << 20;
+const MOST_TITLE_BREAKS: usize = 100;
 
 pub struct Batch {
     pub(super) input: u32,
@@ -59,15 +60,10 @@ impl Reader {
     pub async fn open(input: &dyn Input, index: u32) -> Result<Self> {
         let mut text = Decoded::open(input).await?;
         let mut start = text.peek(1024).await?;
-        let (form, header_bytes) = if starts_as_json(&start) {
-            (Form::Json(Framer::default()), 0)
-        } else {
-            start = text.peek(if start.contains(&0) { 0 } else { HEADER_BYTES }).await?;
-            match Rows::open(&start) {
-                Some((rows, columns, used)) => (Form::Csv(rows, Arc::new(columns)), used),
-                None => (stray(&start).map_or(Form::Json(Framer::default()), Form::Stray), 0),
-            }
-        };
+        if !starts_as_json(&start) {
+            start = text.peek(HEADER_BYTES).await?;
+        }
+        let (form, header_bytes) = form_of(&start);
         Ok(Self { header_bytes, ..Self::new(input, index, text, form) })
     }
 
@@ -161,20 +157,31 @@ fn starts_as_json(start: &[u8]) -> bool {
     }
 }
 
-/// None if there is JSON further down, below a broken first line or a title.
-fn stray(start: &[u8]) -> Option<Stray> {
-    let is_tar = start.get(257..262) == Some(b"ustar");
-    let mut lines = start.split(|&byte| byte == b'\n').take(100);
-    match start.trim_ascii_start() {
-        [] => Some(Stray::Empty),
-        [b'<', ..] => Some(Stray::WebPage),
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, ..] => Some(Stray::Archive),
-        _ if is_tar => Some(Stray::Archive),
-        _ if !start.contains(&0) && lines.any(|line| line.starts_with(b"{") || line.trim_ascii() == b"[") => {
-            None
+/// The form, and how many bytes a table's title and header take.
+fn form_of(start: &[u8]) -> (Form, usize) {
+    let stray = match start.trim_ascii_start() {
+        [] => Stray::Empty,
+        [b'<', ..] => Stray::WebPage,
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, ..] => Stray::Archive,
+        _ if start.get(257..262) == Some(b"ustar") => Stray::Archive,
+        _ => Stray::Other,
+    };
+    // A title or a broken line may come first.
+    let mut passed = 0;
+    let lines = start.split_inclusive(|byte| b"\r\n".contains(byte)).take(MOST_TITLE_BREAKS);
+    for line in lines.take_while(|_| stray == Stray::Other) {
+        if starts_as_json(&start[passed..]) {
+            return (Form::Json(Framer::default()), 0);
         }
-        _ => Some(Stray::Other),
+        passed += line.len();
+        if let Some((rows, columns)) = Rows::below(line, &start[..passed]) {
+            return (Form::Csv(rows, Arc::new(columns)), passed);
+        }
+        if line.contains(&0) {
+            break;
+        }
     }
+    (Form::Stray(stray), 0)
 }
 
 /// Tells the files that `opik export` puts beside a project's traces. They may be anything, even JSON or CSV.

@@ -1,4 +1,4 @@
-//! Cuts CSV text into rows, after finding its header and its separator.
+//! Cuts CSV text into rows.
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
@@ -7,7 +7,6 @@ use crate::source::MAX_TRACE_BYTES;
 use crate::source::problem::Flaw;
 
 const SEPARATORS: &[u8] = b",;\t|";
-const MOST_TITLE_LINES: usize = 20;
 
 pub struct Row {
     pub offset: u64,
@@ -41,27 +40,17 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// Finds the header among the first lines. Gives what reads the rest, and how much of `start` is used up.
-    pub fn open(start: &[u8]) -> Option<(Self, Columns, usize)> {
-        let mut passed = 0;
-        for (number, line) in (1..).zip(start.split_inclusive(|byte| b"\r\n".contains(byte))) {
-            let header = |&separator: &u8| {
-                let mut rows = Self::new(separator, passed as u64);
-                let columns = Columns::of(&rows.cut(line, true).first()?.cells().ok()?)?;
-                Some((columns, separator))
-            };
-            let widest = SEPARATORS.iter().filter_map(header).max_by_key(|(columns, _)| columns.len());
-            passed += line.len();
-            if let Some((columns, separator)) = widest {
-                let mut rows = Self::new(separator, passed as u64);
-                rows.parser.set_line(1 + memchr::memchr_iter(b'\n', &start[..passed]).count() as u64);
-                return Some((rows, columns, passed));
-            }
-            if number > 2 * MOST_TITLE_LINES {
-                break;
-            }
-        }
-        None
+    /// If `line` is a header with any of the separators, what reads the rows below it. `above` ends with it.
+    pub fn below(line: &[u8], above: &[u8]) -> Option<(Self, Columns)> {
+        let header = |&separator: &u8| {
+            let columns = Columns::of(&Self::new(separator, 0).cut(line, true).first()?.cells().ok()?)?;
+            Some((columns, separator))
+        };
+        let (columns, separator) =
+            SEPARATORS.iter().filter_map(header).max_by_key(|(columns, _)| columns.len())?;
+        let mut rows = Self::new(separator, above.len() as u64);
+        rows.parser.set_line(1 + memchr::memchr_iter(b'\n', above).count() as u64);
+        Some((rows, columns))
     }
 
     fn new(separator: u8, offset: u64) -> Self {

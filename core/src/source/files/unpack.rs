@@ -14,8 +14,8 @@ use crate::source::problem::Flaw;
 use crate::source::{Place, Problem, Record, RecordKind, read_date};
 
 const SPAN_TYPES: &[&str] = &["general", "llm", "tool", "guardrail"];
-/// With `truncate`, Opik cuts a payload at 10,001 bytes and gives it as a string.
-const TRUNCATED_BYTES: std::ops::Range<usize> = 9_990..10_010;
+/// With `truncate`, Opik cuts a payload at about 10,000 bytes and gives it as a string.
+const LEAST_TRUNCATED_BYTES: usize = 9_000;
 
 pub struct Unpacker {
     pub findings: Findings,
@@ -52,6 +52,7 @@ impl Unpacker {
                     let read = match frame.holds {
                         Holds::Value => piece.json(bytes),
                         Holds::PageHead => piece.json(&[bytes, b"]}"].concat()),
+                        Holds::PageTail => piece.json(&[br#"{"content":[]"#, bytes].concat()),
                         Holds::Flaw(flaw) => Err(flaw),
                     };
                     read.unwrap_or_else(|flaw| piece.flawed(flaw));
@@ -214,20 +215,18 @@ impl Piece<'_> {
     }
 
     fn kind(&mut self, json: &mut Json<'_>) -> RecordKind {
+        if json.text("trace_id").is_some_and(|trace| Some(trace) != json.text("id")) {
+            return RecordKind::Span;
+        }
         let input = self.place.input;
-        match json.text("type") {
-            _ if json.text("trace_id").is_some_and(|trace| Some(trace) != json.text("id")) => {
+        match (json.text("type").map(str::trim), self.panel.as_ref().filter(|panel| panel.0 == input)) {
+            (Some(""), _) => *self.panel = json.text("id").map(|id| (input, id.to_owned())),
+            (Some(_), Some((_, trace))) => {
+                json.set("trace_id", trace.clone().into());
                 return RecordKind::Span;
             }
-            Some("") => *self.panel = json.text("id").map(|id| (input, id.to_owned())),
-            Some(kind) if SPAN_TYPES.contains(&kind) => {
-                match self.panel.as_ref().filter(|panel| panel.0 == input) {
-                    Some((_, trace)) => {
-                        json.set("trace_id", trace.clone().into());
-                        return RecordKind::Span;
-                    }
-                    None => self.file.lacks(Lack::TraceOfSpan),
-                }
+            (Some(kind), None) if SPAN_TYPES.iter().any(|known| kind.eq_ignore_ascii_case(known)) => {
+                self.file.lacks(Lack::TraceOfSpan);
             }
             _ => {}
         }
@@ -250,7 +249,8 @@ impl Piece<'_> {
 }
 
 fn is_cut_off(payload: &str) -> bool {
-    let is_that_long =
-        || [payload.len(), payload.chars().count()].iter().any(|n| TRUNCATED_BYTES.contains(n));
-    payload.starts_with(['{', '[']) && is_that_long() && Json::parse(payload).is_err()
+    payload.len() >= LEAST_TRUNCATED_BYTES
+        && payload.starts_with(['{', '['])
+        && !payload.ends_with(['}', ']'])
+        && Json::parse(payload).is_err_and(|error| error.is_eof())
 }
