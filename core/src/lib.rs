@@ -28,6 +28,7 @@ pub mod task;
 
 pub mod transfer;
 
+mod digest;
 mod error;
 pub mod json;
 pub mod net;

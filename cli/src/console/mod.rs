@@ -148,6 +148,7 @@ impl Console {
         match event {
             Event::Progress(progress) => self.bar.show(progress, self.language),
             Event::Warning { message } => self.warn(&message),
+            Event::Batch(_) | Event::HeldBack(_) | Event::Pipeline(_) => {}
         }
     }
 }

@@ -9,6 +9,8 @@ use std::task::{Poll, Waker};
 use futures::future::{Either, select};
 use serde::{Deserialize, Serialize};
 
+use crate::store::Pipeline;
+use crate::transfer::{BatchReport, HeldBack};
 use crate::{Error, Result, Text, error};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +38,9 @@ pub struct Progress {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
     Progress(Progress),
+    Batch(BatchReport),
+    HeldBack(HeldBack),
+    Pipeline(Pipeline),
     Warning { message: Text },
 }
 

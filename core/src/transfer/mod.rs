@@ -1,1 +1,60 @@
 //! Writes conversations exactly once, verifies them and takes them back.
+//!
+//! The store is the truth. An import goes round until the first two steps find nothing missing, so a first run, a
+//! resumed run, a repair and the final read-back are all the same code:
+//!
+//! ```text
+//! survey ──► align ──► plan ──► write ──┐
+//!   ▲                                   │
+//!   └───────────────────────────────────┘
+//! ```
+//!
+//! The checkpoint adds what a store cannot tell: which rows are ours, and how a session stands in the pipeline.
+
+mod align;
+mod edges;
+mod history;
+mod id_map;
+mod import;
+mod kinship;
+mod naming;
+mod options;
+mod pace;
+mod people;
+mod plan;
+mod replace;
+mod report;
+mod round;
+mod routing;
+mod rows;
+mod settle;
+mod survey;
+mod undo;
+mod verify;
+mod write;
+
+use std::rc::Rc;
+
+pub use id_map::IdMap;
+pub use import::Run;
+pub use options::{LargeSession, Options};
+pub use people::{Addressed, HeldBack, HoldReason, Parcel, People, address};
+pub use plan::{Outline, outline};
+pub use replace::Replacement;
+pub use report::{BatchReport, Report, Unextracted, UnextractedCause};
+pub use undo::{UndoMemory, UndoPlan, UndoSession, Undone};
+pub use verify::{Counts, Finding, SessionCheck, Verdict, Verification};
+
+use crate::ports::Clock;
+use crate::store::Store;
+use crate::task::{Checkpoint, Monitor};
+
+/// A store, and all that is needed to write to it.
+#[derive(Clone)]
+pub struct Transfer {
+    pub store: Rc<dyn Store>,
+    pub checkpoint: Checkpoint,
+    pub clock: Rc<dyn Clock>,
+    pub monitor: Monitor,
+    pub options: Options,
+}

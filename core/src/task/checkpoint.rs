@@ -1,0 +1,149 @@
+//! The task list, and the record of what each task wrote, kept in a [`Journal`].
+
+use std::cell::{Ref, RefCell};
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures::lock::{Mutex, OwnedMutexGuard};
+
+use super::entry::{self, Entry, PlaceId};
+use super::ledger::Ledger;
+use super::{Task, TaskState};
+use crate::ports::Journal;
+use crate::store::{Destination, Scope};
+use crate::{Result, error};
+
+/// Clones share their state. Open one for each journal, and again after another process may have written to it.
+#[derive(Clone)]
+pub struct Checkpoint(Rc<Shared>);
+
+struct Shared {
+    journal: Rc<dyn Journal>,
+    ledger: RefCell<Ledger>,
+    /// Places that have a number but no entry yet. They get one with the first entry that may need it, so
+    /// that reading never writes.
+    unsaved: RefCell<Vec<String>>,
+    appending: Mutex<()>,
+    writers: RefCell<HashMap<Destination, Arc<Mutex<()>>>>,
+}
+
+impl Checkpoint {
+    /// Accepts a journal that was cut short, or that starts with the original importer's state.
+    pub async fn open(journal: Rc<dyn Journal>) -> Result<Self> {
+        let mut ledger = Ledger::default();
+        entry::read(journal.read().await?, |entry| ledger.apply(entry))?;
+        Ok(Self(Rc::new(Shared {
+            journal,
+            ledger: RefCell::new(ledger),
+            unsaved: RefCell::default(),
+            appending: Mutex::default(),
+            writers: RefCell::default(),
+        })))
+    }
+
+    /// Newest first.
+    pub fn tasks(&self) -> Vec<Task> {
+        let mut tasks: Vec<_> = self.ledger().tasks.iter().rev().cloned().collect();
+        tasks.sort_by_key(|task| Reverse(task.created_at));
+        tasks
+    }
+
+    pub fn task(&self, id: &str) -> Result<Task> {
+        let shown = id.escape_debug();
+        self.ledger().tasks.iter().rfind(|task| task.id == id).cloned().ok_or_else(|| {
+            error!(
+                NotFound,
+                "There is no task {shown}; list the tasks to see their ids.",
+                "没有 ID 为 {shown} 的任务；请在任务列表中查看任务 ID。"
+            )
+        })
+    }
+
+    /// What `undo` means by default: the last import, passing over those that found nothing to write.
+    pub fn last_import(&self) -> Option<Task> {
+        self.ledger().last_import().cloned()
+    }
+
+    /// The last task of the same job, if it was interrupted or failed.
+    pub fn unfinished(&self, job: &Task) -> Option<Task> {
+        let ledger = self.ledger();
+        let last = ledger.tasks.iter().rfind(|task| task.is_same_job(job));
+        last.filter(|task| task.state != TaskState::Succeeded && !task.undone).cloned()
+    }
+
+    /// Saves `task` as running. If the same job is unfinished, that task is carried on and returned instead, so
+    /// that one undo takes back all of it.
+    pub async fn begin(&self, task: Task) -> Result<Task> {
+        let task = self.unfinished(&task).unwrap_or(task);
+        let task = Task { state: TaskState::Running, finished_at: None, error: None, ..task };
+        self.save(&task).await.map(|()| task)
+    }
+
+    pub async fn save(&self, task: &Task) -> Result<()> {
+        self.record(vec![Entry::Task(Box::new(task.clone()))]).await
+    }
+
+    /// Takes a task off the list. What it wrote stays in the store, and is never written twice.
+    pub async fn delete(&self, id: &str) -> Result<()> {
+        self.record(vec![Entry::TaskDeleted(self.task(id)?.id)]).await
+    }
+
+    /// How far `source` has been imported here. An undo clears it.
+    pub fn watermark(&self, destination: &Destination, scope: &Scope, source: &str) -> Option<String> {
+        let ledger = self.ledger();
+        let place = ledger.place_id(destination, &scope.normalized())?;
+        ledger.watermarks.get(&(place, source.to_owned())).cloned()
+    }
+
+    /// Call it only after an import of all that `source` held up to `value`: see
+    /// [`Report::is_complete`](crate::transfer::Report::is_complete).
+    pub async fn set_watermark(
+        &self,
+        destination: &Destination,
+        scope: &Scope,
+        source: &str,
+        value: &str,
+    ) -> Result<()> {
+        let place = self.place(destination, &scope.normalized());
+        self.record(vec![Entry::Watermark { place, source: source.into(), value: value.into() }]).await
+    }
+
+    pub(crate) fn ledger(&self) -> Ref<'_, Ledger> {
+        self.0.ledger.borrow()
+    }
+
+    pub(crate) fn place(&self, destination: &Destination, scope: &Scope) -> PlaceId {
+        let mut ledger = self.0.ledger.borrow_mut();
+        ledger.place_id(destination, scope).unwrap_or_else(|| {
+            let place = ledger.next_place();
+            let entry = Entry::Place { place, destination: destination.clone(), scope: scope.clone() };
+            self.0.unsaved.borrow_mut().push(entry.to_line());
+            ledger.apply(entry);
+            place
+        })
+    }
+
+    /// Entries count only once the journal has them.
+    pub(crate) async fn record(&self, entries: Vec<Entry>) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let _in_order = self.0.appending.lock().await;
+        let mut lines = self.0.unsaved.borrow().clone();
+        let places = lines.len();
+        lines.extend(entries.iter().map(Entry::to_line));
+        self.0.journal.append(&lines).await?;
+        self.0.unsaved.borrow_mut().drain(..places);
+        let mut ledger = self.0.ledger.borrow_mut();
+        entries.into_iter().for_each(|entry| ledger.apply(entry));
+        Ok(())
+    }
+
+    /// Keeps two tasks of one process from each finding the same messages missing.
+    pub(crate) async fn sole_writer(&self, destination: Destination) -> OwnedMutexGuard<()> {
+        let lock = self.0.writers.borrow_mut().entry(destination).or_default().clone();
+        lock.lock_owned().await
+    }
+}

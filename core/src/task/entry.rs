@@ -1,0 +1,147 @@
+//! The checkpoint's format: one JSON object a line, only ever appended to. It holds no key and no message text.
+
+use serde::{Deserialize, Serialize};
+
+use super::Task;
+use crate::store::{Backlog, Destination, Scope};
+use crate::time::Millis;
+use crate::{Result, error};
+
+const VERSION: u32 = 1;
+/// Starts every entry. Inside a JSON string its quotes would be escaped, so it also finds an entry that was
+/// appended to a line that a crash had cut short.
+const MARK: &str = "{\"memferry\":";
+
+/// Stands for a destination and a scope.
+pub(crate) type PlaceId = u32;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Entry {
+    Task(Box<Task>),
+    TaskDeleted(String),
+    Watermark {
+        place: PlaceId,
+        source: String,
+        value: String,
+    },
+    Place {
+        place: PlaceId,
+        destination: Destination,
+        scope: Scope,
+    },
+    /// These end users' words are about to go to this place.
+    People {
+        place: PlaceId,
+        task: String,
+        people: Vec<String>,
+    },
+    Session {
+        place: PlaceId,
+        id: String,
+        change: Change,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Change {
+    /// Written before a batch is sent, so that its rows can be recognised even if no reply comes.
+    Sending {
+        task: String,
+        /// For each row, the time since the last one's `recorded_at`, and its [`Mark::text`].
+        rows: Vec<(Millis, u32)>,
+        users: usize,
+        /// Rows whose `recorded_at` is not the time when they were said, by position.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        retimed: Vec<(usize, Millis)>,
+        /// Rows that are only being moved, and stay another task's, by position.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        lent: Vec<(usize, String)>,
+    },
+    /// The ids of all its rows, in order.
+    Accepted(Vec<String>),
+    Refused,
+    /// Its reply was lost, and this many of its rows had been stored when the count stopped changing.
+    Settled(usize),
+    /// What reading the session showed.
+    Seen {
+        newest: Option<Millis>,
+        backlogs: Vec<Backlog>,
+        /// The length and digest of the conversation that it was found to complete.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        completes: Option<(usize, u64)>,
+    },
+    /// Traces that went to this session although it is not named after them.
+    Traces(Vec<String>),
+    /// Written before an undo or a replacement deletes rows: the pipeline would not read this session again.
+    Retired,
+}
+
+/// What recognises a row without its id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Mark {
+    pub recorded_at: Millis,
+    /// A hash of its role and text.
+    pub text: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line<E> {
+    memferry: u32,
+    entry: E,
+}
+
+/// The state file of the original importer. Its hashes are of other batches than ours, so it is only tolerated.
+#[derive(Deserialize)]
+struct OriginalState {
+    version: u32,
+}
+
+impl Entry {
+    pub fn to_line(&self) -> String {
+        serde_json::to_string(&Line { memferry: VERSION, entry: self }).expect("entries have only text keys")
+    }
+}
+
+/// Gives each whole entry to `apply`, and passes over what a crash cut short.
+pub(super) fn read(lines: Vec<String>, mut apply: impl FnMut(Entry)) -> Result<()> {
+    let (mut preamble, mut any_entry) = (String::new(), false);
+    for line in lines {
+        for (start, _) in line.match_indices(MARK) {
+            any_entry = true;
+            let version =
+                line[start + MARK.len()..].split_once(',').and_then(|(digits, _)| digits.parse().ok());
+            refuse_newer(version.unwrap_or(VERSION))?;
+            if let Some(Ok(Line { entry, .. })) =
+                serde_json::Deserializer::from_str(&line[start..]).into_iter().next()
+            {
+                apply(entry);
+            }
+        }
+        if !any_entry {
+            preamble.push_str(&line);
+        }
+    }
+    // A file that is something else must not be appended to.
+    match serde_json::from_str::<OriginalState>(preamble.trim_matches(['\u{feff}', '\0'])) {
+        Ok(state) => refuse_newer(state.version),
+        Err(problem) if any_entry || problem.is_eof() => Ok(()),
+        Err(_) => Err(error!(
+            BadInput,
+            "The state file is not one that memferry or the original importer wrote; name another with --state-file, or move it away.",
+            "状态文件不是 memferry 或原导入脚本写出的；请用 --state-file 另选一个，或把它移走。"
+        )),
+    }
+}
+
+fn refuse_newer(version: u32) -> Result<()> {
+    if version <= VERSION {
+        return Ok(());
+    }
+    Err(error!(
+        BadInput,
+        "The checkpoint is in format {version}, which is newer than this memferry reads; upgrade memferry.",
+        "检查点的格式版本为 {version}，当前的 memferry 无法读取；请升级 memferry。"
+    ))
+}

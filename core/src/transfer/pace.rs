@@ -1,0 +1,103 @@
+//! Waits for the pipeline.
+//!
+//! Besides sparing the model, this is what gets long sessions extracted. All cursors share one file, and a run that
+//! reads it while another's end is rewriting it starts from the top and leaves the tail. So batches go in waves,
+//! with the pipeline idle before each: every run of a wave then reads its cursor before any run ends.
+
+use super::Transfer;
+use crate::task::Event;
+use crate::{Result, text};
+
+const FIRST_POLL_MS: u64 = 10;
+/// Between two runs of one session the pipeline looks idle, while the second waits 200 ms for the session's lock.
+const HIDDEN_GAP_MS: u64 = 250;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layers {
+    First,
+    All,
+}
+
+pub(super) struct Pacer {
+    /// False if the user said not to wait, or there is nothing to ask.
+    pub enabled: bool,
+    writes_since_idle: usize,
+    /// The most runs that one batch since then may have started.
+    runs: usize,
+}
+
+impl Pacer {
+    pub fn new(transfer: &Transfer) -> Self {
+        let enabled = transfer.store.traits().extracts && transfer.options.wait_every > 0;
+        Self { enabled, writes_since_idle: 0, runs: 0 }
+    }
+
+    pub async fn before_wave(&mut self, transfer: &Transfer, writes: usize, needs_idle: bool) -> Result<()> {
+        let is_due =
+            needs_idle || self.runs > 1 || self.writes_since_idle + writes > transfer.options.wait_every;
+        if self.enabled && is_due {
+            self.drain(transfer, Layers::First).await?;
+        }
+        self.writes_since_idle += writes;
+        Ok(())
+    }
+
+    pub fn started(&mut self, runs: usize) {
+        self.runs = self.runs.max(runs);
+    }
+
+    pub async fn drain(&mut self, transfer: &Transfer, layers: Layers) -> Result<()> {
+        let mut wait = transfer.until_idle(layers).await?;
+        for _ in 1..self.runs {
+            if wait == Wait::Idle {
+                transfer.pause(HIDDEN_GAP_MS.min(transfer.options.poll_ms)).await?;
+                wait = transfer.until_idle(layers).await?;
+            }
+        }
+        *self = Self { enabled: self.enabled && wait != Wait::NoPipeline, writes_since_idle: 0, runs: 0 };
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wait {
+    Idle,
+    GaveUp,
+    NoPipeline,
+}
+
+impl Transfer {
+    pub(super) async fn until_idle(&self, layers: Layers) -> Result<Wait> {
+        let (started, longest) = (self.clock.now(), self.options.patience.max_wait_ms);
+        loop {
+            let Some(pipeline) = self.monitor.unless_cancelled(self.store.pipeline()).await? else {
+                return Ok(Wait::NoPipeline);
+            };
+            self.monitor.report(Event::Pipeline(pipeline));
+            if pipeline.l1.idle && (layers == Layers::First || pipeline.l2.idle && pipeline.l3.idle) {
+                return Ok(Wait::Idle);
+            }
+            let waited = self.clock.now().abs_diff(started);
+            if waited >= longest {
+                self.monitor.warn(text!(
+                    "Memory Core's pipeline is still busy after {longest} ms; going on, while it works in the background.",
+                    "等待 {longest} 毫秒后 Memory Core 的流水线仍在忙；导入将继续，它会在后台处理。"
+                ));
+                return Ok(Wait::GaveUp);
+            }
+            // Never late by more than an eighth of the wait so far.
+            self.pause(
+                (waited / 8).max(FIRST_POLL_MS).min(self.options.poll_ms.max(1)).min(longest - waited),
+            )
+            .await?;
+        }
+    }
+
+    pub(super) async fn pause(&self, millis: u64) -> Result<()> {
+        let sleep = async {
+            self.clock.sleep(millis).await;
+            Ok(())
+        };
+        self.monitor.unless_cancelled(sleep).await
+    }
+}

@@ -1,0 +1,258 @@
+//! Takes back exactly the rows that a task wrote.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
+
+use super::pace::Layers;
+use super::rows::{Stored, recognise};
+use super::{Transfer, naming};
+use crate::store::{Query, Scope};
+use crate::task::{Change, Entry, PlaceId, Stage, Task};
+use crate::{Result, Text, digest, error, text};
+
+/// Sessions that are read and emptied together, which bounds the memory that an undo needs.
+const SESSIONS_AT_ONCE: usize = 1000;
+/// The whole scope is read while it holds no more than this for each session that is wanted.
+const ROWS_WORTH_A_REQUEST: usize = 50;
+
+/// What an undo would remove, for the user to confirm.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoPlan {
+    pub task_id: String,
+    /// False if only some of the task's conversations were chosen.
+    pub whole_task: bool,
+    pub rows: u64,
+    pub sessions: Vec<UndoSession>,
+    /// The memories that came from those rows and no others.
+    pub memories: Vec<UndoMemory>,
+    /// What cannot be removed.
+    pub notes: Vec<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoSession {
+    pub scope: Scope,
+    pub session_id: String,
+    pub rows: usize,
+    /// Rows that this task did not write. They stay.
+    pub other_rows: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoMemory {
+    pub scope: Scope,
+    pub id: String,
+    pub content: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Undone {
+    pub rows: u64,
+    pub memories: u64,
+}
+
+impl Transfer {
+    /// Plans to undo a task or, given session ids with or without their suffixes, those conversations of it.
+    pub async fn plan_undo(&self, task_id: &str, chosen: Option<&[String]>) -> Result<UndoPlan> {
+        let task = self.task_to_undo(task_id)?;
+        let _sole_writer = self.checkpoint.sole_writer(task.destination.clone()).await;
+        self.settle_leftovers().await?;
+        let places = self.sessions_to_undo(&task, chosen)?;
+        let extracts = self.store.traits().extracts;
+        if extracts && self.options.final_wait && !places.is_empty() {
+            // A run that is under way has yet to write its memories.
+            self.until_idle(Layers::First).await?;
+        }
+        let mut plan = UndoPlan { task_id: task.id, whole_task: chosen.is_none(), ..UndoPlan::default() };
+        let mut shared = 0;
+        for (place, ids) in places {
+            let scope = self.checkpoint.ledger().scope(place).cloned().unwrap_or_default();
+            let mut written = HashSet::new();
+            for ids in ids.chunks(SESSIONS_AT_ONCE) {
+                for (id, (ours, other_rows)) in
+                    ids.iter().zip(self.rows_of(task_id, place, &scope, ids).await?)
+                {
+                    if extracts {
+                        written.extend(
+                            ours.iter()
+                                .map(|id| digest::of_id(id))
+                                .chain(self.ever_owned(task_id, place, id)),
+                        );
+                    }
+                    plan.rows += ours.len() as u64;
+                    let session = UndoSession {
+                        scope: scope.clone(),
+                        session_id: id.clone(),
+                        rows: ours.len(),
+                        other_rows,
+                    };
+                    plan.sessions.extend((session.rows > 0).then_some(session));
+                }
+                self.monitor.progress(Stage::Comparing, plan.rows, None);
+            }
+            for memory in self.monitor.unless_cancelled(self.store.derived(&scope)).await? {
+                match memory.row_ids.iter().filter(|id| written.contains(&digest::of_id(id))).count() {
+                    0 => {}
+                    ours if ours < memory.row_ids.len() || memory.merged => shared += 1,
+                    _ => plan.memories.push(UndoMemory {
+                        scope: scope.clone(),
+                        id: memory.id,
+                        content: memory.content,
+                    }),
+                }
+            }
+        }
+        plan.notes = if extracts { what_stays(shared) } else { Vec::new() };
+        Ok(plan)
+    }
+
+    /// Carries out a plan that the user has confirmed, and reads back. It is safe to interrupt and to repeat.
+    pub async fn undo(&self, plan: &UndoPlan, with_memories: bool) -> Result<Undone> {
+        let task = self.task_to_undo(&plan.task_id)?;
+        let _sole_writer = self.checkpoint.sole_writer(task.destination.clone()).await;
+        let mut undone = Undone::default();
+        if self.options.dry_run {
+            return Ok(undone);
+        }
+        for sessions in plan.sessions.chunk_by(|one, next| one.scope == next.scope) {
+            for sessions in sessions.chunks(SESSIONS_AT_ONCE) {
+                self.monitor.proceed().await?;
+                let ids: Vec<_> = sessions.iter().map(|session| session.session_id.clone()).collect();
+                undone.rows += self.remove_rows(&task, &sessions[0].scope, &ids).await?;
+                self.monitor.progress(Stage::Removing, undone.rows, Some(plan.rows));
+            }
+        }
+        for memories in plan.memories.chunk_by(|one, next| one.scope == next.scope).filter(|_| with_memories)
+        {
+            let ids: Vec<_> = memories.iter().map(|memory| memory.id.clone()).collect();
+            self.store.delete_derived(&memories[0].scope, &ids).await?;
+            undone.memories += ids.len() as u64;
+        }
+        if plan.whole_task {
+            self.checkpoint.save(&Task { undone: true, ..task }).await?;
+        }
+        Ok(undone)
+    }
+
+    fn task_to_undo(&self, id: &str) -> Result<Task> {
+        let task = self.checkpoint.task(id)?;
+        if task.destination == self.store.destination() {
+            return Ok(task);
+        }
+        let (address, service) =
+            (task.destination.address.escape_debug(), task.destination.service_id.escape_debug());
+        Err(error!(
+            Usage,
+            "Task {id} wrote to another store ({address}, service id {service}); undo it there.",
+            "任务 {id} 写入的是另一个存储（{address}，服务 ID {service}）；请在那里撤销。"
+        ))
+    }
+
+    fn sessions_to_undo(
+        &self,
+        task: &Task,
+        chosen: Option<&[String]>,
+    ) -> Result<BTreeMap<PlaceId, Vec<String>>> {
+        let mut found: Option<HashMap<&str, bool>> =
+            chosen.map(|ids| ids.iter().map(|id| (&**id, false)).collect());
+        let mut places: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (place, id) in self.checkpoint.ledger().sessions_of(&task.id) {
+            let is_chosen = found.as_mut().is_none_or(|found| {
+                [id, naming::stem(id)]
+                    .into_iter()
+                    .filter_map(|name| found.get_mut(name).map(|was| *was = true))
+                    .count()
+                    > 0
+            });
+            if is_chosen {
+                places.entry(place).or_default().push(id.to_owned());
+            }
+        }
+        let unknown = found.into_iter().flatten().find(|(_, was_found)| !was_found);
+        let Some((session, task)) = unknown.map(|(id, _)| (id.escape_debug(), &task.id)) else {
+            return Ok(places);
+        };
+        Err(error!(
+            NotFound,
+            "Task {task} wrote nothing to session {session}; leave the session out to see those that it did write to.",
+            "任务 {task} 没有写入会话 {session}；不指定会话即可查看它写入过的会话。"
+        ))
+    }
+
+    async fn remove_rows(&self, task: &Task, scope: &Scope, sessions: &[String]) -> Result<u64> {
+        let place = self.checkpoint.place(&task.destination, scope);
+        let retire = |id: &String| Entry::Session { place, id: id.clone(), change: Change::Retired };
+        self.checkpoint.record(sessions.iter().map(retire).collect()).await?;
+        let mut at_first = None;
+        for _ in 0..self.options.patience.retries + 2 {
+            let ids: Vec<_> = self
+                .rows_of(&task.id, place, scope, sessions)
+                .await?
+                .into_iter()
+                .flat_map(|rows| rows.0)
+                .collect();
+            let removed = *at_first.get_or_insert(ids.len() as u64);
+            if ids.is_empty() {
+                return Ok(removed);
+            }
+            self.store.delete(scope, &ids).await?;
+        }
+        Err(error!(
+            Mismatch,
+            "Some rows are still there after the store said that it had deleted them; look at its log, then undo again.",
+            "存储报告已删除，但仍有记录存在；请查看它的日志后再次撤销。"
+        ))
+    }
+
+    /// For each session, the ids of the task's rows and the number of other rows.
+    async fn rows_of(
+        &self,
+        task_id: &str,
+        place: PlaceId,
+        scope: &Scope,
+        ids: &[String],
+    ) -> Result<Vec<(Vec<String>, usize)>> {
+        let mut rows = Vec::new();
+        if self.count(scope).await? <= ids.len() * ROWS_WORTH_A_REQUEST {
+            rows = self.read(scope, &Query::default(), Stored::new).await?;
+        } else {
+            let reads = stream::iter(ids).map(|id| self.read_session(scope, id, Stored::new));
+            rows.extend(reads.buffered(self.store.traits().batches_at_once).try_concat().await?);
+        }
+        let mut sessions: HashMap<Rc<str>, Vec<Stored>> = HashMap::new();
+        rows.into_iter().for_each(|row| sessions.entry(row.session.clone()).or_default().push(row));
+        let ledger = self.checkpoint.ledger();
+        let owner = ledger.owner(task_id);
+        let sort = |id: &String| {
+            let mut rows = sessions.remove(&**id).unwrap_or_default();
+            ledger.session(place, id).into_iter().for_each(|log| recognise(&mut rows, log));
+            let (ours, others): (Vec<_>, Vec<_>) =
+                rows.into_iter().partition(|row| row.owner.is_some() && row.owner == owner);
+            (ours.into_iter().map(|row| row.id).collect(), others.len())
+        };
+        Ok(ids.iter().map(sort).collect())
+    }
+
+    /// Includes rows that are gone, since the memories that came from them may not be.
+    fn ever_owned(&self, task_id: &str, place: PlaceId, session: &str) -> Vec<u64> {
+        let ledger = self.checkpoint.ledger();
+        let (owner, rows) =
+            (ledger.owner(task_id), ledger.session(place, session).into_iter().flat_map(|log| &log.owned));
+        rows.filter(|row| Some(row.1) == owner).map(|row| row.0).collect()
+    }
+}
+
+fn what_stays(shared_memories: usize) -> Vec<Text> {
+    let shared = text!(
+        "{shared_memories} L1 memories stay, since they were merged with older ones or also came from other messages.",
+        "有 {shared_memories} 条 L1 记忆会保留，因为它们已与更早的记忆合并，或同时来自其他消息。"
+    );
+    let always = text!(
+        "Undo cannot remove what the L2 scenario files and the L3 profile took from these messages, nor the Gateway's own JSONL copy on its disk.",
+        "撤销无法移除 L2 场景文件和 L3 画像从这些消息中提炼的内容，也无法移除网关磁盘上的 JSONL 副本。"
+    );
+    (shared_memories > 0).then_some(shared).into_iter().chain([always]).collect()
+}

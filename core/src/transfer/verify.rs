@@ -1,0 +1,153 @@
+//! Reads back, and sorts every message into same, missing, doubled or not ours. It writes nothing.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::align::align;
+use super::survey::{Group, Item};
+use super::{HeldBack, HoldReason, Parcel, Transfer};
+use crate::Result;
+use crate::conversation::Role;
+use crate::store::Scope;
+use crate::task::Stage;
+use crate::time::Millis;
+
+const FINDINGS_PER_SESSION: usize = 100;
+const EXCERPT_CHARS: usize = 80;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub same: u64,
+    pub missing: u64,
+    /// Rows that repeat a message more often than it was said.
+    pub doubled: u64,
+    /// Rows that are no part of what was given.
+    pub not_ours: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verification {
+    pub counts: Counts,
+    pub sessions: Vec<SessionCheck>,
+    /// They are not looked for, since an import would not write them.
+    pub captured_live: Vec<HeldBack>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionCheck {
+    pub session_id: String,
+    pub scope: Scope,
+    pub counts: Counts,
+    /// The first of the differences.
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub verdict: Verdict,
+    pub role: Role,
+    pub timestamp: Millis,
+    pub row_id: Option<String>,
+    /// Left out for a row that is not ours.
+    pub excerpt: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Missing,
+    Doubled,
+    NotOurs,
+}
+
+impl Counts {
+    /// Nothing is missing or doubled.
+    pub fn is_exact(&self) -> bool {
+        self.missing == 0 && self.doubled == 0
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.same += other.same;
+        self.missing += other.missing;
+        self.doubled += other.doubled;
+        self.not_ours += other.not_ours;
+    }
+}
+
+impl SessionCheck {
+    fn note(&mut self, finding: Finding) {
+        *match finding.verdict {
+            Verdict::Missing => &mut self.counts.missing,
+            Verdict::Doubled => &mut self.counts.doubled,
+            Verdict::NotOurs => &mut self.counts.not_ours,
+        } += 1;
+        if self.findings.len() < FINDINGS_PER_SESSION {
+            self.findings.push(finding);
+        }
+    }
+}
+
+impl Transfer {
+    /// An import repairs what this finds missing, and [`Self::replace`] cures what it finds doubled.
+    pub async fn verify(&self, parcels: &[Parcel<'_>]) -> Result<Verification> {
+        let mut groups = self.group(parcels)?;
+        self.survey(&mut groups, Stage::Verifying).await?;
+        let mut verification = Verification::default();
+        for group in &groups {
+            for item in &group.items {
+                if item.was_captured_live(&group.shelf) {
+                    verification
+                        .captured_live
+                        .push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
+                } else {
+                    verification.sessions.extend(check(group, item, self.clock.now()));
+                }
+            }
+        }
+        verification.sessions.iter().for_each(|session| verification.counts.add(session.counts));
+        Ok(verification)
+    }
+}
+
+fn check(group: &Group<'_>, item: &Item<'_>, now: Millis) -> Vec<SessionCheck> {
+    let rows = item.rows(&group.shelf);
+    let held = align(item, &rows, now);
+    let excerpt = |position: usize| item.messages[position].content.chars().take(EXCERPT_CHARS).collect();
+    let mut checks: BTreeMap<&str, SessionCheck> = BTreeMap::new();
+
+    let mut is_paired = vec![false; rows.len()];
+    let mut session =
+        held.iter().flatten().next().map_or(&*item.conversation.session_id, |row| &rows[*row].session);
+    for (position, (message, row)) in item.messages.iter().zip(&held).enumerate() {
+        if let Some(row) = *row {
+            (is_paired[row], session) = (true, &rows[row].session);
+            checks.entry(session).or_default().counts.same += 1;
+        } else {
+            let (role, timestamp, excerpt) = (message.role, message.timestamp, Some(excerpt(position)));
+            let finding = Finding { verdict: Verdict::Missing, role, timestamp, row_id: None, excerpt };
+            checks.entry(session).or_default().note(finding);
+        }
+    }
+
+    // What was stored before these messages began belongs to an earlier part of the thread, whatever its text.
+    let start =
+        held.iter().flatten().map(|row| rows[*row].said_at).fold(item.messages[0].timestamp, Millis::min);
+    let positions: HashMap<_, _> = item.keys.iter().zip(0..).collect();
+    for (row, _) in rows.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired) {
+        let repeats = positions.get(&row.key).copied().filter(|_| row.said_at >= start);
+        checks.entry(&row.session).or_default().note(Finding {
+            verdict: if repeats.is_some() { Verdict::Doubled } else { Verdict::NotOurs },
+            role: row.role,
+            timestamp: row.recorded_at,
+            row_id: Some(row.id.clone()),
+            excerpt: repeats.map(excerpt),
+        });
+    }
+    let named = |(id, check): (&str, _)| SessionCheck {
+        session_id: id.to_owned(),
+        scope: group.scope.clone(),
+        ..check
+    };
+    checks.into_iter().map(named).collect()
+}
