@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 /// It has no `Display` and no `Serialize`, so a log line or checkpoint that would hold one does not compile.
 #[derive(Clone, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(from = "String")]
 pub struct Secret(String);
 

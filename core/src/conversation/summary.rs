@@ -13,6 +13,7 @@ const DAY: Millis = 24 * HOUR;
 const MAX_PERIODS: Millis = 60;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Summary {
     /// Skipped ones included.
@@ -38,6 +39,7 @@ pub struct Summary {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Person {
     pub id: String,
     pub conversations: u64,
@@ -45,6 +47,7 @@ pub struct Person {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Period {
     pub start: Millis,
     pub conversations: u64,

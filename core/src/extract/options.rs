@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Reason;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "ReadingOptions"))]
 #[serde(default)]
 pub struct Options {
     /// Keeps system and developer messages, once each, as user messages prefixed `[system] ` or `[developer] `.
@@ -36,6 +37,7 @@ impl Options {
 /// A negative index counts from the end. Where a trace has nothing at the path of its question, answer or
 /// thread, the usual rules apply; where it has nothing at the path of its user, it has no user.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Mapping {
     pub question: Option<String>,

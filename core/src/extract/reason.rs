@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Text, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
     // Pieces of a trace.
@@ -141,6 +142,7 @@ impl Reasons {
 
 /// How many things were left out for each reason, in the order of [`Reason`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Tally(Vec<(Reason, u64)>);
 
 impl Tally {

@@ -21,6 +21,7 @@ const FEW_THREADS: u64 = 10;
 
 /// How far a project has been read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Watermark {
     pub project_id: String,
     /// Every trace that last changed before this has been read.

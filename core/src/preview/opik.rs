@@ -15,6 +15,7 @@ use crate::{Result, Text, error, text};
 const TRACES_A_REPORT: u64 = 50;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "OpikQuery"))]
 #[serde(default)]
 pub struct Query {
     /// Names or UUIDs. With none, the project in the link, or else all.

@@ -11,6 +11,7 @@ pub const MAX_DEPTH: usize = 128;
 const MOST_LISTED: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Problem {
     /// A file's name, or a project's.
     pub source: String,
@@ -21,6 +22,7 @@ pub struct Problem {
 
 /// Anything here means that some of the input is missing from the result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Problems {
     pub count: u64,
     /// The first 100.

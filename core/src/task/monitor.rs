@@ -14,6 +14,7 @@ use crate::transfer::{BatchReport, HeldBack};
 use crate::{Error, Result, Text, error};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     #[default]
@@ -28,6 +29,7 @@ pub enum Stage {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Progress {
     pub stage: Stage,
     pub done: u64,
@@ -35,6 +37,7 @@ pub struct Progress {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "ImportEvent"))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
     Progress(Progress),

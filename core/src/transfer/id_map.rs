@@ -12,6 +12,7 @@ const MOST_BYTES: usize = 64 << 20;
 
 /// From the traces' ids of end users to the store's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct IdMap(pub BTreeMap<String, String>);
 
 impl IdMap {

@@ -7,6 +7,7 @@ use crate::net::Patience;
 use crate::{Result, error};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "WritingOptions"))]
 #[serde(default)]
 pub struct Options {
     /// Plans everything and writes nothing, to the store or to the checkpoint.
@@ -30,6 +31,7 @@ pub struct Options {
 
 /// What to do with a conversation of more than [`Options::max_session_messages`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum LargeSession {
     /// Goes on in a further session.

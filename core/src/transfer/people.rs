@@ -12,6 +12,7 @@ use crate::{Result, Text, error, text};
 const PEOPLE_SHOWN: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "mode", rename_all = "snake_case")]
 pub enum People {
     /// Everything goes to the given user, provided that it names one end user at most.
@@ -39,6 +40,7 @@ pub struct Addressed<'a> {
 
 /// A conversation that is not written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct HeldBack {
     pub project_id: String,
     pub session_id: String,
@@ -49,6 +51,7 @@ pub struct HeldBack {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum HoldReason {
     NoUser,

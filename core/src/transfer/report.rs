@@ -7,6 +7,7 @@ use crate::{Text, text};
 
 /// A batch that was written or, in a dry run, would be.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct BatchReport {
     pub dry_run: bool,
     pub project_id: String,
@@ -21,6 +22,7 @@ pub struct BatchReport {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Report {
     pub task_id: String,
@@ -55,6 +57,7 @@ impl Report {
 
 /// Messages that are stored, but that the pipeline will not distil.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Unextracted {
     pub session_id: String,
     pub messages: usize,
@@ -62,6 +65,7 @@ pub struct Unextracted {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum UnextractedCause {
     TooFewUserMessages,

@@ -18,6 +18,7 @@ use crate::{Error, ErrorCode, Result, Secret, error};
 const PROJECTS_A_PAGE: usize = 1000;
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "OpikSettings"))]
 #[serde(default)]
 pub struct Settings {
     /// Any link to a page or to the API.

@@ -19,6 +19,7 @@ const SERVICE: &str = "Memory Core";
 const LONGEST_REPLY_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Connection {
     pub url: String,
