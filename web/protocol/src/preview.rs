@@ -1,0 +1,226 @@
+//! Reading a source, and looking at what it holds.
+
+use memferry_core::Text;
+use memferry_core::conversation::{Doubt, Filter, Message, Options, Project, Summary, Tally};
+use memferry_core::memory::{self, Record};
+use memferry_core::store::Scope;
+use memferry_core::task::Failure;
+use memferry_core::time::Millis;
+use serde::{Deserialize, Serialize};
+
+use crate::{BucketAddress, Opik, Site, Span, Window};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListProjects(pub Opik);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Projects {
+    pub projects: Vec<ProjectRow>,
+    /// The id of the one that the link points at.
+    pub linked: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProjectRow {
+    pub id: String,
+    pub name: String,
+    pub traces: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    Sample,
+    /// The name or path of each `Blob` that comes with the request.
+    Files(Vec<String>),
+    /// Projects by id. A limit of 0 is none.
+    Opik {
+        opik: Opik,
+        projects: Vec<String>,
+        max_traces: u64,
+    },
+    Bucket(BucketAddress),
+    /// Another store's memories, for a copy with no file in between.
+    Store {
+        site: Site,
+        scope: Scope,
+        with_conversations: bool,
+    },
+}
+
+/// How to read traces, and which memories to take. Only the one that fits the source counts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reading {
+    pub traces: Options,
+    pub memories: memory::Filter,
+}
+
+/// Replaces what was loaded before. Every conversation starts ticked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Load {
+    pub origin: Origin,
+    #[serde(default)]
+    pub reading: Reading,
+}
+
+/// Reads the same source in another way. Ticks are kept, and the old preview stays until the new one is ready.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reload(pub Reading);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unload;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Contents {
+    Traces(Box<Traces>),
+    Memories(Box<Memories>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Traces {
+    /// Such as the file's name.
+    pub source: String,
+    /// Of everything that was read. Its list of people stops at the first 1,000.
+    pub summary: Summary,
+    pub people: usize,
+    /// What there is to filter by.
+    pub projects: Vec<Project>,
+    pub tags: Vec<String>,
+    /// The first 100 things that could not be read.
+    pub problems: Window<Text>,
+    pub warnings: Vec<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Memories {
+    pub source: String,
+    /// Valid, and chosen by the filter.
+    pub records: u64,
+    pub filtered_out: u64,
+    /// Conversation messages that come with them.
+    pub messages: u64,
+    pub strategies: Vec<(String, u64)>,
+    /// The first 1,000.
+    pub people: Window<(String, u64)>,
+    pub sample: Vec<Record<'static>>,
+    /// The first 100.
+    pub failures: Window<Failure>,
+    pub notes: Vec<Text>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListConversations {
+    #[serde(default)]
+    pub filter: Filter,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConversationRow {
+    /// Holds until the next load or glimpse.
+    pub key: usize,
+    /// The start of its first question.
+    pub title: String,
+    pub session_id: String,
+    pub messages: usize,
+    pub started: Millis,
+    pub people: Vec<String>,
+    pub needs_a_look: bool,
+    pub ticked: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tick {
+    pub which: Which,
+    pub ticked: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Which {
+    One(usize),
+    Matching(Filter),
+}
+
+/// Counts the conversations that are ticked and pass the filter, which are those that an import takes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summarize(pub Filter);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chosen {
+    pub conversations: u64,
+    pub messages: u64,
+    /// About how many Memory Core would make.
+    pub model_calls: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadConversation {
+    pub key: usize,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConversationView {
+    pub row: ConversationRow,
+    pub project: String,
+    pub thread: Option<String>,
+    pub tags: Vec<String>,
+    pub doubts: Vec<Doubt>,
+    pub traces: usize,
+    /// What was left out of all its traces.
+    pub removed: Tally,
+    /// How many messages go to Memory Core in each request, in order.
+    pub batches: Vec<usize>,
+    pub messages: Window<Message>,
+}
+
+/// What was left out of each trace of a conversation or, with no key, the traces that were skipped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListTraces {
+    pub conversation: Option<usize>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadRawTrace {
+    pub of: RawOf,
+    /// With none, the lines around the highlighted one.
+    pub offset: Option<usize>,
+    pub limit: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RawOf {
+    Message {
+        conversation: usize,
+        index: usize,
+    },
+    /// By id.
+    Trace(String),
+}
+
+/// A trace or span as indented JSON.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RawTrace {
+    pub trace_id: String,
+    /// What was left out of the trace.
+    pub removed: Tally,
+    /// The dotted path of the message's text, and the first line that shows it.
+    pub path: Option<String>,
+    pub highlight: Option<usize>,
+    /// The number of the first of `lines`, from 0.
+    pub offset: usize,
+    pub lines: Window<RawLine>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RawLine {
+    pub depth: usize,
+    /// The field's name, unless this is an array's item or a closing bracket.
+    pub name: Option<String>,
+    /// A bracket, or a value as JSON. A very long string is cut, and ends in `…`.
+    pub value: String,
+    /// As a mapping spells it. Empty on a closing bracket.
+    pub path: String,
+    pub highlighted: bool,
+}

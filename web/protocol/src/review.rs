@@ -1,0 +1,88 @@
+//! Checking what an import wrote, and taking it back.
+
+use memferry_core::Text;
+use serde::{Deserialize, Serialize};
+
+use crate::{Import, Window};
+
+/// Reads back, and writes nothing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Verify {
+    Task(String),
+    /// What is loaded, against where this would put it.
+    Loaded(Box<Import>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub same: u64,
+    pub missing: u64,
+    pub doubled: u64,
+    pub not_ours: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub counts: Counts,
+    /// The first 500, those with something wrong first.
+    pub sessions: Window<SessionVerdict>,
+    /// How many sessions [`Replace`] would rewrite.
+    pub replaceable: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionVerdict {
+    pub session_id: String,
+    pub user_id: String,
+    pub counts: Counts,
+}
+
+/// Starts a task that writes what the last [`Verify`] found missing, and gives its id.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Repair;
+
+/// Starts a task that rewrites sessions in which the last [`Verify`] found repeats, and gives its id. Their old
+/// rows are first downloaded, and kept with the task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replace {
+    /// With none, all of them.
+    pub sessions: Option<Vec<String>>,
+}
+
+/// Downloads the whole report of the last [`Verify`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SaveVerdict;
+
+/// Finds what an undo would remove.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlanUndo {
+    pub task: String,
+    /// With none, all of them.
+    pub sessions: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoPlan {
+    /// Messages or records.
+    pub rows: u64,
+    /// The first 1,000, each with its number of rows.
+    pub sessions: Window<(String, u64)>,
+    /// The first 100 of the memories that came only from those rows.
+    pub memories: Window<String>,
+    /// What cannot be removed.
+    pub notes: Vec<Text>,
+}
+
+/// Removes what the last [`PlanUndo`] showed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Undo {
+    pub task: String,
+    /// Also the memories that it listed.
+    pub memories: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Undone {
+    pub rows: u64,
+    pub memories: u64,
+}

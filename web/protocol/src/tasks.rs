@@ -1,0 +1,139 @@
+//! Imports, exports and the list of them.
+
+use memferry_core::conversation::Filter;
+use memferry_core::store::{Pipeline, Scope};
+use memferry_core::task::{Progress, Task};
+use memferry_core::{Error, Text, memory};
+use serde::{Deserialize, Serialize};
+
+use crate::{BucketAddress, Chosen, Service, Site, Window};
+
+/// What to do about several people's words.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum People {
+    /// Write under the scope's user, and refuse with `MixedPeople` if that would mix them. Memories go each to
+    /// their own `actor_id`.
+    #[default]
+    Guard,
+    /// Write everything under the scope's user.
+    OneUser,
+    /// Give each their own scope, under their own id or the one that the map gives it.
+    Each { map: Vec<(String, String)> },
+}
+
+/// Reads the CSV `Blob` that comes with the request, for [`People::Each`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadPeopleMap {
+    pub name: String,
+}
+
+/// Starts a task that imports what is loaded, and gives its id. A wrong key or address, or mixed people, fail the
+/// call before there is a task.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Import {
+    pub site: Site,
+    pub scope: Scope,
+    pub people: People,
+    /// Of traces, takes the conversations that are ticked and pass this.
+    pub filter: Filter,
+    /// Of traces, writes under new session ids, for a Gateway that has seen them in another scope.
+    pub new_sessions: bool,
+    /// Of memories, leaves out those that the store has.
+    pub skip_existing: bool,
+}
+
+/// Says what that import would do, without asking the destination.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlanImport(pub Import);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImportPlan {
+    /// Without those held back. Of memories, `messages` counts the records.
+    pub chosen: Chosen,
+    /// The first 100 people who speak in what is chosen, each with their number of conversations or records.
+    pub people: Window<(String, u64)>,
+    /// Why the import would be refused.
+    pub refusal: Option<Error>,
+    /// The first 100 conversations that would be held back, by session id.
+    pub held_back: Window<(String, Text)>,
+    pub notes: Vec<Text>,
+}
+
+/// Starts a task that exports memories, and gives its id.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Export {
+    pub site: Site,
+    pub scope: Scope,
+    pub filter: memory::Filter,
+    pub with_conversations: bool,
+    /// With none, the files are downloaded.
+    pub bucket: Option<BucketAddress>,
+}
+
+/// Downloads a JSONL file made from what is loaded.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Save {
+    /// Those that are ticked and pass the filter, one a line.
+    Conversations(Filter),
+    /// The valid memories.
+    Memories,
+    /// Every memory that failed, to mend and import again.
+    Failures,
+    /// The same, of the file that this task read.
+    TaskFailures(String),
+}
+
+/// Newest first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListTasks;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TaskView {
+    pub task: Task,
+    pub site: Site,
+    /// While it runs.
+    pub progress: Option<Progress>,
+    /// Of the current stage's units.
+    pub per_second: Option<f64>,
+    pub seconds_left: Option<u64>,
+    pub pipeline: Option<Pipeline>,
+    /// Why a task that has not ended is standing still.
+    pub hold: Option<Hold>,
+    /// Messages or records that its last run wrote, and those that were there already.
+    pub written: u64,
+    pub already_there: u64,
+    pub notes: Vec<Text>,
+    /// The names that [`Download`] takes.
+    pub downloads: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Hold {
+    Paused,
+    /// Behind other tasks.
+    Queued,
+    /// Another tab is running tasks, maybe this one. This tab takes over when that one ends or is closed.
+    OtherTab,
+    /// Keys are not stored: send [`SetKey`](crate::SetKey) for each of these, then [`ResumeTask`].
+    Keys(Vec<Service>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PauseTask(pub String);
+
+/// Carries on a task that is paused, lacks a key or has failed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ResumeTask(pub String);
+
+/// Stops it if it runs. What it imported or exported stays.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeleteTask(pub String);
+
+/// Hands over one of a task's files again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Download {
+    pub task: String,
+    pub name: String,
+}
