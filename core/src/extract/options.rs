@@ -19,6 +19,8 @@ pub struct Options {
     pub mapping: Mapping,
     /// For records that name no project.
     pub project_id: Option<String>,
+    /// Reads only so many of the oldest traces. 0 is no limit.
+    pub max_traces: u64,
 }
 
 impl Options {

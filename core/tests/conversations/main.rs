@@ -1,4 +1,11 @@
 //! From traces to conversations, through the public API.
 
+mod cleaning;
 mod corpus;
+mod histories;
+mod people;
+mod previews;
+mod properties;
+mod shapes;
+mod spans;
 mod support;

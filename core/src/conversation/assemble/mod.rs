@@ -36,6 +36,9 @@ pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Pre
     // Backfilled traces can share a start time, and then the shorter history came first.
     let order = |trace: &'c Trace| (trace.start(), trace.nanos, trace.exchange.asked.len(), &trace.id);
     traces.sort_unstable_by_key(|&trace| order(trace));
+    if collector.options.max_traces > 0 {
+        traces.truncate(usize::try_from(collector.options.max_traces).unwrap_or(usize::MAX));
+    }
     let mut preview = Preview { traces: Vec::with_capacity(traces.len()), ..Preview::default() };
     let turns = turns(collector, &traces, &mut preview);
 

@@ -74,7 +74,8 @@ fn fields<'j>(node: &'j Json<'_>) -> Option<Json<'j>> {
         let known = |(key, _): (&str, _)| {
             [QUESTIONS, INPUTS, ANSWERS, OUTPUTS].iter().any(|table| Word::of(key).is_in(table))
         };
-        let structure = is_attribute(key) || (word.is_in(CONTAINERS) && inner.fields().any(known));
+        let container = word.is_in(CONTAINERS) || key.contains('.');
+        let structure = is_attribute(key) || (container && inner.fields().any(known));
         (structure || find_list(&inner, &inner, false, 0).is_some()).then_some(inner)
     };
     let mut found =
