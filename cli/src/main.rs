@@ -19,7 +19,7 @@ const INTERRUPTED: u8 = 130;
 
 /// Carries the conversations in Opik traces into agent memory, and backs up and migrates memories.
 #[derive(Parser)]
-#[command(name = "memferry", version, max_term_width = 110, after_help = include_str!("help/main.txt"))]
+#[command(name = "memferry", version, max_term_width = 110, args_override_self = true, after_help = include_str!("help/main.txt"))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -38,6 +38,21 @@ enum Command {
     /// Show the conversations in files or in Opik, without writing anything
     #[command(after_help = include_str!("help/preview.txt"))]
     Preview(commands::preview::Args),
+
+    /// Write conversations or memories to Memory Core, once each, and read them back
+    #[command(after_help = include_str!("help/import.txt"))]
+    Import(commands::import::Args),
+
+    /// Compare Memory Core with the source: same, missing, doubled or not ours
+    #[command(after_help = include_str!("help/verify.txt"))]
+    Verify(commands::verify::Args),
+
+    /// Remove what a task wrote, and nothing else
+    #[command(after_help = include_str!("help/undo.txt"))]
+    Undo(commands::undo::Args),
+
+    /// List the tasks in the state file, newest first
+    Tasks(commands::tasks::Args),
 
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -61,6 +76,10 @@ async fn run(command: Command, console: &Console) -> Result<()> {
     match command {
         Command::Serve(args) => commands::serve::run(args, console).await,
         Command::Preview(args) => commands::preview::run(args, console).await,
+        Command::Import(args) => commands::import::run(args, console).await,
+        Command::Verify(args) => commands::verify::run(args, console).await,
+        Command::Undo(args) => commands::undo::run(args, console).await,
+        Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "memferry", &mut script);

@@ -1,10 +1,13 @@
+use std::path::Path;
+
 use memferry_core::Result;
 use memferry_core::bucket::{self, Bucket, Settings};
 use memferry_core::net::Patience;
-use memferry_core::ports::Host;
+use memferry_core::ports::{Folder, Host, Output};
 
 use super::given;
 use crate::environment::variable;
+use crate::ports::FileOutput;
 
 #[derive(clap::Args)]
 pub struct BucketArgs {
@@ -19,8 +22,21 @@ pub struct BucketArgs {
 
 impl BucketArgs {
     pub fn connect(&self, url: &str, host: &Host, patience: Patience) -> Result<Bucket> {
-        let settings = Settings { region: given(&self.region), endpoint: given(&self.endpoint) };
-        let (location, credentials) = bucket::from_environment(url, settings, variable)?;
+        let (location, credentials) = bucket::from_environment(url, self.settings(), variable)?;
         Bucket::new(host.clone(), location, credentials, patience)
+    }
+
+    /// A file to write, at a path or a bucket URL.
+    pub async fn create(&self, target: &Path, host: &Host, patience: Patience) -> Result<Box<dyn Output>> {
+        let Some(url) = target.to_str().filter(|url| bucket::is_url(url)) else {
+            return Ok(Box::new(FileOutput::create(target)?));
+        };
+        let (location, credentials) = bucket::from_environment(url, self.settings(), variable)?;
+        let (folder, name) = location.split_file();
+        Bucket::new(host.clone(), folder, credentials, patience)?.create(name).await
+    }
+
+    fn settings(&self) -> Settings {
+        Settings { region: given(&self.region), endpoint: given(&self.endpoint) }
     }
 }

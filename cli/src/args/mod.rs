@@ -1,16 +1,22 @@
 //! Groups of flags that several commands share, each with its translation into the core's options.
 
 mod bucket;
+mod destination;
 mod filter;
 mod patience;
+mod people;
 mod reading;
 mod source;
+mod writing;
 
 pub use bucket::BucketArgs;
+pub use destination::{DestinationArgs, StateArgs, require_memory_key};
 pub use filter::FilterArgs;
 pub use patience::PatienceArgs;
+pub use people::PeopleArgs;
 pub use reading::ReadingArgs;
 pub use source::SourceArgs;
+pub use writing::WritingArgs;
 
 /// An empty flag or variable counts as not given.
 pub fn given(value: &Option<String>) -> Option<String> {

@@ -16,7 +16,7 @@ pub struct ReadingArgs {
 
     /// Do not join traces that have no thread id by their history
     #[arg(long)]
-    no_stitch: bool,
+    pub no_stitch: bool,
 
     /// Keep something that is left out by default; repeated or comma-separated
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = switchable_reason())]

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use clap::value_parser;
@@ -52,6 +52,34 @@ pub struct SourceArgs {
 impl SourceArgs {
     pub fn projects(&self) -> Vec<String> {
         self.project.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// What the task list calls it. An Opik link is not repeated, since its query may hold anything.
+    pub fn label(&self, source: &Source) -> String {
+        match source {
+            Source::Files(_) => {
+                self.paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ")
+            }
+            Source::Opik(client, query) => {
+                format!("{} {} {}", client.base(), client.workspace(), query.projects.join(", "))
+                    .trim()
+                    .to_owned()
+            }
+        }
+    }
+
+    /// Refuses to write a result over one of the files that it is made from.
+    pub fn protect_from(&self, output: &Path) -> Result<()> {
+        let Ok(real) = output.canonicalize() else { return Ok(()) };
+        if !self.paths.iter().any(|path| path.canonicalize().is_ok_and(|path| real.starts_with(path))) {
+            return Ok(());
+        }
+        let output = output.display();
+        Err(error!(
+            Usage,
+            "{output} is part of the input; write to another file.",
+            "{output} 是输入的一部分；请写入其他文件。"
+        ))
     }
 
     pub async fn open(&self, host: &Host, patience: Patience) -> Result<Source> {

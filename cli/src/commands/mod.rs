@@ -1,6 +1,13 @@
 //! One module for each command, and the steps that they share.
 
+pub mod import;
+mod job;
+mod nightly;
 pub mod preview;
 pub mod serve;
 mod summary;
+pub mod tasks;
 mod traces;
+pub mod undo;
+pub mod verify;
+mod workplace;

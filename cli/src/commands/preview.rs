@@ -22,8 +22,7 @@ pub struct Args {
 
 pub async fn run(args: Args, console: &Console) -> Result<()> {
     let (host, monitor) = (ports::host(), console.monitor());
-    let opening = args.read.source.open(&host, args.read.network.patience());
-    let source = monitor.unless_cancelled(opening).await?;
+    let source = args.read.open(&host, &monitor).await?;
     let loaded = traces::load(&args.read, &source, console, &monitor).await?;
     let conversations = &loaded.preview.conversations;
     match (console.json, args.summary) {

@@ -1,7 +1,7 @@
 //! The summary that is shown before anything is written.
 
 use memferry_core::conversation::{Preview, Summary, Tally};
-use memferry_core::{Text, text, time};
+use memferry_core::{Text, text, time, transfer};
 use serde::Serialize;
 
 use crate::console::one_line;
@@ -18,7 +18,10 @@ pub struct Outlook {
 
 impl Outlook {
     pub fn of(preview: &Preview) -> Self {
-        let model_calls = 0;
+        let options = transfer::Options::default();
+        let batches =
+            preview.conversations.iter().flat_map(|each| transfer::outline(each, &options, true)).flatten();
+        let model_calls = batches.map(|batch| batch.model_calls as u64).sum();
         Self { summary: preview.summary(), model_calls }
     }
 

@@ -1,6 +1,7 @@
 //! Reading traces, which `preview`, `import` and `verify` all begin with.
 
 use memferry_core::conversation::{Filter, Options};
+use memferry_core::ports::Host;
 use memferry_core::preview::{self, Loaded, Source};
 use memferry_core::source::Problems;
 use memferry_core::task::Monitor;
@@ -21,6 +22,12 @@ pub struct ReadArgs {
     pub network: PatienceArgs,
 }
 
+impl ReadArgs {
+    pub async fn open(&self, host: &Host, monitor: &Monitor) -> Result<Source> {
+        monitor.unless_cancelled(self.source.open(host, self.network.patience())).await
+    }
+}
+
 /// The conversations that the filters choose. Warnings and unreadable lines are shown here.
 pub async fn load(args: &ReadArgs, source: &Source, console: &Console, monitor: &Monitor) -> Result<Loaded> {
     // Opik has chosen the projects already.
@@ -29,6 +36,7 @@ pub async fn load(args: &ReadArgs, source: &Source, console: &Console, monitor: 
     let options = Options { project_id, ..args.reading.options() };
     let mut loaded = preview::load(source, &options, monitor, None).await?;
     console.clear_progress();
+    console.learn_projects(&loaded.preview.projects);
 
     let problems = loaded.problems.listed.iter().map(|problem| &problem.message);
     loaded.warnings.iter().chain(problems).for_each(|warning| console.warn(warning));

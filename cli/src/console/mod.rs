@@ -1,12 +1,14 @@
 //! All output. Results go to standard output; progress, warnings and errors to standard error.
 
+mod events;
 mod inert;
 mod progress;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::rc::Rc;
 
-use memferry_core::task::{Event, Monitor};
 use memferry_core::{Error, Language, Result, Text, error};
 use serde::Serialize;
 
@@ -20,13 +22,15 @@ pub struct Console {
     pub json: bool,
     language: Language,
     bar: Rc<progress::Bar>,
+    /// Names by id.
+    projects: Rc<RefCell<HashMap<String, String>>>,
 }
 
 impl Console {
     pub fn new(json: bool) -> Self {
         let locale = variable("MEMFERRY_LANG").or_else(sys_locale::get_locale).unwrap_or_default();
         let language = if locale.starts_with("zh") { Language::Zh } else { Language::En };
-        Self { json, language, bar: Rc::default() }
+        Self { json, language, bar: Rc::default(), projects: Rc::default() }
     }
 
     pub fn words<'a>(&self, text: &'a Text) -> &'a str {
@@ -102,9 +106,18 @@ impl Console {
 
     /// Goes on only after a typed yes, unless `--yes` gave it already.
     pub async fn confirm(&self, question: &Text, yes: bool) -> Result<()> {
-        if yes {
+        if yes || self.ask(question).await {
             return Ok(());
         }
+        Err(error!(
+            Cancelled,
+            "Nothing was changed; answer y, or pass --yes, to go ahead.",
+            "未做任何更改；如需继续，请回答 y 或加上 --yes。"
+        ))
+    }
+
+    /// No answer means no.
+    pub async fn ask(&self, question: &Text) -> bool {
         self.clear_progress();
         let _ = write!(io::stderr(), "{} [y/N] ", inert(self.words(question)));
         // On a thread of its own, so that Ctrl-C still works at the prompt.
@@ -114,41 +127,13 @@ impl Console {
             answer = answer => answer.ok().flatten(),
             _ = tokio::signal::ctrl_c() => None,
         };
-        if answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是")) {
-            return Ok(());
+        if answer.is_none() {
+            self.aside("");
         }
-        self.aside("");
-        Err(error!(
-            Cancelled,
-            "Nothing was changed; answer y, or pass --yes, to go ahead.",
-            "未做任何更改；如需继续，请回答 y 或加上 --yes。"
-        ))
+        answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是"))
     }
 
     pub fn clear_progress(&self) {
         self.bar.clear();
-    }
-
-    /// Shows a task's events, and cancels it on Ctrl-C. A second Ctrl-C ends the process at once.
-    pub fn monitor(&self) -> Monitor {
-        let console = self.clone();
-        let monitor = Monitor::new(move |event| console.show(event));
-        let running = monitor.clone();
-        tokio::task::spawn_local(async move {
-            if tokio::signal::ctrl_c().await.is_ok() {
-                running.cancel();
-                let _ = tokio::signal::ctrl_c().await;
-                std::process::exit(crate::INTERRUPTED.into());
-            }
-        });
-        monitor
-    }
-
-    fn show(&self, event: Event) {
-        match event {
-            Event::Progress(progress) => self.bar.show(progress, self.language),
-            Event::Warning { message } => self.warn(&message),
-            Event::Batch(_) | Event::HeldBack(_) | Event::Pipeline(_) => {}
-        }
     }
 }

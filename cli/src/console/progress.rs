@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use memferry_core::store::Pipeline;
 use memferry_core::task::{Progress, Stage};
 use memferry_core::{Language, Text, text};
 
@@ -31,6 +32,13 @@ impl Bar {
         }
     }
 
+    pub fn show_pipeline(&self, pipeline: &Pipeline, language: Language) {
+        let Some((_, bar)) = &*self.0.borrow() else { return };
+        let busy: u32 =
+            [&pipeline.l1, &pipeline.l2, &pipeline.l3].iter().map(|layer| layer.queued + layer.running).sum();
+        bar.set_message(text!("pipeline: {busy} runs", "流水线：{busy} 项").get(language).to_owned());
+    }
+
     /// Takes the bar off the screen while `print` runs.
     pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
         match &*self.0.borrow() {
@@ -49,7 +57,7 @@ fn new_bar(progress: Progress) -> ProgressBar {
         (_, None) => "{prefix:10} {spinner} {human_pos}",
         // Reading counts bytes or traces, depending on the source.
         (Stage::Reading, _) => "{prefix:10} {wide_bar} {percent:>3}%  {eta}",
-        _ => "{prefix:10} {wide_bar} {human_pos}/{human_len}  {per_sec:0}  {eta}",
+        _ => "{prefix:10} {wide_bar} {human_pos}/{human_len}  {per_sec:0}  {eta}  {msg}",
     };
     let style = ProgressStyle::with_template(template).expect("the templates are well formed");
     ProgressBar::no_length().with_style(style.progress_chars("━╸ "))

@@ -18,11 +18,8 @@ const CHUNK_BYTES: u64 = 1 << 20;
 
 /// The file at a path, or the files below it in name order. `-` is standard input.
 pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
-    let open = |path: &Path| -> Result<Rc<dyn Input>> {
-        Ok(Rc::new(FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?))
-    };
     if !path.is_dir() {
-        return Ok(vec![open(path)?]);
+        return Ok(vec![open_file(path)?]);
     }
     let mut inputs = Vec::new();
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
@@ -31,7 +28,7 @@ pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
     for entry in walk.filter_entry(|entry| !hidden(entry)) {
         let entry = entry.map_err(|cause| cannot_read(path, &cause.into()))?;
         if entry.file_type().is_file() {
-            inputs.push(open(entry.path())?);
+            inputs.push(open_file(entry.path())?);
         }
     }
     if inputs.is_empty() {
@@ -43,6 +40,10 @@ pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
         ));
     }
     Ok(inputs)
+}
+
+pub fn open_file(path: &Path) -> Result<Rc<dyn Input>> {
+    Ok(Rc::new(FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?))
 }
 
 struct FileInput {

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
+use memferry_core::store::Destination;
 use memferry_core::task::Monitor;
 use memferry_core::{Result, Text, text};
 use sha2::{Digest, Sha256};
@@ -21,9 +22,11 @@ pub enum Access {
 
 /// Holds a store against this machine's other memferry processes, whatever their state files, until the
 /// result is dropped. Readers share it.
-pub async fn lock_store(store: &str, access: Access, monitor: &Monitor) -> Result<File> {
-    let path =
-        std::env::temp_dir().join(format!("memferry-{}.lock", hex::encode(&Sha256::digest(store)[..12])));
+pub async fn lock_store(store: &Destination, access: Access, monitor: &Monitor) -> Result<File> {
+    // One Gateway answers to both names, and a cron job may spell it differently from a shell.
+    let address = store.address.replace("://localhost", "://127.0.0.1");
+    let digest = Sha256::digest(format!("{address}\n{}", store.service_id));
+    let path = std::env::temp_dir().join(format!("memferry-{}.lock", hex::encode(&digest[..12])));
     // Locking needs no write access, so another account's lock file serves too.
     let file = match File::create_new(&path) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists => File::open(&path),

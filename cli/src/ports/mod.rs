@@ -15,7 +15,7 @@ use memferry_core::ports::Host;
 use memferry_core::{Error, error};
 
 pub use http::{Network, unreachable};
-pub use input::open_path;
+pub use input::{open_file, open_path};
 pub use lock::{Access, lock_store};
 pub use output::{Directory, FileOutput};
 pub use state_file::StateFile;

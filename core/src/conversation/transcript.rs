@@ -1,9 +1,14 @@
 //! A conversation as a line of JSONL: what `preview --json` prints and what a download holds.
 
+use std::mem;
+
 use serde::{Serialize, Serializer};
 
 use super::{Conversation, Message, Role};
+use crate::ports::Output;
 use crate::time;
+
+const WRITE_BYTES: usize = 1 << 20;
 
 #[derive(Serialize)]
 pub struct Transcript<'a> {
@@ -13,6 +18,25 @@ pub struct Transcript<'a> {
     messages: &'a [Message],
     project_id: &'a str,
     people: &'a [String],
+}
+
+impl Transcript<'_> {
+    /// Writes a line for each conversation, and returns the file's full name.
+    pub async fn save<'a>(
+        conversations: impl IntoIterator<Item = &'a Conversation>,
+        mut output: Box<dyn Output>,
+    ) -> crate::Result<String> {
+        let mut lines = Vec::new();
+        for conversation in conversations {
+            serde_json::to_writer(&mut lines, &Transcript::from(conversation)).expect("all its keys are text");
+            lines.push(b'\n');
+            if lines.len() >= WRITE_BYTES {
+                output.write(mem::take(&mut lines).into()).await?;
+            }
+        }
+        output.write(lines.into()).await?;
+        output.finish().await
+    }
 }
 
 impl<'a> From<&'a Conversation> for Transcript<'a> {

@@ -1,0 +1,64 @@
+use clap::{ValueEnum, value_parser};
+use memferry_core::transfer::{LargeSession, Options};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Writing")]
+pub struct WritingArgs {
+    /// Show what would be written, and write nothing. Needs no key
+    #[arg(long)]
+    pub dry_run: bool,
+
+    /// Read everything again instead of only what is new. The destination is still asked, so nothing doubles
+    #[arg(long)]
+    no_resume: bool,
+
+    /// Use suffixed session ids, when the state file that knew of an undo or another scope is gone
+    #[arg(long)]
+    new_sessions: bool,
+
+    /// Wait for the pipeline after this many writes; 0 never waits
+    #[arg(long, value_name = "N", default_value_t = Options::default().wait_every)]
+    wait_every: usize,
+
+    /// Do not wait for the pipeline at the end
+    #[arg(long)]
+    no_final_wait: bool,
+
+    /// The longest gap between two looks at the pipeline
+    #[arg(long, value_name = "MS", default_value_t = Options::default().poll_ms, value_parser = value_parser!(u64).range(1..))]
+    poll_ms: u64,
+
+    /// The most messages in one session; a longer thread continues in a further one. 0 is no limit
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_session_messages)]
+    max_session_messages: usize,
+
+    /// Instead of a further session: keep only the newest messages, or stop
+    #[arg(long, value_name = "HOW")]
+    large_session_strategy: Option<Strategy>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Strategy {
+    Tail,
+    Error,
+}
+
+impl WritingArgs {
+    pub fn options(&self) -> Options {
+        Options {
+            dry_run: self.dry_run,
+            resume: !self.no_resume,
+            new_sessions: self.new_sessions,
+            wait_every: self.wait_every,
+            final_wait: !self.no_final_wait,
+            poll_ms: self.poll_ms,
+            max_session_messages: self.max_session_messages,
+            large_session: match self.large_session_strategy {
+                None => LargeSession::Continue,
+                Some(Strategy::Tail) => LargeSession::Tail,
+                Some(Strategy::Error) => LargeSession::Error,
+            },
+            ..Options::default()
+        }
+    }
+}

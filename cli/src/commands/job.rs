@@ -1,0 +1,50 @@
+//! The arguments that `import` and `verify` share.
+
+use memferry_core::Result;
+use memferry_core::ports::Host;
+use memferry_core::task::Monitor;
+use memferry_core::transfer::Options;
+
+use super::traces::ReadArgs;
+use super::workplace::Workplace;
+use crate::args::{DestinationArgs, PeopleArgs, StateArgs, WritingArgs, require_memory_key};
+
+#[derive(clap::Args)]
+pub struct JobArgs {
+    #[command(flatten)]
+    pub read: ReadArgs,
+    #[command(flatten)]
+    pub destination: DestinationArgs,
+    #[command(flatten)]
+    pub people: PeopleArgs,
+    #[command(flatten)]
+    pub writing: WritingArgs,
+    #[command(flatten)]
+    pub state: StateArgs,
+}
+
+impl JobArgs {
+    /// What a run on traces needs before it may touch the store.
+    pub fn require_destination(&self) -> Result<()> {
+        self.destination.require_ids(self.read.reading.user_from().is_none())?;
+        require_memory_key()
+    }
+
+    pub async fn workplace(&self, read_only: bool, host: &Host, monitor: &Monitor) -> Result<Workplace> {
+        let (patience, stitch) = (self.read.network.patience(), !self.read.reading.no_stitch);
+        let options = Options {
+            patience,
+            stitch,
+            dry_run: read_only || self.writing.dry_run,
+            ..self.writing.options()
+        };
+        Workplace::open(
+            self.destination.connect(host, patience)?,
+            &self.state.state_file,
+            options,
+            host,
+            monitor,
+        )
+        .await
+    }
+}

@@ -1,0 +1,133 @@
+//! `memferry verify`
+
+use std::path::{Path, PathBuf};
+
+use memferry_core::ports::Output;
+use memferry_core::transfer::{Counts, SessionCheck, Transfer, Verification, address};
+use memferry_core::{Result, error, text};
+
+use super::job::JobArgs;
+use super::traces;
+use crate::console::{Console, one_line};
+use crate::ports::{self, FileOutput};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write the messages that are missing
+    #[arg(long)]
+    repair: bool,
+
+    /// Empty the sessions that hold repeats and write them afresh, after saving their rows to a file. Asks first
+    #[arg(long, conflicts_with = "dry_run")]
+    replace: bool,
+
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+
+    /// Save the report, with each difference, as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+pub async fn run(args: Args, console: &Console) -> Result<()> {
+    let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
+    args.report.iter().try_for_each(|report| job.read.source.protect_from(report))?;
+    let source = job.read.open(&host, &monitor).await?;
+    job.require_destination()?;
+    let (scope, people) = (job.destination.scope(), job.people.people(&job.read.reading).await?);
+    let mends = args.repair || args.replace;
+    let workplace = job.workplace(!mends, &host, &monitor).await?;
+    let transfer = &workplace.transfer;
+    let loaded = traces::load(&job.read, &source, console, &monitor).await?;
+    let conversations: Vec<_> = loaded.preview.conversations.iter().collect();
+    let addressed = if mends {
+        transfer.admit(&conversations, &scope, &people)?
+    } else {
+        address(&conversations, &scope, &people)
+    };
+    for held in &addressed.held_back {
+        console.skipped(&held.project_id, &format!("session={}", held.session_id), &held.reason.label());
+    }
+
+    let mut verification = transfer.verify(&addressed.parcels).await?;
+    if mends && !verification.counts.is_exact() {
+        show_differences(&verification, console);
+        if args.replace {
+            replace(transfer, &verification, args.yes, console).await?;
+        }
+        transfer.import(&job.read.source.label(&source), &conversations, &scope, &people).await?;
+        verification = transfer.verify(&addressed.parcels).await?;
+    }
+    conclude(&verification, args.report.as_deref(), console).await?;
+    traces::require_all_read(&loaded.problems)
+}
+
+/// Prints and saves the report, and fails unless nothing is missing or doubled.
+pub async fn conclude(verification: &Verification, report: Option<&Path>, console: &Console) -> Result<()> {
+    show_differences(verification, console);
+    if let Some(path) = report {
+        let mut file = Box::new(FileOutput::create(path)?);
+        file.write(format!("{:#}\n", serde_json::json!(verification)).into()).await?;
+        console.line(&format!("[report] {}", file.finish().await?));
+    }
+    console.line(&format!("[done] sessions={} {}", verification.sessions.len(), fields(verification.counts)));
+    console.results([verification])?;
+    match verification.counts {
+        Counts { missing: 0, doubled: 0, .. } => Ok(()),
+        Counts { missing, doubled: 0, .. } => Err(error!(
+            Mismatch,
+            "{missing} message(s) are missing; run this again with --repair to write them.",
+            "缺少 {missing} 条消息；加上 --repair 再次运行即可补写。"
+        )),
+        Counts { missing, doubled, .. } => Err(error!(
+            Mismatch,
+            "{doubled} message(s) are doubled and {missing} missing; run this again with --replace to write those sessions afresh.",
+            "{doubled} 条消息重复，{missing} 条缺失；加上 --replace 再次运行即可重写这些会话。"
+        )),
+    }
+}
+
+async fn replace(
+    transfer: &Transfer,
+    verification: &Verification,
+    yes: bool,
+    console: &Console,
+) -> Result<()> {
+    let doubled: Vec<SessionCheck> =
+        verification.sessions.iter().filter(|session| session.counts.doubled > 0).cloned().collect();
+    if doubled.is_empty() {
+        return Ok(());
+    }
+    let sessions = doubled.len();
+    let foreign: u64 = doubled.iter().map(|session| session.counts.not_ours).sum();
+    let backup = format!("memferry-replaced-{}.jsonl", transfer.clock.now());
+    let question = text!(
+        "Delete every row of {sessions} session(s), including {foreign} that the source does not have, after saving them to {backup}?",
+        "先把 {sessions} 个会话的所有记录（其中 {foreign} 条不在数据源中）保存到 {backup}，再将它们删除？"
+    );
+    console.confirm(&question, yes).await?;
+    let replacement = transfer.replace(&doubled, Box::new(FileOutput::create(Path::new(&backup))?)).await?;
+    console.line(&format!("[replace] removed={} saved={}", replacement.removed, replacement.path));
+    Ok(())
+}
+
+fn show_differences(verification: &Verification, console: &Console) {
+    console.clear_progress();
+    for SessionCheck { session_id, scope, counts, .. } in &verification.sessions {
+        if !counts.is_exact() || counts.not_ours > 0 {
+            console.line(&one_line(&format!(
+                "[verify] session={session_id} user={} {}",
+                scope.user_id,
+                fields(*counts)
+            )));
+        }
+    }
+}
+
+fn fields(Counts { same, missing, doubled, not_ours }: Counts) -> String {
+    format!("same={same} missing={missing} doubled={doubled} not_ours={not_ours}")
+}

@@ -1,0 +1,71 @@
+//! A running task's events as lines, in the original importer's form where it has one.
+
+use memferry_core::Text;
+use memferry_core::conversation::Project;
+use memferry_core::task::{Event, Monitor};
+use memferry_core::transfer::BatchReport;
+
+use super::{Console, one_line};
+
+impl Console {
+    /// Shows a task's events, and cancels it on Ctrl-C. A second Ctrl-C ends the process at once.
+    pub fn monitor(&self) -> Monitor {
+        let console = self.clone();
+        let monitor = Monitor::new(move |event| console.show(event));
+        let running = monitor.clone();
+        tokio::task::spawn_local(async move {
+            if tokio::signal::ctrl_c().await.is_ok() {
+                running.cancel();
+                let _ = tokio::signal::ctrl_c().await;
+                std::process::exit(crate::INTERRUPTED.into());
+            }
+        });
+        monitor
+    }
+
+    pub fn learn_projects(&self, projects: &[Project]) {
+        self.projects
+            .borrow_mut()
+            .extend(projects.iter().map(|project| (project.id.clone(), project.name.clone())));
+    }
+
+    /// `what` is a field such as `trace=…`.
+    pub fn skipped(&self, project_id: &str, what: &str, reason: &Text) {
+        self.aside(&one_line(&format!(
+            "[skip] project={} {what} {}",
+            self.project(project_id),
+            self.words(reason)
+        )));
+    }
+
+    fn project(&self, id: &str) -> String {
+        self.projects.borrow().get(id).map_or(id, String::as_str).to_owned()
+    }
+
+    fn show(&self, event: Event) {
+        match event {
+            Event::Progress(progress) => self.bar.show(progress, self.language),
+            Event::Pipeline(pipeline) => self.bar.show_pipeline(&pipeline, self.language),
+            Event::Warning { message } => self.warn(&message),
+            Event::Batch(batch) => self.line(&one_line(&self.batch_line(&batch))),
+            Event::HeldBack(held) => {
+                let trace = held.trace_ids.first().map(|id| format!("trace={id} ")).unwrap_or_default();
+                self.skipped(
+                    &held.project_id,
+                    &format!("{trace}session={}", held.session_id),
+                    &held.reason.label(),
+                );
+            }
+        }
+    }
+
+    fn batch_line(&self, batch: &BatchReport) -> String {
+        let BatchReport { session_id, number, of, messages, .. } = batch;
+        let project = self.project(&batch.project_id);
+        let trace = batch.trace_id.as_ref().map(|id| format!(" trace={id}")).unwrap_or_default();
+        let (tag, count) = if batch.dry_run { ("dry-run", "messages") } else { ("import", "accepted") };
+        format!(
+            "[{tag}] project={project}{trace} session={session_id} batch={number}/{of} {count}={messages}"
+        )
+    }
+}
