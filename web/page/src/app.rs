@@ -1,0 +1,70 @@
+//! The state that outlives a screen, and so a switch of language too.
+
+use leptos::prelude::*;
+use memferry_core::task::Progress;
+use memferry_core::{Error, Text};
+use memferry_web_protocol::{Event, Started, Work};
+use web_sys::Blob;
+
+use crate::places::{BucketForm, OpikForm, SiteForm};
+use crate::screens::{Draft, Shelf, TaskList};
+use crate::{browser, ui, worker};
+
+/// It lives as long as the page, so closures can copy it freely.
+pub type App = &'static State;
+
+pub struct State {
+    /// What is wrong with the page as a whole.
+    pub problems: RwSignal<Vec<Error>>,
+    pub opik: OpikForm,
+    pub bucket: BucketForm,
+    /// The store that is imported into, browsed and exported.
+    pub store: SiteForm,
+    /// The store that memories are copied from.
+    pub source_store: SiteForm,
+    pub draft: Draft,
+    pub tasks: TaskList,
+    pub shelf: RwSignal<Shelf>,
+    /// The latest report of work that is not a task.
+    pub progress: RwSignal<Option<(Work, Progress)>>,
+    /// Why that work is taking its time.
+    pub delay: RwSignal<Option<(Work, Text)>>,
+}
+
+impl State {
+    pub fn start(started: Started) -> App {
+        let relay = started.relay.unwrap_or_default();
+        let app: App = Box::leak(Box::new(Self {
+            problems: RwSignal::new(started.problems),
+            opik: OpikForm::new(&relay),
+            bucket: BucketForm::new(),
+            store: SiteForm::new("store", &relay),
+            source_store: SiteForm::new("source", &relay),
+            draft: Draft::default(),
+            tasks: TaskList::default(),
+            shelf: RwSignal::default(),
+            progress: RwSignal::new(None),
+            delay: RwSignal::new(None),
+        }));
+        worker::listen(|event, blob| app.receive(event, blob));
+        app.tasks.refresh();
+        app
+    }
+
+    fn receive(&self, event: Event, blob: Option<Blob>) {
+        match event {
+            Event::Progress { work, progress } => self.progress.set(Some((work, progress))),
+            Event::Warning { work, message } => self.delay.set(Some((work, message))),
+            Event::Glimpse { conversations } => self.draft.glimpse(conversations),
+            Event::Task(task) => self.tasks.put(*task),
+            Event::Tasks(tasks) => self.tasks.replace(tasks),
+            Event::Download { name } => {
+                if let Some(blob) = blob {
+                    browser::download(&name, &blob);
+                    ui::announce(t!("Downloading {name}", "正在下载 {name}"));
+                }
+            }
+            Event::Crashed(error) => self.problems.update(|problems| problems.push(error)),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Memories as a list, and the form that filters them.
+
+use leptos::prelude::*;
+use memferry_core::memory::{Filter, Record};
+
+use crate::format::{self, day_bounds};
+use crate::ui::{self, Tone, field};
+
+/// The types that people choose between. `event` is another name for `episodic`.
+pub const STRATEGIES: [&str; 6] =
+    ["summary", "semantic", "user_preference", "episodic", "procedural", "custom"];
+
+pub fn strategy_name(strategy: &str) -> String {
+    match strategy {
+        "summary" => t!("Summary", "摘要"),
+        "semantic" => t!("Semantic", "语义"),
+        "user_preference" => t!("User preference", "用户偏好"),
+        "episodic" | "event" => t!("Episodic", "情景"),
+        "procedural" => t!("Procedural", "程序性"),
+        "custom" => t!("Custom", "自定义"),
+        unknown => unknown.to_owned(),
+    }
+}
+
+pub fn list(records: &[Record<'static>]) -> AnyView {
+    let row = |record: &Record<'static>| {
+        let about = [record.actor_id.as_deref().map(str::to_owned), record.created_at.map(format::day)];
+        view! {
+            <p class="memory-text">{record.content.to_string()}</p>
+            <div class="actions">
+                {ui::badge(Tone::Active, strategy_name(&record.strategy_type))}
+                <small>{about.into_iter().flatten().collect::<Vec<_>>().join(" · ")}</small>
+            </div>
+        }
+        .into_any()
+    };
+    ui::rows(records.iter().map(row).collect())
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct FilterForm {
+    users: RwSignal<String>,
+    sessions: RwSignal<String>,
+    from: RwSignal<String>,
+    until: RwSignal<String>,
+    strategies: RwSignal<Vec<String>>,
+}
+
+impl FilterForm {
+    pub fn clear(self) {
+        [self.users, self.sessions, self.from, self.until].iter().for_each(|typed| typed.set(String::new()));
+        self.strategies.set(Vec::new());
+    }
+
+    pub fn filter(self) -> Filter {
+        let ids = |typed: RwSignal<String>| {
+            typed
+                .read()
+                .split([',', '，'])
+                .map(str::trim)
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned)
+                .collect()
+        };
+        Filter {
+            user_ids: ids(self.users),
+            session_ids: ids(self.sessions),
+            from: day_bounds(&self.from.read()).map(|day| day.0),
+            until: day_bounds(&self.until.read()).map(|day| day.1),
+            strategy_types: self.strategies.get(),
+        }
+    }
+
+    pub fn fields(self) -> AnyView {
+        let strategy =
+            |strategy: &str| ui::member(strategy_name(strategy), None, strategy.to_owned(), self.strategies);
+        let commas = t!("Separated by commas", "多个用逗号分隔");
+        view! {
+            <div class="fields">
+                {field(t!("User ids", "用户 ID"), self.users).placeholder(commas.clone()).view()}
+                {field(t!("Session ids", "会话 ID"), self.sessions).placeholder(commas).view()}
+            </div>
+            <div class="fields narrow">
+                {field(t!("Created from", "创建日期起"), self.from).kind("date").view()}
+                {field(t!("Created until", "创建日期止"), self.until).kind("date").view()}
+            </div>
+            <fieldset>
+                <legend>{t!("Strategy types", "策略类型")}</legend>
+                {STRATEGIES.into_iter().map(strategy).collect_view()}
+            </fieldset>
+        }
+        .into_any()
+    }
+}

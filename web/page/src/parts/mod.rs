@@ -1,0 +1,53 @@
+//! Pieces that several screens share.
+
+pub mod chat;
+pub mod memories;
+pub mod reader;
+pub mod work;
+
+use leptos::prelude::*;
+use memferry_core::Text;
+use memferry_core::task::Failure;
+
+use crate::format::{Count, number};
+use crate::language::said;
+use crate::ui::{self, Tone};
+
+/// What the core wants a person to know.
+pub fn notes(tone: Tone, notes: &[Text]) -> AnyView {
+    notes.iter().map(|note| ui::notice(tone, said(note))).collect::<Vec<_>>().into_any()
+}
+
+/// Closes a list of which only the first items are shown.
+pub fn more(shown: usize, total: impl Count) -> AnyView {
+    match total.wide().saturating_sub(shown as u64) {
+        0 => ui::nothing(),
+        rest => {
+            let rest = number(rest);
+            ui::hint(t!("…and {rest} more", "……另有 {rest} 项"))
+        }
+    }
+}
+
+/// Records that were skipped, with a button that saves them all.
+pub fn failures(listed: &[Failure], total: u64, save: impl Fn() + 'static) -> AnyView {
+    if total == 0 {
+        return ui::nothing();
+    }
+    let row = |failure: &Failure| {
+        let line = failure.line;
+        (t!("Line {line}", "第 {line} 行"), said(&failure.reason))
+    };
+    let count = number(total);
+    view! {
+        <section class="card stack tight">
+            <div class="actions spread">
+                <h2>{t!("Skipped records: {count}", "跳过的记录：{count} 条")}</h2>
+                {ui::button(t!("Save them to mend", "保存以便修正")).icon(ui::Icon::DOWNLOAD).on(save)}
+            </div>
+            {ui::scroller(t!("Skipped records", "跳过的记录"), ui::facts(listed.iter().map(row).collect()))}
+            {more(listed.len(), total)}
+        </section>
+    }
+    .into_any()
+}

@@ -1,0 +1,228 @@
+//! Which store: this browser or a Memory Core, and whose memory in it.
+
+use leptos::prelude::*;
+use memferry_core::Result;
+use memferry_core::store::Scope;
+use memferry_web_protocol::{Gateway, RelayConfig, Service, Site, TestConnection};
+
+use super::{Keys, filled};
+use crate::settings::Setting;
+use crate::ui::{self, Attempt, Icon, Tone, button, field, live, when};
+use crate::worker;
+
+const DEFAULT_GATEWAY: &str = "http://127.0.0.1:8420";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Store {
+    pub site: Site,
+    pub scope: Scope,
+}
+
+impl Store {
+    pub fn is_remote(&self) -> bool {
+        self.site != Site::Browser
+    }
+}
+
+pub fn site_name(site: &Site) -> String {
+    match site {
+        Site::Browser => t!("This browser", "本浏览器"),
+        Site::MemoryCore(gateway) => {
+            format!(
+                "Memory Core · {}",
+                gateway.url.split("://").last().unwrap_or_default().trim_end_matches('/')
+            )
+        }
+    }
+}
+
+pub fn scope_name(scope: &Scope) -> String {
+    let Scope { team_id, agent_id, user_id, task_id } = scope;
+    let name = t!(
+        "user {user_id}, agent {agent_id}, team {team_id}",
+        "用户 {user_id}，智能体 {agent_id}，团队 {team_id}"
+    );
+    match task_id {
+        Some(task) => t!("{name}, task {task}", "{name}，任务 {task}"),
+        None => name,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct SiteForm {
+    /// Always this browser at first, so that nothing goes to a server that was not chosen in this visit.
+    pub chosen: RwSignal<Store>,
+    remote: RwSignal<bool>,
+    url: Setting,
+    service_id: Setting,
+    /// Team, agent, user and task.
+    scope: [Setting; 4],
+    keys: Keys,
+    relay_has_key: bool,
+}
+
+impl SiteForm {
+    pub fn new(name: &str, relay: &RelayConfig) -> Self {
+        let setting = |part: &str, given: &Option<String>, default: &str| {
+            Setting::new(&format!("{name}.{part}"), given.as_deref(), default)
+        };
+        Self {
+            chosen: RwSignal::default(),
+            remote: RwSignal::new(false),
+            url: setting("url", &relay.memory_url, DEFAULT_GATEWAY),
+            service_id: setting("service", &relay.service_id, ""),
+            scope: [
+                setting("team", &relay.team_id, ""),
+                setting("agent", &relay.agent_id, ""),
+                setting("user", &relay.user_id, ""),
+                setting("task", &relay.task_id, ""),
+            ],
+            keys: Keys::default(),
+            relay_has_key: relay.memory_key,
+        }
+    }
+
+    /// Shows the chosen store, and opens the dialog that changes it.
+    pub fn picker(self, label: String) -> AnyView {
+        let title = label.clone();
+        let icon =
+            live(move || if self.chosen.read().is_remote() { Icon::STORE } else { Icon::BROWSER }.view());
+        let open = move |_| {
+            self.show_chosen();
+            ui::open_dialog(title.clone(), move || self.dialog());
+        };
+        view! {
+            <button type="button" class="button picker" aria-haspopup="dialog" on:click=open>
+                <small>{label}</small>
+                " "
+                {icon}
+                <span class="clip">{ui::words(move || site_name(&self.chosen.read().site))}</span>
+                {Icon::DOWN.view()}
+            </button>
+        }
+        .into_any()
+    }
+
+    /// A task's store may have been chosen without this form.
+    fn show_chosen(self) {
+        let Store { site, scope } = self.chosen.get_untracked();
+        self.remote.set(site != Site::Browser);
+        let Site::MemoryCore(gateway) = site else { return };
+        if gateway.url != untrack(|| self.url.get()) {
+            self.keys.key.set(String::new());
+        }
+        self.url.value.set(gateway.url);
+        self.service_id.value.set(gateway.service_id);
+        let ids = [scope.team_id, scope.agent_id, scope.user_id, scope.task_id.unwrap_or_default()];
+        self.scope.iter().zip(ids).for_each(|(setting, id)| setting.value.set(id));
+    }
+
+    fn dialog(self) -> AnyView {
+        let attempt = Attempt::new();
+        let tested = RwSignal::new(None);
+        let test = move || {
+            tested.set(None);
+            attempt.run(async move {
+                tested.try_set(Some(self.connect().await?));
+                Ok(())
+            });
+        };
+        let choose = move || {
+            attempt.run(async move {
+                let store = self.connect().await?;
+                if !tested.is_disposed() {
+                    self.chosen.set(store);
+                    ui::close_dialog();
+                }
+                Ok(())
+            });
+        };
+        let works = move || self.remote.get() && tested.get() == Some(self.typed());
+        let test_button =
+            move || button(t!("Test connection", "测试连接")).disabled(move || attempt.busy()).on(test);
+        let actions = view! {
+            {when(move || self.remote.get(), test_button)}
+            {button(t!("Use this store", "使用此存储")).primary().disabled(move || attempt.busy()).submit()}
+        };
+        let content = view! {
+            {self.fields()}
+            {attempt.failure()}
+            {when(works, || ui::notice(Tone::Good, t!("Connected: the address and the key work.", "连接成功：地址和密钥均有效。")))}
+            {ui::dialog_actions(actions.into_any())}
+        };
+        ui::form(choose, content.into_any())
+    }
+
+    pub fn fields(self) -> AnyView {
+        let kinds = vec![(false, site_name(&Site::Browser)), (true, "Memory Core".to_owned())];
+        let details = live(move || {
+            if self.remote.get() {
+                untrack(|| self.gateway_fields())
+            } else {
+                ui::hint(t!(
+                    "Kept on this device, with nothing to set up. You can search it, export it, or copy its memories to Memory Core later.",
+                    "数据保存在本机，无需任何配置。之后可以搜索、导出，或把其中的记忆复制到 Memory Core。"
+                ))
+            }
+        });
+        view! { {ui::segments(t!("Kind of store", "存储类型"), self.remote, kinds)} {details} }.into_any()
+    }
+
+    fn gateway_fields(self) -> AnyView {
+        let labels = [
+            t!("Team id", "团队 ID"),
+            t!("Agent id", "智能体 ID"),
+            t!("User id", "用户 ID"),
+            t!("Task id", "任务 ID"),
+        ];
+        let unset =
+            ["default".to_owned(), "default".to_owned(), "default".to_owned(), t!("Optional", "选填")];
+        let id = |((label, setting), unset): ((String, Setting), String)| {
+            field(label, setting.value).placeholder(unset).view()
+        };
+        view! {
+            <div class="fields">
+                {field(t!("Address", "地址"), self.url.value).placeholder(DEFAULT_GATEWAY).required().view()}
+                {field(t!("Service id", "服务 ID"), self.service_id.value)
+                    .hint(t!("A typo here opens a new, empty store.", "填错会得到一个新的空存储。"))
+                    .required()
+                    .view()}
+            </div>
+            {self.keys.api_key_field(self.relay_has_key)}
+            <div class="fields narrow">{labels.into_iter().zip(self.scope).zip(unset).map(id).collect_view()}</div>
+            {ui::hint(t!(
+                "Memory Core's own web panel shows only what is stored under the user id of the agent's owner.",
+                "Memory Core 自带的管理面板只显示智能体所有者的用户 ID 下的数据。"
+            ))}
+        }
+        .into_any()
+    }
+
+    fn typed(self) -> Store {
+        if !self.remote.get() {
+            return Store::default();
+        }
+        let [team, agent, user, task_id] = self.scope.map(|setting| filled(setting.get()));
+        let unset = Scope::default();
+        Store {
+            site: Site::MemoryCore(Gateway { url: self.url.get(), service_id: self.service_id.get() }),
+            scope: Scope {
+                team_id: team.unwrap_or(unset.team_id),
+                agent_id: agent.unwrap_or(unset.agent_id),
+                user_id: user.unwrap_or(unset.user_id),
+                task_id,
+            },
+        }
+    }
+
+    /// Gives the store that the form describes, once it has answered.
+    pub async fn connect(self) -> Result<Store> {
+        let store = untrack(|| self.typed());
+        if let Site::MemoryCore(gateway) = &store.site {
+            self.keys.send(Service::MemoryCore(gateway.clone())).await?;
+            worker::call(TestConnection { site: store.site.clone(), scope: store.scope.clone() }).await?;
+            [self.url, self.service_id].into_iter().chain(self.scope).for_each(Setting::remember);
+        }
+        Ok(store)
+    }
+}

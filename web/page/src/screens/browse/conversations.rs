@@ -1,0 +1,67 @@
+//! A store's conversations.
+
+use leptos::prelude::*;
+use memferry_core::store::Row;
+use memferry_web_protocol::{ListSessions, ReadSession, SessionRow, Span};
+
+use super::nothing_here;
+use crate::app::App;
+use crate::parts::chat;
+use crate::parts::reader::{Entry, Opened, Reader};
+use crate::places::{Store, scope_name};
+use crate::ui::{self, live};
+use crate::{format, worker};
+
+pub fn shelf(app: App, store: Memo<Store>) -> AnyView {
+    let (reader, search) = (Reader::new(RwSignal::new(0)), RwSignal::new(String::new()));
+    let listed = ui::memo(move || (store.get(), search.read().trim().to_owned()));
+    reader.rewind_on(listed);
+    let fetching = worker::follow(
+        move || {
+            app.tasks.stores_changed.track();
+            let (Store { site, scope }, search) = listed.get();
+            Some(ListSessions { site, scope, search, span: reader.span() })
+        },
+        move |asked, reply| reader.receive(asked.span, reply, entry),
+    );
+    let head = view! {
+        <div class="pane-head">{ui::search_box(t!("Search conversations", "搜索对话"), search)}</div>
+        <p class="list-bar" role="status">{ui::words(move || format::conversations(reader.total.get()))}</p>
+    };
+    let chat = live(move || match reader.opened.get() {
+        Some(opened) => untrack(|| session(app, reader, store, opened.session_id)),
+        None => chat::blank(),
+    });
+    let empty = move || nothing_here(!search.read().is_empty(), t!("No conversations yet", "还没有对话"));
+    reader.view(head.into_any(), fetching, None, empty, chat)
+}
+
+fn entry(row: SessionRow) -> Entry {
+    Entry {
+        id: Opened { key: 0, session_id: row.session_id },
+        title: row.title,
+        detail: format::messages(row.messages),
+        time: row.last,
+        ..Entry::default()
+    }
+}
+
+fn session(app: App, reader: Reader, store: Memo<Store>, session_id: String) -> AnyView {
+    let offset = RwSignal::new(0);
+    let id = chat::session(session_id.clone());
+    let rows = worker::query(move || {
+        app.tasks.stores_changed.track();
+        let Store { site, scope } = store.get();
+        let span = Span { offset: offset.get(), limit: chat::PAGE };
+        Some(ReadSession { site, scope, session_id: session_id.clone(), span })
+    });
+    let total = ui::derived(move || rows.map(|rows| rows.total).unwrap_or(0));
+    let head = chat::head(
+        reader,
+        ui::words(move || format::messages(total.get())),
+        ui::words(move || scope_name(&store.read().scope)),
+    );
+    let turn = |row: &Row| chat::turn(row.role, row.recorded_at, chat::bubble(row.content.clone()));
+    let messages = rows.show(move |rows| rows.items.iter().map(turn).collect_view().into_any());
+    chat::pane(view! { {head} {id} }.into_any(), messages, offset, total)
+}

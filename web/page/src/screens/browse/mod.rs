@@ -1,0 +1,98 @@
+//! What a store holds, read back from it.
+
+mod conversations;
+mod memories;
+mod storage;
+
+use leptos::prelude::*;
+use memferry_core::store::Scope;
+use memferry_web_protocol::{ListScopes, MeasureStorage, Site};
+
+use crate::app::App;
+use crate::places::{Store, scope_name};
+use crate::route::Route;
+use crate::ui::{self, Icon, button, live, memo};
+use crate::worker;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Shelf {
+    #[default]
+    Conversations,
+    Memories,
+}
+
+pub fn screen(app: App) -> AnyView {
+    let remote = memo(move || app.store.chosen.read().is_remote());
+    let storage = worker::query(move || {
+        app.tasks.stores_changed.track();
+        (!remote.get()).then_some(MeasureStorage)
+    });
+    let detail = move || match remote.get() {
+        true => t!("Read back from Memory Core.", "从 Memory Core 实时读取。"),
+        false => storage.map(storage::in_a_line).unwrap_or_default(),
+    };
+    let actions = view! {
+        {ui::when(move || !remote.get(), move || storage::button(app))}
+        {app.store.picker(t!("Store", "存储"))}
+    };
+    let contents = live(move || {
+        let store = app.store.chosen.get();
+        untrack(|| contents(app, store))
+    });
+    view! { <div class="desk">{ui::heading(t!("Browse", "浏览"), ui::words(detail), actions.into_any())} {contents}</div> }.into_any()
+}
+
+fn contents(app: App, store: Store) -> AnyView {
+    let (site, remote, own) = (StoredValue::new(store.site.clone()), store.is_remote(), store.scope);
+    let listed = worker::query(move || {
+        app.tasks.stores_changed.track();
+        Some(ListScopes(site.get_value()))
+    });
+    listed.show(move |listed| {
+        let mut scopes = listed.clone();
+        // Memory Core may hold more than memferry knows of; this browser lists all that it has.
+        if (remote || scopes.is_empty()) && !scopes.contains(&own) {
+            scopes.push(own.clone());
+        }
+        shelves(app, site.get_value(), scopes, &own)
+    })
+}
+
+fn shelves(app: App, site: Site, scopes: Vec<Scope>, own: &Scope) -> AnyView {
+    let local = site == Site::Browser;
+    let last_written = app.tasks.latest_scope(&site);
+    let first = scopes.iter().position(|scope| Some(scope) == last_written.as_ref()).or_else(|| {
+        scopes.iter().position(|scope| (&scope.team_id, &scope.agent_id) == (&own.team_id, &own.agent_id))
+    });
+    let chosen = RwSignal::new(first.unwrap_or(0).to_string());
+    let options: Vec<_> =
+        scopes.iter().enumerate().map(|(index, scope)| (index.to_string(), scope_name(scope))).collect();
+    let store =
+        memo(move || Store { site: site.clone(), scope: scopes[chosen.read().parse().unwrap_or(0)].clone() });
+    let shelf = app.shelf;
+    let whose = ui::when(
+        move || !local || shelf.get() == Shelf::Conversations,
+        move || ui::select(t!("Whose", "归属"), chosen, options.clone()),
+    );
+    let kinds =
+        vec![(Shelf::Conversations, t!("Conversations", "对话")), (Shelf::Memories, t!("Memories", "记忆"))];
+    let shown = live(move || {
+        let shelf = shelf.get();
+        untrack(|| match shelf {
+            Shelf::Conversations => conversations::shelf(app, store),
+            Shelf::Memories => memories::shelf(app, store),
+        })
+    });
+    view! { <div class="actions spread toolbar">{ui::segments(t!("What to show", "显示内容"), shelf, kinds)} {whose}</div> {shown} }
+        .into_any()
+}
+
+/// What to show in place of a list with nothing in it.
+fn nothing_here(searching: bool, title: String) -> AnyView {
+    if searching {
+        let advice = t!("Try other words.", "换个关键词试试。");
+        return ui::empty(Icon::SEARCH, t!("Nothing matches", "没有匹配的内容"), advice, ui::nothing());
+    }
+    let import = button(t!("Import something", "去导入")).on(|| Route::Import.open());
+    ui::empty(Icon::CHAT, title, t!("What you import will show up here.", "导入的内容会显示在这里。"), import)
+}

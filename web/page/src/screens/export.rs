@@ -1,0 +1,84 @@
+//! Backing a store's memories up to a file or a bucket.
+
+use leptos::prelude::*;
+use memferry_web_protocol::Export;
+
+use crate::app::App;
+use crate::parts::memories::FilterForm;
+use crate::places::Store;
+use crate::route::Route;
+use crate::ui::{self, Attempt, Icon, Tone, button, when};
+use crate::worker;
+
+pub fn screen(app: App) -> AnyView {
+    let (attempt, filter) = (Attempt::new(), FilterForm::default());
+    let (conversations, to_bucket) = (RwSignal::new(false), RwSignal::new(false));
+    let start = move || {
+        let Store { site, scope } = app.store.chosen.get();
+        let export = Export {
+            site,
+            scope,
+            filter: filter.filter(),
+            with_conversations: conversations.get(),
+            bucket: None,
+        };
+        attempt.run(launch(app, export, to_bucket.get()));
+    };
+    let coverage = when(
+        move || app.store.chosen.read().is_remote(),
+        || {
+            let limit = t!(
+                "Memory Core cannot list its users. With no user ids given, the backup covers those that memferry knows of, and says which.",
+                "Memory Core 无法列出全部用户。不填用户 ID 时，只备份 memferry 已知的用户，并会说明涵盖了哪些人。"
+            );
+            ui::notice(Tone::Plain, limit)
+        },
+    );
+    let also = ui::checkbox(
+        t!("Include the conversations", "同时导出对话"),
+        Some(t!(
+            "In a file of their own, with their original times and session ids.",
+            "单独成一个文件，保留原始时间和会话 ID。"
+        )),
+        conversations,
+    );
+    let targets = vec![(false, t!("Download", "下载到本机")), (true, t!("Bucket", "对象存储"))];
+    let content = view! {
+        <section class="card stack">
+            <div class="actions spread"><h2>{t!("What to export", "导出内容")}</h2>{app.store.picker(t!("From", "来源"))}</div>
+            {ui::hint(t!("Leave a filter empty to take everything.", "筛选条件留空表示全部。"))}
+            {filter.fields()}
+            {coverage}
+            {also}
+        </section>
+        <section class="card stack">
+            <div class="actions spread"><h2>{t!("Where to", "保存位置")}</h2>{ui::segments(t!("Where to", "保存位置"), to_bucket, targets)}</div>
+            {when(move || to_bucket.get(), move || app.bucket.fields(t!("Folder", "目录地址"), "obs://bucket/path"))}
+        </section>
+        {attempt.failure()}
+        <div class="actions end">{button(t!("Export", "导出")).primary().icon(Icon::DOWNLOAD).disabled(move || attempt.busy()).submit()}</div>
+    };
+    let detail = t!(
+        "A JSONL backup that memferry and Huawei AgentArts can both import.",
+        "生成 JSONL 备份，memferry 和华为云 AgentArts 都能导入。"
+    );
+    view! {
+        <div class="sheet slim">
+            {ui::heading(t!("Export memories", "导出记忆"), detail.into_any(), ui::nothing())}
+            {ui::form(start, content.into_any())}
+        </div>
+    }
+    .into_any()
+}
+
+async fn launch(app: App, mut export: Export, to_bucket: bool) -> memferry_core::Result<()> {
+    if to_bucket {
+        export.bucket = Some(app.bucket.unlock().await?);
+    }
+    let task = worker::call(export).await?;
+    if to_bucket {
+        app.bucket.remember();
+    }
+    Route::Task(task).open();
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! The memories found in a file or another store, before anything is written.
+
+use leptos::prelude::*;
+use memferry_web_protocol::{Memories, Save, Work};
+
+use super::send::{self, Purpose};
+use crate::app::App;
+use crate::format::{self, number};
+use crate::parts::memories::{list, strategy_name};
+use crate::parts::{self, work};
+use crate::ui::{self, Icon, Tone, button, live, when};
+use crate::worker;
+
+pub fn screen(app: App) -> AnyView {
+    let draft = &app.draft;
+    let nothing_to_send =
+        move || draft.memories.with(|found| found.records + found.messages == 0) || draft.rereading.get();
+    let filter = view! {
+        {draft.memory_filter.fields()}
+        <div class="actions end">{button(t!("Apply the filter", "应用筛选")).submit()}</div>
+    };
+    let skip = ui::checkbox(
+        t!("Skip memories that the store already has", "跳过存储中已有的记忆"),
+        Some(t!(
+            "Otherwise, importing the same memories again stores them again.",
+            "否则，再次导入相同的记忆会重复保存。"
+        )),
+        draft.skip_existing,
+    );
+    let extras = view! {
+        {button(t!("Download", "下载")).quiet().icon(Icon::DOWNLOAD).disabled(nothing_to_send).on(|| worker::send(Save::Memories))}
+        {button(t!("Verify", "校验")).quiet().icon(Icon::SHIELD).disabled(nothing_to_send).on(move || send::begin(app, Purpose::Verify))}
+    };
+    view! {
+        <div class="sheet">
+            {ui::heading(t!("Preview", "预览"), ui::words(|| draft.memories.read().source.clone()), send::start_over(app))}
+            {live(|| summary(&draft.memories.read()))}
+            <div class="card stack">
+                {skip}
+                {ui::disclosure(t!("Import only some", "只导入一部分"), ui::form(|| draft.reread(|_| {}), filter.into_any()))}
+                {when(|| draft.rereading.get(), move || work::watch(app, Work::Load))}
+            </div>
+            {live(|| records(&draft.memories.read()))}
+            {send::bar(app, ui::words(|| format::memories(draft.memories.read().records)), extras.into_any(), ui::derived(nothing_to_send))}
+        </div>
+    }
+    .into_any()
+}
+
+fn summary(found: &Memories) -> AnyView {
+    let always = [(t!("Memories", "记忆"), found.records), (t!("People", "用户"), found.people.total as u64)];
+    let sometimes = [
+        (t!("Messages", "消息"), found.messages),
+        (t!("Filtered out", "已筛除"), found.filtered_out),
+        (t!("Skipped", "已跳过"), found.failures.total as u64),
+    ];
+    let figures = always.into_iter().chain(sometimes.into_iter().filter(|figure| figure.1 > 0));
+    let strategy = |(name, count): &(String, u64)| {
+        ui::badge(Tone::Plain, format!("{} · {}", strategy_name(name), number(*count)))
+    };
+    view! {
+        <section class="card stack" aria-label=t!("Summary", "概览")>
+            {ui::stats(figures.map(|(name, count)| (name, number(count))).collect())}
+            <div class="actions">{found.strategies.iter().map(strategy).collect_view()}</div>
+            {parts::notes(Tone::Plain, &found.notes)}
+        </section>
+    }
+    .into_any()
+}
+
+fn records(found: &Memories) -> AnyView {
+    let sample = (!found.sample.is_empty()).then(|| {
+        view! {
+            <section class="card stack tight">
+                <h2>{t!("The first memories", "开头的记忆")}</h2>
+                {list(&found.sample)}
+                {parts::more(found.sample.len(), found.records)}
+            </section>
+        }
+    });
+    let failures =
+        parts::failures(&found.failures.items, found.failures.total as u64, || worker::send(Save::Failures));
+    view! { {failures} {sample} }.into_any()
+}

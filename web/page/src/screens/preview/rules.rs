@@ -1,0 +1,46 @@
+//! The cleaning rules, each of which can be switched off.
+
+use leptos::prelude::*;
+use memferry_core::conversation::Reason;
+
+use super::fields::flags;
+use super::left_out::section;
+use crate::app::App;
+use crate::language::said;
+use crate::ui;
+
+pub fn panel(app: App) -> AnyView {
+    let draft = &app.draft;
+    let rule = |label: String, reason: Reason| {
+        let set = move |on: bool| {
+            draft.reread(|options| {
+                options.keep.retain(|kept| *kept != reason);
+                options.keep.extend((!on).then_some(reason));
+            });
+        };
+        ui::switch(label, None, move || !draft.options.read().keeps(reason), set)
+    };
+    let rules = |wanted: fn(&Reason) -> bool| {
+        let reasons = Reason::SWITCHABLE.into_iter().filter(wanted);
+        reasons.map(|reason| rule(said(&reason.label()), reason)).collect_view().into_any()
+    };
+    let stitch = ui::switch(
+        t!("Join traces that have no thread id", "拼接没有 thread ID 的 Trace"),
+        Some(t!("When one's history continues another's.", "当一条的历史消息接续另一条时。")),
+        || !draft.options.read().no_stitch,
+        |on| draft.reread(|options| options.no_stitch = !on),
+    );
+    let general = view! { {rule(t!("Mask keys and tokens", "遮盖密钥和令牌"), Reason::Secret)} {stitch} };
+    view! {
+        {section(t!("General", "通用"), general.into_any())}
+        {section(t!("Leave out of conversations", "从对话中略去"), rules(|reason| *reason != Reason::Secret && !is_whole_trace(reason)))}
+        {section(t!("Skip whole traces", "跳过整条 Trace"), rules(is_whole_trace))}
+        {flags(app)}
+    }
+    .into_any()
+}
+
+/// [`Reason`] lists the pieces of a trace first.
+fn is_whole_trace(reason: &Reason) -> bool {
+    *reason >= Reason::Experiment
+}

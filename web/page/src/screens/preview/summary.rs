@@ -1,0 +1,84 @@
+//! The figures above the preview, and the plot of conversations over time.
+
+use leptos::prelude::*;
+use memferry_core::conversation::{Period, Summary};
+use memferry_web_protocol::{Chosen, Traces};
+
+use super::Panel;
+use crate::app::App;
+use crate::format::{self, number};
+use crate::parts;
+use crate::ui::{self, Icon, Tone, live};
+
+/// The plot is at least this many bars wide, so that a few periods do not become slabs.
+const FEWEST_BARS: usize = 24;
+
+pub fn card(app: App, traces: &Traces, chosen: Memo<Option<Chosen>>) -> AnyView {
+    let summary = &traces.summary;
+    let figures = vec![
+        (t!("Traces read", "读取的 Trace"), number(summary.traces)),
+        (t!("Conversations", "对话"), number(summary.conversations)),
+        (t!("Messages", "消息"), number(summary.messages)),
+        (t!("Repeats removed", "去除的重复"), number(summary.repeats_removed)),
+        (t!("People", "用户"), number(traces.people)),
+    ];
+    let figures = live(move || {
+        let calls =
+            chosen.get().map_or_else(|| "…".to_owned(), |chosen| format!("≈ {}", number(chosen.model_calls)));
+        ui::stats(
+            [figures.clone(), vec![(t!("Model calls in Memory Core", "Memory Core 模型调用"), calls)]]
+                .concat(),
+        )
+    });
+    view! {
+        <section class="card summary" aria-label=t!("Summary", "概览")>{figures} {plot(summary)}</section>
+        {unreadable(app, traces.problems.total)}
+        {parts::notes(Tone::Warning, &traces.warnings)}
+    }
+    .into_any()
+}
+
+fn unreadable(app: App, count: usize) -> AnyView {
+    if count == 0 {
+        return ui::nothing();
+    }
+    let count = number(count);
+    view! {
+        <button type="button" class="notice" data-tone="warning" on:click=move |_| app.draft.view.panel.set(Some(Panel::LeftOut))>
+            {Icon::ALERT.view()}
+            {t!("Some input could not be read ({count}); the rest is here. See what and why.", "有 {count} 处内容无法读取，其余已读入。点击查看原因。")}
+        </button>
+    }
+    .into_any()
+}
+
+fn plot(summary: &Summary) -> AnyView {
+    let periods = &summary.timeline;
+    let (Some(first), Some(last)) = (periods.first(), periods.last()) else { return ui::nothing() };
+    let most = periods.iter().map(|period| period.conversations).max().unwrap_or(0).max(1);
+    let slot = 100.0 / periods.len() as f64;
+    let width = 75.0 / periods.len().max(FEWEST_BARS) as f64;
+    let bar = |(index, period): (usize, &Period)| {
+        let height = (100.0 * period.conversations as f64 / most as f64).max(6.0);
+        let left = slot * (index as f64 + 0.5) - width / 2.0;
+        let title =
+            format!("{} · {}", format::moment(period.start), format::conversations(period.conversations));
+        leptos::svg::path()
+            .attr("d", format!("M{left:.2} 100v-{height:.0}h{width:.2}V100Z"))
+            .child(leptos::svg::title().child(title))
+    };
+    let (from, until, peak) = (format::day(first.start), format::day(last.start), number(most));
+    let label = t!(
+        "Conversations over time, from {from} to {until}; at most {peak} in one period",
+        "对话的时间分布：从 {from} 到 {until}，单个时段最多 {peak} 段"
+    );
+    view! {
+        <figure class="plot">
+            <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=label>
+                {periods.iter().enumerate().filter(|(_, period)| period.conversations > 0).map(bar).collect_view()}
+            </svg>
+            <figcaption><span>{from}</span><span>{until}</span></figcaption>
+        </figure>
+    }
+    .into_any()
+}

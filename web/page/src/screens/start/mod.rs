@@ -1,0 +1,93 @@
+//! The first screen: where do the conversations or memories come from?
+
+mod drop;
+mod elsewhere;
+mod hero;
+mod opik;
+
+use leptos::prelude::*;
+use memferry_web_protocol::Origin;
+
+pub use drop::accept_drops;
+pub use opik::screen as opik;
+
+use super::Step;
+use crate::app::App;
+use crate::route::Route;
+use crate::ui::{self, Icon, button, file_button, live};
+
+pub fn screen(app: App) -> AnyView {
+    let draft = &app.draft;
+    let sample = way(
+        Icon::PLAY,
+        t!("See how it works", "先看看效果"),
+        t!(
+            "A small project in English and Chinese, traced through several integrations.",
+            "一个中英文混合的小项目，包含多种集成记录的 Trace。"
+        ),
+        button(t!("Try the sample", "试用示例")).primary().on(|| draft.load(Origin::Sample, &[], || {})),
+    );
+    let pickers = view! {
+        {file_button(t!("Choose files", "选择文件"), false, |files| draft.open_files(files))}
+        {file_button(t!("Choose a folder", "选择文件夹"), true, |files| draft.open_files(files))}
+    };
+    let files = way(
+        Icon::FILE,
+        t!("Drop files here", "把文件拖到这里"),
+        t!(
+            "Opik exports as JSON, JSONL or CSV, or a JSONL backup of memories. Gzip is fine.",
+            "Opik 导出的 JSON、JSONL 或 CSV，或记忆的 JSONL 备份。支持 gzip 压缩。"
+        ),
+        pickers.into_any(),
+    );
+    let link = view! { <div class="inline-form">{app.opik.link_field()} {button(t!("Connect", "连接")).submit()}</div> };
+    let opik = way(
+        Icon::LINK,
+        t!("Paste a link", "粘贴链接"),
+        t!(
+            "Any page of your Opik will do. You pick the projects next.",
+            "Opik 的任意页面均可，下一步再选择项目。"
+        ),
+        ui::form(|| draft.go(Step::Opik), link.into_any()),
+    );
+    view! {
+        <div class="sheet start">
+            {hero::hero()}
+            {unfinished_tasks(app)}
+            {read_failure(app)}
+            <div class="ways">{sample} {files} {opik}</div>
+            <div class="actions spread">
+                <p class="promise">
+                    {Icon::LOCK.view()}
+                    {t!("Everything is read on this device. Nothing is written until you say so.", "所有内容都在本机读取，经你确认后才会写入。")}
+                </p>
+                {elsewhere::buttons(app)}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn way(icon: Icon, title: String, detail: String, actions: AnyView) -> AnyView {
+    view! { <section class="card way">{icon.view()}<h2>{title}</h2><p>{detail}</p><div class="actions">{actions}</div></section> }
+        .into_any()
+}
+
+fn read_failure(app: App) -> AnyView {
+    live(move || app.draft.error.read().as_ref().map_or_else(ui::nothing, ui::failure))
+}
+
+fn unfinished_tasks(app: App) -> AnyView {
+    ui::when(
+        move || app.tasks.active() > 0,
+        || {
+            view! {
+                <a class="notice" data-tone="active" href=Route::Tasks.href()>
+                    {Icon::LIST.view()}
+                    {t!("There is unfinished work. See your tasks.", "有尚未完成的任务，点击查看。")}
+                </a>
+            }
+            .into_any()
+        },
+    )
+}

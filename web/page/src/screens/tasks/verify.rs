@@ -1,0 +1,109 @@
+//! Reading a destination back, and mending what is wrong with it.
+
+use leptos::prelude::*;
+use memferry_web_protocol::{
+    Cancel, Counts, Repair, Replace, SaveVerdict, SessionVerdict, Verdict, Verify, Work,
+};
+
+use crate::app::App;
+use crate::format::{self, number};
+use crate::parts::work;
+use crate::route::Route;
+use crate::ui::{self, Attempt, Icon, Tone, button, live};
+use crate::worker;
+
+pub fn open(app: App, what: Verify) {
+    ui::open_dialog(t!("Verify", "校验"), move || {
+        let what = what.clone();
+        let verdict = worker::query(move || Some(what.clone()));
+        on_cleanup(|| worker::send(Cancel(Work::Verify)));
+        live(
+            move || if verdict.pending.get() { work::watch(app, Work::Verify) } else { verdict.show(report) },
+        )
+    });
+}
+
+fn named(counts: Counts) -> [(String, u64); 4] {
+    [
+        (t!("Same", "一致"), counts.same),
+        (t!("Missing", "缺失"), counts.missing),
+        (t!("Doubled", "重复"), counts.doubled),
+        (t!("Not ours", "非本工具写入"), counts.not_ours),
+    ]
+}
+
+fn report(verdict: &Verdict) -> AnyView {
+    let (attempt, counts) = (Attempt::new(), verdict.counts);
+    let finding = match (counts.missing, counts.doubled) {
+        (0, 0) => {
+            ui::notice(Tone::Good, t!("Everything is there, exactly once.", "全部内容都在，且没有重复。"))
+        }
+        (_, 0) => ui::notice(
+            Tone::Bad,
+            t!("Some of it is missing. Repairing writes only that.", "有内容缺失。修复只会补写缺失的部分。"),
+        ),
+        _ => ui::notice(Tone::Bad, t!("Some of it is stored more than once.", "有内容被重复保存。")),
+    };
+    let repair = (counts.missing > 0).then(|| {
+        button(t!("Repair", "修复"))
+            .primary()
+            .disabled(move || attempt.busy())
+            .on(move || attempt.run(follow(worker::call(Repair))))
+    });
+    let replaceable = verdict.replaceable;
+    let replace =
+        (replaceable > 0).then(|| button(t!("Replace…", "替换…")).on(move || confirm_replacing(replaceable)));
+    let title = t!("Session by session", "各会话明细");
+    let sessions = view! {
+        {ui::scroller(title.clone(), ui::rows(verdict.sessions.items.iter().map(session).collect()))}
+        {crate::parts::more(verdict.sessions.items.len(), verdict.sessions.total)}
+    };
+    view! {
+        {finding}
+        {ui::stats(named(counts).map(|(name, count)| (name, number(count))).to_vec())}
+        {(verdict.sessions.total > 0).then(|| ui::disclosure(title, sessions.into_any()))}
+        {attempt.failure()}
+        <div class="actions end">
+            {button(t!("Save the report", "保存报告")).icon(Icon::DOWNLOAD).on(|| worker::send(SaveVerdict))}
+            {replace}
+            {repair}
+        </div>
+    }
+    .into_any()
+}
+
+fn session(session: &SessionVerdict) -> AnyView {
+    let tones = [Tone::Good, Tone::Bad, Tone::Bad, Tone::Plain];
+    let counts = named(session.counts).into_iter().zip(tones).filter(|((_, count), _)| *count > 0);
+    view! {
+        <code>{session.session_id.clone()}</code>
+        <div class="actions">
+            {counts.map(|((name, count), tone)| ui::badge(tone, format!("{name} {}", number(count)))).collect_view()}
+            <small>{session.user_id.clone()}</small>
+        </div>
+    }
+    .into_any()
+}
+
+fn confirm_replacing(sessions: usize) {
+    let sessions = format::conversations(sessions);
+    let consequence = t!(
+        "Every row of {sessions} is deleted, whoever wrote it, and a clean copy is written. The old rows are downloaded first.",
+        "将删除 {sessions}的全部记录（无论由谁写入），再写入一份干净的副本。删除前会先下载旧记录。"
+    );
+    ui::confirm(
+        t!("Replace the sessions with repeats?", "替换含有重复的会话？"),
+        consequence,
+        t!("Replace", "替换"),
+        || {
+            Attempt::detached(follow(worker::call(Replace { sessions: None })));
+        },
+    );
+}
+
+async fn follow(task: impl Future<Output = memferry_core::Result<String>>) -> memferry_core::Result<()> {
+    let task = task.await?;
+    ui::close_dialog();
+    Route::Task(task).open();
+    Ok(())
+}
