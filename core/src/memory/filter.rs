@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Record;
 use super::ids::{session_uuid, short_id};
+use super::message::SavedMessage;
 use super::record::known_strategy;
 use crate::time::Millis;
+use crate::{Result, error};
 
 /// An empty list or a missing date means all.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +23,17 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub(super) fn check(&self) -> Result<()> {
+        if self.from.zip(self.until).is_some_and(|(from, until)| from > until) {
+            return Err(error!(
+                Usage,
+                "The range of dates ends before it begins; swap the two.",
+                "日期范围的结束时间早于开始时间；请对调两者。"
+            ));
+        }
+        Ok(())
+    }
+
     /// The same filter with its values spelled as records spell them.
     pub(super) fn matcher(&self) -> Matcher {
         let strategy = |given: &String| strategy_key(known_strategy(given).unwrap_or(given)).to_owned();
@@ -48,7 +61,22 @@ impl Matcher {
             && self.takes_time(record.created_at)
     }
 
-    pub fn takes_time(&self, time: Option<Millis>) -> bool {
+    /// A message has no strategy type, so that part of the filter does not apply.
+    pub fn takes_message(&self, message: &SavedMessage<'_>) -> bool {
+        allows(&self.0.user_ids, message.actor_id.as_deref().map(short_id).as_deref())
+            && self.takes_session(&message.session_id)
+            && self.takes_time(Some(message.timestamp))
+    }
+
+    pub fn takes_session(&self, id: &str) -> bool {
+        self.0.session_ids.is_empty() || self.0.session_ids.contains(&session_uuid(id))
+    }
+
+    pub fn has_dates(&self) -> bool {
+        self.0.from.or(self.0.until).is_some()
+    }
+
+    fn takes_time(&self, time: Option<Millis>) -> bool {
         self.0.from.is_none_or(|from| time.is_some_and(|time| time >= from))
             && self.0.until.is_none_or(|until| time.is_some_and(|time| time <= until))
     }

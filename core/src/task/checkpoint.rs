@@ -110,6 +110,11 @@ impl Checkpoint {
         self.record(vec![Entry::Watermark { place, source: source.into(), value: value.into() }]).await
     }
 
+    /// Every scope of `destination` that an import has looked at.
+    pub fn scopes(&self, destination: &Destination) -> Vec<Scope> {
+        self.ledger().scopes_at(destination).cloned().collect()
+    }
+
     pub(crate) fn ledger(&self) -> Ref<'_, Ledger> {
         self.0.ledger.borrow()
     }

@@ -90,6 +90,10 @@ impl Ledger {
         self.places.get(place as usize).map(|(_, scope)| scope)
     }
 
+    pub fn scopes_at(&self, destination: &Destination) -> impl Iterator<Item = &Scope> {
+        self.places.iter().filter(move |(at, _)| at == destination).map(|(_, scope)| scope)
+    }
+
     pub fn owner(&self, task: &str) -> Option<Owner> {
         self.owners.iter().rposition(|id| id == task).map(|index| index as Owner)
     }

@@ -49,10 +49,13 @@ pub enum Event {
 
 /// Carries events out of a task, and pause and cancel into it. Clones share their state.
 #[derive(Clone)]
-pub struct Monitor(Rc<Shared>);
+pub struct Monitor {
+    listener: Rc<dyn Fn(Event)>,
+    state: Rc<Shared>,
+}
 
+#[derive(Default)]
 struct Shared {
-    listener: Box<dyn Fn(Event)>,
     paused: Cell<bool>,
     cancelled: Cell<bool>,
     sleepers: RefCell<Vec<Waker>>,
@@ -60,12 +63,12 @@ struct Shared {
 
 impl Monitor {
     pub fn new(listener: impl Fn(Event) + 'static) -> Self {
-        Self(Rc::new(Shared {
-            listener: Box::new(listener),
-            paused: Cell::new(false),
-            cancelled: Cell::new(false),
-            sleepers: RefCell::default(),
-        }))
+        Self { listener: Rc::new(listener), state: Rc::default() }
+    }
+
+    /// One that pauses and stops with this one, but reports to another listener.
+    pub fn reporting_to(&self, listener: impl Fn(Event) + 'static) -> Self {
+        Self { listener: Rc::new(listener), state: self.state.clone() }
     }
 
     pub fn silent() -> Self {
@@ -73,7 +76,7 @@ impl Monitor {
     }
 
     pub fn report(&self, event: Event) {
-        (self.0.listener)(event);
+        (self.listener)(event);
     }
 
     pub fn progress(&self, stage: Stage, done: u64, total: Option<u64>) {
@@ -85,19 +88,19 @@ impl Monitor {
     }
 
     pub fn set_paused(&self, paused: bool) {
-        self.0.paused.set(paused);
+        self.state.paused.set(paused);
         self.wake();
     }
 
     pub fn cancel(&self) {
-        self.0.cancelled.set(true);
+        self.state.cancelled.set(true);
         self.wake();
     }
 
     /// Work calls this wherever it is safe to stop. It waits out a pause, and fails once cancelled.
     pub async fn proceed(&self) -> Result<()> {
         self.until(|state| state.cancelled.get() || !state.paused.get()).await;
-        if self.0.cancelled.get() { Err(stopped()) } else { Ok(()) }
+        if self.state.cancelled.get() { Err(stopped()) } else { Ok(()) }
     }
 
     /// Runs a read or a wait that is safe to abandon the moment the task is cancelled.
@@ -110,10 +113,10 @@ impl Monitor {
 
     async fn until(&self, ready: impl Fn(&Shared) -> bool) {
         poll_fn(|context| {
-            if ready(&self.0) {
+            if ready(&self.state) {
                 return Poll::Ready(());
             }
-            let mut sleepers = self.0.sleepers.borrow_mut();
+            let mut sleepers = self.state.sleepers.borrow_mut();
             if !sleepers.iter().any(|sleeper| sleeper.will_wake(context.waker())) {
                 sleepers.push(context.waker().clone());
             }
@@ -123,7 +126,7 @@ impl Monitor {
     }
 
     fn wake(&self) {
-        self.0.sleepers.take().into_iter().for_each(Waker::wake);
+        self.state.sleepers.take().into_iter().for_each(Waker::wake);
     }
 }
 

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use super::NAMED_BY_CONTENT;
 use super::rows::Stored;
 use super::survey::Item;
 use crate::conversation::{Message, Role};
@@ -22,6 +23,9 @@ pub(super) fn align(item: &Item<'_>, rows: &[&Stored], now: Millis) -> Vec<Optio
     let mut pairing =
         Pairing { messages: item.messages, keys: &item.keys, rows, free, held: vec![None; item.keys.len()] };
     pairing.pair_within(|_| 0);
+    if item.conversation.session_id.starts_with(NAMED_BY_CONTENT) {
+        pairing.pair_within(|_| now);
+    }
     if !pairing.free.is_empty() && pairing.held.contains(&None) {
         let slack = slacks(item.messages);
         let earliest = earliest_times(item, &slack, now);

@@ -37,6 +37,7 @@ use std::rc::Rc;
 
 pub use id_map::IdMap;
 pub use import::Run;
+pub(crate) use naming::NAMED_BY_CONTENT;
 pub use options::{LargeSession, Options};
 pub use people::{Addressed, HeldBack, HoldReason, Parcel, People, address};
 pub use plan::{Outline, outline};

@@ -44,3 +44,7 @@ fn number<'a>(id: &'a str, lead: &str) -> Option<(&'a str, u32)> {
     let (rest, digits) = id.rsplit_once(lead).filter(|(_, digits)| digits.len() <= MOST_DIGITS)?;
     Some((rest, digits.parse().ok()?))
 }
+
+/// Starts the id of a session that is named after the texts in it. Its rows are known by text alone, since a
+/// memory that has no date takes that of whichever run writes it.
+pub(crate) const NAMED_BY_CONTENT: &str = "memory:";

@@ -20,6 +20,13 @@ const FIRST_LOOK_MS: u64 = 100;
 const SESSIONS_AT_ONCE: usize = 64;
 
 impl Transfer {
+    /// For a caller that reads the store itself to find what is missing.
+    pub(crate) async fn settle_earlier_writes(&self) -> Result<()> {
+        let turn = async { Ok(self.checkpoint.sole_writer(self.store.destination()).await) };
+        let _sole_writer = self.monitor.unless_cancelled(turn).await?;
+        self.settle_leftovers().await
+    }
+
     /// Settles the writes that an earlier run left in flight. Only the store's sole writer may call it.
     pub(super) async fn settle_leftovers(&self) -> Result<()> {
         let sessions = self.checkpoint.ledger().in_flight(&self.store.destination());

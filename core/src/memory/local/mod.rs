@@ -5,12 +5,15 @@
 
 mod index;
 mod search;
+mod undo;
 mod words;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 pub use search::{Hit, search};
+pub use undo::{plan_undo, undo};
+pub use words::for_each_term;
 
 use super::{Filter, Record};
 use crate::Result;

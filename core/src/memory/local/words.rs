@@ -4,7 +4,7 @@
 //! high, and a character alone still finds something. Other scripts give words, in lower case, with the
 //! common English endings taken off.
 
-pub(super) fn for_each_term(text: &str, mut term: impl FnMut(&str)) {
+pub fn for_each_term(text: &str, mut term: impl FnMut(&str)) {
     let mut word = String::new();
     let mut previous_ideograph = None;
     for (at, letter) in text.char_indices().chain([(text.len(), ' ')]) {

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Text;
 use crate::time::Millis;
 
 /// In UTF-16 units, the safe reading of AgentArts' "characters".
@@ -26,6 +27,8 @@ pub struct Record<'a> {
     pub assistant_id: Option<Cow<'a, str>>,
     pub session_id: Option<Cow<'a, str>>,
     pub created_at: Option<Millis>,
+    /// Why `created_at` could not be read, though it is there.
+    pub date_problem: Option<Box<Text>>,
     /// The whole record as one line, with every other field that it came with.
     pub json: Cow<'a, str>,
 }
@@ -40,6 +43,7 @@ impl Record<'_> {
             assistant_id: self.assistant_id.map(own),
             session_id: self.session_id.map(own),
             created_at: self.created_at,
+            date_problem: self.date_problem,
             json: own(self.json),
         }
     }

@@ -7,6 +7,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::fields::{Fields, text};
 use super::{LONGEST_CONTENT, LONGEST_ID, Record, fits, is_uuid, known_strategy, position_of};
+use crate::source::read_date;
 use crate::time::{self, Millis};
 use crate::{Text, text};
 
@@ -51,13 +52,15 @@ impl<'a> Record<'a> {
         }
         line.meta(meta)?;
         line.time(updated_at);
+        let created_at = line.time(created_at).transpose();
         Ok(Self {
             content,
             strategy_type: line.strategy_type(strategy_type)?,
             actor_id: line.id(actor_id)?,
             assistant_id: line.id(assistant_id)?,
             session_id: line.session_id(session_id)?,
-            created_at: line.time(created_at),
+            created_at: created_at.as_ref().ok().copied().flatten(),
+            date_problem: created_at.err().map(Box::new),
             json: match line.mended {
                 true => Cow::Owned(serde_json::to_string(&line.fields).map_err(not_an_object)?),
                 false => Cow::Borrowed(json),
@@ -163,17 +166,16 @@ impl<'a> Line<'a> {
     }
 
     /// AgentArts' import ignores the times, so one that cannot be read is left as it is.
-    fn time(&mut self, field: Option<Field<'a>>) -> Option<Millis> {
+    fn time(&mut self, field: Option<Field<'a>>) -> Option<Result<Millis, Text>> {
         let field = field?;
         let spelling = text(field.json).unwrap_or(Cow::Borrowed(field.json));
         if spelling.as_bytes().get(10) == Some(&b'T')
             && let Ok(instant) = spelling.parse::<jiff::Timestamp>()
         {
-            return Some(instant.as_millisecond());
+            return Some(Ok(instant.as_millisecond()));
         }
-        let millis = time::parse(&spelling)?;
-        self.mend(field, &time::format(millis));
-        Some(millis)
+        let millis = read_date(&spelling).map_err(|error| error.message);
+        Some(millis.inspect(|millis| self.mend(field, &time::format(*millis))))
     }
 }
 

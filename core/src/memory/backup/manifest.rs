@@ -1,0 +1,117 @@
+//! The file beside a backup that says what it holds, and the names that tie the two together.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::memory::Filter;
+use crate::ports::Input;
+use crate::source::Decoded;
+use crate::{Result, Text, error};
+
+pub(super) const VERSION: u32 = 1;
+const MOST_BYTES: usize = 16 << 20;
+const ENDING: &str = ".manifest.json";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    pub version: u32,
+    pub task: String,
+    pub created_at: String,
+    /// The store that was read.
+    pub source: String,
+    pub filter: Filter,
+    /// The users that were read, where the store cannot be asked for all of its users.
+    pub users: Option<Vec<String>>,
+    /// What the backup does and does not hold.
+    pub notes: Vec<Text>,
+    pub memories: u64,
+    pub messages: u64,
+    /// Records of the store that could not be written.
+    pub failed: u64,
+    pub files: Vec<FileInfo>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileInfo {
+    pub name: String,
+    pub records: u64,
+    pub bytes: u64,
+    pub sha256: String,
+}
+
+impl Manifest {
+    pub(in crate::memory) async fn read(input: &dyn Input) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let name = input.name();
+        let json = Decoded::open(input).await?.peek(MOST_BYTES).await?;
+        if serde_json::from_slice(&json).is_ok_and(|Versioned { version }| version > VERSION) {
+            return Err(error!(
+                BadInput,
+                "{name} was written by a newer memferry; update memferry to read this backup.",
+                "{name} 由更新版本的 memferry 生成；请升级后再读取此备份。"
+            ));
+        }
+        serde_json::from_slice(&json).ok().filter(|manifest: &Self| !manifest.files.is_empty()).ok_or_else(
+            || {
+                error!(
+                    BadInput,
+                    "{name} is damaged; copy it again, or remove it to read the backup unchecked.",
+                    "{name} 已损坏；请重新复制，或删除它以跳过校验。"
+                )
+            },
+        )
+    }
+}
+
+/// The SHA-256 of lines as a backup has them, each ending in LF. Taking it over lines rather than bytes
+/// lets a file that was gzipped, or saved again with a BOM or CRLF, still match.
+#[derive(Default)]
+pub(in crate::memory) struct LineHash(Sha256);
+
+impl LineHash {
+    pub fn add(&mut self, line: &[u8]) {
+        self.0.update(line);
+        self.0.update(b"\n");
+    }
+
+    pub fn hex(self) -> String {
+        self.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+pub fn is_manifest(name: &str) -> bool {
+    name.ends_with(ENDING)
+}
+
+/// The last part of a path or URL, as a manifest would list it.
+pub(in crate::memory) fn listed_name(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.strip_suffix(".gz").unwrap_or(name)
+}
+
+/// The name of the manifest that would lie beside any file of a backup.
+pub fn manifest_name(path: &str) -> String {
+    let stem = stem(listed_name(path));
+    let stem = match stem.rsplit_once(".part") {
+        Some((stem, number)) if number.parse::<u32>().is_ok() => stem,
+        _ => stem,
+    };
+    format!("{}{ENDING}", stem.strip_suffix(".conversations").unwrap_or(stem))
+}
+
+pub(super) fn conversations_name(name: &str) -> String {
+    format!("{}.conversations.jsonl", stem(name))
+}
+
+/// Counted from 1. The first file has no number.
+pub(super) fn part_name(name: &str, number: usize) -> String {
+    if number == 1 { name.to_owned() } else { format!("{}.part{number}.jsonl", stem(name)) }
+}
+
+fn stem(name: &str) -> &str {
+    name.strip_suffix(".jsonl").unwrap_or(name)
+}

@@ -1,0 +1,148 @@
+//! Writes a store to files, with a manifest.
+
+mod manifest;
+mod parts;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+pub use self::manifest::{FileInfo, Manifest, is_manifest, manifest_name};
+pub(super) use self::manifest::{LineHash, listed_name};
+use self::parts::{Parts, Unfinished};
+use super::failures::Failures;
+use super::read::{Entry, Item, Sink};
+use super::{Filter, Site, Source};
+use crate::ports::{Clock, Folder};
+use crate::task::{Checkpoint, Monitor, Task, TaskKind, TaskState};
+use crate::{Result, error, time};
+
+pub struct Export {
+    pub site: Site,
+    pub filter: Filter,
+    /// Also saves the L0 conversations, in a file of their own.
+    pub with_conversations: bool,
+    /// `memories_<task id>.jsonl` if none.
+    pub file_name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exported {
+    /// Its paths are the memories, then any conversations, then the manifest.
+    pub task: Task,
+    pub manifest: Manifest,
+}
+
+impl Export {
+    /// A waiting task for it.
+    pub fn task(&self, clock: &dyn Clock) -> Task {
+        Task {
+            source: self.site.label(),
+            destination: self.site.destination(),
+            scope: self.site.scope.clone(),
+            ..Task::new(TaskKind::Export, clock)
+        }
+    }
+
+    /// Keeps `task` up to date in the checkpoint. After a failure the first file does not exist.
+    pub async fn run(
+        &self,
+        mut task: Task,
+        folder: &dyn Folder,
+        checkpoint: &Checkpoint,
+        clock: &dyn Clock,
+        monitor: &Monitor,
+    ) -> Result<Exported> {
+        task.state = TaskState::Running;
+        checkpoint.save(&task).await?;
+        let written = self.write(&mut task, folder, monitor).await;
+        if written.is_err() {
+            folder.discard_unfinished().await;
+        }
+        task.end(written.as_ref().err(), clock);
+        let saved = checkpoint.save(&task).await;
+        written.and_then(|manifest| saved.map(|()| Exported { task, manifest }))
+    }
+
+    async fn write(&self, task: &mut Task, folder: &dyn Folder, monitor: &Monitor) -> Result<Manifest> {
+        let name = self.file_name.clone().unwrap_or_else(|| format!("memories_{}.jsonl", task.id));
+        if name.ends_with(".gz")
+            || manifest_name(&name) != manifest_name(&manifest::conversations_name(&name))
+            || is_manifest(&name)
+        {
+            return Err(error!(
+                Usage,
+                "{name} would be taken for another kind of file; choose a plain name such as memories.jsonl.",
+                "{name} 会被误认为其他类型的文件；请使用 memories.jsonl 这样的普通文件名。"
+            ));
+        }
+        let mut files = Files {
+            memories: Parts::create(folder, name.clone()).await?,
+            messages: match self.with_conversations {
+                true => Some(Parts::create(folder, manifest::conversations_name(&name)).await?),
+                false => None,
+            },
+            failures: Failures::default(),
+        };
+        if let Some(warning) = folder.warning().await {
+            monitor.warn(warning);
+        }
+        let source = Source::Store { site: self.site.clone(), with_conversations: self.with_conversations };
+        let coverage = source.read(&self.filter, monitor, &mut files).await?;
+
+        let mut parts = files.memories.close().await?;
+        let records = |parts: &[Unfinished]| parts.iter().map(|part| part.info.records).sum::<u64>();
+        let memories = records(&parts);
+        if let Some(messages) = files.messages {
+            parts.extend(messages.close().await?);
+        }
+        let manifest = Manifest {
+            version: manifest::VERSION,
+            task: task.id.clone(),
+            created_at: time::format(task.created_at),
+            source: task.source.clone(),
+            filter: self.filter.clone(),
+            users: coverage.users,
+            notes: coverage.notes,
+            memories,
+            messages: records(&parts) - memories,
+            failed: files.failures.count,
+            files: parts.iter().map(|part| part.info.clone()).collect(),
+        };
+        task.done = records(&parts);
+        task.total = Some(task.done + files.failures.count);
+        (task.failed, task.failures) = (files.failures.count, files.failures.first);
+
+        let mut beside = folder.create(&manifest_name(&name)).await?;
+        let json = serde_json::to_string_pretty(&manifest).expect("a manifest has only text keys");
+        beside.write((json + "\n").into()).await?;
+        monitor.proceed().await?;
+        // The first file comes into being last, so that where it exists, all the others do.
+        let mut paths = vec![beside.finish().await?];
+        for part in parts.into_iter().rev() {
+            paths.insert(0, part.output.finish().await?);
+        }
+        task.paths = paths;
+        Ok(manifest)
+    }
+}
+
+struct Files<'a> {
+    memories: Parts<'a>,
+    messages: Option<Parts<'a>>,
+    failures: Failures,
+}
+
+#[async_trait(?Send)]
+impl Sink for Files<'_> {
+    async fn take(&mut self, entries: &[Entry<'_>]) -> Result<()> {
+        for entry in entries {
+            match (&entry.item, &mut self.messages) {
+                (Ok(Item::Memory(record)), _) => self.memories.push(record.json.as_bytes()).await?,
+                (Ok(Item::Message(_)), Some(messages)) => messages.push(entry.raw).await?,
+                (Ok(Item::Message(_)), None) => {}
+                (Err(reason), _) => self.failures.add(entry, reason),
+            }
+        }
+        Ok(())
+    }
+}

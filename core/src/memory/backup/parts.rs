@@ -1,0 +1,72 @@
+//! Writes lines to as many numbered files as the limits of one import call for.
+
+use super::manifest::{FileInfo, LineHash, part_name};
+use crate::Result;
+use crate::memory::{MOST_BYTES, MOST_RECORDS};
+use crate::ports::{Folder, Output};
+
+const BYTES_A_WRITE: usize = 1 << 20;
+
+pub(super) struct Parts<'a> {
+    folder: &'a dyn Folder,
+    name: String,
+    full: Vec<Unfinished>,
+    current: Unfinished,
+    hash: LineHash,
+    unwritten: Vec<u8>,
+}
+
+/// A file that has all its lines, and does not yet exist under its name.
+pub(super) struct Unfinished {
+    pub info: FileInfo,
+    pub output: Box<dyn Output>,
+}
+
+impl Unfinished {
+    async fn create(folder: &dyn Folder, name: String) -> Result<Self> {
+        Ok(Self { output: folder.create(&name).await?, info: FileInfo { name, ..FileInfo::default() } })
+    }
+}
+
+impl<'a> Parts<'a> {
+    pub async fn create(folder: &'a dyn Folder, name: String) -> Result<Self> {
+        Ok(Self {
+            folder,
+            current: Unfinished::create(folder, name.clone()).await?,
+            name,
+            full: Vec::new(),
+            hash: LineHash::default(),
+            unwritten: Vec::new(),
+        })
+    }
+
+    pub async fn push(&mut self, line: &[u8]) -> Result<()> {
+        let (info, bytes) = (&self.current.info, line.len() as u64 + 1);
+        if info.records == MOST_RECORDS || info.bytes + bytes > MOST_BYTES {
+            self.seal().await?;
+            let next = Unfinished::create(self.folder, part_name(&self.name, self.full.len() + 2)).await?;
+            self.full.push(std::mem::replace(&mut self.current, next));
+        }
+        self.current.info.records += 1;
+        self.current.info.bytes += bytes;
+        self.hash.add(line);
+        self.unwritten.extend_from_slice(line);
+        self.unwritten.push(b'\n');
+        if self.unwritten.len() >= BYTES_A_WRITE { self.flush().await } else { Ok(()) }
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        self.current.output.write(std::mem::take(&mut self.unwritten).into()).await
+    }
+
+    async fn seal(&mut self) -> Result<()> {
+        self.current.info.sha256 = std::mem::take(&mut self.hash).hex();
+        self.flush().await
+    }
+
+    pub async fn close(mut self) -> Result<Vec<Unfinished>> {
+        self.seal().await?;
+        self.full.push(self.current);
+        Ok(self.full)
+    }
+}

@@ -1,0 +1,45 @@
+//! Memory Core has no call that creates a memory, so one travels as an L0 user message. The id of the session
+//! that carries it says which import wrote it and its strategy type, which is how an export finds it again.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use url::form_urlencoded;
+
+use crate::transfer::NAMED_BY_CONTENT;
+
+const LONGEST_STRATEGY: usize = 64;
+
+/// Reads as `memory:<import>:<strategy type>:<each|pieces>-<group>`, with any suffix that the store needed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Carrier<'a> {
+    pub import: &'a str,
+    pub strategy_type: Cow<'a, str>,
+    /// Its messages are the pieces of one long memory, not a memory each.
+    pub in_pieces: bool,
+    pub group: &'a str,
+}
+
+impl<'a> Carrier<'a> {
+    pub fn parse(session_id: &'a str) -> Option<Self> {
+        let mut parts = session_id.strip_prefix(NAMED_BY_CONTENT)?.split(':');
+        let (import, strategy_type) = (parts.next()?, parts.next()?);
+        let (in_pieces, group) = match parts.next()?.split_once('-')? {
+            ("each", group) => (false, group),
+            ("pieces", group) => (true, group),
+            _ => return None,
+        };
+        let strategy_type = form_urlencoded::parse(strategy_type.as_bytes()).next()?.0;
+        Some(Self { import, strategy_type, in_pieces, group })
+    }
+}
+
+impl fmt::Display for Carrier<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { import, strategy_type, in_pieces, group } = self;
+        let strategy_type = &strategy_type[..strategy_type.floor_char_boundary(LONGEST_STRATEGY)];
+        let strategy_type: String = form_urlencoded::byte_serialize(strategy_type.as_bytes()).collect();
+        let form = if *in_pieces { "pieces" } else { "each" };
+        write!(f, "{NAMED_BY_CONTENT}{import}:{strategy_type}:{form}-{group}")
+    }
+}

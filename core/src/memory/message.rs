@@ -1,0 +1,66 @@
+//! One line of a backup's conversations file.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::conversation::Role;
+use crate::source::read_date;
+use crate::time::{self, Millis};
+use crate::{Text, text};
+
+/// An L0 message, under the store's own ids: this file is not for AgentArts, whose limits do not apply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(super) struct SavedMessage<'a> {
+    pub session_id: Cow<'a, str>,
+    pub actor_id: Option<Cow<'a, str>>,
+    pub assistant_id: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task_id: Option<Cow<'a, str>>,
+    pub role: Role,
+    pub content: Cow<'a, str>,
+    #[serde(serialize_with = "as_text")]
+    pub timestamp: Millis,
+}
+
+fn as_text<S: serde::Serializer>(millis: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&time::format(*millis))
+}
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    #[serde(borrow)]
+    session_id: Cow<'a, str>,
+    actor_id: Option<Cow<'a, str>>,
+    assistant_id: Option<Cow<'a, str>>,
+    task_id: Option<Cow<'a, str>>,
+    role: Role,
+    #[serde(borrow)]
+    content: Cow<'a, str>,
+    #[serde(borrow)]
+    timestamp: &'a serde_json::value::RawValue,
+}
+
+impl<'a> SavedMessage<'a> {
+    /// None if the line is not shaped like a message at all.
+    pub fn parse(json: &'a str) -> Option<Result<Self, Text>> {
+        let line: Line<'_> = serde_json::from_str(json).ok()?;
+        if line.session_id.trim().is_empty() || line.content.trim_matches('\0').is_empty() {
+            return Some(Err(text!(
+                "The message has an empty session_id or content; fill it in.",
+                "这条消息的 session_id 或 content 为空；请补上。"
+            )));
+        }
+        let given = |id: Option<Cow<'a, str>>| id.filter(|id| !id.trim().is_empty());
+        let timestamp = read_date(line.timestamp.get().trim_matches('"')).map_err(|error| error.message);
+        Some(timestamp.map(|timestamp| Self {
+            session_id: line.session_id,
+            actor_id: given(line.actor_id),
+            assistant_id: given(line.assistant_id),
+            task_id: given(line.task_id),
+            role: line.role,
+            content: line.content,
+            timestamp,
+        }))
+    }
+}
