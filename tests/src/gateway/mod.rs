@@ -1,0 +1,190 @@
+//! A double of Memory Core's Gateway, with the faults that the real one has and a model of its pipeline.
+//!
+//! A test in another process drives it over HTTP: `POST /double/settings` takes [`Settings`], `/double/faults` and
+//! `/double/read-faults` take lists, `/double/memories` takes a list of L1 items, and `GET /double/rows` and
+//! `/double/calls` give every [`Row`] and the routes called so far.
+
+mod conversations;
+mod fault;
+mod memories;
+mod pipeline;
+mod routes;
+mod rows;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use memferry_core::Result;
+use memferry_core::ports::{Http, Request, Response};
+use memferry_core::store::Connection;
+use memferry_core::time::Millis;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::Instant;
+
+pub use fault::{Fault, ReadFault};
+pub use rows::Row;
+
+use crate::serve::Server;
+
+/// The default takes any key, answers at once, and has a model that takes no time.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub api_key: Option<String>,
+    /// Before every reply.
+    pub latency_ms: u64,
+    /// A run takes between this and twice this. Runs that take time can also race for their cursors.
+    pub model_ms: u64,
+    /// Every run fails, and still moves its cursor.
+    pub model_down: bool,
+    /// There is no `/v2/pipeline/status`.
+    pub service_mode: bool,
+    /// The pipeline never goes idle.
+    pub always_busy: bool,
+    /// A write that lacks a user or an agent is refused.
+    pub strict_isolation: bool,
+    /// As `TDAI_CORS_ORIGINS` does, which never allows the service id's header.
+    pub cors: bool,
+}
+
+/// Clones share their data, so a test can look at it while a server runs.
+#[derive(Clone)]
+pub struct Gateway(Arc<Mutex<State>>);
+
+struct State {
+    settings: Settings,
+    /// The same moment on tokio's clock, which a test may pause, and on the calendar.
+    started: (Instant, Millis),
+    rows: rows::Rows,
+    pipeline: pipeline::Pipeline,
+    memories: memories::Memories,
+    faults: VecDeque<Fault>,
+    read_faults: VecDeque<ReadFault>,
+    calls: Vec<String>,
+}
+
+impl Default for Gateway {
+    fn default() -> Self {
+        Self::new(Settings::default())
+    }
+}
+
+impl Gateway {
+    pub fn new(settings: Settings) -> Self {
+        Self(Arc::new(Mutex::new(State {
+            settings,
+            started: (Instant::now(), jiff::Timestamp::now().as_millisecond()),
+            rows: rows::Rows::default(),
+            pipeline: pipeline::Pipeline::default(),
+            memories: memories::Memories::default(),
+            faults: VecDeque::new(),
+            read_faults: VecDeque::new(),
+            calls: Vec::new(),
+        })))
+    }
+
+    /// For a client that has this double as its [`Http`] port.
+    pub fn connection(&self) -> Connection {
+        let key = self.state().settings.api_key.clone().unwrap_or_else(|| "any-key".into());
+        Connection { url: "http://gateway.test".into(), service_id: "default".into(), key: key.into() }
+    }
+
+    pub fn serve(&self) -> Server {
+        let double = self.clone();
+        Server::start(move || Rc::new(double))
+    }
+
+    pub fn configure(&self, change: impl FnOnce(&mut Settings)) {
+        change(&mut self.state().settings);
+    }
+
+    /// Each of the next writes meets one of these, in order. It replaces any that are left.
+    pub fn script(&self, faults: impl IntoIterator<Item = Fault>) {
+        self.state().faults = faults.into_iter().collect();
+    }
+
+    /// Likewise for the next queries, counts and deletes of conversations.
+    pub fn script_reads(&self, faults: impl IntoIterator<Item = ReadFault>) {
+        self.state().read_faults = faults.into_iter().collect();
+    }
+
+    /// Every row of every scope, in the order in which they were said.
+    pub fn rows(&self) -> Vec<Row> {
+        self.state().rows.oldest_first().cloned().collect()
+    }
+
+    /// Stores a row as someone else would have, without telling the pipeline.
+    pub fn insert(&self, row: Row) -> String {
+        self.state().rows.insert(row)
+    }
+
+    pub fn remove(&self, id: &str) {
+        self.state().rows.remove(id);
+    }
+
+    /// The L1 items of every scope.
+    pub fn memories(&self) -> Vec<Value> {
+        self.state().memories.items.clone()
+    }
+
+    /// Adds an L1 item. Fields that it lacks get plain values; with a `session_id` it gets a generation log too.
+    pub fn add_memory(&self, item: Value) {
+        let mut state = self.state();
+        let now = state.now();
+        state.memories.add(item, &[], now);
+    }
+
+    /// Sets an L2 file of a team and an agent.
+    pub fn set_scenario(&self, team_id: &str, agent_id: &str, path: &str, content: &str) {
+        let mut state = self.state();
+        let now = state.now();
+        state.memories.set_file(team_id, agent_id, Some(path), content, now);
+    }
+
+    /// Sets the L3 profile of a team and an agent.
+    pub fn set_profile(&self, team_id: &str, agent_id: &str, content: &str) {
+        let mut state = self.state();
+        let now = state.now();
+        state.memories.set_file(team_id, agent_id, None, content, now);
+    }
+
+    pub fn model_calls(&self) -> usize {
+        self.state().pipeline.model_calls
+    }
+
+    /// The paths that were called since this was last asked.
+    pub fn take_calls(&self) -> Vec<String> {
+        std::mem::take(&mut self.state().calls)
+    }
+
+    /// Nothing runs in the background: whatever has fallen due happens when someone looks.
+    fn state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.0.lock().expect("no panic while answering");
+        state.catch_up();
+        state
+    }
+}
+
+impl State {
+    fn now(&self) -> Millis {
+        self.started.1 + self.started.0.elapsed().as_millis() as Millis
+    }
+}
+
+#[async_trait(?Send)]
+impl Http for Gateway {
+    async fn send(&self, request: Request) -> Result<Response> {
+        let (answer, latency_ms) = {
+            let mut state = self.state();
+            (state.answer(&request), state.settings.latency_ms)
+        };
+        if let millis @ 1.. = latency_ms + answer.delay_ms {
+            tokio::time::sleep(Duration::from_millis(millis)).await;
+        }
+        answer.response
+    }
+}
