@@ -51,6 +51,10 @@ enum Command {
     #[command(after_help = include_str!("help/undo.txt"))]
     Undo(commands::undo::Args),
 
+    /// Back up Memory Core's memories as AgentArts JSONL, to a file or a bucket
+    #[command(after_help = include_str!("help/export.txt"))]
+    Export(commands::memories::export::Args),
+
     /// List the tasks in the state file, newest first
     Tasks(commands::tasks::Args),
 
@@ -79,6 +83,7 @@ async fn run(command: Command, console: &Console) -> Result<()> {
         Command::Import(args) => commands::import::run(args, console).await,
         Command::Verify(args) => commands::verify::run(args, console).await,
         Command::Undo(args) => commands::undo::run(args, console).await,
+        Command::Export(args) => commands::memories::export::run(args, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

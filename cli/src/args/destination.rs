@@ -10,7 +10,7 @@ use crate::environment::{DEFAULT_MEMORY_URL, key};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Memory Core")]
-pub struct DestinationArgs {
+pub struct StoreArgs {
     /// The Gateway's address [default: http://127.0.0.1:8420]
     #[arg(long, env = "MEMORY_CORE_URL", hide_env_values = true, value_name = "URL")]
     memory_url: Option<String>,
@@ -26,6 +26,13 @@ pub struct DestinationArgs {
     /// The agent that will remember
     #[arg(long, env = "MEMORY_CORE_AGENT_ID", hide_env_values = true, value_name = "ID")]
     agent_id: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Memory Core")]
+pub struct DestinationArgs {
+    #[command(flatten)]
+    pub store: StoreArgs,
 
     /// The user whose memory it is. The vendor's web panel shows only that of the agent's owner
     #[arg(long, env = "MEMORY_CORE_USER_ID", hide_env_values = true, value_name = "ID")]
@@ -52,24 +59,44 @@ impl DestinationArgs {
     /// Ids that were not given are empty.
     pub fn scope(&self) -> Scope {
         Scope {
-            team_id: given(&self.team_id).unwrap_or_default(),
-            agent_id: given(&self.agent_id).unwrap_or_default(),
             user_id: given(&self.user_id).unwrap_or_default(),
             task_id: given(&self.task_id),
+            ..self.store.scope()
         }
     }
 
     /// The Gateway would file a write with a missing id under `default`, without a word.
     pub fn require_ids(&self, user_too: bool) -> Result<()> {
-        let ids = [("service", &self.service_id), ("team", &self.team_id), ("agent", &self.agent_id)];
-        let mut ids = ids.into_iter().chain(user_too.then_some(("user", &self.user_id)));
-        let Some((name, _)) = ids.find(|(_, id)| given(id).is_none()) else { return Ok(()) };
-        let variable = name.to_uppercase();
-        Err(error!(
+        self.store.require_ids()?;
+        require_id("agent", &self.store.agent_id)?;
+        if user_too { require_id("user", &self.user_id) } else { Ok(()) }
+    }
+}
+
+fn require_id(name: &str, id: &Option<String>) -> Result<()> {
+    let variable = name.to_uppercase();
+    given(id).map(drop).ok_or_else(|| {
+        error!(
             Usage,
             "The {name} id is missing; give --{name}-id or set MEMORY_CORE_{variable}_ID.",
             "缺少 {name} ID；请指定 --{name}-id 或设置 MEMORY_CORE_{variable}_ID。"
-        ))
+        )
+    })
+}
+
+impl StoreArgs {
+    /// Ids that were not given are empty, and so is the user.
+    pub fn scope(&self) -> Scope {
+        Scope {
+            team_id: given(&self.team_id).unwrap_or_default(),
+            agent_id: given(&self.agent_id).unwrap_or_default(),
+            user_id: String::new(),
+            task_id: None,
+        }
+    }
+
+    pub fn require_ids(&self) -> Result<()> {
+        require_id("service", &self.service_id).and_then(|()| require_id("team", &self.team_id))
     }
 
     pub fn connect(&self, host: &Host, patience: Patience) -> Result<MemoryCore> {

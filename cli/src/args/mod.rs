@@ -10,8 +10,8 @@ mod source;
 mod writing;
 
 pub use bucket::BucketArgs;
-pub use destination::{DestinationArgs, StateArgs, require_memory_key};
-pub use filter::FilterArgs;
+pub use destination::{DestinationArgs, StateArgs, StoreArgs, require_memory_key};
+pub use filter::{FilterArgs, read_last_date};
 pub use patience::PatienceArgs;
 pub use people::PeopleArgs;
 pub use reading::ReadingArgs;

@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::job::JobArgs;
 use super::nightly::Bookmark;
 use super::summary::Outlook;
-use super::traces;
+use super::{memories, traces};
 use crate::console::Console;
 use crate::ports;
 
@@ -39,13 +39,20 @@ struct Outcome {
 
 pub async fn run(args: Args, console: &Console) -> Result<()> {
     let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
-    if let Some(out) = &args.out {
+    let out = args.out.as_deref();
+    if job.moving.reads_a_store() {
+        return memories::import(job, None, out, &host, console, &monitor).await;
+    }
+    if let Some(out) = out {
         job.read.source.protect_from(out)?;
     } else if !job.writing.dry_run && job.read.source.paths.is_empty() {
         job.require_destination()?;
     }
     let source = job.read.open(&host, &monitor).await?;
-    let (loaded, report, path) = match &args.out {
+    if let files @ Some(_) = memories::memory_files(&job.read, &source, &host, console).await? {
+        return memories::import(job, files, out, &host, console, &monitor).await;
+    }
+    let (loaded, report, path) = match out {
         Some(out) => into_file(out, job, &source, &host, console, &monitor).await?,
         None => into_store(job, source, &host, console, &monitor).await?,
     };

@@ -5,6 +5,7 @@ use memferry_core::ports::Host;
 use memferry_core::task::Monitor;
 use memferry_core::transfer::Options;
 
+use super::memories::MoveArgs;
 use super::traces::ReadArgs;
 use super::workplace::Workplace;
 use crate::args::{DestinationArgs, PeopleArgs, StateArgs, WritingArgs, require_memory_key};
@@ -17,6 +18,8 @@ pub struct JobArgs {
     pub destination: DestinationArgs,
     #[command(flatten)]
     pub people: PeopleArgs,
+    #[command(flatten)]
+    pub moving: MoveArgs,
     #[command(flatten)]
     pub writing: WritingArgs,
     #[command(flatten)]
@@ -39,7 +42,7 @@ impl JobArgs {
             ..self.writing.options()
         };
         Workplace::open(
-            self.destination.connect(host, patience)?,
+            self.destination.store.connect(host, patience)?,
             &self.state.state_file,
             options,
             host,

@@ -2,6 +2,7 @@
 
 pub mod import;
 mod job;
+pub mod memories;
 mod nightly;
 pub mod preview;
 pub mod serve;

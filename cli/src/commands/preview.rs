@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use memferry_core::conversation::{Conversation, Role, Transcript};
 use memferry_core::{Result, text, time};
 
-use super::summary;
 use super::traces::{self, ReadArgs};
+use super::{memories, summary};
 use crate::console::{Console, inert, one_line};
 use crate::ports;
 
@@ -23,6 +23,9 @@ pub struct Args {
 pub async fn run(args: Args, console: &Console) -> Result<()> {
     let (host, monitor) = (ports::host(), console.monitor());
     let source = args.read.open(&host, &monitor).await?;
+    if let Some(files) = memories::memory_files(&args.read, &source, &host, console).await? {
+        return memories::preview(&args.read, &files, args.summary, console, &monitor).await;
+    }
     let loaded = traces::load(&args.read, &source, console, &monitor).await?;
     let conversations = &loaded.preview.conversations;
     match (console.json, args.summary) {

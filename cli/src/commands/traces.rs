@@ -7,6 +7,7 @@ use memferry_core::source::Problems;
 use memferry_core::task::Monitor;
 use memferry_core::{Result, error};
 
+use super::memories::MemoryArgs;
 use crate::args::{FilterArgs, PatienceArgs, ReadingArgs, SourceArgs};
 use crate::console::Console;
 
@@ -18,6 +19,8 @@ pub struct ReadArgs {
     pub reading: ReadingArgs,
     #[command(flatten)]
     pub filters: FilterArgs,
+    #[command(flatten)]
+    pub memories: MemoryArgs,
     #[command(flatten)]
     pub network: PatienceArgs,
 }

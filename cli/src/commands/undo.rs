@@ -45,7 +45,7 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     let (host, monitor, patience) = (ports::host(), console.monitor(), args.network.patience());
     let task = chosen_task(&args).await?;
     require_memory_key()?;
-    let store = args.destination.connect_or(task.destination, &host, patience)?;
+    let store = args.destination.store.connect_or(task.destination, &host, patience)?;
     let options = Options { patience, ..Options::default() };
     let workplace = Workplace::open(store, &args.state.state_file, options, &host, &monitor).await?;
     let sessions = Some(args.session_id.as_slice()).filter(|sessions| !sessions.is_empty());

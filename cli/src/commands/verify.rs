@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use memferry_core::ports::Output;
 use memferry_core::transfer::{Counts, SessionCheck, Transfer, Verification, address};
 use memferry_core::{Result, error, text};
+use serde::Serialize;
 
 use super::job::JobArgs;
-use super::traces;
+use super::{memories, traces};
 use crate::console::{Console, one_line};
 use crate::ports::{self, FileOutput};
 
@@ -15,11 +16,11 @@ use crate::ports::{self, FileOutput};
 pub struct Args {
     /// Write the messages that are missing
     #[arg(long)]
-    repair: bool,
+    pub repair: bool,
 
     /// Empty the sessions that hold repeats and write them afresh, after saving their rows to a file. Asks first
     #[arg(long, conflicts_with = "dry_run")]
-    replace: bool,
+    pub replace: bool,
 
     /// Do not ask
     #[arg(long, short)]
@@ -27,16 +28,22 @@ pub struct Args {
 
     /// Save the report, with each difference, as JSON
     #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
+    pub report: Option<PathBuf>,
 
     #[command(flatten)]
-    job: JobArgs,
+    pub job: JobArgs,
 }
 
 pub async fn run(args: Args, console: &Console) -> Result<()> {
     let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
     args.report.iter().try_for_each(|report| job.read.source.protect_from(report))?;
+    if job.moving.reads_a_store() {
+        return memories::verify(&args, None, &host, console, &monitor).await;
+    }
     let source = job.read.open(&host, &monitor).await?;
+    if let files @ Some(_) = memories::memory_files(&job.read, &source, &host, console).await? {
+        return memories::verify(&args, files, &host, console, &monitor).await;
+    }
     job.require_destination()?;
     let (scope, people) = (job.destination.scope(), job.people.people(&job.read.reading).await?);
     let mends = args.repair || args.replace;
@@ -67,13 +74,9 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
 }
 
 /// Prints and saves the report, and fails unless nothing is missing or doubled.
-pub async fn conclude(verification: &Verification, report: Option<&Path>, console: &Console) -> Result<()> {
+async fn conclude(verification: &Verification, report: Option<&Path>, console: &Console) -> Result<()> {
     show_differences(verification, console);
-    if let Some(path) = report {
-        let mut file = Box::new(FileOutput::create(path)?);
-        file.write(format!("{:#}\n", serde_json::json!(verification)).into()).await?;
-        console.line(&format!("[report] {}", file.finish().await?));
-    }
+    save_report(verification, report, console).await?;
     console.line(&format!("[done] sessions={} {}", verification.sessions.len(), fields(verification.counts)));
     console.results([verification])?;
     match verification.counts {
@@ -89,6 +92,14 @@ pub async fn conclude(verification: &Verification, report: Option<&Path>, consol
             "{doubled} 条消息重复，{missing} 条缺失；加上 --replace 再次运行即可重写这些会话。"
         )),
     }
+}
+
+pub async fn save_report(report: &impl Serialize, path: Option<&Path>, console: &Console) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    let mut file = Box::new(FileOutput::create(path)?);
+    file.write(format!("{:#}\n", serde_json::json!(report)).into()).await?;
+    console.line(&format!("[report] {}", file.finish().await?));
+    Ok(())
 }
 
 async fn replace(
@@ -128,6 +139,6 @@ fn show_differences(verification: &Verification, console: &Console) {
     }
 }
 
-fn fields(Counts { same, missing, doubled, not_ours }: Counts) -> String {
+pub fn fields(Counts { same, missing, doubled, not_ours }: Counts) -> String {
     format!("same={same} missing={missing} doubled={doubled} not_ours={not_ours}")
 }

@@ -1,0 +1,142 @@
+//! The flags that only memories have.
+
+use std::path::PathBuf;
+
+use memferry_core::memory::{Filter, Site, Source};
+use memferry_core::net::Patience;
+use memferry_core::ports::Host;
+use memferry_core::store::{Connection, MemoryCore, Scope, Store};
+use memferry_core::task::Checkpoint;
+use memferry_core::{Result, error};
+
+use crate::args::{DestinationArgs, given};
+use crate::commands::traces::ReadArgs;
+use crate::environment::key;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Memories")]
+pub struct MemoryArgs {
+    /// Only memories of this type: summary, semantic, user_preference, episodic or procedural; repeated or comma-separated
+    #[arg(long, value_name = "TYPE", value_delimiter = ',')]
+    strategy_type: Vec<String>,
+
+    /// Only memories from this session; repeated or comma-separated
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    session_id: Vec<String>,
+
+    /// Save every record that is skipped, to mend and import again
+    #[arg(long, value_name = "FILE")]
+    pub failures: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Memories")]
+pub struct MoveArgs {
+    /// Leave out a memory if the same user and agent have its text already
+    #[arg(long)]
+    pub skip_existing: bool,
+
+    /// Give every memory to --agent-id, whatever its assistant_id
+    #[arg(long, requires = "agent_id")]
+    pub one_agent: bool,
+
+    /// Read another Memory Core instead of files; --person names its users. Its key is MEMORY_CORE_SOURCE_API_KEY
+    #[arg(long, value_name = "URL", conflicts_with = "paths")]
+    source_url: Option<String>,
+
+    /// Its store [default: --service-id]
+    #[arg(long, value_name = "ID", requires = "source_url")]
+    source_service_id: Option<String>,
+
+    /// Its team [default: --team-id]
+    #[arg(long, value_name = "ID", requires = "source_url")]
+    source_team_id: Option<String>,
+
+    /// Its agent [default: --agent-id]
+    #[arg(long, value_name = "ID", requires = "source_url")]
+    source_agent_id: Option<String>,
+
+    /// Copy its conversations too
+    #[arg(long, requires = "source_url")]
+    with_conversations: bool,
+}
+
+pub fn listed(values: &[String]) -> Vec<String> {
+    values.iter().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).collect()
+}
+
+pub fn filter(read: &ReadArgs) -> Result<Filter> {
+    let chosen = read.filters.filter();
+    if !chosen.search.is_empty()
+        || !chosen.tags.is_empty()
+        || chosen.needs_a_look
+        || read.source.max_traces > 0
+    {
+        return Err(error!(
+            Usage,
+            "--search, --tag, --needs-a-look and --max-traces are for traces; choose memories with --person, --session-id, --strategy-type, --from and --until.",
+            "--search、--tag、--needs-a-look 和 --max-traces 只适用于 Trace；筛选记忆请用 --person、--session-id、--strategy-type、--from 和 --until。"
+        ));
+    }
+    Ok(Filter {
+        user_ids: listed(&chosen.people),
+        session_ids: listed(&read.memories.session_id),
+        from: chosen.from,
+        until: chosen.until,
+        strategy_types: listed(&read.memories.strategy_type),
+    })
+}
+
+impl MemoryArgs {
+    /// A filter that is silently ignored would let through what the user meant to keep out.
+    pub fn refuse_for_traces(&self) -> Result<()> {
+        if self.strategy_type.is_empty() && self.session_id.is_empty() && self.failures.is_none() {
+            return Ok(());
+        }
+        Err(error!(
+            Usage,
+            "--strategy-type, --session-id and --failures are for memories, and this input holds none; leave them out.",
+            "--strategy-type、--session-id 和 --failures 只适用于记忆，而输入中没有记忆；请去掉这些参数。"
+        ))
+    }
+}
+
+impl MoveArgs {
+    pub fn reads_a_store(&self) -> bool {
+        self.source_url.is_some()
+    }
+
+    pub fn source_store(
+        &self,
+        to: &DestinationArgs,
+        checkpoint: &Checkpoint,
+        host: &Host,
+        patience: Patience,
+    ) -> Result<Source> {
+        let (there, theirs) = (to.store.connect(host, patience)?.destination(), to.scope());
+        let mut connection = Connection {
+            url: self.source_url.clone().unwrap_or_default(),
+            service_id: given(&self.source_service_id).unwrap_or(there.service_id),
+            ..Connection::default()
+        };
+        // One Gateway's key is never sent to another.
+        let is_same_gateway =
+            MemoryCore::new(host.clone(), &connection, patience)?.destination().address == there.address;
+        let shared_key = || key("MEMORY_CORE_API_KEY").filter(|_| is_same_gateway);
+        connection.key = key("MEMORY_CORE_SOURCE_API_KEY").or_else(shared_key).ok_or_else(|| {
+            error!(
+                Usage,
+                "MEMORY_CORE_SOURCE_API_KEY is not set; set it to the key of the Gateway at --source-url.",
+                "未设置 MEMORY_CORE_SOURCE_API_KEY；请将它设为 --source-url 所指网关的密钥。"
+            )
+        })?;
+        let scope = Scope {
+            team_id: given(&self.source_team_id).unwrap_or(theirs.team_id),
+            agent_id: given(&self.source_agent_id).unwrap_or(theirs.agent_id),
+            ..theirs
+        };
+        let site =
+            Site::memory_core(MemoryCore::new(host.clone(), &connection, patience)?, scope, checkpoint);
+        Ok(Source::Store { site, with_conversations: self.with_conversations })
+    }
+}

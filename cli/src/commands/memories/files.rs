@@ -1,0 +1,89 @@
+//! Tells whether the paths hold memories, and finds the manifests beside them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::rc::Rc;
+
+use memferry_core::memory::{Source, is_manifest, manifest_name};
+use memferry_core::ports::{Host, Input};
+use memferry_core::source::{Contents, sniff};
+use memferry_core::{Result, bucket, error, preview, text};
+
+use crate::commands::traces::ReadArgs;
+use crate::console::Console;
+use crate::ports::open_file;
+
+/// None if it is traces that were given.
+pub async fn memory_files(
+    read: &ReadArgs,
+    opened: &preview::Source,
+    host: &Host,
+    console: &Console,
+) -> Result<Option<Source>> {
+    let source = match opened {
+        preview::Source::Files(inputs) => gather(read, inputs, host, console).await?,
+        _ => None,
+    };
+    match (&source, &read.memories.failures) {
+        (None, _) => read.memories.refuse_for_traces()?,
+        (Some(_), Some(failures)) => read.source.protect_from(failures)?,
+        (Some(_), None) => {}
+    }
+    Ok(source)
+}
+
+async fn gather(
+    read: &ReadArgs,
+    inputs: &[Rc<dyn Input>],
+    host: &Host,
+    console: &Console,
+) -> Result<Option<Source>> {
+    let (mut manifests, files): (Vec<_>, Vec<_>) =
+        inputs.iter().cloned().partition(|input| is_manifest(input.name()));
+    let (mut chosen, mut strays, mut any_memories) = (Vec::new(), Vec::new(), false);
+    for file in files {
+        let name = file.name();
+        let is_named = read.source.paths.iter().any(|path| path == Path::new(name)) || bucket::is_url(name);
+        match sniff(&*file).await? {
+            Contents::Traces if any_memories => {
+                return Err(error!(
+                    Usage,
+                    "{name} holds traces and the files before it hold memories; give the two kinds one at a time.",
+                    "{name} 是 Trace，而它之前的文件是记忆；请分两次处理。"
+                ));
+            }
+            Contents::Traces => return Ok(None),
+            Contents::Memories => any_memories = true,
+            Contents::Unknown if is_named || name.ends_with(".jsonl") => {}
+            Contents::Unknown => {
+                strays.push(name.to_owned());
+                continue;
+            }
+        }
+        chosen.push(file);
+    }
+
+    let mut looked_for: BTreeSet<_> = manifests.iter().map(|manifest| manifest.name().to_owned()).collect();
+    for name in chosen.iter().map(|file| file.name()) {
+        let beside = Path::new(name).with_file_name(manifest_name(name));
+        if !looked_for.insert(beside.display().to_string()) {
+            continue;
+        }
+        if bucket::is_url(name) {
+            let bucket = read.source.bucket.connect(name, host, read.network.patience())?;
+            let manifest = bucket.open_sibling(&manifest_name(name)).await?;
+            manifests.extend(manifest.map(|object| Rc::new(object) as Rc<dyn Input>));
+        } else if beside.is_file() {
+            manifests.push(open_file(&beside)?);
+        }
+    }
+    // The backup of an empty store is known only by its manifest.
+    if !any_memories && (manifests.is_empty() || chosen.is_empty()) {
+        return Ok(None);
+    }
+    for name in strays {
+        console.warn(&text!("{name} holds no memories, and is left out.", "{name} 中没有记忆，已跳过。"));
+    }
+    chosen.append(&mut manifests);
+    Ok(Some(Source::Files(chosen)))
+}
