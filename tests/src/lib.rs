@@ -1,6 +1,8 @@
 //! Test doubles of the services, end-to-end tests and the benchmark.
 
+pub mod gateway;
 pub mod native;
 pub mod opik;
 pub mod seaweed;
 pub mod serve;
+pub mod simulated;

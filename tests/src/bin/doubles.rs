@@ -4,6 +4,7 @@
 
 use std::io;
 
+use memferry_tests::gateway::Gateway;
 use memferry_tests::opik::Opik;
 use serde_json::json;
 
@@ -11,7 +12,8 @@ fn main() -> io::Result<()> {
     let opik = Opik::default();
     std::env::args_os().skip(1).for_each(|path| opik.add_path(path.as_ref()));
     let opik = opik.serve();
-    println!("{}", json!({ "opik": opik.url }));
+    let gateway = Gateway::default().serve();
+    println!("{}", json!({ "opik": opik.url, "gateway": gateway.url }));
     io::copy(&mut io::stdin(), &mut io::sink())?;
     Ok(())
 }

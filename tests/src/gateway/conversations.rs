@@ -26,7 +26,9 @@ impl State {
             Fault::Quota => return Answer::of(Err((4291, "Memory limit exceeded".into()))),
             Fault::RateLimit(seconds) => {
                 let answer = Answer::of(Err((429, "Too many requests".into())));
-                return seconds.into_iter().fold(answer, |answer, wait| answer.with_header("retry-after", &wait.to_string()));
+                return seconds
+                    .into_iter()
+                    .fold(answer, |answer, wait| answer.with_header("retry-after", &wait.to_string()));
             }
             Fault::FailAfter(count) | Fault::AcceptOnly(count) => rows.truncate(count.min(rows.len() - 1)),
             _ => {}
@@ -49,26 +51,36 @@ impl State {
         }
         let session = (call.service_id.clone(), call.id_or_default("session_id").to_owned());
         self.pipeline.schedule(now + delay_of(count) as Millis, Event::Notify { session, users });
-        let data = json!({ "accepted_ids": ids, "accepted_versions": vec!["v1"; count], "total_count": count });
-        Answer { delay_ms: delay_of(count), ..if fault == Fault::LoseReply { Answer::broken() } else { Answer::of(Ok(data)) } }
+        let data =
+            json!({ "accepted_ids": ids, "accepted_versions": vec!["v1"; count], "total_count": count });
+        Answer {
+            delay_ms: delay_of(count),
+            ..if fault == Fault::LoseReply { Answer::broken() } else { Answer::of(Ok(data)) }
+        }
     }
 
     fn validate(&mut self, call: &Call) -> Result<Vec<Row>, String> {
-        let messages = call.body["messages"].as_array().filter(|messages| (1..=100).contains(&messages.len()));
+        let messages =
+            call.body["messages"].as_array().filter(|messages| (1..=100).contains(&messages.len()));
         let messages = messages.ok_or("messages: expected 1 to 100 items")?;
         let row = |(index, message): (usize, &Value)| {
             let refuse = |field, problem| format!("messages.{index}.{field}: {problem}");
             let role = message["role"].as_str().filter(|role| ["user", "assistant"].contains(role));
-            let role = role.ok_or_else(|| refuse("role", "Invalid option: expected one of \"user\"|\"assistant\""))?;
+            let role =
+                role.ok_or_else(|| refuse("role", "Invalid option: expected one of \"user\"|\"assistant\""))?;
             let content = message["content"].as_str().unwrap_or_default();
             match content.encode_utf16().count() {
                 0 => return Err(refuse("content", "Too small: expected string to have >=1 characters")),
-                8193.. => return Err(refuse("content", "Too big: expected string to have <=8192 characters")),
+                8193.. => {
+                    return Err(refuse("content", "Too big: expected string to have <=8192 characters"));
+                }
                 _ => {}
             }
             let time = |field, default| match message[field].as_str() {
                 None => Ok(default),
-                Some(text) => time::parse(text).filter(|_| text.ends_with('Z')).ok_or_else(|| refuse(field, "Invalid ISO datetime")),
+                Some(text) => time::parse(text)
+                    .filter(|_| text.ends_with('Z'))
+                    .ok_or_else(|| refuse(field, "Invalid ISO datetime")),
             };
             let recorded_at = time("recorded_at", self.now() + index as Millis)?;
             Ok(Row {
@@ -92,7 +104,8 @@ impl State {
     pub(super) fn query(&self, call: &Call) -> Reply {
         let bound = |field, default| call.text(field).map_or(Some(default), time::parse);
         // A time that makes no sense matches nothing.
-        let (from, to) = bound("time_start", Millis::MIN).zip(bound("time_end", Millis::MAX)).unwrap_or((1, 0));
+        let (from, to) =
+            bound("time_start", Millis::MIN).zip(bound("time_end", Millis::MAX)).unwrap_or((1, 0));
         let (mut rows, sees) = (self.rows.newest_first(call.text("session_id"), from, to), call.scope());
         rows.retain(|row| sees(ids_of(row)));
         let total = rows.len();

@@ -32,8 +32,10 @@ impl Memories {
         fields.extend(given.as_object().cloned().unwrap_or_default());
         if let Some(session_id) = fields.remove("session_id") {
             let log_id = format!("log_{}", self.serial);
-            let inputs: Vec<_> = inputs.iter().map(|row| json!({ "layer": "l0", "record_id": row.id })).collect();
-            self.log_positions.extend([text(&item, "id"), &log_id].map(|id| (id.to_owned(), self.logs.len())));
+            let inputs: Vec<_> =
+                inputs.iter().map(|row| json!({ "layer": "l0", "record_id": row.id })).collect();
+            self.log_positions
+                .extend([text(&item, "id"), &log_id].map(|id| (id.to_owned(), self.logs.len())));
             self.logs.push(json!({
                 "log_id": log_id, "layer": "l1", "status": "succeeded", "instance_id": item["service_id"],
                 "team_id": item["team_id"], "agent_id": item["agent_id"], "user_id": item["user_id"],
@@ -71,7 +73,14 @@ impl Memories {
         Ok(json!({ "deleted_count": before - self.items.len() }))
     }
 
-    pub fn set_file(&mut self, team_id: &str, agent_id: &str, path: Option<&str>, content: &str, now: Millis) {
+    pub fn set_file(
+        &mut self,
+        team_id: &str,
+        agent_id: &str,
+        path: Option<&str>,
+        content: &str,
+        now: Millis,
+    ) {
         let mut file = json!({
             "content": content, "version": 0, "team_id": team_id, "agent_id": agent_id,
             "created_at": time::format(now), "updated_at": time::format(now),
@@ -82,25 +91,39 @@ impl Memories {
 
     pub fn scenarios(&self, call: &Call) -> Value {
         let owner = (call.id_or_default("team_id"), call.id_or_default("agent_id"));
-        let files = self.files.iter().filter(|((team, agent, path), _)| (&**team, &**agent) == owner && path.is_some());
+        let files = self
+            .files
+            .iter()
+            .filter(|((team, agent, path), _)| (&**team, &**agent) == owner && path.is_some());
         let mut entries: Vec<_> = files.map(|(_, file)| file.clone()).collect();
         entries.iter_mut().filter_map(Value::as_object_mut).for_each(|entry| drop(entry.remove("content")));
         json!({ "entries": entries, "total": entries.len() })
     }
 
     pub fn file(&self, call: &Call, path: Option<&str>) -> Value {
-        let key = (call.id_or_default("team_id").into(), call.id_or_default("agent_id").into(), path.map(str::to_owned));
-        self.files.get(&key).cloned().unwrap_or_else(|| json!({ "content": null, "created_at": null, "updated_at": null }))
+        let key = (
+            call.id_or_default("team_id").into(),
+            call.id_or_default("agent_id").into(),
+            path.map(str::to_owned),
+        );
+        self.files
+            .get(&key)
+            .cloned()
+            .unwrap_or_else(|| json!({ "content": null, "created_at": null, "updated_at": null }))
     }
 
     pub fn log(&self, call: &Call) -> Reply {
-        let position = call.text("memory_id").or(call.text("log_id")).and_then(|id| self.log_positions.get(id));
-        let log = position.map(|position| &self.logs[*position]).filter(|log| log["instance_id"] == call.service_id);
+        let position =
+            call.text("memory_id").or(call.text("log_id")).and_then(|id| self.log_positions.get(id));
+        let log = position
+            .map(|position| &self.logs[*position])
+            .filter(|log| log["instance_id"] == call.service_id);
         log.cloned().ok_or_else(|| (404, "MEMORY_GENERATION_LOG_NOT_FOUND".into()))
     }
 
     pub fn logs(&self, call: &Call) -> Value {
-        let number = |field, default: usize| call.text(field).and_then(|text| text.parse().ok()).unwrap_or(default);
+        let number =
+            |field, default: usize| call.text(field).and_then(|text| text.parse().ok()).unwrap_or(default);
         let (start, limit) = (number("cursor", 0), number("limit", 20));
         let mut logs = self.logs.iter().rev().filter(|log| log["instance_id"] == call.service_id).skip(start);
         let summary = |log: &Value| -> Value {

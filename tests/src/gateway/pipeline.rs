@@ -54,7 +54,8 @@ impl Pipeline {
             let (running, idle) = (sessions.len(), sessions.is_empty());
             json!({ "queued": 0, "running": running, "queued_sessions": [], "running_sessions": sessions, "idle": idle })
         };
-        let running = self.running.iter().map(|session| &*session.1).chain(always_busy.then_some("someone-else"));
+        let running =
+            self.running.iter().map(|session| &*session.1).chain(always_busy.then_some("someone-else"));
         json!({ "l1": layer(running.collect()), "l2": layer(Vec::new()), "l3": layer(Vec::new()) })
     }
 
@@ -62,7 +63,8 @@ impl Pipeline {
         if users == 0 || session.1.starts_with("temp:") || session.1.contains(":subagent:") {
             return;
         }
-        let counter = self.counters.entry(session.clone()).or_insert(Counter { users: 0, threshold: 1, timer: None });
+        let counter =
+            self.counters.entry(session.clone()).or_insert(Counter { users: 0, threshold: 1, timer: None });
         counter.users += users;
         if counter.users < counter.threshold {
             counter.timer = Some(time + IDLE_TIMER_MS);
@@ -100,9 +102,11 @@ impl State {
         if !pipeline.running.insert(session.clone()) {
             return pipeline.schedule(time + LOCK_WAIT_MS, Event::Start(session));
         }
-        let is_rewriting = |(end, other): &(Millis, Session)| model_ms > 0 && time - end < REWRITE_MS && *other != session;
+        let is_rewriting =
+            |(end, other): &(Millis, Session)| model_ms > 0 && time - end < REWRITE_MS && *other != session;
         // A run that its timer starts is out of any client's hands, so it is spared.
-        let raced = pipeline.counters[&session].timer != Some(time) && pipeline.last_end.as_ref().is_some_and(is_rewriting);
+        let raced = pipeline.counters[&session].timer != Some(time)
+            && pipeline.last_end.as_ref().is_some_and(is_rewriting);
         let cursor = pipeline.cursors.get(&session.1).copied().filter(|_| !raced).unwrap_or(0);
         let waiting = self.rows.recorded_after(&session.1, cursor).filter(|row| row.service_id == session.0);
         let mut rows: Vec<_> = waiting.take(2 * RUN_ROWS).cloned().collect();
@@ -118,7 +122,8 @@ impl State {
         let Some(last) = rows.last() else { return };
         self.pipeline.cursors.insert(session.1.clone(), last.recorded_at);
         self.pipeline.model_calls += 1;
-        let read: Vec<_> = rows.iter().filter(|row| !self.settings.model_down && !row.content.starts_with('/')).collect();
+        let read: Vec<_> =
+            rows.iter().filter(|row| !self.settings.model_down && !row.content.starts_with('/')).collect();
         for row in &read {
             self.rows.get_mut(&row.id).into_iter().for_each(|row| row.extracted = true);
         }

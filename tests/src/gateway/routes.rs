@@ -44,7 +44,9 @@ impl Call {
         let (team, task) = (self.text("team_id"), self.text("task_id"));
         let exact = [&*self.service_id, self.id_or_default("agent_id"), self.id_or_default("user_id")];
         move |ids| {
-            exact == [ids[0], ids[2], ids[3]] && team.is_none_or(|id| id == ids[1]) && task.is_none_or(|id| id == ids[4])
+            exact == [ids[0], ids[2], ids[3]]
+                && team.is_none_or(|id| id == ids[1])
+                && task.is_none_or(|id| id == ids[4])
         }
     }
 
@@ -69,7 +71,10 @@ impl Answer {
     pub fn of(reply: Reply) -> Self {
         let request_id = "req-0123456789abcdef";
         match reply {
-            Ok(data) => Self::json(200, &json!({ "code": 0, "message": "ok", "request_id": request_id, "data": data })),
+            Ok(data) => Self::json(
+                200,
+                &json!({ "code": 0, "message": "ok", "request_id": request_id, "data": data }),
+            ),
             Err((code, message)) => {
                 let body = json!({ "code": code, "message": message, "request_id": request_id });
                 Self::json(if code < 600 { code } else { 200 }, &body)
@@ -124,7 +129,9 @@ impl State {
             ReadFault::None => {}
             ReadFault::Unreachable => return Answer::broken(),
             ReadFault::Status(status) => return Answer::of(Err((status, "Store not available".into()))),
-            ReadFault::Empty => return Answer::of(Ok(json!({ "messages": [], "total": 0, "deleted_count": 0 }))),
+            ReadFault::Empty => {
+                return Answer::of(Ok(json!({ "messages": [], "total": 0, "deleted_count": 0 })));
+            }
         }
         let only_total = |page: Value| json!({ "total": page["total"] });
         Answer::of(match (method, path) {
@@ -148,7 +155,8 @@ impl State {
     }
 
     fn admit(&self, request: &Request, url: &Url) -> Result<Call, (u16, String)> {
-        let header = |name| request.headers.iter().find(|header| header.0 == name).map_or("", |header| &*header.1);
+        let header =
+            |name| request.headers.iter().find(|header| header.0 == name).map_or("", |header| &*header.1);
         let key = header("authorization").strip_prefix("Bearer ").unwrap_or_default();
         if key.is_empty() || self.settings.api_key.as_ref().is_some_and(|expected| expected != key) {
             return Err((401, "Unauthorized: invalid token".into()));
@@ -175,7 +183,9 @@ impl State {
             "settings" => self.settings = parse(body),
             "faults" => self.faults = parse(body),
             "read-faults" => self.read_faults = parse(body),
-            "memories" => parse::<Vec<_>>(body).into_iter().for_each(|item| self.memories.add(item, &[], now)),
+            "memories" => {
+                parse::<Vec<_>>(body).into_iter().for_each(|item| self.memories.add(item, &[], now))
+            }
             _ => return Answer::json(404, &json!({ "error": "The double has no such route" })),
         }
         Answer::json(200, &json!({}))

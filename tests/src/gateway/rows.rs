@@ -70,7 +70,8 @@ impl Rows {
 
     pub fn newest_first(&self, session_id: Option<&str>, from: Millis, to: Millis) -> Vec<&Row> {
         let Some(session_id) = session_id else {
-            return self.table.range((from, 0)..).map(|entry| entry.1).take_while(|row| row.timestamp <= to).collect::<Vec<_>>().into_iter().rev().collect();
+            let rows = self.table.range(..=(to, u64::MAX)).rev().map(|entry| entry.1);
+            return rows.take_while(|row| row.timestamp >= from).collect();
         };
         let keys = self.sessions.get(session_id).into_iter().flatten().map(|entry| entry.1);
         let mut keys: Vec<_> = keys.filter(|key| (from..=to).contains(&key.0)).collect();
