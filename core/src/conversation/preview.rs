@@ -1,5 +1,7 @@
 //! The conversations in a set of traces, with an account of everything that was left out.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Filter, Reason, Summary, Tally};
@@ -23,6 +25,7 @@ pub struct Preview {
 #[serde(default)]
 pub struct TraceNote {
     pub id: String,
+    pub project_id: Arc<str>,
     pub place: Place,
     pub start: Millis,
     /// An index into [`Preview::conversations`]; none if the trace was skipped.

@@ -102,6 +102,8 @@ fn the_reply_is_found_wherever_it_is() {
         json!({"gen_ai.output.messages": [{"role": "assistant", "parts": [{"type": "thinking", "content": "Hm."}, {"type": "text", "content": A}]}]}),
         json!({"ai.response.text": A, "ai.response.finishReason": "stop"}),
         json!({"status": "ok", "advice": A}),
+        json!({"output": format!("data: {}\n\ndata: {}\n\ndata: [DONE]\n\n", delta("Yes, take"), json!({"token": " a coat."}))}),
+        json!({"output": "content='Yes, take' additional_kwargs={} id='1'content=' a coat.' additional_kwargs={} id='1'"}),
     ];
     let outputs = original.map(|key| json!({key: A})).into_iter().chain(others);
     check(outputs.map(|output| (alone(json!({"question": Q}), output), BOTH)));

@@ -116,10 +116,19 @@ fn turns<'c>(collector: &'c Collector, traces: &[&'c Trace], preview: &mut Previ
         }
         if skipped.is_none() {
             let (note, waiting) = (preview.traces.len(), waiting && !running);
-            turns.push(Turn { trace, note, project, person, person_is_sure, waiting, exchanges });
+            turns.push(Turn {
+                trace,
+                note,
+                project: project.clone(),
+                person,
+                person_is_sure,
+                waiting,
+                exchanges,
+            });
         }
         preview.traces.push(TraceNote {
             id: trace.id.to_string(),
+            project_id: project,
             place: trace.exchange.asked_in.place,
             start: trace.start(),
             conversation: None,

@@ -35,10 +35,16 @@ impl Reader<'_> {
         match node {
             _ if depth > MAX_DEPTH => false,
             Json::String(text) if repr::is_opaque(text) => false,
-            Json::String(text) => match repr::fields(text).filter(|_| depth <= 1) {
-                Some(fields) => self.answer(&fields, None, depth + 1) || self.last_field(&fields),
-                None => self.content(Role::Assistant, node),
-            },
+            Json::String(text) if depth <= 1 => {
+                if let Some(joined) = repr::streamed(text).or_else(|| server_sent(text)) {
+                    self.say(Role::Assistant, &joined, node)
+                } else if let Some(fields) = repr::fields(text) {
+                    self.answer(&fields, None, depth + 1) || self.last_field(&fields)
+                } else {
+                    self.content(Role::Assistant, node)
+                }
+            }
+            Json::String(_) => self.content(Role::Assistant, node),
             Json::Number(_) => {
                 self.traits.numeric = true;
                 self.content(Role::Assistant, node)
@@ -211,6 +217,23 @@ fn chunk<'j>(item: &'j Json<'_>) -> Option<&'j str> {
     ];
     let found = paths.iter().find_map(|at| path::follow(item, at)?.as_str());
     found.or(delta.or(typed).flatten()).filter(|_| !thought)
+}
+
+/// The text in server-sent events, which a streaming endpoint yields.
+fn server_sent(stream: &str) -> Option<String> {
+    stream.strip_prefix("data: {")?;
+    let mut joined = String::new();
+    for line in stream
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("event:") && *line != "data: [DONE]")
+    {
+        let event = Json::parse(line.strip_prefix("data: ")?).ok()?;
+        let plain = || ["delta", "token", "content", "text", "answer"].iter().find_map(|key| event.text(key));
+        if event.text("type").and_then(vocabulary::aside).is_none() {
+            joined.extend(chunk(&event).or_else(plain));
+        }
+    }
+    Some(joined)
 }
 
 /// The longest words that are new, under a name that rules nothing out.

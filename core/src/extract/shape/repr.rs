@@ -28,6 +28,26 @@ pub fn fields(text: &str) -> Option<Json<'_>> {
     (!fields.is_empty()).then_some(Json::Object(fields))
 }
 
+/// The text in chunks that a generator yielded, which are logged as their `repr`s run together.
+pub fn streamed(text: &str) -> Option<String> {
+    let class = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let is_chunk = text[class..].starts_with('(') && text[..class].ends_with("Chunk");
+    // LangChain's messages print their fields without the class.
+    let is_message = text.starts_with("content=") && text.contains(" additional_kwargs=");
+    if !is_chunk && !is_message {
+        return None;
+    }
+    let (mut joined, mut rest) = (String::new(), text);
+    while let Some(quote) = rest.find(['\'', '"']) {
+        let (value, length) = string(&rest[quote..])?;
+        if rest[..quote].strip_suffix("content=").is_some_and(|before| !before.ends_with('_')) {
+            joined.push_str(&value);
+        }
+        rest = &rest[quote + length..];
+    }
+    Some(joined)
+}
+
 /// The length of a value that is not a string.
 fn skip(text: &str) -> Option<usize> {
     let (mut at, mut depth) = (0, 0);
