@@ -28,7 +28,6 @@ pub fn lint(sh: &Shell) -> Result<()> {
     steps.run("rustfmt", || cargo(sh, "fmt --all --check").run());
     steps.run("oxlint", || cmd!(sh, "oxlint --deny-warnings").run());
     steps.run("tsc, page", || cmd!(sh, "tsc --noEmit --project web/boot").run());
-    steps.run("tsc, package", || cmd!(sh, "tsc --noEmit --project core/js").run());
     steps.run("shellcheck", || cmd!(sh, "shellcheck .ci/run").run());
     steps.run("actionlint", || cmd!(sh, "actionlint .github/workflows/ci.yml").run());
     steps.run("clippy, native", || clippy("--all-targets --workspace --exclude memferry-page"));

@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 
 use crate::programs::cargo;
 use crate::wasm::Profile;
-use crate::{binary, page, paths, setup};
+use crate::{binary, package, page, paths, setup};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PAGE_BUDGET: usize = 1_000_000;
@@ -30,6 +30,7 @@ pub fn web(sh: &Shell) -> Result<PathBuf> {
     let site = page::build(sh, Profile::Release)?;
     copy_folder(sh, &site, &paths::dist().join("site"))?;
     sh.write_file(paths::dist().join("memferry.html"), page::single_file(sh, &site)?)?;
+    package::build(sh, Profile::Release)?;
     Ok(site)
 }
 

@@ -4,6 +4,7 @@ mod bench;
 mod binary;
 mod check;
 mod dist;
+mod package;
 mod page;
 mod paths;
 mod programs;
@@ -24,6 +25,7 @@ Usage: cargo xtask COMMAND
   test [SUITE...]    Run the tests: rust, browser, deployment, package, docs; and, when named, install
   lint               Run rustfmt, clippy, oxlint, tsc, shellcheck and actionlint
   page [--dev]       Build the page into target/page
+  package [--dev]    Build the npm package into dist/
   dist               Build everything that is released into dist/
   bench [--help]     Time every path against its peer
 
@@ -54,6 +56,11 @@ fn run(arguments: &[&str]) -> Result<()> {
             page::build(sh, if arguments.contains(&"--dev") { Profile::Dev } else { Profile::Release })
                 .map(drop)
         }
+        ["package"] => {
+            setup::tools(sh, &[setup::WASM_OPT])?;
+            package::build(sh, Profile::Release).map(drop)
+        }
+        ["package", "--dev"] => package::build(sh, Profile::Dev).map(drop),
         ["dist"] => dist::all(sh),
         ["bench", rest @ ..] => bench::run(sh, rest),
         [] | ["help" | "--help" | "-h"] => {

@@ -1,0 +1,40 @@
+//! Prints the TypeScript declarations of everything that crosses the boundary.
+
+use std::collections::BTreeMap;
+
+use memferry_core::conversation::{Filter, Options};
+use memferry_core::source::opik;
+use memferry_core::store::{Connection, Scope};
+use memferry_core::task::Event;
+use memferry_core::{Error, Language, preview, transfer};
+use memferry_js::results::{Conversation, Overview};
+use memferry_js::steps::Said;
+use ts_rs::{Config, TS, TypeVisitor};
+
+fn main() {
+    let mut types = Declarations { config: Config::new().with_large_int("number"), found: BTreeMap::new() };
+    types.visit::<(Options, Filter, opik::Settings, preview::Query)>();
+    types.visit::<(Connection, Scope, transfer::People, transfer::Options, transfer::Report)>();
+    types.visit::<(Overview, Conversation, Said, Event, Error, Language)>();
+    println!("// Generated from the Rust types by `cargo xtask package`.");
+    types.found.values().for_each(|declaration| println!("\n{declaration}"));
+}
+
+struct Declarations {
+    config: Config,
+    /// By Rust's full name, so that two types with one short name clash in `tsc` rather than hide each other.
+    found: BTreeMap<&'static str, String>,
+}
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if T::output_path().is_some() {
+            let declaration = format!("{}export {}", T::docs().unwrap_or_default(), T::decl(&self.config));
+            if self.found.insert(std::any::type_name::<T>(), declaration).is_some() {
+                return;
+            }
+            T::visit_dependencies(self);
+        }
+        T::visit_generics(self);
+    }
+}

@@ -1,0 +1,79 @@
+import type {
+  Conversation,
+  Filter,
+  Mapping,
+  OpikQuery,
+  OpikSettings,
+  Overview,
+  Patience,
+  ReadingOptions,
+} from "./generated/types.js";
+import { type Input, filesOf } from "./input.js";
+import { type Control, Run } from "./job.js";
+
+/** How traces are read. The defaults leave out all that nobody said, and mask credentials. */
+export interface Rules extends Partial<Omit<ReadingOptions, "mapping">> {
+  mapping?: Partial<Mapping>;
+}
+
+export interface PreviewOptions extends Rules, Control {
+  filter?: Partial<Filter>;
+}
+
+export interface Preview extends Overview {
+  /** Oldest first. */
+  conversations: Conversation[];
+}
+
+export interface OpikOptions extends Partial<Omit<OpikSettings, "patience"> & OpikQuery> {
+  url: string;
+  patience?: Partial<Patience>;
+}
+
+/** The fields are private so that logging it does not show the key. */
+class OpikSource {
+  #options: OpikOptions;
+
+  constructor(options: OpikOptions) {
+    this.#options = options;
+  }
+
+  request() {
+    const { url, workspace, api_key, auth_scheme, patience, ...query } = this.#options;
+    return [{ url, workspace, api_key, auth_scheme, patience }, query];
+  }
+}
+
+/** An input that reads projects from a running Opik. */
+export function fromOpik(options: OpikOptions): Input {
+  return new OpikSource({ ...options });
+}
+
+/** Finds the conversations in some traces, exactly as an import would write them. */
+export async function preview(input: Input, options?: PreviewOptions): Promise<Preview> {
+  const { signal, onProgress, onEvent, language, ...reading } = options ?? {};
+  return Run.start({ signal, onProgress, onEvent, language }, async (run) => {
+    const { overview } = await read(run, input, reading);
+    const conversations: Conversation[] = [];
+    for (let page = run.job.next_page(); page; page = run.job.next_page()) {
+      const [json, text] = page as [string, string];
+      let at = 0;
+      for (const conversation of JSON.parse(json) as Conversation[]) {
+        // A message's content arrives as its length.
+        for (const message of conversation.messages) message.content = text.slice(at, (at += +message.content));
+        conversations.push(conversation);
+      }
+      await run.breathe();
+    }
+    return { conversations, ...overview };
+  });
+}
+
+/** @internal */
+export async function read(run: Run, input: Input, { filter = {}, ...options }: PreviewOptions) {
+  const opik = input instanceof OpikSource ? input.request() : undefined;
+  const files = opik ? [] : filesOf(input, run.language);
+  const chunks = files.map((file) => run.chunks(file));
+  const overview: Overview = JSON.parse(await run.job.read(chunks, JSON.stringify({ options, filter, opik })));
+  return { overview, name: opik ? "Opik" : (files[0]?.name ?? "") };
+}
