@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 
-/** Starts a server that prints its address on standard output. Returns `{ url, close }`. */
+/** Starts a server that prints its address on standard output. Returns `{ url, line, close }`. */
 export async function startServer(program, args = [], env = {}) {
   const child = spawn(program, args, { env: { ...process.env, ...env }, stdio: ["pipe", "pipe", "inherit"] });
   await once(child, "spawn");
@@ -13,6 +13,7 @@ export async function startServer(program, args = [], env = {}) {
     setImmediate(() => child.stdout.resume());
     return {
       url,
+      line,
       async close() {
         child.kill();
         await exited;

@@ -45,7 +45,8 @@ pub fn wasm_target(sh: &Shell) -> Result<()> {
     if is_there()? {
         return Ok(());
     }
-    if programs::find(sh, "rustup").is_some() {
+    let skip_rustup = sh.var("MEMFERRY_RUST").is_ok_and(|source| source == "conda-forge");
+    if !skip_rustup && programs::find(sh, "rustup").is_some() {
         eprintln!("Adding the wasm target to your Rust toolchain (undo: rustup target remove {target})");
         if cmd!(sh, "rustup target add {target}").run().is_ok() && is_there()? {
             return Ok(());
