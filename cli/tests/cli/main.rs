@@ -1,4 +1,10 @@
 //! The binary, run as a user would run it.
 
+mod bad_input;
+mod importing;
+mod leaks;
+mod previewing;
 mod relay;
+mod second_thoughts;
+mod several_people;
 mod support;

@@ -13,10 +13,9 @@ use futures::StreamExt;
 use reqwest::{Method, RequestBuilder};
 use tokio::net::TcpListener;
 
-use crate::support::Sandbox;
+use crate::support::{MARKER_KEY as KEY, Sandbox};
 
 const COUNT: &str = "/v3/conversation/count";
-const KEY: &str = "marker-key-7f3a";
 
 struct Relay {
     process: Child,

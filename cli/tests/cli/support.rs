@@ -5,6 +5,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
+use memferry_tests::gateway::{self, Gateway};
+use memferry_tests::opik::Opik;
+use memferry_tests::serve::Server;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -103,4 +106,58 @@ pub fn trace(minute: u32, thread: &str, question: &str, answer: &str) -> Value {
         "input": { "question": question },
         "output": { "answer": answer },
     })
+}
+
+/// Goes into every run's environment, and must come out nowhere.
+pub const MARKER_KEY: &str = "marker-key-7f3a9c";
+
+/// A sandbox whose environment points at an Opik and a Gateway of its own.
+pub struct Harbour {
+    pub sandbox: Sandbox,
+    pub opik: Opik,
+    pub gateway: Gateway,
+    pub opik_server: Server,
+    pub gateway_server: Server,
+}
+
+impl Harbour {
+    pub fn new(traces: &[Value]) -> Self {
+        let api_key = Some(MARKER_KEY.to_owned());
+        let (opik, gateway) =
+            (Opik::default(), Gateway::new(gateway::Settings { api_key, ..Default::default() }));
+        opik.add(json!({ "id": PROJECT, "name": "Support Bot" }));
+        opik.add(json!(traces));
+        let (sandbox, opik_server, gateway_server) = (Sandbox::new(), opik.serve(), gateway.serve());
+        sandbox.write_lines("traces.jsonl", traces);
+        for (name, value) in [
+            ("OPIK_URL", &*opik_server.url),
+            ("OPIK_API_KEY", MARKER_KEY),
+            ("MEMORY_CORE_URL", &gateway_server.url),
+            ("MEMORY_CORE_API_KEY", MARKER_KEY),
+            ("MEMORY_CORE_SERVICE_ID", "store"),
+            ("MEMORY_CORE_TEAM_ID", "team"),
+            ("MEMORY_CORE_AGENT_ID", "agent"),
+            ("MEMORY_CORE_USER_ID", "owner"),
+        ] {
+            sandbox.set(name, value);
+        }
+        Self { sandbox, opik, gateway, opik_server, gateway_server }
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        self.sandbox.run(arguments)
+    }
+
+    /// The text of every stored row, in the order in which they were said.
+    pub fn stored(&self) -> Vec<String> {
+        self.gateway.rows().into_iter().map(|row| row.content).collect()
+    }
+}
+
+/// So many turns, dealt out over so many threads, and the texts that they should become.
+pub fn turns(count: u32, threads: u32) -> (Vec<Value>, Vec<String>) {
+    let texts = |turn| [format!("question {turn}"), format!("回答 {turn}")];
+    let traces =
+        (0..count).map(|turn| trace(turn, &format!("t{}", turn % threads), &texts(turn)[0], &texts(turn)[1]));
+    (traces.collect(), (0..count).flat_map(texts).collect())
 }
