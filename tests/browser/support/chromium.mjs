@@ -1,9 +1,11 @@
 import { chromium } from "playwright-core";
 import { onPath } from "./paths.mjs";
 
+export const chromiumPath = () => process.env.CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome");
+
 function launchOptions() {
   return {
-    executablePath: process.env.CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome"),
+    executablePath: chromiumPath(),
     args: ["--disable-gpu", "--disable-quic"],
   };
 }
