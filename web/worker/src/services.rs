@@ -1,0 +1,118 @@
+//! Clients for Opik, Memory Core and buckets, and the keys that they need.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use memferry_core::bucket::{Bucket, Credentials, Location};
+use memferry_core::net::{Patience, within};
+use memferry_core::ports::{Host, Http};
+use memferry_core::source::opik::{Client, Link, Settings};
+use memferry_core::store::{Connection, MemoryCore};
+use memferry_core::{Result, Secret};
+use memferry_web_ports::{Relay, RelayConfig, Timers, host};
+use memferry_web_protocol::{BucketAddress, Gateway, Opik, Service, SetKey, Start};
+
+const RELAY_TIMEOUT_MS: u64 = 10_000;
+
+pub struct Services {
+    origin: String,
+    /// For buckets, whose requests are signed for their own host.
+    direct: Host,
+    /// The relay, if the page has one.
+    pub http: Rc<dyn Http>,
+    /// Only ever here, in memory.
+    keys: RefCell<HashMap<String, Credentials>>,
+}
+
+impl Services {
+    pub async fn start(start: Start) -> (Self, Result<Option<RelayConfig>>) {
+        let direct = host();
+        let mut services = Self {
+            origin: start.origin.clone(),
+            http: direct.http.clone(),
+            direct,
+            keys: RefCell::default(),
+        };
+        let Some(token) = start.token.map(Secret::from).filter(|token| !token.is_empty()) else {
+            return (services, Ok(None));
+        };
+        let relay = Relay::new(start.origin, token);
+        let config = within(&Timers, RELAY_TIMEOUT_MS, "memferry serve", relay.config()).await;
+        if config.is_ok() {
+            services.http = Rc::new(relay);
+        }
+        (services, config.map(Some))
+    }
+
+    pub fn set_key(&self, given: SetKey) {
+        let credentials = Credentials {
+            access_key: given.access_key.into(),
+            secret_key: given.key.into(),
+            session_token: given.session_token.into(),
+        };
+        self.keys.borrow_mut().insert(address(&given.service), credentials);
+    }
+
+    /// Whether the user has given a key, as against none or leaving it to the relay.
+    pub fn has_key(&self, service: &Service) -> bool {
+        !self.credentials(service).secret_key.is_empty()
+    }
+
+    /// Whether the user has answered for this service at all, even with an empty key.
+    pub fn was_asked(&self, service: &Service) -> bool {
+        self.keys.borrow().contains_key(&address(service))
+    }
+
+    fn credentials(&self, service: &Service) -> Credentials {
+        self.keys.borrow().get(&address(service)).cloned().unwrap_or_default()
+    }
+
+    pub async fn opik(&self, opik: &Opik, http: Rc<dyn Http>) -> Result<Client> {
+        let settings = Settings {
+            url: opik.url.clone(),
+            workspace: opik.workspace.clone(),
+            api_key: self.credentials(&Service::Opik(opik.clone())).secret_key,
+            auth_scheme: opik.auth_scheme.clone(),
+            patience: Patience::default(),
+        };
+        Client::connect(Host { http, clock: Rc::new(Timers) }, settings).await
+    }
+
+    pub fn memory_core(&self, gateway: &Gateway) -> Result<MemoryCore> {
+        let connection = Connection {
+            url: gateway.url.clone(),
+            service_id: gateway.service_id.clone(),
+            key: self.credentials(&Service::MemoryCore(gateway.clone())).secret_key,
+        };
+        let host = Host { http: self.http.clone(), clock: Rc::new(Timers) };
+        MemoryCore::new(host, &connection, Patience::default())
+    }
+
+    pub fn bucket(&self, bucket: &BucketAddress) -> Result<Bucket> {
+        let location = Location::parse(&bucket.url, &bucket.settings)?;
+        let credentials = self.credentials(&Service::Bucket(bucket.clone()));
+        Ok(Bucket::new(self.direct.clone(), location, credentials, Patience::default())?
+            .called_from(&self.origin))
+    }
+}
+
+/// What a key belongs to, so that it is never sent anywhere else.
+fn address(service: &Service) -> String {
+    match service {
+        Service::Opik(opik) => {
+            format!("opik {}", Link::parse(&opik.url).map(|link| link.origin).unwrap_or_default())
+        }
+        Service::MemoryCore(Gateway { url, service_id }) => {
+            format!("memory {} {}", url.trim().trim_end_matches('/'), service_id.trim())
+        }
+        Service::Bucket(BucketAddress { url, settings }) => {
+            let scheme_and_bucket: Vec<&str> = url.trim().split('/').take(3).collect();
+            format!(
+                "bucket {} {}",
+                scheme_and_bucket.join("/"),
+                settings.endpoint.as_deref().unwrap_or("").trim()
+            )
+        }
+    }
+}

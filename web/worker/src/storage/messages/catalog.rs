@@ -1,0 +1,117 @@
+//! Where every stored message is, kept in memory so that only reading text costs a trip to IndexedDB.
+
+use std::collections::HashMap;
+
+use memferry_core::store::{Query, Scope};
+use memferry_core::time::Millis;
+
+use super::segment::{Head, RowId, viewers};
+
+type Entry = (Millis, RowId);
+
+#[derive(Default)]
+pub struct Catalog {
+    shelves: HashMap<Scope, Shelf>,
+    pub next_segment: u32,
+}
+
+/// What one scope sees.
+#[derive(Default)]
+struct Shelf {
+    all: Timeline,
+    sessions: HashMap<String, Timeline>,
+}
+
+/// Rows in order of time. Changes pile up until the next read, which keeps a long run of them linear.
+#[derive(Default)]
+struct Timeline {
+    entries: Vec<Entry>,
+    /// How many at the start are known to be in order.
+    sorted: usize,
+    removed: Vec<Entry>,
+}
+
+impl Timeline {
+    fn len(&self) -> usize {
+        self.entries.len() - self.removed.len()
+    }
+
+    fn read(&mut self) -> &[Entry] {
+        if self.sorted < self.entries.len() {
+            self.entries.sort();
+        }
+        if !self.removed.is_empty() {
+            let mut removed = std::mem::take(&mut self.removed);
+            removed.sort();
+            self.entries.retain(|entry| removed.binary_search(entry).is_err());
+        }
+        self.sorted = self.entries.len();
+        &self.entries
+    }
+}
+
+impl Catalog {
+    pub fn add(&mut self, head: &Head) {
+        self.next_segment = self.next_segment.max(head.number + 1);
+        self.change(head, |shelf, session, entries| {
+            shelf.all.entries.extend(&entries);
+            shelf.sessions.entry(session.to_owned()).or_default().entries.extend(entries);
+        });
+    }
+
+    pub fn remove(&mut self, head: &Head) {
+        self.change(head, |shelf, session, entries| {
+            shelf.all.removed.extend(&entries);
+            let Some(timeline) = shelf.sessions.get_mut(session) else { return };
+            timeline.removed.extend(entries);
+            if timeline.len() == 0 {
+                shelf.sessions.remove(session);
+            }
+        });
+    }
+
+    fn change(&mut self, head: &Head, apply: impl Fn(&mut Shelf, &str, Vec<Entry>)) {
+        let viewers: Vec<Vec<Scope>> = head.scopes.iter().map(|scope| viewers(scope).collect()).collect();
+        for run in head.runs.iter().filter(|run| run.rows(head.number).next().is_some()) {
+            for viewer in viewers.get(run.scope).into_iter().flatten() {
+                if !self.shelves.contains_key(viewer) {
+                    self.shelves.insert(viewer.clone(), Shelf::default());
+                }
+                if let Some(shelf) = self.shelves.get_mut(viewer) {
+                    apply(shelf, &run.session, run.rows(head.number).collect());
+                }
+            }
+        }
+    }
+
+    /// The rows of one page, newest first, and how many match in all.
+    pub fn find(&mut self, scope: &Scope, query: &Query) -> (Vec<RowId>, usize) {
+        let timeline = self.shelves.get_mut(scope).and_then(|shelf| match &query.session_id {
+            Some(session) => shelf.sessions.get_mut(session),
+            None => Some(&mut shelf.all),
+        });
+        let entries = timeline.map(Timeline::read).unwrap_or_default();
+        let (from, until) = query.window.unwrap_or((Millis::MIN, Millis::MAX));
+        let since = &entries[entries.partition_point(|(time, _)| *time < from)..];
+        let within = &since[..since.partition_point(|(time, _)| *time <= until)];
+        (within.iter().rev().skip(query.offset).take(query.limit).map(|(_, id)| *id).collect(), within.len())
+    }
+
+    /// Those with no task, which between them see every row once.
+    fn owners(&self) -> impl Iterator<Item = (&Scope, &Shelf)> {
+        self.shelves.iter().filter(|(scope, shelf)| scope.task_id.is_none() && shelf.all.len() > 0)
+    }
+
+    pub fn scopes(&self) -> Vec<Scope> {
+        let mut scopes: Vec<Scope> = self.owners().map(|(scope, _)| scope.clone()).collect();
+        scopes.sort();
+        scopes
+    }
+
+    /// Sessions and messages.
+    pub fn counts(&self) -> (usize, usize) {
+        self.owners().fold((0, 0), |(sessions, messages), (_, shelf)| {
+            (sessions + shelf.sessions.len(), messages + shelf.all.len())
+        })
+    }
+}

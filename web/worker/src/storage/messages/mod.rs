@@ -1,0 +1,200 @@
+//! "This browser" as a store of conversations.
+
+mod catalog;
+mod segment;
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use futures::lock::{Mutex, MutexGuard};
+use memferry_core::Result;
+use memferry_core::ports::Clock;
+use memferry_core::store::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
+use memferry_web_ports::Timers;
+
+use self::catalog::Catalog;
+use self::segment::{Body, Head, RowId, Segment};
+use super::database::{Change, Database, Key, Keys, Table, to_bytes};
+use super::encoding::{decode, encode};
+
+const ADDRESS: &str = "this browser";
+const SEGMENTS: &str = "segment";
+/// Changes with every write, so that another tab knows when its catalog is out of date.
+const REVISION: Key<'static> = Key("revision", 0);
+const CACHE_BYTES: usize = 24 << 20;
+const SEGMENTS_A_COMMIT: usize = 32;
+
+/// Only the tab that holds the [`TabLock`](super::TabLock) may write, and only after a [`Messages::refresh`].
+pub struct Messages {
+    database: Database,
+    catalog: RefCell<Catalog>,
+    /// The one that the catalog shows. Locked while either is changing.
+    revision: Mutex<Option<Vec<u8>>>,
+    /// Filled by reads alone, so that reading back does read back. Oldest first.
+    cache: Mutex<VecDeque<(u32, Rc<Body>)>>,
+}
+
+fn key(segment: u32) -> Key<'static> {
+    Key(SEGMENTS, segment.into())
+}
+
+impl Messages {
+    pub(super) fn new(database: Database) -> Self {
+        Self { database, catalog: RefCell::default(), revision: Mutex::default(), cache: Mutex::default() }
+    }
+
+    /// Takes in what other tabs have written.
+    pub async fn refresh(&self) -> Result<()> {
+        let mut revision = self.revision.lock().await;
+        let stored = Some(self.database.bytes(Table::SegmentHeads, REVISION).await?);
+        if *revision != stored {
+            let mut catalog = Catalog::default();
+            let heads = self.database.values(Table::SegmentHeads, Keys::Group(SEGMENTS)).await?;
+            for head in &heads {
+                catalog.add(&decode(&to_bytes(head))?);
+            }
+            self.cache.lock().await.clear();
+            self.catalog.replace(catalog);
+            *revision = stored;
+        }
+        Ok(())
+    }
+
+    /// Sessions and messages.
+    pub fn counts(&self) -> (usize, usize) {
+        self.catalog.borrow().counts()
+    }
+
+    pub fn scopes(&self) -> Vec<Scope> {
+        self.catalog.borrow().scopes()
+    }
+
+    /// Shows every row of a scope to `visit`, in the order that is quickest to read.
+    pub async fn scan(&self, scope: &Scope, visit: &mut dyn FnMut(Row)) -> Result<()> {
+        let (mut ids, _) =
+            self.catalog.borrow_mut().find(scope, &Query { limit: usize::MAX, ..Query::default() });
+        ids.sort_unstable();
+        for ids in ids.chunk_by(|a, b| a.segment == b.segment) {
+            // Past the cache, which also gives other requests a turn between segments.
+            let body = Body::new(self.database.bytes(Table::Segments, key(ids[0].segment)).await?);
+            for &id in ids {
+                body.row(id)?.into_iter().for_each(&mut *visit);
+            }
+        }
+        Ok(())
+    }
+
+    async fn body(&self, segment: u32) -> Result<Rc<Body>> {
+        let mut cache = self.cache.lock().await;
+        if let Some((_, body)) = cache.iter().rfind(|(number, _)| *number == segment) {
+            return Ok(body.clone());
+        }
+        let body = Rc::new(Body::new(self.database.bytes(Table::Segments, key(segment)).await?));
+        while cache.iter().map(|(_, body)| body.size()).sum::<usize>() > CACHE_BYTES {
+            cache.pop_front();
+        }
+        cache.push_back((segment, body.clone()));
+        Ok(body)
+    }
+
+    async fn save(&self, segments: &[Segment], revision: &mut Option<Vec<u8>>) -> Result<()> {
+        let next = Timers.random().to_le_bytes();
+        let mut changes = vec![Change::put_bytes(Table::SegmentHeads, REVISION, &next)];
+        for Segment { head, body } in segments {
+            changes.push(Change::put_bytes(Table::SegmentHeads, key(head.number), &encode(head)));
+            changes.push(Change::put_bytes(Table::Segments, key(head.number), body));
+        }
+        // Should this future be dropped, the commit may still happen, and the catalog must be read again.
+        let before = revision.take();
+        let saved = self.database.commit(changes).await;
+        *revision = if saved.is_ok() { Some(next.into()) } else { before };
+        saved
+    }
+
+    /// Rows are numbered from the catalog, so nothing is written while that is in doubt.
+    async fn sole_writer(&self) -> Result<MutexGuard<'_, Option<Vec<u8>>>> {
+        loop {
+            let revision = self.revision.lock().await;
+            if revision.is_some() {
+                return Ok(revision);
+            }
+            drop(revision);
+            self.refresh().await?;
+        }
+    }
+
+    async fn write(&self, batches: &[Batch]) -> Result<Vec<Outcome>> {
+        let mut revision = self.sole_writer().await?;
+        let mut segments = Vec::new();
+        let mut open = Segment::new(self.catalog.borrow().next_segment);
+        let mut outcomes = Vec::new();
+        for batch in batches {
+            if open.is_full() {
+                let next = Segment::new(open.head.number + 1);
+                segments.push(std::mem::replace(&mut open, next));
+            }
+            outcomes.push(Outcome::Accepted(open.push(batch)));
+        }
+        segments.push(open);
+        self.save(&segments, &mut revision).await?;
+        segments.iter().for_each(|segment| self.catalog.borrow_mut().add(&segment.head));
+        Ok(outcomes)
+    }
+}
+
+#[async_trait(?Send)]
+impl Store for Messages {
+    fn destination(&self) -> Destination {
+        Destination { address: ADDRESS.into(), service_id: String::new() }
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { extracts: false, batches_at_once: 1024, page_rows: 20_000 }
+    }
+
+    async fn check(&self, _: &Scope) -> Result<()> {
+        self.refresh().await
+    }
+
+    async fn add(&self, batches: &[Batch]) -> Vec<Outcome> {
+        // A transaction that fails has stored nothing.
+        self.write(batches).await.unwrap_or_else(|error| vec![Outcome::Refused(error); batches.len()])
+    }
+
+    async fn query(&self, scope: &Scope, query: &Query) -> Result<Page> {
+        let (ids, total) = self.catalog.borrow_mut().find(scope, query);
+        let mut by_segment: Vec<(RowId, usize)> = ids.into_iter().zip(0..).collect();
+        by_segment.sort_unstable();
+        let mut rows = vec![None; by_segment.len()];
+        for neighbours in by_segment.chunk_by(|a, b| a.0.segment == b.0.segment) {
+            let body = self.body(neighbours[0].0.segment).await?;
+            for &(id, place) in neighbours {
+                rows[place] = body.row(id)?;
+            }
+        }
+        Ok(Page { rows: rows.into_iter().flatten().collect(), total })
+    }
+
+    async fn delete(&self, scope: &Scope, ids: &[String]) -> Result<()> {
+        let mut revision = self.sole_writer().await?;
+        let mut ids: Vec<RowId> = ids.iter().filter_map(|id| RowId::parse(id)).collect();
+        ids.retain(|id| id.segment < self.catalog.borrow().next_segment);
+        ids.sort_unstable();
+        let by_segment: Vec<&[RowId]> = ids.chunk_by(|a, b| a.segment == b.segment).collect();
+        for some in by_segment.chunks(SEGMENTS_A_COMMIT) {
+            let (mut segments, mut removed) = (Vec::new(), Vec::new());
+            for ids in some {
+                let key = key(ids[0].segment);
+                let head: Head = decode(&self.database.bytes(Table::SegmentHeads, key).await?)?;
+                let mut segment = Segment { head, body: self.database.bytes(Table::Segments, key).await? };
+                removed.push(segment.remove(scope, &ids.iter().map(|id| id.line).collect::<Vec<_>>()));
+                segments.push(segment);
+            }
+            self.save(&segments, &mut revision).await?;
+            removed.iter().rev().for_each(|head| self.catalog.borrow_mut().remove(head));
+        }
+        Ok(())
+    }
+}

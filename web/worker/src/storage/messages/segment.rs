@@ -1,0 +1,154 @@
+//! How messages are stored: many sessions' rows to a record, since IndexedDB charges by the record.
+//!
+//! A segment is one JSON line for each row, and a head that says whose they are. A removed row leaves an empty
+//! line and no segment number is used twice, so a row's id never comes to mean another row.
+
+use std::fmt;
+
+use memferry_core::Result;
+use memferry_core::conversation::Role;
+use memferry_core::store::{Batch, Row, Scope};
+use memferry_core::time::Millis;
+use serde::{Deserialize, Serialize};
+
+use crate::storage::encoding::{decode, encode_into};
+
+/// Small enough that showing one conversation reads little else.
+const FULL_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RowId {
+    pub segment: u32,
+    pub line: u32,
+}
+
+impl RowId {
+    pub fn parse(id: &str) -> Option<Self> {
+        let (segment, line) = id.split_once('-')?;
+        Some(Self { segment: segment.parse().ok()?, line: line.parse().ok()? })
+    }
+}
+
+impl fmt::Display for RowId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.segment, self.line)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Head {
+    pub number: u32,
+    pub scopes: Vec<Scope>,
+    pub runs: Vec<Run>,
+}
+
+/// Neighbouring lines of one session.
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    /// An index into [`Head::scopes`].
+    pub scope: usize,
+    pub session: String,
+    pub first_line: u32,
+    /// None for a row that was removed.
+    pub timestamps: Vec<Option<Millis>>,
+}
+
+impl Run {
+    pub fn rows(&self, segment: u32) -> impl Iterator<Item = (Millis, RowId)> {
+        let lines = self.timestamps.iter().zip(self.first_line..);
+        lines.filter_map(move |(timestamp, line)| Some(((*timestamp)?, RowId { segment, line })))
+    }
+}
+
+#[derive(Default)]
+pub struct Segment {
+    pub head: Head,
+    pub body: Vec<u8>,
+}
+
+impl Segment {
+    pub fn new(number: u32) -> Self {
+        Self { head: Head { number, ..Head::default() }, body: Vec::new() }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.body.len() >= FULL_BYTES
+    }
+
+    /// Gives the ids of the batch's rows.
+    pub fn push(&mut self, batch: &Batch) -> Vec<String> {
+        let Head { number, scopes, runs } = &mut self.head;
+        let scope = scopes.iter().rposition(|known| *known == batch.scope).unwrap_or_else(|| {
+            scopes.push(batch.scope.clone());
+            scopes.len() - 1
+        });
+        for row in &batch.rows {
+            encode_into(&mut self.body, &(&batch.session_id, row.role, row.recorded_at, &row.content));
+            self.body.push(b'\n');
+        }
+        let run = Run {
+            scope,
+            session: batch.session_id.clone(),
+            first_line: runs.last().map_or(0, |last| last.first_line + last.timestamps.len() as u32),
+            timestamps: batch.rows.iter().map(|row| Some(row.timestamp)).collect(),
+        };
+        let ids = run.rows(*number).map(|(_, id)| id.to_string()).collect();
+        runs.push(run);
+        ids
+    }
+
+    /// Removes those of the sorted `lines` that `scope` can see, and gives a head that lists just them.
+    pub fn remove(&mut self, scope: &Scope, lines: &[u32]) -> Head {
+        let Head { number, scopes, runs } = &mut self.head;
+        let mut removed = Head { number: *number, scopes: scopes.clone(), runs: Vec::new() };
+        let mut gone = Vec::new();
+        for run in runs.iter_mut().filter(|run| viewers(&scopes[run.scope]).any(|viewer| viewer == *scope)) {
+            let numbered = run.timestamps.iter_mut().zip(run.first_line..);
+            let timestamps =
+                numbered.map(|(time, line)| time.take_if(|_| lines.binary_search(&line).is_ok()));
+            let taken = Run { timestamps: timestamps.collect(), session: run.session.clone(), ..*run };
+            gone.extend(taken.rows(*number).map(|(_, id)| id.line));
+            removed.runs.push(taken);
+        }
+        runs.iter_mut().filter(|run| run.rows(*number).next().is_none()).for_each(|run| run.session.clear());
+        let kept = self.body.split_inclusive(|byte| *byte == b'\n').zip(0..);
+        let kept = kept.map(|(text, line)| if gone.binary_search(&line).is_ok() { b"\n" } else { text });
+        self.body = kept.collect::<Vec<_>>().concat();
+        removed
+    }
+}
+
+/// The scopes that see a row written under `scope`: its own, and the same with no task.
+pub fn viewers(scope: &Scope) -> impl Iterator<Item = Scope> {
+    let taskless = scope.task_id.is_some().then(|| Scope { task_id: None, ..scope.clone() });
+    [scope.clone()].into_iter().chain(taskless)
+}
+
+/// A segment's rows, read back.
+pub struct Body {
+    bytes: Vec<u8>,
+    line_ends: Vec<usize>,
+}
+
+impl Body {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { line_ends: memchr::memchr_iter(b'\n', &bytes).collect(), bytes }
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// None if it has been removed.
+    pub fn row(&self, id: RowId) -> Result<Option<Row>> {
+        let line = id.line as usize;
+        let Some(&end) = self.line_ends.get(line) else { return Ok(None) };
+        let start = line.checked_sub(1).map_or(0, |before| self.line_ends[before] + 1);
+        if start == end {
+            return Ok(None);
+        }
+        let (session_id, role, recorded_at, content): (String, Role, Millis, String) =
+            decode(&self.bytes[start..end])?;
+        Ok(Some(Row { id: id.to_string(), session_id, role, content, recorded_at }))
+    }
+}
