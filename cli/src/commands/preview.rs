@@ -1,6 +1,7 @@
 //! `memferry preview`
 
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 
 use memferry_core::conversation::{Conversation, Role, Transcript};
 use memferry_core::{Result, text, time};
@@ -26,10 +27,11 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     if let Some(files) = memories::memory_files(&args.read, &source, &host, console).await? {
         return memories::preview(&args.read, &files, args.summary, console, &monitor).await;
     }
-    let loaded = traces::load(&args.read, &source, console, &monitor).await?;
+    // The process ends next, and freeing every message first would only keep the user waiting.
+    let loaded = ManuallyDrop::new(traces::load(&args.read, &source, console, &monitor).await?);
     let conversations = &loaded.preview.conversations;
     match (console.json, args.summary) {
-        (true, false) => console.results(conversations.iter().map(Transcript::from))?,
+        (true, false) => console.many_results(conversations, Transcript::from)?,
         (true, true) => console.results([summary::Outlook::of(&loaded.preview)])?,
         (false, only_summary) => {
             if !only_summary {

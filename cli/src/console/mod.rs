@@ -2,6 +2,7 @@
 
 mod events;
 mod inert;
+mod parallel;
 mod progress;
 
 use std::cell::RefCell;
@@ -74,20 +75,17 @@ impl Console {
         if !self.json {
             return Ok(());
         }
-        let on_terminal = io::stdout().is_terminal();
-        self.stream(|out| {
-            let mut line = Vec::new();
-            for value in values {
-                line.clear();
-                serde_json::to_writer(&mut line, &value)?;
-                line.push(b'\n');
-                if on_terminal {
-                    line = inert(&String::from_utf8_lossy(&line)).into_owned().into();
-                }
-                out.write_all(&line)?;
-            }
-            Ok(())
-        })
+        self.stream(|out| out.write_all(&json_lines(values)?))
+    }
+
+    /// The same for a list that may run to hundreds of megabytes.
+    pub fn many_results<'a, T: Sync, R: Serialize>(
+        &self,
+        items: &'a [T],
+        result: fn(&'a T) -> R,
+    ) -> Result<()> {
+        let format = |block: &'a [T]| json_lines(block.iter().map(result));
+        self.stream(|out| parallel::format_blocks(items, format, |text| out.write_all(&text)))
     }
 
     /// A long result, buffered. A reader that has seen enough, such as `head`, is no failure.
@@ -136,4 +134,16 @@ impl Console {
     pub fn clear_progress(&self) {
         self.bar.clear();
     }
+}
+
+fn json_lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> io::Result<Vec<u8>> {
+    let mut lines = Vec::new();
+    for value in values {
+        serde_json::to_writer(&mut lines, &value)?;
+        lines.push(b'\n');
+    }
+    if io::stdout().is_terminal() {
+        lines = inert(&String::from_utf8_lossy(&lines)).into_owned().into();
+    }
+    Ok(lines)
 }

@@ -90,7 +90,7 @@ impl Collector {
         let exchanges = traces.iter_mut().map(|trace| &mut trace.exchange);
         let exchanges = exchanges.chain(spans.values_mut().flatten().map(|span| &mut span.exchange));
         exchanges.for_each(self.words.absorb(words));
-        self.traces.reserve_exact(traces.len());
+        self.traces.reserve(traces.len());
         self.index.reserve(traces.len());
         traces.into_iter().for_each(|trace| self.keep(trace));
         for (trace_id, spans) in spans {

@@ -28,7 +28,8 @@ impl Transcript<'_> {
     ) -> crate::Result<String> {
         let mut lines = Vec::new();
         for conversation in conversations {
-            serde_json::to_writer(&mut lines, &Transcript::from(conversation)).expect("all its keys are text");
+            serde_json::to_writer(&mut lines, &Transcript::from(conversation))
+                .expect("all its keys are text");
             lines.push(b'\n');
             if lines.len() >= WRITE_BYTES {
                 output.write(mem::take(&mut lines).into()).await?;

@@ -13,6 +13,10 @@ impl<'de> Deserialize<'de> for Json<'de> {
     }
 }
 
+#[derive(serde::Deserialize)]
+#[serde(transparent)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
 struct TreeVisitor;
 
 impl<'de> Visitor<'de> for TreeVisitor {
@@ -60,8 +64,8 @@ impl<'de> Visitor<'de> for TreeVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Self::Value, A::Error> {
         let mut fields = Vec::new();
-        while let Some((Json::String(name), value)) = source.next_entry()? {
-            fields.push((name, value));
+        while let Some(Key(name)) = source.next_key()? {
+            fields.push((name, source.next_value()?));
         }
         Ok(Json::Object(fields))
     }

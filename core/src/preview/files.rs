@@ -36,8 +36,9 @@ pub async fn load(
                 let left = if is_for_anyone { helpers.offer(batch) } else { Some(batch) };
                 if let Some(batch) = left {
                     own.take(&batch);
-                    glimpses.offer(&own.collector);
                 }
+                helpers.gather(&mut own);
+                glimpses.offer(&own.collector);
                 bytes_read = reader.bytes_read();
                 monitor.progress(Stage::Reading, done + bytes_read, total);
                 monitor.proceed().await?;
@@ -54,10 +55,7 @@ pub async fn load(
     }
     monitor.progress(Stage::Reading, done, total);
 
-    for share in helpers.finish() {
-        own.collector.absorb(share.collector);
-        own.unpacker.findings.absorb(share.unpacker.findings);
-    }
+    helpers.finish(&mut own);
     let (problems, warnings) = own.unpacker.findings.report(inputs)?;
     Ok(Loaded { preview: own.collector.finish(), problems, warnings, watermarks: Vec::new() })
 }

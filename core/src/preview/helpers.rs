@@ -1,15 +1,18 @@
-//! Spreads the parsing of a large file over the machine's cores, where there are threads.
+//! Spreads the parsing of a large job over the machine's cores, where there are threads.
 
-use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, TrySendError, channel, sync_channel};
 use std::thread::{self, JoinHandle};
 
 use crate::conversation::{Collector, Options};
 use crate::source::files::{Batch, Unpacker};
 
-/// Each thread holds its own copy of the text that it has seen, and one reader cannot feed many.
+const HAS_THREADS: bool = !cfg!(target_family = "wasm");
+/// The thread that reads and merges cannot keep more of them busy.
 const MOST_HELPERS: usize = 3;
-/// Enough that a helper is still busy when the reader has finished a batch of its own.
-const WAITING_BATCHES: usize = 4;
+/// Enough that a helper is still busy when the reader has finished a batch of its own, or a merge.
+const WAITING_BATCHES: usize = 16;
+/// A helper holds its own copy of the text that it has seen, so it hands its collector over this often.
+const MOST_BATCHES_A_COLLECTOR: usize = 64;
 
 /// What one thread has made of its batches.
 pub struct Share {
@@ -27,7 +30,11 @@ impl Share {
     }
 }
 
-type Helper = (SyncSender<Batch>, JoinHandle<Share>);
+struct Helper {
+    batches: SyncSender<Batch>,
+    collected: Receiver<Collector>,
+    thread: JoinHandle<Share>,
+}
 
 pub struct Helpers<'a> {
     options: &'a Options,
@@ -43,40 +50,64 @@ impl<'a> Helpers<'a> {
 
     /// Gives the batch back if every helper has enough to do.
     pub fn offer(&mut self, mut batch: Batch) -> Option<Batch> {
-        if cfg!(target_family = "wasm") {
+        if !HAS_THREADS {
             return Some(batch);
         }
         let running = self.running.get_or_insert_with(|| {
             let spare = thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
-            (0..spare.min(MOST_HELPERS))
-                .filter_map(|_| start(Share::new(self.options, self.inputs)))
-                .collect()
+            (0..spare.min(MOST_HELPERS)).filter_map(|_| Helper::start(self.options, self.inputs)).collect()
         });
-        for (queue, _) in running {
+        for helper in running {
             let (TrySendError::Full(back) | TrySendError::Disconnected(back)) =
-                queue.try_send(batch).err()?;
+                helper.batches.try_send(batch).err()?;
             batch = back;
         }
         Some(batch)
     }
 
-    pub fn finish(self) -> Vec<Share> {
-        if cfg!(target_family = "wasm") {
-            return Vec::new();
+    /// Takes in what has been handed over so far.
+    pub fn gather(&self, own: &mut Share) {
+        for helper in self.running.iter().flatten().filter(|_| HAS_THREADS) {
+            helper.collected.try_iter().for_each(|collector| own.collector.absorb(collector));
         }
-        let join = |(queue, thread): Helper| {
-            drop(queue);
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        self.running.into_iter().flatten().map(join).collect()
+    }
+
+    /// Waits for the rest, and takes it in.
+    pub fn finish(self, own: &mut Share) {
+        for Helper { batches, collected, thread } in
+            self.running.into_iter().flatten().filter(|_| HAS_THREADS)
+        {
+            drop(batches);
+            collected.iter().for_each(|collector| own.collector.absorb(collector));
+            let last = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            own.collector.absorb(last.collector);
+            own.unpacker.findings.absorb(last.unpacker.findings);
+        }
     }
 }
 
-fn start(mut share: Share) -> Option<Helper> {
-    let (queue, batches) = sync_channel(WAITING_BATCHES);
-    let work = move || {
-        batches.iter().for_each(|batch| share.take(&batch));
-        share
-    };
-    Some((queue, thread::Builder::new().spawn(work).ok()?))
+impl Helper {
+    fn start(options: &Options, inputs: usize) -> Option<Self> {
+        let (batches, waiting) = sync_channel(WAITING_BATCHES);
+        let (hand_over, collected) = channel();
+        let options = options.clone();
+        let thread =
+            thread::Builder::new().spawn(move || help(&options, inputs, &waiting, &hand_over)).ok()?;
+        Some(Self { batches, collected, thread })
+    }
+}
+
+fn help(options: &Options, inputs: usize, waiting: &Receiver<Batch>, hand_over: &Sender<Collector>) -> Share {
+    let mut share = Share::new(options, inputs);
+    for (taken, batch) in (1usize..).zip(waiting) {
+        share.take(&batch);
+        // Sooner at first, for whoever is waiting to see the first conversations.
+        if taken.is_power_of_two() || taken.is_multiple_of(MOST_BATCHES_A_COLLECTOR) {
+            let full = std::mem::replace(&mut share.collector, Collector::new(options));
+            if hand_over.send(full).is_err() {
+                break;
+            }
+        }
+    }
+    share
 }
