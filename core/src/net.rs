@@ -15,7 +15,7 @@ const LONGEST_BACKOFF_MS: u64 = 30_000;
 /// How long to keep trying.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Patience {
     pub timeout_ms: u64,
     pub retries: u32,

@@ -10,6 +10,7 @@ use super::assemble::assemble;
 use super::exchange::Words;
 use super::records::{Name, Names, Reducer, Setting, Span, Trace};
 use super::{Conversation, Options, Preview, Project, Reason, spans};
+use crate::order::Order;
 use crate::source::{Record, RecordKind};
 
 /// The project of records that name none.
@@ -114,7 +115,7 @@ impl Collector {
                 trace_id: trace.id.to_string(),
             })
             .collect();
-        wanted.sort_unstable();
+        wanted.order();
         wanted
     }
 

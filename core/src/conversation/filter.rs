@@ -8,7 +8,7 @@ use crate::time::Millis;
 /// A conversation must pass every field that is set, and any one value of a list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Filter {
     /// Words that must all occur, in any letter case, in its messages or ids.
     pub search: String,

@@ -6,7 +6,7 @@ use super::Reason;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "ReadingOptions"))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Options {
     /// Keeps system and developer messages, once each, as user messages prefixed `[system] ` or `[developer] `.
     pub include_system: bool,
@@ -40,7 +40,7 @@ impl Options {
 /// thread, the usual rules apply; where it has nothing at the path of its user, it has no user.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Mapping {
     pub question: Option<String>,
     pub answer: Option<String>,

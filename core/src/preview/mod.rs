@@ -66,6 +66,11 @@ pub async fn load(
     monitor.unless_cancelled(work).await
 }
 
+/// As [`load`], for a host that is to carry no network code.
+pub async fn load_files(inputs: &[Rc<dyn Input>], options: &Options, monitor: &Monitor) -> Result<Loaded> {
+    monitor.unless_cancelled(files::load(inputs, options, monitor, Glimpses { early: None, shown: 0 })).await
+}
+
 /// Reads again, as JSON text, the trace or span at a place that the preview gave for the trace `trace_id`.
 pub async fn raw_record(source: &Source, place: Place, trace_id: &str) -> Result<String> {
     let found = match source {

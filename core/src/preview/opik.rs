@@ -7,6 +7,7 @@ use super::incremental::{Nightly, Watermark};
 use super::{Glimpses, Loaded};
 use crate::conversation::{Collector, Options};
 use crate::json::Json;
+use crate::order::Order;
 use crate::source::opik::{Client, Index, Project, Streamer, span_place};
 use crate::source::{Place, Record, RecordKind};
 use crate::task::{Monitor, Stage};
@@ -16,7 +17,7 @@ const TRACES_A_REPORT: u64 = 50;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "OpikQuery"))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Query {
     /// Names or UUIDs. With none, the project in the link, or else all.
     pub projects: Vec<String>,
@@ -151,7 +152,7 @@ async fn read_oldest(
     }
     let mut all: Vec<_> =
         indexes.iter().flat_map(|index| &index.briefs).map(|brief| (brief.start, &brief.id)).collect();
-    all.sort_unstable();
+    all.order();
     let chosen: HashSet<&String> =
         all.iter().take(most.try_into().unwrap_or(usize::MAX)).map(|(_, id)| *id).collect();
     intake.expected = chosen.len() as u64;

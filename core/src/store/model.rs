@@ -21,7 +21,7 @@ pub struct Destination {
 /// Whose memory it is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Scope {
     pub team_id: String,
     pub agent_id: String,

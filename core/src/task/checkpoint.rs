@@ -11,6 +11,7 @@ use futures::lock::{Mutex, OwnedMutexGuard};
 use super::entry::{self, Entry, PlaceId};
 use super::ledger::Ledger;
 use super::{Task, TaskState};
+use crate::order::Order;
 use crate::ports::Journal;
 use crate::store::{Destination, Scope};
 use crate::{Result, error};
@@ -46,7 +47,7 @@ impl Checkpoint {
     /// Newest first.
     pub fn tasks(&self) -> Vec<Task> {
         let mut tasks: Vec<_> = self.ledger().tasks.iter().rev().cloned().collect();
-        tasks.sort_by_key(|task| Reverse(task.created_at));
+        tasks.order_by_key(|task| Reverse(task.created_at));
         tasks
     }
 

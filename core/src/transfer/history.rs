@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::edges::Shape;
 use super::rows::Stored;
 use crate::conversation::Role;
+use crate::order::Order;
 use crate::store::{Backlog, RUN_ROWS};
 use crate::task::SessionLog;
 
@@ -14,7 +15,7 @@ pub(super) fn backlogs(rows: &[Stored], log: Option<&SessionLog>, to_come: &[Rol
     let mut backlogs = known.unwrap_or_else(Backlog::of_new_session);
     let last_seen = log.and_then(|log| log.newest);
     let mut rows: Vec<_> = rows.iter().filter(|row| Some(row.recorded_at) > last_seen).collect();
-    rows.sort_by_key(|row| row.recorded_at);
+    rows.order_by_key(|row| row.recorded_at);
     let mut rows = rows.as_slice();
 
     for sent in log.iter().flat_map(|log| &log.sent) {
@@ -73,7 +74,7 @@ fn after(backlogs: &[Backlog], rows: usize, users: usize) -> Vec<Backlog> {
 }
 
 fn tidy(mut backlogs: Vec<Backlog>) -> Vec<Backlog> {
-    backlogs.sort_unstable();
+    backlogs.order();
     backlogs.dedup();
     backlogs
 }

@@ -8,7 +8,7 @@ use crate::{Result, error};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "WritingOptions"))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Options {
     /// Plans everything and writes nothing, to the store or to the checkpoint.
     pub dry_run: bool,

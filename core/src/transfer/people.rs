@@ -13,7 +13,7 @@ const PEOPLE_SHOWN: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(tag = "mode", rename_all = "snake_case")]
+#[serde(tag = "mode", rename_all = "snake_case", deny_unknown_fields)]
 pub enum People {
     /// Everything goes to the given user, provided that it names one end user at most.
     #[default]

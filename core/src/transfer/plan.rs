@@ -13,6 +13,7 @@ use super::survey::Item;
 use super::{Options, history};
 use crate::Result;
 use crate::conversation::{Conversation, Message, Role};
+use crate::order::Order;
 use crate::store::{Backlog, NewRow, RUN_ROWS};
 use crate::task::{Owner, SessionLog};
 use crate::time::Millis;
@@ -114,7 +115,7 @@ impl Session<'_> {
         // questions before it, if we wrote them, are taken out and written again with it.
         let attempt = |carriers: &[usize]| {
             let (mut positions, mut before) = ([missing, carriers].concat(), backlogs.clone());
-            positions.sort_unstable();
+            positions.order();
             for carrier in carriers.iter().filter_map(|position| self.held[*position]) {
                 let newer = self.rows.iter().filter(|row| row.recorded_at > carrier.recorded_at).count();
                 before.iter_mut().for_each(|backlog| backlog.remove(newer));

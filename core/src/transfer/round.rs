@@ -11,6 +11,7 @@ use super::survey::{Group, Item};
 use super::write::{Lane, Step};
 use super::{BatchReport, HeldBack, HoldReason, Transfer, Unextracted, UnextractedCause, history, naming};
 use crate::conversation::{Message, Role};
+use crate::order::Order;
 use crate::store::{Backlog, Batch, RUN_ROWS, Scope, never_extracts_session, never_extracts_text};
 use crate::task::{Change, Entry, Ledger, Owner};
 use crate::time::Millis;
@@ -161,7 +162,7 @@ impl Comparer<'_> {
     /// A write that was given up for lost may land after it was sent again. A copy that someone else made of an
     /// earlier task's row is theirs to remove.
     fn take_out_doubles(&mut self, scope: &Scope, rows: &mut Vec<&Stored>) {
-        rows.sort_by_key(|row| (row.said_at, row.key, row.owner.is_some(), row.unanswered));
+        rows.order_by_key(|row| (row.said_at, row.key, row.owner.is_some(), row.unanswered));
         let mut ids = Vec::new();
         rows.dedup_by(|copy, kept| {
             let ours_to_remove =

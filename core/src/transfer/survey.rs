@@ -9,6 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::rows::{Stored, recognise};
 use super::{Parcel, Transfer, kinship, naming};
 use crate::conversation::{Conversation, Message};
+use crate::order::Order;
 use crate::store::{Query, Scope};
 use crate::task::{PlaceId, Stage};
 use crate::time::Millis;
@@ -58,7 +59,7 @@ impl Item<'_> {
     /// Its sessions' rows, in the order in which they were said.
     pub fn rows<'s>(&self, shelf: &'s Shelf) -> Vec<&'s Stored> {
         let mut rows: Vec<_> = self.sessions.iter().filter_map(|id| shelf.get(id)).flatten().collect();
-        rows.sort_by_key(|row| row.said_at);
+        rows.order_by_key(|row| row.said_at);
         rows
     }
 
@@ -140,7 +141,7 @@ impl Transfer {
         for (id, rows) in &mut shelf {
             rows.iter_mut().for_each(|row| row.session = id.clone());
             ledger.session(group.place, id).into_iter().for_each(|log| recognise(rows, log));
-            rows.sort_by_key(|row| row.said_at);
+            rows.order_by_key(|row| row.said_at);
         }
         Ok(shelf)
     }
@@ -170,7 +171,7 @@ impl Transfer {
                 ((first.timestamp - slack).max(0), last.timestamp + slack)
             })
             .collect();
-        spans.sort_unstable();
+        spans.order();
         spans.dedup_by(|next, span| {
             let overlaps = next.0 <= span.1;
             if overlaps {

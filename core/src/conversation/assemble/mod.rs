@@ -13,6 +13,7 @@ use super::spans::Spans;
 use super::stitch::Stitcher;
 use super::{Collector, Preview, Reason, TraceNote, Unfinished};
 use crate::extract::{Ending, Person};
+use crate::order::Order;
 
 /// Where MemoryProxy files failed requests for its own developers.
 const SERVICE_PROJECTS: [&str; 1] = ["context-proxy-badcases"];
@@ -35,7 +36,7 @@ struct Turn<'c> {
 pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Preview {
     // Backfilled traces can share a start time, and then the shorter history came first.
     let order = |trace: &'c Trace| (trace.start(), trace.nanos, trace.exchange.asked.len(), &trace.id);
-    traces.sort_unstable_by_key(|&trace| order(trace));
+    traces.order_by_key(|&trace| order(trace));
     if collector.options.max_traces > 0 {
         traces.truncate(usize::try_from(collector.options.max_traces).unwrap_or(usize::MAX));
     }
@@ -54,7 +55,7 @@ pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Pre
         );
         preview.conversations.push(conversation);
     }
-    preview.unfinished.sort_unstable_by(|a, b| (a.start, &a.trace_id).cmp(&(b.start, &b.trace_id)));
+    preview.unfinished.order_by(|a, b| (a.start, &a.trace_id).cmp(&(b.start, &b.trace_id)));
     preview
 }
 
@@ -157,6 +158,6 @@ fn group(collector: &Collector, turns: &[Turn<'_>]) -> Vec<(usize, usize)> {
         };
         grouped.push((first, index));
     }
-    grouped.sort_unstable();
+    grouped.order();
     grouped
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::find;
+use crate::order::Order;
 
 const MASK: &str = "[REDACTED]";
 
@@ -69,7 +70,7 @@ pub fn mask(text: &str) -> Option<String> {
     if found.is_empty() {
         return None;
     }
-    found.sort_unstable_by_key(|range| range.start);
+    found.order_by_key(|range| range.start);
     let (mut masked, mut from) = (String::new(), 0);
     for range in found {
         if range.start >= from {

@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 use super::question::find_list;
 use super::vocabulary::{ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Word};
 use crate::json::Json;
+use crate::order::Order;
 
 /// Fields in which a string of JSON is structure. Anywhere else, only a list of messages is.
 const CONTAINERS: &[&str] =
@@ -121,7 +122,7 @@ fn nest<'j>(fields: Vec<(&'j str, &'j Json<'j>)>, depth: usize) -> Json<'j> {
             }
         }
     }
-    spread.sort_unstable_by_key(|&(list, number, key, _)| (list, number, key));
+    spread.order_by_key(|&(list, number, key, _)| (list, number, key));
     for list in spread.chunk_by(|a, b| a.0 == b.0) {
         let items = list
             .chunk_by(|a, b| a.1 == b.1)

@@ -11,6 +11,7 @@ use crate::digest;
 use crate::memory::Record;
 use crate::memory::carrier::Carrier;
 use crate::memory::message::SavedMessage;
+use crate::order::Order;
 use crate::store::Scope;
 use crate::time::Millis;
 use crate::transfer::Parcel;
@@ -149,7 +150,7 @@ impl Parcels {
                 Group::Memories(strategy_type) => {
                     for some in messages.chunks_mut(self.session_length) {
                         let session_id = self.carrier(&strategy_type, false, some);
-                        some.sort_by_key(|message| message.timestamp);
+                        some.order_by_key(|message| message.timestamp);
                         add(session_id, some.len(), some.to_vec());
                     }
                 }

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::nest::{nest, path};
 use crate::json::Json;
+use crate::order::Order;
 use crate::source::read_date;
 use crate::{Result, time};
 
@@ -112,7 +113,7 @@ pub fn derived_id(record: &Json<'_>, line: u64, part: u32) -> String {
     for key in ["thread_id", "input", "output", "first_message", "last_message"] {
         record.get(key).into_iter().for_each(|value| leaves(value, &mut words));
     }
-    words.sort_unstable();
+    words.order();
     let mut hash = Sha256::new();
     match record.text("start_time").and_then(time::parse) {
         Some(start) => hash.update(start.to_string()),

@@ -19,7 +19,7 @@ const PROJECTS_A_PAGE: usize = 1000;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "OpikSettings"))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Any link to a page or to the API.
     pub url: String,

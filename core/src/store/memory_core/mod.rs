@@ -20,7 +20,7 @@ const LONGEST_REPLY_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Connection {
     pub url: String,
     pub service_id: String,
