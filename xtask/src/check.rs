@@ -14,9 +14,9 @@ const NODE_SUITES: [&str; 4] = ["browser", "deployment", "package", "docs"];
 /// Three release builds from nothing, so it runs only when named.
 const INSTALL_SUITE: &str = "install";
 /// One selection for building and testing, so that cargo resolves features, and compiles each library, once.
-const NATIVE: &str = "--workspace --exclude xtask --exclude memferry-page --exclude memferry-js";
+const NATIVE: &str = "--workspace --exclude xtask --exclude memferry-page --exclude memferry-js*";
 const WASM: &str =
-    "-p memferry-page -p memferry-worker -p memferry-js -p memferry-web-ports -p memferry-core";
+    "-p memferry-page -p memferry-worker -p memferry-js* -p memferry-web-ports -p memferry-core";
 
 pub fn lint(sh: &Shell) -> Result<()> {
     setup::wasm_target(sh)?;

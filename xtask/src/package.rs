@@ -9,7 +9,8 @@ use crate::programs::cargo;
 use crate::wasm::{self, Glue, Profile};
 use crate::{paths, setup};
 
-const CRATE: &str = "memferry-js";
+/// Each crate, and the name of its module.
+const MODULES: [(&str, &str); 2] = [("memferry-js-preview", "preview"), ("memferry-js-full", "full")];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Returns the tarball.
@@ -20,14 +21,19 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
     let stage = paths::target().join("npm");
     sh.remove_path(&stage)?;
 
-    wasm::build(sh, &[CRATE], profile)?;
-    wasm::bind(sh, CRATE, profile, Glue::Module, "core", &generated)?;
+    wasm::build(sh, &MODULES.map(|(package, _)| package), profile)?;
+    for (package, name) in MODULES {
+        wasm::bind(sh, package, profile, Glue::Module, name, &generated)?;
+    }
     let types = cargo(sh, "run --quiet --package memferry-js --features typescript --bin types").read()?;
     sh.write_file(generated.join("types.ts"), types)?;
     cmd!(sh, "tsc --project core/js --outDir {stage}").run()?;
 
-    for name in ["core.js", "core.d.ts", "core_bg.wasm"] {
-        sh.copy_file(generated.join(name), stage.join("generated"))?;
+    let staged = sh.create_dir(stage.join("generated"))?;
+    for (_, name) in MODULES {
+        for suffix in [".js", ".d.ts", "_bg.wasm"] {
+            sh.copy_file(generated.join(format!("{name}{suffix}")), &staged)?;
+        }
     }
     for file in ["core/js/package.json", "core/js/README.md", "docs/embedding.md", "LICENSE"] {
         sh.copy_file(file, &stage)?;

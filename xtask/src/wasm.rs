@@ -78,7 +78,7 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
             .with_context(|| format!("wasm-bindgen on {package}"))?;
         if optimise {
             let wasm = cache.join(format!("{name}_bg.wasm"));
-            cmd!(sh, "wasm-opt -Os {FEATURES...} {wasm} -o {wasm}").run()?;
+            cmd!(sh, "wasm-opt -Oz {FEATURES...} {wasm} -o {wasm}").run()?;
         }
         sh.write_file(&stamp, recipe)?;
     }

@@ -1,10 +1,11 @@
-//! The core as WebAssembly, for the TypeScript in `../ts`, which is the API that people use.
+//! The core as the TypeScript in `ts/` calls it; that is the API which people use. The crates in `wasm/` link
+//! this into the two WebAssembly modules.
 //!
 //! Requests, results, events and errors all cross as JSON text: the engine's own parser builds objects far
 //! faster than calls across the boundary can.
 
-mod job;
-mod json;
-mod ports;
+pub mod job;
+pub mod json;
+pub mod ports;
 pub mod results;
 pub mod steps;

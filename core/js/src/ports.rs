@@ -39,7 +39,7 @@ async fn settled(promise: Promise) -> Result<JsValue> {
 }
 
 /// Can be read once, from the start, which is all that a preview asks.
-pub struct OneReading {
+pub(crate) struct OneReading {
     name: String,
     chunks: Chunks,
 }

@@ -3,6 +3,7 @@ import type { Connection, Overview, Patience, People, Report, Scope, WritingOpti
 import type { Input } from "./input.js";
 import { type Journal, Run } from "./job.js";
 import { type PreviewOptions, read } from "./preview.js";
+import { loadFullCore } from "./wasm.js";
 
 export interface ImportOptions extends PreviewOptions {
   /** A dry run needs no key. */
@@ -38,10 +39,11 @@ export async function importTraces(input: Input, options: ImportOptions): Promis
     options: { dry_run, stitch: !reading.no_stitch, ...writing },
   });
 
-  return Run.start({ signal, onProgress, onEvent, language }, async (run) => {
-    run.job.check(request);
+  const core = await loadFullCore(language);
+  return Run.start(core, { signal, onProgress, onEvent, language }, async (run) => {
+    core.check(request);
     const { overview, name } = await read(run, input, reading);
-    const report = await inTurn(signal, () => run.job.write(name, request, run.log(journal)));
+    const report = await inTurn(signal, () => core.write(run.job, name, request, run.log(journal)));
     return { report: JSON.parse(report), ...overview };
   });
 }

@@ -1,10 +1,10 @@
 // Runs one call of the core, and carries events, aborts and failures across the boundary.
 
 import { MemferryError, translated } from "./error.js";
-import type { Job } from "./generated/core.js";
+import type { Job } from "./generated/preview.js";
 import type { ImportEvent, Language, Progress } from "./generated/types.js";
 import type { InputFile } from "./input.js";
-import { type Core, loadCore } from "./wasm.js";
+import type { Core } from "./wasm.js";
 
 export interface Control {
   /** Aborting rejects the call with the signal's reason. */
@@ -34,9 +34,8 @@ export class Run {
   #turnStart = performance.now();
 
   /** Rejects with the first thing that went wrong, since later failures only follow from it. */
-  static async start<T>(control: Control, work: (run: Run) => Promise<T>): Promise<T> {
+  static async start<T>(core: Core, control: Control, work: (run: Run) => Promise<T>): Promise<T> {
     const { signal, language } = control;
-    const core = await loadCore(language);
     signal?.throwIfAborted();
     const run = new Run(core, control);
     const abort = () => run.#fail(signal?.reason);

@@ -10,6 +10,7 @@ import type {
 } from "./generated/types.js";
 import { type Input, filesOf } from "./input.js";
 import { type Control, Run } from "./job.js";
+import { loadCore, loadFullCore } from "./wasm.js";
 
 /** How traces are read. The defaults leave out all that nobody said, and mask credentials. */
 export interface Rules extends Partial<Omit<ReadingOptions, "mapping">> {
@@ -52,7 +53,8 @@ export function fromOpik(options: OpikOptions): Input {
 /** Finds the conversations in some traces, exactly as an import would write them. */
 export async function preview(input: Input, options?: PreviewOptions): Promise<Preview> {
   const { signal, onProgress, onEvent, language, ...reading } = options ?? {};
-  return Run.start({ signal, onProgress, onEvent, language }, async (run) => {
+  const core = await (input instanceof OpikSource ? loadFullCore : loadCore)(language);
+  return Run.start(core, { signal, onProgress, onEvent, language }, async (run) => {
     const { overview } = await read(run, input, reading);
     const conversations: Conversation[] = [];
     for (let page = run.job.next_page(); page; page = run.job.next_page()) {
@@ -71,9 +73,11 @@ export async function preview(input: Input, options?: PreviewOptions): Promise<P
 
 /** @internal */
 export async function read(run: Run, input: Input, { filter = {}, ...options }: PreviewOptions) {
-  const opik = input instanceof OpikSource ? input.request() : undefined;
-  const files = opik ? [] : filesOf(input, run.language);
-  const chunks = files.map((file) => run.chunks(file));
-  const overview: Overview = JSON.parse(await run.job.read(chunks, JSON.stringify({ options, filter, opik })));
-  return { overview, name: opik ? "Opik" : (files[0]?.name ?? "") };
+  const request = [JSON.stringify(options), JSON.stringify(filter)] as const;
+  if (input instanceof OpikSource) {
+    const json = await (await loadFullCore()).read_opik(run.job, JSON.stringify(input.request()), ...request);
+    return { overview: JSON.parse(json) as Overview, name: "Opik" };
+  }
+  const files = filesOf(input, run.language).map((file) => run.chunks(file));
+  return { overview: JSON.parse(await run.job.read(files, ...request)) as Overview, name: files[0]?.name ?? "" };
 }

@@ -1,36 +1,54 @@
-// Loads the WebAssembly the first time that it is needed.
+// Loads the WebAssembly the first time that it is needed. There are two builds: a small one for previewing
+// files, and a full one that also talks to Opik and Memory Core.
 
 import { MemferryError } from "./error.js";
-import instantiate, * as core from "./generated/core.js";
+import type * as full from "./generated/full.js";
+import * as preview from "./generated/preview.js";
 
-export type Core = typeof core;
+/** @internal */
+export type FullCore = typeof full;
+/** @internal */
+export type Core = Omit<typeof preview, "default" | "initSync">;
 export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
 
 let chosen: WasmSource | undefined;
-let loading: Promise<Core> | undefined;
 
 /** Only for a bundler that does not carry the wasm along by itself. Call it before anything else. */
 export function setWasmSource(source: WasmSource): void {
   chosen = source;
 }
 
-export function loadCore(language?: string): Promise<Core> {
-  loading ??= load().catch((cause: unknown) => {
-    loading = undefined;
-    const messages = {
-      en: "memferry's WebAssembly could not be loaded; check that it is served beside the script (or call setWasmSource), and that the page's policy allows 'wasm-unsafe-eval'.",
-      zh: "无法加载 memferry 的 WebAssembly；请确认它与脚本一同发布（或调用 setWasmSource），且页面的安全策略允许 'wasm-unsafe-eval'。",
-    };
-    throw new MemferryError("unreachable", messages, language, { cause });
-  });
-  return loading;
+/** @internal */
+export const loadFullCore = once(async (): Promise<FullCore> => {
+  const core = await import("./generated/full.js");
+  await core.default(locate(chosen ?? new URL("./generated/full_bg.wasm", import.meta.url)));
+  return core;
+});
+
+/** @internal */
+export const loadCore = once(async (): Promise<Core> => {
+  if (chosen) return loadFullCore();
+  await preview.default(locate(new URL("./generated/preview_bg.wasm", import.meta.url)));
+  return preview;
+});
+
+/** Keeps a success, and tries again after a failure. */
+function once<T>(load: () => Promise<T>): (language?: string) => Promise<T> {
+  let loading: Promise<T> | undefined;
+  return (language) =>
+    (loading ??= load().catch((cause: unknown) => {
+      loading = undefined;
+      const messages = {
+        en: "memferry's WebAssembly could not be loaded; check that it is served beside the script (or call setWasmSource), and that the page's policy allows 'wasm-unsafe-eval'.",
+        zh: "无法加载 memferry 的 WebAssembly；请确认它与脚本一同发布（或调用 setWasmSource），且页面的安全策略允许 'wasm-unsafe-eval'。",
+      };
+      throw new MemferryError("unreachable", messages, language, { cause });
+    }));
 }
 
-async function load(): Promise<Core> {
-  const source = chosen ?? new URL("./generated/core_bg.wasm", import.meta.url);
+function locate(source: WasmSource) {
   const isFile = source instanceof URL && source.protocol === "file:";
-  await instantiate({ module_or_path: isFile ? readFile(source) : source });
-  return core;
+  return { module_or_path: isFile ? readFile(source) : source };
 }
 
 /** Node's `fetch` does not read files. The name is a variable so that browser bundlers leave it alone. */
