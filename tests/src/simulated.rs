@@ -52,6 +52,8 @@ impl Journal for MemoryJournal {
     }
 
     async fn append(&self, entries: &[String]) -> Result<()> {
+        // A process can be killed on either side of a write.
+        tokio::task::yield_now().await;
         for entry in entries {
             let fitting = self.room.get().map_or(entry.len(), |room| entry.floor_char_boundary(room));
             self.room.set(self.room.get().map(|room| room - fitting));
@@ -60,6 +62,7 @@ impl Journal for MemoryJournal {
                 return Err(error!(Storage, "The disk is full.", "磁盘已满。"));
             }
         }
+        tokio::task::yield_now().await;
         Ok(())
     }
 }

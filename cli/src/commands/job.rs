@@ -38,6 +38,7 @@ impl JobArgs {
         let options = Options {
             patience,
             stitch,
+            offline: require_memory_key().is_err(),
             dry_run: read_only || self.writing.dry_run,
             ..self.writing.options()
         };

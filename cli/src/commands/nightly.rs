@@ -29,7 +29,7 @@ impl Bookmark {
         let options = &transfer.options;
         let job = (client.base(), client.workspace(), people, options.new_sessions, options.large_session);
         let job = hex::encode(&Sha256::digest(serde_json::json!(job).to_string())[..12]);
-        let saved = transfer.checkpoint.watermark(&transfer.store.destination(), scope, &job);
+        let saved = transfer.watermark(scope, &job).await?;
         let known: Vec<Watermark> =
             saved.and_then(|saved| serde_json::from_str(&saved).ok()).unwrap_or_default();
         if options.resume {
@@ -42,6 +42,6 @@ impl Bookmark {
         self.known.retain(|old| reached.iter().all(|new| new.project_id != old.project_id));
         self.known.extend_from_slice(reached);
         let saved = serde_json::json!(self.known).to_string();
-        transfer.checkpoint.set_watermark(&transfer.store.destination(), scope, &self.job, &saved).await
+        transfer.set_watermark(scope, &self.job, &saved).await
     }
 }

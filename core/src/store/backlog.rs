@@ -43,6 +43,24 @@ impl Backlog {
         self.waiting as usize
     }
 
+    /// How much it counts when no batching suits every Gateway.
+    pub fn weight(self) -> u64 {
+        match self.warm_up {
+            WarmUp::Slow => 100,
+            WarmUp::Fast => 10,
+            WarmUp::Never => 1,
+        }
+    }
+
+    /// The rows that some kind of Gateway is sure never to read, whichever of these is the session's state.
+    pub fn stranded(backlogs: &[Self]) -> usize {
+        let fewest = |warm_up| {
+            let alike = backlogs.iter().filter(|backlog| backlog.warm_up == warm_up);
+            alike.map(|backlog| backlog.after_timer().waiting()).min()
+        };
+        [WarmUp::Slow, WarmUp::Fast].into_iter().filter_map(fewest).max().unwrap_or(0)
+    }
+
     pub fn is_on_timer(self) -> bool {
         self.users > 0
     }

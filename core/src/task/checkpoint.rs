@@ -91,26 +91,6 @@ impl Checkpoint {
         self.record(vec![Entry::TaskDeleted(self.task(id)?.id)]).await
     }
 
-    /// How far `source` has been imported here. An undo clears it.
-    pub fn watermark(&self, destination: &Destination, scope: &Scope, source: &str) -> Option<String> {
-        let ledger = self.ledger();
-        let place = ledger.place_id(destination, &scope.normalized())?;
-        ledger.watermarks.get(&(place, source.to_owned())).cloned()
-    }
-
-    /// Call it only after an import of all that `source` held up to `value`: see
-    /// [`Report::is_complete`](crate::transfer::Report::is_complete).
-    pub async fn set_watermark(
-        &self,
-        destination: &Destination,
-        scope: &Scope,
-        source: &str,
-        value: &str,
-    ) -> Result<()> {
-        let place = self.place(destination, &scope.normalized());
-        self.record(vec![Entry::Watermark { place, source: source.into(), value: value.into() }]).await
-    }
-
     /// Every scope of `destination` that an import has looked at.
     pub fn scopes(&self, destination: &Destination) -> Vec<Scope> {
         self.ledger().scopes_at(destination).cloned().collect()

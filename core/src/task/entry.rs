@@ -24,6 +24,8 @@ pub(crate) enum Entry {
         place: PlaceId,
         source: String,
         value: String,
+        /// How many rows some of the places that it wrote to held then.
+        rows: Vec<(PlaceId, usize)>,
     },
     Place {
         place: PlaceId,

@@ -8,11 +8,14 @@ use super::{Task, TaskKind};
 use crate::digest;
 use crate::store::{Destination, Scope};
 
+/// Its value, and the rows that some places held when it was set.
+type Watermark = (String, Vec<(PlaceId, usize)>);
+
 #[derive(Default)]
 pub(crate) struct Ledger {
     /// The one saved last is last.
     pub tasks: Vec<Task>,
-    pub watermarks: HashMap<(PlaceId, String), String>,
+    pub watermarks: HashMap<(PlaceId, String), Watermark>,
     places: Vec<(Destination, Scope)>,
     place_ids: HashMap<(Destination, Scope), PlaceId>,
     owners: Vec<String>,
@@ -33,7 +36,9 @@ impl Ledger {
                 self.tasks.push(*task);
             }
             Entry::TaskDeleted(id) => self.remove_task(&id),
-            Entry::Watermark { place, source, value } => drop(self.watermarks.insert((place, source), value)),
+            Entry::Watermark { place, source, value, rows } => {
+                drop(self.watermarks.insert((place, source), (value, rows)))
+            }
             Entry::Place { place, destination, scope } => {
                 if place == self.next_place() {
                     self.place_ids.insert((destination.clone(), scope.clone()), place);
@@ -92,6 +97,18 @@ impl Ledger {
 
     pub fn scopes_at(&self, destination: &Destination) -> impl Iterator<Item = &Scope> {
         self.places.iter().filter(move |(at, _)| at == destination).map(|(_, scope)| scope)
+    }
+
+    /// A place, and then those that differ from it only in their user.
+    pub fn siblings(&self, place: PlaceId) -> impl Iterator<Item = PlaceId> {
+        let shared = |id: PlaceId| {
+            let (destination, scope) = self.places.get(id as usize)?;
+            Some((destination, &scope.team_id, &scope.agent_id, &scope.task_id))
+        };
+        let others = (0..self.next_place())
+            .rev()
+            .filter(move |other| *other != place && shared(*other) == shared(place));
+        [place].into_iter().chain(others)
     }
 
     pub fn owner(&self, task: &str) -> Option<Owner> {

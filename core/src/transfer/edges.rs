@@ -16,7 +16,7 @@ const BYTES_AROUND_TEXT: usize = 120;
 const BEAM: usize = 8;
 
 // What the search avoids, worst first. A batch itself costs 1.
-const COST_OF_LOST_ROW: u64 = 1 << 40;
+const COST_OF_LOST_ROW: u64 = 1 << 32;
 const COST_OF_TIMER: u64 = 1 << 20;
 const COST_OF_LEAVING_ROWS: u64 = 64;
 /// A run that starts itself cannot be paced.
@@ -90,7 +90,7 @@ impl Shape {
             }
         }
         let (mut batches, mut end) = (Vec::new(), self.len());
-        let mut way = ways[end].iter().min_by_key(|way| way.cost);
+        let mut way = ways[end].iter().min_by_key(|way| (way.cost, way.from));
         while let Some(&Way { from: (start, index), .. }) = way.filter(|_| end > 0) {
             batches.push(start..end);
             (way, end) = (ways[start].get(index), start);
@@ -106,7 +106,7 @@ impl Shape {
             cost += (runs(backlog.waiting() + batch.len()) - runs(backlog.waiting())) * COST_OF_CHAINED_RUN;
             backlog.add(batch.len(), self.users(batch));
             if batch.end == self.len() {
-                cost += backlog.after_timer().waiting() as u64 * COST_OF_LOST_ROW;
+                cost += backlog.after_timer().waiting() as u64 * backlog.weight() * COST_OF_LOST_ROW;
                 cost += u64::from(backlog.waiting() > 0) * COST_OF_TIMER;
             } else if !backlog.waiting().is_multiple_of(RUN_ROWS) {
                 cost += COST_OF_LEAVING_ROWS;

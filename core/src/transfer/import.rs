@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 use super::pace::{Layers, Pacer};
+use super::people::expect_no_group;
 use super::round::{Evidence, Round};
 use super::survey::Group;
 use super::{Addressed, HeldBack, Parcel, People, Report, Transfer, Unextracted, UnextractedCause, address};
@@ -72,6 +73,7 @@ impl Transfer {
                 scope,
                 conversations.iter().flat_map(|each| &each.people).map(String::as_str),
             )?;
+            expect_no_group(conversations)?;
         }
         let addressed = address(conversations, scope, people);
         addressed.parcels.iter().try_for_each(|parcel| self.options.wanted(parcel.conversation).map(drop))?;
@@ -170,6 +172,9 @@ impl Run<'_> {
         let transfer = self.transfer;
         if !transfer.options.dry_run {
             return transfer.settle_leftovers().await.map(|()| Evidence::Shelves);
+        }
+        if transfer.options.offline {
+            return Ok(Evidence::Checkpoint);
         }
         let Err(error) = transfer.store.check(scope).await else { return Ok(Evidence::Shelves) };
         let (en, zh) = (error.message.en, error.message.zh);

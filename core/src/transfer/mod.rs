@@ -31,6 +31,7 @@ mod settle;
 mod survey;
 mod undo;
 mod verify;
+mod watermark;
 mod write;
 
 use std::rc::Rc;

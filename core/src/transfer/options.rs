@@ -12,6 +12,8 @@ use crate::{Result, error};
 pub struct Options {
     /// Plans everything and writes nothing, to the store or to the checkpoint.
     pub dry_run: bool,
+    /// Keeps a dry run from asking the store at all, as when there is no key for it.
+    pub offline: bool,
     /// Lets a dry run that cannot ask the store go by the checkpoint. A real run always asks.
     pub resume: bool,
     /// Writes under suffixed session ids, for when the checkpoint that knew of an undo or another scope is gone.
@@ -46,6 +48,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             dry_run: false,
+            offline: false,
             resume: true,
             new_sessions: false,
             stitch: true,

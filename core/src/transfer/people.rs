@@ -80,7 +80,10 @@ impl HoldReason {
                 text!("Held back: its traces name no end user.", "已暂缓：它的 Trace 没有标明终端用户。")
             }
             Self::SeveralPeople => {
-                text!("Held back: several people speak in it.", "已暂缓：其中有多人发言。")
+                text!(
+                    "Held back: it is a group chat, or several people speak in it.",
+                    "已暂缓：它是群聊，或其中有多人发言。"
+                )
             }
             Self::NotInMap => {
                 text!(
@@ -102,6 +105,7 @@ pub fn address<'a>(conversations: &[&'a Conversation], scope: &Scope, people: &P
     for &conversation in conversations {
         let user = match (people, conversation.people.as_slice()) {
             (People::Unsaid | People::OneUser, _) => Ok(&scope.user_id),
+            _ if conversation.group_chat => Err(HoldReason::SeveralPeople),
             (_, []) => Err(HoldReason::NoUser),
             (_, [person]) if person.trim().is_empty() => Err(HoldReason::NoUser),
             (People::EachTheirOwn { ids: None }, [person]) => Ok(person),
@@ -119,6 +123,19 @@ pub fn address<'a>(conversations: &[&'a Conversation], scope: &Scope, people: &P
         }
     }
     addressed
+}
+
+/// A group chat is nobody's own, even while only one of the group has spoken.
+pub(super) fn expect_no_group(conversations: &[&Conversation]) -> Result<()> {
+    let Some(group) = conversations.iter().find(|conversation| conversation.group_chat) else {
+        return Ok(());
+    };
+    let session = group.session_id.escape_debug();
+    Err(error!(
+        MixedPeople,
+        "Session {session} is a group chat, and would become one user's memory; hold it back with --user-from FIELD, or allow it with --one-user.",
+        "会话 {session} 是群聊，却将成为某一个用户的记忆；请用 --user-from FIELD 暂缓它，或用 --one-user 允许导入。"
+    ))
 }
 
 impl Transfer {

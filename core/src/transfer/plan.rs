@@ -71,9 +71,9 @@ impl Cut {
         Self { batches: batches.into_iter().map(play).collect(), backlogs }
     }
 
-    /// The rows that stay unread, in each way that the session may stand.
-    pub fn stranded(&self) -> impl Iterator<Item = usize> {
-        self.backlogs.iter().map(|backlog| backlog.after_timer().waiting())
+    /// The rows that stay unread, weighed over every way that the session may stand.
+    fn loss(&self) -> u64 {
+        self.backlogs.iter().map(|backlog| backlog.after_timer().waiting() as u64 * backlog.weight()).sum()
     }
 }
 
@@ -121,7 +121,7 @@ impl Session<'_> {
                 before.iter_mut().for_each(|backlog| backlog.remove(newer));
             }
             let cut = Cut::new(positions.iter().map(|position| &messages[*position]), before.clone());
-            (cut.stranded().sum::<usize>(), positions, before, cut)
+            (cut.loss(), positions, before, cut)
         };
         let mut best = attempt(&[]);
         let carriers =

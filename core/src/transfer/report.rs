@@ -78,8 +78,8 @@ impl Unextracted {
         let (session, count) = (self.session_id.escape_debug(), self.messages);
         match self.cause {
             UnextractedCause::TooFewUserMessages => text!(
-                "Session {session}: {count} message(s) can be stored but will not be extracted, since too few user messages come with them to start the pipeline.",
-                "会话 {session}：{count} 条消息可以保存，但不会被提取，因为随附的用户消息太少，无法触发提取。"
+                "Session {session}: {count} message(s) can be stored but may never be extracted, since too few user messages come with them to start the pipeline.",
+                "会话 {session}：{count} 条消息可以保存，但可能永远不会被提取，因为随附的用户消息太少，无法触发提取。"
             ),
             UnextractedCause::IgnoredSession => text!(
                 "Session {session}: {count} message(s) can be stored but will not be extracted, since Memory Core ignores session ids that start with temp: or hold :subagent:.",

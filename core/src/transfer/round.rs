@@ -13,7 +13,7 @@ use super::{BatchReport, HeldBack, HoldReason, Transfer, Unextracted, Unextracte
 use crate::conversation::{Message, Role};
 use crate::order::Order;
 use crate::store::{Backlog, Batch, RUN_ROWS, Scope, never_extracts_session, never_extracts_text};
-use crate::task::{Change, Entry, Ledger, Owner};
+use crate::task::{Change, Entry, Ledger};
 use crate::time::Millis;
 
 #[derive(Default)]
@@ -54,14 +54,7 @@ impl Transfer {
             now: self.clock.now(),
             taken: HashSet::new(),
         };
-        let mut comparer = Comparer {
-            router,
-            ledger,
-            task_id,
-            owner: ledger.owner(task_id),
-            evidence,
-            round: Round::default(),
-        };
+        let mut comparer = Comparer { router, ledger, task_id, evidence, round: Round::default() };
         for group in groups.iter_mut() {
             let mut items = std::mem::take(&mut group.items);
             items.retain_mut(|item| comparer.lacks_something(group, item));
@@ -77,7 +70,6 @@ struct Comparer<'a> {
     router: Router<'a>,
     ledger: &'a Ledger,
     task_id: &'a str,
-    owner: Option<Owner>,
     evidence: Evidence,
     round: Round,
 }
@@ -159,17 +151,14 @@ impl Comparer<'_> {
         item.messages[..length].iter().zip(&item.keys).map(stand_in).collect()
     }
 
-    /// A write that was given up for lost may land after it was sent again. A copy that someone else made of an
-    /// earlier task's row is theirs to remove.
+    /// A write that was given up for lost may land after it was sent again. Of rows with the same text and time, one
+    /// that is not ours is kept, or else the one that was answered for.
     fn take_out_doubles(&mut self, scope: &Scope, rows: &mut Vec<&Stored>) {
         rows.order_by_key(|row| (row.said_at, row.key, row.owner.is_some(), row.unanswered));
         let mut ids = Vec::new();
         rows.dedup_by(|copy, kept| {
-            let ours_to_remove =
-                copy.owner.is_some() && (kept.owner.is_some() || copy.unanswered || copy.owner == self.owner);
-            let is_double = (copy.said_at, copy.key, &copy.session)
-                == (kept.said_at, kept.key, &kept.session)
-                && ours_to_remove;
+            let is_same = (copy.said_at, copy.key, &copy.session) == (kept.said_at, kept.key, &kept.session);
+            let is_double = is_same && copy.owner.is_some();
             ids.extend(is_double.then(|| copy.id.clone()));
             is_double
         });
@@ -222,7 +211,7 @@ impl Comparer<'_> {
         let causes = match never_extracts_session(session.id) {
             true => vec![(UnextractedCause::IgnoredSession, plan.rows.len())],
             false => vec![
-                (UnextractedCause::TooFewUserMessages, plan.cut.stranded().min().unwrap_or(0)),
+                (UnextractedCause::TooFewUserMessages, Backlog::stranded(&plan.cut.backlogs)),
                 (UnextractedCause::Command, commands),
             ],
         };

@@ -152,6 +152,11 @@ impl Gateway {
         state.memories.set_file(team_id, agent_id, None, content, now);
     }
 
+    /// Whether this message did, perhaps as a row that has since been written again.
+    pub fn reached_the_model(&self, row: &Row) -> bool {
+        self.state().pipeline.read.contains(&(row.session_id.clone(), row.timestamp, row.content.clone()))
+    }
+
     pub fn model_calls(&self) -> usize {
         self.state().pipeline.model_calls
     }

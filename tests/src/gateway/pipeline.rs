@@ -33,6 +33,8 @@ pub struct Pipeline {
     cursors: HashMap<String, Millis>,
     running: BTreeSet<Session>,
     last_end: Option<(Millis, Session)>,
+    /// The session, timestamp and text of every row that reached the model.
+    pub read: BTreeSet<(String, Millis, String)>,
     pub model_calls: usize,
 }
 
@@ -125,6 +127,7 @@ impl State {
         let read: Vec<_> =
             rows.iter().filter(|row| !self.settings.model_down && !row.content.starts_with('/')).collect();
         for row in &read {
+            self.pipeline.read.insert((row.session_id.clone(), row.timestamp, row.content.clone()));
             self.rows.get_mut(&row.id).into_iter().for_each(|row| row.extracted = true);
         }
         if let Some(row) = read.iter().find(|row| row.role == "user") {

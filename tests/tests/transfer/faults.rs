@@ -1,0 +1,116 @@
+//! Whatever goes wrong with a write, each message ends up there once.
+
+use memferry_core::ErrorCode;
+use memferry_core::ports::Clock;
+use memferry_core::task::TaskState;
+use memferry_tests::gateway::{Fault, ReadFault};
+
+use crate::world::{World, part, turns};
+
+#[tokio::test(start_paused = true)]
+async fn any_fault_in_any_batch_is_mended_within_the_run_and_undone_with_it() {
+    use Fault::*;
+    let faults = [
+        Unreachable,
+        LoseReply,
+        Hang,
+        Status(500),
+        Status(504),
+        RateLimit(Some(2)),
+        RateLimit(Option::None),
+        Quota,
+        Slow(4000),
+        Late(33_000),
+    ];
+    let partial = (0..10).flat_map(|rows| [FailAfter(rows), AcceptOnly(rows), DropRow(rows)]);
+    let conversation = turns("a", 16);
+    for fault in faults.into_iter().chain(partial) {
+        for batch in 0..4 {
+            println!("{fault:?} in batch {batch}");
+            let world = World::new();
+            world.gateway.script(std::iter::repeat_n(None, batch).chain([fault]));
+            let report = world.import(&[&conversation]).await;
+            assert_eq!(report.imported_messages, 32);
+            world.assert_holds(&conversation).await;
+            assert_eq!(world.undo(&report.task_id).await.rows, 32);
+            assert_eq!(world.texts(), [""; 0]);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_that_lands_after_it_was_sent_again_is_removed() {
+    let (world, conversation) = (World::new(), turns("a", 2));
+    world.gateway.script([Fault::Late(300_000)]);
+    world.import(&[&conversation]).await;
+    world.clock.sleep(300_000).await;
+    assert_eq!(world.verify(&[&conversation]).await.counts.doubled, 4);
+    assert_eq!(world.import(&[&conversation]).await.doubles_removed, 4);
+    world.assert_holds(&conversation).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn retries_run_out_and_the_next_run_carries_on_the_same_task() {
+    let (mut world, conversation) = (World::new(), turns("a", 11));
+    world.options.patience.retries = 2;
+    for (fault, code) in [(Fault::Status(500), ErrorCode::Service), (Fault::Quota, ErrorCode::RateLimited)] {
+        world.gateway.script([Fault::None].into_iter().chain([fault; 9]));
+        assert_eq!(world.try_import(&[&conversation]).await.unwrap_err().code, code);
+        assert_eq!(world.calls_to("/add"), 4);
+    }
+    world.gateway.script([Fault::RateLimit(Some(60)); 5]);
+    assert_eq!(world.import(&[&conversation]).await.imported_messages, 10);
+    let tasks = world.open().await.unwrap().checkpoint.tasks();
+    assert_eq!(
+        tasks.iter().map(|task| (task.state, task.done)).collect::<Vec<_>>(),
+        [(TaskState::Succeeded, 22)]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_store_that_keeps_losing_a_row_is_never_called_done() {
+    let world = World::new();
+    world.gateway.script([Fault::DropRow(0); 100]);
+    assert_eq!(world.try_import(&[&turns("a", 1)]).await.unwrap_err().code, ErrorCode::Mismatch);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_wrongly_finds_nothing_doubles_nothing() {
+    let conversation = turns("a", 60);
+    for position in 0..4 {
+        let world = World::new();
+        world.import(&[&conversation]).await;
+        world.lose_checkpoint();
+        world.gateway.script_reads(std::iter::repeat_n(ReadFault::None, position).chain([ReadFault::Empty]));
+        assert_eq!(world.import(&[&conversation]).await.writes, 0);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn two_tasks_of_one_process_do_not_both_write() {
+    let (world, conversation) = (World::new(), turns("a", 11));
+    let (transfer, conversations) = (world.open().await.unwrap(), [&conversation]);
+    let import = |source| transfer.import(source, &conversations, &world.scope, &world.people);
+    let (one, other) = futures::try_join!(import("one"), import("other")).unwrap();
+    assert_eq!(one.imported_messages + other.imported_messages, 22);
+    world.assert_holds(&conversation).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pause_stops_the_writes_and_a_cancel_keeps_what_was_written() {
+    let (world, conversation) = (World::new(), turns("a", 51));
+    let (transfer, conversations) = (world.open().await.unwrap(), [&conversation]);
+    let user = async {
+        world.clock.sleep(1500).await;
+        transfer.monitor.set_paused(true);
+        world.clock.sleep(2000).await;
+        let written = world.texts().len();
+        world.clock.sleep(60_000).await;
+        transfer.monitor.cancel();
+        written
+    };
+    let (result, written) =
+        futures::join!(transfer.import("traces", &conversations, &world.scope, &world.people), user);
+    assert!(result.unwrap_err().code == ErrorCode::Cancelled && (1..102).contains(&written));
+    world.assert_holds(&part(&conversation, 0..written)).await;
+}

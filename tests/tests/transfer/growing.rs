@@ -1,0 +1,127 @@
+//! A store that already holds some of a conversation gets only the rest, with or without a checkpoint.
+
+use memferry_core::conversation::{Conversation, Role};
+use memferry_core::transfer::HoldReason;
+
+use crate::world::{LAST_WEEK, World, part, resent, saying, texts, threadless, turns};
+
+fn repetitive() -> Conversation {
+    saying("a", &["yes", "ok", "no", "fine", "yes", "ok", "yes", "ok"])
+}
+
+/// Imports each in turn, then each again, in a scope that is small enough to read whole and in one that is not.
+async fn assert_nights_give(nights: &[Conversation], expected: &Conversation) {
+    for (keeps_checkpoint, crowd) in [(true, 0), (false, 0), (true, 300)] {
+        let world = World::new();
+        let others: Vec<_> =
+            (0..crowd).map(|index| world.insert("other", Role::User, "yes", LAST_WEEK + index)).collect();
+        for (index, night) in nights.iter().chain(nights).enumerate() {
+            let report = world.import(&[night]).await;
+            assert!(
+                index < nights.len() || report.writes == 0,
+                "night {index}, checkpoint {keeps_checkpoint}"
+            );
+            if !keeps_checkpoint {
+                world.lose_checkpoint();
+            }
+        }
+        others.iter().for_each(|id| world.gateway.remove(id));
+        world.assert_holds(expected).await;
+        assert_eq!(world.sessions(), [nights[0].session_id.clone()]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repeated_turn_is_new_however_much_history_comes_with_it() {
+    let whole = repetitive();
+    for last_night in [whole.clone(), part(&whole, 6..8), resent(&whole, 0, 6), resent(&whole, 4, 6)] {
+        assert_nights_give(&[part(&whole, 0..6), last_night], &whole).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn history_that_came_first_is_not_written_again_when_its_own_traces_come() {
+    let whole = repetitive();
+    assert_nights_give(&[resent(&whole, 0, 4), whole.clone(), part(&whole, 0..2)], &whole).await;
+    assert_nights_give(&[part(&whole, 0..2), resent(&whole, 0, 6)], &whole).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn older_traces_that_come_later_take_their_place() {
+    let whole = repetitive();
+    let world = World::new();
+    world.import(&[&part(&whole, 4..8)]).await;
+    world.import(&[&part(&whole, 0..4)]).await;
+    world.assert_holds(&whole).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_that_failed_one_night_and_was_retried_the_next_is_there_once() {
+    let retried = saying("a", &["hi", "hello", "why?", "because"]);
+    let mut failed = part(&retried, 0..3);
+    failed.messages[2].timestamp -= 500;
+    let world = World::new();
+    for night in [&failed, &part(&retried, 2..4), &part(&retried, 2..4)] {
+        world.import(&[night]).await;
+    }
+    world.assert_holds(&retried).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reply_that_comes_late_is_extracted_and_its_question_stays_the_first_tasks() {
+    let (world, conversation) = (World::new(), turns("a", 2));
+    world.import(&[&part(&conversation, 0..3)]).await;
+    let second = world.import(&[&conversation]).await;
+    assert_eq!(second.imported_messages, 1);
+    world.assert_holds(&conversation).await;
+    world.undo(&second.task_id).await;
+    assert_eq!(world.texts(), texts(&part(&conversation, 0..3)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_threadless_conversation_stays_in_the_session_where_it_began() {
+    let whole = threadless(turns("a", 4));
+    let start = Conversation { trace_ids: whole.trace_ids[..2].to_vec(), ..part(&whole, 0..4) };
+    assert_nights_give(&[start, threadless(resent(&whole, 0, 6))], &whole).await;
+    assert_nights_give(&[whole.clone(), threadless(resent(&whole, 0, 4))], &whole).await;
+    assert_nights_give(&[threadless(resent(&whole, 0, 4)), whole.clone()], &whole).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn equal_words_at_equal_times_in_two_traces_are_two_conversations() {
+    let world = World::new();
+    for trace in ["one", "other"] {
+        world.import(&[&threadless(saying(trace, &["hi", "hello"]))]).await;
+        world.lose_checkpoint();
+    }
+    assert_eq!(world.texts().len(), 4);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_session_that_the_original_began_gets_only_the_turns_that_it_lacks() {
+    let (world, conversation) = (World::new(), repetitive());
+    world.import_as_the_original(&conversation, 3);
+    let report = world.import(&[&conversation]).await;
+    assert_eq!((report.already_there, report.imported_messages, world.texts().len()), (6, 2, 14));
+    assert_eq!(world.import(&[&conversation]).await.writes, 0);
+    assert_eq!((world.undo(&report.task_id).await.rows, world.texts().len()), (2, 12));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_session_that_was_captured_live_is_left_out() {
+    let world = World::new();
+    let proxied = |id: &str| Conversation { live_session_id: Some(id.into()), ..turns(id, 1) };
+    world.insert("captured", Role::User, "with its wrappers", LAST_WEEK);
+    let report = world.import(&[&proxied("captured"), &proxied("missed")]).await;
+    assert_eq!((report.imported_messages, report.held_back[0].reason), (2, HoldReason::CapturedLive));
+}
+
+#[tokio::test(start_paused = true)]
+async fn rows_that_someone_deleted_are_written_again_past_the_cursor() {
+    let (world, conversation) = (World::new(), turns("a", 6));
+    world.import(&[&conversation]).await;
+    world.gateway.rows().iter().for_each(|row| world.gateway.remove(&row.id));
+    world.import(&[&conversation]).await;
+    world.assert_holds(&conversation).await;
+    assert_eq!(world.sessions(), [conversation.session_id]);
+}

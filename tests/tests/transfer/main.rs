@@ -1,0 +1,13 @@
+//! The engine against the Gateway's double, under a clock that never really waits.
+
+mod batching;
+mod checkpoint;
+mod connecting;
+mod faults;
+mod growing;
+mod people;
+mod simulation;
+mod stores;
+mod undoing;
+mod verifying;
+mod world;

@@ -1,0 +1,48 @@
+//! Switches reconciliation off from outside the engine.
+
+use async_trait::async_trait;
+use memferry_core::Result;
+use memferry_core::store::{
+    Batch, Destination, MemoryCore, Outcome, Page, Pipeline, Query, Scope, Store, Traits,
+};
+
+/// Never reads the real store. It answers from a record of the writes that were said to succeed.
+pub struct Credulous {
+    pub real: MemoryCore,
+    pub record: MemoryCore,
+}
+
+#[async_trait(?Send)]
+impl Store for Credulous {
+    fn destination(&self) -> Destination {
+        self.real.destination()
+    }
+
+    fn traits(&self) -> Traits {
+        self.real.traits()
+    }
+
+    async fn check(&self, scope: &Scope) -> Result<()> {
+        self.real.check(scope).await
+    }
+
+    async fn add(&self, batches: &[Batch]) -> Vec<Outcome> {
+        let outcomes = self.real.add(batches).await;
+        let accepted =
+            batches.iter().zip(&outcomes).filter(|(_, outcome)| matches!(outcome, Outcome::Accepted(_)));
+        self.record.add(&accepted.map(|(batch, _)| batch.clone()).collect::<Vec<_>>()).await;
+        outcomes
+    }
+
+    async fn query(&self, scope: &Scope, query: &Query) -> Result<Page> {
+        self.record.query(scope, query).await
+    }
+
+    async fn delete(&self, scope: &Scope, ids: &[String]) -> Result<()> {
+        self.record.delete(scope, ids).await
+    }
+
+    async fn pipeline(&self) -> Result<Option<Pipeline>> {
+        self.real.pipeline().await
+    }
+}

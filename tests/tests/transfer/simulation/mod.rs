@@ -1,0 +1,43 @@
+//! Runs the real engine through random schedules of every fault. `MEMFERRY_SCHEDULES=10000` runs more of them, and
+//! `MEMFERRY_FIRST_SEED` chooses where they start.
+
+mod credulous;
+mod project;
+mod schedule;
+
+use std::ops::Range;
+
+use schedule::{Outcome, Schedule};
+
+fn run(seeds: Range<u64>, reconciles: bool) -> impl Iterator<Item = (u64, Result<Outcome, String>)> {
+    seeds.map(move |seed| {
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        (seed, runtime.block_on(async { Schedule::new(seed, reconciles).play().await }))
+    })
+}
+
+#[test]
+fn nothing_is_lost_doubled_or_left_unextracted() {
+    let setting = |name, default| std::env::var(name).map_or(default, |number| number.parse().expect(name));
+    let (first, schedules) = (setting("MEMFERRY_FIRST_SEED", 0), setting("MEMFERRY_SCHEDULES", 150));
+    let (mut total, mut failures) = (Outcome::default(), Vec::new());
+    for (seed, outcome) in run(first..first + schedules, true) {
+        match outcome {
+            Ok(outcome) => total.add(outcome),
+            Err(failure) => failures.push(format!("seed {seed}: {failure}")),
+        }
+    }
+    println!("{schedules} schedules: {total:?}");
+    assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn without_reconciliation_messages_are_lost_and_doubled() {
+    for harm in ["lost", "doubled"] {
+        assert!(
+            run(0..100, false).any(|(_, outcome)| outcome.is_err_and(|failure| failure.contains(harm))),
+            "{harm}"
+        );
+    }
+}

@@ -1,0 +1,82 @@
+//! Undo removes what the task wrote, and nothing else.
+
+use memferry_core::ErrorCode;
+use memferry_core::conversation::Role;
+use memferry_tests::gateway::{Fault, ReadFault};
+
+use crate::world::{World, part, texts, turns};
+
+#[tokio::test(start_paused = true)]
+async fn rows_whose_reply_was_lost_go_and_other_peoples_stay() {
+    let (mut world, conversation) = (World::new(), turns("a", 6));
+    world.options.patience.retries = 0;
+    world.gateway.script([Fault::None, Fault::LoseReply]);
+    world.gateway.script_reads([ReadFault::None, ReadFault::None, ReadFault::Unreachable]);
+    world.try_import(&[&conversation]).await.unwrap_err();
+    let [first, last] = [0, 10].map(|index| &conversation.messages[index]);
+    let mut theirs = vec![
+        world.insert(&conversation.session_id, Role::User, &first.content, first.timestamp),
+        world.insert(&conversation.session_id, Role::User, "at the same moment", last.timestamp),
+        world.insert(&conversation.session_id, Role::User, &last.content, last.timestamp + 1),
+    ];
+    let task = world.open().await.unwrap().checkpoint.last_import().unwrap();
+    assert_eq!(world.undo(&task.id).await.rows, 12);
+    assert_eq!(world.undo(&task.id).await.rows, 0);
+    theirs.retain(|id| world.gateway.rows().iter().any(|row| row.id == *id));
+    assert_eq!((theirs.len(), world.texts().len()), (3, 3));
+}
+
+#[tokio::test(start_paused = true)]
+async fn importing_again_is_extracted_again_which_cures_a_model_that_was_down() {
+    let (world, conversation) = (World::new(), turns("a", 6));
+    world.gateway.configure(|settings| settings.model_down = true);
+    for _ in 0..2 {
+        world.undo(&world.import(&[&conversation]).await.task_id).await;
+    }
+    world.gateway.configure(|settings| settings.model_down = false);
+    world.import(&[&conversation]).await;
+    world.assert_holds(&conversation).await;
+    assert_eq!(world.sessions(), [format!("{}:3", conversation.session_id)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_later_task_is_undone_without_the_earlier_one() {
+    let (world, conversation) = (World::new(), turns("a", 6));
+    world.import(&[&part(&conversation, 0..4)]).await;
+    let second = world.import(&[&conversation]).await;
+    world.import(&[&conversation]).await;
+    assert_eq!(world.open().await.unwrap().checkpoint.last_import().unwrap().id, second.task_id);
+    world.undo(&second.task_id).await;
+    assert_eq!(world.texts(), texts(&part(&conversation, 0..4)));
+    world.import(&[&conversation]).await;
+    world.assert_holds(&conversation).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn chosen_conversations_go_with_the_memories_that_came_only_from_them() {
+    let (world, [alone, shared, kept]) =
+        (World::new(), ["alone", "shared", "kept"].map(|name| turns(name, 1)));
+    world.insert(&shared.session_id, Role::User, "someone else's", 1);
+    let report = world.import(&[&alone, &shared, &kept]).await;
+    let (transfer, chosen) = (world.open().await.unwrap(), [alone.session_id, shared.session_id]);
+    let unknown = transfer.plan_undo(&report.task_id, Some(&["typo".into()])).await;
+    assert_eq!(unknown.unwrap_err().code, ErrorCode::NotFound);
+
+    let plan = transfer.plan_undo(&report.task_id, Some(&chosen)).await.unwrap();
+    assert_eq!((plan.rows, plan.sessions[1].other_rows, plan.memories.len(), plan.notes.len()), (4, 1, 1, 2));
+    assert_eq!((world.texts().len(), world.gateway.memories().len()), (7, 3));
+    transfer.undo(&plan, true).await.unwrap();
+    assert_eq!((world.texts().len(), world.gateway.memories().len()), (3, 2));
+    assert!(!transfer.checkpoint.task(&report.task_id).unwrap().undone);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_is_not_undone_on_another_store() {
+    let mut world = World::new();
+    let report = world.import(&[&turns("a", 1)]).await;
+    world.connection.service_id = "other".into();
+    assert_eq!(
+        world.open().await.unwrap().plan_undo(&report.task_id, None).await.unwrap_err().code,
+        ErrorCode::Usage
+    );
+}

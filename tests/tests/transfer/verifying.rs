@@ -1,0 +1,55 @@
+//! Verify sorts every message, and a replacement cures what it finds doubled.
+
+use memferry_core::conversation::Role;
+use memferry_core::transfer::{Counts, Verdict};
+
+use crate::world::{File, LAST_WEEK, World, part, saying, turns};
+
+#[tokio::test(start_paused = true)]
+async fn it_tells_same_from_missing_from_doubled_from_not_ours_and_writes_nothing() {
+    let (world, conversation) = (World::new(), saying("a", &["yes", "ok", "yes", "ok", "bye", "bye"]));
+    world.import(&[&conversation]).await;
+    assert_eq!(
+        world.verify(&[&part(&conversation, 2..6)]).await.counts,
+        Counts { same: 4, not_ours: 2, ..Counts::default() }
+    );
+
+    let rows = world.gateway.rows();
+    world.gateway.remove(&rows[0].id);
+    world.gateway.insert(rows[2].clone());
+    world.insert(&conversation.session_id, Role::User, "by the way", LAST_WEEK + 1);
+    let before = (world.gateway.rows(), world.journal.lines.borrow().clone());
+    let verification = world.verify(&[&conversation]).await;
+    assert_eq!(verification.counts, Counts { same: 5, missing: 1, doubled: 1, not_ours: 1 });
+    let missing = &verification.sessions[0].findings[0];
+    assert_eq!((missing.verdict, missing.timestamp), (Verdict::Missing, LAST_WEEK));
+    assert_eq!((world.gateway.rows(), world.journal.lines.borrow().clone()), before);
+
+    world.import(&[&conversation]).await;
+    assert_eq!(
+        world.verify(&[&conversation]).await.counts,
+        Counts { same: 6, not_ours: 1, ..Counts::default() }
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_originals_repeats_are_replaced_only_once_they_are_saved() {
+    let (world, conversation) = (World::new(), turns("a", 4));
+    world.import_as_the_original(&conversation, 4);
+    let verification = world.verify(&[&conversation]).await;
+    assert_eq!(verification.counts, Counts { same: 8, doubled: 12, ..Counts::default() });
+
+    let transfer = world.open().await.unwrap();
+    transfer
+        .replace(&verification.sessions, Box::new(File { disk_is_full: true, ..File::default() }))
+        .await
+        .unwrap_err();
+    assert_eq!(world.texts().len(), 20);
+
+    let backup = File::default();
+    assert_eq!(transfer.replace(&verification.sessions, Box::new(backup.clone())).await.unwrap().removed, 20);
+    assert_eq!(String::from_utf8(backup.bytes.take()).unwrap().lines().count(), 20);
+    world.import(&[&conversation]).await;
+    world.assert_holds(&conversation).await;
+    assert_eq!(world.sessions(), [format!("{}:2", conversation.session_id)]);
+}

@@ -1,0 +1,256 @@
+//! A Gateway, a state file and a clock, and conversations to put through them.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::{StreamExt, stream};
+use memferry_core::Result;
+use memferry_core::conversation::{Conversation, Message, Role, session_id};
+use memferry_core::ports::{ByteStream, Clock, Host, Input, Output};
+use memferry_core::store::{Connection, MemoryCore, Scope};
+use memferry_core::task::{Checkpoint, Event, Monitor};
+use memferry_core::time::Millis;
+use memferry_core::transfer::{Options, People, Report, Transfer, Undone, Verification, address};
+use memferry_tests::gateway::{Gateway, Row, Settings};
+use memferry_tests::simulated::{MemoryJournal, START, SimulatedClock};
+
+pub const LAST_WEEK: Millis = START - 7 * 86_400_000;
+pub const PAST_THE_IDLE_TIMER_MS: u64 = 700_000;
+
+#[derive(Clone)]
+pub struct World {
+    pub gateway: Gateway,
+    pub connection: Connection,
+    pub journal: Rc<MemoryJournal>,
+    pub clock: Rc<SimulatedClock>,
+    pub events: Rc<RefCell<Vec<Event>>>,
+    pub options: Options,
+    pub scope: Scope,
+    pub people: People,
+}
+
+impl World {
+    pub fn new() -> Self {
+        Self::seeded(1)
+    }
+
+    pub fn seeded(seed: u64) -> Self {
+        let api_key = Some("marker-key".into());
+        let gateway = Gateway::new(Settings { api_key, model_ms: 300, latency_ms: 7, ..Settings::default() });
+        Self {
+            connection: gateway.connection(),
+            gateway,
+            journal: Rc::default(),
+            clock: Rc::new(SimulatedClock::new(seed)),
+            events: Rc::default(),
+            options: Options::default(),
+            scope: Scope::default(),
+            people: People::Unsaid,
+        }
+    }
+
+    pub fn client(&self) -> Result<MemoryCore> {
+        let host = Host { http: Rc::new(self.gateway.clone()), clock: self.clock.clone() };
+        MemoryCore::new(host, &self.connection, self.options.patience)
+    }
+
+    /// What a new process would have.
+    pub async fn open(&self) -> Result<Transfer> {
+        let events = self.events.clone();
+        Ok(Transfer {
+            store: Rc::new(self.client()?),
+            checkpoint: Checkpoint::open(self.journal.clone()).await?,
+            clock: self.clock.clone(),
+            monitor: Monitor::new(move |event| events.borrow_mut().push(event)),
+            options: self.options.clone(),
+        })
+    }
+
+    pub async fn try_import(&self, conversations: &[&Conversation]) -> Result<Report> {
+        self.open().await?.import("traces", conversations, &self.scope, &self.people).await
+    }
+
+    pub async fn import(&self, conversations: &[&Conversation]) -> Report {
+        self.try_import(conversations).await.unwrap()
+    }
+
+    pub async fn verify(&self, conversations: &[&Conversation]) -> Verification {
+        let parcels = address(conversations, &self.scope, &self.people).parcels;
+        self.open().await.unwrap().verify(&parcels).await.unwrap()
+    }
+
+    pub async fn undo(&self, task_id: &str) -> Undone {
+        let transfer = self.open().await.unwrap();
+        transfer.undo(&transfer.plan_undo(task_id, None).await.unwrap(), true).await.unwrap()
+    }
+
+    pub fn lose_checkpoint(&self) {
+        self.journal.lines.take();
+    }
+
+    pub fn texts(&self) -> Vec<String> {
+        self.gateway.rows().into_iter().map(|row| row.content).collect()
+    }
+
+    pub fn sessions(&self) -> Vec<String> {
+        let mut ids: Vec<_> = self.gateway.rows().into_iter().map(|row| row.session_id).collect();
+        ids.sort();
+        ids.dedup();
+        ids
+    }
+
+    pub fn unextracted(&self) -> usize {
+        self.gateway.rows().iter().filter(|row| !row.extracted).count()
+    }
+
+    pub fn warned(&self, words: &str) -> bool {
+        self.events
+            .borrow()
+            .iter()
+            .any(|event| matches!(event, Event::Warning { message } if message.en.contains(words)))
+    }
+
+    pub fn calls_to(&self, route: &str) -> usize {
+        self.gateway.take_calls().iter().filter(|path| path.ends_with(route)).count()
+    }
+
+    /// The store holds this and nothing else, and all of it reaches the model in the end.
+    pub async fn assert_holds(&self, conversation: &Conversation) {
+        self.clock.sleep(PAST_THE_IDLE_TIMER_MS).await;
+        assert_eq!(self.texts(), texts(conversation));
+        assert_eq!(self.unextracted(), 0, "{:#?}", self.gateway.rows());
+    }
+
+    /// Stores a row as someone else would.
+    pub fn insert(&self, session_id: &str, role: Role, content: &str, timestamp: Millis) -> String {
+        let Scope { team_id, agent_id, user_id, .. } = self.scope.clone();
+        self.gateway.insert(Row {
+            service_id: self.connection.service_id.clone(),
+            team_id,
+            agent_id,
+            user_id,
+            session_id: session_id.into(),
+            role: if role == Role::User { "user" } else { "assistant" }.into(),
+            content: content.into(),
+            timestamp,
+            recorded_at: timestamp,
+            extracted: true,
+            ..Row::default()
+        })
+    }
+
+    /// As the original importer does: every trace with all of its history, under the trace's own time.
+    pub fn import_as_the_original(&self, conversation: &Conversation, turns: usize) {
+        for trace in (1..=turns).map(|turn| &conversation.messages[..2 * turn]) {
+            let (reply, input) = trace.split_last().unwrap();
+            for (message, time) in input.iter().zip(input[input.len() - 1].timestamp..) {
+                self.insert(&conversation.session_id, message.role, &message.content, time);
+            }
+            self.insert(&conversation.session_id, reply.role, &reply.content, reply.timestamp);
+        }
+    }
+}
+
+/// A thread with a trace for each question. `roles` is spelt like `UAUAA`.
+pub fn shaped(thread: &str, roles: &str) -> Conversation {
+    let lines: Vec<_> =
+        roles.chars().enumerate().map(|(index, role)| format!("{role}{index} in {thread}")).collect();
+    build(thread, roles.chars().zip(lines.iter().map(String::as_str)))
+}
+
+pub fn turns(thread: &str, turns: usize) -> Conversation {
+    shaped(thread, &"UA".repeat(turns))
+}
+
+/// A thread in which the user and the assistant take turns to say these.
+pub fn saying(thread: &str, lines: &[&str]) -> Conversation {
+    build(thread, "UA".chars().cycle().zip(lines.iter().copied()))
+}
+
+fn build<'a>(thread: &str, lines: impl Iterator<Item = (char, &'a str)>) -> Conversation {
+    let mut conversation = Conversation {
+        project_id: "p".into(),
+        thread: Some(thread.into()),
+        session_id: session_id("p", thread),
+        ..Conversation::default()
+    };
+    for ((role, content), timestamp) in lines.zip((LAST_WEEK..).step_by(2000)) {
+        let traces = &mut conversation.trace_ids;
+        if role == 'U' || traces.is_empty() {
+            traces.push(format!("{thread}-{}", traces.len()));
+        }
+        let role = if role == 'U' { Role::User } else { Role::Assistant };
+        conversation.messages.push(Message {
+            role,
+            content: content.into(),
+            timestamp,
+            trace: traces.len() as u32 - 1,
+        });
+    }
+    conversation
+}
+
+/// What a read of only some of its traces gives, if they do not resend history.
+pub fn part(conversation: &Conversation, range: std::ops::Range<usize>) -> Conversation {
+    Conversation { messages: conversation.messages[range].to_vec(), ..conversation.clone() }
+}
+
+/// What the trace of the question at `question` gives alone, if it resends the history from `start`.
+pub fn resent(conversation: &Conversation, start: usize, question: usize) -> Conversation {
+    let mut alone = part(conversation, start..question + 2);
+    let asked = &conversation.messages[question];
+    alone.trace_ids = vec![conversation.trace_ids[asked.trace as usize].clone()];
+    alone.messages.iter_mut().for_each(|message| message.trace = 0);
+    alone.messages[..=question - start]
+        .iter_mut()
+        .zip(asked.timestamp..)
+        .for_each(|(message, time)| message.timestamp = time);
+    alone
+}
+
+pub fn threadless(conversation: Conversation) -> Conversation {
+    Conversation { thread: None, session_id: session_id("p", &conversation.trace_ids[0]), ..conversation }
+}
+
+pub fn texts(conversation: &Conversation) -> Vec<String> {
+    conversation.messages.iter().map(|message| message.content.to_string()).collect()
+}
+
+#[derive(Clone, Default)]
+pub struct File {
+    pub bytes: Rc<RefCell<Vec<u8>>>,
+    pub disk_is_full: bool,
+}
+
+#[async_trait(?Send)]
+impl Input for File {
+    fn name(&self) -> &str {
+        "file"
+    }
+
+    fn size(&self) -> Option<u64> {
+        None
+    }
+
+    async fn read_from(&self, offset: u64) -> Result<ByteStream> {
+        Ok(stream::iter([Ok(self.bytes.borrow()[offset as usize..].to_vec().into())]).boxed_local())
+    }
+}
+
+#[async_trait(?Send)]
+impl Output for File {
+    async fn write(&mut self, bytes: Bytes) -> Result<()> {
+        self.bytes.borrow_mut().extend(bytes);
+        Ok(())
+    }
+
+    async fn finish(self: Box<Self>) -> Result<String> {
+        if self.disk_is_full {
+            Err(memferry_core::error!(Storage, "Full.", "已满。"))
+        } else {
+            Ok("file".into())
+        }
+    }
+}
