@@ -3,6 +3,7 @@
 mod bad_input;
 mod importing;
 mod leaks;
+mod moving_memories;
 mod previewing;
 mod relay;
 mod second_thoughts;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::Role;
+use crate::json::Json;
 use crate::source::read_date;
 use crate::time::{self, Millis};
 use crate::{Text, text};
@@ -42,9 +43,17 @@ struct Line<'a> {
 }
 
 impl<'a> SavedMessage<'a> {
-    /// None if the line is not shaped like a message at all.
+    /// None if the line is not meant as a message.
     pub fn parse(json: &'a str) -> Option<Result<Self, Text>> {
-        let line: Line<'_> = serde_json::from_str(json).ok()?;
+        let Ok(line) = serde_json::from_str::<Line<'_>>(json) else {
+            let object = Json::parse(json).ok()?;
+            let reason = text!(
+                "A message needs session_id, content, timestamp, and the role user or assistant; mend it.",
+                "消息必须包含 session_id、content、timestamp，且 role 为 user 或 assistant；请修正。"
+            );
+            return (object.get("role").is_some() && object.get("strategy_type").is_none())
+                .then_some(Err(reason));
+        };
         if line.session_id.trim().is_empty() || line.content.trim_matches('\0').is_empty() {
             return Some(Err(text!(
                 "The message has an empty session_id or content; fill it in.",

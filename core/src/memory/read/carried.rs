@@ -36,7 +36,7 @@ impl<'a> CarriedScan<'a> {
                 let joined = pieces
                     .into_iter()
                     .rev()
-                    .reduce(|first, next| L0 { content: first.content + &next.content, ..first });
+                    .reduce(|first, next| L0 { content: first.content + &next.content, ..next });
                 joined.and_then(carried).into_iter().collect()
             });
             return Ok(whole);

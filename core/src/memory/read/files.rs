@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::{LONGEST_LINE_BYTES, Pass};
+use super::Pass;
+use super::cutter::Cutter;
 use crate::memory::backup::{FileInfo, LineHash, Manifest, listed_name};
 use crate::memory::{MOST_BYTES, MOST_RECORDS, is_manifest};
 use crate::ports::Input;
-use crate::source::{Decoded, Lines};
 use crate::{Result, error, text};
 
 pub(super) async fn read(inputs: &[Rc<dyn Input>], pass: &mut Pass<'_>) -> Result<()> {
@@ -26,7 +26,7 @@ pub(super) async fn read(inputs: &[Rc<dyn Input>], pass: &mut Pass<'_>) -> Resul
             |(folder, info): &(&str, FileInfo)| *folder == folder_of(name) && info.name == listed_name(name);
         let expected = listed.iter().position(is_listed).map(|at| listed.remove(at).1);
         let (mut hash, before) = (LineHash::default(), pass.lines);
-        let mut lines = Lines::new(Decoded::open(&***file).await?, LONGEST_LINE_BYTES);
+        let mut lines = Cutter::open(&***file).await?;
         while let Some(chunk) = pass.monitor.unless_cancelled(lines.next()).await? {
             for line in &chunk {
                 text_bytes += line.text.len() as u64;

@@ -1,6 +1,7 @@
 //! Reads files and stores into one stream of checked entries.
 
 mod carried;
+mod cutter;
 mod files;
 mod layers;
 mod paging;

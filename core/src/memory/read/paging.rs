@@ -36,13 +36,14 @@ pub(in crate::memory) struct Pager<L> {
     offset: Option<usize>,
     sweeps: u32,
     steps_back: u32,
+    was_blank: bool,
     /// Hashes of the ids seen, and of their versions.
     seen: HashSet<u64>,
 }
 
 impl<L: List> Pager<L> {
     pub fn new(list: L) -> Self {
-        Self { list, offset: Some(0), sweeps: 0, steps_back: 0, seen: HashSet::default() }
+        Self { list, offset: Some(0), sweeps: 0, steps_back: 0, was_blank: false, seen: HashSet::default() }
     }
 
     /// The rows of the next page that were not seen before. There may be none.
@@ -51,8 +52,12 @@ impl<L: List> Pager<L> {
         let (mut rows, total) = self.list.page(offset, PAGE).await?;
         let is_known = |row: &L::Row| self.seen.contains(&hash(L::identity(row)));
 
-        // A Gateway whose database fails answers that the list is empty.
-        if (total == 0 && offset > 0) || self.steps_back > MOST_STEPS_BACK {
+        // A Gateway whose database fails answers that the list is empty, so that is believed only when said twice.
+        let was_blank = std::mem::replace(&mut self.was_blank, total == 0);
+        if total == 0 && !was_blank {
+            return Ok(Some(Vec::new()));
+        }
+        if (total == 0 && !self.seen.is_empty()) || self.steps_back > MOST_STEPS_BACK {
             return Err(error!(
                 Service,
                 "The store's list of rows kept changing or went blank while it was read; check the store and try again.",
