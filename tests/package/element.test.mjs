@@ -6,7 +6,7 @@ import axe from "axe-core";
 import { launchChromium, watchErrors } from "../browser/support/chromium.mjs";
 import { serveFolder } from "../browser/support/static-server.mjs";
 import { SAMPLE, project } from "./support/installed.mjs";
-import { thread } from "./support/traces.mjs";
+import { jsonl, thread } from "./support/traces.mjs";
 
 const folder = await project();
 await copyFile(SAMPLE, path.join(folder, "sample.jsonl"));
@@ -57,6 +57,12 @@ test("a long list is drawn a hundred at a time", async (t) => {
   assert.equal(await page.locator(".row").count(), 100);
   await page.getByRole("button", { name: "Show more (50 left)" }).click();
   assert.equal(await page.locator(".row").count(), 150);
+});
+
+test("a line that cannot be read is mentioned above the rest", async (t) => {
+  const { page, messages } = await show(t, { input: `${jsonl(thread("a", ["Q", "A"]))}{"id": oops}\n` });
+  assert.match(await page.getByRole("alert").textContent(), /1 part of the input could not be read.*line 2/);
+  assert.deepEqual(await messages(), ["Q", "A"]);
 });
 
 test("a failure is shown in the element's language", async (t) => {

@@ -106,6 +106,7 @@ test("a stream that fails gives no partial result", async () => {
     throw cause;
   }
   await assert.rejects(preview(failing()), { code: "bad_input", cause });
+  await assert.rejects(preview([createReadStream(SAMPLE), createReadStream(`${SAMPLE}.gone`)]), { code: "bad_input" });
 });
 
 test("an abort stops a stream that has stalled", async () => {

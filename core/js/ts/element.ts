@@ -1,6 +1,6 @@
 // <memferry-preview>: importing this file defines the element.
 
-import type { Conversation, Input, Preview, PreviewOptions } from "./index.js";
+import type { Conversation, Input, Preview, PreviewOptions, Problems } from "./index.js";
 import { MemferryError, languageOf } from "./error.js";
 import { Browser } from "./element/browser.js";
 import { h } from "./element/dom.js";
@@ -10,7 +10,7 @@ import { wordsIn } from "./element/words.js";
 type State =
   | { kind: "loading" }
   | { kind: "failed"; error: Error }
-  | { kind: "ready"; conversations: readonly Conversation[] };
+  | { kind: "ready"; conversations: readonly Conversation[]; problems?: Problems };
 
 const PROPERTIES = ["options", "src", "input", "conversations"] as const;
 
@@ -100,7 +100,7 @@ export class MemferryPreview extends Base {
       signal.throwIfAborted();
       const detail = await preview(await open(signal), { ...this.#options, signal });
       signal.throwIfAborted();
-      this.#show({ kind: "ready", conversations: detail.conversations });
+      this.#show({ kind: "ready", conversations: detail.conversations, problems: detail.problems });
       this.#emit("memferry-load", detail);
     } catch (thrown) {
       if (signal.aborted) return;
@@ -125,6 +125,10 @@ export class MemferryPreview extends Base {
     } else {
       const chosen = (conversation: Conversation) => this.#emit("memferry-select", conversation);
       this.#root.replaceChildren(new Browser(state.conversations, words, chosen).element);
+    }
+    const [count, first] = state.kind === "ready" ? [state.problems?.count, state.problems?.listed[0]] : [];
+    if (count && first) {
+      this.#root.prepend(h("p", { class: "problems", role: "alert" }, words.unread(count), first.message[language]));
     }
   }
 

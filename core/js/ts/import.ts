@@ -2,7 +2,7 @@ import { MemferryError } from "./error.js";
 import type { Connection, Overview, Patience, People, Report, Scope, WritingOptions } from "./generated/types.js";
 import type { Input } from "./input.js";
 import { type Journal, Run } from "./job.js";
-import { type PreviewOptions, read } from "./preview.js";
+import { type PreviewOptions, read, sourceOf } from "./preview.js";
 import { loadFullCore } from "./wasm.js";
 
 export interface ImportOptions extends PreviewOptions {
@@ -28,6 +28,7 @@ export interface Imported extends Overview {
 export async function importTraces(input: Input, options: ImportOptions): Promise<Imported> {
   const { signal, onProgress, onEvent, language, journal, ...rest } = options ?? {};
   const { memory, scope, people: said, dry_run, writing, ...reading } = rest;
+  const source = sourceOf(input, language);
   const people: Partial<People> = said ?? { mode: "unsaid" };
   const user = people.mode === "each_their_own" ? {} : { "scope.user_id": scope?.user_id };
   const ids = { "scope.team_id": scope?.team_id, "scope.agent_id": scope?.agent_id, ...user };
@@ -42,7 +43,7 @@ export async function importTraces(input: Input, options: ImportOptions): Promis
   const core = await loadFullCore(language);
   return Run.start(core, { signal, onProgress, onEvent, language }, async (run) => {
     core.check(request);
-    const { overview, name } = await read(run, input, reading);
+    const { overview, name } = await read(run, source, reading);
     const report = await inTurn(signal, () => core.write(run.job, name, request, run.log(journal)));
     return { report: JSON.parse(report), ...overview };
   });

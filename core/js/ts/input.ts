@@ -59,10 +59,14 @@ function fileOf(content: unknown, name: string): InputFile | undefined {
   if (content instanceof Blob) {
     return { name: (content as File).name || name, size: content.size, chunks: chunksOf(readBlob(content)) };
   }
-  if (content instanceof Response) return fileOf(content.body ?? "", name);
+  if (content instanceof Response) {
+    return fileOf(content.body ?? "", /([^/?]*)(\?|$)/.exec(content.url)?.[1] || name);
+  }
   if (content instanceof ReadableStream) return { name, chunks: chunksOf(readStream(content)) };
-  if (Symbol.asyncIterator in content) return { name, chunks: chunksOf(content as AsyncIterable<unknown>) };
-  return undefined;
+  if (!(Symbol.asyncIterator in content)) return undefined;
+  // A Node stream that fails with no listener ends the process. Reading it reports the failure later.
+  if ("on" in content && typeof content.on === "function") content.on("error", () => {});
+  return { name, chunks: chunksOf(content as AsyncIterable<unknown>) };
 }
 
 async function* chunksOf(pieces: Iterable<unknown> | AsyncIterable<unknown>): AsyncGenerator<Uint8Array> {

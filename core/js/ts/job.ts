@@ -30,7 +30,7 @@ export class Run {
   readonly job: Job;
   #readers: AsyncIterator<Uint8Array>[] = [];
   #failure: { thrown: unknown } | undefined;
-  readonly language: Language | undefined;
+  #language: Language | undefined;
   #turnStart = performance.now();
 
   /** Rejects with the first thing that went wrong, since later failures only follow from it. */
@@ -53,7 +53,7 @@ export class Run {
   }
 
   private constructor(core: Core, { onProgress, onEvent, language }: Control) {
-    this.language = language;
+    this.#language = language;
     this.job = new core.Job((json: string) => {
       if (this.#failure || !(onProgress || onEvent)) return;
       try {
@@ -75,7 +75,7 @@ export class Run {
         en: `Reading ${name} failed part of the way; see this error's cause, and give it again.`,
         zh: `读取 ${name} 时中途出错；请查看此错误的 cause，然后重新传入。`,
       };
-      throw new MemferryError("bad_input", messages, this.language, { cause });
+      throw new MemferryError("bad_input", messages, this.#language, { cause });
     };
     const next = async () => {
       await this.breathe();

@@ -8,7 +8,7 @@ import type {
   Patience,
   ReadingOptions,
 } from "./generated/types.js";
-import { type Input, filesOf } from "./input.js";
+import { type Input, type InputFile, filesOf } from "./input.js";
 import { type Control, Run } from "./job.js";
 import { loadCore, loadFullCore } from "./wasm.js";
 
@@ -53,9 +53,10 @@ export function fromOpik(options: OpikOptions): Input {
 /** Finds the conversations in some traces, exactly as an import would write them. */
 export async function preview(input: Input, options?: PreviewOptions): Promise<Preview> {
   const { signal, onProgress, onEvent, language, ...reading } = options ?? {};
-  const core = await (input instanceof OpikSource ? loadFullCore : loadCore)(language);
+  const source = sourceOf(input, language);
+  const core = await (source instanceof OpikSource ? loadFullCore : loadCore)(language);
   return Run.start(core, { signal, onProgress, onEvent, language }, async (run) => {
-    const { overview } = await read(run, input, reading);
+    const { overview } = await read(run, source, reading);
     const conversations: Conversation[] = [];
     for (let page = run.job.next_page(); page; page = run.job.next_page()) {
       const [json, text] = page as [string, string];
@@ -71,13 +72,20 @@ export async function preview(input: Input, options?: PreviewOptions): Promise<P
   });
 }
 
+type Source = OpikSource | InputFile[];
+
+/** @internal Called before anything is awaited, since a file list can be cleared and a stream fail meanwhile. */
+export function sourceOf(input: Input, language?: string): Source {
+  return input instanceof OpikSource ? input : filesOf(input, language);
+}
+
 /** @internal */
-export async function read(run: Run, input: Input, { filter = {}, ...options }: PreviewOptions) {
+export async function read(run: Run, source: Source, { filter = {}, ...options }: PreviewOptions) {
   const request = [JSON.stringify(options), JSON.stringify(filter)] as const;
-  if (input instanceof OpikSource) {
-    const json = await (await loadFullCore()).read_opik(run.job, JSON.stringify(input.request()), ...request);
+  if (source instanceof OpikSource) {
+    const json = await (await loadFullCore()).read_opik(run.job, JSON.stringify(source.request()), ...request);
     return { overview: JSON.parse(json) as Overview, name: "Opik" };
   }
-  const files = filesOf(input, run.language).map((file) => run.chunks(file));
+  const files = source.map((file) => run.chunks(file));
   return { overview: JSON.parse(await run.job.read(files, ...request)) as Overview, name: files[0]?.name ?? "" };
 }

@@ -19,7 +19,8 @@ const CSS = `
   --_raised: color-mix(in srgb, var(--_text) 5%, var(--_surface));
   --_tint: color-mix(in srgb, var(--_accent) 13%, var(--_surface));
   container-type: inline-size;
-  display: block;
+  display: flex;
+  flex-direction: column;
   box-sizing: border-box;
   height: 34rem;
   overflow: hidden;
@@ -41,10 +42,11 @@ button, input { font: inherit; color: inherit; }
 button { cursor: pointer; }
 :focus-visible { outline: 2px solid var(--_accent); outline-offset: -2px; }
 .quiet { color: var(--_quiet); font-size: 12px; }
-.notice { display: grid; place-content: center; height: 100%; padding: 32px; color: var(--_quiet); text-align: center; }
+.notice { display: grid; place-content: center; flex: 1; padding: 32px; color: var(--_quiet); text-align: center; }
 .notice[role="alert"] { color: light-dark(#b3261e, #ffb4ab); }
+.problems { padding: 8px 14px; background: light-dark(#fff4d6, #3a2f12); color: light-dark(#5c4200, #ffe29a); font-size: 13px; }
 
-.browser { display: grid; grid-template: 100% / minmax(220px, 32%) 1fr; height: 100%; }
+.browser { display: grid; grid-template: 100% / minmax(220px, 32%) 1fr; flex: 1 1 0; }
 .side { display: grid; grid-template: auto 1fr / 100%; border-inline-end: 1px solid var(--_line); }
 .bar { display: grid; gap: 8px; padding: 12px 14px 10px; border-bottom: 1px solid var(--_line); }
 input { padding: 7px 10px; border: 1px solid var(--_line); border-radius: 8px; background: var(--_raised); }

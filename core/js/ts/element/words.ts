@@ -15,6 +15,7 @@ const en = {
   conversations: (count: number) => counted(count, "conversation"),
   messages: (count: number) => counted(count, "message"),
   more: (count: number) => `Show more (${number(count)} left)`,
+  unread: (count: number) => `${counted(count, "part")} of the input could not be read. `,
 };
 
 const zh: typeof en = {
@@ -29,6 +30,7 @@ const zh: typeof en = {
   conversations: (count) => `${number(count)} 段对话`,
   messages: (count) => `${number(count)} 条消息`,
   more: (count) => `显示更多（还有 ${number(count)} 项）`,
+  unread: (count) => `输入中有 ${number(count)} 处无法读取。`,
 };
 
 export type Words = ReturnType<typeof wordsIn>;
