@@ -24,7 +24,7 @@ pub const QUESTIONS: &[&str] = &[
     "message",
     "msg",
     "utterance",
-    "querystr",
+    "querystr", "resume",
     "问题",
 ];
 /// Fields that hold the question in a chat, and other things elsewhere.
@@ -80,7 +80,7 @@ pub const ANSWERS: &[&str] = &[
     "outputtext",
     "completion",
     "assistant",
-    "chatmessage",
+    "chatmessage", "interrupt",
     "回答",
 ];
 /// So many of the first [`ANSWERS`] are a model's own response.
