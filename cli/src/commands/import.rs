@@ -137,11 +137,7 @@ async fn into_file(
 fn introduce(preview: &Preview, console: &Console) {
     for trace in &preview.traces {
         if let Some(reason) = trace.skipped {
-            console.skipped(
-                preview.projects.first().map_or("", |project| &project.id),
-                &format!("trace={}", trace.id),
-                &reason.label(),
-            );
+            console.skipped(&trace.project_id, &format!("trace={}", trace.id), &reason.label());
         }
     }
     Outlook::of(preview).lines().iter().for_each(|line| console.aside(console.words(line)));

@@ -36,7 +36,8 @@ pub async fn load(args: &ReadArgs, source: &Source, console: &Console, monitor: 
     // Opik has chosen the projects already.
     let projects = if matches!(source, Source::Files(_)) { args.source.projects() } else { Vec::new() };
     let project_id = projects.first().filter(|_| projects.len() == 1).cloned();
-    let options = Options { project_id, ..args.reading.options() };
+    let max_traces = if matches!(source, Source::Files(_)) { args.source.max_traces } else { 0 };
+    let options = Options { project_id, max_traces, ..args.reading.options() };
     let mut loaded = preview::load(source, &options, monitor, None).await?;
     console.clear_progress();
     console.learn_projects(&loaded.preview.projects);

@@ -15,7 +15,7 @@ pub const DISTINCTIVE_BYTES: usize = 40;
 #[derive(Clone, Copy)]
 pub struct Spoken {
     pub text: TextId,
-    /// None for a message that only a later history revealed.
+    /// None for a message that only a later history revealed, and that has no time of its own.
     pub time: Option<Millis>,
     pub place: Place,
     pub trace: u32,

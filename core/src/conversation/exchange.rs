@@ -97,12 +97,16 @@ impl Words {
                 answer == Certainty::Sure || (answer == Certainty::Likely && expected)
             }
             (false, _) if question == Certainty::Sure => true,
-            (false, Some(_)) => {
-                let both_guessed = question == Certainty::Guessed && answer == Certainty::Guessed;
+            (false, Some(reply)) => {
+                let words = self.question_text(exchange).is_some_and(is_prose);
+                let doubtful = (question == Certainty::Guessed && (answer == Certainty::Guessed || !words))
+                    || (answer == Certainty::Guessed && !is_prose(reply));
                 let asks = self.question_text(exchange).is_some_and(|text| text.contains(['?', '？']));
-                threaded || asks || !(both_guessed || traits.numeric)
+                threaded || asks || !(doubtful || traits.numeric)
             }
-            (false, None) if question == Certainty::Guessed => threaded && traits.failed,
+            (false, None) if question == Certainty::Guessed => {
+                threaded && traits.failed && self.question_text(exchange).is_some_and(is_prose)
+            }
             (false, None) => {
                 threaded || traits.failed || traits.answered || traits.cut_off || !traits.has_output
             }

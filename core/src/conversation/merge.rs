@@ -67,7 +67,7 @@ impl<'c> Merger<'c> {
             [key] if self.words.texts.is_user(*key) => self.fit_lone_question(exchange.traits, new_speaker),
             _ => {
                 let fit = self.fit_history(asked, exchange.asked_in, trace);
-                self.past_omitted_replies(fit, asked)
+                self.fit_last_question(fit, asked)
             }
         };
         let mut node = if fit.length == 0 { self.tree.tip } else { fit.node };
@@ -181,13 +181,17 @@ impl<'c> Merger<'c> {
         self.skip_reworded(fit, body, asked)
     }
 
-    /// Knows the last question again when the history leaves out the replies before it.
-    fn past_omitted_replies(&self, fit: Fit, asked: usize) -> Fit {
+    /// Knows the last question again when the history leaves out the replies before it, or has it twice
+    /// because the first try failed.
+    fn fit_last_question(&self, fit: Fit, asked: usize) -> Fit {
         let nodes = &self.tree.nodes;
         let same = |&node: &usize| {
             fit.length + 1 == asked && fit.length > 0 && nodes[node].key == self.keys[fit.length]
         };
         let Some(question) = self.thread.last_question.filter(same) else { return fit };
+        if fit.node == Some(question) && self.thread.previous.is_some_and(|(traits, _)| traits.failed) {
+            return Fit { length: asked, ..fit };
+        }
         let mut earlier = std::iter::successors(nodes[question].parent, |&node| nodes[node].parent).take(16);
         let met = earlier.find(|&node| Some(node) == fit.node || self.words.texts.is_user(nodes[node].key));
         if met == fit.node { Fit { length: asked, node: Some(question) } } else { fit }

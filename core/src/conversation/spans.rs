@@ -6,7 +6,7 @@ use super::exchange::{Exchange, Origin, Words};
 use super::history::History;
 use super::records::{Name, Span, SpanKind, Trace};
 use super::similar::similar;
-use crate::extract::{Certainty, Ending, Person, Traits};
+use crate::extract::{Certainty, Ending, Person, Traits, is_prose};
 use crate::order::Order;
 
 /// Deeper spans are left out, which also ends a loop of parents.
@@ -113,8 +113,11 @@ impl<'c> Spans<'c> {
             return vec![root.clone()];
         }
         let quoted = |question: &str| {
-            self.calls()
-                .any(|call| self.words.question_text(call).is_some_and(|text| text.contains(question)))
+            self.calls().any(|call| {
+                self.words
+                    .question_text(call)
+                    .is_some_and(|text| text == question || (is_prose(question) && text.contains(question)))
+            })
         };
         let trusted = |question: &&str| {
             root.traits.question != Certainty::Guessed || self.last_call().is_none() || quoted(question)
@@ -150,7 +153,8 @@ impl<'c> Spans<'c> {
             .or_else(|| others.filter(same_question).max_by_key(|other| other.replied_in.time));
         let Some(source) = source.filter(|_| !asked.traits.failed) else { return exchange };
         if let Some(own) = self.words.reply_text(asked) {
-            let confirmed = self.words.reply_text(source).is_none_or(|text| text.contains(own));
+            let confirmed =
+                self.words.reply_text(source).is_none_or(|text| is_prose(own) && text.contains(own));
             if asked.traits.answer != Certainty::Guessed || confirmed {
                 return exchange;
             }

@@ -32,6 +32,8 @@ struct End<'e> {
 /// Traces are stitched only within a group: one project, end user and pool.
 pub struct Stitcher<'e> {
     words: &'e Words,
+    /// Whether any trace has a history. If none has, only a question with no reply can be continued.
+    any_history: bool,
     ends: Vec<End<'e>>,
     /// The newest end with this whole text, and the newest that may not have been continued.
     by_text: HashMap<u64, (usize, Option<usize>)>,
@@ -43,9 +45,19 @@ pub struct Stitcher<'e> {
 }
 
 impl<'e> Stitcher<'e> {
-    pub fn new(words: &'e Words) -> Self {
+    pub fn new(words: &'e Words, mut exchanges: impl Iterator<Item = &'e Exchange>) -> Self {
+        let any_history = exchanges.any(|exchange| exchange.asked.len() > 1);
         let (by_text, by_last, by_asked) = Default::default();
-        Self { words, ends: Vec::new(), by_text, by_last, by_asked, said: Vec::new(), hashes: Vec::new() }
+        Self {
+            words,
+            any_history,
+            ends: Vec::new(),
+            by_text,
+            by_last,
+            by_asked,
+            said: Vec::new(),
+            hashes: Vec::new(),
+        }
     }
 
     /// The conversation of a trace with these exchanges, which is `fresh` if it continues none. Traces must
@@ -62,6 +74,9 @@ impl<'e> Stitcher<'e> {
             self.ends[end].conversation
         });
 
+        if !self.any_history && !last.replies.is_empty() {
+            return conversation;
+        }
         if !std::ptr::eq(first, last) {
             self.load(group, last);
         }

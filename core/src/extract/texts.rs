@@ -1,7 +1,7 @@
 //! Every distinct message, cleaned once and stored once.
 
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -22,6 +22,12 @@ impl TextId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+}
+
+/// One seed for the whole process, so that collectors can take each other's texts without reading them.
+fn hash_of(text: &str) -> u64 {
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+    HASHER.hash_one(text)
 }
 
 pub struct Entry {
@@ -48,15 +54,14 @@ pub struct Texts {
     entries: Vec<Entry>,
     index: HashTable<TextId>,
     raw: HashTable<Raw>,
-    hasher: RandomState,
     any_unsure: bool,
 }
 
 impl Default for Texts {
     fn default() -> Self {
-        let (index, raw, hasher) = Default::default();
-        let mut texts = Self { entries: Vec::new(), index, raw, hasher, any_unsure: false };
-        texts.insert("".into(), Role::User, texts.hasher.hash_one(""));
+        let (index, raw) = Default::default();
+        let mut texts = Self { entries: Vec::new(), index, raw, any_unsure: false };
+        texts.insert("".into(), Role::User, hash_of(""));
         texts
     }
 }
@@ -68,7 +73,7 @@ impl Texts {
     }
 
     pub fn add_clean(&mut self, text: &Arc<str>, role: Role) -> TextId {
-        self.intern(text, || text.clone(), role, (false, false))
+        self.intern(text, hash_of(text), || text.clone(), role)
     }
 
     /// What is left of a message, if anything, and why the rest went.
@@ -79,7 +84,7 @@ impl Texts {
         dialect: Dialect,
         options: &Options,
     ) -> (Option<TextId>, Reasons) {
-        let hash = self.hasher.hash_one(raw);
+        let hash = hash_of(raw);
         let bit = 1 << dialect as u8;
         let known = self.find(raw, role, hash);
         if known.is_some_and(|id| self[id].already_clean & bit != 0) {
@@ -99,8 +104,9 @@ impl Texts {
             return (Some(id), cleaned.removed);
         }
         let id = (!cleaned.text.is_empty()).then(|| {
-            let masked = cleaned.removed.contains(Reason::Secret);
-            self.intern(&cleaned.text, || cleaned.text.as_ref().into(), role, (masked, cleaned.unsure))
+            let text = &*cleaned.text;
+            let id = self.intern(text, hash_of(text), || text.into(), role);
+            self.mark(id, cleaned.removed.contains(Reason::Secret), cleaned.unsure)
         });
         let result = (if cleaned.chore { Some(TextId::CHORE) } else { id }, cleaned.removed);
         self.raw.insert_unique(hash, Raw { text: raw.into(), role, dialect, hash, result }, |seen| seen.hash);
@@ -110,25 +116,24 @@ impl Texts {
     /// Takes in another's texts, and returns the id that each now has, by its old index.
     pub fn absorb(&mut self, other: Self) -> Vec<TextId> {
         drop(other.raw);
-        let entries = other.entries.into_iter();
-        entries
-            .map(|old| self.intern(&old.text, || old.text.clone(), old.role, (old.masked, old.unsure)))
-            .collect()
+        self.entries.reserve_exact(other.entries.len());
+        self.index.reserve(other.entries.len(), |id| self.entries[id.index()].hash);
+        let moved = other.entries.into_iter().map(|Entry { text, role, hash, masked, unsure, .. }| {
+            let id = self.find(&text, role, hash).unwrap_or_else(|| self.insert(text, role, hash));
+            self.mark(id, masked, unsure)
+        });
+        moved.collect()
     }
 
-    fn intern(
-        &mut self,
-        text: &str,
-        own: impl FnOnce() -> Arc<str>,
-        role: Role,
-        marks: (bool, bool),
-    ) -> TextId {
-        let hash = self.hasher.hash_one(text);
-        let id = self.find(text, role, hash).unwrap_or_else(|| self.insert(own(), role, hash));
+    fn intern(&mut self, text: &str, hash: u64, own: impl FnOnce() -> Arc<str>, role: Role) -> TextId {
+        self.find(text, role, hash).unwrap_or_else(|| self.insert(own(), role, hash))
+    }
+
+    fn mark(&mut self, id: TextId, masked: bool, unsure: bool) -> TextId {
         let entry = &mut self.entries[id.index()];
-        entry.masked |= marks.0;
-        entry.unsure |= marks.1;
-        self.any_unsure |= marks.1;
+        entry.masked |= masked;
+        entry.unsure |= unsure;
+        self.any_unsure |= unsure;
         id
     }
 

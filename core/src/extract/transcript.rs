@@ -156,6 +156,9 @@ impl Transcript {
             let overlap = (1..=output.len().min(input.len() - question - 1))
                 .rev()
                 .find(|&length| same(&input[input.len() - length..], &output[..length]));
+            // A list that is logged very late has the next turns in it too.
+            let held = |line: &Line| input[..question].iter().any(|earlier| earlier.text == line.text);
+            let overlap = overlap.or(matches!(output, [reply] if held(reply)).then_some(1));
             if overlap.is_some() || output.is_empty() {
                 self.lines.drain(self.asked..self.asked + overlap.unwrap_or(0));
                 self.asked = question + 1;

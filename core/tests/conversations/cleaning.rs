@@ -32,6 +32,8 @@ fn wrappers_round_a_question_are_removed() {
         "Hello [input-attachment-1-1704067199000-sdk.png]".to_owned(),
         "Hel\0lo... [truncated 12 chars]".to_owned(),
         format!("{summary}\nHello"),
+format!("Hello\n\nSender (untrusted metadata):{fence}"),
+"Conversation context (untrusted, chronological):\n#1 Sat Dana: one\nmore\n#2 Sat Dana: two\nHello".to_owned(),
         format!("{summary}\nPlease continue the conversation from where we left it off.\nHello"),
     ];
     check(tagged.chain(others).map(|question| (through_proxy(&question, "Hi"), "u:Hello | a:Hi")));

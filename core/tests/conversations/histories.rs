@@ -106,6 +106,16 @@ fn a_history_that_the_app_changed_is_still_known() {
         ),
         (thread(&[("u:1", "A"), ("u:1 | a:A | u:2 | a:B | u:3", "C")]), "u:1 | a:A | u:2 | a:B | u:3 | a:C"),
         (
+            thread(&[
+                ("u:1", "A"),
+                ("u:1 | a:A | u:2", ""),
+                ("u:1 | a:A | u:2 | u:2", "B"),
+                ("u:1 | a:A | u:2 | u:2 | a:B | u:3", "C"),
+            ]),
+            "u:1 | a:A | u:2 | a:B | u:3 | a:C",
+        ),
+        (thread(&[("u:1 | a:A | u:2 | a:B", "A"), ("u:1 | a:A | u:2 | a:B", "B")]), "u:1 | a:A | u:2 | a:B"),
+        (
             thread(&[("u:1", "A"), ("u:1 | u:2", "B"), ("u:1 | u:2 | u:2", "C")]),
             "u:1 | a:A | u:2 | a:B | u:2 | a:C",
         ),

@@ -54,6 +54,9 @@ fn the_question_is_found_wherever_it_is() {
         json!({"ai.prompt": json!({"system": "Be brief.", "prompt": Q}).to_string(), "ai.model.id": "small"}),
         json!({"traceloop.entity.input": json!({"args": [], "kwargs": {"question": Q}}).to_string()}),
         json!({"ticket": 7, "what_they_wrote": Q}),
+        json!({"company": "Acme Corp", "visitor_msg": Q}),
+        json!({"prompt": Q, "definitions": [{"type": "function", "name": "weather"}]}),
+        json!({"question": "a variable of the app", "sys.query": Q}),
     ];
     check(original.into_iter().chain(others).map(|input| (alone(input, json!({"output": A})), BOTH)));
 }
@@ -102,6 +105,7 @@ fn the_reply_is_found_wherever_it_is() {
         json!({"gen_ai.output.messages": [{"role": "assistant", "parts": [{"type": "thinking", "content": "Hm."}, {"type": "text", "content": A}]}]}),
         json!({"ai.response.text": A, "ai.response.finishReason": "stop"}),
         json!({"status": "ok", "advice": A}),
+        json!({"source": "tool", "answer": A}),
         json!({"output": format!("data: {}\n\ndata: {}\n\ndata: [DONE]\n\n", delta("Yes, take"), json!({"token": " a coat."}))}),
         json!({"output": "content='Yes, take' additional_kwargs={} id='1'content=' a coat.' additional_kwargs={} id='1'"}),
     ];
@@ -135,6 +139,12 @@ fn messages_sent_as_telemetry_events_are_read() {
     ]);
     let record = trace(0, json!({"gen_ai.event.start_time": "now"}), Value::Null);
     check([(vec![with(record, json!({"metadata": {"opentelemetry.events": events}}))], BOTH)]);
+}
+
+#[test]
+fn one_word_in_an_unknown_format_counts_only_in_a_thread() {
+    let record = trace(0, json!({"heard": "yes"}), json!({"spoke": "Done"}));
+    check([(vec![record.clone()], "u:yes | a:Done"), (vec![threadless(record)], "")]);
 }
 
 #[test]

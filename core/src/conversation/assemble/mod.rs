@@ -44,8 +44,13 @@ pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Pre
     let turns = turns(collector, &traces, &mut preview);
 
     let mut merger = Merger::new(&collector.words);
-    for members in group(collector, &turns).chunk_by(|a, b| a.0 == b.0) {
-        let members: Vec<&Turn<'_>> = members.iter().map(|&(_, turn)| &turns[turn]).collect();
+    let grouped = group(collector, &turns);
+    let groups = grouped.chunk_by(|a, b| a.0 == b.0);
+    preview.conversations.reserve_exact(groups.clone().count());
+    let mut members = Vec::new();
+    for group in groups {
+        members.clear();
+        members.extend(group.iter().map(|&(_, turn)| &turns[turn]));
         let conversation = write::conversation(&members, &mut merger, &collector.words, &mut preview.traces);
         for turn in &members {
             preview.traces[turn.note].conversation = Some(preview.conversations.len() as u32);
@@ -144,7 +149,8 @@ fn turns<'c>(collector: &'c Collector, traces: &[&'c Trace], preview: &mut Previ
 fn group(collector: &Collector, turns: &[Turn<'_>]) -> Vec<(usize, usize)> {
     let mut threads: HashMap<(&str, &str), usize> = HashMap::default();
     let mut groups: HashMap<(&str, Option<&str>, Option<&str>), usize> = HashMap::default();
-    let mut stitcher = Stitcher::new(&collector.words);
+    let loose = turns.iter().filter(|turn| turn.trace.setting.thread.is_none());
+    let mut stitcher = Stitcher::new(&collector.words, loose.filter_map(|turn| turn.exchanges.first()));
     let mut grouped = Vec::with_capacity(turns.len());
     for (index, turn) in turns.iter().enumerate() {
         let setting = &turn.trace.setting;

@@ -115,13 +115,13 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
         Role::User if starts(CHORES) || (harness && (starts(HARNESS_CHORES) || is_mode(text))) => {
             (Housekeeping, true)
         }
-        Role::User if starts(NOTICES) => (Wrapper, false),
+        Role::User if starts(NOTICES) || is_crew_task(text) => (Wrapper, false),
         Role::User if harness && (starts(HARNESS_NOTICES) || is_log_line(text)) => (Wrapper, false),
         Role::User if harness && is_command(text) => (Housekeeping, false),
         Role::Assistant if SILENCES.contains(&text) => (Housekeeping, false),
         Role::Assistant if harness && HARNESS_SILENCES.contains(&text) => (Housekeeping, false),
         Role::Assistant if harness && starts(&["✅ New session started"]) => (Housekeeping, false),
-        Role::Assistant if harness && starts(&["Tool calls:"]) => (Reason::ToolTraffic, false),
+        Role::Assistant if harness && starts(&["Tool calls:\n"]) => (Reason::ToolTraffic, false),
         _ => return,
     };
     draft.cleaned.chore = draft.replace(reason, String::new()) && chore;
@@ -156,6 +156,10 @@ fn unmarked_last_line(text: &str) -> Option<usize> {
 fn truncation_note(text: &str) -> Option<usize> {
     let before = text.strip_suffix(" chars]")?.trim_end_matches(|c: char| c.is_ascii_digit());
     before.strip_suffix("... [truncated ").map(str::len)
+}
+
+fn is_crew_task(text: &str) -> bool {
+    text.starts_with("Current Task: ") && text.contains("This is the expected criteria for your final answer")
 }
 
 fn is_mode(text: &str) -> bool {

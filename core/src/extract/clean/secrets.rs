@@ -44,6 +44,14 @@ const PREFIXES: &[(&str, usize)] = &[
 /// Prefixes of tokens that have dots in them; `eyJ` is a JSON Web Token.
 const DOTTED: &[&str] = &["eyJ", "ya29.", "SG."];
 const SHORTEST_TOKEN: usize = 16;
+const IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = is_token(byte) || byte == b'.';
+        byte += 1;
+    }
+    table
+};
 
 /// How the names of credentials end, without case, `_` or `-`.
 const KEY_NAMES: &[&str] = &[
@@ -106,13 +114,13 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
 
 fn tokens(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
-    let inside = |byte: &&u8| is_token(**byte) || **byte == b'.';
+    let inside = |byte: &&u8| IN_WORD[usize::from(**byte)];
     let (mut found, mut start) = (Vec::new(), 0);
-    // Looking back from where a token would end passes over ordinary words several at a time.
+    // Moving to the last gap in each window passes over ordinary words several at a time, without branching.
     while let Some(window) = bytes.get(start..start + SHORTEST_TOKEN) {
-        let run = window.iter().rev().take_while(inside).count();
-        if run < SHORTEST_TOKEN {
-            start += SHORTEST_TOKEN - run;
+        let gaps = (0..).zip(window).fold(0_u32, |gaps, (at, byte)| gaps | u32::from(!inside(&byte)) << at);
+        if gaps != 0 {
+            start += gaps.ilog2() as usize + 1;
             continue;
         }
         let end = start + bytes[start..].iter().take_while(inside).count();
@@ -198,6 +206,6 @@ fn is_random(word: &str) -> bool {
         && word.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
-fn is_token(byte: u8) -> bool {
+const fn is_token(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }

@@ -1,11 +1,12 @@
 //! Reads an output: a model's response, a function's result, or a whole state.
 
+use super::guess::{self, is_echo, may_be_speech};
 use super::message::{is_list, pair, speaker};
-use super::question::{find_list, may_be_speech};
+use super::question::find_list;
 use super::vocabulary::{
     self, ALTERNATIVES, ANSWERS, HISTORIES, LABELS, MACHINERY, OUTPUTS, RESPONSES, Speaker, Word,
 };
-use super::{MAX_DEPTH, Reader, is_prose, repr, unfold};
+use super::{MAX_DEPTH, Reader, repr, unfold};
 use crate::conversation::Role;
 use crate::extract::{Certainty, Reason, path};
 use crate::json::Json;
@@ -19,7 +20,7 @@ impl Reader<'_> {
             }
             if let Some(list) = find_list(output, output, false, 0) {
                 self.list(list.node, list.history);
-            } else if let Some(node) = guess(output, input, 0) {
+            } else if let Some(node) = guess::answer(output, input) {
                 self.content(Role::Assistant, node);
                 self.traits.answer = Certainty::Guessed;
             }
@@ -113,6 +114,8 @@ impl Reader<'_> {
     fn answer_in_object(&mut self, node: &Json<'_>, input: Option<&Json<'_>>, depth: usize) -> bool {
         match speaker(node) {
             Some((Speaker::User | Speaker::System, _)) | None => {}
+            // As in `{source: "tool", answer}`.
+            Some((Speaker::ToolCall | Speaker::ToolResult, _)) if names_an_answer(node) => {}
             Some(_) => {
                 let before = (self.lines.len(), self.traits.answer);
                 self.message(node);
@@ -128,8 +131,7 @@ impl Reader<'_> {
             node.fields().filter(|(key, value)| !value.is_null() && !is_echo(key, value, node, input))
         {
             let word = Word::of(key);
-            let rank = vocabulary::rank(ANSWERS, &word)
-                .or_else(|| Some(ANSWERS.len() + vocabulary::rank(OUTPUTS, &word)?));
+            let rank = vocabulary::rank_in(ANSWERS, OUTPUTS, &word);
             let rank = if matches!(word.bytes(), b"messages" | b"outputmessages") {
                 Some(list_rank(value, node))
             } else {
@@ -188,19 +190,17 @@ fn list_rank(list: &Json<'_>, holder: &Json<'_>) -> usize {
     }
 }
 
-/// Chains and graphs return their input's fields beside the new ones.
-fn is_echo(key: &str, value: &Json<'_>, holder: &Json<'_>, input: Option<&Json<'_>>) -> bool {
-    holder.fields().nth(1).is_some() && input.and_then(|input| input.get(key)) == Some(value)
-}
-
 fn is_failure(output: &Json<'_>) -> bool {
     let error = output.get("error").is_some_and(|error| {
         matches!(error, Json::Object(_)) || error.as_str().is_some_and(|text| !text.is_empty())
     });
     let status = matches!(output.text("status"), Some("error" | "failed"));
     // An apology that the app showed is still a reply.
-    (error || status)
-        && !output.fields().any(|(key, value)| value.as_str().is_some() && Word::of(key).is_in(ANSWERS))
+    (error || status) && !names_an_answer(output) && output.get("messages").is_none()
+}
+
+fn names_an_answer(node: &Json<'_>) -> bool {
+    node.fields().any(|(key, value)| value.as_str().is_some() && Word::of(key).is_in(ANSWERS))
 }
 
 /// The text of one chunk of a streamed response.
@@ -234,15 +234,4 @@ fn server_sent(stream: &str) -> Option<String> {
         }
     }
     Some(joined)
-}
-
-/// The longest words that are new, under a name that rules nothing out.
-fn guess<'j, 'a>(node: &'j Json<'a>, input: Option<&Json<'_>>, depth: usize) -> Option<&'j Json<'a>> {
-    let fresh = node.fields().filter(|(key, value)| may_be_speech(key) && !is_echo(key, value, node, input));
-    let texts = fresh.filter_map(|(_, value)| match value {
-        Json::String(text) => is_prose(text).then_some(value),
-        _ if depth < 2 => guess(value, input, depth + 1),
-        _ => None,
-    });
-    texts.max_by_key(|value| value.as_str().map(str::len))
 }

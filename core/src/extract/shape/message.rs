@@ -84,6 +84,11 @@ pub fn is_list(node: &Json<'_>) -> bool {
     })
 }
 
+pub fn has_speech(list: &Json<'_>) -> bool {
+    let mut speakers = list.items().iter().filter_map(|item| speaker(item).or_else(|| tuple(item)));
+    speakers.any(|(speaker, _)| matches!(speaker, Speaker::User | Speaker::Assistant))
+}
+
 /// One earlier turn as `[question, answer]` or `{question, answer}`.
 pub fn pair<'j, 'a>(node: &'j Json<'a>) -> Option<(&'j Json<'a>, &'j Json<'a>)> {
     if let [question @ (Json::String(_) | Json::Null), answer @ (Json::String(_) | Json::Null)] = node.items()

@@ -1,9 +1,10 @@
 //! Finds the messages in an input or an output, whatever wrote it.
 
 mod answer;
+mod guess;
 mod message;
 mod question;
-pub(super) mod repr;
+mod repr;
 mod unfold;
 pub(super) mod vocabulary;
 

@@ -1,8 +1,10 @@
 //! Reads an input: a list of messages, a question, or a history and a question.
 
-use super::message::{is_list, pair, speaker};
+use super::guess;
+use super::message::{has_speech, is_list, pair, speaker};
 use super::vocabulary::{
-    self, HISTORIES, INPUTS, LABELS, MACHINERY, MESSAGE_LISTS, QUESTIONS, SYSTEM_PROMPTS, Speaker, Word,
+    self, BUILT_IN_QUESTION, HISTORIES, INPUTS, LABELS, MACHINERY, MESSAGE_LISTS, OUTPUTS, QUESTIONS,
+    SYSTEM_PROMPTS, Speaker, Word,
 };
 use super::{MAX_DEPTH, Reader, is_identifier, is_prose, unfold};
 use crate::conversation::Role;
@@ -39,15 +41,15 @@ impl Reader<'_> {
                 self.system_prompt("system", value);
             } else if word.is_in(HISTORIES) {
                 earlier = Some(value);
-            } else if word.is_in(QUESTIONS) || word.bytes() == b"query" {
-                question = question.or(value.as_str().map(|_| value));
+            } else if value.as_str().is_some() && (word.is_in(QUESTIONS) || word.bytes() == b"query") {
+                question = question.or(Some((value, word.is_in(QUESTIONS))));
             }
         }
         let Some(list) = list else {
             self.traits.listed = earlier.is_some_and(|history| matches!(history, Json::Array(_)));
             match find_question(input, 0) {
                 Some((node, certainty)) => self.question(node, certainty),
-                None => _ = guess(input, 0).map(|node| self.question(node, Certainty::Guessed)),
+                None => _ = guess::question(input).map(|node| self.question(node, Certainty::Guessed)),
             }
             return;
         };
@@ -66,23 +68,26 @@ impl Reader<'_> {
             return;
         }
         if list.history || !self.ends_with_user() {
-            let beside = find_question(input, 0).map(|(node, _)| node);
-            if let Some(node) = beside.or_else(|| guess(input, 0).filter(|_| list.history)) {
-                self.append_question(node, true);
+            let beside = find_question(input, 0)
+                .filter(|&(_, certainty)| list.history || certainty != Certainty::Guessed);
+            if let Some(node) =
+                beside.map(|(node, _)| node).or_else(|| guess::question(input).filter(|_| list.history))
+            {
+                self.append_question(node, list.history, true);
             }
-        } else if let Some(node) = question {
-            self.append_question(node, false);
+        } else if let Some((node, surely_said)) = question {
+            self.append_question(node, false, surely_said);
         }
     }
 
     /// Puts a question after its history, unless that already ends with it, bare or inside a template.
-    fn append_question(&mut self, node: &Json<'_>, even_if_different: bool) {
+    fn append_question(&mut self, node: &Json<'_>, after_history: bool, even_if_different: bool) {
         let (before, ended_with_user) = (self.lines.len(), self.ends_with_user());
         self.question(node, Certainty::Sure);
         let Some(&question) = self.lines.get(before) else { return };
         let last = self.lines[..before].last().filter(|_| ended_with_user).map(|line| line.text);
         let in_template =
-            |last| !even_if_different && self.texts[last].text.contains(&*self.texts[question.text].text);
+            |last| !after_history && self.texts[last].text.contains(&*self.texts[question.text].text);
         match last {
             Some(last) if last == question.text => self.lines.truncate(before),
             Some(last) if in_template(last) => _ = self.lines.remove(before - 1),
@@ -160,6 +165,11 @@ pub fn find_list<'j, 'a>(
                     return None;
                 }
                 let list = find_list(value, node, history || earlier, depth + 1)?;
+                // Tool definitions have the same `type` as tool messages.
+                let expected = named || list.history || word.is_in(INPUTS) || word.is_in(OUTPUTS);
+                if !expected && !has_speech(list.node) {
+                    return None;
+                }
                 Some(((named, earlier, list.node.items().len()), list))
             });
             lists.max_by_key(|(order, _)| *order).map(|(_, list)| list)
@@ -195,8 +205,11 @@ pub fn find_question<'j, 'a>(node: &'j Json<'a>, depth: usize) -> Option<(&'j Js
                 .filter(|(_, value)| matches!(value, Json::String(_) | Json::Array(_) | Json::Object(_)))
             {
                 let word = Word::of(key);
-                let rank = vocabulary::rank(QUESTIONS, &word)
-                    .or_else(|| Some(QUESTIONS.len() + vocabulary::rank(INPUTS, &word)?));
+                let rank = if key == BUILT_IN_QUESTION {
+                    Some(0)
+                } else {
+                    vocabulary::rank_in(QUESTIONS, INPUTS, &word)
+                };
                 let order = rank.unwrap_or(usize::MAX);
                 if best.is_some_and(|(best, _)| best <= order) {
                     continue;
@@ -219,15 +232,12 @@ pub fn find_question<'j, 'a>(node: &'j Json<'a>, depth: usize) -> Option<(&'j Js
                     (None, _) => None,
                 };
                 // `user` may as well hold a name, so any other words win.
-                let outdone = word.bytes() == b"user"
-                    && !value.as_str().is_some_and(is_prose)
-                    && guess(node, depth).is_some();
-                if let Some((found, certainty)) = found.filter(|_| !outdone) {
-                    best = Some((
-                        order,
-                        (found, if order < QUESTIONS.len() { Certainty::Sure } else { certainty }),
-                    ));
-                }
+                let name = word.bytes() == b"user" && !value.as_str().is_some_and(is_prose);
+                let stands = || !name || guess::question(node).is_none_or(|other| std::ptr::eq(other, value));
+                let Some((found, certainty)) = found.filter(|_| stands()) else { continue };
+                let certainty = if name { Certainty::Guessed } else { certainty };
+                best =
+                    Some((order, (found, if order < QUESTIONS.len() { Certainty::Sure } else { certainty })));
             }
             best.map(|(_, found)| found)
         }
@@ -237,21 +247,4 @@ pub fn find_question<'j, 'a>(node: &'j Json<'a>, depth: usize) -> Option<(&'j Js
 /// Strings and blocks that make one message together.
 fn is_blocks(node: &Json<'_>) -> bool {
     !is_list(node) && node.items().iter().any(|item| item.as_str().is_some() || item.get("text").is_some())
-}
-
-/// The first words under a name that rules nothing out.
-fn guess<'j, 'a>(node: &'j Json<'a>, depth: usize) -> Option<&'j Json<'a>> {
-    node.fields().filter(|(key, _)| may_be_speech(key)).find_map(|(_, value)| match value {
-        Json::String(text) => is_prose(text).then_some(value),
-        _ if depth < 2 => guess(value, depth + 1),
-        _ => None,
-    })
-}
-
-pub fn may_be_speech(key: &str) -> bool {
-    let word = Word::of(key);
-    let attribute = key.contains('.') && !key.ends_with(".value");
-    !attribute
-        && ![MACHINERY, LABELS, SYSTEM_PROMPTS, HISTORIES].iter().any(|table| word.is_in(table))
-        && ![&b"id"[..], b"name", b"path", b"time"].iter().any(|end| word.bytes().ends_with(end))
 }

@@ -4,6 +4,8 @@
 
 use crate::extract::Reason;
 
+/// Dify's field for the question, which outranks the variables that an app defines beside it.
+pub const BUILT_IN_QUESTION: &str = "sys.query";
 /// Fields that hold only what a person said.
 pub const QUESTIONS: &[&str] = &[
     "userprompt",
@@ -24,7 +26,8 @@ pub const QUESTIONS: &[&str] = &[
     "message",
     "msg",
     "utterance",
-    "querystr", "resume",
+    "querystr",
+    "resume",
     "问题",
 ];
 /// Fields that hold the question in a chat, and other things elsewhere.
@@ -80,7 +83,8 @@ pub const ANSWERS: &[&str] = &[
     "outputtext",
     "completion",
     "assistant",
-    "chatmessage", "interrupt",
+    "chatmessage",
+    "interrupt",
     "回答",
 ];
 /// So many of the first [`ANSWERS`] are a model's own response.
@@ -210,6 +214,11 @@ pub const LABELS: &[&str] = &[
 
 pub fn rank(table: &[&str], word: &Word) -> Option<usize> {
     table.iter().position(|name| name.as_bytes() == word.bytes())
+}
+
+/// The rank in two tables, one after the other.
+pub fn rank_in(first: &[&str], second: &[&str], word: &Word) -> Option<usize> {
+    rank(first, word).or_else(|| Some(first.len() + rank(second, word)?))
 }
 
 /// A name without its case, separators or namespace: `sys.userId` is `userid`.
