@@ -7,7 +7,7 @@ use memferry_web_protocol::{Event, Started, Work};
 use web_sys::Blob;
 
 use crate::places::{BucketForm, OpikForm, SiteForm};
-use crate::screens::{Draft, Shelf, TaskList};
+use crate::screens::{Browsing, Draft, TaskList};
 use crate::{browser, ui, worker};
 
 /// It lives as long as the page, so closures can copy it freely.
@@ -24,7 +24,7 @@ pub struct State {
     pub source_store: SiteForm,
     pub draft: Draft,
     pub tasks: TaskList,
-    pub shelf: RwSignal<Shelf>,
+    pub browsing: Browsing,
     /// The latest report of work that is not a task.
     pub progress: RwSignal<Option<(Work, Progress)>>,
     /// Why that work is taking its time.
@@ -42,7 +42,7 @@ impl State {
             source_store: SiteForm::new("source", &relay),
             draft: Draft::default(),
             tasks: TaskList::default(),
-            shelf: RwSignal::default(),
+            browsing: Browsing::default(),
             progress: RwSignal::new(None),
             delay: RwSignal::new(None),
         }));

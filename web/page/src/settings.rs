@@ -28,7 +28,11 @@ pub struct Setting {
 impl Setting {
     /// What `memferry serve` was `given` at its start comes before what is remembered.
     pub fn new(name: &str, given: Option<&str>, default: &str) -> Self {
-        let value = given.map(str::to_owned).or_else(|| load(name)).unwrap_or_else(|| default.to_owned());
+        let value = given
+            .filter(|given| *given != default)
+            .map(str::to_owned)
+            .or_else(|| load(name))
+            .unwrap_or_else(|| default.to_owned());
         Self { name: StoredValue::new(name.to_owned()), value: RwSignal::new(value) }
     }
 

@@ -93,6 +93,10 @@ pub struct ListTasks;
 pub struct TaskView {
     pub task: Task,
     pub site: Site,
+    /// Those that it calls, and so may need keys for.
+    pub services: Vec<Service>,
+    /// Whether each person has a user id of their own, in place of the scope's.
+    pub each_person: bool,
     /// While it runs.
     pub progress: Option<Progress>,
     /// Of the current stage's units.

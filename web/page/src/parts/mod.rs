@@ -13,9 +13,20 @@ use crate::format::{Count, number};
 use crate::language::said;
 use crate::ui::{self, Tone};
 
+/// More than this many scroll, so as not to push everything else off the screen.
+const FEW_NOTES: usize = 3;
+
 /// What the core wants a person to know.
 pub fn notes(tone: Tone, notes: &[Text]) -> AnyView {
-    notes.iter().map(|note| ui::notice(tone, said(note))).collect::<Vec<_>>().into_any()
+    let notices = notes.iter().map(|note| ui::notice(tone, said(note))).collect_view().into_any();
+    if notes.len() <= FEW_NOTES {
+        return notices;
+    }
+    let count = notes.len();
+    ui::scroller(
+        t!("{count} notes", "{count} 条提示"),
+        view! { <div class="stack tight">{notices}</div> }.into_any(),
+    )
 }
 
 /// Closes a list of which only the first items are shown.

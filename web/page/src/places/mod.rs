@@ -10,7 +10,7 @@ use memferry_web_protocol::{Key, Service, SetKey};
 
 pub use bucket::BucketForm;
 pub use opik::OpikForm;
-pub use site::{SiteForm, Store, scope_name, site_name};
+pub use site::{SiteForm, Store, scope_name, shared_scope_name, site_name};
 
 use crate::ui::field;
 use crate::worker;

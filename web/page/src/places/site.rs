@@ -37,11 +37,14 @@ pub fn site_name(site: &Site) -> String {
 }
 
 pub fn scope_name(scope: &Scope) -> String {
-    let Scope { team_id, agent_id, user_id, task_id } = scope;
-    let name = t!(
-        "user {user_id}, agent {agent_id}, team {team_id}",
-        "用户 {user_id}，智能体 {agent_id}，团队 {team_id}"
-    );
+    let (user, rest) = (scope.normalized().user_id, shared_scope_name(scope));
+    t!("user {user}, {rest}", "用户 {user}，{rest}")
+}
+
+/// Without the user, for when each person has their own.
+pub fn shared_scope_name(scope: &Scope) -> String {
+    let Scope { team_id, agent_id, task_id, .. } = scope.normalized();
+    let name = t!("agent {agent_id}, team {team_id}", "智能体 {agent_id}，团队 {team_id}");
     match task_id {
         Some(task) => t!("{name}, task {task}", "{name}，任务 {task}"),
         None => name,
@@ -84,12 +87,11 @@ impl SiteForm {
 
     /// Shows the chosen store, and opens the dialog that changes it.
     pub fn picker(self, label: String) -> AnyView {
-        let title = label.clone();
         let icon =
             live(move || if self.chosen.read().is_remote() { Icon::STORE } else { Icon::BROWSER }.view());
         let open = move |_| {
             self.show_chosen();
-            ui::open_dialog(title.clone(), move || self.dialog());
+            ui::open_dialog(t!("Choose a store", "选择存储"), move || self.dialog());
         };
         view! {
             <button type="button" class="button picker" aria-haspopup="dialog" on:click=open>
@@ -202,16 +204,11 @@ impl SiteForm {
         if !self.remote.get() {
             return Store::default();
         }
-        let [team, agent, user, task_id] = self.scope.map(|setting| filled(setting.get()));
-        let unset = Scope::default();
+        // A blank id stays blank: a memory that names its own user or agent then keeps it.
+        let [team_id, agent_id, user_id, task] = self.scope.map(Setting::get);
         Store {
             site: Site::MemoryCore(Gateway { url: self.url.get(), service_id: self.service_id.get() }),
-            scope: Scope {
-                team_id: team.unwrap_or(unset.team_id),
-                agent_id: agent.unwrap_or(unset.agent_id),
-                user_id: user.unwrap_or(unset.user_id),
-                task_id,
-            },
+            scope: Scope { team_id, agent_id, user_id, task_id: filled(task) },
         }
     }
 
@@ -220,7 +217,8 @@ impl SiteForm {
         let store = untrack(|| self.typed());
         if let Site::MemoryCore(gateway) = &store.site {
             self.keys.send(Service::MemoryCore(gateway.clone())).await?;
-            worker::call(TestConnection { site: store.site.clone(), scope: store.scope.clone() }).await?;
+            worker::call(TestConnection { site: store.site.clone(), scope: store.scope.normalized() })
+                .await?;
             [self.url, self.service_id].into_iter().chain(self.scope).for_each(Setting::remember);
         }
         Ok(store)

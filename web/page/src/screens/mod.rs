@@ -11,7 +11,8 @@ mod tasks;
 
 use leptos::prelude::*;
 
-pub use browse::Shelf;
+pub use browse::Browsing;
+use browse::Shelf;
 pub use draft::Draft;
 use draft::Step;
 pub use start::accept_drops;

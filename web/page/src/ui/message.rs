@@ -20,7 +20,8 @@ pub enum Tone {
 }
 
 impl Tone {
-    fn name(self) -> &'static str {
+    /// For the `data-tone` attribute.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Plain => "plain",
             Self::Active => "active",

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use memferry_core::Result;
+use memferry_core::{Error, Result};
 use memferry_web_protocol::{Call, Request};
 
 use super::{Reply, decode, post, stopped};
@@ -84,6 +84,10 @@ impl<T: Send + Sync + 'static> Query<T> {
     /// Reads from the answer, if there is a good one.
     pub fn map<U>(self, read: impl FnOnce(&T) -> U) -> Option<U> {
         self.answer.read().as_ref()?.as_ref().ok().map(read)
+    }
+
+    pub fn error(self) -> Signal<Option<Error>> {
+        ui::derived(move || self.answer.read().as_ref()?.as_ref().err().cloned())
     }
 
     /// Draws the answer, or that it is on its way, or why there is none.

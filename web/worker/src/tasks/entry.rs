@@ -120,6 +120,8 @@ impl Entry {
         TaskView {
             task: task.clone(),
             site: job.order.site().clone(),
+            services: job.order.services(),
+            each_person: job.order.is_for_each_person(),
             progress,
             per_second,
             seconds_left: left.zip(per_second).map(|(left, rate)| (left as f64 / rate).ceil() as u64),

@@ -4,7 +4,7 @@ use memferry_core::store::Scope;
 use memferry_core::task::Task;
 use memferry_core::transfer::SessionCheck;
 use memferry_core::{Text, memory};
-use memferry_web_protocol::{Export, Import, Origin, Service, Site};
+use memferry_web_protocol::{Export, Import, Origin, People, Service, Site};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -38,6 +38,14 @@ pub struct Outcome {
 }
 
 impl Order {
+    pub fn is_for_each_person(&self) -> bool {
+        match self {
+            Self::Conversations { import, .. } => matches!(import.people, People::Each { .. }),
+            Self::Memories { import, .. } => import.people != People::OneUser,
+            Self::Export(_) => true,
+        }
+    }
+
     /// The store that it writes to or, for an export, reads.
     pub fn site(&self) -> &Site {
         match self {

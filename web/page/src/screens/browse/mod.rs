@@ -21,6 +21,13 @@ pub enum Shelf {
     Memories,
 }
 
+/// Where a person was last looking.
+#[derive(Default)]
+pub struct Browsing {
+    pub shelf: RwSignal<Shelf>,
+    pub scope: StoredValue<Option<Scope>>,
+}
+
 pub fn screen(app: App) -> AnyView {
     let remote = memo(move || app.store.chosen.read().is_remote());
     let storage = worker::query(move || {
@@ -35,6 +42,12 @@ pub fn screen(app: App) -> AnyView {
         {ui::when(move || !remote.get(), move || storage::button(app))}
         {app.store.picker(t!("Store", "存储"))}
     };
+    let mut shown = app.store.chosen.get_untracked();
+    ui::effect(move || {
+        if std::mem::replace(&mut shown, app.store.chosen.get()) != shown {
+            app.browsing.scope.set_value(None);
+        }
+    });
     let contents = live(move || {
         let store = app.store.chosen.get();
         untrack(|| contents(app, store))
@@ -43,7 +56,8 @@ pub fn screen(app: App) -> AnyView {
 }
 
 fn contents(app: App, store: Store) -> AnyView {
-    let (site, remote, own) = (StoredValue::new(store.site.clone()), store.is_remote(), store.scope);
+    let (site, remote, own) =
+        (StoredValue::new(store.site.clone()), store.is_remote(), store.scope.normalized());
     let listed = worker::query(move || {
         app.tasks.stores_changed.track();
         Some(ListScopes(site.get_value()))
@@ -60,18 +74,25 @@ fn contents(app: App, store: Store) -> AnyView {
 
 fn shelves(app: App, site: Site, scopes: Vec<Scope>, own: &Scope) -> AnyView {
     let local = site == Site::Browser;
-    let last_written = app.tasks.latest_scope(&site);
-    let first = scopes.iter().position(|scope| Some(scope) == last_written.as_ref()).or_else(|| {
-        scopes.iter().position(|scope| (&scope.team_id, &scope.agent_id) == (&own.team_id, &own.agent_id))
-    });
+    let find = |scope: &Scope| scopes.iter().position(|known| known == scope);
+    // An import of several people leaves nothing under the scope's own user, so anyone's is better than that.
+    let anyone = |scope: &Scope| {
+        scopes.iter().position(|known| (&known.team_id, &known.agent_id) == (&scope.team_id, &scope.agent_id))
+    };
+    let first = match app.browsing.scope.get_value() {
+        Some(last) => find(&last).or_else(|| anyone(&last)),
+        None => find(own).filter(|_| own.user_id != Scope::default().user_id).or_else(|| anyone(own)),
+    };
+    let several = scopes.len() > 1;
     let chosen = RwSignal::new(first.unwrap_or(0).to_string());
     let options: Vec<_> =
         scopes.iter().enumerate().map(|(index, scope)| (index.to_string(), scope_name(scope))).collect();
     let store =
         memo(move || Store { site: site.clone(), scope: scopes[chosen.read().parse().unwrap_or(0)].clone() });
-    let shelf = app.shelf;
+    ui::effect(move || app.browsing.scope.set_value(Some(store.get().scope)));
+    let shelf = app.browsing.shelf;
     let whose = ui::when(
-        move || !local || shelf.get() == Shelf::Conversations,
+        move || !local || (several && shelf.get() == Shelf::Conversations),
         move || ui::select(t!("Whose", "归属"), chosen, options.clone()),
     );
     let kinds =

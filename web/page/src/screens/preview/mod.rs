@@ -32,6 +32,9 @@ pub fn screen(app: App) -> AnyView {
     let conversations = move || chosen.get().map_or(0, |chosen| chosen.conversations);
     let nothing_to_send = move || conversations() == 0 || draft.rereading.get();
     let ticked = move || {
+        if draft.rereading.get() {
+            return t!("Reading again…", "正在重新读取…");
+        }
         let Some(chosen) = chosen.get() else { return String::new() };
         let (conversations, messages) =
             (format::conversations(chosen.conversations), format::messages(chosen.messages));
@@ -51,7 +54,7 @@ pub fn screen(app: App) -> AnyView {
     };
     let actions = view! { {inspector::buttons(app)} {send::start_over(app)} };
     view! {
-        <div class="desk">
+        <div class="desk preview">
             {ui::heading(t!("Preview", "预览"), ui::words(|| draft.traces.read().source.clone()), actions.into_any())}
             {live(move || summary::card(app, &draft.traces.read(), chosen))}
             {list::reader(app, Some(ui::derived(conversations)))}

@@ -78,15 +78,16 @@ fn lines(app: App, of: RawOf, pointer: Option<Pointer>) -> AnyView {
 }
 
 fn about(raw: &RawTrace) -> AnyView {
-    let source = raw.path.clone().map(|path| (t!("The message is at", "消息所在位置"), path));
-    let left_out = Some(left_out::in_a_line(&raw.removed)).filter(|line| !line.is_empty());
-    let left_out = left_out.map(|line| (t!("Left out", "略去的内容"), line));
-    ui::facts(
-        [Some((t!("Trace", "Trace ID"), raw.trace_id.clone())), source, left_out]
-            .into_iter()
-            .flatten()
-            .collect(),
-    )
+    let id = &raw.trace_id;
+    let reasons = Some(left_out::in_a_line(&raw.removed)).filter(|reasons| !reasons.is_empty());
+    view! {
+        <div class="pinned about">
+            {raw.path.clone().map(|path| view! { <code>{path}</code> })}
+            <small>{format!("Trace {id}")}</small>
+            {reasons.map(|reasons| view! { <small>{t!("Left out: {reasons}", "已略去：{reasons}")}</small> })}
+        </div>
+    }
+    .into_any()
 }
 
 fn line(line: &RawLine, trace_id: &str, pointer: Option<Pointer>) -> AnyView {

@@ -55,11 +55,11 @@ fn unreadable(app: App, count: usize) -> AnyView {
 fn plot(summary: &Summary) -> AnyView {
     let periods = &summary.timeline;
     let (Some(first), Some(last)) = (periods.first(), periods.last()) else { return ui::nothing() };
-    let most = periods.iter().map(|period| period.conversations).max().unwrap_or(0).max(1);
+    let most = periods.iter().map(|period| period.conversations).max().unwrap_or(0);
     let slot = 100.0 / periods.len() as f64;
     let width = 75.0 / periods.len().max(FEWEST_BARS) as f64;
     let bar = |(index, period): (usize, &Period)| {
-        let height = (100.0 * period.conversations as f64 / most as f64).max(6.0);
+        let height = (100.0 * period.conversations as f64 / most.max(2) as f64).max(6.0);
         let left = slot * (index as f64 + 0.5) - width / 2.0;
         let title =
             format!("{} · {}", format::moment(period.start), format::conversations(period.conversations));
@@ -77,7 +77,11 @@ fn plot(summary: &Summary) -> AnyView {
             <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=label>
                 {periods.iter().enumerate().filter(|(_, period)| period.conversations > 0).map(bar).collect_view()}
             </svg>
-            <figcaption><span>{from}</span><span>{until}</span></figcaption>
+            <figcaption>
+                <span>{from}</span>
+                <span>{t!("Conversations over time", "对话的时间分布")}</span>
+                <span>{until}</span>
+            </figcaption>
         </figure>
     }
     .into_any()

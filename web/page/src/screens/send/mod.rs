@@ -3,13 +3,14 @@
 mod people;
 
 use leptos::prelude::*;
+use memferry_core::store::Scope;
 use memferry_core::{Error, ErrorCode, Result};
 use memferry_web_protocol::{Import, ImportPlan, People, PlanImport, Site, Verify};
 
 use super::{Step, tasks};
 use crate::app::App;
 use crate::format::{self, number};
-use crate::places::{Store, scope_name, site_name};
+use crate::places::{Store, scope_name, shared_scope_name, site_name};
 use crate::route::Route;
 use crate::ui::{self, Attempt, Icon, Tone, button};
 use crate::{browser, parts, worker};
@@ -84,7 +85,7 @@ fn ask_if_mixed(app: App, purpose: Purpose, outcome: Result<()>) -> Result<()> {
 
 async fn launch(app: App, purpose: Purpose, import: Import) -> Result<()> {
     if purpose == Purpose::Verify {
-        tasks::verify(app, Verify::Loaded(Box::new(import)));
+        tasks::verify(app, Verify::Loaded(Box::new(import)), Vec::new());
         return Ok(());
     }
     if import.site == Site::Browser {
@@ -106,7 +107,7 @@ fn last_look(app: App, plan: &ImportPlan) -> AnyView {
         );
     });
     view! {
-        {outline(app, plan)}
+        {outline(app, plan, if has_traces(app) { scope_name } else { shared_scope_name })}
         {people::held_back(plan)}
         {new_sessions_option(app, new_sessions)}
         {attempt.failure()}
@@ -120,7 +121,7 @@ fn has_traces(app: App) -> bool {
 }
 
 /// What would go where, and what it would cost.
-fn outline(app: App, plan: &ImportPlan) -> AnyView {
+fn outline(app: App, plan: &ImportPlan, scope_name: fn(&Scope) -> String) -> AnyView {
     let store = app.store.chosen.get_untracked();
     let mut rows =
         vec![(t!("What", "内容"), amount(app, plan)), (t!("Destination", "导入到"), site_name(&store.site))];

@@ -8,6 +8,7 @@ use super::{Purpose, has_traces, launch, new_sessions_option, outline, request};
 use crate::app::App;
 use crate::format::{self, number};
 use crate::language::said;
+use crate::places::shared_scope_name;
 use crate::ui::{self, Attempt, Icon, Tone, live};
 use crate::{parts, worker};
 
@@ -39,7 +40,7 @@ fn dialog(app: App, purpose: Purpose) -> AnyView {
         let choice = ui::option_button(Icon::PEOPLE, title, detail, move || go(People::Each { map: map.get_untracked() }));
         view! { {plan.refusal.as_ref().map_or(choice, |refusal| ui::notice(Tone::Warning, said(&refusal.message)))} }.into_any()
     });
-    let user = app.store.chosen.read_untracked().scope.user_id.clone();
+    let user = app.store.chosen.read_untracked().scope.normalized().user_id;
     let one = ui::option_button(
         Icon::PERSON,
         t!("Treat them as one person", "视为同一个人"),
@@ -54,7 +55,7 @@ fn dialog(app: App, purpose: Purpose) -> AnyView {
         {together.show(move |plan| found(app, plan))}
         <div class="stack tight">{each} {one}</div>
         {attempt.failure()}
-        {importing.then(|| together.show(move |plan| outline(app, plan)))}
+        {importing.then(|| together.show(move |plan| outline(app, plan, shared_scope_name)))}
         {live(move || separately.map(held_back).into_any())}
         {has_traces(app).then(|| map_option(attempt, map))}
         {importing.then(|| new_sessions_option(app, new_sessions))}

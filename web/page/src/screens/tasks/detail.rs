@@ -9,7 +9,7 @@ use super::phase::{Phase, course, title};
 use super::{delete, progress};
 use crate::app::App;
 use crate::format::{self, number};
-use crate::places::scope_name;
+use crate::places::{scope_name, shared_scope_name};
 use crate::route::Route;
 use crate::ui::{self, Icon, Tone, button, live, memo};
 use crate::{parts, worker};
@@ -77,6 +77,7 @@ fn record(app: App, view: &TaskView) -> AnyView {
         ]);
     }
     if let Site::MemoryCore(gateway) = &view.site {
+        let scope_name = if view.each_person { shared_scope_name } else { scope_name };
         rows.extend([
             (t!("Service id", "服务 ID"), gateway.service_id.clone()),
             (t!("Scope", "范围"), scope_name(&task.scope)),

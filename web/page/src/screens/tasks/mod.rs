@@ -2,6 +2,7 @@
 
 mod controls;
 mod detail;
+mod keys;
 mod list;
 mod outcome;
 mod phase;
@@ -10,8 +11,7 @@ mod undo;
 mod verify;
 
 use leptos::prelude::*;
-use memferry_core::store::Scope;
-use memferry_web_protocol::{DeleteTask, ListTasks, Site, TaskView};
+use memferry_web_protocol::{DeleteTask, ListTasks, TaskView};
 
 pub use detail::screen as detail;
 pub use list::screen as list;
@@ -61,16 +61,6 @@ impl TaskList {
     /// How many have not ended.
     pub fn active(&self) -> usize {
         self.tasks.read().iter().flatten().filter(|view| !Phase::of(view).has_ended()).count()
-    }
-
-    /// The scope of the newest task at that site.
-    pub fn latest_scope(&self, site: &Site) -> Option<Scope> {
-        self.tasks
-            .read_untracked()
-            .iter()
-            .flatten()
-            .find(|view| view.site == *site)
-            .map(|view| view.task.scope.clone())
     }
 
     /// Follows one task, which is `None` if it is not in the list.

@@ -1,25 +1,27 @@
 //! Taking back what a task wrote, after showing what that is.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{PlanUndo, Undo, UndoPlan, Work};
+use memferry_web_protocol::{PlanUndo, Service, Undo, UndoPlan, Work};
 
+use super::keys;
 use crate::app::App;
 use crate::format::{self, number};
 use crate::parts::{self, work};
 use crate::ui::{self, Attempt, Tone, button, live, when};
 use crate::worker;
 
-pub fn open(app: App, task: String) {
+pub fn open(app: App, task: String, services: Vec<Service>) {
     ui::open_dialog(t!("Undo this import?", "撤销这次导入？"), move || {
-        dialog(app, StoredValue::new(task.clone()))
+        dialog(app, StoredValue::new(task.clone()), services.clone())
     });
 }
 
-fn dialog(app: App, task: StoredValue<String>) -> AnyView {
-    let attempt = Attempt::new();
+fn dialog(app: App, task: StoredValue<String>, services: Vec<Service>) -> AnyView {
+    let (attempt, retry) = (Attempt::new(), Trigger::new());
     let (only_some, chosen, memories) =
         (RwSignal::new(false), RwSignal::new(Vec::new()), RwSignal::new(false));
     let plan = worker::query(move || {
+        retry.track();
         Some(PlanUndo { task: task.get_value(), sessions: only_some.get().then(|| chosen.get()) })
     });
     // The first plan is of the whole task, and so lists all that there is to choose from.
@@ -48,6 +50,7 @@ fn dialog(app: App, task: StoredValue<String>) -> AnyView {
     });
     view! {
         {when(move || !attempt.busy(), move || plan.show(move |plan| consequences(plan, memories)))}
+        {keys::on_refusal(plan.error(), services, retry)}
         {choices}
         {attempt.failure()}
         {ending}

@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 use memferry_web_protocol::{
-    Cancel, Counts, Repair, Replace, SaveVerdict, SessionVerdict, Verdict, Verify, Work,
+    Cancel, Counts, Repair, Replace, SaveVerdict, Service, SessionVerdict, Verdict, Verify, Work,
 };
 
+use super::keys;
 use crate::app::App;
 use crate::format::{self, number};
 use crate::parts::work;
@@ -12,14 +13,22 @@ use crate::route::Route;
 use crate::ui::{self, Attempt, Icon, Tone, button, live};
 use crate::worker;
 
-pub fn open(app: App, what: Verify) {
+/// `services` are those whose keys may have to be asked for.
+pub fn open(app: App, what: Verify, services: Vec<Service>) {
     ui::open_dialog(t!("Verify", "校验"), move || {
-        let what = what.clone();
-        let verdict = worker::query(move || Some(what.clone()));
+        let (what, retry) = (what.clone(), Trigger::new());
+        let verdict = worker::query(move || {
+            retry.track();
+            Some(what.clone())
+        });
         on_cleanup(|| worker::send(Cancel(Work::Verify)));
-        live(
-            move || if verdict.pending.get() { work::watch(app, Work::Verify) } else { verdict.show(report) },
-        )
+        let (pending, progress) =
+            (ui::memo(move || verdict.pending.get()), move || work::watch(app, Work::Verify));
+        view! {
+            {live(move || if pending.get() { untrack(progress) } else { verdict.show(report) })}
+            {keys::on_refusal(verdict.error(), services.clone(), retry)}
+        }
+        .into_any()
     });
 }
 
@@ -64,7 +73,7 @@ fn report(verdict: &Verdict) -> AnyView {
         {(verdict.sessions.total > 0).then(|| ui::disclosure(title, sessions.into_any()))}
         {attempt.failure()}
         <div class="actions end">
-            {button(t!("Save the report", "保存报告")).icon(Icon::DOWNLOAD).on(|| worker::send(SaveVerdict))}
+            {button(t!("Save the report", "保存报告")).icon(Icon::DOWNLOAD).on(move || attempt.run(worker::call(SaveVerdict)))}
             {replace}
             {repair}
         </div>
