@@ -24,16 +24,18 @@ extern "C" {
 /// Calls services directly.
 #[derive(Default)]
 pub struct Fetch {
-    /// The origins and methods that have been let through, whose later failures are the network's.
-    allowed: RefCell<Vec<(String, &'static str)>>,
+    /// What the browser has let through, whose later failures are the network's. The first folder of the path
+    /// counts, since buckets that share an origin each have their own CORS rule.
+    allowed: RefCell<Vec<String>>,
 }
 
 #[async_trait(?Send)]
 impl Http for Fetch {
     async fn send(&self, request: Request) -> Result<Response> {
         let url = parse(&request.url)?;
-        let route = (url.origin(), request.method);
-        let response = exchange(&request, &route.0).await?;
+        let (service, path) = (url.origin(), url.pathname());
+        let route = format!("{} {service}/{}", request.method, path.split('/').nth(1).unwrap_or_default());
+        let response = exchange(&request, &service).await?;
         let known = self.allowed.borrow().contains(&route);
         match response {
             Some(response) => {
@@ -42,7 +44,7 @@ impl Http for Fetch {
                 }
                 Ok(response)
             }
-            None if known => Err(unreachable(&route.0)),
+            None if known => Err(unreachable(&service)),
             None => Err(diagnose(&url).await),
         }
     }

@@ -8,6 +8,7 @@ use memferry_core::transfer::{Options, Transfer};
 use memferry_core::{Result, memory};
 use memferry_web_ports::Timers;
 use memferry_web_protocol::{Site, Start, Started};
+use wasm_bindgen_futures::spawn_local;
 
 use crate::browse::Browser;
 use crate::preview::Desk;
@@ -43,7 +44,9 @@ impl App {
             review: Review::default(),
             browser: Browser::default(),
         });
-        tasks::carry_on(&app);
+        let for_tasks = app.clone();
+        // If storage fails, the page's own listing will say so.
+        spawn_local(async move { drop(tasks::list(&for_tasks).await) });
         app
     }
 

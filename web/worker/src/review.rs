@@ -174,7 +174,12 @@ pub async fn undo(app: &App, Undo { task, memories }: Undo) -> Result<Undone> {
     };
     app.browser.forget();
     tasks::announce(app).await?;
-    undone.map(|undone| Undone { rows: undone.rows, memories: undone.memories })
+    let transfer::Undone { rows, memories } = undone?;
+    if plan.whole_task {
+        // Whoever takes words back does not expect a copy of them to stay.
+        app.storage()?.jobs.save_inputs(&task, &[]).await?;
+    }
+    Ok(Undone { rows, memories })
 }
 
 async fn undoer(app: &App, id: &str, monitor: &Monitor) -> Result<(transfer::Transfer, Site)> {

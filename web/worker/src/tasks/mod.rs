@@ -16,7 +16,6 @@ use memferry_core::store::Destination;
 use memferry_core::task::{Claim, Queue, Task, TaskState, Turn};
 use memferry_core::{Result, error};
 use memferry_web_protocol::{Download, Event, Hold, Service, TaskView};
-use wasm_bindgen_futures::spawn_local;
 
 use self::entry::{Entry, is_open};
 pub use self::job::{Job, Order};
@@ -96,13 +95,21 @@ async fn sync(app: &App) -> Result<()> {
     Ok(())
 }
 
-pub async fn list(app: &App) -> Result<Vec<TaskView>> {
-    sync(app).await.map(|()| app.tasks.views())
+/// Also takes up the unfinished tasks that this tab is not running: at once if their tab was closed, or else
+/// when it is.
+pub async fn list(app: &Rc<App>) -> Result<Vec<TaskView>> {
+    sync(app).await?;
+    let is_leftover = |entry: &&Rc<Entry>| {
+        let state = entry.state.borrow();
+        is_open(&state.task) && !state.job.paused && state.hold.is_none()
+    };
+    app.tasks.entries.borrow().iter().filter(is_leftover).for_each(|entry| launch(app, entry, Cause::Leftover));
+    Ok(app.tasks.views())
 }
 
 /// Tells the page of changes that were made around the tasks, as by an undo.
 pub async fn announce(app: &App) -> Result<()> {
-    list(app).await.map(|views| emit(Event::Tasks(views)))
+    sync(app).await.map(|()| emit(Event::Tasks(app.tasks.views())))
 }
 
 async fn entry(app: &App, id: &str) -> Result<Rc<Entry>> {
@@ -115,18 +122,6 @@ async fn entry(app: &App, id: &str) -> Result<Rc<Entry>> {
 /// A task's record as it stands now, and its job.
 pub async fn find(app: &App, id: &str) -> Result<(Task, Job)> {
     entry(app, id).await.map(|entry| (entry.task(), entry.job()))
-}
-
-/// Starts the tasks that a closed tab left unfinished. If storage fails, listing the tasks will say so.
-pub fn carry_on(app: &Rc<App>) {
-    let app = app.clone();
-    spawn_local(async move {
-        if sync(&app).await.is_ok() {
-            let entries = app.tasks.entries.borrow().clone();
-            let unfinished = |entry: &&Rc<Entry>| is_open(&entry.task()) && !entry.job().paused;
-            entries.iter().filter(unfinished).for_each(|entry| launch(&app, entry, Cause::Leftover));
-        }
-    });
 }
 
 fn missing_keys(app: &App, job: &Job) -> Vec<Service> {

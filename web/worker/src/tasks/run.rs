@@ -60,15 +60,18 @@ async fn live(app: &App, entry: &Entry, cause: Cause, monitor: &Monitor) -> Resu
         hold(Some(Hold::OtherTab));
         Ok(())
     };
-    let seen = storage.checkpoint().await?.task(&entry.id).ok();
+    let seen = storage.checkpoint().await?.task(&entry.id).ok().map(|task| task.finished_at);
     let _lock = monitor.unless_cancelled(storage.lock_or(behind_other_tab)).await?;
 
     // Meanwhile another tab may have finished, paused or deleted it.
     let stored = storage.jobs.all::<Job>().await?.into_iter().find(|job| job.task.id == entry.id);
     let recorded = storage.checkpoint().await?.task(&entry.id).ok();
-    let has_ended = recorded.as_ref().is_some_and(|task| !is_open(task));
+    let is_over = recorded.as_ref().is_some_and(|task| match cause {
+        Cause::Leftover => !is_open(task),
+        Cause::Asked => task.state == TaskState::Succeeded && Some(task.finished_at) != seen,
+    });
     let Some(stored) = stored.filter(|job| cause == Cause::Asked || !job.paused) else { return Ok(()) };
-    if has_ended && (cause == Cause::Leftover || recorded != seen) {
+    if is_over {
         return Ok(());
     }
     if cause == Cause::Leftover {
