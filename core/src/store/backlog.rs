@@ -52,13 +52,10 @@ impl Backlog {
         }
     }
 
-    /// The rows that some kind of Gateway is sure never to read, whichever of these is the session's state.
+    /// The most rows that may never be read, if the session is in one of these states.
     pub fn stranded(backlogs: &[Self]) -> usize {
-        let fewest = |warm_up| {
-            let alike = backlogs.iter().filter(|backlog| backlog.warm_up == warm_up);
-            alike.map(|backlog| backlog.after_timer().waiting()).min()
-        };
-        [WarmUp::Slow, WarmUp::Fast].into_iter().filter_map(fewest).max().unwrap_or(0)
+        let likely = backlogs.iter().filter(|backlog| backlog.warm_up != WarmUp::Never);
+        likely.map(|backlog| backlog.after_timer().waiting()).max().unwrap_or(0)
     }
 
     pub fn is_on_timer(self) -> bool {

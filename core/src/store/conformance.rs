@@ -159,7 +159,7 @@ fn rows(texts: &[impl AsRef<str>]) -> Vec<NewRow> {
 fn ids_of(outcome: Outcome) -> Result<Vec<String>> {
     match outcome {
         Outcome::Accepted(ids) => Ok(ids),
-        Outcome::Refused(error) | Outcome::Unclear(error) => Err(error),
+        Outcome::Refused(error) | Outcome::Limited { error, .. } | Outcome::Unclear(error) => Err(error),
     }
 }
 

@@ -29,7 +29,7 @@ pub trait Store {
     async fn check(&self, scope: &Scope) -> Result<()>;
 
     /// Writes the batches, in any order or all at once, and gives one outcome for each. No two are for the same
-    /// session. A batch that may have been stored is never sent twice.
+    /// session. It never retries.
     async fn add(&self, batches: &[Batch]) -> Vec<Outcome>;
 
     /// Rows of one scope, newest [`NewRow::timestamp`] first. A scope with no task sees every task.

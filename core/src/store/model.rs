@@ -91,6 +91,8 @@ pub enum Outcome {
     Accepted(Vec<String>),
     /// Nothing was stored, and sending it again will not help.
     Refused(Error),
+    /// Nothing was stored, because of a rate limit or a quota.
+    Limited { error: Error, reset_ms: Option<u64> },
     /// Any part of it may have been stored, and the write may still be running.
     Unclear(Error),
 }

@@ -68,6 +68,7 @@ pub(crate) enum Change {
     Settled(usize),
     /// What reading the session showed.
     Seen {
+        at: Millis,
         newest: Option<Millis>,
         backlogs: Vec<Backlog>,
         /// The length and digest of the conversation that it was found to complete.

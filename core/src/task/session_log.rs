@@ -31,6 +31,8 @@ pub(crate) struct SessionLog {
     pub sent: Vec<Sent>,
     /// The newest `recorded_at` ever read here, which the pipeline's cursor may have reached.
     pub newest: Option<Millis>,
+    /// When it was last read, and how it may have stood in the pipeline then.
+    pub seen_at: Millis,
     pub backlogs: Vec<Backlog>,
     pub completes: Option<(usize, u64)>,
     pub retired: bool,
@@ -78,7 +80,8 @@ impl SessionLog {
             }
             Change::Settled(0) => drop(self.sent.pop()),
             Change::Settled(_) => {}
-            Change::Seen { newest, backlogs, completes } => {
+            Change::Seen { at, newest, backlogs, completes } => {
+                self.seen_at = at;
                 self.newest = self.newest.max(newest);
                 self.backlogs = backlogs;
                 self.completes = completes.or(self.completes);

@@ -8,11 +8,23 @@ use crate::conversation::Role;
 use crate::order::Order;
 use crate::store::{Backlog, RUN_ROWS};
 use crate::task::SessionLog;
+use crate::time::Millis;
+
+/// The idle timer takes ten minutes, unless the Gateway is set otherwise.
+const TIMER_HAS_FIRED_MS: Millis = 3_600_000;
 
 /// Every state that fits. `to_come` is the rest of the conversation, after the last of these rows.
-pub(super) fn backlogs(rows: &[Stored], log: Option<&SessionLog>, to_come: &[Role]) -> Vec<Backlog> {
+pub(super) fn backlogs(
+    rows: &[Stored],
+    log: Option<&SessionLog>,
+    to_come: &[Role],
+    now: Millis,
+) -> Vec<Backlog> {
     let known = log.map(|log| log.backlogs.clone()).filter(|backlogs| !backlogs.is_empty());
     let mut backlogs = known.unwrap_or_else(Backlog::of_new_session);
+    if log.is_some_and(|log| log.sent.is_empty() && now - log.seen_at > TIMER_HAS_FIRED_MS) {
+        backlogs.iter_mut().for_each(|backlog| *backlog = backlog.after_timer());
+    }
     let last_seen = log.and_then(|log| log.newest);
     let mut rows: Vec<_> = rows.iter().filter(|row| Some(row.recorded_at) > last_seen).collect();
     rows.order_by_key(|row| row.recorded_at);
@@ -53,11 +65,11 @@ fn guess(backlogs: &mut Vec<Backlog>, rows: &[&Stored], to_come: &[Role]) {
         })
     };
     let mut guesses = replay(&[]);
-    // Or they are the original importer's, whose batches leave any number unread.
+    // Or they are the original importer's, whose batches leave any number of turns unread.
     let distinct: HashSet<_> = rows.iter().map(|row| row.key).collect();
     if rows.len() > RUN_ROWS && distinct.len() * 2 <= rows.len() {
         let quiet = guesses[0].after_timer();
-        guesses.extend((1..RUN_ROWS).flat_map(|left| after(&[quiet], left, 0)));
+        guesses.extend((2..RUN_ROWS).step_by(2).flat_map(|left| after(&[quiet], left, 0)));
     }
     if !to_come.is_empty() {
         guesses.extend(replay(to_come));

@@ -10,7 +10,8 @@ use super::survey::Group;
 use super::{Addressed, HeldBack, Parcel, People, Report, Transfer, Unextracted, UnextractedCause, address};
 use crate::conversation::Conversation;
 use crate::store::Scope;
-use crate::task::{Entry, Event, Stage, Task, TaskKind};
+use crate::task::{Entry, Event, Monitor, Stage, Task, TaskKind};
+use crate::time::Millis;
 use crate::{ErrorCode, Result, error, text};
 
 /// Rounds that may pass with no fewer messages missing, whatever `--retries` says, since no request has failed.
@@ -90,6 +91,7 @@ impl Transfer {
                 dry_run: self.options.dry_run,
                 ..Report::default()
             },
+            late_writes_until: 0,
             evidence: None,
         }
     }
@@ -100,6 +102,7 @@ pub struct Run<'t> {
     pub(super) transfer: &'t Transfer,
     pub(super) pacer: Pacer,
     pub(super) report: Report,
+    pub(super) late_writes_until: Millis,
     /// Decided by the first chunk.
     evidence: Option<Evidence>,
 }
@@ -133,7 +136,7 @@ impl Run<'_> {
 
         let mut notes = Notes::default();
         if transfer.options.dry_run {
-            notes.take_from(&mut round);
+            notes.take_from(&mut round, &transfer.monitor);
             let steps = round.lanes.into_iter().flat_map(|lane| lane.steps);
             steps.for_each(|step| transfer.monitor.report(Event::Batch(step.report)));
         } else {
@@ -141,9 +144,7 @@ impl Run<'_> {
         }
         self.report.sessions_on_timer += notes.on_timer.len() as u64;
         for ((session_id, cause), messages) in notes.unextracted.into_iter().filter(|(_, count)| *count > 0) {
-            let unextracted = Unextracted { session_id, messages, cause };
-            transfer.monitor.warn(unextracted.message());
-            self.report.unextracted.push(unextracted);
+            self.report.unextracted.push(Unextracted { session_id, messages, cause });
         }
         Ok(())
     }
@@ -195,7 +196,7 @@ impl Run<'_> {
         let imported_at_end = self.report.imported_messages + round.missing;
         let (traces, mut fewest_missing, mut vain_rounds) = (round.traces, round.missing, 0);
         loop {
-            notes.take_from(&mut round);
+            notes.take_from(&mut round, &transfer.monitor);
             transfer.checkpoint.record(round.entries).await?;
             for (scope, ids) in &round.doubles {
                 transfer.store.delete(scope, ids).await?;
@@ -289,12 +290,17 @@ struct Notes {
 }
 
 impl Notes {
-    fn take_from(&mut self, round: &mut Round) {
+    /// Warns before the messages are written, so that a run which is killed has still said so.
+    fn take_from(&mut self, round: &mut Round, monitor: &Monitor) {
         self.on_timer.extend(round.on_timer.drain(..));
-        for Unextracted { session_id, messages, cause } in round.unextracted.drain(..) {
-            let count = self.unextracted.entry((session_id, cause)).or_default();
-            *count =
-                if cause == UnextractedCause::TooFewUserMessages { messages } else { messages.max(*count) };
+        for found in round.unextracted.drain(..) {
+            let count = self.unextracted.entry((found.session_id.clone(), found.cause)).or_default();
+            if found.messages > *count {
+                monitor.warn(found.message());
+            }
+            if found.messages > *count || found.cause == UnextractedCause::TooFewUserMessages {
+                *count = found.messages;
+            }
         }
     }
 }

@@ -6,6 +6,7 @@
 
 use super::Transfer;
 use crate::task::Event;
+use crate::time::Millis;
 use crate::{Result, text};
 
 const FIRST_POLL_MS: u64 = 10;
@@ -47,11 +48,12 @@ impl Pacer {
     }
 
     pub async fn drain(&mut self, transfer: &Transfer, layers: Layers) -> Result<()> {
-        let mut wait = transfer.until_idle(layers).await?;
+        let longest = transfer.options.patience.max_wait_ms;
+        let mut wait = transfer.until_idle(layers, longest).await?;
         for _ in 1..self.runs {
             if wait == Wait::Idle {
                 transfer.pause(HIDDEN_GAP_MS.min(transfer.options.poll_ms)).await?;
-                wait = transfer.until_idle(layers).await?;
+                wait = transfer.until_idle(layers, longest).await?;
             }
         }
         *self = Self { enabled: self.enabled && wait != Wait::NoPipeline, writes_since_idle: 0, runs: 0 };
@@ -67,8 +69,8 @@ pub(super) enum Wait {
 }
 
 impl Transfer {
-    pub(super) async fn until_idle(&self, layers: Layers) -> Result<Wait> {
-        let (started, longest) = (self.clock.now(), self.options.patience.max_wait_ms);
+    pub(super) async fn until_idle(&self, layers: Layers, longest: u64) -> Result<Wait> {
+        let started = self.clock.now();
         loop {
             let Some(pipeline) = self.monitor.unless_cancelled(self.store.pipeline()).await? else {
                 return Ok(Wait::NoPipeline);
@@ -80,7 +82,7 @@ impl Transfer {
             let waited = self.clock.now().abs_diff(started);
             if waited >= longest {
                 self.monitor.warn(text!(
-                    "Memory Core's pipeline is still busy after {longest} ms; going on, while it works in the background.",
+                    "Memory Core's pipeline is still busy after {longest} ms; going on while it works in the background.",
                     "等待 {longest} 毫秒后 Memory Core 的流水线仍在忙；导入将继续，它会在后台处理。"
                 ));
                 return Ok(Wait::GaveUp);
@@ -90,6 +92,13 @@ impl Transfer {
                 (waited / 8).max(FIRST_POLL_MS).min(self.options.poll_ms.max(1)).min(longest - waited),
             )
             .await?;
+        }
+    }
+
+    pub(super) async fn pause_until(&self, time: Millis) -> Result<()> {
+        match u64::try_from(time - self.clock.now()) {
+            Ok(millis @ 1..) => self.pause(millis).await,
+            _ => Ok(()),
         }
     }
 

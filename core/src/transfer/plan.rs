@@ -109,7 +109,8 @@ impl Session<'_> {
         let is_all_to_come = self.held[missing[0]..].iter().all(Option::is_none);
         let to_come: Vec<_> =
             missing.iter().filter(|_| is_all_to_come).map(|at| messages[*at].role).collect();
-        let backlogs = if extracts { history::backlogs(self.rows, self.log, &to_come) } else { Vec::new() };
+        let backlogs =
+            if extracts { history::backlogs(self.rows, self.log, &to_come, now) } else { Vec::new() };
 
         // A reply that comes alone, as a repair or from a trace that finished late, would start no run. So the
         // questions before it, if we wrote them, are taken out and written again with it.

@@ -121,7 +121,7 @@ impl Comparer<'_> {
         for (step, number) in steps.iter_mut().zip(1..) {
             (step.report.number, step.report.of) = (number, of);
         }
-        self.round.lanes.extend((of > 0).then_some(Lane { steps, failures: 0 }));
+        self.round.lanes.extend((of > 0).then_some(Lane { steps, failures: 0, waited_ms: 0 }));
         of > 0
     }
 
@@ -191,8 +191,16 @@ impl Comparer<'_> {
                 && (completes.is_none() || log.completes == completes)
         });
         if !is_known {
-            let backlogs = if self.router.extracts { history::backlogs(rows, log, &[]) } else { Vec::new() };
-            self.note(group, id, Change::Seen { newest: Some(newest), backlogs, completes });
+            let backlogs = if self.router.extracts {
+                history::backlogs(rows, log, &[], self.router.now)
+            } else {
+                Vec::new()
+            };
+            self.note(
+                group,
+                id,
+                Change::Seen { at: self.router.now, newest: Some(newest), backlogs, completes },
+            );
         }
     }
 
@@ -201,7 +209,12 @@ impl Comparer<'_> {
             self.note(
                 group,
                 session.id,
-                Change::Seen { newest: plan.floor, backlogs: plan.before.clone(), completes: None },
+                Change::Seen {
+                    at: self.router.now,
+                    newest: plan.floor,
+                    backlogs: plan.before.clone(),
+                    completes: None,
+                },
             );
         }
         if !self.router.extracts {

@@ -11,12 +11,15 @@ use super::rows::{Stored, recognise};
 use super::{Transfer, naming};
 use crate::store::{Query, Scope};
 use crate::task::{Change, Entry, PlaceId, Stage, Task};
-use crate::{Result, Text, digest, error, text};
+use crate::{Error, ErrorCode, Result, Text, digest, error, text};
 
 /// Sessions that are read and emptied together, which bounds the memory that an undo needs.
 const SESSIONS_AT_ONCE: usize = 1000;
 /// The whole scope is read while it holds no more than this for each session that is wanted.
 const ROWS_WORTH_A_REQUEST: usize = 50;
+
+/// A Gateway that is in use may never be idle.
+const LONGEST_WAIT_MS: u64 = 10_000;
 
 /// What an undo would remove, for the user to confirm.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,7 +67,8 @@ impl Transfer {
         let extracts = self.store.traits().extracts;
         if extracts && self.options.final_wait && !places.is_empty() {
             // A run that is under way has yet to write its memories.
-            self.until_idle(Layers::First).await?;
+            let longest = self.options.patience.max_wait_ms.min(LONGEST_WAIT_MS);
+            self.or_warn(self.until_idle(Layers::First, longest).await.map(drop))?;
         }
         let mut plan = UndoPlan { task_id: task.id, whole_task: chosen.is_none(), ..UndoPlan::default() };
         let mut shared = 0;
@@ -93,7 +97,7 @@ impl Transfer {
                 }
                 self.monitor.progress(Stage::Comparing, plan.rows, None);
             }
-            for memory in self.monitor.unless_cancelled(self.store.derived(&scope)).await? {
+            for memory in self.or_warn(self.monitor.unless_cancelled(self.store.derived(&scope)).await)? {
                 match memory.row_ids.iter().filter(|id| written.contains(&digest::of_id(id))).count() {
                     0 => {}
                     ours if ours < memory.row_ids.len() || memory.merged => shared += 1,
@@ -135,6 +139,20 @@ impl Transfer {
             self.checkpoint.save(&Task { undone: true, ..task }).await?;
         }
         Ok(undone)
+    }
+
+    /// Rows can be taken back even while the store cannot tell what it made of them.
+    fn or_warn<T: Default>(&self, result: Result<T>) -> Result<T> {
+        match result {
+            Err(Error { code: ErrorCode::Service | ErrorCode::Timeout, message: Text { en, zh } }) => {
+                self.monitor.warn(text!(
+                    "Some memories made from these messages may not be listed. {en}",
+                    "由这些消息生成的部分记忆可能未列出。{zh}"
+                ));
+                Ok(T::default())
+            }
+            other => other,
+        }
     }
 
     fn task_to_undo(&self, id: &str) -> Result<Task> {

@@ -2,23 +2,28 @@
 
 use std::collections::VecDeque;
 
+use futures::FutureExt;
 use futures::future::join_all;
 
 use super::settle::{QUIET_AFTER_ERROR_MS, QUIET_AFTER_TIMEOUT_MS};
 use super::{BatchReport, Run};
 use crate::store::{Batch, Outcome};
 use crate::task::{Change, Entry, Event, PlaceId, Stage};
-use crate::{Error, ErrorCode, Result, error, net, text};
+use crate::time::Millis;
+use crate::{Error, ErrorCode, Result, Text, error, net, text};
 
 /// As many runs as the Gateway makes at once.
 const LARGEST_WAVE: usize = 60;
 const UNPACED_WAVE: usize = 20;
+/// A write that timed out and never showed gets this long to land before the read-back, which then removes it.
+const LATE_WRITE_MS: Millis = 15_000;
 
 /// The batches of one conversation, which go one after another.
 pub(super) struct Lane {
     pub steps: VecDeque<Step>,
     /// Of its next batch.
     pub failures: u32,
+    pub waited_ms: u64,
 }
 
 pub(super) struct Step {
@@ -55,7 +60,7 @@ impl Run<'_> {
                 .for_each(|lane| lanes.push_front(lane));
             self.report_progress(Stage::Writing);
         }
-        Ok(())
+        self.transfer.pause_until(self.late_writes_until).await
     }
 
     /// A batch whose runs start each other goes alone, since they cannot be held back for the others'.
@@ -74,18 +79,15 @@ impl Run<'_> {
     async fn send_wave(&mut self, wave: &mut [Lane], at_once: bool) -> Result<()> {
         let transfer = self.transfer;
         let steps = || wave.iter().map(|lane| &lane.steps[0]);
-        let newest =
-            steps().flat_map(|step| step.batch.rows.last()).map(|row| row.recorded_at).max().unwrap_or(0);
-        if let Ok(ahead @ 1..) = u64::try_from(newest - transfer.clock.now()) {
-            transfer.pause(ahead).await?;
-        }
+        let newest = steps().flat_map(|step| step.batch.rows.last()).map(|row| row.recorded_at).max();
+        transfer.pause_until(newest.unwrap_or(0)).await?;
         transfer.checkpoint.record(steps().map(|step| step.entry(step.sending.clone())).collect()).await?;
         for step in steps().filter(|step| !step.replaces.is_empty()) {
             transfer.store.delete(&step.batch.scope, &step.replaces).await?;
         }
 
         let batches: Vec<_> = steps().map(|step| step.batch.clone()).collect();
-        let mut outcomes = Vec::new();
+        let (mut outcomes, sent_at) = (Vec::new(), transfer.clock.now());
         for batches in
             batches.chunks(if at_once { batches.len() } else { transfer.store.traits().batches_at_once })
         {
@@ -98,32 +100,27 @@ impl Run<'_> {
             });
         }
 
-        let results =
-            join_all(steps().zip(outcomes).map(|(step, outcome)| self.conclude(step, outcome))).await;
-        let changes =
-            steps().zip(&results).filter_map(|(step, (change, _))| Some(step.entry(change.clone()?)));
+        let fates = join_all(steps().zip(outcomes).map(|(step, outcome)| self.fate(step, outcome))).await;
+        let changes = steps().zip(&fates).filter_map(|(step, fate)| Some(step.entry(fate.change.clone()?)));
         transfer.checkpoint.record(changes.collect()).await?;
-
-        let mut failure = None;
-        for (lane, (change, error)) in wave.iter_mut().zip(results) {
-            failure = failure.or(self.advance(lane, change, error).err());
+        if fates.iter().any(Fate::may_land_yet) {
+            self.late_writes_until = sent_at + LATE_WRITE_MS;
         }
-        failure.map_or(Ok(()), Err)?;
-        if let Some(attempt) = wave.iter().filter_map(|lane| lane.failures.checked_sub(1)).max() {
-            net::back_off(&*transfer.clock, attempt).await;
-        }
-        Ok(())
+        self.advance(wave, fates).await
     }
 
-    /// What became of the batch, if that can be found out, and what went wrong.
-    async fn conclude(&self, step: &Step, outcome: Outcome) -> (Option<Change>, Option<Error>) {
-        let (rows, session) = (&step.batch.rows, step.batch.session_id.escape_debug());
+    async fn fate(&self, step: &Step, outcome: Outcome) -> Fate {
+        let (rows, session) = (&step.batch.rows, &step.batch.session_id);
+        let refused = |error, retry| Fate { change: Some(Change::Refused), error: Some(error), retry };
         let error = match outcome {
-            Outcome::Accepted(ids) if ids.len() == rows.len() => return (Some(Change::Accepted(ids)), None),
-            Outcome::Refused(error) => return (Some(Change::Refused), Some(error)),
+            Outcome::Accepted(ids) if ids.len() == rows.len() => {
+                return Fate { change: Some(Change::Accepted(ids)), error: None, retry: Retry::Never };
+            }
+            Outcome::Refused(error) => return refused(error, Retry::Never),
+            Outcome::Limited { error, reset_ms } => return refused(error, Retry::AfterLimit(reset_ms)),
             Outcome::Unclear(error) => error,
             Outcome::Accepted(ids) => {
-                let (accepted, sent) = (ids.len(), rows.len());
+                let (accepted, sent, session) = (ids.len(), rows.len(), session.escape_debug());
                 error!(
                     Mismatch,
                     "The store accepted {accepted} of {sent} messages for session {session}; look at its log, then run this again.",
@@ -134,41 +131,89 @@ impl Run<'_> {
         let times = || rows.iter().map(|row| row.timestamp);
         let quiet =
             if error.code == ErrorCode::Timeout { QUIET_AFTER_TIMEOUT_MS } else { QUIET_AFTER_ERROR_MS };
-        match self
-            .transfer
-            .settle(step.place, &step.batch.session_id, times().min().zip(times().max()), quiet)
-            .await
-        {
-            Ok(change) => (Some(change), Some(error)),
-            Err(error) => (None, Some(error)),
+        match self.transfer.settle(step.place, session, times().min().zip(times().max()), quiet).await {
+            Ok(change) => Fate { change: Some(change), error: Some(error), retry: Retry::AfterFailure },
+            Err(error) => Fate { change: None, error: Some(error), retry: Retry::Never },
         }
     }
 
-    fn advance(&mut self, lane: &mut Lane, change: Option<Change>, error: Option<Error>) -> Result<()> {
-        let step = &lane.steps[0];
-        let stored = match (change, error) {
-            (Some(Change::Accepted(ids)), _) => ids.len(),
-            (Some(Change::Settled(stored @ 1..)), _) => stored,
-            (Some(Change::Settled(_)), Some(error))
-                if lane.failures < self.transfer.options.patience.retries =>
-            {
-                lane.failures += 1;
-                let (en, zh) = (error.message.en, error.message.zh);
-                self.transfer.monitor.warn(text!(
-                    "Sending a batch again, as none of it was stored: {en}",
-                    "该批次未写入，将重新发送：{zh}"
-                ));
-                return Ok(());
+    /// A batch is sent again in a later wave, not at once, so that its run is paced like any other.
+    async fn advance(&mut self, wave: &mut [Lane], fates: Vec<Fate>) -> Result<()> {
+        let (transfer, patience) = (self.transfer, self.transfer.options.patience);
+        let any_stored = fates.iter().any(|fate| fate.stored() > 0);
+        let (mut fatal, mut passing, mut longest_reset) = (None, None, None);
+        for (lane, fate) in wave.iter_mut().zip(fates) {
+            match fate.retry {
+                _ if fate.stored() > 0 => {
+                    self.count_in(lane, fate.stored());
+                    continue;
+                }
+                Retry::AfterLimit(Some(millis)) if lane.waited_ms + millis <= patience.max_wait_ms => {
+                    lane.waited_ms += millis;
+                    longest_reset = longest_reset.max(Some(millis));
+                }
+                // It is our own wave that used the limit up.
+                Retry::AfterLimit(_) if any_stored && patience.retries > 0 => {}
+                Retry::AfterLimit(_) | Retry::AfterFailure if lane.failures < patience.retries => {
+                    lane.failures += 1
+                }
+                _ => fatal = fatal.or(fate.error.clone()),
             }
-            (_, error) => return error.map_or(Ok(()), Err),
-        };
+            passing = passing.or(fate.error);
+        }
+        fatal.map_or(Ok(()), Err)?;
+        let Some(Error { message: Text { en, zh }, .. }) = passing else { return Ok(()) };
+        transfer.monitor.warn(text!(
+            "A batch was not stored, and will be sent again: {en}",
+            "有批次未写入，将重新发送：{zh}"
+        ));
+        let attempt = wave.iter().map(|lane| lane.failures.saturating_sub(1)).max().unwrap_or(0);
+        match longest_reset {
+            Some(millis) => transfer.pause(millis).await,
+            None => transfer.monitor.unless_cancelled(net::back_off(&*transfer.clock, attempt).map(Ok)).await,
+        }
+    }
+
+    fn count_in(&mut self, lane: &mut Lane, stored: usize) {
+        let step = &lane.steps[0];
         self.pacer.started(step.runs);
         self.report.writes += 1;
         self.report.imported_messages += stored.saturating_sub(step.replaces.len()) as u64;
         self.transfer.monitor.report(Event::Batch(BatchReport { messages: stored, ..step.report.clone() }));
         let done = if stored == step.batch.rows.len() { 1 } else { lane.steps.len() };
         lane.steps.drain(..done);
-        lane.failures = 0;
-        Ok(())
+        (lane.failures, lane.waited_ms) = (0, 0);
+    }
+}
+
+/// What became of a batch.
+struct Fate {
+    /// `None` if that could not be found out.
+    change: Option<Change>,
+    error: Option<Error>,
+    /// If none of it was stored.
+    retry: Retry,
+}
+
+#[derive(Clone, Copy)]
+enum Retry {
+    Never,
+    AfterFailure,
+    /// With the time until the limit resets, if the store said.
+    AfterLimit(Option<u64>),
+}
+
+impl Fate {
+    fn stored(&self) -> usize {
+        match &self.change {
+            Some(Change::Accepted(ids)) => ids.len(),
+            Some(Change::Settled(rows)) => *rows,
+            _ => 0,
+        }
+    }
+
+    fn may_land_yet(&self) -> bool {
+        let timed_out = self.error.as_ref().is_some_and(|error| error.code == ErrorCode::Timeout);
+        timed_out && matches!(self.change, Some(Change::Settled(_)))
     }
 }

@@ -10,7 +10,7 @@ use super::{Row, State};
 const RUN_ROWS: usize = 10;
 const IDLE_TIMER_MS: Millis = 600_000;
 const LOCK_WAIT_MS: Millis = 200;
-/// How long the file of cursors is unreadable when a run ends.
+/// How long the file of cursors is unreadable as a run comes to its end.
 const REWRITE_MS: Millis = 5;
 
 /// A service id and a session id.
@@ -18,10 +18,23 @@ type Session = (String, String);
 
 pub enum Event {
     Store(Box<Row>),
-    Notify { session: Session, users: usize },
+    Notify {
+        session: Session,
+        users: usize,
+        delayed: bool,
+    },
     Timer(Session),
-    Start(Session),
-    End { session: Session, rows: Vec<Row>, backlog: bool },
+    /// A run that the Gateway itself delayed is out of any client's hands, so it is spared the race.
+    Start {
+        session: Session,
+        delayed: bool,
+    },
+    End {
+        session: Session,
+        rows: Vec<Row>,
+        backlog: bool,
+        delayed: bool,
+    },
 }
 
 #[derive(Default)]
@@ -31,8 +44,8 @@ pub struct Pipeline {
     counters: HashMap<Session, Counter>,
     /// By session id alone.
     cursors: HashMap<String, Millis>,
-    running: BTreeSet<Session>,
-    last_end: Option<(Millis, Session)>,
+    /// With the time when each will end.
+    running: BTreeMap<Session, Millis>,
     /// The session, timestamp and text of every row that reached the model.
     pub read: BTreeSet<(String, Millis, String)>,
     pub model_calls: usize,
@@ -57,11 +70,11 @@ impl Pipeline {
             json!({ "queued": 0, "running": running, "queued_sessions": [], "running_sessions": sessions, "idle": idle })
         };
         let running =
-            self.running.iter().map(|session| &*session.1).chain(always_busy.then_some("someone-else"));
+            self.running.keys().map(|session| &*session.1).chain(always_busy.then_some("someone-else"));
         json!({ "l1": layer(running.collect()), "l2": layer(Vec::new()), "l3": layer(Vec::new()) })
     }
 
-    fn notify(&mut self, time: Millis, session: Session, users: usize) {
+    fn notify(&mut self, time: Millis, session: Session, users: usize, delayed: bool) {
         if users == 0 || session.1.starts_with("temp:") || session.1.contains(":subagent:") {
             return;
         }
@@ -75,7 +88,7 @@ impl Pipeline {
         // The real one warms up under its own service id only.
         let threshold = if session.0 == "default" { (counter.threshold * 2).min(5) } else { 5 };
         *counter = Counter { users: 0, threshold, timer: None };
-        self.schedule(time, Event::Start(session));
+        self.schedule(time, Event::Start { session, delayed });
     }
 }
 
@@ -86,39 +99,40 @@ impl State {
             let ((time, _), event) = entry.remove_entry();
             match event {
                 Event::Store(row) => drop(self.rows.insert(*row)),
-                Event::Notify { session, users } => self.pipeline.notify(time, session, users),
+                Event::Notify { session, users, delayed } => {
+                    self.pipeline.notify(time, session, users, delayed)
+                }
                 Event::Timer(session) => {
                     let counter = &self.pipeline.counters[&session];
                     if counter.timer == Some(time) && counter.users > 0 {
-                        self.start_run(time, session);
+                        self.start_run(time, session, true);
                     }
                 }
-                Event::Start(session) => self.start_run(time, session),
-                Event::End { session, rows, backlog } => self.end_run(time, session, &rows, backlog),
+                Event::Start { session, delayed } => self.start_run(time, session, delayed),
+                Event::End { session, rows, backlog, delayed } => {
+                    self.end_run(time, session, &rows, backlog, delayed)
+                }
             }
         }
     }
 
-    fn start_run(&mut self, time: Millis, session: Session) {
+    fn start_run(&mut self, time: Millis, session: Session, delayed: bool) {
         let (pipeline, model_ms) = (&mut self.pipeline, self.settings.model_ms);
-        if !pipeline.running.insert(session.clone()) {
-            return pipeline.schedule(time + LOCK_WAIT_MS, Event::Start(session));
+        if pipeline.running.contains_key(&session) {
+            return pipeline.schedule(time + LOCK_WAIT_MS, Event::Start { session, delayed });
         }
-        let is_rewriting =
-            |(end, other): &(Millis, Session)| model_ms > 0 && time - end < REWRITE_MS && *other != session;
-        // A run that its timer starts is out of any client's hands, so it is spared.
-        let raced = pipeline.counters[&session].timer != Some(time)
-            && pipeline.last_end.as_ref().is_some_and(is_rewriting);
+        let raced = !delayed && model_ms > 0 && pipeline.running.values().any(|end| end - time < REWRITE_MS);
         let cursor = pipeline.cursors.get(&session.1).copied().filter(|_| !raced).unwrap_or(0);
         let waiting = self.rows.recorded_after(&session.1, cursor).filter(|row| row.service_id == session.0);
         let mut rows: Vec<_> = waiting.take(2 * RUN_ROWS).cloned().collect();
         let backlog = rows.len() == 2 * RUN_ROWS;
         rows.truncate(RUN_ROWS);
         let duration = model_ms + fastrand::Rng::with_seed(pipeline.serial).u64(..=model_ms);
-        pipeline.schedule(time + duration as Millis, Event::End { session, rows, backlog });
+        pipeline.running.insert(session.clone(), time + duration as Millis);
+        pipeline.schedule(time + duration as Millis, Event::End { session, rows, backlog, delayed });
     }
 
-    fn end_run(&mut self, time: Millis, session: Session, rows: &[Row], backlog: bool) {
+    fn end_run(&mut self, time: Millis, session: Session, rows: &[Row], backlog: bool, delayed: bool) {
         self.pipeline.running.remove(&session);
         self.pipeline.counters.entry(session.clone()).and_modify(|counter| counter.users = 0);
         let Some(last) = rows.last() else { return };
@@ -140,8 +154,7 @@ impl State {
         }
         if backlog {
             let gap = if self.settings.model_ms > 0 { LOCK_WAIT_MS } else { 0 };
-            self.pipeline.schedule(time + gap, Event::Start(session.clone()));
+            self.pipeline.schedule(time + gap, Event::Start { session, delayed });
         }
-        self.pipeline.last_end = Some((time, session));
     }
 }

@@ -50,6 +50,15 @@ async fn a_write_that_lands_after_it_was_sent_again_is_removed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_short_time_out_does_not_end_the_run_before_a_slow_write_has_landed() {
+    let (mut world, conversation) = (World::new(), turns("a", 2));
+    world.options.patience.timeout_ms = 500;
+    world.gateway.script([Fault::Late(12_000)]);
+    assert_eq!(world.import(&[&conversation]).await.doubles_removed, 4);
+    world.assert_holds(&conversation).await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn retries_run_out_and_the_next_run_carries_on_the_same_task() {
     let (mut world, conversation) = (World::new(), turns("a", 11));
     world.options.patience.retries = 2;

@@ -71,37 +71,29 @@ impl MemoryCore {
         self.read(&self.request("GET", &format!("{route}?{query}"), Bytes::new())).await
     }
 
-    async fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
-        let data = self.persist(request, true).await.map_err(|failure| failure.error)?;
-        self.decode(&data)
-    }
-
     fn decode<T: DeserializeOwned>(&self, data: &str) -> Result<T> {
         serde_json::from_str(data).map_err(|_| reply::not_memory_core(&self.address))
     }
 
-    /// Sends until it succeeds or patience runs out. A request that is not `repeatable` is sent again only
-    /// after a clear refusal.
-    async fn persist(&self, request: &Request, repeatable: bool) -> Result<String, Failure> {
+    /// Sends until it succeeds or patience runs out.
+    async fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
         let clock = &*self.host.clock;
-        let (mut retries, mut waited) = (0, 0_u64);
+        let (mut retries, mut waited) = (0, 0);
         loop {
-            let failure = match self.attempt(request).await {
-                Ok(data) => return Ok(data),
+            let Failure { error, remedy } = match self.attempt(request).await {
+                Ok(data) => return self.decode(&data),
                 Err(failure) => failure,
             };
-            match failure.remedy {
-                Remedy::Wait(Some(millis)) if waited.saturating_add(millis) <= self.patience.max_wait_ms => {
+            match remedy {
+                Remedy::Wait(Some(millis)) if waited + millis <= self.patience.max_wait_ms => {
                     waited += millis;
                     clock.sleep(millis).await;
                 }
-                Remedy::None => return Err(failure),
-                Remedy::Look if !repeatable => return Err(failure),
-                _ if retries == self.patience.retries => return Err(failure),
-                _ => {
+                Remedy::Wait(_) | Remedy::Look if retries < self.patience.retries => {
                     net::back_off(clock, retries).await;
                     retries += 1;
                 }
+                _ => return Err(error),
             }
         }
     }

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::MemoryCore;
-use super::reply::{Remedy, not_memory_core};
+use super::reply::{Failure, Remedy, not_memory_core};
 use crate::conversation::Role;
 use crate::store::{Batch, Derived, Destination, Outcome, Page, Pipeline, Query, Row, Scope, Store, Traits};
 use crate::{ErrorCode, Result, time};
@@ -120,13 +120,14 @@ impl MemoryCore {
             messages: Some(messages.collect()),
             ..Body::of(&batch.scope)
         };
-        match self.persist(&self.post("/v3/conversation/add", &body), false).await {
+        match self.attempt(&self.post("/v3/conversation/add", &body)).await {
             Ok(data) => match self.decode::<Added>(&data) {
                 Ok(added) => Outcome::Accepted(added.accepted_ids),
                 Err(error) => Outcome::Unclear(error),
             },
-            Err(failure) if failure.remedy == Remedy::Look => Outcome::Unclear(failure.error),
-            Err(failure) => Outcome::Refused(failure.error),
+            Err(Failure { error, remedy: Remedy::None }) => Outcome::Refused(error),
+            Err(Failure { error, remedy: Remedy::Wait(reset_ms) }) => Outcome::Limited { error, reset_ms },
+            Err(Failure { error, remedy: Remedy::Look }) => Outcome::Unclear(error),
         }
     }
 

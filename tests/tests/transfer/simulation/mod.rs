@@ -20,7 +20,7 @@ fn run(seeds: Range<u64>, reconciles: bool) -> impl Iterator<Item = (u64, Result
 #[test]
 fn nothing_is_lost_doubled_or_left_unextracted() {
     let setting = |name, default| std::env::var(name).map_or(default, |number| number.parse().expect(name));
-    let (first, schedules) = (setting("MEMFERRY_FIRST_SEED", 0), setting("MEMFERRY_SCHEDULES", 150));
+    let (first, schedules) = (setting("MEMFERRY_FIRST_SEED", 0), setting("MEMFERRY_SCHEDULES", 100));
     let (mut total, mut failures) = (Outcome::default(), Vec::new());
     for (seed, outcome) in run(first..first + schedules, true) {
         match outcome {

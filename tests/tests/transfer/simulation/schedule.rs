@@ -1,5 +1,6 @@
 //! One random life of a nightly job: the project grows, and runs fail, are killed and lose their checkpoint.
 
+use std::cmp::Ordering;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
@@ -11,7 +12,7 @@ use memferry_core::ports::{Clock, Host};
 use memferry_core::preview::{self, Source};
 use memferry_core::source::opik;
 use memferry_core::transfer::{Report, Transfer};
-use memferry_tests::gateway::{Fault, ReadFault};
+use memferry_tests::gateway::{Fault, ReadFault, Row};
 use memferry_tests::opik::Fault as OpikFault;
 
 use super::credulous::Credulous;
@@ -209,21 +210,19 @@ impl Schedule {
         if theirs.len() != self.bystanders {
             return Err("someone else's row was deleted".into());
         }
-        if rows.len() != said {
-            return Err(format!(
-                "{} {}",
-                rows.len().abs_diff(said),
-                if rows.len() < said { "lost" } else { "doubled" }
-            ));
-        }
         for thread in self.project.threads.iter().filter(|thread| !thread.said.is_empty()) {
             let stored = rows.iter().filter(|row| row.session_id.starts_with(&thread.session_id));
-            if !stored
-                .map(|row| (&*row.role, &row.content))
-                .eq(thread.said.iter().map(|(role, text)| (*role, text)))
-            {
-                return Err(format!("{} is out of order", thread.session_id));
-            }
+            let stored: Vec<_> = stored.map(|row| (&*row.role, row.content.clone())).collect();
+            let harm = match stored.len().cmp(&thread.said.len()) {
+                Ordering::Less => "lost",
+                Ordering::Greater => "doubled",
+                Ordering::Equal if stored != thread.said => "out of order",
+                Ordering::Equal => continue,
+            };
+            return Err(self.story_of(harm, &thread.session_id));
+        }
+        if rows.len() != said {
+            return Err("doubled in another session".into());
         }
         for row in rows.iter().filter(|row| !self.world.gateway.reached_the_model(row)) {
             if self.world.warned(&format!("Session {}: ", row.session_id)) {
@@ -231,20 +230,26 @@ impl Schedule {
             } else if self.outcome.damaged_checkpoints > 0 {
                 self.outcome.unextracted_without_checkpoint += 1;
             } else {
-                return Err(self.story_of(&row.session_id));
+                return Err(self.story_of("unextracted", &row.session_id));
             }
-            if std::env::var("DEBUG").is_ok() { return Err(self.story_of(&row.session_id)); }
         }
         Ok(())
     }
 
-    /// The session's rows, in lower case where they were not extracted, and its entries in the checkpoint.
-    fn story_of(&self, session: &str) -> String {
-        let rows = self.world.gateway.rows().into_iter().filter(|row| row.session_id == session);
-        let letters = rows.map(|row| if row.extracted { row.role[..1].to_uppercase() } else { row.role[..1].into() });
+    fn story_of(&self, harm: &str, session: &str) -> String {
+        let rows = self.world.gateway.rows().into_iter().filter(|row| row.session_id.starts_with(session));
+        let row = |row: Row| {
+            let (delay, read) = (row.recorded_at - row.timestamp, if row.extracted { "" } else { " unread" });
+            format!("{} @{}+{delay}{read}", row.content, row.timestamp % 1_000_000)
+        };
         let mut entries = self.world.journal.lines.borrow().clone();
-        entries.retain(|entry| entry.contains(&format!("\"{session}\"")));
-        format!("unextracted under {:?}: {} {:?}\n{}", self.world.connection.service_id, letters.collect::<String>(), self.outcome, entries.join("\n"))
+        entries.retain(|entry| entry.contains(session));
+        format!(
+            "{harm} after {:?}\n{}\n{}",
+            self.outcome,
+            rows.map(row).collect::<Vec<_>>().join(" | "),
+            entries.join("\n")
+        )
     }
 }
 
