@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { createReadStream } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { createReadStream, readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -55,7 +54,7 @@ test("a large input keeps every message with its conversation, and reports progr
 });
 
 test("calls that overlap do not disturb each other", async () => {
-  const [streamed, whole] = await Promise.all([preview(createReadStream(SAMPLE)), preview(await readFile(SAMPLE))]);
+  const [streamed, whole] = await Promise.all([preview(createReadStream(SAMPLE)), preview(readFileSync(SAMPLE))]);
   assert.ok(whole.conversations.length > 1);
   assert.deepEqual(streamed, whole);
 });
