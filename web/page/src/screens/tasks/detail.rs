@@ -48,8 +48,10 @@ fn sheet(app: App, task: Memo<Option<TaskView>>) -> AnyView {
     let milestone =
         memo(move || task.read().as_ref().map(|view| (Phase::of(view), view.notes.len(), view.task.failed)));
     let record = live(move || {
-        milestone.track();
-        untrack(|| task.read().as_ref().map(|view| record(app, view)).into_any())
+        milestone
+            .get()
+            .and_then(|_| untrack(|| task.read().as_ref().map(|view| record(app, view))))
+            .into_any()
     });
     let title = task.read().as_ref().map(|view| title(&view.task)).unwrap_or_default();
     view! {

@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { test } from "node:test";
+import { MEMORIES, jsonl } from "./support/fixtures.mjs";
+import { binary } from "./support/paths.mjs";
+import { startServer } from "./support/process.mjs";
+import { KEY, SERVICE_ID, startServices, storedMessages } from "./support/services.mjs";
+import * as steps from "./support/steps.mjs";
+import { visitor } from "./support/visit.mjs";
+
+const { button, dialog } = steps;
+const visit = visitor();
+const lines = async (file) => (await readFile(file, "utf8")).trim().split("\n");
+
+async function withMemories(t, options) {
+  const page = await visit(t, options);
+  await steps.dropFiles(page, jsonl("memories.jsonl", MEMORIES));
+  assert.equal(await steps.importIntoBrowser(page), "Imported 3 memories");
+  return page;
+}
+
+test("export, import into an empty browser and export again gives the same records", async (t) => {
+  const exported = await lines(await steps.exportMemories(await withMemories(t)));
+  assert.deepEqual(exported.map((line) => JSON.parse(line).content), MEMORIES.map((memory) => memory.content));
+
+  const second = await visit(t);
+  await steps.dropFiles(second, jsonl("backup.jsonl", exported));
+  await steps.importIntoBrowser(second);
+  assert.deepEqual(await lines(await steps.exportMemories(second)), exported);
+});
+
+test("the same round trip works through a bucket", async (t) => {
+  const first = await withMemories(t);
+  const seaweed = await startServer(binary("seaweed"), [new URL(first.url()).origin]);
+  t.after(seaweed.close);
+  const describeBucket = async (page, label, url) => {
+    await page.getByLabel(label, { exact: true }).fill(url);
+    await page.getByLabel("Custom endpoint").fill(seaweed.url);
+    await page.getByLabel("Access key").fill("test-access-key");
+    await page.getByLabel("Secret key").fill("test-secret-key");
+  };
+  await steps.goTo(first, "Export");
+  await button(first, "Bucket").click();
+  await describeBucket(first, "Folder", "s3://memories/backups");
+  await button(first, "Export").click();
+  assert.equal(await steps.outcome(first), "Exported 3 memories");
+  const file = await first.getByText(/^s3:.*\.jsonl$/).innerText();
+
+  const second = await visit(t);
+  await button(second, "Import from a bucket").click();
+  await describeBucket(second, "File", file);
+  await button(dialog(second), "Preview").click();
+  await steps.importIntoBrowser(second);
+  assert.deepEqual(await lines(await steps.exportMemories(second)), await lines(await steps.exportMemories(first)));
+});
+
+test("imported memories can be searched at once, in English and Chinese", async (t) => {
+  const page = await withMemories(t);
+  await button(page, "Browse").click();
+  for (const [words, found] of [["window seats", MEMORIES[0]], ["发布", MEMORIES[1]]]) {
+    assert.equal(await steps.search(page, words), "1 memory");
+    assert.equal(await page.locator(".memory-text").innerText(), found.content);
+  }
+});
+
+test("a bad record is skipped with its line, and can be saved to mend", async (t) => {
+  const page = await visit(t);
+  const bad = { strategy_type: "semantic", actor_id: "ana" };
+  await steps.dropFiles(page, jsonl("memories.jsonl", [MEMORIES[0], bad, MEMORIES[2]]));
+  await page.getByText("Line 2", { exact: true }).waitFor();
+  assert.equal(await steps.importIntoBrowser(page), "Imported 2 memories");
+  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Save them to mend").click()]);
+  assert.deepEqual((await lines(await saved.path())).map((line) => JSON.parse(line)), [bad]);
+});
+
+test("memories are copied from this browser to Memory Core, each to its own person", async (t) => {
+  const services = await startServices(t);
+  const page = await withMemories(t, { url: services.page });
+  await steps.startOver(page);
+  await button(page, "Copy from another store").click();
+  await button(dialog(page), "Preview").click();
+  await steps.heading(page, "Preview").waitFor();
+  await steps.importIntoMemoryCore(page, { url: services.gateway, serviceId: SERVICE_ID, key: KEY });
+  const rows = await storedMessages(services.gateway, "bo");
+  assert.equal(rows.length, 1);
+  assert.ok(rows[0].content.includes(MEMORIES[1].content));
+});

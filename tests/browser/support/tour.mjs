@@ -1,0 +1,84 @@
+// A walk through every screen and dialog.
+import path from "node:path";
+import { MEMORIES, jsonl, threads } from "./fixtures.mjs";
+import { root } from "./paths.mjs";
+import { KEY, SERVICE_ID, guardGateway, startServices } from "./services.mjs";
+import * as steps from "./steps.mjs";
+
+const { button, dialog } = steps;
+
+/** Calls `look(page, name)` at each stop, once nothing on it is still loading. */
+export async function tour(t, visit, look) {
+  const services = await startServices(t, path.join(root, "core/sample.jsonl"));
+  const page = await visit(t, { url: services.page, reducedMotion: "reduce" });
+  const stop = async (name, ready) => {
+    await ready?.first().waitFor();
+    await page.waitForFunction(() => !document.querySelector(".loading, [aria-busy=true]"));
+    await look(page, name);
+  };
+  const peek = async (name, opener, ready = dialog(page)) => {
+    await opener.click();
+    await stop(name, ready);
+    await button(dialog(page), "Close").click();
+  };
+
+  await stop("start");
+  await peek("from-bucket", button(page, "Import from a bucket"));
+  await peek("from-store", button(page, "Copy from another store"));
+  for (const section of ["Browse", "Tasks", "Export"]) {
+    await steps.goTo(page, section);
+    await stop(`${section.toLowerCase()}-empty`);
+  }
+  await button(page, "Bucket").click();
+  await stop("export-bucket");
+
+  await steps.goTo(page, "Import");
+  await page.locator("input[type=file]").first().setInputFiles(jsonl("notes.txt", ["Buy milk"]));
+  await stop("start-error", page.getByRole("alert"));
+  await page.getByLabel("Opik link").fill(`${services.opik}/default/projects`);
+  await button(page, "Connect").click();
+  await stop("opik", steps.heading(page, "Projects"));
+  await page.getByRole("checkbox", { name: "Juniper assistant" }).check();
+  await button(page, "Preview").click();
+  await stop("preview", page.locator("button.bubble"));
+  await button(page, "Filters").click();
+  await steps.bubbles(page).nth(1).click();
+  await stop("raw-trace", page.locator(".raw .source"));
+  for (const panel of ["Left out", "Rules", "Fields"]) {
+    await button(page, panel).click();
+    await stop(panel.toLowerCase().replace(" ", "-"), steps.heading(page, panel));
+  }
+  await steps.importIntoBrowser(page);
+  await stop("task-done");
+  await peek("verify", button(page, "Verify"), button(page, "Save the report"));
+  await peek("undo", button(page, "Undo…"));
+  await button(page, "Browse").click();
+  await stop("browse", steps.bubbles(page));
+  await peek("storage", button(page, "Storage"));
+
+  await steps.startOver(page);
+  await steps.dropFiles(page, jsonl("memories.jsonl", [...MEMORIES, { strategy_type: "semantic" }]));
+  await stop("memories");
+  await steps.importIntoBrowser(page);
+  await button(page, "Browse").click();
+  await stop("browse-memories", page.locator(".memory-text"));
+
+  const guard = await guardGateway(t, services.gateway, { holdAt: 30 });
+  await steps.startOver(page);
+  await steps.dropFiles(page, jsonl("support-chat.jsonl", threads(80, (n) => ["ana", "bo", "chen", undefined][n % 4])));
+  await steps.describeMemoryCore(page, { url: guard.url, serviceId: SERVICE_ID, key: KEY });
+  await button(page, "Test connection").click();
+  await stop("destination", dialog(page).locator(".notice"));
+  await button(page, "Use this store").click();
+  await dialog(page).waitFor({ state: "hidden" });
+  await button(page, "Import").click();
+  await stop("people", button(page, /Keep each person separate/));
+  await button(page, /Keep each person separate/).click();
+  await guard.holding;
+  await stop("task-running", button(page, "Pause"));
+  await page.reload();
+  await stop("task-needs-key", button(page, "Carry on"));
+  await steps.goTo(page, "Tasks");
+  await stop("tasks");
+  await peek("delete-task", button(page, /^Delete task/).first());
+}
