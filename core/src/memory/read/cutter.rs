@@ -6,6 +6,8 @@ use crate::ports::Input;
 use crate::source::files::{Framer, Holds};
 use crate::source::{Decoded, Line, Lines};
 
+const BYTES_A_BATCH: usize = 2 << 20;
+const LINES_A_BATCH: usize = 10_000;
 const BYTES_TO_TELL: usize = 256;
 
 pub(super) enum Cutter {
@@ -27,8 +29,19 @@ impl Cutter {
         })
     }
 
+    /// The next few megabytes of records, which is enough to share out among cores.
+    pub async fn batch(&mut self) -> Result<Option<Vec<Line>>> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while bytes < BYTES_A_BATCH && batch.len() < LINES_A_BATCH {
+            let Some(lines) = self.next().await? else { break };
+            bytes += lines.iter().map(|line| line.text.len()).sum::<usize>();
+            batch.extend(lines);
+        }
+        Ok(Some(batch).filter(|batch| !batch.is_empty()))
+    }
+
     /// The records that the next chunk completes. There may be none.
-    pub async fn next(&mut self) -> Result<Option<Vec<Line>>> {
+    async fn next(&mut self) -> Result<Option<Vec<Line>>> {
         let (text, framer, unread, ended) = match self {
             Self::Lines(lines) => return lines.next().await,
             Self::Document { ended: true, .. } => return Ok(None),

@@ -27,7 +27,7 @@ pub(super) async fn read(inputs: &[Rc<dyn Input>], pass: &mut Pass<'_>) -> Resul
         let expected = listed.iter().position(is_listed).map(|at| listed.remove(at).1);
         let (mut hash, before) = (LineHash::default(), pass.lines);
         let mut lines = Cutter::open(&***file).await?;
-        while let Some(chunk) = pass.monitor.unless_cancelled(lines.next()).await? {
+        while let Some(chunk) = pass.monitor.unless_cancelled(lines.batch()).await? {
             for line in &chunk {
                 text_bytes += line.text.len() as u64;
                 if expected.is_some() {

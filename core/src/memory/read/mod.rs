@@ -2,6 +2,7 @@
 
 mod carried;
 mod cutter;
+mod entry;
 mod files;
 mod layers;
 mod paging;
@@ -14,14 +15,14 @@ use std::rc::Rc;
 use async_trait::async_trait;
 
 pub(super) use self::carried::CarriedScan;
+pub(super) use self::entry::{Entry, Item};
 pub(super) use self::rows::atoms;
 use super::filter::Matcher;
-use super::message::SavedMessage;
-use super::{Filter, Record, Site, is_manifest};
+use super::{Filter, Site, is_manifest};
 use crate::ports::Input;
 use crate::source::Line;
 use crate::task::{Monitor, Stage};
-use crate::{Result, Text, text};
+use crate::{Result, Text};
 
 /// Far above any record that AgentArts would take.
 const LONGEST_LINE_BYTES: usize = 8 << 20;
@@ -34,29 +35,6 @@ pub enum Source {
         site: Site,
         with_conversations: bool,
     },
-}
-
-pub(super) enum Item<'a> {
-    Memory(Record<'a>),
-    Message(SavedMessage<'a>),
-}
-
-pub(super) struct Entry<'a> {
-    /// The file's name, where there are several.
-    pub file: Option<&'a str>,
-    pub line: u64,
-    pub raw: &'a [u8],
-    pub item: Result<Item<'a>, Text>,
-}
-
-impl Entry<'_> {
-    /// The line as it should be written.
-    pub fn clean_line(&self) -> &[u8] {
-        match &self.item {
-            Ok(Item::Memory(record)) => record.json.as_bytes(),
-            _ => self.raw,
-        }
-    }
 }
 
 #[async_trait(?Send)]
@@ -152,40 +130,9 @@ impl Pass<'_> {
 
     async fn feed(&mut self, file: Option<&str>, lines: &[Line]) -> Result<()> {
         self.monitor.proceed().await?;
-        let entries = lines.iter().filter_map(|line| {
-            let item = parse(line).and_then(|item| Ok(self.takes(&item)?.then_some(item)));
-            Some(Entry { file, line: line.number, raw: &line.text, item: item.transpose()? })
-        });
-        let entries: Vec<_> = entries.collect();
+        let entries = entry::entries(file, lines, &self.matcher);
         self.lines += lines.len() as u64;
         self.coverage.filtered_out += (lines.len() - entries.len()) as u64;
         self.sink.take(&entries).await
     }
-
-    /// A record whose date cannot be read fails when the filter needs it, rather than vanish.
-    fn takes(&self, item: &Item<'_>) -> Result<bool, Text> {
-        match item {
-            Item::Memory(record) => match &record.date_problem {
-                Some(problem) if self.matcher.has_dates() => Err(Text::clone(problem)),
-                _ => Ok(self.matcher.takes(record)),
-            },
-            Item::Message(message) => Ok(self.matcher.takes_message(message)),
-        }
-    }
-}
-
-fn parse(line: &Line) -> Result<Item<'_>, Text> {
-    if line.too_long {
-        let megabytes = LONGEST_LINE_BYTES >> 20;
-        return Err(text!(
-            "The line is longer than {megabytes} MB; write one record a line.",
-            "该行超过 {megabytes} MB；请每行写一条记录。"
-        ));
-    }
-    let json = simdutf8::basic::from_utf8(&line.text).map_err(|_| {
-        text!("The line is not UTF-8; save the file as UTF-8.", "该行不是 UTF-8 编码；请把文件另存为 UTF-8。")
-    })?;
-    Record::parse(json)
-        .map(Item::Memory)
-        .or_else(|reason| SavedMessage::parse(json).unwrap_or(Err(reason)).map(Item::Message))
 }

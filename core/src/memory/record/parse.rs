@@ -51,7 +51,7 @@ impl<'a> Record<'a> {
             ));
         }
         line.meta(meta)?;
-        line.time(updated_at);
+        line.time(updated_at.filter(|field| !is_iso(field.json)));
         let created_at = line.time(created_at).transpose();
         Ok(Self {
             content,
@@ -177,6 +177,11 @@ impl<'a> Line<'a> {
         let millis = read_date(&spelling).map_err(|error| error.message);
         Some(millis.inspect(|millis| self.mend(field, &time::format(*millis))))
     }
+}
+
+/// By its shape alone, for a time that is only to be respelled.
+fn is_iso(json: &str) -> bool {
+    json.as_bytes().get(11) == Some(&b'T') && (json.ends_with("Z\"") || json.contains('+'))
 }
 
 fn string(Field { name, json, .. }: Field<'_>) -> Result<Cow<'_, str>, Text> {
