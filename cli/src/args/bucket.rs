@@ -4,6 +4,7 @@ use memferry_core::Result;
 use memferry_core::bucket::{self, Bucket, Settings};
 use memferry_core::net::Patience;
 use memferry_core::ports::{Folder, Host, Output};
+use memferry_core::task::Monitor;
 
 use super::given;
 use crate::environment::variable;
@@ -26,14 +27,28 @@ impl BucketArgs {
         Bucket::new(host.clone(), location, credentials, patience)
     }
 
-    /// A file to write, at a path or a bucket URL.
-    pub async fn create(&self, target: &Path, host: &Host, patience: Patience) -> Result<Box<dyn Output>> {
+    /// Has `fill` write a file at a path or a bucket URL, and leaves no parts in the bucket if it fails.
+    pub async fn write<T>(
+        &self,
+        target: &Path,
+        host: &Host,
+        patience: Patience,
+        monitor: &Monitor,
+        fill: impl AsyncFnOnce(Box<dyn Output>) -> Result<T>,
+    ) -> Result<T> {
         let Some(url) = target.to_str().filter(|url| bucket::is_url(url)) else {
-            return Ok(Box::new(FileOutput::create(target)?));
+            return fill(Box::new(FileOutput::create(target)?)).await;
         };
         let (location, credentials) = bucket::from_environment(url, self.settings(), variable)?;
         let (folder, name) = location.split_file();
-        Bucket::new(host.clone(), folder, credentials, patience)?.create(name).await
+        let folder = Bucket::new(host.clone(), folder, credentials, patience)?;
+        let output = folder.create(name).await?;
+        if let Some(warning) = folder.warning().await {
+            monitor.warn(warning);
+        }
+        let outcome = fill(output).await;
+        folder.discard_unfinished().await;
+        outcome
     }
 
     fn settings(&self) -> Settings {

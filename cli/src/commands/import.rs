@@ -121,8 +121,8 @@ async fn into_file(
     if planned.dry_run {
         return Ok((loaded, planned, None));
     }
-    let output = job.read.source.bucket.create(out, host, job.read.network.patience()).await?;
-    let path = monitor.unless_cancelled(Transcript::save(conversations, output)).await?;
+    let save = async |output| monitor.unless_cancelled(Transcript::save(conversations, output)).await;
+    let path = job.read.source.bucket.write(out, host, job.read.network.patience(), monitor, save).await?;
     console.line(&format!("[out] {path}"));
     let imported_traces = conversations.iter().map(|each| each.trace_ids.len() as u64).sum();
     let report = Report {

@@ -76,6 +76,17 @@ impl Location {
         self.with_key(format!("{}{slash}{name}", self.key)).checked()
     }
 
+    /// A request with no name in it would be one about the bucket itself.
+    pub(super) fn into_file(self) -> Result<Self> {
+        if self.split_file().1.is_empty() {
+            return Err(error!(
+                Usage,
+                "{self} is a folder; add the name of a file.", "{self} 是一个目录；请补上文件名。"
+            ));
+        }
+        Ok(self)
+    }
+
     pub(super) fn with_key(&self, key: String) -> Self {
         Self { key, ..self.clone() }
     }

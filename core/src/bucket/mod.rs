@@ -27,7 +27,7 @@ pub use self::refusal::cors_rule;
 use self::upload::{Abandoned, Upload};
 use crate::net::Patience;
 use crate::ports::{Folder, Host, Output};
-use crate::{Result, Text, error};
+use crate::{Result, Text};
 
 /// Clones share their list of abandoned uploads.
 #[derive(Clone)]
@@ -55,15 +55,7 @@ impl Bucket {
     }
 
     pub async fn open(&self) -> Result<Object> {
-        let location = self.location();
-        if location.split_file().1.is_empty() {
-            return Err(error!(
-                Usage,
-                "{location} is a folder; add the name of the file to read.",
-                "{location} 是一个目录；请补上要读取的文件名。"
-            ));
-        }
-        Ok(Object::open(&self.client, location.clone()).await?)
+        Ok(Object::open(&self.client, self.location().clone().into_file()?).await?)
     }
 
     /// Opens a file in the same folder, if it is there.
@@ -85,7 +77,7 @@ impl Bucket {
 #[async_trait(?Send)]
 impl Folder for Bucket {
     async fn create(&self, name: &str) -> Result<Box<dyn Output>> {
-        let file = self.location().join(name)?;
+        let file = self.location().join(name)?.into_file()?;
         if self.is_for_agentarts() {
             agentarts::check_path(&file)?;
         }

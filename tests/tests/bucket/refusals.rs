@@ -43,6 +43,17 @@ async fn a_web_server_that_says_yes_to_everything_is_not_taken_for_a_bucket() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_folder_is_neither_read_nor_written_as_a_file() {
+    let cloud = Cloud::new();
+    for folder in [cloud.bucket(""), cloud.bucket("night/")] {
+        for error in [folder.open().await.err(), upload(&folder, "", &noise(1)).await.err()] {
+            assert!(error.unwrap().to_string().contains("is a folder"));
+        }
+    }
+    assert!(cloud.log.borrow().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
 async fn keys_that_a_server_repeats_stay_out_of_the_message() {
     let cloud = Cloud::new();
     let echo = format!("<Error><Code>Odd</Code><Message>Saw\n{}</Message></Error>", KEYS.join(" "));

@@ -170,8 +170,9 @@ async fn into_file(
     let (preview, path) = if job.writing.dry_run {
         (memory::preview(&source, &filter, monitor).await?, None)
     } else {
-        let output = job.read.source.bucket.create(out, host, job.read.network.patience()).await?;
-        memory::clean(&source, &filter, output, monitor).await.map(|(preview, path)| (preview, Some(path)))?
+        let clean = async |output| memory::clean(&source, &filter, output, monitor).await;
+        let written = job.read.source.bucket.write(out, host, job.read.network.patience(), monitor, clean);
+        written.await.map(|(preview, path)| (preview, Some(path)))?
     };
     introduce(&preview, console);
     let (records, failed) = (preview.records(), preview.failures.count);

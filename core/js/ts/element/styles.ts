@@ -11,7 +11,7 @@ export function styleSheet(): CSSStyleSheet {
 
 const CSS = `
 :host {
-  --_accent: var(--memferry-accent, light-dark(#0b6b74, #63cfd6));
+  --_accent: var(--memferry-accent, light-dark(#0a6c74, #5fcdd0));
   --_surface: var(--memferry-background, light-dark(#fff, #14181d));
   --_text: var(--memferry-text, light-dark(#1a2128, #e7ebef));
   --_quiet: color-mix(in srgb, var(--_text) 72%, var(--_surface));
