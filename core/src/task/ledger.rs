@@ -157,7 +157,10 @@ impl Ledger {
     /// Every session in which a task may have rows.
     pub fn sessions_of(&self, task: &str) -> impl Iterator<Item = (PlaceId, &str)> {
         let owner = self.owner(task);
-        let logs = self.logs().filter(move |(_, _, log)| log.owners().any(|other| Some(other) == owner));
+        let logs = self
+            .logs()
+            .take_while(move |_| owner.is_some())
+            .filter(move |(_, _, log)| log.owners().any(|other| Some(other) == owner));
         logs.map(|(place, id, _)| (place, id))
     }
 

@@ -27,7 +27,9 @@ mod report;
 mod round;
 mod routing;
 mod rows;
+mod run;
 mod settle;
+mod step;
 mod survey;
 mod undo;
 mod verify;
@@ -37,13 +39,13 @@ mod write;
 use std::rc::Rc;
 
 pub use id_map::IdMap;
-pub use import::Run;
 pub(crate) use naming::NAMED_BY_CONTENT;
 pub use options::{LargeSession, Options};
 pub use people::{Addressed, HeldBack, HoldReason, Parcel, People, address};
 pub use plan::{Outline, outline};
 pub use replace::Replacement;
 pub use report::{BatchReport, Report, Unextracted, UnextractedCause};
+pub use run::Run;
 pub use undo::{UndoMemory, UndoPlan, UndoSession, Undone};
 pub use verify::{Counts, Finding, SessionCheck, Verdict, Verification};
 

@@ -25,17 +25,22 @@ pub(super) struct Pacer {
     writes_since_idle: usize,
     /// The most runs that one batch since then may have started.
     runs: usize,
+    has_needed_idle: bool,
 }
 
 impl Pacer {
     pub fn new(transfer: &Transfer) -> Self {
         let enabled = transfer.store.traits().extracts && transfer.options.wait_every > 0;
-        Self { enabled, writes_since_idle: 0, runs: 0 }
+        Self { enabled, writes_since_idle: 0, runs: 0, has_needed_idle: false }
     }
 
     pub async fn before_wave(&mut self, transfer: &Transfer, writes: usize, needs_idle: bool) -> Result<()> {
         let is_due =
             needs_idle || self.runs > 1 || self.writes_since_idle + writes > transfer.options.wait_every;
+        // An earlier run that was killed may have left runs that are still starting each other.
+        if needs_idle && !std::mem::replace(&mut self.has_needed_idle, true) {
+            self.started(2);
+        }
         if self.enabled && is_due {
             self.drain(transfer, Layers::First).await?;
         }
@@ -49,14 +54,18 @@ impl Pacer {
 
     pub async fn drain(&mut self, transfer: &Transfer, layers: Layers) -> Result<()> {
         let longest = transfer.options.patience.max_wait_ms;
+        let deadline = transfer.clock.now().saturating_add_unsigned(longest);
         let mut wait = transfer.until_idle(layers, longest).await?;
-        for _ in 1..self.runs {
-            if wait == Wait::Idle {
-                transfer.pause(HIDDEN_GAP_MS.min(transfer.options.poll_ms)).await?;
-                wait = transfer.until_idle(layers, longest).await?;
+        // Runs can be too short to be seen, so each gap that is due is sat out.
+        let mut gaps = self.runs.saturating_sub(1);
+        while wait == Wait::Idle && gaps > 0 && transfer.clock.now() < deadline {
+            gaps -= 1;
+            if !transfer.stays_idle().await? {
+                (wait, gaps) = (transfer.until_idle(layers, longest).await?, gaps.max(1));
             }
         }
-        *self = Self { enabled: self.enabled && wait != Wait::NoPipeline, writes_since_idle: 0, runs: 0 };
+        self.enabled &= wait != Wait::NoPipeline;
+        (self.writes_since_idle, self.runs) = (0, 0);
         Ok(())
     }
 }
@@ -93,6 +102,17 @@ impl Transfer {
             )
             .await?;
         }
+    }
+
+    async fn stays_idle(&self) -> Result<bool> {
+        let end = self.clock.now() + HIDDEN_GAP_MS.min(self.options.poll_ms) as Millis;
+        while self.clock.now() < end {
+            self.pause(FIRST_POLL_MS).await?;
+            if self.monitor.unless_cancelled(self.store.pipeline()).await?.is_some_and(|now| !now.l1.idle) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub(super) async fn pause_until(&self, time: Millis) -> Result<()> {

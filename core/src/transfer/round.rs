@@ -4,15 +4,16 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::rc::Rc;
 
 use super::align::align;
-use super::plan::{Outgoing, Session, SessionPlan};
+use super::plan::{Session, SessionPlan};
 use super::routing::Router;
 use super::rows::Stored;
+use super::step::Sender;
 use super::survey::{Group, Item};
-use super::write::{Lane, Step};
-use super::{BatchReport, HeldBack, HoldReason, Transfer, Unextracted, UnextractedCause, history, naming};
-use crate::conversation::{Message, Role};
+use super::write::Lane;
+use super::{HeldBack, HoldReason, Transfer, Unextracted, UnextractedCause, history, naming};
+use crate::conversation::Message;
 use crate::order::Order;
-use crate::store::{Backlog, Batch, RUN_ROWS, Scope, never_extracts_session, never_extracts_text};
+use crate::store::{Backlog, RUN_ROWS, Scope, never_extracts_session, never_extracts_text};
 use crate::task::{Change, Entry, Ledger};
 use crate::time::Millis;
 
@@ -96,7 +97,7 @@ impl Comparer<'_> {
             self.note_untouched(
                 group,
                 id,
-                item.digests().last().filter(|_| complete).map(|digest| (held.len(), digest)),
+                item.digests().take_while(|_| complete).last().map(|digest| (held.len(), digest)),
             );
         }
         let mut steps = VecDeque::new();
@@ -105,7 +106,9 @@ impl Comparer<'_> {
             let session = Session { id, item, held: &held, rows, log: self.ledger.session(group.place, id) };
             let plan = session.plan(missing, self.router.extracts, self.router.now);
             self.note_plan(group, &session, &plan);
-            steps.extend(self.steps(group, &session, plan));
+            let sender =
+                Sender { task_id: self.task_id, ledger: self.ledger, dry_run: self.router.options.dry_run };
+            steps.extend(plan.cut.batches.iter().map(|batch| sender.step(group, &session, &plan, batch)));
         }
 
         let missing = routes.iter().flat_map(|route| &route.1);
@@ -237,57 +240,5 @@ impl Comparer<'_> {
         let on_timer = plan.cut.backlogs.iter().copied().any(Backlog::is_on_timer);
         self.round.on_timer.extend(on_timer.then(|| session.id.into()));
         self.round.model_calls += plan.rows.len().div_ceil(RUN_ROWS) as u64;
-    }
-
-    fn steps(&self, group: &Group<'_>, session: &Session<'_>, plan: SessionPlan) -> Vec<Step> {
-        let Item { conversation, messages, keys, .. } = session.item;
-        let step = |(range, runs): (std::ops::Range<usize>, usize)| {
-            let rows: &[Outgoing] = &plan.rows[range.clone()];
-            let numbered = || {
-                rows.iter()
-                    .enumerate()
-                    .map(|(index, outgoing)| (index, outgoing, messages[outgoing.position].timestamp))
-            };
-            let times = rows.iter().map(|outgoing| outgoing.row.recorded_at);
-            let gaps =
-                times.clone().zip([0].into_iter().chain(times)).map(|(time, previous)| time - previous);
-            let lent =
-                numbered().filter_map(|(index, outgoing, _)| Some((index, outgoing.replaces.as_ref()?.1)));
-            Step {
-                place: group.place,
-                batch: Batch {
-                    scope: group.scope.clone(),
-                    session_id: session.id.to_owned(),
-                    rows: rows.iter().map(|outgoing| outgoing.row.clone()).collect(),
-                },
-                sending: Change::Sending {
-                    task: self.task_id.to_owned(),
-                    rows: gaps.zip(rows.iter().map(|outgoing| keys[outgoing.position] as u32)).collect(),
-                    users: rows.iter().filter(|outgoing| outgoing.row.role == Role::User).count(),
-                    retimed: numbered()
-                        .filter(|(_, outgoing, said)| outgoing.row.recorded_at != *said)
-                        .map(|(index, _, said)| (index, said))
-                        .collect(),
-                    lent: lent.map(|(index, owner)| (index, self.ledger.task_id(owner).to_owned())).collect(),
-                },
-                replaces: rows
-                    .iter()
-                    .filter_map(|outgoing| Some(outgoing.replaces.as_ref()?.0.clone()))
-                    .collect(),
-                runs,
-                needs_cursor: range.start > 0 || plan.floor.is_some(),
-                report: BatchReport {
-                    dry_run: self.router.options.dry_run,
-                    project_id: conversation.project_id.clone(),
-                    trace_id: conversation.trace_ids.get(messages[rows[0].position].trace as usize).cloned(),
-                    session_id: session.id.to_owned(),
-                    user_id: group.scope.user_id.clone(),
-                    number: 0,
-                    of: 0,
-                    messages: rows.len(),
-                },
-            }
-        };
-        plan.cut.batches.iter().cloned().map(step).collect()
     }
 }

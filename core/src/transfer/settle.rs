@@ -34,11 +34,7 @@ impl Transfer {
             let change = self.settle(place, &id, None, QUIET_AFTER_CRASH_MS).await?;
             Ok(Entry::Session { place, id, change })
         };
-        let entries = stream::iter(sessions)
-            .map(|session| settle(session))
-            .buffered(SESSIONS_AT_ONCE)
-            .try_collect()
-            .await?;
+        let entries = stream::iter(sessions).map(settle).buffered(SESSIONS_AT_ONCE).try_collect().await?;
         self.checkpoint.record(entries).await
     }
 

@@ -115,7 +115,7 @@ impl Transfer {
             self.monitor.progress(stage, done.get(), Some(total));
             Ok(())
         };
-        let fills = stream::iter(groups).map(|group| fill_one(group));
+        let fills = stream::iter(groups).map(fill_one);
         fills.buffer_unordered(self.store.traits().batches_at_once).try_collect().await
     }
 

@@ -62,7 +62,9 @@ impl Transfer {
     pub async fn plan_undo(&self, task_id: &str, chosen: Option<&[String]>) -> Result<UndoPlan> {
         let task = self.task_to_undo(task_id)?;
         let _sole_writer = self.checkpoint.sole_writer(task.destination.clone()).await;
-        self.settle_leftovers().await?;
+        if !self.options.dry_run {
+            self.settle_leftovers().await?;
+        }
         let places = self.sessions_to_undo(&task, chosen)?;
         let extracts = self.store.traits().extracts;
         if extracts && self.options.final_wait && !places.is_empty() {

@@ -6,9 +6,10 @@ use futures::FutureExt;
 use futures::future::join_all;
 
 use super::settle::{QUIET_AFTER_ERROR_MS, QUIET_AFTER_TIMEOUT_MS};
+use super::step::Step;
 use super::{BatchReport, Run};
-use crate::store::{Batch, Outcome};
-use crate::task::{Change, Entry, Event, PlaceId, Stage};
+use crate::store::Outcome;
+use crate::task::{Change, Event, Stage};
 use crate::time::Millis;
 use crate::{Error, ErrorCode, Result, Text, error, net, text};
 
@@ -24,25 +25,6 @@ pub(super) struct Lane {
     /// Of its next batch.
     pub failures: u32,
     pub waited_ms: u64,
-}
-
-pub(super) struct Step {
-    pub place: PlaceId,
-    pub batch: Batch,
-    pub sending: Change,
-    /// Rows of ours that it writes again.
-    pub replaces: Vec<String>,
-    /// The most runs that it may start, one after another.
-    pub runs: usize,
-    /// It is not the session's first, so its run must find the cursor.
-    pub needs_cursor: bool,
-    pub report: BatchReport,
-}
-
-impl Step {
-    fn entry(&self, change: Change) -> Entry {
-        Entry::Session { place: self.place, id: self.batch.session_id.clone(), change }
-    }
 }
 
 impl Run<'_> {

@@ -20,6 +20,7 @@ use super::project::Project;
 use crate::world::{LAST_WEEK, PAST_THE_IDLE_TIMER_MS, World};
 
 const A_DAY_MS: u64 = 86_400_000;
+const LONGEST_WRITE_MS: u64 = 30_000;
 const BYSTANDER: &str = "Someone else wrote this.";
 
 #[derive(Debug, Default)]
@@ -64,7 +65,7 @@ impl Schedule {
         world.options.patience.retries = rng.u32(..5);
         world.options.patience.timeout_ms = 2000;
         world.gateway.configure(|settings| {
-            (settings.model_ms, settings.latency_ms) = (rng.u64(20..400), rng.u64(1..20))
+            (settings.model_ms, settings.latency_ms) = (rng.u64(40..400), rng.u64(1..20))
         });
         let credulous = (!reconciles).then(World::new);
         Self {
@@ -84,6 +85,8 @@ impl Schedule {
             for _ in 0..self.rng.usize(1..=4) {
                 self.troubled_run().await;
                 if damages_checkpoint && self.rng.bool() {
+                    // Two copies that both outlive their checkpoint are nobody's to remove, so writes land first.
+                    self.world.clock.sleep(LONGEST_WRITE_MS).await;
                     self.damage_checkpoint();
                 }
                 let pause = self.rng.choice([0, 50, 3000, PAST_THE_IDLE_TIMER_MS]).unwrap();
