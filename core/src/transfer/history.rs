@@ -38,10 +38,10 @@ pub(super) fn backlogs(
         if sent.accepted || stored.len() >= sent.rows {
             backlogs = after(&backlogs, stored.len(), sent.users);
         } else if !stored.is_empty() {
-            // A write that broke off may or may not have told the pipeline.
+            // It broke off, and may not have told the pipeline; or it lost a row, and told it of them all.
             let users = stored.iter().filter(|row| row.role == Role::User).count();
             backlogs =
-                tidy([after(&backlogs, stored.len(), 0), after(&backlogs, stored.len(), users)].concat());
+                tidy([0, users, sent.users].map(|users| after(&backlogs, stored.len(), users)).concat());
         }
     }
     guess(&mut backlogs, rows, to_come);
