@@ -1,4 +1,4 @@
-// package.mjs PROJECT preview|import FILE-OR-LINK: one call of the npm package, timed with loading its wasm.
+// package.mjs PROJECT preview|import FILE-OR-LINK: one call of the npm package.
 import { readFile } from "node:fs/promises";
 import { importFrom } from "../../package/support/installed.mjs";
 
@@ -7,6 +7,8 @@ const { fromOpik, importTraces, preview } = await importFrom(folder);
 const input = URL.canParse(source) ? fromOpik({ url: source }) : await readFile(source);
 const { MEMORY_CORE_URL: url, MEMORY_CORE_API_KEY: key, MEMORY_CORE_SERVICE_ID: service_id, MEMORY_CORE_USER_ID: user_id } = process.env;
 
+// A reading is timed without loading the code, as the original's is.
+if (call === "preview") await preview([]);
 const started = performance.now();
 const { conversations = [] } = await (call === "preview"
   ? preview(input)

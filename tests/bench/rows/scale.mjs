@@ -102,8 +102,13 @@ export async function smooth(run, report) {
       await tab.locator(".pane[aria-busy=false]").waitFor({ timeout: PATIENCE });
     }
     await tab.locator("input[type=search]").fill("");
+    await tab.locator(".pane-head [aria-expanded]").click();
+    for (const from of ["2026-01-02", "2025-12-31"]) {
+      await tab.locator(".filters input[type=date]").first().fill(from);
+      await tab.locator(".pane[aria-busy=false]").waitFor({ timeout: PATIENCE });
+    }
     await settled();
     // The browser reports only tasks over 50 ms, so 0 means that there was none.
-    line("longest task over 50 ms while scrolling and searching", { ours: Math.max(0, ...(await longTasks.jsonValue())), limit: 50, unit: "ms" });
+    line("longest task over 50 ms while scrolling, searching and filtering", { ours: Math.max(0, ...(await longTasks.jsonValue())), limit: 50, unit: "ms" });
   });
 }
