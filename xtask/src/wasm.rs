@@ -74,11 +74,13 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
     if sh.read_file(&stamp).ok().as_ref() != Some(&recipe) {
         sh.remove_path(&stamp)?;
         sh.remove_path(&cache)?;
-        generate(&input, profile, glue, name, &cache)
+        generate(&input, profile == Profile::Dev || optimise, glue, name, &cache)
             .with_context(|| format!("wasm-bindgen on {package}"))?;
         if optimise {
             let wasm = cache.join(format!("{name}_bg.wasm"));
-            cmd!(sh, "wasm-opt -Oz {FEATURES...} {wasm} -o {wasm}").run()?;
+            // Functions in order of name lie beside their like, and compress better. wasm-opt then drops the names.
+            cmd!(sh, "wasm-opt -Oz -ocimfs 8 --reorder-functions-by-name {FEATURES...} {wasm} -o {wasm}")
+                .run()?;
         }
         sh.write_file(&stamp, recipe)?;
     }
@@ -89,7 +91,7 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
     Ok(())
 }
 
-fn generate(input: &Path, profile: Profile, glue: Glue, name: &str, out: &Path) -> Result<()> {
+fn generate(input: &Path, keep_names: bool, glue: Glue, name: &str, out: &Path) -> Result<()> {
     let mut bindgen = Bindgen::new();
     bindgen
         .input_path(input)
@@ -98,8 +100,8 @@ fn generate(input: &Path, profile: Profile, glue: Glue, name: &str, out: &Path) 
         .no_modules(glue == Glue::Script)?
         .typescript(glue == Glue::Module)
         .omit_default_module_path(true)
-        .demangle(profile == Profile::Dev)
-        .remove_name_section(profile == Profile::Release)
+        .demangle(keep_names)
+        .remove_name_section(!keep_names)
         .remove_producers_section(true)
         .generate(out)
 }
