@@ -11,7 +11,7 @@ use crate::programs::{self, cargo};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
 
-/// What rustc emits by default for the target; every browser since 2021 runs it.
+/// What rustc emits by default for the target, and SIMD: Chrome 96, Firefox 89 and Safari 16.4 run it.
 const FEATURES: [&str; 7] = [
     "--enable-bulk-memory",
     "--enable-multivalue",
@@ -54,7 +54,10 @@ pub enum Glue {
 
 pub fn build(sh: &Shell, packages: &[&str], profile: Profile) -> Result<()> {
     let packages = packages.iter().flat_map(|package| ["--package", package]);
+    // Checking UTF-8 and finding line ends are several times faster with it.
+    let simd = format!("--config=target.{TARGET}.rustflags=['-Ctarget-feature=+simd128']");
     Ok(cargo(sh, "build --lib")
+        .args((profile == Profile::Release).then_some(simd))
         .args(["--target", TARGET, "--profile", profile.name()])
         .args(packages)
         .run()?)

@@ -21,14 +21,14 @@ export function setWasmSource(source: WasmSource): void {
 /** @internal */
 export const loadFullCore = once(async (): Promise<FullCore> => {
   const core = await import("./generated/full.js");
-  await core.default(locate(chosen ?? new URL("./generated/full_bg.wasm", import.meta.url)));
+  await start(core, chosen ?? new URL("./generated/full_bg.wasm", import.meta.url));
   return core;
 });
 
 /** @internal */
 export const loadCore = once(async (): Promise<Core> => {
   if (chosen) return loadFullCore();
-  await preview.default(locate(new URL("./generated/preview_bg.wasm", import.meta.url)));
+  await start(preview, new URL("./generated/preview_bg.wasm", import.meta.url));
   return preview;
 });
 
@@ -46,9 +46,10 @@ function once<T>(load: () => Promise<T>): (language?: string) => Promise<T> {
     }));
 }
 
-function locate(source: WasmSource) {
-  const isFile = source instanceof URL && source.protocol === "file:";
-  return { module_or_path: isFile ? readFile(source) : source };
+/** The asynchronous loader names `Request`, which makes Node spend 60 ms on loading its whole HTTP client. */
+async function start(core: typeof preview | FullCore, source: WasmSource): Promise<void> {
+  if (source instanceof URL && source.protocol === "file:") core.initSync({ module: await readFile(source) });
+  else await core.default({ module_or_path: source });
 }
 
 /** Node's `fetch` does not read files. The name is a variable so that browser bundlers leave it alone. */

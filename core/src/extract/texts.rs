@@ -91,7 +91,7 @@ impl Texts {
             return (known, Reasons::default());
         }
         let same = |seen: &Raw| {
-            seen.hash == hash && seen.role == role && seen.dialect == dialect && *seen.text == *raw
+            seen.hash == hash && seen.role == role && seen.dialect == dialect && is_same(&seen.text, raw)
         };
         if let Some(seen) = self.raw.find(hash, same) {
             return seen.result;
@@ -139,7 +139,7 @@ impl Texts {
 
     fn find(&self, text: &str, role: Role, hash: u64) -> Option<TextId> {
         self.index
-            .find(hash, |&id| self[id].hash == hash && self[id].role == role && *self[id].text == *text)
+            .find(hash, |&id| self[id].hash == hash && self[id].role == role && is_same(&self[id].text, text))
             .copied()
     }
 
@@ -153,6 +153,17 @@ impl Texts {
     pub fn is_user(&self, id: TextId) -> bool {
         self[id].role == Role::User
     }
+}
+
+/// Every resent message comes through here, and in WebAssembly `==` compares a byte at a time.
+fn is_same(one: &str, other: &str) -> bool {
+    if !cfg!(target_family = "wasm") {
+        return one == other;
+    }
+    let ((ones, one_end), (others, other_end)) = (one.as_bytes().as_chunks(), other.as_bytes().as_chunks());
+    one.len() == other.len()
+        && ones.iter().zip(others).all(|(a, b)| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b))
+        && one_end == other_end
 }
 
 impl std::ops::Index<TextId> for Texts {
