@@ -10,7 +10,7 @@ const visit = visitor();
 test("the sample goes into this browser in three clicks, and reads back as it was previewed", async (t) => {
   const page = await visit(t);
   const elsewhere = [];
-  page.context().on("request", (request) => /^http/.test(request.url()) && elsewhere.push(request.url()));
+  page.context().on("request", (request) => request.url().startsWith("http") && elsewhere.push(request.url()));
 
   await button(page, "Try the sample").click();
   await steps.heading(page, "Preview").waitFor();

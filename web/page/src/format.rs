@@ -1,5 +1,7 @@
 //! Numbers, sizes and times as the reader writes them.
 
+use std::cell::OnceCell;
+
 use js_sys::{Array, Date, Function, Intl, JSON};
 use memferry_core::Language;
 use memferry_core::time::Millis;
@@ -15,7 +17,7 @@ struct Formats {
 }
 
 thread_local! {
-    static FORMATS: [Formats; 2] = [Formats::new(Language::En), Formats::new(Language::Zh)];
+    static FORMATS: [OnceCell<Formats>; 2] = const { [OnceCell::new(), OnceCell::new()] };
 }
 
 impl Formats {
@@ -32,11 +34,12 @@ impl Formats {
 }
 
 fn apply(choose: fn(&Formats) -> &Function, value: &JsValue) -> String {
-    FORMATS
-        .with(|formats| choose(&formats[language::current() as usize]).call1(&JsValue::NULL, value))
-        .ok()
-        .and_then(|text| text.as_string())
-        .unwrap_or_default()
+    let language = language::current();
+    let text = FORMATS.with(|formats| {
+        let formats = formats[language as usize].get_or_init(|| Formats::new(language));
+        choose(formats).call1(&JsValue::NULL, value)
+    });
+    text.ok().and_then(|text| text.as_string()).unwrap_or_default()
 }
 
 pub fn decimal(value: f64) -> String {

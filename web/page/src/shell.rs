@@ -2,6 +2,8 @@
 
 use leptos::prelude::*;
 use memferry_core::Language;
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
 
 use crate::app::App;
 use crate::format::number;
@@ -19,7 +21,7 @@ pub fn shell(app: App) -> AnyView {
         route.set(Route::current());
         browser::focus_soon("h1");
     });
-    let dark = RwSignal::new(starts_dark());
+    let dark = darkness();
     let dragging = screens::accept_drops(app);
 
     let frame = live(move || {
@@ -96,17 +98,24 @@ fn language_switch(chosen: RwSignal<Language>) -> AnyView {
     view! { <span id="language" lang=language::tag(other)>{switch}</span> }.into_any()
 }
 
-/// The page follows the system's theme until the switch is used.
-fn starts_dark() -> bool {
-    let Some(theme) = settings::load("theme") else {
-        return window()
-            .match_media("(prefers-color-scheme: dark)")
-            .ok()
-            .flatten()
-            .is_some_and(|query| query.matches());
-    };
-    browser::set_root_attribute("data-theme", &theme);
-    theme == "dark"
+/// Whether the page is dark. It follows the system until the switch is used.
+fn darkness() -> RwSignal<bool> {
+    let chosen = settings::load("theme");
+    let system = window().match_media("(prefers-color-scheme: dark)").ok().flatten();
+    let dark = RwSignal::new(system.as_ref().is_some_and(|query| query.matches()));
+    if let Some(theme) = chosen {
+        browser::set_root_attribute("data-theme", &theme);
+        dark.set(theme == "dark");
+    } else if let Some(query) = system {
+        let watched = query.clone();
+        let changed = Closure::<dyn Fn()>::new(move || {
+            if settings::load("theme").is_none() {
+                dark.set(watched.matches());
+            }
+        });
+        query.set_onchange(Some(changed.into_js_value().unchecked_ref()));
+    }
+    dark
 }
 
 fn theme_switch(dark: RwSignal<bool>) -> AnyView {

@@ -20,7 +20,9 @@ pub fn pane(above: AnyView, messages: AnyView, offset: RwSignal<usize>, total: S
     view! {
         <div class="pane chat-pane">
             {above}
-            <section class="pane-body" tabindex="0" aria-label=label><div class="chat">{messages}</div></section>
+            <section class="pane-body" tabindex="0" aria-label=label>
+                <div class="chat">{messages}</div>
+            </section>
             {ui::pager(offset, PAGE, total)}
         </div>
     }
@@ -44,7 +46,10 @@ pub fn head(reader: Reader, title: AnyView, detail: AnyView) -> AnyView {
 
 pub fn session(id: String) -> AnyView {
     view! {
-        <div class="session">{t!("Session id", "会话 ID")} {ui::copyable(t!("Copy the session id", "复制会话 ID"), id)}</div>
+        <div class="session">
+            {t!("Session id", "会话 ID")}
+            {ui::copyable(t!("Copy the session id", "复制会话 ID"), id)}
+        </div>
     }
     .into_any()
 }
@@ -55,8 +60,13 @@ pub fn turn(role: Role, at: Millis, bubble: AnyView) -> AnyView {
         Role::User => ("user", t!("User", "用户")),
         Role::Assistant => ("assistant", t!("Assistant", "助手")),
     };
-    view! { <div class="turn" data-role=side><small>{format!("{speaker} · {}", format::moment(at))}</small>{bubble}</div> }
-        .into_any()
+    view! {
+        <div class="turn" data-role=side>
+            <small>{format!("{speaker} · {}", format::moment(at))}</small>
+            {bubble}
+        </div>
+    }
+    .into_any()
 }
 
 pub fn bubble(text: String) -> AnyView {

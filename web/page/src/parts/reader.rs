@@ -127,7 +127,11 @@ impl Reader {
             derived(move || format!("reader card{}", if self.reading.get() { " reading" } else { "" }));
         view! {
             <div class=class>
-                <section class="pane list-pane" aria-label=label aria-busy=ui::spelled(fetching.into())>{head} {instead} {rows}</section>
+                <section class="pane list-pane" aria-label=label aria-busy=ui::spelled(fetching.into())>
+                    {head}
+                    {instead}
+                    {rows}
+                </section>
                 {panes}
             </div>
         }
@@ -163,7 +167,12 @@ impl Reader {
         let flag = ui::when(
             move || entry.read().as_ref().is_some_and(|entry| entry.needs_a_look),
             || {
-                view! { <span class="flag" role="img" aria-label=t!("Needs a look", "需要检查")>{Icon::ALERT.view()}</span> }.into_any()
+                view! {
+                    <span class="flag" role="img" aria-label=t!("Needs a look", "需要检查")>
+                        {Icon::ALERT.view()}
+                    </span>
+                }
+                .into_any()
             },
         );
         let open = move |_| {
@@ -181,8 +190,15 @@ impl Reader {
         view! {
             <div class="entry" on:keydown=key_pressed>
                 {tick_box}
-                <button type="button" tabindex=tab_index aria-current=derived(move || (current() == row).to_string()) on:click=open>
-                    <strong class="clip">{words(move || entry.get().map_or_else(|| "…".to_owned(), |entry| entry.title))}</strong>
+                <button
+                    type="button"
+                    tabindex=tab_index
+                    aria-current=derived(move || (current() == row).to_string())
+                    on:click=open
+                >
+                    <strong class="clip">
+                        {words(move || entry.get().map_or_else(|| "…".to_owned(), |entry| entry.title))}
+                    </strong>
                     <small>
                         {flag}
                         <span class="clip">{text(|entry| entry.detail.clone())}</span>

@@ -51,7 +51,9 @@ impl BucketForm {
             {field(label, self.url.value).placeholder(example).hint(schemes).required().view()}
             <div class="fields">
                 {field(t!("Region", "区域"), self.region.value).placeholder("cn-southwest-2").view()}
-                {field(t!("Custom endpoint", "自定义终端节点"), self.endpoint.value).placeholder(t!("Optional", "选填")).view()}
+                {field(t!("Custom endpoint", "自定义终端节点"), self.endpoint.value)
+                    .placeholder(t!("Optional", "选填"))
+                    .view()}
             </div>
             {self.keys.bucket_fields()}
         }

@@ -53,7 +53,10 @@ impl Keys {
     fn bucket_fields(self) -> AnyView {
         view! {
             <div class="fields">
-                {field(t!("Access key", "访问密钥 ID（AK）"), self.access_key).kind("password").required().view()}
+                {field(t!("Access key", "访问密钥 ID（AK）"), self.access_key)
+                    .kind("password")
+                    .required()
+                    .view()}
                 {field(t!("Secret key", "私有访问密钥（SK）"), self.key).kind("password").required().view()}
             </div>
             {field(t!("Session token, for temporary keys", "安全令牌（仅临时密钥需要）"), self.session_token)

@@ -54,7 +54,9 @@ impl OpikForm {
     pub fn fields(self) -> AnyView {
         let rare = view! {
             <div class="fields">
-                {field(t!("Workspace", "工作区"), self.workspace.value).placeholder(t!("From the link", "取自链接")).view()}
+                {field(t!("Workspace", "工作区"), self.workspace.value)
+                    .placeholder(t!("From the link", "取自链接"))
+                    .view()}
                 {field(t!("Authorization scheme", "认证方案"), self.auth_scheme.value)
                     .hint(t!("Such as Bearer, for a proxy in front of Opik.", "如 Bearer，供 Opik 前面的代理使用。"))
                     .view()}

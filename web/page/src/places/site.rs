@@ -149,7 +149,12 @@ impl SiteForm {
         let content = view! {
             {self.fields()}
             {attempt.failure()}
-            {when(works, || ui::notice(Tone::Good, t!("Connected: the address and the key work.", "连接成功：地址和密钥均有效。")))}
+            {when(works, || {
+                ui::notice(
+                    Tone::Good,
+                    t!("Connected: the address and the key work.", "连接成功：地址和密钥均有效。"),
+                )
+            })}
             {ui::dialog_actions(actions.into_any())}
         };
         ui::form(choose, content.into_any())
@@ -191,7 +196,9 @@ impl SiteForm {
                     .view()}
             </div>
             {self.keys.api_key_field(self.relay_has_key)}
-            <div class="fields narrow">{labels.into_iter().zip(self.scope).zip(unset).map(id).collect_view()}</div>
+            <div class="fields narrow">
+                {labels.into_iter().zip(self.scope).zip(unset).map(id).collect_view()}
+            </div>
             {ui::hint(t!(
                 "Memory Core's own web panel shows only what is stored under the user id of the agent's owner.",
                 "Memory Core 自带的管理面板只显示智能体所有者的用户 ID 下的数据。"

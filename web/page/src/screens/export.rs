@@ -45,18 +45,33 @@ pub fn screen(app: App) -> AnyView {
     let targets = vec![(false, t!("Download", "下载到本机")), (true, t!("Bucket", "对象存储"))];
     let content = view! {
         <section class="card stack">
-            <div class="actions spread"><h2>{t!("What to export", "导出内容")}</h2>{app.store.picker(t!("From", "来源"))}</div>
+            <div class="actions spread">
+                <h2>{t!("What to export", "导出内容")}</h2>
+                {app.store.picker(t!("From", "来源"))}
+            </div>
             {ui::hint(t!("Leave a filter empty to take everything.", "筛选条件留空表示全部。"))}
             {filter.fields()}
             {coverage}
             {also}
         </section>
         <section class="card stack">
-            <div class="actions spread"><h2>{t!("Where to", "保存位置")}</h2>{ui::segments(t!("Where to", "保存位置"), to_bucket, targets)}</div>
-            {when(move || to_bucket.get(), move || app.bucket.fields(t!("Folder", "目录地址"), "obs://bucket/path"))}
+            <div class="actions spread">
+                <h2>{t!("Where to", "保存位置")}</h2>
+                {ui::segments(t!("Where to", "保存位置"), to_bucket, targets)}
+            </div>
+            {when(
+                move || to_bucket.get(),
+                move || app.bucket.fields(t!("Folder", "目录地址"), "obs://bucket/path"),
+            )}
         </section>
         {attempt.failure()}
-        <div class="actions end">{button(t!("Export", "导出")).primary().icon(Icon::DOWNLOAD).disabled(move || attempt.busy()).submit()}</div>
+        <div class="actions end">
+            {button(t!("Export", "导出"))
+                .primary()
+                .icon(Icon::DOWNLOAD)
+                .disabled(move || attempt.busy())
+                .submit()}
+        </div>
     };
     let detail = t!(
         "A JSONL backup that memferry and Huawei AgentArts can both import.",

@@ -3,13 +3,15 @@
 use leptos::prelude::*;
 use memferry_web_protocol::{Memories, Save, Work};
 
-use super::send::{self, Purpose};
+use super::send;
 use crate::app::App;
 use crate::format::{self, number};
 use crate::parts::memories::{list, strategy_name};
 use crate::parts::{self, work};
-use crate::ui::{self, Icon, Tone, button, live, when};
+use crate::ui::{self, Tone, button, live, when};
 use crate::worker;
+
+const SAMPLE: usize = 50;
 
 pub fn screen(app: App) -> AnyView {
     let draft = &app.draft;
@@ -27,21 +29,25 @@ pub fn screen(app: App) -> AnyView {
         )),
         draft.skip_existing,
     );
-    let extras = view! {
-        {button(t!("Download", "下载")).quiet().icon(Icon::DOWNLOAD).disabled(nothing_to_send).on(|| worker::send(Save::Memories))}
-        {button(t!("Verify", "校验")).quiet().icon(Icon::SHIELD).disabled(nothing_to_send).on(move || send::begin(app, Purpose::Verify))}
-    };
+    let status = ui::words(|| format::memories(draft.memories.read().records));
     view! {
         <div class="sheet">
-            {ui::heading(t!("Preview", "预览"), ui::words(|| draft.memories.read().source.clone()), send::start_over(app))}
+            {ui::heading(
+                t!("Preview", "预览"),
+                ui::words(|| draft.memories.read().source.clone()),
+                send::start_over(app),
+            )}
             {live(|| summary(&draft.memories.read()))}
             <div class="card stack">
                 {skip}
-                {ui::disclosure(t!("Import only some", "只导入一部分"), ui::form(|| draft.reread(|_| {}), filter.into_any()))}
+                {ui::disclosure(
+                    t!("Import only some", "只导入一部分"),
+                    ui::form(|| draft.reread(|_| {}), filter.into_any()),
+                )}
                 {when(|| draft.rereading.get(), move || work::watch(app, Work::Load))}
             </div>
             {live(|| records(&draft.memories.read()))}
-            {send::bar(app, ui::words(|| format::memories(draft.memories.read().records)), extras.into_any(), ui::derived(nothing_to_send))}
+            {send::bar(app, status, || Save::Memories, ui::derived(nothing_to_send))}
         </div>
     }
     .into_any()
@@ -69,12 +75,13 @@ fn summary(found: &Memories) -> AnyView {
 }
 
 fn records(found: &Memories) -> AnyView {
-    let sample = (!found.sample.is_empty()).then(|| {
+    let shown = &found.sample[..found.sample.len().min(SAMPLE)];
+    let sample = (!shown.is_empty()).then(|| {
         view! {
             <section class="card stack tight">
                 <h2>{t!("The first memories", "开头的记忆")}</h2>
-                {list(&found.sample)}
-                {parts::more(found.sample.len(), found.records)}
+                {list(shown)}
+                {parts::more(shown.len(), found.records)}
             </section>
         }
     });

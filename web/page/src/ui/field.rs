@@ -133,7 +133,12 @@ fn toggle(
 ) -> AnyView {
     view! {
         <label class="toggle">
-            <input type="checkbox" role=role prop:checked=on on:change=move |event| set(event_target_checked(&event)) />
+            <input
+                type="checkbox"
+                role=role
+                prop:checked=on
+                on:change=move |event| set(event_target_checked(&event))
+            />
             <span>{label} {detail.map(|detail| view! { <small>{detail}</small> })}</span>
         </label>
     }

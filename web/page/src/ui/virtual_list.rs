@@ -104,13 +104,24 @@ impl VirtualList {
         let drawn = move || self.window.get().start..self.window.get().end.min(total.get());
         let place = move |index: usize| {
             view! {
-                <div class="virtual-row" role="listitem" aria-posinset=index + 1 aria-setsize=total style:top=pixels(index)>
+                <div
+                    class="virtual-row"
+                    role="listitem"
+                    aria-posinset=index + 1
+                    aria-setsize=total
+                    style:top=pixels(index)
+                >
                     {row(index)}
                 </div>
             }
         };
         view! {
-            <div class="virtual" hidden=derived(move || !filled.get()) node_ref=self.element on:scroll=move |_| self.measure()>
+            <div
+                class="virtual"
+                hidden=derived(move || !filled.get())
+                node_ref=self.element
+                on:scroll=move |_| self.measure()
+            >
                 <div role="list" aria-label=label style:height=derived(move || pixels(total.get()))>
                     <For each=drawn key=|index| *index children=place />
                 </div>

@@ -21,6 +21,7 @@ pub use query::{follow, query};
 use crate::ui::Attempt;
 
 type Reply = Result<Box<RawValue>>;
+type Listener = Rc<dyn Fn(Event, Option<Blob>)>;
 
 #[derive(Default)]
 struct Line {
@@ -28,7 +29,7 @@ struct Line {
     worker: Option<Worker>,
     last_id: u32,
     waiting: BTreeMap<u32, oneshot::Sender<Reply>>,
-    listener: Option<Rc<dyn Fn(Event, Option<Blob>)>>,
+    listener: Option<Listener>,
 }
 
 thread_local! {

@@ -52,7 +52,13 @@ pub fn screen(app: App) -> AnyView {
         let store = app.store.chosen.get();
         untrack(|| contents(app, store))
     });
-    view! { <div class="desk">{ui::heading(t!("Browse", "浏览"), ui::words(detail), actions.into_any())} {contents}</div> }.into_any()
+    view! {
+        <div class="desk">
+            {ui::heading(t!("Browse", "浏览"), ui::words(detail), actions.into_any())}
+            {contents}
+        </div>
+    }
+    .into_any()
 }
 
 fn contents(app: App, store: Store) -> AnyView {
@@ -104,8 +110,14 @@ fn shelves(app: App, site: Site, scopes: Vec<Scope>, own: &Scope) -> AnyView {
             Shelf::Memories => memories::shelf(app, store),
         })
     });
-    view! { <div class="actions spread toolbar">{ui::segments(t!("What to show", "显示内容"), shelf, kinds)} {whose}</div> {shown} }
-        .into_any()
+    view! {
+        <div class="actions spread toolbar">
+            {ui::segments(t!("What to show", "显示内容"), shelf, kinds)}
+            {whose}
+        </div>
+        {shown}
+    }
+    .into_any()
 }
 
 /// What to show in place of a list with nothing in it.

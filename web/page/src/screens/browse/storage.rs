@@ -66,7 +66,10 @@ fn dialog(app: App) -> AnyView {
         {storage.show(figures)}
         {promise}
         <div class="actions end">
-            {ui::when(move || persistent() == Some(false), move || ui::button(t!("Ask to keep it", "请求长期保留")).on(keep))}
+            {ui::when(
+                move || persistent() == Some(false),
+                move || ui::button(t!("Ask to keep it", "请求长期保留")).on(keep),
+            )}
             {ui::button(t!("Clear…", "清空…")).icon(Icon::TRASH).on(move || clear(app))}
         </div>
     }

@@ -23,7 +23,10 @@ pub fn pane(app: App, reader: Reader, Opened { key, session_id }: Opened, comple
     let text = move |read: fn(&ConversationView) -> String| {
         words(move || conversation.map(read).unwrap_or_default())
     };
-    let above = view! { {chat::head(reader, text(|shown| shown.row.title.clone()), text(counts))} {chat::session(session_id)} };
+    let above = view! {
+        {chat::head(reader, text(|shown| shown.row.title.clone()), text(counts))}
+        {chat::session(session_id)}
+    };
     let messages = conversation.show(move |shown| {
         let first = offset.get();
         let turn = |(index, message): (usize, &Message)| {
@@ -61,7 +64,12 @@ fn batch_start(batches: &[usize], index: usize) -> Option<AnyView> {
     let mut starts = batches.iter().scan(0, |next, size| Some(std::mem::replace(next, *next + size)));
     let batch = starts.position(|start| start == index).filter(|_| batches.len() > 1)?;
     let (place, count, size) = (batch + 1, batches.len(), format::messages(batches[batch]));
-    Some(view! { <p class="divider">{t!("Batch {place} of {count} · {size}", "第 {place}/{count} 批 · {size}")}</p> }.into_any())
+    Some(
+        view! {
+            <p class="divider">{t!("Batch {place} of {count} · {size}", "第 {place}/{count} 批 · {size}")}</p>
+        }
+        .into_any(),
+    )
 }
 
 /// A bubble that opens its trace. Tab stops at one bubble of the page, and the arrow keys move between them.

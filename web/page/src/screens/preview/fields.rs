@@ -74,7 +74,11 @@ pub fn panel(app: App, reader: Reader) -> AnyView {
     };
     view! {
         <div class="stack tight pinned">
-            {ui::segments(t!("What to point at", "要指定的字段"), part, Part::ALL.map(|part| (part, part.name())).to_vec())}
+            {ui::segments(
+                t!("What to point at", "要指定的字段"),
+                part,
+                Part::ALL.map(|part| (part, part.name())).to_vec(),
+            )}
             {ui::form(move || apply(&typed.get_untracked()), path.into_any())}
         </div>
         {ui::hint(t!(
@@ -103,8 +107,9 @@ fn command_line(mut options: Options) -> String {
         part.path(&mut options.mapping).take().map(|path| format!("{} {}", part.flag(), quoted(&path)))
     });
     let kept = options.keep.iter().map(|reason| format!("--keep {}", reason.name()));
+    let project = options.project_id.as_ref().map(|id| format!("--project {}", quoted(id)));
     let stitching = options.no_stitch.then(|| "--no-stitch".to_owned());
-    paths.into_iter().flatten().chain(kept).chain(stitching).collect::<Vec<_>>().join(" ")
+    paths.into_iter().flatten().chain(kept).chain(stitching).chain(project).collect::<Vec<_>>().join(" ")
 }
 
 /// A path is made of a trace's field names, which must not become commands when they are pasted into a shell.

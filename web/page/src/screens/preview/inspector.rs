@@ -77,7 +77,9 @@ pub fn pane(app: App, reader: Reader) -> AnyView {
                     {when(move || app.draft.rereading.get(), rereading)}
                     {ui::icon_button(Icon::CLOSE, t!("Close the pane", "关闭面板")).on(close)}
                 </div>
-                <div class="pane-body stack" role="group" aria-labelledby="inspector-title" tabindex="0">{content}</div>
+                <div class="pane-body stack" role="group" aria-labelledby="inspector-title" tabindex="0">
+                    {content}
+                </div>
             </section>
         }
         .into_any()
@@ -86,5 +88,8 @@ pub fn pane(app: App, reader: Reader) -> AnyView {
 
 fn rereading() -> AnyView {
     let stop = button(t!("Stop", "停止")).quiet().on(|| worker::send(Cancel(Work::Load)));
-    view! { <div class="loading"><span class="spinner"></span>{t!("Reading again…", "正在重新读取…")} {stop}</div> }.into_any()
+    view! {
+        <div class="loading"><span class="spinner"></span>{t!("Reading again…", "正在重新读取…")} {stop}</div>
+    }
+    .into_any()
 }

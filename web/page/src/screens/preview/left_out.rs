@@ -45,7 +45,10 @@ pub fn in_a_line(tally: &Tally) -> String {
 fn totals(traces: &Traces) -> AnyView {
     let problems = &traces.problems;
     let unreadable = (problems.total > 0).then(|| {
-        let list = view! { {parts::notes(Tone::Warning, &problems.items)} {parts::more(problems.items.len(), problems.total)} };
+        let list = view! {
+            {parts::notes(Tone::Warning, &problems.items)}
+            {parts::more(problems.items.len(), problems.total)}
+        };
         section(t!("Could not be read", "无法读取"), list.into_any())
     });
     let reasons = traces.summary.removed.iter().chain(traces.summary.skipped.iter());

@@ -15,10 +15,10 @@ use memferry_web_protocol::{Save, Summarize, Work};
 
 pub use state::{Panel, ViewState};
 
-use super::send::{self, Purpose};
+use super::send;
 use crate::app::App;
 use crate::parts::work;
-use crate::ui::{self, Icon, button, live, when};
+use crate::ui::{self, live, when};
 use crate::{format, worker};
 
 pub fn screen(app: App) -> AnyView {
@@ -40,25 +40,18 @@ pub fn screen(app: App) -> AnyView {
             (format::conversations(chosen.conversations), format::messages(chosen.messages));
         t!("{conversations} ticked, {messages}", "已勾选 {conversations}，共 {messages}")
     };
-    let extras = view! {
-        {button(t!("Download", "下载"))
-            .quiet()
-            .icon(Icon::DOWNLOAD)
-            .disabled(nothing_to_send)
-            .on(|| worker::send(Save::Conversations(draft.view.filter())))}
-        {button(t!("Verify", "校验"))
-            .quiet()
-            .icon(Icon::SHIELD)
-            .disabled(nothing_to_send)
-            .on(move || send::begin(app, Purpose::Verify))}
-    };
+    let download = || Save::Conversations(draft.view.filter());
     let actions = view! { {inspector::buttons(app)} {send::start_over(app)} };
     view! {
         <div class="desk preview">
-            {ui::heading(t!("Preview", "预览"), ui::words(|| draft.traces.read().source.clone()), actions.into_any())}
+            {ui::heading(
+                t!("Preview", "预览"),
+                ui::words(|| draft.traces.read().source.clone()),
+                actions.into_any(),
+            )}
             {live(move || summary::card(app, &draft.traces.read(), chosen))}
             {list::reader(app, Some(ui::derived(conversations)))}
-            {send::bar(app, ui::words(ticked), extras.into_any(), ui::derived(nothing_to_send))}
+            {send::bar(app, ui::words(ticked), download, ui::derived(nothing_to_send))}
         </div>
     }
     .into_any()

@@ -22,13 +22,8 @@ pub fn panel(app: App, reader: Reader) -> AnyView {
 
 /// The selected trace or else the first one of the open conversation or, failing that, the first that was skipped.
 pub fn trace(app: App, reader: Reader, pointer: Option<Pointer>) -> AnyView {
-    let skipped = worker::query(move || {
-        reader
-            .opened
-            .read()
-            .is_none()
-            .then(|| ListTraces { conversation: None, span: Span { offset: 0, limit: 1 } })
-    });
+    let first = || ListTraces { conversation: None, span: Span::first(1) };
+    let skipped = worker::query(move || reader.opened.read().is_none().then(first));
     let of = ui::memo(move || {
         let first_message = || Some(RawOf::Message { conversation: reader.opened.get()?.key, index: 0 });
         let first_skipped = || skipped.map(|notes| Some(RawOf::Trace(notes.items.first()?.id.clone())))?;
@@ -69,8 +64,11 @@ fn lines(app: App, of: RawOf, pointer: Option<Pointer>) -> AnyView {
         let end = raw.offset + raw.lines.items.len();
         view! {
             {pointer.is_none().then(|| about(raw))}
-            {(raw.offset > 0).then(|| turn_page(t!("Earlier lines", "前面的行"), raw.offset.saturating_sub(PAGE)))}
-            <div class="raw">{raw.lines.items.iter().map(|item| line(item, &raw.trace_id, pointer.clone())).collect_view()}</div>
+            {(raw.offset > 0)
+                .then(|| turn_page(t!("Earlier lines", "前面的行"), raw.offset.saturating_sub(PAGE)))}
+            <div class="raw">
+                {raw.lines.items.iter().map(|item| line(item, &raw.trace_id, pointer.clone())).collect_view()}
+            </div>
             {(end < raw.lines.total).then(|| turn_page(t!("Later lines", "后面的行"), end))}
         }
         .into_any()
@@ -93,12 +91,19 @@ fn about(raw: &RawTrace) -> AnyView {
 fn line(line: &RawLine, trace_id: &str, pointer: Option<Pointer>) -> AnyView {
     let class = line.highlighted.then_some("source");
     let depth = line.depth.min(12).to_string();
-    let content = view! { {line.name.as_ref().map(|name| view! { <b>{format!("{name}: ")}</b> })} {line.value.clone()} };
+    let content = view! {
+        {line.name.as_ref().map(|name| view! { <b>{format!("{name}: ")}</b> })}
+        {line.value.clone()}
+    };
     let Some(pointer) = pointer.filter(|_| !line.path.is_empty()) else {
         return view! { <div class=class style=("--depth", depth)>{content}</div> }.into_any();
     };
     let (path, trace_id) = (line.path.clone(), trace_id.to_owned());
     let point = move |_| pointer(path.clone(), trace_id.clone());
-    view! { <button type="button" class=class title=line.path.clone() style=("--depth", depth) on:click=point>{content}</button> }
-        .into_any()
+    view! {
+        <button type="button" class=class title=line.path.clone() style=("--depth", depth) on:click=point>
+            {content}
+        </button>
+    }
+    .into_any()
 }

@@ -33,11 +33,36 @@ pub fn panel(app: App) -> AnyView {
     let general = view! { {rule(t!("Mask keys and tokens", "遮盖密钥和令牌"), Reason::Secret)} {stitch} };
     view! {
         {section(t!("General", "通用"), general.into_any())}
-        {section(t!("Leave out of conversations", "从对话中略去"), rules(|reason| *reason != Reason::Secret && !is_whole_trace(reason)))}
+        {section(
+            t!("Leave out of conversations", "从对话中略去"),
+            rules(|reason| *reason != Reason::Secret && !is_whole_trace(reason)),
+        )}
         {section(t!("Skip whole traces", "跳过整条 Trace"), rules(is_whole_trace))}
+        {project_id(app)}
         {flags(app)}
     }
     .into_any()
+}
+
+/// Session ids hold the project's id, which some exports lack.
+fn project_id(app: App) -> AnyView {
+    let typed = RwSignal::new(app.draft.options.read().project_id.clone().unwrap_or_default());
+    let apply = move || {
+        let id = Some(typed.read().trim().to_owned()).filter(|id| !id.is_empty());
+        app.draft.reread(|options| options.project_id = id);
+    };
+    let field = ui::field(t!("Project id", "项目 ID"), typed);
+    let content = view! {
+        <div class="inline-form">{field.view()} {ui::button(t!("Apply", "应用")).submit()}</div>
+        {ui::hint(t!(
+            "With Opik's id for the project, session ids match those of an import straight from Opik.",
+            "填入该项目在 Opik 中的 ID 后，会话 ID 将与直接从 Opik 导入时一致。"
+        ))}
+    };
+    ui::disclosure(
+        t!("If the file names no project", "如果文件中没有项目信息"),
+        ui::form(apply, content.into_any()),
+    )
 }
 
 /// [`Reason`] lists the pieces of a trace first.

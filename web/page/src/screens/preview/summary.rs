@@ -44,9 +44,17 @@ fn unreadable(app: App, count: usize) -> AnyView {
     }
     let count = number(count);
     view! {
-        <button type="button" class="notice" data-tone="warning" on:click=move |_| app.draft.view.panel.set(Some(Panel::LeftOut))>
+        <button
+            type="button"
+            class="notice"
+            data-tone="warning"
+            on:click=move |_| app.draft.view.panel.set(Some(Panel::LeftOut))
+        >
             {Icon::ALERT.view()}
-            {t!("Some input could not be read ({count}); the rest is here. See what and why.", "有 {count} 处内容无法读取，其余已读入。点击查看原因。")}
+            {t!(
+                "Some input could not be read ({count}); the rest is here. See what and why.",
+                "有 {count} 处内容无法读取，其余已读入。点击查看原因。"
+            )}
         </button>
     }
     .into_any()
@@ -75,7 +83,12 @@ fn plot(summary: &Summary) -> AnyView {
     view! {
         <figure class="plot">
             <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=label>
-                {periods.iter().enumerate().filter(|(_, period)| period.conversations > 0).map(bar).collect_view()}
+                {periods
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, period)| period.conversations > 0)
+                    .map(bar)
+                    .collect_view()}
             </svg>
             <figcaption>
                 <span>{from}</span>

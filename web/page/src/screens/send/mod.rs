@@ -5,7 +5,7 @@ mod people;
 use leptos::prelude::*;
 use memferry_core::store::Scope;
 use memferry_core::{Error, ErrorCode, Result};
-use memferry_web_protocol::{Import, ImportPlan, People, PlanImport, Site, Verify};
+use memferry_web_protocol::{Import, ImportPlan, People, PlanImport, Save, Site, Verify};
 
 use super::{Step, tasks};
 use crate::app::App;
@@ -17,7 +17,7 @@ use crate::{browser, parts, worker};
 
 /// Verifying asks the same questions as importing, since it must look where an import would write.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+enum Purpose {
     Import,
     Verify,
 }
@@ -26,13 +26,22 @@ pub fn start_over(app: App) -> AnyView {
     button(t!("Start over", "重新开始")).on(|| app.draft.start_over())
 }
 
-pub fn bar(app: App, status: AnyView, extras: AnyView, blocked: Signal<bool>) -> AnyView {
+/// `download` says what the Download button saves, and `blocked` that there is nothing to send.
+pub fn bar(
+    app: App,
+    status: AnyView,
+    download: impl Fn() -> Save + 'static,
+    blocked: Signal<bool>,
+) -> AnyView {
     let attempt = Attempt::new();
-    let import = button(t!("Import", "导入"))
-        .primary()
-        .icon(Icon::IMPORT)
-        .disabled(move || blocked.get() || attempt.busy())
-        .on(move || attempt.run(proceed(app, Purpose::Import)));
+    let action = |label, icon| button(label).icon(icon).disabled(move || blocked.get() || attempt.busy());
+    let save = move || attempt.run(worker::call(download()));
+    let start = |purpose| move || attempt.run(proceed(app, purpose));
+    let import = action(t!("Import", "导入"), Icon::IMPORT).primary().on(start(Purpose::Import));
+    let extras = view! {
+        {action(t!("Download", "下载"), Icon::DOWNLOAD).quiet().on(save)}
+        {action(t!("Verify", "校验"), Icon::SHIELD).quiet().on(start(Purpose::Verify))}
+    };
     view! {
         <div class="send">
             {attempt.failure()}
@@ -43,10 +52,6 @@ pub fn bar(app: App, status: AnyView, extras: AnyView, blocked: Signal<bool>) ->
         </div>
     }
     .into_any()
-}
-
-pub fn begin(app: App, purpose: Purpose) {
-    Attempt::detached(proceed(app, purpose));
 }
 
 fn request(app: App, people: People) -> Import {

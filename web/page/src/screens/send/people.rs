@@ -15,7 +15,7 @@ use crate::{parts, worker};
 /// How many people are named before the list is cut short.
 const NAMED: usize = 12;
 
-pub fn ask(app: App, purpose: Purpose) {
+pub(super) fn ask(app: App, purpose: Purpose) {
     ui::open_dialog(t!("Whose memory is this?", "这些记忆属于谁？"), move || dialog(app, purpose));
 }
 
@@ -31,14 +31,22 @@ fn dialog(app: App, purpose: Purpose) -> AnyView {
         }
     };
     let each = separately.show(move |plan| {
-        let mut detail = t!("Everyone gets their own memory, under their own id.", "每位用户各有一份记忆，存放在各自的 ID 下。");
+        let mut detail = t!(
+            "Everyone gets their own memory, under their own id.",
+            "每位用户各有一份记忆，存放在各自的 ID 下。"
+        );
         if plan.held_back.total > 0 {
             let held = format::conversations(plan.held_back.total);
-            detail = t!("{detail} {held} with no single owner will be held back.", "{detail}其中 {held}无法确定归属，将暂不导入。");
+            detail = t!(
+                "{detail} {held} with no single owner will be held back.",
+                "{detail}其中 {held}无法确定归属，将暂不导入。"
+            );
         }
         let title = t!("Keep each person separate", "按用户分开保存");
-        let choice = ui::option_button(Icon::PEOPLE, title, detail, move || go(People::Each { map: map.get_untracked() }));
-        view! { {plan.refusal.as_ref().map_or(choice, |refusal| ui::notice(Tone::Warning, said(&refusal.message)))} }.into_any()
+        let choice = ui::option_button(Icon::PEOPLE, title, detail, move || {
+            go(People::Each { map: map.get_untracked() })
+        });
+        plan.refusal.as_ref().map_or(choice, |refusal| ui::notice(Tone::Warning, said(&refusal.message)))
     });
     let user = app.store.chosen.read_untracked().scope.normalized().user_id;
     let one = ui::option_button(
@@ -78,7 +86,10 @@ fn found(app: App, plan: &ImportPlan) -> AnyView {
     view! {
         <div class="stack tight">
             <p>{lead}</p>
-            <div class="actions">{people.items.iter().take(NAMED).map(person).collect_view()} {parts::more(NAMED, people.total)}</div>
+            <div class="actions">
+                {people.items.iter().take(NAMED).map(person).collect_view()}
+                {parts::more(NAMED, people.total)}
+            </div>
         </div>
     }
     .into_any()
@@ -95,7 +106,10 @@ pub fn held_back(plan: &ImportPlan) -> AnyView {
         .map(|(id, why)| view! { <code>{id.clone()}</code><small>{said(why)}</small> }.into_any());
     let count = number(held.total);
     let title = t!("Held back ({count})", "暂不导入（{count}）");
-    let list = view! { {ui::scroller(title.clone(), ui::rows(rows.collect()))} {parts::more(held.items.len(), held.total)} };
+    let list = view! {
+        {ui::scroller(title.clone(), ui::rows(rows.collect()))}
+        {parts::more(held.items.len(), held.total)}
+    };
     ui::disclosure(title, list.into_any())
 }
 

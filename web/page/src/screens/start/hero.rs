@@ -8,7 +8,9 @@ pub fn hero() -> AnyView {
     view! {
         <div class="hero">
             <div>
-                <h1 tabindex="-1">{t!("Turn Opik traces into agent memory", "把 Opik 里的对话，变成智能体的记忆")}</h1>
+                <h1 tabindex="-1">
+                    {t!("Turn Opik traces into agent memory", "把 Opik 里的对话，变成智能体的记忆")}
+                </h1>
                 <p>
                     {t!(
                         "Every turn arrives once, in order, for the right person. You see it before it is written, and can take it back.",
@@ -42,7 +44,10 @@ fn crossing() -> AnyView {
     view! {
         <div class="crossing">
             <svg class="shores" viewBox="0 0 360 160" aria-hidden="true">
-                {layers.into_iter().map(|(class, outline)| view! { <path class=class d=outline /> }).collect_view()}
+                {layers
+                    .into_iter()
+                    .map(|(class, outline)| view! { <path class=class d=outline /> })
+                    .collect_view()}
             </svg>
             {ui::ferry()}
         </div>

@@ -40,7 +40,9 @@ pub fn screen(app: App) -> AnyView {
         ),
         pickers.into_any(),
     );
-    let link = view! { <div class="inline-form">{app.opik.link_field()} {button(t!("Connect", "连接")).submit()}</div> };
+    let link = view! {
+        <div class="inline-form">{app.opik.link_field()} {button(t!("Connect", "连接")).submit()}</div>
+    };
     let opik = way(
         Icon::LINK,
         t!("Paste a link", "粘贴链接"),
@@ -59,7 +61,10 @@ pub fn screen(app: App) -> AnyView {
             <div class="actions spread">
                 <p class="promise">
                     {Icon::LOCK.view()}
-                    {t!("Everything is read on this device. Nothing is written until you say so.", "所有内容都在本机读取，经你确认后才会写入。")}
+                    {t!(
+                        "Everything is read on this device. Nothing is written until you say so.",
+                        "所有内容都在本机读取，经你确认后才会写入。"
+                    )}
                 </p>
                 {elsewhere::buttons(app)}
             </div>
@@ -69,8 +74,15 @@ pub fn screen(app: App) -> AnyView {
 }
 
 fn way(icon: Icon, title: String, detail: String, actions: AnyView) -> AnyView {
-    view! { <section class="card way">{icon.view()}<h2>{title}</h2><p>{detail}</p><div class="actions">{actions}</div></section> }
-        .into_any()
+    view! {
+        <section class="card way">
+            {icon.view()}
+            <h2>{title}</h2>
+            <p>{detail}</p>
+            <div class="actions">{actions}</div>
+        </section>
+    }
+    .into_any()
 }
 
 fn read_failure(app: App) -> AnyView {

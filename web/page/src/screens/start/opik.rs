@@ -89,7 +89,10 @@ fn choose_projects(app: App, opik: Opik, Projects { projects, linked }: Projects
         {search_box}
         <div class="choices" role="group" aria-label=t!("Projects", "项目")>{list}</div>
         <div class="inline-form">
-            {field(t!("Trace limit (the oldest are read)", "Trace 数量上限（从最早的读起）"), limit).kind("number").placeholder(t!("No limit", "不限")).view()}
+            {field(t!("Trace limit (the oldest are read)", "Trace 数量上限（从最早的读起）"), limit)
+                .kind("number")
+                .placeholder(t!("No limit", "不限"))
+                .view()}
             {button(t!("Preview", "预览")).primary().disabled(move || chosen.read().is_empty()).submit()}
         </div>
     };

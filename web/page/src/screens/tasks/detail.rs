@@ -23,7 +23,12 @@ pub fn screen(app: App, id: String) -> AnyView {
         Some(false) => {
             let detail =
                 t!("It was deleted, or belongs to another browser.", "该任务已被删除，或属于其他浏览器。");
-            view! { <div class="sheet">{ui::heading(t!("No such task", "任务不存在"), detail.into_any(), all_tasks())}</div> }.into_any()
+            view! {
+                <div class="sheet">
+                    {ui::heading(t!("No such task", "任务不存在"), detail.into_any(), all_tasks())}
+                </div>
+            }
+            .into_any()
         }
     })
 }
@@ -91,10 +96,16 @@ fn record(app: App, view: &TaskView) -> AnyView {
         <section class="card stack tight">
             <div class="actions spread">
                 <h2>{t!("Details", "详情")}</h2>
-                {button(t!("Delete task…", "删除任务…")).quiet().icon(Icon::TRASH).on(move || delete(app, id.get_value()))}
+                {button(t!("Delete task…", "删除任务…"))
+                    .quiet()
+                    .icon(Icon::TRASH)
+                    .on(move || delete(app, id.get_value()))}
             </div>
             {ui::facts(rows)}
-            {task.paths.iter().map(|path| ui::copyable(t!("Copy the path", "复制路径"), path.clone())).collect_view()}
+            {task.paths
+                .iter()
+                .map(|path| ui::copyable(t!("Copy the path", "复制路径"), path.clone()))
+                .collect_view()}
         </section>
     }
     .into_any()

@@ -53,7 +53,11 @@ pub fn screen(app: App) -> AnyView {
     );
     view! {
         <div class="sheet">
-            {ui::heading(t!("Tasks", "任务"), detail.into_any(), ui::segments(t!("Kind of task", "任务类型"), tab, tabs))}
+            {ui::heading(
+                t!("Tasks", "任务"),
+                detail.into_any(),
+                ui::segments(t!("Kind of task", "任务类型"), tab, tabs),
+            )}
             {cards}
             {ui::pager(offset, PAGE, total.into())}
         </div>
@@ -67,7 +71,10 @@ fn none_yet() -> AnyView {
         "Each import and export is listed here, with its progress.",
         "每次导入和导出及其进度都会列在这里。"
     );
-    view! { <div class="card">{ui::empty(Icon::LIST, t!("No tasks yet", "还没有任务"), detail, import)}</div> }.into_any()
+    view! {
+        <div class="card">{ui::empty(Icon::LIST, t!("No tasks yet", "还没有任务"), detail, import)}</div>
+    }
+    .into_any()
 }
 
 fn card(app: App, id: String) -> AnyView {
@@ -91,7 +98,11 @@ fn card(app: App, id: String) -> AnyView {
             <p class="clip">{progress::text(task, course)}</p>
             {ui::meter(label, progress::fraction(task))}
             <p class="figures">
-                <span>{progress::text(task, |view| format!("{} · {}", view.task.id, format::moment(view.task.created_at)))}</span>
+                <span>
+                    {progress::text(task, |view| {
+                        format!("{} · {}", view.task.id, format::moment(view.task.created_at))
+                    })}
+                </span>
                 <span>{progress::text(task, progress::count)}</span>
             </p>
             {reason}

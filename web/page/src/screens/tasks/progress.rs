@@ -65,7 +65,10 @@ pub fn full(task: Watched) -> AnyView {
     let pipeline = ui::memo(move || task.read().as_ref().and_then(|view| view.pipeline));
     view! {
         <div class="stack tight">
-            <div class="actions spread"><h2>{text(task, activity)}</h2><strong class="count">{text(task, count)}</strong></div>
+            <div class="actions spread">
+                <h2>{text(task, activity)}</h2>
+                <strong class="count">{text(task, count)}</strong>
+            </div>
             {ui::voyage(t!("Progress", "进度"), fraction)}
             <p class="figures">{text(task, pace)}</p>
         </div>

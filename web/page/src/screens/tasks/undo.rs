@@ -63,10 +63,18 @@ fn choose(sessions: Vec<(String, u64)>, only_some: RwSignal<bool>, chosen: RwSig
         let session = |(id, rows): &(String, u64)| {
             ui::member(id.clone(), Some(format::messages(*rows)), id.clone(), chosen)
         };
-        view! { <div class="choices" role="group" aria-label=t!("Conversations", "对话")>{sessions.iter().map(session).collect_view()}</div> }
-            .into_any()
+        view! {
+            <div class="choices" role="group" aria-label=t!("Conversations", "对话")>
+                {sessions.iter().map(session).collect_view()}
+            </div>
+        }
+        .into_any()
     };
-    view! { {ui::checkbox(t!("Only some conversations", "只撤销部分对话"), None, only_some)} {when(move || only_some.get(), list)} }.into_any()
+    view! {
+        {ui::checkbox(t!("Only some conversations", "只撤销部分对话"), None, only_some)}
+        {when(move || only_some.get(), list)}
+    }
+    .into_any()
 }
 
 fn consequences(plan: &UndoPlan, memories: RwSignal<bool>) -> AnyView {
@@ -87,9 +95,16 @@ fn consequences(plan: &UndoPlan, memories: RwSignal<bool>) -> AnyView {
         let count = format::memories(plan.memories.total);
         let title = t!("Which memories", "查看这些记忆");
         let list = ui::rows(plan.memories.items.iter().map(|memory| memory.clone().into_any()).collect());
-        let list = view! { {ui::scroller(title.clone(), list)} {parts::more(plan.memories.items.len(), plan.memories.total)} };
+        let list = view! {
+            {ui::scroller(title.clone(), list)}
+            {parts::more(plan.memories.items.len(), plan.memories.total)}
+        };
         view! {
-            {ui::checkbox(t!("Also remove the {count} made only from them", "同时删除仅由它们生成的 {count}"), None, memories)}
+            {ui::checkbox(
+                t!("Also remove the {count} made only from them", "同时删除仅由它们生成的 {count}"),
+                None,
+                memories,
+            )}
             {ui::disclosure(title, list.into_any())}
         }
     });

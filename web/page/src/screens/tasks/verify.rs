@@ -73,7 +73,9 @@ fn report(verdict: &Verdict) -> AnyView {
         {(verdict.sessions.total > 0).then(|| ui::disclosure(title, sessions.into_any()))}
         {attempt.failure()}
         <div class="actions end">
-            {button(t!("Save the report", "保存报告")).icon(Icon::DOWNLOAD).on(move || attempt.run(worker::call(SaveVerdict)))}
+            {button(t!("Save the report", "保存报告"))
+                .icon(Icon::DOWNLOAD)
+                .on(move || attempt.run(worker::call(SaveVerdict)))}
             {replace}
             {repair}
         </div>
@@ -87,7 +89,9 @@ fn session(session: &SessionVerdict) -> AnyView {
     view! {
         <code>{session.session_id.clone()}</code>
         <div class="actions">
-            {counts.map(|((name, count), tone)| ui::badge(tone, format!("{name} {}", number(count)))).collect_view()}
+            {counts
+                .map(|((name, count), tone)| ui::badge(tone, format!("{name} {}", number(count))))
+                .collect_view()}
             <small>{session.user_id.clone()}</small>
         </div>
     }
