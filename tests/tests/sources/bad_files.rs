@@ -103,6 +103,9 @@ async fn a_trace_past_a_limit_is_refused_alone() {
     assert_eq!((loaded.preview.traces.len(), lines_of_problems(&loaded)), (2, vec![2, 3]));
     assert!(loaded.problems.listed[0].message.en.contains("128 levels"));
     assert!(loaded.problems.listed[1].message.en.contains("64 MB"));
+
+    let only_lists = read_file("[".repeat(5000) + &"]".repeat(5000)).await.unwrap_err();
+    assert!(only_lists.message.en.contains("128 levels"));
 }
 
 #[tokio::test]

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::scan::{Scan, scan, string_end};
-use crate::source::MAX_TRACE_BYTES;
 use crate::source::problem::Flaw;
+use crate::source::{MAX_DEPTH, MAX_TRACE_BYTES};
 
 /// A longer line may be a whole page, and is opened up rather than parsed at once.
 const LONGEST_PLAIN_LINE: usize = 1 << 20;
@@ -94,6 +94,10 @@ impl Framer {
             return Some((3, None));
         }
         let step = match text[0] {
+            _ if self.open_lists > MAX_DEPTH => {
+                (self.open_lists, self.pages) = (0, Vec::new());
+                self.give_up(Flaw::TooDeep)
+            }
             _ if self.pages.last() == Some(&self.open_lists) => self.rest_of_page(text, is_all)?,
             b'{' => self.object(text, starts_line, is_all)?,
             b'[' => {
