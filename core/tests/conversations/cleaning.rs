@@ -156,6 +156,24 @@ fn each_rule_can_be_switched_off() {
 }
 
 #[test]
+fn system_prompts_are_kept_once_each_wherever_they_are() {
+    let traces = [
+        trace(0, json!({"system": [{"type": "text", "text": "One"}], "prompt": "Q"}), json!("A")),
+        trace(1, json!({"contents": "R", "config": {"system_instruction": "Two"}}), json!("B")),
+        trace(
+            2,
+            json!([{"role": "system", "content": "One"}, {"role": "developer", "content": "Three"}, {"role": "user", "content": "S"}]),
+            json!("C"),
+        ),
+    ];
+    let kept = collect(&traces, &Options { include_system: true, ..Options::default() }).finish();
+    assert_eq!(
+        told(&kept),
+        ["u:[system] One | u:Q | a:A | u:[system] Two | u:R | a:B | u:[developer] Three | u:S | a:C"]
+    );
+}
+
+#[test]
 fn a_failed_openclaw_turn_gives_its_question_once() {
     let turn = |n, output| {
         with(

@@ -72,8 +72,9 @@ const PASSWORD_NAMES: &[&str] = &["password", "passwd", "密码"];
 pub fn mask(text: &str) -> Option<String> {
     let mut found = private_keys(text);
     found.extend(tokens(text));
+    let mut read_to = 0;
     for at in memchr::memchr3_iter(b':', b'=', "：".as_bytes()[0], text.as_bytes()) {
-        found.extend(address_password(text, at).or_else(|| assigned(text, at)));
+        found.extend(address_password(text, at).or_else(|| assigned(text, at, &mut read_to)));
     }
     if found.is_empty() {
         return None;
@@ -170,8 +171,11 @@ fn address_password(text: &str, at: usize) -> Option<Range<usize>> {
     (!placeholder).then_some(start..start + password.len())
 }
 
-/// The value in `API_KEY=…` or `"password": "…"`.
-fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
+/// The value in `API_KEY=…` or `"password": "…"`. Nothing before `read_to` is read again.
+fn assigned(text: &str, at: usize, read_to: &mut usize) -> Option<Range<usize>> {
+    if at < *read_to {
+        return None;
+    }
     let padding = [' ', '"', '\'', '`'];
     let rest = text[at..].strip_prefix([':', '=', '：'])?.trim_start_matches(padding);
     let name = text[..at].trim_end_matches(padding);
@@ -180,14 +184,13 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
         () if name_ends(name, PASSWORD_NAMES) => 8,
         () => return None,
     };
-    let length = rest
-        .bytes()
-        .take(4096)
-        .take_while(|byte| byte.is_ascii_graphic() && !b"\"'`,;&()[]<>{}".contains(byte));
+    let length =
+        rest.bytes().take_while(|byte| byte.is_ascii_graphic() && !b"\"'`,;&()[]<>{}".contains(byte));
     let (value, after) = rest.split_at(length.count());
     let value = value.trim_end_matches('.');
     let code = after.starts_with(['(', '[']) || value.starts_with('$') || value.contains("://");
     let start = text.len() - rest.len();
+    *read_to = start + value.len();
     (value.len() >= shortest && is_random(value) && !code).then_some(start..start + value.len())
 }
 

@@ -39,6 +39,8 @@ impl Reader<'_> {
             let word = Word::of(key);
             if word.is_in(SYSTEM_PROMPTS) {
                 self.system_prompt("system", value);
+            } else if let Some(prompt) = value.get("system_instruction").or(value.get("systemInstruction")) {
+                self.system_prompt("system", prompt);
             } else if word.is_in(HISTORIES) {
                 earlier = Some(value);
             } else if value.as_str().is_some() && (word.is_in(QUESTIONS) || word.bytes() == b"query") {
