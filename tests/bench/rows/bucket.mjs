@@ -19,10 +19,13 @@ export async function bucket(run, report) {
     RCLONE_S3_ENDPOINT: seaweed.url,
     RCLONE_S3_ENV_AUTH: "true",
   };
+  const rclone = (from, to) => timeProgram(run, "rclone", ["copyto", from, to], { env });
+  // SeaweedFS makes its volumes on the first write, which neither side should pay for.
+  await rclone(workload.file, ":s3:memories/warm-up");
   const ours = await roundTrip(run, workload, "s3://memories/ours", (from, to) =>
     memferry(run, ["import", from, "--out", to, "--state-file", run.path(".json")], { env }),
   );
-  const theirs = await roundTrip(run, workload, ":s3:memories/theirs", (from, to) => timeProgram(run, "rclone", ["copyto", from, to], { env }));
+  const theirs = await roundTrip(run, workload, ":s3:memories/theirs", rclone);
   for (const way of ["upload", "download"]) {
     report.compare({ workload: `${workload.label}, ${way}`, via: "cli", ours: ours[way], peer: "rclone", theirs: theirs[way], target: 0.9 });
   }
