@@ -14,9 +14,10 @@ const NODE_SUITES: [&str; 4] = ["browser", "deployment", "package", "docs"];
 /// Three release builds from nothing, so it runs only when named.
 const INSTALL_SUITE: &str = "install";
 /// One selection for building and testing, so that cargo resolves features, and compiles each library, once.
-const NATIVE: &str = "--workspace --exclude xtask --exclude memferry-page --exclude memferry-js*";
-const WASM: &str =
-    "-p memferry-page -p memferry-worker -p memferry-js* -p memferry-web-ports -p memferry-core";
+/// What it leaves out runs only as wasm, and is tested through Node.
+const NATIVE: &str = "--workspace --exclude xtask --exclude memferry-page --exclude memferry-worker \
+                      --exclude memferry-web-* --exclude memferry-js*";
+const WASM: &str = "-p memferry-page -p memferry-worker -p memferry-js* -p memferry-web-* -p memferry-core";
 
 pub fn lint(sh: &Shell) -> Result<()> {
     setup::wasm_target(sh)?;
@@ -28,9 +29,11 @@ pub fn lint(sh: &Shell) -> Result<()> {
     steps.run("rustfmt", || cargo(sh, "fmt --all --check").run());
     steps.run("oxlint", || cmd!(sh, "oxlint --deny-warnings").run());
     steps.run("tsc, page", || cmd!(sh, "tsc --noEmit --project web/boot").run());
+    steps.run("tsc, package", || cmd!(sh, "tsc --noEmit --project core/js").run());
     steps.run("shellcheck", || cmd!(sh, "shellcheck .ci/run").run());
     steps.run("actionlint", || cmd!(sh, "actionlint .github/workflows/ci.yml").run());
-    steps.run("clippy, native", || clippy("--all-targets --workspace --exclude memferry-page"));
+    steps.run("clippy, native", || clippy(&format!("--all-targets {NATIVE}")));
+    steps.run("clippy, xtask", || clippy("--package xtask"));
     // The profile that ships, so that Leptos's macros are compiled once for both.
     steps.run("clippy, wasm", || clippy(&format!("--lib --profile wasm --target {} {WASM}", wasm::TARGET)));
     steps.finish()

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::programs::cargo;
@@ -11,6 +11,8 @@ use crate::{paths, setup};
 
 /// Each crate, and the name of its module.
 const MODULES: [(&str, &str); 2] = [("memferry-js-preview", "preview"), ("memferry-js-full", "full")];
+/// Generated but committed, so that an editor and `tsc` can check the TypeScript with nothing built.
+const DECLARATIONS: [&str; 3] = ["types.ts", "preview.d.ts", "full.d.ts"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Returns the tarball.
@@ -21,12 +23,20 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
     let stage = paths::target().join("npm");
     sh.remove_path(&stage)?;
 
+    let declarations = || DECLARATIONS.map(|name| sh.read_file(generated.join(name)).ok());
+    let committed = declarations();
     wasm::build(sh, &MODULES.map(|(package, _)| package), profile)?;
     for (package, name) in MODULES {
         wasm::bind(sh, package, profile, Glue::Module, name, &generated)?;
+        let file = generated.join(format!("{name}.d.ts"));
+        sh.write_file(&file, without_raw_exports(&sh.read_file(&file)?))?;
     }
     let types = cargo(sh, "run --quiet --package memferry-js --features typescript --bin types").read()?;
     sh.write_file(generated.join("types.ts"), types)?;
+    ensure!(
+        sh.var_os("CI").is_none() || declarations() == committed,
+        "core/js/ts/generated is out of date; run `cargo xtask package` and commit it"
+    );
     cmd!(sh, "tsc --project core/js --outDir {stage}").run()?;
 
     let staged = sh.create_dir(stage.join("generated"))?;
@@ -42,4 +52,12 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
     let _in_stage = sh.push_dir(&stage);
     cmd!(sh, "npm pkg set version={VERSION}").run()?;
     Ok(dist.join(cmd!(sh, "npm pack --silent --pack-destination {dist}").read()?))
+}
+
+/// Nothing calls them, and their names hold hashes that differ from one compiler to the next.
+fn without_raw_exports(declarations: &str) -> String {
+    let is_raw =
+        |line: &str| line.trim_start().starts_with("readonly ") && !line.contains("WebAssembly.Memory");
+    let (api, loader) = declarations.split_at(declarations.find("export interface InitOutput").unwrap_or(0));
+    loader.split_inclusive('\n').filter(|line| !is_raw(line)).fold(api.to_owned(), |text, line| text + line)
 }

@@ -20,7 +20,8 @@ pub fn prefer(sh: &Shell, folder: &Path) -> Result<()> {
 /// Cargo as if run by hand. Some build scripts watch the variables that `cargo run` set for xtask,
 /// and would be rebuilt whenever one switches between `cargo` and `cargo xtask`.
 pub fn cargo<'a>(sh: &'a Shell, words: &str) -> Cmd<'a> {
-    let is_ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    let is_ours =
+        |name: &str| name == "CARGO" || name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
     env::vars_os()
         .filter(|(name, _)| name.to_str().is_some_and(is_ours))
         .fold(sh.cmd("cargo"), |command, (name, _)| command.env_remove(name))

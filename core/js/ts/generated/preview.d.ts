@@ -1,0 +1,56 @@
+/* tslint:disable */
+/* eslint-disable */
+
+export class Job {
+    free(): void;
+    [Symbol.dispose](): void;
+    cancel(): void;
+    /**
+     * The listener must catch what it throws.
+     */
+    constructor(listener: Function);
+    /**
+     * Some conversations and their text; nothing once all have been given.
+     */
+    next_page(): string[] | undefined;
+    /**
+     * Gives the overview, and keeps the conversations.
+     */
+    read(files: any[], options: string, filter: string): Promise<string>;
+}
+
+export function extract(trace: string, options: string): string;
+
+export function merge(traces: string): string;
+
+export function session_id(project_id: string, source: string): string;
+
+export function split(text: string): string[];
+
+export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
+
+export interface InitOutput {
+    readonly memory: WebAssembly.Memory;
+}
+
+export type SyncInitInput = BufferSource | WebAssembly.Module;
+
+/**
+ * Instantiates the given `module`, which can either be bytes or
+ * a precompiled `WebAssembly.Module`.
+ *
+ * @param {{ module: SyncInitInput }} module - Passing `SyncInitInput` directly is deprecated.
+ *
+ * @returns {InitOutput}
+ */
+export function initSync(module: { module: SyncInitInput } | SyncInitInput): InitOutput;
+
+/**
+ * If `module_or_path` is {RequestInfo} or {URL}, makes a request and
+ * for everything else, calls `WebAssembly.instantiate` directly.
+ *
+ * @param {{ module_or_path: InitInput | Promise<InitInput> }} module_or_path - Passing `InitInput` directly is deprecated.
+ *
+ * @returns {Promise<InitOutput>}
+ */
+export default function __wbg_init (module_or_path: { module_or_path: InitInput | Promise<InitInput> } | InitInput | Promise<InitInput>): Promise<InitOutput>;
