@@ -14,6 +14,7 @@ mod failures;
 mod filter;
 mod ids;
 mod import;
+mod limits;
 mod local;
 mod message;
 mod preview;
@@ -30,7 +31,3 @@ pub use preview::{Preview, clean, preview};
 pub use read::Source;
 pub use record::{Record, STRATEGY_TYPES, known_strategy};
 pub use site::Site;
-
-/// AgentArts' limits for one file, and ours for one task.
-const MOST_RECORDS: u64 = 1_000_000;
-const MOST_BYTES: u64 = 1024 << 20;

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::backup::LineHash;
+use super::limits::within_limits;
 use super::read::{Entry, Item, Sink};
 use super::{Failures, Filter, Record, STRATEGY_TYPES, Source};
 use crate::ports::Output;
@@ -158,6 +159,7 @@ impl Sink for Survey<'_> {
                 Err(reason) => self.preview.failures.add(entry, reason),
             }
         }
+        within_limits(self.preview.records(), 0)?;
         if let Some(hash) = &mut self.hash {
             good.iter().for_each(|line| hash.add(line));
         }

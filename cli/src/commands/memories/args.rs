@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use memferry_core::memory::{Filter, Site, Source};
 use memferry_core::net::Patience;
 use memferry_core::ports::Host;
-use memferry_core::store::{Connection, MemoryCore, Scope, Store};
+use memferry_core::store::{Connection, Destination, MemoryCore, Scope, Store};
 use memferry_core::task::Checkpoint;
 use memferry_core::{Result, error};
 
-use crate::args::{DestinationArgs, given};
+use crate::args::given;
 use crate::commands::traces::ReadArgs;
 use crate::environment::key;
 
@@ -106,17 +106,10 @@ impl MoveArgs {
         self.source_url.is_some()
     }
 
-    pub fn source_store(
-        &self,
-        to: &DestinationArgs,
-        checkpoint: &Checkpoint,
-        host: &Host,
-        patience: Patience,
-    ) -> Result<Source> {
-        let (there, theirs) = (to.store.connect(host, patience)?.destination(), to.scope());
+    pub fn connect_source(&self, there: &Destination, host: &Host, patience: Patience) -> Result<MemoryCore> {
         let mut connection = Connection {
             url: self.source_url.clone().unwrap_or_default(),
-            service_id: given(&self.source_service_id).unwrap_or(there.service_id),
+            service_id: given(&self.source_service_id).unwrap_or_else(|| there.service_id.clone()),
             ..Connection::default()
         };
         // One Gateway's key is never sent to another.
@@ -130,13 +123,18 @@ impl MoveArgs {
                 "未设置 MEMORY_CORE_SOURCE_API_KEY；请将它设为 --source-url 所指网关的密钥。"
             )
         })?;
+        MemoryCore::new(host.clone(), &connection, patience)
+    }
+
+    /// The ids that were not given are the destination's.
+    pub fn source(&self, client: MemoryCore, theirs: Scope, checkpoint: &Checkpoint) -> Source {
         let scope = Scope {
             team_id: given(&self.source_team_id).unwrap_or(theirs.team_id),
             agent_id: given(&self.source_agent_id).unwrap_or(theirs.agent_id),
             ..theirs
         };
         let site =
-            Site::memory_core(MemoryCore::new(host.clone(), &connection, patience)?, scope, checkpoint);
-        Ok(Source::Store { site, with_conversations: self.with_conversations })
+            Site::memory_core(client, scope, checkpoint);
+        Source::Store { site, with_conversations: self.with_conversations }
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use memferry_core::memory::{self, Counts, Import, Imported, Options, Preview, Site, Source};
 use memferry_core::ports::Host;
+use memferry_core::store::{Destination, Store};
 use memferry_core::task::Monitor;
 use memferry_core::transfer::People;
 use memferry_core::{Result, error, text};
@@ -33,7 +34,7 @@ pub(super) async fn prepare(
     host: &Host,
     monitor: &Monitor,
 ) -> Result<Ready> {
-    let (filter, patience) = (filter(&job.read)?, job.read.network.patience());
+    let filter = filter(&job.read)?;
     if !job.writing.dry_run {
         job.destination.require_ids(job.people.one_user)?;
         require_memory_key()?;
@@ -49,19 +50,12 @@ pub(super) async fn prepare(
         People::EachTheirOwn { ids } => ids,
         _ => None,
     };
-    let workplace = job.workplace(read_only, host, monitor).await?;
+    let (source, workplace, source_lock) = match files {
+        Some(files) => (files, job.workplace(read_only, host, monitor).await?, None),
+        None => open_both_stores(job, read_only, host, monitor).await?,
+    };
     let checkpoint = workplace.transfer.checkpoint.clone();
     let destination = Site::memory_core((*workplace.store).clone(), job.destination.scope(), &checkpoint);
-    let source = match files {
-        Some(files) => files,
-        None => job.moving.source_store(&job.destination, &checkpoint, host, patience)?,
-    };
-    let source_lock = match &source {
-        Source::Store { site, .. } if site.destination() != destination.destination() => {
-            Some(lock_store(&site.destination(), Access::Read, monitor).await?)
-        }
-        _ => None,
-    };
     let preview = memory::preview(&source, &filter, monitor).await?;
     let (skip_existing, one_agent) = (job.moving.skip_existing, job.moving.one_agent);
     let import = Import {
@@ -74,6 +68,21 @@ pub(super) async fn prepare(
         monitor: monitor.clone(),
     };
     Ok(Ready { import, preview, _held: (workplace, source_lock) })
+}
+
+async fn open_both_stores(job: &JobArgs, read_only: bool, host: &Host, monitor: &Monitor) -> Result<(Source, Workplace, Option<File>)> {
+    let patience = job.read.network.patience();
+    let there = job.destination.store.connect(host, patience)?.destination();
+    let client = job.moving.connect_source(&there, host, patience)?;
+    // Copies take their two locks one copy at a time, or two in opposite directions could wait for each other.
+    let _one_at_a_time = lock_store(&Destination::default(), Access::Write, monitor).await?;
+    let lock = match client.destination() {
+        here if here == there => None,
+        here => Some(lock_store(&here, Access::Read, monitor).await?),
+    };
+    let workplace = job.workplace(read_only, host, monitor).await?;
+    let source = job.moving.source(client, job.destination.scope(), &workplace.transfer.checkpoint);
+    Ok((source, workplace, lock))
 }
 
 pub async fn import(

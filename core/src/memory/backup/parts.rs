@@ -2,7 +2,7 @@
 
 use super::manifest::{FileInfo, LineHash, part_name};
 use crate::Result;
-use crate::memory::{MOST_BYTES, MOST_RECORDS};
+use crate::memory::limits::{MOST_BYTES, MOST_RECORDS};
 use crate::ports::{Folder, Output};
 
 const BYTES_A_WRITE: usize = 1 << 20;
@@ -68,5 +68,55 @@ impl<'a> Parts<'a> {
         self.seal().await?;
         self.full.push(self.current);
         Ok(self.full)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use async_trait::async_trait;
+    use bytes::Bytes;
+    use futures::executor::block_on;
+
+    use super::*;
+
+    struct Nowhere;
+
+    #[async_trait(?Send)]
+    impl Folder for Nowhere {
+        async fn create(&self, _: &str) -> Result<Box<dyn Output>> {
+            Ok(Box::new(Self))
+        }
+    }
+
+    #[async_trait(?Send)]
+    impl Output for Nowhere {
+        async fn write(&mut self, _: Bytes) -> Result<()> {
+            Ok(())
+        }
+
+        async fn finish(self: Box<Self>) -> Result<String> {
+            Ok(String::new())
+        }
+    }
+
+    #[test]
+    fn a_file_at_either_limit_goes_on_in_a_numbered_one() {
+        let files = block_on(async {
+            let mut parts = Parts::create(&Nowhere, "m.jsonl".into()).await?;
+            parts.current.info.records = MOST_RECORDS - 1;
+            parts.push(b"{}").await?;
+            parts.push(b"{}").await?;
+            parts.current.info.bytes = MOST_BYTES - 3;
+            parts.push(b"{}").await?;
+            parts.push(b"{}").await?;
+            parts.close().await
+        });
+        let files: Vec<_> = files.unwrap().into_iter().map(|file| file.info).collect();
+        let sizes: Vec<_> = files.iter().map(|file| (file.name.as_str(), file.records, file.bytes)).collect();
+        assert_eq!(
+            sizes,
+            [("m.jsonl", MOST_RECORDS, 3), ("m.part2.jsonl", 2, MOST_BYTES), ("m.part3.jsonl", 1, 3)]
+        );
+        assert_eq!(files[0].sha256, files[2].sha256);
     }
 }

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::Pass;
 use super::cutter::Cutter;
 use crate::memory::backup::{FileInfo, LineHash, Manifest, listed_name};
-use crate::memory::{MOST_BYTES, MOST_RECORDS, is_manifest};
+use crate::memory::is_manifest;
+use crate::memory::limits::within_limits;
 use crate::ports::Input;
 use crate::{Result, error, text};
 
@@ -52,17 +53,6 @@ pub(super) async fn read(inputs: &[Rc<dyn Input>], pass: &mut Pass<'_>) -> Resul
         ));
     }
     Ok(())
-}
-
-fn within_limits(records: u64, bytes: u64) -> Result<()> {
-    if records <= MOST_RECORDS && bytes <= MOST_BYTES {
-        return Ok(());
-    }
-    Err(error!(
-        TooLarge,
-        "One task takes at most 1,000,000 records and 1024 MB, so nothing was written; split the input, and import one file at a time.",
-        "单个任务最多处理 1,000,000 条记录和 1024 MB，因此未写入任何内容；请拆分输入，每次导入一个文件。"
-    ))
 }
 
 fn folder_of(path: &str) -> &str {
