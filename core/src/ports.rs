@@ -92,12 +92,14 @@ pub trait Folder {
     async fn discard_unfinished(&self) {}
 }
 
+pub type EachEntry<'a> = dyn FnMut(&str) -> Result<()> + 'a;
+
 /// The append-only log behind checkpoints: a state file, or IndexedDB. The host keeps other processes and
 /// tabs from writing to it while a task runs.
 #[async_trait(?Send)]
 pub trait Journal {
-    /// Every entry, oldest first. The last may be cut short.
-    async fn read(&self) -> Result<Vec<String>>;
+    /// Gives every entry to `each`, oldest first, so that they need not all be held. The last may be cut short.
+    async fn read(&self, each: &mut EachEntry<'_>) -> Result<()>;
 
     /// Adds entries of one line each, in order. They outlive the process once this returns.
     async fn append(&self, entries: &[String]) -> Result<()>;

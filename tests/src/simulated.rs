@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use memferry_core::ports::{Clock, Journal};
+use memferry_core::ports::{Clock, EachEntry, Journal};
 use memferry_core::time::Millis;
 use memferry_core::{Result, error};
 use tokio::time::Instant;
@@ -47,8 +47,8 @@ pub struct MemoryJournal {
 
 #[async_trait(?Send)]
 impl Journal for MemoryJournal {
-    async fn read(&self) -> Result<Vec<String>> {
-        Ok(self.lines.borrow().clone())
+    async fn read(&self, each: &mut EachEntry<'_>) -> Result<()> {
+        self.lines.borrow().iter().try_for_each(|line| each(line))
     }
 
     async fn append(&self, entries: &[String]) -> Result<()> {

@@ -61,11 +61,13 @@ impl Console {
 
     fn batch_line(&self, batch: &BatchReport) -> String {
         let BatchReport { session_id, number, of, messages, .. } = batch;
-        let project = self.project(&batch.project_id);
+        // Memories and saved conversations have no project, and each has its own user.
+        let origin = match batch.trace_id {
+            Some(_) => format!("project={}", self.project(&batch.project_id)),
+            None => format!("user={}", batch.user_id),
+        };
         let trace = batch.trace_id.as_ref().map(|id| format!(" trace={id}")).unwrap_or_default();
         let (tag, count) = if batch.dry_run { ("dry-run", "messages") } else { ("import", "accepted") };
-        format!(
-            "[{tag}] project={project}{trace} session={session_id} batch={number}/{of} {count}={messages}"
-        )
+        format!("[{tag}] {origin}{trace} session={session_id} batch={number}/{of} {count}={messages}")
     }
 }

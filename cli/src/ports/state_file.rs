@@ -1,11 +1,11 @@
 //! The journal as a file of lines.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use memferry_core::ports::Journal;
+use memferry_core::ports::{EachEntry, Journal};
 use memferry_core::task::Monitor;
 use memferry_core::{Result, text};
 
@@ -41,13 +41,11 @@ impl StateFile {
         Ok(Self { path: path.to_owned(), writer: Some(file) })
     }
 
-    fn contents(&self) -> io::Result<Vec<u8>> {
+    fn at_start(&self) -> io::Result<File> {
         // Where locks are mandatory, only the handle that holds one may read.
-        let Some(mut file) = self.writer.as_ref() else { return fs::read(&self.path) };
-        let mut bytes = Vec::new();
+        let Some(mut file) = self.writer.as_ref() else { return File::open(&self.path) };
         file.rewind()?;
-        file.read_to_end(&mut bytes)?;
-        Ok(bytes)
+        file.try_clone()
     }
 
     fn write_lines(&self, entries: &[String]) -> io::Result<()> {
@@ -72,12 +70,14 @@ fn ends_mid_line(mut file: &File) -> io::Result<bool> {
 
 #[async_trait(?Send)]
 impl Journal for StateFile {
-    async fn read(&self) -> Result<Vec<String>> {
-        match self.contents() {
-            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect()),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            Err(cause) => Err(cannot_read(&self.path, &cause)),
-        }
+    async fn read(&self, each: &mut EachEntry<'_>) -> Result<()> {
+        let file = match self.at_start() {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
+            opened => opened.map_err(|cause| cannot_read(&self.path, &cause))?,
+        };
+        BufReader::new(file).split(b'\n').try_for_each(|line| {
+            each(&String::from_utf8_lossy(&line.map_err(|cause| cannot_read(&self.path, &cause))?))
+        })
     }
 
     async fn append(&self, entries: &[String]) -> Result<()> {

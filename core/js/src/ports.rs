@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, stream};
 use js_sys::{Promise, Uint8Array};
-use memferry_core::ports::{ByteStream, Input, Journal};
+use memferry_core::ports::{ByteStream, EachEntry, Input, Journal};
 use memferry_core::{Error, ErrorCode, Result, Text};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -71,9 +71,9 @@ impl Input for OneReading {
 
 #[async_trait(?Send)]
 impl Journal for Log {
-    async fn read(&self) -> Result<Vec<String>> {
+    async fn read(&self, each: &mut EachEntry<'_>) -> Result<()> {
         let lines = settled(self.read_lines()).await?.as_string().unwrap_or_default();
-        Ok(lines.lines().map(str::to_owned).collect())
+        lines.lines().try_for_each(each)
     }
 
     async fn append(&self, entries: &[String]) -> Result<()> {

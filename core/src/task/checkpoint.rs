@@ -34,7 +34,7 @@ impl Checkpoint {
     /// Accepts a journal that was cut short, or that starts with the original importer's state.
     pub async fn open(journal: Rc<dyn Journal>) -> Result<Self> {
         let mut ledger = Ledger::default();
-        entry::read(journal.read().await?, |entry| ledger.apply(entry))?;
+        entry::read(&*journal, |entry| ledger.apply(entry)).await?;
         Ok(Self(Rc::new(Shared {
             journal,
             ledger: RefCell::new(ledger),

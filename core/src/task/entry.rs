@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Task;
+use crate::ports::Journal;
 use crate::store::{Backlog, Destination, Scope};
 use crate::time::Millis;
 use crate::{Result, error};
@@ -108,9 +109,9 @@ impl Entry {
 }
 
 /// Gives each whole entry to `apply`, and passes over what a crash cut short.
-pub(super) fn read(lines: Vec<String>, mut apply: impl FnMut(Entry)) -> Result<()> {
+pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) -> Result<()> {
     let (mut preamble, mut any_entry) = (String::new(), false);
-    for line in lines {
+    let mut each = |line: &str| {
         for (start, _) in line.match_indices(MARK) {
             any_entry = true;
             let version =
@@ -123,9 +124,11 @@ pub(super) fn read(lines: Vec<String>, mut apply: impl FnMut(Entry)) -> Result<(
             }
         }
         if !any_entry {
-            preamble.push_str(&line);
+            preamble.push_str(line);
         }
-    }
+        Ok(())
+    };
+    journal.read(&mut each).await?;
     // A file that is something else must not be appended to.
     match serde_json::from_str::<OriginalState>(preamble.trim_matches(['\u{feff}', '\0'])) {
         Ok(state) => refuse_newer(state.version),

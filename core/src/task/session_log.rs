@@ -86,6 +86,7 @@ impl SessionLog {
                 self.backlogs = backlogs;
                 self.completes = completes.or(self.completes);
                 self.sent = Vec::new();
+                self.owned.shrink_to_fit();
             }
             Change::Retired => {
                 self.retired = true;

@@ -133,8 +133,7 @@ impl MoveArgs {
             agent_id: given(&self.source_agent_id).unwrap_or(theirs.agent_id),
             ..theirs
         };
-        let site =
-            Site::memory_core(client, scope, checkpoint);
+        let site = Site::memory_core(client, scope, checkpoint);
         Source::Store { site, with_conversations: self.with_conversations }
     }
 }

@@ -70,7 +70,12 @@ pub(super) async fn prepare(
     Ok(Ready { import, preview, _held: (workplace, source_lock) })
 }
 
-async fn open_both_stores(job: &JobArgs, read_only: bool, host: &Host, monitor: &Monitor) -> Result<(Source, Workplace, Option<File>)> {
+async fn open_both_stores(
+    job: &JobArgs,
+    read_only: bool,
+    host: &Host,
+    monitor: &Monitor,
+) -> Result<(Source, Workplace, Option<File>)> {
     let patience = job.read.network.patience();
     let there = job.destination.store.connect(host, patience)?.destination();
     let client = job.moving.connect_source(&there, host, patience)?;

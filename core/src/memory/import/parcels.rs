@@ -18,7 +18,7 @@ use crate::transfer::Parcel;
 
 /// Enough that the records of thousands of interleaved users still fill their sessions.
 const MOST_PENDING_BYTES: usize = 24 << 20;
-const MESSAGES_A_SLICE: usize = 10_000;
+const MESSAGES_A_SLICE: usize = 4_000;
 const BYTES_A_MESSAGE: usize = 64;
 const BYTES_A_GROUP: usize = 512;
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use async_trait::async_trait;
 use memferry_core::Result;
-use memferry_core::ports::{Clock, Journal};
+use memferry_core::ports::{Clock, EachEntry, Journal};
 use memferry_web_ports::Timers;
 
 use super::database::{Change, Database, Key, Keys, Table, to_bytes};
@@ -37,14 +37,13 @@ impl Log {
 
 #[async_trait(?Send)]
 impl Journal for Log {
-    async fn read(&self) -> Result<Vec<String>> {
+    async fn read(&self, each: &mut EachEntry<'_>) -> Result<()> {
         self.last.set(self.last_stored().await?);
-        let mut entries = Vec::new();
         for value in self.database.values(Table::Journal, Keys::Group(APPENDS)).await? {
             let text = String::from_utf8(to_bytes(&value)).map_err(|_| damaged())?;
-            entries.extend(text.lines().map(str::to_owned));
+            text.lines().try_for_each(&mut *each)?;
         }
-        Ok(entries)
+        Ok(())
     }
 
     async fn append(&self, entries: &[String]) -> Result<()> {
