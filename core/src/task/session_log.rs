@@ -86,7 +86,8 @@ impl SessionLog {
                 self.backlogs = backlogs;
                 self.completes = completes.or(self.completes);
                 self.sent = Vec::new();
-                self.owned.shrink_to_fit();
+                // A copy, since an allocator may keep the whole block when asked to shrink it.
+                self.owned = self.owned.to_vec();
             }
             Change::Retired => {
                 self.retired = true;

@@ -6,7 +6,7 @@ use crate::ports::Input;
 use crate::source::files::{Framer, Holds};
 use crate::source::{Decoded, Line, Lines};
 
-const BYTES_A_BATCH: usize = 2 << 20;
+const BYTES_A_BATCH: usize = 1 << 20;
 const LINES_A_BATCH: usize = 10_000;
 const BYTES_TO_TELL: usize = 256;
 

@@ -1,8 +1,9 @@
 //! Reads every row of a newest-first list that can only be paged by offset, while others write to it.
 //!
 //! An insert shifts rows down, which would repeat them; a delete shifts them up, which would skip them; and
-//! an update moves a row to the top, behind the reader. So each page must begin with a row that was seen in
-//! its present version, or the reader steps back; and after the last page it looks at the top again.
+//! an update moves a row to the top, behind the reader. So each page must begin with a row that was passed in
+//! its present version, or the reader steps back; and after the last page it sweeps the top again, until
+//! nothing has moved there meanwhile.
 
 use std::hash::BuildHasher;
 
@@ -16,7 +17,7 @@ const PAGE: usize = 100;
 /// Enough to ride out a few deletes without a step back.
 const OVERLAP: usize = 2;
 /// A store that is written to all the time always has something new on top.
-const MOST_SWEEPS: u32 = 5;
+const MOST_SWEEPS: u32 = 8;
 const MOST_STEPS_BACK: u32 = 200;
 
 #[async_trait(?Send)]
@@ -37,60 +38,81 @@ pub(in crate::memory) struct Pager<L> {
     sweeps: u32,
     steps_back: u32,
     was_blank: bool,
-    /// Hashes of the ids seen, and of their versions.
-    seen: HashSet<u64>,
+    /// Hashes of the ids that have been handed on.
+    given: HashSet<u64>,
+    /// The versions on the very first page. Whatever has moved since lies above them.
+    first_page: Vec<u64>,
+    /// The version that was on top when this sweep began, and all that it has passed.
+    top: Option<u64>,
+    passed: HashSet<u64>,
 }
 
 impl<L: List> Pager<L> {
     pub fn new(list: L) -> Self {
-        Self { list, offset: Some(0), sweeps: 0, steps_back: 0, was_blank: false, seen: HashSet::default() }
+        Self {
+            list,
+            offset: Some(0),
+            sweeps: 0,
+            steps_back: 0,
+            was_blank: false,
+            given: HashSet::default(),
+            first_page: Vec::new(),
+            top: None,
+            passed: HashSet::default(),
+        }
     }
 
     /// The rows of the next page that were not seen before. There may be none.
     pub async fn next(&mut self) -> Result<Option<Vec<L::Row>>> {
         let Some(offset) = self.offset else { return Ok(None) };
         let (mut rows, total) = self.list.page(offset, PAGE).await?;
-        let is_known = |row: &L::Row| self.seen.contains(&hash(L::identity(row)));
 
         // A Gateway whose database fails answers that the list is empty, so that is believed only when said twice.
         let was_blank = std::mem::replace(&mut self.was_blank, total == 0);
         if total == 0 && !was_blank {
             return Ok(Some(Vec::new()));
         }
-        if (total == 0 && !self.seen.is_empty()) || self.steps_back > MOST_STEPS_BACK {
+        if (total == 0 && !self.given.is_empty()) || self.steps_back > MOST_STEPS_BACK {
             return Err(error!(
                 Service,
                 "The store's list of rows kept changing or went blank while it was read; check the store and try again.",
                 "读取过程中，存储返回的列表不断变化或突然为空；请检查存储后重试。"
             ));
         }
-        let end = offset + rows.len();
-        let is_short = end < total && rows.len() <= OVERLAP;
-        if is_short || (offset > 0 && !rows.first().is_some_and(is_known)) {
+        let versions: Vec<_> = rows.iter().map(|row| hash(L::identity(row))).collect();
+        let is_short = offset + rows.len() < total && rows.len() <= OVERLAP;
+        if is_short || (offset > 0 && !versions.first().is_some_and(|first| self.passed.contains(first))) {
             self.steps_back += 1;
             self.offset = Some(offset.min(total).saturating_sub(PAGE - OVERLAP));
             return Ok(Some(Vec::new()));
         }
-
-        let top_is_unchanged = offset == 0 && rows.iter().all(is_known);
-        let caught_up = self.sweeps > 0 && rows.last().is_some_and(is_known);
-        self.offset = if end < total && !caught_up {
-            Some(end - OVERLAP)
-        } else {
-            self.sweeps += 1;
-            let is_whole = offset == 0 && end >= total;
-            (!is_whole && !top_is_unchanged && self.sweeps <= MOST_SWEEPS).then_some(0)
-        };
-        rows.retain(|row| {
-            let (id, version) = L::identity(row);
-            let is_new = self.seen.insert(hash((id, "")));
-            self.seen.insert(hash((id, version)));
-            is_new
-        });
+        self.offset = self.advance(offset, versions, total);
+        rows.retain(|row| self.given.insert(hash((L::identity(row).0, ""))));
         if !rows.is_empty() {
             self.steps_back = 0;
         }
         Ok(Some(rows))
+    }
+
+    /// Where to read after a page that joins on to the last.
+    fn advance(&mut self, offset: usize, versions: Vec<u64>, total: usize) -> Option<usize> {
+        let (end, top) = (offset + versions.len(), versions.first().copied());
+        let begins_sweep = self.passed.is_empty();
+        let nothing_moved = begins_sweep && std::mem::replace(&mut self.top, top) == top;
+        let caught_up = self.sweeps > 0 && versions.iter().any(|version| self.first_page.contains(version));
+        if nothing_moved || (offset == 0 && (caught_up || end >= total)) {
+            return None;
+        }
+        if !caught_up && end < total {
+            self.passed.extend(&versions);
+            if self.first_page.is_empty() {
+                self.first_page = versions;
+            }
+            return Some(end - OVERLAP);
+        }
+        self.passed.clear();
+        self.sweeps += 1;
+        (self.sweeps <= MOST_SWEEPS).then_some(0)
     }
 
     /// The whole list, oldest first.
