@@ -13,8 +13,6 @@ use crate::store::{Query, Scope};
 use crate::task::{Change, Entry, PlaceId, Stage, Task};
 use crate::{Error, ErrorCode, Result, Text, digest, error, text};
 
-/// Sessions that are read and emptied together, which bounds the memory that an undo needs.
-const SESSIONS_AT_ONCE: usize = 1000;
 /// The whole scope is read while it holds no more than this for each session that is wanted.
 const ROWS_WORTH_A_REQUEST: usize = 50;
 
@@ -77,7 +75,7 @@ impl Transfer {
         for (place, ids) in places {
             let scope = self.checkpoint.ledger().scope(place).cloned().unwrap_or_default();
             let mut written = HashSet::new();
-            for ids in ids.chunks(SESSIONS_AT_ONCE) {
+            for ids in ids.chunks(self.sessions_at_once()) {
                 for (id, (ours, other_rows)) in
                     ids.iter().zip(self.rows_of(task_id, place, &scope, ids).await?)
                 {
@@ -124,7 +122,7 @@ impl Transfer {
             return Ok(undone);
         }
         for sessions in plan.sessions.chunk_by(|one, next| one.scope == next.scope) {
-            for sessions in sessions.chunks(SESSIONS_AT_ONCE) {
+            for sessions in sessions.chunks(self.sessions_at_once()) {
                 self.monitor.proceed().await?;
                 let ids: Vec<_> = sessions.iter().map(|session| session.session_id.clone()).collect();
                 undone.rows += self.remove_rows(&task, &sessions[0].scope, &ids).await?;
@@ -155,6 +153,11 @@ impl Transfer {
             }
             other => other,
         }
+    }
+
+    /// How many sessions are read and emptied together, which bounds the memory that an undo needs.
+    fn sessions_at_once(&self) -> usize {
+        10 * self.store.traits().page_rows
     }
 
     fn task_to_undo(&self, id: &str) -> Result<Task> {
