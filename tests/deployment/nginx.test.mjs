@@ -38,8 +38,10 @@ async function startNginx(t) {
     return text.replace(from, to);
   }, codeBlock("nginx"));
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${folder}/temp;`).join(" ");
+  // As root, nginx looks up a default group that not every system has.
+  const user = process.getuid() === 0 ? "user root;" : "";
   const file = path.join(folder, "nginx.conf");
-  await writeFile(file, `daemon off; master_process off; pid ${folder}/pid; events {} http { access_log off; ${temporary}\n${recipe}\n}`);
+  await writeFile(file, `${user} daemon off; master_process off; pid ${folder}/pid; events {} http { access_log off; ${temporary}\n${recipe}\n}`);
 
   const nginx = spawn(onPath("nginx"), ["-c", file, "-e", path.join(folder, "error.log")], { stdio: "inherit" });
   const exited = once(nginx, "exit");

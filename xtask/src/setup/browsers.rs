@@ -17,15 +17,20 @@ pub fn browsers(sh: &Shell) -> Result<()> {
         apt_get(sh, "chromium")
             .context("The tests need Chromium; install it, or set CHROMIUM to its path")?;
     }
-    if lacks("FIREFOX", &FIREFOX) {
+    // conda-forge's Firefox needs no root, but relies on desktop libraries that apt-get would bring along.
+    if lacks("FIREFOX", &FIREFOX) && !(is_root(sh) && apt_get(sh, "firefox-esr").is_ok()) {
         super::tools(sh, &[super::FIREFOX])?;
     }
     Ok(())
 }
 
+fn is_root(sh: &Shell) -> bool {
+    cmd!(sh, "id -u").read().is_ok_and(|id| id == "0")
+}
+
 fn apt_get(sh: &Shell, package: &str) -> Result<()> {
     programs::find(sh, "apt-get").context("there is no apt-get")?;
-    let launcher: &[&str] = if cmd!(sh, "id -u").read()? == "0" { &[] } else { &["sudo"] };
+    let launcher: &[&str] = if is_root(sh) { &[] } else { &["sudo"] };
     eprintln!("Installing {package} for the whole system, with apt-get");
     cmd!(sh, "env {launcher...} apt-get update -qq").run()?;
     let install = cmd!(sh, "env {launcher...} apt-get install -qq --yes --no-install-recommends {package}");
