@@ -72,6 +72,31 @@ test("an import of several people stops until it is told whose memory it is", as
   assert.deepEqual(await entries(page).locator("strong").allTextContents(), ["Question 1?"]);
 });
 
+test("a CSV file gives people their ids in the destination", async (t) => {
+  const page = await visit(t);
+  await steps.dropFiles(page, jsonl("traces.jsonl", threads(2, (n) => ["ana", "bo"][n])));
+  await button(page, "Import").click();
+  const map = { name: "ids.csv", mimeType: "text/csv", buffer: Buffer.from("ana,u-1\nbo,u-2\n") };
+  await dialog(page).locator("input[type=file]").setInputFiles(map);
+  await page.getByText("Ids mapped: 2").waitFor({ state: "attached" });
+  await button(page, /Keep each person separate/).click();
+  await button(page, "Browse").click();
+  await page.getByLabel("Whose").waitFor();
+  const users = (await page.getByLabel("Whose").locator("option").allTextContents()).map((name) => name.split(",")[0]);
+  assert.deepEqual(users, ["user u-1", "user u-2"]);
+});
+
+test("on a phone, the list and the chat take turns", async (t) => {
+  const page = await visit(t, { viewport: { width: 360, height: 740 } });
+  await steps.dropFiles(page, jsonl("traces.jsonl", threads(2)));
+  await button(entries(page), /Question 1\?/).click();
+  await button(page, "Answer 1.").waitFor();
+  assert.equal(await entries(page).first().isVisible(), false);
+  await button(page, "Back to the list").click();
+  await entries(page).first().waitFor();
+  assert.equal(await steps.importIntoBrowser(page), "Imported 4 messages");
+});
+
 test("undo shows what it will remove and asks first, and verify then finds it missing", async (t) => {
   const page = await visit(t);
   await steps.dropFiles(page, jsonl("traces.jsonl", threads(3)));

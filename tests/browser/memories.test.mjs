@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { MEMORIES, jsonl } from "./support/fixtures.mjs";
+import { MEMORIES, jsonl, threads } from "./support/fixtures.mjs";
 import { binary } from "./support/paths.mjs";
 import { startServer } from "./support/process.mjs";
 import { KEY, SERVICE_ID, startServices, storedMessages } from "./support/services.mjs";
@@ -84,4 +84,19 @@ test("memories are copied from this browser to Memory Core, each to its own pers
   const rows = await storedMessages(services.gateway, "bo");
   assert.equal(rows.length, 1);
   assert.ok(rows[0].content.includes(MEMORIES[1].content));
+});
+
+test("conversations staged in this browser go on to Memory Core", async (t) => {
+  const services = await startServices(t);
+  const page = await visit(t, { url: services.page });
+  await steps.dropFiles(page, jsonl("traces.jsonl", threads(2)));
+  await steps.importIntoBrowser(page);
+  await steps.startOver(page);
+  await button(page, "Copy from another store").click();
+  await button(dialog(page), "Preview").click();
+  await steps.heading(page, "Preview").waitFor();
+  const connection = { url: services.gateway, serviceId: SERVICE_ID, key: KEY };
+  assert.equal(await steps.importIntoMemoryCore(page, connection), "Imported 4 records");
+  const stored = (await storedMessages(services.gateway)).map((row) => row.content);
+  assert.deepEqual(stored, ["Question 0?", "Answer 0.", "Question 1?", "Answer 1."]);
 });

@@ -118,3 +118,13 @@ test("the page follows the browser's language, errors included, and remembers a 
   await button(page, "Try the sample").waitFor();
   assert.equal(await page.locator("html").getAttribute("lang"), "en");
 });
+
+test("the theme follows the system until it is switched, and is then remembered", async (t) => {
+  const page = await visit(t, { colorScheme: "dark" });
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const dark = await background();
+  await button(page, "Switch to the light theme").click();
+  await page.reload();
+  await button(page, "Switch to the dark theme").waitFor();
+  assert.notEqual(await background(), dark);
+});

@@ -15,7 +15,10 @@ export async function startServices(t, ...traceFiles) {
   const doubles = spawn(binary("doubles"), traceFiles, { stdio: ["pipe", "pipe", "inherit"] });
   t.after(() => doubles.stdin.end());
   const [line] = await once(createInterface({ input: doubles.stdout }), "line");
-  const relay = await startServer(binary("memferry"), ["serve", "--port", "0", "--no-open"], { MEMFERRY_PAGE_DIR: site });
+  // The relay would otherwise offer the page the developer's own services and keys.
+  const own = Object.keys(process.env).filter((name) => /^(OPIK|MEMORY_CORE)_/.test(name));
+  const env = { ...Object.fromEntries(own.map((name) => [name, undefined])), MEMFERRY_PAGE_DIR: site };
+  const relay = await startServer(binary("memferry"), ["serve", "--port", "0", "--no-open"], env);
   t.after(relay.close);
   return { ...JSON.parse(line), page: relay.url };
 }

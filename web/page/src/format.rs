@@ -114,6 +114,11 @@ pub fn memories(count: impl Count) -> String {
     counted(count.wide(), "memory", "memories", "条记忆")
 }
 
+/// Memories and messages together.
+pub fn records(count: impl Count) -> String {
+    counted(count.wide(), "record", "records", "条记录")
+}
+
 pub fn batches(count: impl Count) -> String {
     counted(count.wide(), "batch", "batches", "个批次")
 }

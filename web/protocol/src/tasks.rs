@@ -108,6 +108,8 @@ pub struct TaskView {
     /// Messages or records that its last run wrote, and those that were there already.
     pub written: u64,
     pub already_there: u64,
+    /// Whether a task of memories took conversation messages too, which its counts then include.
+    pub with_messages: bool,
     pub notes: Vec<Text>,
     /// The names that [`Download`] takes.
     pub downloads: Vec<String>,

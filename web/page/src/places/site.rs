@@ -55,7 +55,8 @@ pub fn shared_scope_name(scope: &Scope) -> String {
 pub struct SiteForm {
     /// Always this browser at first, so that nothing goes to a server that was not chosen in this visit.
     pub chosen: RwSignal<Store>,
-    remote: RwSignal<bool>,
+    /// Whether the form is showing a Memory Core.
+    pub remote: RwSignal<bool>,
     url: Setting,
     service_id: Setting,
     /// Team, agent, user and task.
@@ -167,8 +168,8 @@ impl SiteForm {
                 untrack(|| self.gateway_fields())
             } else {
                 ui::hint(t!(
-                    "Kept on this device, with nothing to set up. You can search it, export it, or copy its memories to Memory Core later.",
-                    "数据保存在本机，无需任何配置。之后可以搜索、导出，或把其中的记忆复制到 Memory Core。"
+                    "Kept on this device, with nothing to set up. You can search it, export it, or copy it to Memory Core later.",
+                    "数据保存在本机，无需任何配置。之后可以搜索、导出，或复制到 Memory Core。"
                 ))
             }
         });

@@ -1,7 +1,7 @@
 //! Backing a store's memories up to a file or a bucket.
 
 use leptos::prelude::*;
-use memferry_web_protocol::Export;
+use memferry_web_protocol::{Export, MeasureStorage};
 
 use crate::app::App;
 use crate::parts::memories::FilterForm;
@@ -13,6 +13,16 @@ use crate::worker;
 pub fn screen(app: App) -> AnyView {
     let (attempt, filter) = (Attempt::new(), FilterForm::default());
     let (conversations, to_bucket) = (RwSignal::new(false), RwSignal::new(false));
+    // With only traces imported so far, a backup without the conversations would be empty.
+    let local = move || !app.store.chosen.read().is_remote();
+    worker::follow(
+        move || local().then_some(MeasureStorage),
+        move |_, held| {
+            if held.is_ok_and(|held| held.memories == 0 && held.messages > 0) {
+                conversations.set(true);
+            }
+        },
+    );
     let start = move || {
         let Store { site, scope } = app.store.chosen.get();
         let export = Export {
@@ -25,7 +35,7 @@ pub fn screen(app: App) -> AnyView {
         attempt.run(launch(app, export, to_bucket.get()));
     };
     let coverage = when(
-        move || app.store.chosen.read().is_remote(),
+        move || !local(),
         || {
             let limit = t!(
                 "Memory Core cannot list its users. With no user ids given, the backup covers those that memferry knows of, and says which.",

@@ -29,7 +29,10 @@ pub fn screen(app: App) -> AnyView {
         )),
         draft.skip_existing,
     );
-    let status = ui::words(|| format::memories(draft.memories.read().records));
+    let status = ui::words(|| match draft.memories.with(|found| (found.records, found.messages)) {
+        (memories, 0) => format::memories(memories),
+        (memories, messages) => format!("{} · {}", format::memories(memories), format::messages(messages)),
+    });
     view! {
         <div class="sheet">
             {ui::heading(

@@ -129,6 +129,7 @@ impl Entry {
             hold,
             written: job.outcome.written,
             already_there: job.outcome.already_there,
+            with_messages: job.outcome.with_messages,
             notes: job.outcome.notes.clone(),
             downloads: job.backups.iter().cloned().chain(downloads).collect(),
         }

@@ -34,6 +34,7 @@ pub enum Order {
 pub struct Outcome {
     pub written: u64,
     pub already_there: u64,
+    pub with_messages: bool,
     pub notes: Vec<Text>,
 }
 

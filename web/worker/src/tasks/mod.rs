@@ -103,7 +103,12 @@ pub async fn list(app: &Rc<App>) -> Result<Vec<TaskView>> {
         let state = entry.state.borrow();
         is_open(&state.task) && !state.job.paused && state.hold.is_none()
     };
-    app.tasks.entries.borrow().iter().filter(is_leftover).for_each(|entry| launch(app, entry, Cause::Leftover));
+    app.tasks
+        .entries
+        .borrow()
+        .iter()
+        .filter(is_leftover)
+        .for_each(|entry| launch(app, entry, Cause::Leftover));
     Ok(app.tasks.views())
 }
 

@@ -85,10 +85,12 @@ pub async fn perform(app: &App, entry: &Entry, material: &Material, monitor: &Mo
             (report.imported_messages, report.already_there, held_back_notes(&report.held_back))
         }
         Doing::Memories { import, preview } => {
+            entry.state.borrow_mut().job.outcome.with_messages = preview.messages > 0;
             let counts = import.run(task, &preview).await?.counts;
             (counts.written, counts.already_there + counts.skipped_existing, Vec::new())
         }
         Doing::Export { export, order } => {
+            entry.state.borrow_mut().job.outcome.with_messages = order.with_conversations;
             let exported = run_export(app, *export, &order, task, &entry.downloads, monitor).await?;
             (exported.task.done, 0, exported.manifest.notes)
         }

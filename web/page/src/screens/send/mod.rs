@@ -152,7 +152,7 @@ fn amount(app: App, plan: &ImportPlan) -> String {
             format::messages(plan.chosen.messages)
         )
     } else {
-        format::memories(plan.chosen.messages)
+        format::records(plan.chosen.messages)
     }
 }
 

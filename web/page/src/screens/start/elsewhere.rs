@@ -37,6 +37,8 @@ fn bucket(app: App) -> AnyView {
 fn store(app: App) -> AnyView {
     let attempt = Attempt::new();
     let conversations = RwSignal::new(false);
+    // This browser extracts nothing, so its conversations are not yet among its memories.
+    ui::effect(move || conversations.set(!app.source_store.remote.get()));
     let read = move || {
         let with_conversations = conversations.get_untracked();
         attempt.run(async move {

@@ -46,7 +46,11 @@ fn failed(kind: TaskKind) -> (String, String) {
 }
 
 fn succeeded(view: &TaskView) -> (String, String) {
-    let amount = if view.task.kind == TaskKind::ImportTraces { format::messages } else { format::memories };
+    let amount = match view.task.kind {
+        TaskKind::ImportTraces => format::messages,
+        _ if view.with_messages => format::records,
+        _ => format::memories,
+    };
     let [written, present, done] = [view.written, view.already_there, view.task.done].map(amount);
     let checked = t!("Everything was read back and checked.", "全部内容均已回读校验。");
     let besides = t!("Already there: {present}. {checked}", "已存在 {present}。{checked}");
@@ -89,12 +93,12 @@ fn next_steps(app: App, view: &TaskView, phase: Phase) -> Vec<AnyView> {
     steps
 }
 
-fn show_contents(app: App, TaskView { site, task, each_person, .. }: &TaskView) {
+fn show_contents(app: App, TaskView { site, task, each_person, with_messages, .. }: &TaskView) {
     if app.store.chosen.read_untracked().site != *site {
         app.store.chosen.set(Store { site: site.clone(), scope: task.scope.clone() });
     }
     // Memory Core is given memories as messages, and makes its own from them later.
-    let memories = task.kind == TaskKind::ImportMemories && *site == Site::Browser;
+    let memories = task.kind == TaskKind::ImportMemories && *site == Site::Browser && !with_messages;
     app.browsing.shelf.set(if memories { Shelf::Memories } else { Shelf::Conversations });
     let mut scope = task.scope.normalized();
     if *each_person {

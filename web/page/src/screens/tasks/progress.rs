@@ -33,7 +33,11 @@ pub fn count(view: &TaskView) -> String {
     let running = view.progress.filter(|_| Phase::of(view) == Phase::Running);
     let (done, total) =
         running.map_or((view.task.done, view.task.total), |progress| (progress.done, progress.total));
-    total.map_or_else(|| number(done), |total| format!("{} / {}", number(done), number(total)))
+    match (done, total) {
+        (_, Some(total)) => format!("{} / {}", number(done), number(total)),
+        (0, None) => String::new(),
+        (_, None) => number(done),
+    }
 }
 
 pub fn activity(view: &TaskView) -> String {

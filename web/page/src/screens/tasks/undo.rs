@@ -79,7 +79,7 @@ fn choose(sessions: Vec<(String, u64)>, only_some: RwSignal<bool>, chosen: RwSig
 
 fn consequences(plan: &UndoPlan, memories: RwSignal<bool>) -> AnyView {
     let (rows, sessions) = (format::messages(plan.rows), format::conversations(plan.sessions.total));
-    let records = format::memories(plan.rows);
+    let records = format::records(plan.rows);
     let what = match (plan.rows, plan.sessions.total) {
         (0, _) => t!("There is nothing to remove.", "没有可删除的内容。"),
         (_, 0) => t!(
