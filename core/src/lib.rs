@@ -32,7 +32,7 @@ mod digest;
 mod error;
 pub mod json;
 pub mod net;
-mod order;
+pub mod order;
 pub mod ports;
 mod secret;
 mod text;

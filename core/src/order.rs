@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-pub(crate) trait Order<T> {
+pub trait Order<T> {
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
 
     fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {

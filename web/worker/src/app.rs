@@ -50,6 +50,13 @@ impl App {
         app
     }
 
+    /// Frees the preview, and all that shares its text.
+    pub fn unload(&self) {
+        self.desk.set(None);
+        self.tasks.release_materials();
+        self.review.forget();
+    }
+
     pub fn storage(&self) -> Result<&Storage> {
         self.storage.as_ref().map_err(Clone::clone)
     }

@@ -51,7 +51,7 @@ pub async fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Re
         Request::Reload(call) => reply(call, async |call| preview::reload(app, call.0).await).await,
         Request::Unload(_) => {
             app.works.cancel(Work::Load);
-            done(|| app.desk.set(None))
+            done(|| app.unload())
         }
         Request::ListConversations(call) => {
             reply(call, async |call| Ok(app.desk.traces()?.list(&call))).await

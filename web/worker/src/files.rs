@@ -10,9 +10,8 @@ use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Uint8Array};
-use memferry_core::ports::{Clock, Folder, Output};
+use memferry_core::ports::{Folder, Output};
 use memferry_core::{Result, error};
-use memferry_web_ports::Timers;
 use serde::Serialize;
 use wasm_bindgen::UnwrapThrowExt;
 use wasm_bindgen_futures::JsFuture;
@@ -20,6 +19,7 @@ use web_sys::Blob;
 
 use crate::outbox;
 use crate::storage::encode_into;
+use crate::turns::give_way;
 
 const PART_BYTES: usize = 4 << 20;
 
@@ -62,7 +62,7 @@ pub async fn json_lines<T: Serialize>(items: impl Iterator<Item = T>) -> Blob {
         encode_into(&mut writer.pending, &item);
         writer.pending.push(b'\n');
         if writer.spill(PART_BYTES) {
-            Timers.sleep(0).await;
+            give_way().await;
         }
     }
     writer.finish()

@@ -15,6 +15,7 @@ mod save;
 mod services;
 mod storage;
 mod tasks;
+mod turns;
 mod works;
 
 use std::rc::Rc;

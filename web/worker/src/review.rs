@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use memferry_core::order::Order as _;
 use memferry_core::task::{Monitor, Task, TaskKind};
 use memferry_core::transfer::{self, Options, SessionCheck, Verification, address};
 use memferry_core::{Error, Result, error, memory};
@@ -26,6 +27,12 @@ pub struct Review {
     planned: RefCell<Option<transfer::UndoPlan>>,
 }
 
+impl Review {
+    pub fn forget(&self) {
+        self.checked.take();
+    }
+}
+
 struct Checked {
     order: Order,
     material: Material,
@@ -38,10 +45,10 @@ struct Checked {
 
 pub async fn verify(app: &App, subject: Verify) -> Result<Verdict> {
     let monitor = app.works.begin(Work::Verify);
-    app.review.checked.take();
+    app.review.forget();
     let mut checked = monitor.unless_cancelled(check(app, subject, &monitor)).await?;
     let sessions = &mut checked.verification.sessions;
-    sessions.sort_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
+    sessions.order_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
     let verdict = Verdict {
         counts: counts(checked.verification.counts),
         sessions: Span::first(MOST_SESSIONS_SHOWN).of(sessions.iter(), |session| SessionVerdict {
@@ -67,7 +74,7 @@ async fn check(app: &App, subject: Verify, monitor: &Monitor) -> Result<Checked>
         Verify::Task(id) => {
             let (task, job) = tasks::find(app, &id).await?;
             tasks::expect_keys(app, &job)?;
-            let material = Material::restore(app, &job, monitor).await?;
+            let material = Material::of_job(app, &job, monitor).await?;
             (job.order, material, task.source.clone(), Some(task).filter(|task| !task.undone))
         }
     };

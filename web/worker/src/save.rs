@@ -34,7 +34,7 @@ async fn write(app: &App, what: Save, monitor: &Monitor) -> Result<()> {
         }
         Save::TaskFailures(id) => {
             let (_, job) = tasks::find(app, &id).await?;
-            let material = Material::restore(app, &job, monitor).await?;
+            let material = Material::of_job(app, &job, monitor).await?;
             let Doing::Memories { import, preview } =
                 tasks::prepare(app, &job.order, &material, monitor).await?
             else {

@@ -48,7 +48,7 @@ pub async fn list_projects(app: &App, opik: &Opik) -> Result<Projects> {
 
 pub async fn load(app: &App, Load { origin, reading }: Load, files: Vec<Blob>) -> Result<Contents> {
     let monitor = app.works.begin(Work::Load);
-    app.desk.set(None);
+    app.unload();
     let loaded = monitor.unless_cancelled(open(app, origin, files, reading, &monitor)).await;
     // A load that was cancelled may have been replaced by another, whose glimpses these are.
     if loaded.is_err() && app.works.is_latest(&monitor) {

@@ -33,7 +33,7 @@ pub struct State {
     pub job: Job,
     pub task: Task,
     pub hold: Option<Hold>,
-    /// Until it has been stored.
+    /// While it shares its text with the preview. After that it is read from storage.
     pub material: Option<Material>,
     /// From when this tab decides to run it until that ends.
     pub live: Option<Live>,
@@ -117,8 +117,12 @@ impl Entry {
             hold => hold.clone(),
         };
         let downloads = self.downloads.finished().into_keys();
+        let mut task = task.clone();
+        if let Some(Progress { done, total, .. }) = job.outcome.reached.filter(|_| is_open(&task)) {
+            (task.done, task.total) = (done, total);
+        }
         TaskView {
-            task: task.clone(),
+            task,
             site: job.order.site().clone(),
             services: job.order.services(),
             each_person: job.order.is_for_each_person(),
@@ -160,6 +164,9 @@ impl State {
                 }
                 live.since.get_or_insert((Timers.now(), progress.done));
                 live.progress = Some(progress);
+                if progress.stage == Stage::Writing && progress.done > 0 {
+                    (self.job.outcome.reached, self.job.outcome.restarts) = (Some(progress), 0);
+                }
                 throttle.lets_through(progress)
             }
             task::Event::Pipeline(pipeline) => live.pipeline.replace(pipeline) != Some(pipeline),

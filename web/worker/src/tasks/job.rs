@@ -1,7 +1,7 @@
 //! What a task was asked to do. It is stored, so it has no field that could hold a key.
 
 use memferry_core::store::Scope;
-use memferry_core::task::Task;
+use memferry_core::task::{Progress, Task};
 use memferry_core::transfer::SessionCheck;
 use memferry_core::{Text, memory};
 use memferry_web_protocol::{Export, Import, Origin, People, Service, Site};
@@ -36,6 +36,10 @@ pub struct Outcome {
     pub already_there: u64,
     pub with_messages: bool,
     pub notes: Vec<Text>,
+    /// How far the writing has come. The checkpoint has that only once the run has ended.
+    pub reached: Option<Progress>,
+    /// How often it has been taken up after a closed tab since it last got any further.
+    pub restarts: u32,
 }
 
 impl Order {

@@ -42,7 +42,12 @@ impl Material {
         app.storage()?.jobs.save_inputs(task, &files).await
     }
 
-    pub async fn restore(app: &App, job: &Job, monitor: &Monitor) -> Result<Self> {
+    pub async fn of_job(app: &App, job: &Job, monitor: &Monitor) -> Result<Self> {
+        if let Some(in_memory) =
+            app.tasks.find(&job.task.id).and_then(|entry| entry.state.borrow().material.clone())
+        {
+            return Ok(in_memory);
+        }
         let files = app.storage()?.jobs.inputs(&job.task.id).await?;
         match &job.order {
             Order::Conversations { .. } => read_conversations(files.first().ok_or_else(not_kept)?).await,

@@ -12,6 +12,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use futures::lock::Mutex;
+use memferry_core::order::Order as _;
 use memferry_core::store::Destination;
 use memferry_core::task::{Claim, Queue, Task, TaskState, Turn};
 use memferry_core::{Result, error};
@@ -42,8 +43,15 @@ impl Tasks {
     /// Newest first.
     fn views(&self) -> Vec<TaskView> {
         let mut views: Vec<_> = self.entries.borrow().iter().rev().map(|entry| entry.view()).collect();
-        views.sort_by_key(|view| Reverse(view.task.created_at));
+        views.order_by_key(|view| Reverse(view.task.created_at));
         views
+    }
+
+    /// For when the preview goes, and with it the reason to keep its text in memory.
+    pub fn release_materials(&self) {
+        for entry in self.entries.borrow().iter().filter(|entry| entry.monitor().is_none()) {
+            entry.state.borrow_mut().material = None;
+        }
     }
 
     /// Keeps exports and other imports off a store.
@@ -90,7 +98,7 @@ async fn sync(app: &App) -> Result<()> {
         }
         entries.push(entry.clone());
     }
-    entries.sort_by_key(|entry| entry.state.borrow().task.created_at);
+    entries.order_by_key(|entry| entry.state.borrow().task.created_at);
     app.tasks.entries.replace(entries);
     Ok(())
 }

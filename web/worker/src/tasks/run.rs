@@ -1,19 +1,25 @@
 //! A task's life: its turn, the lock, the work, and the record of how it ended.
 
+use std::convert::Infallible;
 use std::rc::Rc;
 
+use futures::future::{Either, select};
+use memferry_core::ports::Clock;
 use memferry_core::task::{Claim, Monitor, TaskState};
 use memferry_core::{Error, ErrorCode, Result, text};
 use memferry_web_ports::Timers;
 use memferry_web_protocol::{Hold, Origin};
 use wasm_bindgen_futures::spawn_local;
 
-use super::entry::{Entry, is_open};
+use super::entry::{Entry, State, is_open};
 use super::job::{Job, Order, Outcome};
 use super::material::Material;
 use super::perform::perform;
 use super::{announce, claims_to_change, missing_keys, store_name};
 use crate::app::App;
+
+const MOST_RESTARTS: u32 = 3;
+const MILLIS_BETWEEN_SAVES: u64 = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
@@ -83,13 +89,47 @@ async fn live(app: &App, entry: &Entry, cause: Cause, monitor: &Monitor) -> Resu
         return Ok(());
     }
 
+    if cause == Cause::Leftover && !may_restart(app, entry).await {
+        return Ok(());
+    }
+
     entry.update(|state| {
         state.task = recorded.unwrap_or_else(|| state.task.clone());
         (state.task.state, state.task.error, state.task.finished_at) = (TaskState::Waiting, None, None);
         state.hold = Some(Hold::Queued);
     });
-    let result = take_turn(app, entry, monitor).await;
+    let Either::Left((result, _)) =
+        select(Box::pin(take_turn(app, entry, monitor)), Box::pin(keep_progress(app, entry))).await;
     record_end(app, entry, result.err()).await
+}
+
+/// Pauses a task that keeps ending with its tab, since it may be what brings the tab down.
+async fn may_restart(app: &App, entry: &Entry) -> bool {
+    entry.update(|State { job, .. }| {
+        job.outcome.restarts += 1;
+        job.paused |= job.outcome.restarts > MOST_RESTARTS;
+    });
+    save_if_room(app, entry).await;
+    entry.job().outcome.restarts <= MOST_RESTARTS
+}
+
+/// So that the list can show how far a task had come when its tab was closed.
+async fn keep_progress(app: &App, entry: &Entry) -> Infallible {
+    let mut saved = entry.job().outcome.reached;
+    loop {
+        Timers.sleep(MILLIS_BETWEEN_SAVES).await;
+        let reached = entry.state.borrow().job.outcome.reached;
+        if std::mem::replace(&mut saved, reached) != reached {
+            save_if_room(app, entry).await;
+        }
+    }
+}
+
+/// For what the task can do without.
+async fn save_if_room(app: &App, entry: &Entry) {
+    if let Ok(storage) = app.storage() {
+        drop(storage.jobs.save(&entry.id, &entry.job()).await);
+    }
 }
 
 /// Stores what the task reads. Without that it can still run, and only cannot carry on by itself.
@@ -108,14 +148,8 @@ async fn take_turn(app: &App, entry: &Entry, monitor: &Monitor) -> Result<()> {
     let _turn = monitor.unless_cancelled(async { Ok(turn.await) }).await?;
     entry.update(|state| (state.task.state, state.hold) = (TaskState::Running, None));
     monitor.proceed().await?;
-    let in_memory = entry.state.borrow().material.clone();
-    let material = match in_memory {
-        Some(material) => material,
-        None => monitor.unless_cancelled(Material::restore(app, &entry.job(), monitor)).await?,
-    };
-    perform(app, entry, &material, monitor).await?;
-    entry.state.borrow_mut().material = None;
-    Ok(())
+    let material = monitor.unless_cancelled(Material::of_job(app, &entry.job(), monitor)).await?;
+    perform(app, entry, &material, monitor).await
 }
 
 async fn claims(app: &App, entry: &Entry) -> Result<Vec<Claim>> {

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use futures::lock::{Mutex, MutexGuard};
 use memferry_core::Result;
+use memferry_core::order::Order as _;
 use memferry_core::ports::Clock;
 use memferry_core::store::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
 use memferry_web_ports::Timers;
@@ -18,12 +19,13 @@ use self::catalog::Catalog;
 use self::segment::{Body, Head, RowId, Segment};
 use super::database::{Change, Database, Key, Keys, Table, to_bytes};
 use super::encoding::{decode, encode};
+use crate::turns::give_way;
 
 const ADDRESS: &str = "this browser";
 const SEGMENTS: &str = "segment";
 /// Changes with every write, so that another tab knows when its catalog is out of date.
 const REVISION: Key<'static> = Key("revision", 0);
-const CACHE_BYTES: usize = 24 << 20;
+const CACHE_BYTES: usize = 16 << 20;
 const SEGMENTS_A_COMMIT: usize = 32;
 
 /// Only the tab that holds the [`TabLock`](super::TabLock) may write, and only after a [`Messages::refresh`].
@@ -75,7 +77,7 @@ impl Messages {
     pub async fn scan(&self, scope: &Scope, visit: &mut dyn FnMut(Row)) -> Result<()> {
         let (mut ids, _) =
             self.catalog.borrow_mut().find(scope, &Query { limit: usize::MAX, ..Query::default() });
-        ids.sort_unstable();
+        ids.order();
         for ids in ids.chunk_by(|a, b| a.segment == b.segment) {
             // Past the cache, which also gives other requests a turn between segments.
             let body = Body::new(self.database.bytes(Table::Segments, key(ids[0].segment)).await?);
@@ -151,7 +153,7 @@ impl Store for Messages {
     }
 
     fn traits(&self) -> Traits {
-        Traits { extracts: false, batches_at_once: 1024, page_rows: 20_000 }
+        Traits { extracts: false, batches_at_once: 1024, page_rows: 4_000 }
     }
 
     async fn check(&self, _: &Scope) -> Result<()> {
@@ -164,9 +166,10 @@ impl Store for Messages {
     }
 
     async fn query(&self, scope: &Scope, query: &Query) -> Result<Page> {
+        give_way().await;
         let (ids, total) = self.catalog.borrow_mut().find(scope, query);
         let mut by_segment: Vec<(RowId, usize)> = ids.into_iter().zip(0..).collect();
-        by_segment.sort_unstable();
+        by_segment.order();
         let mut rows = vec![None; by_segment.len()];
         for neighbours in by_segment.chunk_by(|a, b| a.0.segment == b.0.segment) {
             let body = self.body(neighbours[0].0.segment).await?;
@@ -181,7 +184,7 @@ impl Store for Messages {
         let mut revision = self.sole_writer().await?;
         let mut ids: Vec<RowId> = ids.iter().filter_map(|id| RowId::parse(id)).collect();
         ids.retain(|id| id.segment < self.catalog.borrow().next_segment);
-        ids.sort_unstable();
+        ids.order();
         let by_segment: Vec<&[RowId]> = ids.chunk_by(|a, b| a.segment == b.segment).collect();
         for some in by_segment.chunks(SEGMENTS_A_COMMIT) {
             let (mut segments, mut removed) = (Vec::new(), Vec::new());
