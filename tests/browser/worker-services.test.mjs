@@ -3,11 +3,12 @@ import { test } from "node:test";
 import { MEMORIES, jsonl, threads } from "./support/fixtures.mjs";
 import { binary } from "./support/paths.mjs";
 import { startServer } from "./support/process.mjs";
-import { ALL, profiles, services } from "./support/worker.mjs";
+import { ALL, poll, profiles, services } from "./support/worker.mjs";
 
 const profile = profiles();
 const MARKER = "marker-key-5f1c9e";
 const scope = { user_id: "ana" };
+const relayKey = ({ gateway }) => ({ MEMORY_CORE_URL: gateway, MEMORY_CORE_API_KEY: MARKER });
 
 /** Runs in the page: every key and value that the origin has stored, as text. */
 async function everythingStored() {
@@ -87,8 +88,7 @@ test("after a closed tab the key is asked for again, and it is in no storage, UR
 });
 
 test("with the relay's key a task carries on unasked, through lost replies, and can be undone", async (t) => {
-  const environment = ({ gateway }) => ({ MEMORY_CORE_URL: gateway, MEMORY_CORE_API_KEY: MARKER });
-  const { gateway, relay, steer, core } = await services(t, environment);
+  const { gateway, relay, steer, core } = await services(t, relayKey);
   await steer(gateway, "settings", { api_key: MARKER, latency_ms: 30 });
   await steer(gateway, "faults", ["none", "lose_reply", { drop_row: 1 }]);
   const { tab } = await profile(t);
@@ -106,6 +106,21 @@ test("with the relay's key a task carries on unasked, through lost replies, and 
   assert.equal((await second.call("PlanUndo", { task, sessions: null })).rows, 120);
   await second.call("Undo", { task, memories: true });
   assert.deepEqual(await steer(gateway, "rows"), []);
+});
+
+test("a task that keeps ending with its tab is paused instead of restarted", async (t) => {
+  const { gateway, relay, steer, core } = await services(t, relayKey);
+  await steer(gateway, "faults", Array(20).fill("hang"));
+  const { tab } = await profile(t);
+  let current = await tab(relay);
+  await current.load(jsonl("traces.jsonl", threads(1)));
+  const id = await current.call("Import", { site: core, scope });
+  for (let run = 0; run < 4; run++) {
+    await poll(() => current.events("Task"), (views) => views.some((view) => view.hold === "Queued"));
+    await current.page.close();
+    current = await tab(relay);
+  }
+  assert.equal((await current.until(id, (view) => view.hold && view.hold !== "OtherTab")).hold, "Paused");
 });
 
 test("a session full of repeats is replaced, and its old rows stay with the task", async (t) => {

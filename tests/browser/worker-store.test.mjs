@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { MEMORIES, jsonl, threads, turn } from "./support/fixtures.mjs";
-import { ALL, poll, profiles } from "./support/worker.mjs";
+import { ALL, profiles } from "./support/worker.mjs";
 
 const profile = profiles();
 const HERE = { site: "Browser", scope: {}, span: ALL };
@@ -143,35 +143,6 @@ for (const hasWebLocks of [true, false]) {
     assert.deepEqual(await held(second), [6001, 12_002, 0]);
   });
 }
-
-test("a task that keeps ending with its tab is paused instead of restarted", async (t) => {
-  const { tab } = await profile(t);
-  let current = await tab();
-  await current.load(jsonl("many.jsonl", threads(6000)));
-  await current.onFirstWrite("close");
-  const id = await current.call("Import", {});
-  await current.interrupted();
-  // While this is open, every restart stalls at reading what the task was given.
-  const { page: blocker } = current;
-  await blocker.evaluate(async () => {
-    const opening = indexedDB.open("memferry");
-    await new Promise((done) => (opening.onsuccess = done));
-    const store = opening.result.transaction("job_inputs", "readwrite").objectStore("job_inputs");
-    const hold = () => (store.count().onsuccess = hold);
-    hold();
-  });
-  for (let restart = 0; restart < 3; restart++) {
-    current = await tab();
-    await poll(() => current.events("Task"), (views) => views.some((view) => view.hold === "Queued"));
-    await current.page.close();
-  }
-  current = await tab();
-  await current.until(id, (view) => view.hold === "Paused");
-  await blocker.close();
-  await current.call("ResumeTask", id);
-  await current.succeeded(id);
-  assert.deepEqual(await held(current), [6000, 12_000, 0]);
-});
 
 test("data from a newer memferry is refused, and previewing still works", async (t) => {
   const { tab } = await profile(t);

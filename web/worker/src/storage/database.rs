@@ -128,8 +128,13 @@ impl Database {
 
     /// Empty if there is no such record.
     pub async fn bytes(&self, table: Table, key: Key<'_>) -> Result<Vec<u8>> {
+        self.array(table, key).await.map(|array| array.to_vec())
+    }
+
+    /// The same, left outside wasm memory.
+    pub async fn array(&self, table: Table, key: Key<'_>) -> Result<Uint8Array> {
         let request = self.reader(table).and_then(|store| store.get(&key.to_js()));
-        Ok(to_bytes(&answer(request).await?))
+        Ok(answer(request).await?.dyn_into().unwrap_or_default())
     }
 
     pub async fn last_number(&self, table: Table, group: &str) -> Result<Option<u64>> {

@@ -1,10 +1,10 @@
 //! "This browser" as a store of conversations.
 
+mod cache;
 mod catalog;
 mod segment;
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -15,6 +15,7 @@ use memferry_core::ports::Clock;
 use memferry_core::store::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
 use memferry_web_ports::Timers;
 
+use self::cache::Cache;
 use self::catalog::Catalog;
 use self::segment::{Body, Head, RowId, Segment};
 use super::database::{Change, Database, Key, Keys, Table, to_bytes};
@@ -25,7 +26,6 @@ const ADDRESS: &str = "this browser";
 const SEGMENTS: &str = "segment";
 /// Changes with every write, so that another tab knows when its catalog is out of date.
 const REVISION: Key<'static> = Key("revision", 0);
-const CACHE_BYTES: usize = 16 << 20;
 const SEGMENTS_A_COMMIT: usize = 32;
 
 /// Only the tab that holds the [`TabLock`](super::TabLock) may write, and only after a [`Messages::refresh`].
@@ -34,8 +34,8 @@ pub struct Messages {
     catalog: RefCell<Catalog>,
     /// The one that the catalog shows. Locked while either is changing.
     revision: Mutex<Option<Vec<u8>>>,
-    /// Filled by reads alone, so that reading back does read back. Oldest first.
-    cache: Mutex<VecDeque<(u32, Rc<Body>)>>,
+    /// Filled by reads alone, so that reading back does read back.
+    cache: Mutex<Cache>,
 }
 
 fn key(segment: u32) -> Key<'static> {
@@ -80,24 +80,22 @@ impl Messages {
         ids.order();
         for ids in ids.chunk_by(|a, b| a.segment == b.segment) {
             // Past the cache, which also gives other requests a turn between segments.
-            let body = Body::new(self.database.bytes(Table::Segments, key(ids[0].segment)).await?);
-            for &id in ids {
-                body.row(id)?.into_iter().for_each(&mut *visit);
-            }
+            self.read(ids[0].segment).await?.rows(ids, &mut |_, row| visit(row))?;
         }
         Ok(())
     }
 
+    async fn read(&self, segment: u32) -> Result<Body> {
+        self.database.array(Table::Segments, key(segment)).await.map(Body::new)
+    }
+
     async fn body(&self, segment: u32) -> Result<Rc<Body>> {
-        let mut cache = self.cache.lock().await;
-        if let Some((_, body)) = cache.iter().rfind(|(number, _)| *number == segment) {
-            return Ok(body.clone());
+        let cache = self.cache.lock().await;
+        if let Some(body) = cache.get(segment) {
+            return Ok(body);
         }
-        let body = Rc::new(Body::new(self.database.bytes(Table::Segments, key(segment)).await?));
-        while cache.iter().map(|(_, body)| body.size()).sum::<usize>() > CACHE_BYTES {
-            cache.pop_front();
-        }
-        cache.push_back((segment, body.clone()));
+        let body = Rc::new(self.read(segment).await?);
+        cache.put(segment, body.clone());
         Ok(body)
     }
 
@@ -172,10 +170,8 @@ impl Store for Messages {
         by_segment.order();
         let mut rows = vec![None; by_segment.len()];
         for neighbours in by_segment.chunk_by(|a, b| a.0.segment == b.0.segment) {
-            let body = self.body(neighbours[0].0.segment).await?;
-            for &(id, place) in neighbours {
-                rows[place] = body.row(id)?;
-            }
+            let ids: Vec<RowId> = neighbours.iter().map(|(id, _)| *id).collect();
+            self.body(ids[0].segment).await?.rows(&ids, &mut |at, row| rows[neighbours[at].1] = Some(row))?;
         }
         Ok(Page { rows: rows.into_iter().flatten().collect(), total })
     }

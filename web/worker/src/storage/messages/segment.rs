@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use js_sys::Uint8Array;
 use memferry_core::Result;
 use memferry_core::conversation::Role;
 use memferry_core::store::{Batch, Row, Scope};
@@ -126,29 +127,35 @@ pub fn viewers(scope: &Scope) -> impl Iterator<Item = Scope> {
 
 /// A segment's rows, read back.
 pub struct Body {
-    bytes: Vec<u8>,
-    line_ends: Vec<usize>,
+    bytes: Uint8Array,
+    line_ends: Vec<u32>,
 }
 
 impl Body {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        Self { line_ends: memchr::memchr_iter(b'\n', &bytes).collect(), bytes }
+    pub fn new(bytes: Uint8Array) -> Self {
+        Self { line_ends: memchr::memchr_iter(b'\n', &bytes.to_vec()).map(|at| at as u32).collect(), bytes }
     }
 
     pub fn size(&self) -> usize {
-        self.bytes.len()
+        self.bytes.length() as usize
     }
 
-    /// None if it has been removed.
-    pub fn row(&self, id: RowId) -> Result<Option<Row>> {
-        let line = id.line as usize;
-        let Some(&end) = self.line_ends.get(line) else { return Ok(None) };
-        let start = line.checked_sub(1).map_or(0, |before| self.line_ends[before] + 1);
-        if start == end {
-            return Ok(None);
+    /// Leaves out those of the sorted `ids` that have been removed.
+    pub fn rows(&self, ids: &[RowId], visit: &mut dyn FnMut(usize, Row)) -> Result<()> {
+        let start_of = |line: usize| line.checked_sub(1).map_or(0, |before| self.line_ends[before] + 1);
+        let ids = &ids[..ids.partition_point(|id| (id.line as usize) < self.line_ends.len())];
+        let (Some(first), Some(last)) = (ids.first(), ids.last()) else { return Ok(()) };
+        let offset = start_of(first.line as usize);
+        let bytes = self.bytes.subarray(offset, self.line_ends[last.line as usize]).to_vec();
+        for (at, id) in ids.iter().enumerate() {
+            let (start, end) =
+                (start_of(id.line as usize) - offset, self.line_ends[id.line as usize] - offset);
+            if start < end {
+                let (session_id, role, recorded_at, content): (String, Role, Millis, String) =
+                    decode(&bytes[start as usize..end as usize])?;
+                visit(at, Row { id: id.to_string(), session_id, role, content, recorded_at });
+            }
         }
-        let (session_id, role, recorded_at, content): (String, Role, Millis, String) =
-            decode(&self.bytes[start..end])?;
-        Ok(Some(Row { id: id.to_string(), session_id, role, content, recorded_at }))
+        Ok(())
     }
 }
