@@ -1,6 +1,7 @@
 //! Checking what an import wrote, and taking it back.
 
 use memferry_core::Text;
+pub use memferry_core::transfer::Counts;
 use serde::{Deserialize, Serialize};
 
 use crate::{Import, Window};
@@ -11,14 +12,6 @@ pub enum Verify {
     Task(String),
     /// What is loaded, against where this would put it.
     Loaded(Box<Import>),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Counts {
-    pub same: u64,
-    pub missing: u64,
-    pub doubled: u64,
-    pub not_ours: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -50,20 +50,16 @@ pub async fn verify(app: &App, subject: Verify) -> Result<Verdict> {
     let sessions = &mut checked.verification.sessions;
     sessions.order_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
     let verdict = Verdict {
-        counts: counts(checked.verification.counts),
+        counts: checked.verification.counts,
         sessions: Span::first(MOST_SESSIONS_SHOWN).of(sessions.iter(), |session| SessionVerdict {
             session_id: session.session_id.clone(),
             user_id: session.scope.user_id.clone(),
-            counts: counts(session.counts),
+            counts: session.counts,
         }),
         replaceable: sessions.iter().filter(|session| session.counts.doubled > 0).count(),
     };
     app.review.checked.replace(Some(Rc::new(checked)));
     Ok(verdict)
-}
-
-fn counts(transfer::Counts { same, missing, doubled, not_ours }: transfer::Counts) -> Counts {
-    Counts { same, missing, doubled, not_ours }
 }
 
 async fn check(app: &App, subject: Verify, monitor: &Monitor) -> Result<Checked> {
@@ -135,7 +131,7 @@ pub async fn save_verdict(app: &App) -> Result<()> {
     #[derive(serde::Serialize)]
     #[serde(untagged)]
     enum Line<'a> {
-        Totals { source: &'a str, counts: transfer::Counts, missing_memories: &'a memory::Failures },
+        Totals { source: &'a str, counts: Counts, missing_memories: &'a memory::Failures },
         Session(&'a SessionCheck),
     }
     let checked = last_checked(app)?;
