@@ -32,12 +32,13 @@ pub(super) fn align(item: &Item<'_>, rows: &[&Stored], now: Millis) -> Vec<Optio
         if !item.is_verbatim() {
             pairing.pair_within(|index| slack[index] + 1);
             pairing.pair_overlap(&earliest);
-            pairing.pair_followers();
+            // Only those that may be stored earlier: a repaired row of another message can lie in the same place.
+            pairing.pair_followers(|index| earliest[index].is_some());
         }
         pairing.pair_earlier(&earliest);
         pairing.pair_later();
         if !item.is_verbatim() {
-            pairing.pair_followers();
+            pairing.pair_followers(|_| true);
         }
     }
     pairing.held
@@ -101,8 +102,8 @@ impl Pairing<'_> {
     }
 
     /// The same text in the same place is the same message, whatever its time.
-    fn pair_followers(&mut self) {
-        for index in self.unpaired() {
+    fn pair_followers(&mut self, is_eligible: impl Fn(usize) -> bool) {
+        for index in self.unpaired().into_iter().filter(|index| is_eligible(*index)) {
             let next_row = index.checked_sub(1).and_then(|before| self.held[before]).map(|row| row + 1);
             self.pair(index, next_row.filter(|row| self.is_free_for(index, *row)));
         }

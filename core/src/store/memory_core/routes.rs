@@ -189,7 +189,13 @@ impl Store for MemoryCore {
     async fn delete(&self, scope: &Scope, ids: &[String]) -> Result<()> {
         for ids in ids.chunks(IDS_PER_DELETE) {
             let body = Body { message_ids: Some(ids), ..Body::of(scope) };
-            self.call::<IgnoredAny>("/v3/conversation/delete", &body).await?;
+            // A database that fails says that it deleted nothing, and no error.
+            for _ in 0..2 {
+                let reply: serde_json::Value = self.call("/v3/conversation/delete", &body).await?;
+                if reply["deleted_count"].as_u64() != Some(0) {
+                    break;
+                }
+            }
         }
         Ok(())
     }
