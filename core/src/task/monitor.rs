@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::pin::pin;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::task::{Poll, Waker};
 
 use futures::future::{Either, select};
@@ -58,7 +58,7 @@ pub struct Monitor {
 struct Shared {
     paused: Cell<bool>,
     cancelled: Cell<bool>,
-    sleepers: RefCell<Vec<Waker>>,
+    sleepers: RefCell<Vec<Weak<Cell<Option<Waker>>>>>,
 }
 
 impl Monitor {
@@ -112,21 +112,23 @@ impl Monitor {
     }
 
     async fn until(&self, ready: impl Fn(&Shared) -> bool) {
+        if ready(&self.state) {
+            return;
+        }
+        // The wait owns its waker, which would otherwise keep the memory of finished work until the task ends.
+        let waker = Rc::new(Cell::new(None));
+        self.state.sleepers.borrow_mut().retain(|sleeper| sleeper.strong_count() > 0);
+        self.state.sleepers.borrow_mut().push(Rc::downgrade(&waker));
         poll_fn(|context| {
-            if ready(&self.state) {
-                return Poll::Ready(());
-            }
-            let mut sleepers = self.state.sleepers.borrow_mut();
-            if !sleepers.iter().any(|sleeper| sleeper.will_wake(context.waker())) {
-                sleepers.push(context.waker().clone());
-            }
-            Poll::Pending
+            waker.set(Some(context.waker().clone()));
+            if ready(&self.state) { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
     }
 
     fn wake(&self) {
-        self.state.sleepers.take().into_iter().for_each(Waker::wake);
+        let sleepers = self.state.sleepers.borrow().clone();
+        sleepers.iter().filter_map(|sleeper| sleeper.upgrade()?.take()).for_each(Waker::wake);
     }
 }
 
