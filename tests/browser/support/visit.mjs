@@ -20,7 +20,7 @@ export function visitor() {
   });
   return async (t, { url = host.url, ...options } = {}) => {
     const context = await browser.newContext({ locale: "en-GB", viewport: { width: 1360, height: 860 }, ...options });
-    context.setDefaultTimeout(Number(process.env.MEMFERRY_TEST_TIMEOUT ?? 60_000));
+    context.setDefaultTimeout(60_000);
     const page = await context.newPage();
     const errors = watchErrors(page);
     t.after(async () => {
