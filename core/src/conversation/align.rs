@@ -15,6 +15,8 @@ pub const DISTINCTIVE_BYTES: usize = 40;
 #[derive(Clone, Copy)]
 pub struct Spoken {
     pub text: TextId,
+    /// So many bytes at its start were written before, as a message of their own.
+    pub repeated: u32,
     /// None for a message that only a later history revealed, and that has no time of its own.
     pub time: Option<Millis>,
     pub place: Place,

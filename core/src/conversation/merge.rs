@@ -122,7 +122,12 @@ impl<'c> Merger<'c> {
     }
 
     fn append(&mut self, parent: Option<usize>, at: usize, origin: Origin, trace: u32) -> usize {
-        let node = self.tree.append(parent, self.keys[at], spoken(self.said[at], origin, trace));
+        let repeated = self.unanswered_opening(self.keys[at]).unwrap_or(0);
+        let node = self.tree.append(
+            parent,
+            self.keys[at],
+            Spoken { repeated, ..spoken(self.said[at], origin, trace) },
+        );
         if at == 0 {
             self.tree.mark_as_start(node);
         }
@@ -130,6 +135,15 @@ impl<'c> Merger<'c> {
             self.thread.last_question = Some(node);
         }
         node
+    }
+
+    /// Where roles must alternate, a client joins a question that got no reply to the next one.
+    fn unanswered_opening(&self, key: TextId) -> Option<u32> {
+        let question = self.thread.last_question.filter(|&node| node + 1 == self.tree.nodes.len())?;
+        let texts = &self.words.texts;
+        let text = Some(&texts[key].text).filter(|_| texts.is_user(key))?;
+        let rest = text.strip_prefix(&*texts[self.tree.nodes[question].key].text)?.strip_prefix('\n')?;
+        u32::try_from(text.len() - rest.trim_start().len()).ok()
     }
 
     /// The same question again, with no history: a retry, a tool loop, a regeneration, or else a real repeat.
@@ -140,6 +154,10 @@ impl<'c> Merger<'c> {
         let regeneration = traits.listed && !self.thread.new_turns_only && self.tree.child(None, key) == node;
         if node.is_some() && (retry || traits.in_tool_loop || regeneration) {
             Fit { length: 1, node }
+        } else if let Some(start) = self.tree.child(None, key).filter(|_| traits.in_tool_loop && !new_speaker)
+        {
+            // The tool was another agent, whose own calls came in between.
+            Fit { length: 1, node: Some(start) }
         } else {
             Fit::default()
         }
@@ -254,5 +272,5 @@ impl<'c> Merger<'c> {
 }
 
 fn spoken(said: Said, origin: Origin, trace: u32) -> Spoken {
-    Spoken { text: said.text, time: said.time.or(Some(origin.time)), place: origin.place, trace }
+    Spoken { text: said.text, repeated: 0, time: said.time.or(Some(origin.time)), place: origin.place, trace }
 }

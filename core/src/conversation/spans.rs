@@ -45,6 +45,15 @@ fn order(span: &Span) -> impl Ord {
     (time, span.nanos, &span.id, !span.ended, place)
 }
 
+/// Whether a call quotes a reply and gives a verdict on it, such as a score.
+fn grades(words: &Words, call: &Exchange, reply: &str) -> bool {
+    let is_verdict = |text: &str| !is_prose(text) && !text.ends_with('.');
+    is_prose(reply)
+        && reply.ends_with(['.', '!', '。', '！'])
+        && words.reply_text(call).is_some_and(is_verdict)
+        && words.question_text(call).is_some_and(|question| question.contains(reply))
+}
+
 /// The spans of one trace that may hold its conversation, oldest first.
 pub struct Spans<'c> {
     words: &'c Words,
@@ -66,7 +75,16 @@ impl<'c> Spans<'c> {
                 .try_fold(0, |depth, span| (span.kind != SpanKind::Helper).then_some(depth + 1))?;
             (depth < MAX_DEPTH).then_some(depth)
         };
-        let spans = all.iter().filter_map(|&span| Some((span, depth(span)?))).collect();
+        let mut spans: Vec<_> = all.iter().filter_map(|&span| Some((span, depth(span)?))).collect();
+        let mut reply = None;
+        spans.retain(|(span, _)| {
+            let is_call = span.kind == SpanKind::Model;
+            let graded = is_call && reply.is_some_and(|reply| grades(words, &span.exchange, reply));
+            if is_call && !graded {
+                reply = words.reply_text(&span.exchange);
+            }
+            !graded
+        });
         Self { words, spans, all_ended: all.iter().all(|span| span.ended) }
     }
 
@@ -127,7 +145,10 @@ impl<'c> Spans<'c> {
         }
 
         let mut found = self.turn_spans().unwrap_or_else(|| self.main_calls());
-        let Some(last) = found.last_mut() else { return vec![root.clone()] };
+        let Some(last) = found.last_mut() else {
+            // The list held nothing that a person wrote, such as only a summary, but was still replied to.
+            return vec![if root.traits.listed { self.with_reply(root) } else { root.clone() }];
+        };
         let shown = self.words.reply_text(root).filter(|&reply| {
             root.traits.answer == Certainty::Sure
                 || self.words.reply_text(last).is_none_or(|text| similar(text, reply))
@@ -245,6 +266,7 @@ impl<'c> Spans<'c> {
                 return None;
             }
             let continues = call.traits.in_tool_loop
+                || question.is_none()
                 || previous.is_some_and(|previous| {
                     previous.asked.len() == call.asked.len() && self.words.question_text(previous) == question
                 });

@@ -68,6 +68,7 @@ impl<'e> Stitcher<'e> {
             self.after_whole(first, at)
                 .or_else(|| self.after_window(group, at))
                 .or_else(|| self.after_reworded(at))
+                .or_else(|| self.after_omitted(first, at))
         });
         let conversation = continued.map_or(fresh, |end| {
             self.ends[end].continued = true;
@@ -139,13 +140,30 @@ impl<'e> Stitcher<'e> {
             std::iter::successors(Some(newest), |&end| self.ends[end].same_last).take(CANDIDATES);
         let overlapping = candidates.filter(|&end| {
             let (exchange, histories) = (self.ends[end].exchange, &self.words.histories);
-            let earlier = histories.backwards(exchange.replies).chain(histories.backwards(exchange.asked));
-            let agreed =
-                earlier.zip(self.said[..=at].iter().rev()).take_while(|(a, b)| a.text == b.text).count();
-            let shorter = (at + 1).min(exchange.asked.len() + exchange.replies.len());
-            agreed >= 2 && (agreed == shorter || unique)
+            let mut earlier =
+                histories.backwards(exchange.replies).chain(histories.backwards(exchange.asked));
+            let mut agreed = 0;
+            let whole = earlier.all(|known| {
+                let same = agreed <= at && self.said[at - agreed].text == known.text;
+                agreed += usize::from(same);
+                // A history may leave out what was said before a tool call.
+                same || (agreed <= at
+                    && !self.words.texts.is_user(known.text)
+                    && self.words.texts.is_user(self.said[at - agreed].text))
+            });
+            agreed >= 2 && (whole || agreed > at || unique)
         });
         overlapping.min_by_key(|&end| self.ends[end].continued)
+    }
+
+    /// The history up to `at` is an earlier trace's, whose reply it leaves out, as when another agent gave it.
+    fn after_omitted(&self, exchange: &Exchange, at: usize) -> Option<usize> {
+        let pair = self.said[..exchange.asked.len()].get(at..at + 2)?;
+        let omitted = pair.iter().all(|said| self.words.texts.is_user(said.text));
+        self.by_asked
+            .get(omitted.then_some(&self.hashes[at])?)
+            .copied()
+            .filter(|&end| !self.ends[end].continued)
     }
 
     /// The history up to `at` is an earlier trace's, with its reply reworded.

@@ -63,7 +63,7 @@ impl<'j> Facts<'j> {
         if let Some(path) = options.mapping.user.as_deref().filter(|&path| path != "auto") {
             facts.person = pointed(path).map(|id| Person { id, sticky: false });
         }
-        let reasons = [origin(record), facts.skip];
+        let reasons = [origin(record), facts.skip, is_lookup(record).then_some(Reason::NoConversation)];
         facts.skip = reasons.into_iter().flatten().find(|&reason| !options.keeps(reason));
         facts
     }
@@ -81,6 +81,16 @@ fn origin(record: &Json<'_>) -> Option<Reason> {
         _ if record.text("name") == Some("evaluation_task") => Some(Reason::Experiment),
         _ => (record.text("visibility_mode") == Some("hidden")).then_some(Reason::Hidden),
     }
+}
+
+/// Embedders and retrievers take a question too, but nobody is answered.
+fn is_lookup(record: &Json<'_>) -> bool {
+    // As a span, one still shows what the bare question was.
+    let output = record.get("output").filter(|_| record.get("trace_id").is_none());
+    let output = output.map(|output| output.get("output").unwrap_or(output));
+    let Some(output @ Json::Object(fields)) = output else { return false };
+    matches!(fields.as_slice(), [(key, _)] if matches!(&**key, "documents" | "nodes" | "embedding" | "embeddings"))
+        || output.get("data").and_then(|data| data.items().first()?.get("embedding")).is_some()
 }
 
 pub(super) fn id<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {

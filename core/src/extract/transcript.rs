@@ -77,6 +77,10 @@ impl Transcript {
             after_tool: false,
             appended: false,
             hash_system: is_span,
+            wrote_call: false,
+            prefill: String::new(),
+            saw_name: false,
+            person_is_unnamed: false,
         };
         let pointed = |path: &Option<String>| path::follow(record, path.as_deref()?);
         let input = record.get("input").or_else(|| record.get("first_message"));
@@ -89,7 +93,11 @@ impl Transcript {
             reader.input(&events);
         } else if let Some(input) = input {
             reader.input(input);
+            if integration.prefills {
+                reader.take_prefill(input);
+            }
         }
+        reader.person_is_unnamed = !reader.saw_name && reader.lines.len() == 1;
         let asked = reader.lines.len();
         reader.traits.in_tool_loop = reader.after_tool;
         (reader.traits.answered, reader.traits.calls_tool) = (false, false);
@@ -106,7 +114,9 @@ impl Transcript {
         traits.failed |= record.get("error_info").is_some_and(|error| error.fields().next().is_some());
         traits.has_output = output.is_some_and(|output| !is_empty(output));
         traits.answered |= traits.calls_tool || traits.answer == Certainty::Sure;
-        traits.listed &= !integration.new_turn_only;
+        traits.listed = traits.listed
+            && !integration.new_turn_only
+            && record.get("metadata").is_none_or(|metadata| metadata.get("previous_response_id").is_none());
         let mut transcript = Self { lines, asked, system, traits, removed };
         if record.get("first_message").is_some() && !is_single_turn(record) {
             transcript.drop_unrelated_reply(texts);

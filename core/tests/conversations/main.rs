@@ -9,3 +9,4 @@ mod properties;
 mod shapes;
 mod spans;
 mod support;
+mod variants;

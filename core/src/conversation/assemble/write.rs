@@ -65,7 +65,7 @@ fn write_messages(spoken: &[Spoken], words: &Words, conversation: &mut Conversat
     let mut earliest: Millis = first_timed.unwrap_or_default();
     for spoken in spoken {
         let entry = &words.texts[spoken.text];
-        for piece in split(&entry.text) {
+        for piece in split(&entry.text[spoken.repeated as usize..]) {
             let content = if piece.len() == entry.text.len() { entry.text.clone() } else { piece.into() };
             let timestamp = spoken.time.map_or(earliest, |time| time.max(earliest));
             earliest = timestamp + 1;

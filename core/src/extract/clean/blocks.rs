@@ -75,7 +75,12 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
     }
     draft.cut(blocks(draft.text(), draft.role, draft.harness));
     match draft.role {
-        Role::User => keep_only(draft, "<user_query>", "</user_query>"),
+        Role::User => {
+            keep_only(draft, "<user_query>", "</user_query>");
+            if draft.harness && draft.text().starts_with("<task>\n") && draft.text().ends_with("\n</task>") {
+                keep_only(draft, "<task>", "</task>");
+            }
+        }
         Role::Assistant => {
             draft.cut(half_tagged_thought(draft.text()).map(|range| (range, Reasoning)));
             if draft.harness {

@@ -1,4 +1,4 @@
-//! Tool calls, thoughts and images that a proxy wrote into a message's text.
+//! Tool calls, thoughts and images that a proxy or an agent wrote into a message's text.
 
 use std::ops::Range;
 
@@ -14,6 +14,9 @@ const THOUGHT: &str = "[thinking] ";
 const THOUGHT_UNITS: usize = 200;
 
 pub fn remove(draft: &mut Draft<'_, '_>) {
+    if draft.role == Role::Assistant {
+        draft.cut(steps(draft.text()));
+    }
     if !draft.harness {
         return;
     }
@@ -26,6 +29,22 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
             draft.cleaned.unsure = unsure && !draft.options.keeps(Reason::Reasoning);
             draft.cut(cuts);
         }
+    }
+}
+
+/// What is not the answer in a ReAct agent's reply, or a list of tool calls that is logged as one.
+fn steps(text: &str) -> Option<(Range<usize>, Reason)> {
+    if text.starts_with("[{\"function\":{\"name\"") && text.ends_with("\"type\":\"function\"}]") {
+        return Some((0..text.len(), Reason::ToolTraffic));
+    }
+    if !["Thought:", "I now can give a great answer"].iter().any(|start| text.starts_with(start)) {
+        return None;
+    }
+    let answer =
+        ["\nFinal Answer:", "\nAnswer:"].iter().find_map(|cue| Some(find(text, 0, cue)? + cue.len()));
+    match answer {
+        Some(start) => Some((0..start, Reason::Reasoning)),
+        None => find(text, 0, "\nAction Input:").map(|_| (0..text.len(), Reason::ToolTraffic)),
     }
 }
 

@@ -17,7 +17,7 @@ use super::integrations::dspy;
 use super::{Options, Reason, Reasons};
 use crate::conversation::Role;
 
-pub(super) use markers::asks_for_a_title;
+pub(super) use markers::is_side_job;
 
 /// Which conventions a trace's text follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +58,7 @@ pub fn clean<'a>(raw: &'a str, role: Role, dialect: Dialect, options: &Options) 
         flattened::remove(&mut draft);
         markers::remove_summary(&mut draft);
         blocks::remove(&mut draft);
+        markers::remove_notes(&mut draft);
         openclaw::remove(&mut draft);
         attachments::remove(&mut draft);
         markers::remove(&mut draft);

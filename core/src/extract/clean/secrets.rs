@@ -60,6 +60,7 @@ const KEY_NAMES: &[&str] = &[
     "accesskey",
     "privatekey",
     "appkey",
+    "accountkey",
     "secret",
     "token",
     "authorization",
@@ -128,7 +129,7 @@ fn tokens(text: &str) -> Vec<Range<usize>> {
         let word = text[start..end].trim_end_matches('.');
         let dotted =
             word.len() >= 40 && word.contains('.') && DOTTED.iter().any(|prefix| word.starts_with(prefix));
-        if dotted || (is_introduced(&text[..start]) && is_random(word)) {
+        if dotted || is_placed(&text[..start], word) || (is_introduced(&text[..start]) && is_random(word)) {
             found.push(start..start + word.len());
         } else {
             for part in word.split('.') {
@@ -155,9 +156,28 @@ fn is_introduced(before: &str) -> bool {
     let before = before.trim_end_matches([' ', '`', '"', '\'']);
     let named = before.strip_suffix(" is").or_else(|| before.strip_suffix('是'));
     named.map_or_else(
-        || name_ends(before, &["bearer", "authorization:basic"]),
-        |name| name_ends(name, KEY_NAMES),
+        || {
+            name_ends(
+                before,
+                &["bearer", "authorization:basic", "authorization:token", "apikey", "accesstoken"],
+            )
+        },
+        is_key_name,
     )
+}
+
+fn is_key_name(name: &str) -> bool {
+    (name_ends(name, KEY_NAMES) && !name_ends(name, &["pagetoken", "nexttoken", "continuationtoken"]))
+        // A variable of the environment, unlike `cache_key`.
+        || (name.ends_with("_KEY") && !name_ends(name, &["publickey", "publishablekey", "cachekey", "objectkey"]))
+}
+
+/// A Telegram bot's number and then its token, or the last part of a Slack webhook's address.
+fn is_placed(before: &str, word: &str) -> bool {
+    let bot = before.strip_suffix(':').is_some_and(|id| id.ends_with(|c: char| c.is_ascii_digit()));
+    let hook =
+        || before.rsplitn(4, '/').nth(3).is_some_and(|host| host.ends_with("hooks.slack.com/services"));
+    (bot && word.len() == 35 && word.starts_with("AA")) || (before.ends_with('/') && hook())
 }
 
 /// The password in `postgres://user:password@host`.
@@ -180,7 +200,7 @@ fn assigned(text: &str, at: usize, read_to: &mut usize) -> Option<Range<usize>> 
     let rest = text[at..].strip_prefix([':', '=', '：'])?.trim_start_matches(padding);
     let name = text[..at].trim_end_matches(padding);
     let shortest = match () {
-        () if name_ends(name, KEY_NAMES) => SHORTEST_TOKEN,
+        () if is_key_name(name) => SHORTEST_TOKEN,
         () if name_ends(name, PASSWORD_NAMES) => 8,
         () => return None,
     };

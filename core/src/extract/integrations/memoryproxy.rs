@@ -27,7 +27,7 @@ pub fn refine<'j>(record: &'j Json<'_>, facts: &mut Facts<'j>) {
         facts.skip = Some(Reason::Duplicate);
     } else if tags(record).any(|tag| tag == "systemUser") {
         facts.skip = Some(Reason::Service);
-    } else if is_quota_probe(record) {
+    } else if is_probe(record) {
         facts.skip = Some(Reason::Housekeeping);
     }
 
@@ -51,8 +51,9 @@ pub fn refine<'j>(record: &'j Json<'_>, facts: &mut Facts<'j>) {
     }
 }
 
-fn is_quota_probe(record: &Json<'_>) -> bool {
+fn is_probe(record: &Json<'_>) -> bool {
     let messages = path::follow(record, "input.messages").map_or(&[][..], Json::items);
     let mut said = messages.iter().filter(|message| message.text("role") != Some("system"));
-    said.next().is_some_and(|first| first.text("content") == Some("quota")) && said.next().is_none()
+    said.next().is_some_and(|first| matches!(first.text("content"), Some("quota" | "Warmup")))
+        && said.next().is_none()
 }

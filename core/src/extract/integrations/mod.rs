@@ -17,6 +17,8 @@ pub struct Integration {
     pub new_turn_only: bool,
     /// One trace may hold several turns, of which it shows the first question and the last answer.
     pub several_turns: bool,
+    /// A request may end with the first words of the reply, which the response then leaves out.
+    pub prefills: bool,
     pub ending: Ending,
     /// Tells a failure that has no `error_info`.
     pub failed: fn(&Json<'_>) -> bool,
@@ -39,6 +41,7 @@ const GENERAL: Integration = Integration {
     dialect: Dialect::Plain,
     new_turn_only: false,
     several_turns: false,
+    prefills: false,
     ending: Ending::StillRunning,
     failed: |_| false,
     refine: |_, _| {},
@@ -52,7 +55,7 @@ static MEMORYPROXY: Integration = Integration {
     ..GENERAL
 };
 
-static NAMED: [Integration; 7] = [
+static NAMED: [Integration; 8] = [
     Integration {
         names: &["hermes"],
         wrote_span: |span| path::follow(span, "metadata.api_mode").is_some(),
@@ -71,7 +74,8 @@ static NAMED: [Integration; 7] = [
     Integration { names: &["dspy"], dialect: Dialect::Fields, ..GENERAL },
     Integration { names: &["openai-agents"], several_turns: true, ..GENERAL },
     Integration { names: &["langgraph", "langchain_create_agent"], new_turn_only: true, ..GENERAL },
-    Integration { names: &["anthropic"], refine: anthropic, ..GENERAL },
+    Integration { names: &["anthropic"], prefills: true, refine: anthropic, ..GENERAL },
+    Integration { names: &["bedrock"], prefills: true, ..GENERAL },
     Integration { names: &["dify"], refine: dify, ..GENERAL },
 ];
 

@@ -1,12 +1,13 @@
 //! Reads an output: a model's response, a function's result, or a whole state.
 
 use super::guess::{self, is_echo, may_be_speech};
-use super::message::{is_list, pair, speaker};
+use super::message::{is_list, last_unlabelled, pair, speaker};
 use super::question::find_list;
+use super::stream::{self, chunk};
 use super::vocabulary::{
-    self, ALTERNATIVES, ANSWERS, HISTORIES, LABELS, MACHINERY, OUTPUTS, RESPONSES, Speaker, Word,
+    self, ALTERNATIVES, ANSWERS, HISTORIES, LABELS, MACHINERY, OUTPUTS, RECEIPTS, RESPONSES, Speaker, Word,
 };
-use super::{MAX_DEPTH, Reader, repr, unfold};
+use super::{MAX_DEPTH, Reader, is_prose, repr, unfold};
 use crate::conversation::Role;
 use crate::extract::{Certainty, Reason, path};
 use crate::json::Json;
@@ -23,6 +24,8 @@ impl Reader<'_> {
             } else if let Some(node) = guess::answer(output, input) {
                 self.content(Role::Assistant, node);
                 self.traits.answer = Certainty::Guessed;
+            } else if let Some(calls) = output.get("toolCalls").or(output.get("tool_calls")) {
+                self.traits.calls_tool |= !calls.items().is_empty();
             }
         });
         if !whole {
@@ -37,10 +40,17 @@ impl Reader<'_> {
             _ if depth > MAX_DEPTH => false,
             Json::String(text) if repr::is_opaque(text) => false,
             Json::String(text) if depth <= 1 => {
-                if let Some(joined) = repr::streamed(text).or_else(|| server_sent(text)) {
+                if let Some(joined) = stream::joined(text) {
                     self.say(Role::Assistant, &joined, node)
                 } else if let Some(fields) = repr::fields(text) {
                     self.answer(&fields, None, depth + 1) || self.last_field(&fields)
+                } else if let Some((message, _)) = repr::dict(text)
+                    .filter(|(dict, length)| *length == text.len() && dict.get("role").is_some())
+                {
+                    self.answer(&message, None, depth + 1)
+                } else if let Some(reply) = text.strip_prefix("assistant: ") {
+                    // How LlamaIndex prints a response.
+                    self.say(Role::Assistant, reply, node)
                 } else {
                     self.content(Role::Assistant, node)
                 }
@@ -85,8 +95,11 @@ impl Reader<'_> {
             {
                 self.content(Role::Assistant, node) || self.answer(first, input, depth + 1)
             }
-            // Many strings are search results or a batch, where a string with other things is a returned tuple.
-            [Json::String(_), Json::String(_), ..] => false,
+            [Json::String(_), Json::String(_), ..] if is_tokens(items) => {
+                self.say(Role::Assistant, &items.iter().filter_map(Json::as_str).collect::<String>(), node)
+            }
+            // Many strings are search results or a batch, where words with other things are a returned tuple.
+            [Json::String(first), Json::String(second), ..] if !is_prose(first) || is_prose(second) => false,
             [.., Json::Array(last)] if last.len() == 2 && pair(&items[items.len() - 1]).is_some() => {
                 self.list(node, true);
                 true
@@ -134,6 +147,12 @@ impl Reader<'_> {
             let rank = vocabulary::rank_in(ANSWERS, OUTPUTS, &word);
             let rank = if matches!(word.bytes(), b"messages" | b"outputmessages") {
                 Some(list_rank(value, node))
+            } else if word.is_in(HISTORIES) {
+                Some(list_rank(value, node)).filter(|&rank| rank == RESPONSES)
+            } else if word.bytes() == b"message"
+                && value.as_str().is_some_and(|text| Word::of(text).is_in(RECEIPTS))
+            {
+                Some(usize::MAX)
             } else {
                 rank
             };
@@ -152,6 +171,12 @@ impl Reader<'_> {
                 [_, ..] if matches!(word.bytes(), b"content" | b"parts" | b"blocks") && !is_list(value) => {
                     self.traits.answer = Certainty::Sure;
                     self.content(Role::Assistant, value)
+                }
+                [Json::String(_), .., last @ Json::String(_)] if word.bytes() == b"messages" => {
+                    self.content(Role::Assistant, last)
+                }
+                [_, _, ..] if word.bytes() == b"messages" && last_unlabelled(value).is_some() => {
+                    last_unlabelled(value).is_some_and(|last| self.content(Role::Assistant, last))
                 }
                 _ => self.answer(value, input, depth + 1),
             };
@@ -190,48 +215,24 @@ fn list_rank(list: &Json<'_>, holder: &Json<'_>) -> usize {
     }
 }
 
+/// Pieces of one text, which bring their own spaces.
+fn is_tokens(items: &[Json<'_>]) -> bool {
+    let spaced =
+        items.iter().filter_map(Json::as_str).filter(|text| text.starts_with(' ') || text.ends_with(' '));
+    spaced.count() * 2 >= items.len()
+}
+
 fn is_failure(output: &Json<'_>) -> bool {
     let error = output.get("error").is_some_and(|error| {
         matches!(error, Json::Object(_)) || error.as_str().is_some_and(|text| !text.is_empty())
     });
     let status = matches!(output.text("status"), Some("error" | "failed"));
+    let blocked =
+        path::follow(output, "prompt_feedback.block_reason").is_some_and(|reason| !reason.is_null());
     // An apology that the app showed is still a reply.
-    (error || status) && !names_an_answer(output) && output.get("messages").is_none()
+    (error || status || blocked) && !names_an_answer(output) && output.get("messages").is_none()
 }
 
 fn names_an_answer(node: &Json<'_>) -> bool {
     node.fields().any(|(key, value)| value.as_str().is_some() && Word::of(key).is_in(ANSWERS))
-}
-
-/// The text of one chunk of a streamed response.
-fn chunk<'j>(item: &'j Json<'_>) -> Option<&'j str> {
-    let thought = path::follow(item, "candidates.0.content.parts.0.thought") == Some(&Json::Bool(true));
-    let delta =
-        item.text("type").is_some_and(|kind| kind.ends_with("output_text.delta")).then(|| item.text("delta"));
-    let typed = item.text("type").is_some_and(|kind| kind == "AIMessageChunk").then(|| item.text("content"));
-    let paths = [
-        "choices.0.delta.content",
-        "data.choices.0.delta.content",
-        "candidates.0.content.parts.0.text",
-        "delta.text",
-    ];
-    let found = paths.iter().find_map(|at| path::follow(item, at)?.as_str());
-    found.or(delta.or(typed).flatten()).filter(|_| !thought)
-}
-
-/// The text in server-sent events, which a streaming endpoint yields.
-fn server_sent(stream: &str) -> Option<String> {
-    stream.strip_prefix("data: {")?;
-    let mut joined = String::new();
-    for line in stream
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with("event:") && *line != "data: [DONE]")
-    {
-        let event = Json::parse(line.strip_prefix("data: ")?).ok()?;
-        let plain = || ["delta", "token", "content", "text", "answer"].iter().find_map(|key| event.text(key));
-        if event.text("type").and_then(vocabulary::aside).is_none() {
-            joined.extend(chunk(&event).or_else(plain));
-        }
-    }
-    Some(joined)
 }

@@ -9,9 +9,21 @@ use crate::extract::Reason;
 use crate::json::Json;
 use crate::time::{self, Millis};
 
-const ROLE_FIELDS: [&str; 10] =
-    ["role", "_role", "type", "from", "sender", "speaker", "author", "source", "part_kind", "event.name"];
-const CONTENT_FIELDS: [&str; 11] = [
+const ROLE_FIELDS: [&str; 12] = [
+    "role",
+    "_role",
+    "Role",
+    "messageType",
+    "type",
+    "from",
+    "sender",
+    "speaker",
+    "author",
+    "source",
+    "part_kind",
+    "event.name",
+];
+const CONTENT_FIELDS: [&str; 14] = [
     "content",
     "_content",
     "parts",
@@ -23,6 +35,19 @@ const CONTENT_FIELDS: [&str; 11] = [
     "value",
     "refusal",
     "transcript",
+    "Content",
+    "Items",
+    "Text",
+];
+/// Where else a block may have its words.
+const BLOCK_FIELDS: [&str; 7] = [
+    "message_content",
+    "guardContent",
+    "citationsContent",
+    "responseContent",
+    "answer",
+    "response",
+    "completion",
 ];
 /// Where a serializer puts the message itself.
 const ENVELOPES: [&str; 5] = ["message", "kwargs", "data", "attributes", "body"];
@@ -40,7 +65,8 @@ pub fn speaker<'j, 'a>(node: &'j Json<'a>) -> Option<(Speaker, &'j Json<'a>)> {
     let role = |node: &Json<'_>| {
         ROLE_FIELDS.iter().filter_map(|key| node.get(key)).find_map(|role| {
             vocabulary::speaker(
-                role.as_str().or_else(|| ["role", "label", "value"].iter().find_map(|key| role.text(key)))?,
+                role.as_str()
+                    .or_else(|| ["role", "label", "Label", "value"].iter().find_map(|key| role.text(key)))?,
             )
         })
     };
@@ -59,7 +85,13 @@ fn implied_speaker(node: &Json<'_>) -> Option<Speaker> {
         (_, Some("request"), _) => Some(Speaker::User),
         (_, Some("response"), _) | (.., Some("gen_ai.choice")) => Some(Speaker::Assistant),
         (.., Some(event)) if event.starts_with("gen_ai.") => vocabulary::speaker(event),
-        _ => None,
+        _ => match node.get("is_user").or_else(|| node.get("isUser")) {
+            Some(Json::Bool(true)) => Some(Speaker::User),
+            Some(Json::Bool(false)) => Some(Speaker::Assistant),
+            _ => {
+                (node.get("toolCallId").is_some() && node.get("type").is_none()).then_some(Speaker::ToolCall)
+            }
+        },
     }
 }
 
@@ -68,7 +100,7 @@ fn first_content<'j, 'a>(body: &'j Json<'a>) -> Option<&'j Json<'a>> {
 }
 
 /// `["user", "Hello"]`
-fn tuple<'j, 'a>(node: &'j Json<'a>) -> Option<(Speaker, &'j Json<'a>)> {
+pub fn tuple<'j, 'a>(node: &'j Json<'a>) -> Option<(Speaker, &'j Json<'a>)> {
     let [role, content] = node.items() else { return None };
     Some((vocabulary::speaker(role.as_str()?)?, content))
 }
@@ -82,6 +114,18 @@ pub fn is_list(node: &Json<'_>) -> bool {
         }
         found => found.is_some(),
     })
+}
+
+/// The newest in a list of messages that have lost their roles, as LangChain's TypeScript tracer logs them.
+pub fn last_unlabelled<'j, 'a>(list: &'j Json<'a>) -> Option<&'j Json<'a>> {
+    // A tuple has become an object with the keys 0 and 1.
+    let words = |item: &'j Json<'a>| match item.get("1").unwrap_or(item) {
+        Json::Object(fields) if fields.len() == 1 && fields[0].0 == "value" => Some(&fields[0].1),
+        blocks @ Json::Array(_) if !is_list(blocks) => Some(blocks),
+        _ => None,
+    };
+    words(list.items().first()?)?;
+    words(list.items().last()?)
 }
 
 pub fn has_speech(list: &Json<'_>) -> bool {
@@ -128,7 +172,12 @@ impl Reader<'_> {
     /// In a `history`, items may also be pairs.
     pub(super) fn list(&mut self, list: &Json<'_>, history: bool) {
         self.lines.reserve(list.items().len() + 1);
-        for item in list.items() {
+        let is_chunk = |item: &Json<'_>| item.get("parts").is_some() && item.text("role") == Some("model");
+        for run in list.items().chunk_by(|a, b| is_chunk(a) && is_chunk(b)) {
+            let [item] = run else {
+                self.chunks(run);
+                continue;
+            };
             if self.message(item) {
                 continue;
             }
@@ -143,6 +192,19 @@ impl Reader<'_> {
                 self.speak(Speaker::User, item);
             }
         }
+    }
+
+    /// A Gemini chat keeps each chunk of a streamed reply as a message of its own.
+    fn chunks(&mut self, run: &[Json<'_>]) {
+        let mut text = String::new();
+        self.after_tool = false;
+        for part in run.iter().filter_map(|chunk| chunk.get("parts")).flat_map(Json::items) {
+            match part.text("text").filter(|_| not_speech(part).is_none()) {
+                Some(more) => text.push_str(more),
+                None => _ = self.content(Role::Assistant, part),
+            }
+        }
+        self.traits.answered |= self.say(Role::Assistant, &text, &run[0]);
     }
 
     /// Returns whether it is a message.
@@ -163,6 +225,23 @@ impl Reader<'_> {
             self.removed.add(Reason::SystemPrompt, 1);
             return true;
         }
+        if body.get("response_metadata").is_some_and(|notes| notes.get("__is_handoff_back").is_some()) {
+            self.set_aside(Reason::ToolTraffic, body);
+            return true;
+        }
+        // How Gradio marks a thought.
+        if speaker == Speaker::Assistant
+            && body.get("metadata").is_some_and(|notes| notes.text("title").is_some())
+            && body.fields().any(|(key, _)| key == "options")
+        {
+            self.set_aside(Reason::Reasoning, body);
+            return true;
+        }
+        // In a graph of agents, each signs its reply and hands it on as a human's message.
+        let signed = speaker == Speaker::User && body.text("name").is_some_and(|name| !name.is_empty());
+        let by_agent = signed && self.person_is_unnamed && body.text("type") == Some("human");
+        let speaker = if by_agent { Speaker::Assistant } else { speaker };
+        self.saw_name |= signed;
         let first = self.lines.len();
         let mut contents = CONTENT_FIELDS.iter().filter_map(|key| body.get(key)).chain(body.get("audio"));
         match speaker {
@@ -205,6 +284,16 @@ impl Reader<'_> {
             }
         }
         true
+    }
+
+    /// Takes back the few words with which a request began the reply, to put them before the rest of it.
+    pub fn take_prefill(&mut self, input: &Json<'_>) -> Option<()> {
+        const LONGEST: usize = 200;
+        let last = input.get("body").unwrap_or(input).get("messages")?.items().last()?;
+        let content = last.get("content").filter(|_| last.text("role") == Some("assistant"))?;
+        let text = if let [block] = content.items() { block.text("text") } else { content.as_str() };
+        self.prefill = text.filter(|text| text.len() <= LONGEST)?.to_owned();
+        self.lines.pop_if(|line| !self.texts.is_user(line.text)).map(drop)
     }
 
     pub(super) fn system_prompt(&mut self, label: &str, content: &Json<'_>) {
@@ -262,7 +351,7 @@ impl Reader<'_> {
                     let inner = block
                         .get("text")
                         .or_else(|| first_content(block))
-                        .or_else(|| block.get("message_content"));
+                        .or_else(|| BLOCK_FIELDS.iter().find_map(|key| block.get(key)));
                     inner.is_some_and(|inner| self.gather(inner, text, depth + 1))
                 }
             },

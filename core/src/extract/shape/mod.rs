@@ -5,12 +5,14 @@ mod guess;
 mod message;
 mod question;
 mod repr;
+mod script;
+mod stream;
 mod unfold;
 pub(super) mod vocabulary;
 
 use std::hash::BuildHasher;
 
-use super::clean::{Dialect, asks_for_a_title};
+use super::clean::{Dialect, is_side_job};
 use super::{Line, Options, Reason, Tally, TextId, Texts, Traits, path};
 use crate::conversation::Role;
 use crate::json::Json;
@@ -35,6 +37,14 @@ pub(super) struct Reader<'r> {
     pub appended: bool,
     /// Tells calls with different jobs apart. Only spans need it.
     pub hash_system: bool,
+    /// The last text read had a tool call written into it.
+    pub wrote_call: bool,
+    /// How the reply begins, if the request said so.
+    pub prefill: String,
+    /// A message under the user's role had a name.
+    pub saw_name: bool,
+    /// The input has been read, and asks under no name.
+    pub person_is_unnamed: bool,
 }
 
 impl Reader<'_> {
@@ -42,6 +52,16 @@ impl Reader<'_> {
     fn say(&mut self, role: Role, text: &str, node: &Json<'_>) -> bool {
         if text.trim_start().is_empty() {
             return false;
+        }
+        if !self.prefill.is_empty() && role == Role::Assistant {
+            let whole = std::mem::take(&mut self.prefill) + text;
+            return self.say(role, &whole, node);
+        }
+        // An agent that calls tools in plain text gets their results under the user's role.
+        if std::mem::take(&mut self.wrote_call) && role == Role::User && text.starts_with("Observation: ") {
+            self.set_aside(Reason::ToolTraffic, node);
+            self.after_tool = true;
+            return true;
         }
         let (id, removed) = self.texts.add(text, role, self.dialect, self.options);
         if !removed.is_empty() {
@@ -51,7 +71,8 @@ impl Reader<'_> {
                 .filter(|&reason| reason != Reason::Secret)
                 .for_each(|reason| self.removed.add(reason, 1));
             self.traits.cut_off |= removed.contains(Reason::CutOff);
-            self.traits.calls_tool |= removed.contains(Reason::ToolTraffic);
+            self.wrote_call = removed.contains(Reason::ToolTraffic);
+            self.traits.calls_tool |= self.wrote_call;
         }
         self.lines.extend(id.map(|text| Line { text, time: None, node: path::address(node) }));
         true
@@ -66,7 +87,7 @@ impl Reader<'_> {
                 foldhash::fast::FixedState::default().hash_one(&prompt[..prompt.floor_char_boundary(64)]);
         }
         if !self.options.keeps(Reason::Housekeeping) {
-            self.traits.chore |= asks_for_a_title(prompt, self.dialect == Dialect::Harness);
+            self.traits.chore |= is_side_job(prompt, self.dialect == Dialect::Harness);
         }
         if self.options.keeps(Reason::SystemPrompt) {
             let text = format!("[{label}] {}", super::trim(prompt));

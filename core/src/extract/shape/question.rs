@@ -1,7 +1,7 @@
 //! Reads an input: a list of messages, a question, or a history and a question.
 
 use super::guess;
-use super::message::{has_speech, is_list, pair, speaker};
+use super::message::{has_speech, is_list, last_unlabelled, pair, speaker, tuple};
 use super::vocabulary::{
     self, BUILT_IN_QUESTION, HISTORIES, INPUTS, LABELS, MACHINERY, MESSAGE_LISTS, OUTPUTS, QUESTIONS,
     SYSTEM_PROMPTS, Speaker, Word,
@@ -102,42 +102,11 @@ impl Reader<'_> {
         self.traits.question = certainty;
         if self.message(node) {
             self.traits.question = Certainty::Sure;
+        } else if let Some((Speaker::User, content)) = tuple(node) {
+            self.content(Role::User, content);
         } else if !self.scripted(node) {
             self.content(Role::User, node);
         }
-    }
-
-    /// Reads a completion prompt written as `System: …\nHuman: …\nAI: …`.
-    fn scripted(&mut self, node: &Json<'_>) -> bool {
-        const CUES: [(&str, Option<Role>); 4] = [
-            ("System:", None),
-            ("Human:", Some(Role::User)),
-            ("AI:", Some(Role::Assistant)),
-            ("Assistant:", Some(Role::Assistant)),
-        ];
-        let only = if let [only] = node.items() { only } else { node };
-        let Some(script) = only.as_str().map(str::trim) else { return false };
-        let opens =
-            script.starts_with("Human: ") || (script.starts_with("System: ") && script.contains("\nHuman: "));
-        // A person may paste such a script, but does not end on the model's cue.
-        if !opens || (std::ptr::eq(only, node) && !script.ends_with("Assistant:") && !script.ends_with("AI:"))
-        {
-            return false;
-        }
-        let mut turns: Vec<(Option<Role>, String)> = Vec::new();
-        for line in script.split_inclusive('\n') {
-            match CUES.iter().find_map(|(cue, role)| Some((*role, line.strip_prefix(cue)?.to_owned()))) {
-                Some(turn) => turns.push(turn),
-                None => turns.last_mut().into_iter().for_each(|(_, text)| text.push_str(line)),
-            }
-        }
-        for (role, text) in turns {
-            match role {
-                Some(role) => _ = self.say(role, &text, only),
-                None => self.instruct("system", &text),
-            }
-        }
-        true
     }
 }
 
@@ -217,6 +186,9 @@ pub fn find_question<'j, 'a>(node: &'j Json<'a>, depth: usize) -> Option<(&'j Js
                     continue;
                 }
                 let found = match (rank, value) {
+                    _ if matches!(key, "messages" | "values") && last_unlabelled(value).is_some() => {
+                        last_unlabelled(value).map(|last| (last, Certainty::Likely))
+                    }
                     (Some(_), Json::Array(_))
                         if !matches!(word.bytes(), b"arguments" | b"args") && is_blocks(value) =>
                     {

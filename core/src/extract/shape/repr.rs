@@ -3,7 +3,8 @@
 use crate::json::Json;
 
 /// How the names of classes that wrap a reply end. Any other call is code that the assistant wrote.
-const CLASSES: [&str; 6] = ["Prediction", "Result", "Response", "Output", "Message", "Completion"];
+const CLASSES: [&str; 8] =
+    ["Prediction", "Reply", "Answer", "Result", "Response", "Output", "Message", "Completion"];
 
 /// `<generator object chat at 0x7f3a>`
 pub fn is_opaque(text: &str) -> bool {
@@ -26,6 +27,23 @@ pub fn fields(text: &str) -> Option<Json<'_>> {
         rest = &value[length..];
     }
     (!fields.is_empty()).then_some(Json::Object(fields))
+}
+
+/// The string fields of the `{'role': 'assistant', 'text': '…'}` at the start of `text`, and its length there.
+pub fn dict(text: &str) -> Option<(Json<'_>, usize)> {
+    text.strip_prefix("{'")?;
+    let (mut fields, mut rest) = (Vec::new(), &text[1..]);
+    loop {
+        let (name, length) = string(rest)?;
+        let value = rest[length..].strip_prefix(": ")?;
+        let (found, length) = string(value).unzip();
+        fields.extend(found.map(|found| (name.into(), Json::String(found.into()))));
+        let after = &value[length.or_else(|| skip(value))?..];
+        match after.strip_prefix(", ") {
+            Some(more) => rest = more,
+            None => return Some((Json::Object(fields), text.len() - after.strip_prefix('}')?.len())),
+        }
+    }
 }
 
 /// The text in chunks that a generator yielded, which are logged as their `repr`s run together.
@@ -51,7 +69,9 @@ pub fn streamed(text: &str) -> Option<String> {
 /// The length of a value that is not a string.
 fn skip(text: &str) -> Option<usize> {
     let (mut at, mut depth) = (0, 0);
-    while let Some(character) = text[at..].chars().next().filter(|&next| next != ',' || depth > 0) {
+    while let Some(character) =
+        text[at..].chars().next().filter(|&next| !matches!(next, ',' | '}') || depth > 0)
+    {
         depth += i32::from("([{<".contains(character)) - i32::from(")]}>".contains(character));
         at += if matches!(character, '\'' | '"') { string(&text[at..])?.1 } else { character.len_utf8() };
     }

@@ -101,6 +101,7 @@ pub const OUTPUTS: &[&str] = &[
     "blocks",
     "result",
     "raw",
+    "final",
     "generation",
     "generatedtext",
     "llmresponse",
@@ -108,12 +109,15 @@ pub const OUTPUTS: &[&str] = &[
     "replies",
     "completions",
     "results",
+    "artifacts",
     "ai",
     "bot",
     "body",
     "data",
     "value",
 ];
+/// What an API's envelope has as its `message` when the reply is in its `data`.
+pub const RECEIPTS: &[&str] = &["ok", "success", "successful", "成功", "操作成功", "请求成功"];
 /// Lists of alternatives, of which the first is the reply.
 pub const ALTERNATIVES: &[&str] =
     &["choices", "candidates", "generations", "answers", "replies", "completions"];
@@ -138,6 +142,7 @@ pub const SYSTEM_PROMPTS: &[&str] = &[
     "systeminstructions",
     "instructions",
     "preamble",
+    "persona",
 ];
 
 /// Fields with no speech anywhere inside, whatever they look like.
@@ -279,7 +284,9 @@ pub fn speaker(name: &str) -> Option<Speaker> {
     let name = name.strip_suffix(b"chunk").unwrap_or(name);
     Some(match name.strip_suffix(b"message").unwrap_or(name) {
         b"user" | b"human" | b"customer" | b"userprompt" => Speaker::User,
-        b"assistant" | b"ai" | b"model" | b"bot" | b"chatbot" | b"agent" | b"gpt" => Speaker::Assistant,
+        b"assistant" | b"ai" | b"model" | b"bot" | b"chatbot" | b"agent" | b"support" | b"gpt" => {
+            Speaker::Assistant
+        }
         b"system" | b"systemprompt" => Speaker::System,
         b"developer" => Speaker::Developer,
         b"reasoning" | b"thoughtevent" => Speaker::Reasoning,

@@ -1,0 +1,59 @@
+//! Completion prompts that spell out a whole chat, with a cue before each turn.
+
+use super::Reader;
+use crate::conversation::Role::{self, Assistant, User};
+use crate::json::Json;
+
+/// What opens a turn, and whose it is. No role means the system.
+type Cues = &'static [(&'static str, Option<Role>)];
+
+const PLAIN: Cues =
+    &[("System:", None), ("Human:", Some(User)), ("AI:", Some(Assistant)), ("Assistant:", Some(Assistant))];
+/// The chat templates of Llama, Qwen and Mistral, whose cues need no line of their own.
+const TOKENS: Cues = &[
+    ("<|start_header_id|>system<|end_header_id|>", None),
+    ("<|start_header_id|>user<|end_header_id|>", Some(User)),
+    ("<|start_header_id|>assistant<|end_header_id|>", Some(Assistant)),
+    ("<|im_start|>system", None),
+    ("<|im_start|>user", Some(User)),
+    ("<|im_start|>assistant", Some(Assistant)),
+    ("<<SYS>>", None),
+    ("<</SYS>>", Some(User)),
+    ("[INST]", Some(User)),
+    ("[/INST]", Some(Assistant)),
+];
+const TURN_ENDS: [&str; 4] = ["<s>", "</s>", "<|eot_id|>", "<|im_end|>"];
+
+impl Reader<'_> {
+    /// Returns whether the question is such a prompt.
+    pub(super) fn scripted(&mut self, node: &Json<'_>) -> bool {
+        let only = if let [only] = node.items() { only } else { node };
+        let Some(script) = only.as_str().map(str::trim) else { return false };
+        let plain =
+            script.starts_with("Human: ") || (script.starts_with("System: ") && script.contains("\nHuman: "));
+        if !plain && !["<|", "<s>", "[INST]"].iter().any(|opening| script.starts_with(opening)) {
+            return false;
+        }
+        let cues = if plain { PLAIN } else { TOKENS };
+        // A person may paste such a script, but does not end on the model's cue.
+        let prompts = cues.iter().any(|(cue, role)| *role == Some(Assistant) && script.ends_with(cue));
+        if !prompts && (!plain || std::ptr::eq(only, node)) {
+            return false;
+        }
+        let starts = script.char_indices().map(|(at, _)| at);
+        let mut turns = starts
+            .filter(|&at| !plain || at == 0 || script[..at].ends_with('\n'))
+            .filter_map(|at| Some((at, cues.iter().find(|(cue, _)| script[at..].starts_with(cue))?)))
+            .peekable();
+        while let Some((at, (cue, role))) = turns.next() {
+            let end = turns.peek().map_or(script.len(), |(next, _)| *next);
+            let text = script.get(at + cue.len()..end).unwrap_or_default();
+            let text = TURN_ENDS.iter().fold(text, |text, end| text.trim_end().trim_end_matches(end));
+            match role {
+                Some(role) => _ = self.say(*role, text, only),
+                None => self.instruct("system", text),
+            }
+        }
+        true
+    }
+}
