@@ -72,6 +72,9 @@ pub(crate) enum Change {
         at: Millis,
         newest: Option<Millis>,
         backlogs: Vec<Backlog>,
+        /// Unread rows that the next batch is to take out and write again, oldest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        leaving: Vec<Leaving>,
         /// The length and digest of the conversation that it was found to complete.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         completes: Option<(usize, u64)>,
@@ -151,3 +154,6 @@ fn refuse_newer(version: u32) -> Result<()> {
         "检查点的格式版本为 {version}，当前的 memferry 无法读取；请升级 memferry。"
     ))
 }
+
+/// A row's `recorded_at`, and how many of its session's rows are newer.
+pub(crate) type Leaving = (Millis, usize);

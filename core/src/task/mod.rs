@@ -9,7 +9,7 @@ mod record;
 mod session_log;
 
 pub use checkpoint::Checkpoint;
-pub(crate) use entry::{Change, Entry, Mark, PlaceId};
+pub(crate) use entry::{Change, Entry, Leaving, Mark, PlaceId};
 pub(crate) use ledger::Ledger;
 pub use monitor::{Event, Monitor, Progress, Stage};
 pub use queue::{Claim, Queue, Turn};

@@ -1,6 +1,6 @@
 //! What the checkpoint knows about one session in one place.
 
-use super::entry::{Change, Mark};
+use super::entry::{Change, Leaving, Mark};
 use crate::digest;
 use crate::store::Backlog;
 use crate::time::Millis;
@@ -34,6 +34,7 @@ pub(crate) struct SessionLog {
     /// When it was last read, and how it may have stood in the pipeline then.
     pub seen_at: Millis,
     pub backlogs: Vec<Backlog>,
+    pub leaving: Vec<Leaving>,
     pub completes: Option<(usize, u64)>,
     pub retired: bool,
 }
@@ -80,10 +81,10 @@ impl SessionLog {
             }
             Change::Settled(0) => drop(self.sent.pop()),
             Change::Settled(_) => {}
-            Change::Seen { at, newest, backlogs, completes } => {
+            Change::Seen { at, newest, backlogs, leaving, completes } => {
                 self.seen_at = at;
                 self.newest = self.newest.max(newest);
-                self.backlogs = backlogs;
+                (self.backlogs, self.leaving) = (backlogs, leaving);
                 self.completes = completes.or(self.completes);
                 self.sent = Vec::new();
                 // A copy, since an allocator may keep the whole block when asked to shrink it.

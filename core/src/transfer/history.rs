@@ -22,6 +22,12 @@ pub(super) fn backlogs(
 ) -> Vec<Backlog> {
     let known = log.map(|log| log.backlogs.clone()).filter(|backlogs| !backlogs.is_empty());
     let mut backlogs = known.unwrap_or_else(Backlog::of_new_session);
+    // The run that planned to take them out may have ended first.
+    for (recorded_at, newer_rows) in log.iter().flat_map(|log| &log.leaving) {
+        if rows.iter().all(|row| row.recorded_at != *recorded_at) {
+            backlogs.iter_mut().for_each(|backlog| backlog.remove(*newer_rows));
+        }
+    }
     if log.is_some_and(|log| log.sent.is_empty() && now - log.seen_at > TIMER_HAS_FIRED_MS) {
         backlogs.iter_mut().for_each(|backlog| *backlog = backlog.after_timer());
     }

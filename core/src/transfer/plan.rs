@@ -15,7 +15,7 @@ use crate::Result;
 use crate::conversation::{Conversation, Message, Role};
 use crate::order::Order;
 use crate::store::{Backlog, NewRow, RUN_ROWS};
-use crate::task::{Owner, SessionLog};
+use crate::task::{Leaving, Owner, SessionLog};
 use crate::time::Millis;
 
 /// A batch of a conversation, as it would be written to a store that holds none of it.
@@ -88,8 +88,9 @@ pub(super) struct Outgoing {
 pub(super) struct SessionPlan {
     pub rows: Vec<Outgoing>,
     pub cut: Cut,
-    /// How the session may stand just before the first batch.
+    /// How the session may stand now, and the unread rows that the first batch takes out.
     pub before: Vec<Backlog>,
+    pub leaving: Vec<Leaving>,
     /// The newest time that its cursor may have reached.
     pub floor: Option<Millis>,
 }
@@ -115,14 +116,18 @@ impl Session<'_> {
         // A reply that comes alone, as a repair or from a trace that finished late, would start no run. So the
         // questions before it, if we wrote them, are taken out and written again with it.
         let attempt = |carriers: &[usize]| {
-            let (mut positions, mut before) = ([missing, carriers].concat(), backlogs.clone());
+            let mut positions = [missing, carriers].concat();
             positions.order();
-            for carrier in carriers.iter().filter_map(|position| self.held[*position]) {
-                let newer = self.rows.iter().filter(|row| row.recorded_at > carrier.recorded_at).count();
-                before.iter_mut().for_each(|backlog| backlog.remove(newer));
+            let unread = self.unread_among(carriers, &backlogs);
+            let mut before = backlogs.clone();
+            for (_, (_, newer_rows)) in &unread {
+                before.iter_mut().for_each(|backlog| backlog.remove(*newer_rows));
             }
-            let cut = Cut::new(positions.iter().map(|position| &messages[*position]), before.clone());
-            (cut.loss(), positions, before, cut)
+            let cut = Cut::new(positions.iter().map(|position| &messages[*position]), before);
+            // A row is taken out only when its own batch is sent, and an earlier batch's run would meet it.
+            let first_batch = &positions[cut.batches[0].0.clone()];
+            let is_sound = unread.iter().all(|(position, _)| first_batch.contains(position));
+            (if is_sound { cut.loss() } else { u64::MAX }, positions, unread, cut)
         };
         let mut best = attempt(&[]);
         let carriers =
@@ -132,11 +137,26 @@ impl Session<'_> {
                 best = std::cmp::min_by_key(best, attempt(&carriers[..count]), |attempt| attempt.0);
             }
         }
-        let (_, positions, before, cut) = best;
+        let (_, positions, unread, cut) = best;
+        let leaving = unread.into_iter().map(|(_, row)| row).collect();
 
         let newest = self.rows.iter().map(|row| row.recorded_at).max();
         let floor = newest.max(self.log.and_then(|log| log.newest)).filter(|_| extracts);
-        SessionPlan { rows: self.timed(&positions, floor, now), cut, before, floor }
+        SessionPlan { rows: self.timed(&positions, floor, now), cut, before: backlogs, leaving, floor }
+    }
+
+    /// Those of these held messages that may still wait in the pipeline. Oldest first, so that taking one out
+    /// changes no later one's count of newer rows.
+    fn unread_among(&self, positions: &[usize], backlogs: &[Backlog]) -> Vec<(usize, Leaving)> {
+        let most_waiting = backlogs.iter().map(|backlog| backlog.waiting()).max().unwrap_or(0);
+        let if_unread = |&position: &usize| {
+            let recorded_at = self.held[position]?.recorded_at;
+            let newer_rows = self.rows.iter().filter(|row| row.recorded_at > recorded_at).count();
+            (newer_rows < most_waiting).then_some((position, (recorded_at, newer_rows)))
+        };
+        let mut unread: Vec<_> = positions.iter().filter_map(if_unread).collect();
+        unread.order_by_key(|(_, (recorded_at, _))| *recorded_at);
+        unread
     }
 
     /// The nearest first, and those before `position` ahead of those after it.

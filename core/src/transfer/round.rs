@@ -202,7 +202,13 @@ impl Comparer<'_> {
             self.note(
                 group,
                 id,
-                Change::Seen { at: self.router.now, newest: Some(newest), backlogs, completes },
+                Change::Seen {
+                    at: self.router.now,
+                    newest: Some(newest),
+                    backlogs,
+                    leaving: Vec::new(),
+                    completes,
+                },
             );
         }
     }
@@ -216,6 +222,7 @@ impl Comparer<'_> {
                     at: self.router.now,
                     newest: plan.floor,
                     backlogs: plan.before.clone(),
+                    leaving: plan.leaving.clone(),
                     completes: None,
                 },
             );

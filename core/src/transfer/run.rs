@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::pace::{Layers, Pacer};
 use super::round::{Evidence, Round};
+use super::settle::LATE_WRITE_MS;
 use super::survey::Group;
 use super::{HeldBack, Parcel, Report, Transfer, Unextracted, UnextractedCause};
 use crate::store::Scope;
@@ -104,10 +105,14 @@ impl Run<'_> {
         Ok(self.report)
     }
 
-    async fn start(&self, scope: &Scope) -> Result<Evidence> {
+    async fn start(&mut self, scope: &Scope) -> Result<Evidence> {
         let transfer = self.transfer;
         if !transfer.options.dry_run {
-            return transfer.settle_leftovers().await.map(|()| Evidence::Shelves);
+            let started = transfer.clock.now();
+            if transfer.settle_leftovers().await? {
+                self.late_writes_until = started + LATE_WRITE_MS;
+            }
+            return Ok(Evidence::Shelves);
         }
         if transfer.options.offline {
             return Ok(Evidence::Checkpoint);

@@ -16,6 +16,8 @@ use crate::time::Millis;
 pub(super) const QUIET_AFTER_ERROR_MS: u64 = 1000;
 pub(super) const QUIET_AFTER_TIMEOUT_MS: u64 = 5000;
 const QUIET_AFTER_CRASH_MS: u64 = 3000;
+/// A write that got no reply and never showed gets this long to land before the read-back, which then removes it.
+pub(super) const LATE_WRITE_MS: Millis = 15_000;
 const FIRST_LOOK_MS: u64 = 100;
 const SESSIONS_AT_ONCE: usize = 64;
 
@@ -24,18 +26,22 @@ impl Transfer {
     pub(crate) async fn settle_earlier_writes(&self) -> Result<()> {
         let turn = async { Ok(self.checkpoint.sole_writer(self.store.destination()).await) };
         let _sole_writer = self.monitor.unless_cancelled(turn).await?;
-        self.settle_leftovers().await
+        self.settle_leftovers().await.map(drop)
     }
 
-    /// Settles the writes that an earlier run left in flight. Only the store's sole writer may call it.
-    pub(super) async fn settle_leftovers(&self) -> Result<()> {
+    /// Settles the writes that an earlier run left in flight, and tells whether any may land yet. Only the store's
+    /// sole writer may call it.
+    pub(super) async fn settle_leftovers(&self) -> Result<bool> {
         let sessions = self.checkpoint.ledger().in_flight(&self.store.destination());
         let settle = async |(place, id): (PlaceId, String)| -> Result<Entry> {
             let change = self.settle(place, &id, None, QUIET_AFTER_CRASH_MS).await?;
             Ok(Entry::Session { place, id, change })
         };
-        let entries = stream::iter(sessions).map(settle).buffered(SESSIONS_AT_ONCE).try_collect().await?;
-        self.checkpoint.record(entries).await
+        let entries: Vec<_> =
+            stream::iter(sessions).map(settle).buffered(SESSIONS_AT_ONCE).try_collect().await?;
+        let is_short = |entry: &Entry| matches!(entry, Entry::Session { change: Change::Settled(_), .. });
+        let may_land_yet = self.store.traits().extracts && entries.iter().any(is_short);
+        self.checkpoint.record(entries).await.map(|()| may_land_yet)
     }
 
     /// Reads until the session's batch in flight is all there, or has stopped growing.

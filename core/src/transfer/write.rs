@@ -5,19 +5,16 @@ use std::collections::VecDeque;
 use futures::FutureExt;
 use futures::future::join_all;
 
-use super::settle::{QUIET_AFTER_ERROR_MS, QUIET_AFTER_TIMEOUT_MS};
+use super::settle::{LATE_WRITE_MS, QUIET_AFTER_ERROR_MS, QUIET_AFTER_TIMEOUT_MS};
 use super::step::Step;
 use super::{BatchReport, Run};
 use crate::store::Outcome;
 use crate::task::{Change, Event, Stage};
-use crate::time::Millis;
 use crate::{Error, ErrorCode, Result, Text, error, net, text};
 
 /// As many runs as the Gateway makes at once.
 const LARGEST_WAVE: usize = 60;
 const UNPACED_WAVE: usize = 20;
-/// A write that timed out and never showed gets this long to land before the read-back, which then removes it.
-const LATE_WRITE_MS: Millis = 15_000;
 
 /// The batches of one conversation, which go one after another.
 pub(super) struct Lane {
