@@ -11,11 +11,10 @@ use crate::store::Query;
 use crate::task::{Change, Entry, PlaceId};
 use crate::time::Millis;
 
-/// How long the count must stand still before the write is taken to be over: after an error, after a time-out,
-/// and after the process that sent it ended.
+/// How long the count must stand still before the write is taken to be over: after an error, and after
+/// no reply at all, whether the wait for one timed out or its process ended.
 pub(super) const QUIET_AFTER_ERROR_MS: u64 = 1000;
-pub(super) const QUIET_AFTER_TIMEOUT_MS: u64 = 5000;
-const QUIET_AFTER_CRASH_MS: u64 = 3000;
+pub(super) const QUIET_AFTER_SILENCE_MS: u64 = 5000;
 /// A write that got no reply and never showed gets this long to land before the read-back, which then removes it.
 pub(super) const LATE_WRITE_MS: Millis = 15_000;
 const FIRST_LOOK_MS: u64 = 100;
@@ -34,7 +33,7 @@ impl Transfer {
     pub(super) async fn settle_leftovers(&self) -> Result<bool> {
         let sessions = self.checkpoint.ledger().in_flight(&self.store.destination());
         let settle = async |(place, id): (PlaceId, String)| -> Result<Entry> {
-            let change = self.settle(place, &id, None, QUIET_AFTER_CRASH_MS).await?;
+            let change = self.settle(place, &id, None, QUIET_AFTER_SILENCE_MS).await?;
             Ok(Entry::Session { place, id, change })
         };
         let entries: Vec<_> =

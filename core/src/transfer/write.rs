@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use futures::FutureExt;
 use futures::future::join_all;
 
-use super::settle::{LATE_WRITE_MS, QUIET_AFTER_ERROR_MS, QUIET_AFTER_TIMEOUT_MS};
+use super::settle::{LATE_WRITE_MS, QUIET_AFTER_ERROR_MS, QUIET_AFTER_SILENCE_MS};
 use super::step::Step;
 use super::{BatchReport, Run};
 use crate::store::Outcome;
@@ -109,7 +109,7 @@ impl Run<'_> {
         };
         let times = || rows.iter().map(|row| row.timestamp);
         let quiet =
-            if error.code == ErrorCode::Timeout { QUIET_AFTER_TIMEOUT_MS } else { QUIET_AFTER_ERROR_MS };
+            if error.code == ErrorCode::Timeout { QUIET_AFTER_SILENCE_MS } else { QUIET_AFTER_ERROR_MS };
         match self.transfer.settle(step.place, session, times().min().zip(times().max()), quiet).await {
             Ok(change) => Fate { change: Some(change), error: Some(error), retry: Retry::AfterFailure },
             Err(error) => Fate { change: None, error: Some(error), retry: Retry::Never },
