@@ -130,8 +130,11 @@ impl<'e> Stitcher<'e> {
     /// The history up to `at` is how an earlier trace ended.
     fn after_window(&self, group: usize, at: usize) -> Option<usize> {
         let text = self.said[at].text;
-        let newest = *self.by_last.get(&(group, text)).filter(|_| !self.words.texts.is_user(text))?;
-        let unique = self.ends[newest].same_last.is_none();
+        // A trace ends with a question when it failed.
+        let is_reply = !self.words.texts.is_user(text);
+        let after_reply = || at > 0 && !self.words.texts.is_user(self.said[at - 1].text);
+        let newest = *self.by_last.get(&(group, text)).filter(|_| is_reply || after_reply())?;
+        let unique = is_reply && self.ends[newest].same_last.is_none();
         if unique && (at == 0 || self.words.texts[text].text.len() >= DISTINCTIVE_BYTES) {
             // A greeting that opens many chats is continued only once.
             return Some(newest).filter(|_| at > 0 || !self.ends[newest].continued);
@@ -151,7 +154,7 @@ impl<'e> Stitcher<'e> {
                     && !self.words.texts.is_user(known.text)
                     && self.words.texts.is_user(self.said[at - agreed].text))
             });
-            agreed >= 2 && (whole || agreed > at || unique)
+            agreed >= 2 && (is_reply || !self.ends[end].continued) && (whole || agreed > at || unique)
         });
         overlapping.min_by_key(|&end| self.ends[end].continued)
     }

@@ -93,7 +93,8 @@ impl Transcript {
             reader.input(&events);
         } else if let Some(input) = input {
             reader.input(input);
-            if integration.prefills {
+            // An app's own function may have the same tag, and a list that already ends with the reply.
+            if integration.prefills && path::follow(record, "metadata.created_from").is_some() {
                 reader.take_prefill(input);
             }
         }

@@ -55,7 +55,7 @@ fn a_reply_in_pieces_is_one_message() {
     let part = |role, text| json!({"role": role, "parts": [{"text": text}]});
     let chunks = [part("user", Q), part("model", "Yes, ta"), part("model", "ke a coat."), part("user", "Ok")];
     check([
-        (vec![with(prefilled, json!({"tags": ["anthropic"]}))], BOTH),
+        (vec![with(prefilled, json!({"metadata": {"created_from": "anthropic"}}))], BOTH),
         (
             vec![trace(0, json!({"contents": chunks}), json!("Bye"))],
             "u:Is it raining? | a:Yes, take a coat. | u:Ok | a:Bye",
@@ -86,6 +86,12 @@ fn histories_that_are_not_what_was_said_repeat_nothing() {
             .map(threadless)
             .into(),
             "u:Go | a:Wait | a:1 | u:On | a:2",
+        ),
+        (
+            [call(0, &["u:Go", "a:1", "u:Lost"], ""), call(1, &["a:1", "u:Lost", "u:On"], "2")]
+                .map(threadless)
+                .into(),
+            "u:Go | a:1 | u:Lost | u:On | a:2",
         ),
         (vec![proxied(call(0, &subagent, "Wet")), proxied(call(1, &observed[..1], A))], BOTH),
         (

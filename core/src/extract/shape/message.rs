@@ -1,9 +1,7 @@
-//! Reads messages, lists of them, and the blocks inside one.
+//! Reads messages and lists of them.
 
-use std::borrow::Cow;
-
+use super::Reader;
 use super::vocabulary::{self, ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Speaker, Word};
-use super::{MAX_DEPTH, Reader};
 use crate::conversation::Role;
 use crate::extract::Reason;
 use crate::json::Json;
@@ -39,19 +37,8 @@ const CONTENT_FIELDS: [&str; 14] = [
     "Items",
     "Text",
 ];
-/// Where else a block may have its words.
-const BLOCK_FIELDS: [&str; 7] = [
-    "message_content",
-    "guardContent",
-    "citationsContent",
-    "responseContent",
-    "answer",
-    "response",
-    "completion",
-];
 /// Where a serializer puts the message itself.
 const ENVELOPES: [&str; 5] = ["message", "kwargs", "data", "attributes", "body"];
-const BLOCK_TYPE_FIELDS: [&str; 4] = ["type", "block_type", "part_kind", "content_type"];
 
 /// Who speaks in a message, and the object that has its content.
 pub fn speaker<'j, 'a>(node: &'j Json<'a>) -> Option<(Speaker, &'j Json<'a>)> {
@@ -95,7 +82,7 @@ fn implied_speaker(node: &Json<'_>) -> Option<Speaker> {
     }
 }
 
-fn first_content<'j, 'a>(body: &'j Json<'a>) -> Option<&'j Json<'a>> {
+pub fn first_content<'j, 'a>(body: &'j Json<'a>) -> Option<&'j Json<'a>> {
     CONTENT_FIELDS.iter().find_map(|key| body.get(key))
 }
 
@@ -194,19 +181,6 @@ impl Reader<'_> {
         }
     }
 
-    /// A Gemini chat keeps each chunk of a streamed reply as a message of its own.
-    fn chunks(&mut self, run: &[Json<'_>]) {
-        let mut text = String::new();
-        self.after_tool = false;
-        for part in run.iter().filter_map(|chunk| chunk.get("parts")).flat_map(Json::items) {
-            match part.text("text").filter(|_| not_speech(part).is_none()) {
-                Some(more) => text.push_str(more),
-                None => _ = self.content(Role::Assistant, part),
-            }
-        }
-        self.traits.answered |= self.say(Role::Assistant, &text, &run[0]);
-    }
-
     /// Returns whether it is a message.
     pub(super) fn message(&mut self, node: &Json<'_>) -> bool {
         // Nearly every message of a resent history is just this.
@@ -227,14 +201,6 @@ impl Reader<'_> {
         }
         if body.get("response_metadata").is_some_and(|notes| notes.get("__is_handoff_back").is_some()) {
             self.set_aside(Reason::ToolTraffic, body);
-            return true;
-        }
-        // How Gradio marks a thought.
-        if speaker == Speaker::Assistant
-            && body.get("metadata").is_some_and(|notes| notes.text("title").is_some())
-            && body.fields().any(|(key, _)| key == "options")
-        {
-            self.set_aside(Reason::Reasoning, body);
             return true;
         }
         // In a graph of agents, each signs its reply and hands it on as a human's message.
@@ -284,93 +250,5 @@ impl Reader<'_> {
             }
         }
         true
-    }
-
-    /// Takes back the few words with which a request began the reply, to put them before the rest of it.
-    pub fn take_prefill(&mut self, input: &Json<'_>) -> Option<()> {
-        const LONGEST: usize = 200;
-        let last = input.get("body").unwrap_or(input).get("messages")?.items().last()?;
-        let content = last.get("content").filter(|_| last.text("role") == Some("assistant"))?;
-        let text = if let [block] = content.items() { block.text("text") } else { content.as_str() };
-        self.prefill = text.filter(|text| text.len() <= LONGEST)?.to_owned();
-        self.lines.pop_if(|line| !self.texts.is_user(line.text)).map(drop)
-    }
-
-    pub(super) fn system_prompt(&mut self, label: &str, content: &Json<'_>) {
-        let mut text = Cow::Borrowed("");
-        self.gather(content, &mut text, 0);
-        self.instruct(label, &text);
-    }
-
-    /// Reads a string or blocks as one message. Returns whether there was anything in it.
-    pub(super) fn content(&mut self, role: Role, content: &Json<'_>) -> bool {
-        self.after_tool = false;
-        let found = match content {
-            Json::String(text) => self.say(role, text, content),
-            Json::Number(number) => self.say(role, &number.to_string(), content),
-            _ => {
-                let mut text = Cow::Borrowed("");
-                let asides = self.gather(content, &mut text, 0);
-                self.say(role, &text, content) || asides
-            }
-        };
-        self.traits.answered |= found;
-        found
-    }
-
-    /// Joins the blocks that are speech. Returns whether there were others.
-    fn gather<'j>(&mut self, block: &'j Json<'_>, text: &mut Cow<'j, str>, depth: usize) -> bool {
-        let mut append = |more: Cow<'j, str>| match () {
-            () if more.trim_start().is_empty() => {}
-            () if text.is_empty() => *text = more,
-            () => text.to_mut().extend(["\n", &more]),
-        };
-        match block {
-            _ if depth > MAX_DEPTH => false,
-            Json::String(more) => {
-                append(Cow::Borrowed(more));
-                false
-            }
-            Json::Array(blocks) => {
-                blocks.iter().fold(false, |any, block| self.gather(block, text, depth + 1) | any)
-            }
-            _ if block.text("part_kind") == Some("system-prompt") => {
-                self.instruct("system", block.text("content").unwrap_or_default());
-                false
-            }
-            _ => match not_speech(block) {
-                Some(reason) => {
-                    self.traits.calls_tool |= reason == Reason::ToolTraffic;
-                    self.after_tool |= reason == Reason::ToolTraffic;
-                    if let Some(kept) = self.aside(reason, block) {
-                        append(kept.into());
-                    }
-                    true
-                }
-                None => {
-                    let inner = block
-                        .get("text")
-                        .or_else(|| first_content(block))
-                        .or_else(|| BLOCK_FIELDS.iter().find_map(|key| block.get(key)));
-                    inner.is_some_and(|inner| self.gather(inner, text, depth + 1))
-                }
-            },
-        }
-    }
-}
-
-fn not_speech(block: &Json<'_>) -> Option<Reason> {
-    if block.get("thought") == Some(&Json::Bool(true)) {
-        return Some(Reason::Reasoning);
-    }
-    match BLOCK_TYPE_FIELDS.iter().find_map(|key| block.text(key)) {
-        Some("retry-prompt") => Some(Reason::ToolTraffic),
-        Some(kind) => vocabulary::aside(kind),
-        None if first_content(block).is_some() => None,
-        // Bedrock and Gemini name a block's kind by its one field.
-        None => block
-            .fields()
-            .filter(|(_, value)| matches!(value, Json::Object(_)))
-            .find_map(|(key, _)| vocabulary::aside(key)),
     }
 }

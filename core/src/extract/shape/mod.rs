@@ -1,6 +1,7 @@
 //! Finds the messages in an input or an output, whatever wrote it.
 
 mod answer;
+mod content;
 mod guess;
 mod message;
 mod question;

@@ -31,7 +31,7 @@ fn event_text<'j>(event: &'j Json<'_>) -> Option<&'j str> {
 }
 
 fn server_sent(stream: &str) -> Option<String> {
-    if !stream.starts_with("data: {") && !(stream.starts_with("data: ") && stream.ends_with("\n\n")) {
+    if !stream.strip_prefix("data: ")?.starts_with('{') && !stream.ends_with("\n\n") {
         return None;
     }
     let mut joined = String::new();

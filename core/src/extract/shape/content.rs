@@ -1,0 +1,124 @@
+//! Reads the words of one message out of its blocks or pieces.
+
+use std::borrow::Cow;
+
+use super::message::first_content;
+use super::{MAX_DEPTH, Reader, vocabulary};
+use crate::conversation::Role;
+use crate::extract::Reason;
+use crate::json::Json;
+
+/// Where else a block may have its words.
+const BLOCK_FIELDS: [&str; 7] = [
+    "message_content",
+    "guardContent",
+    "citationsContent",
+    "responseContent",
+    "answer",
+    "response",
+    "completion",
+];
+const BLOCK_TYPE_FIELDS: [&str; 4] = ["type", "block_type", "part_kind", "content_type"];
+
+impl Reader<'_> {
+    /// A Gemini chat keeps each chunk of a streamed reply as a message of its own.
+    pub(super) fn chunks(&mut self, run: &[Json<'_>]) {
+        let mut text = String::new();
+        self.after_tool = false;
+        for part in run.iter().filter_map(|chunk| chunk.get("parts")).flat_map(Json::items) {
+            match part.text("text").filter(|_| not_speech(part).is_none()) {
+                Some(more) => text.push_str(more),
+                None => _ = self.content(Role::Assistant, part),
+            }
+        }
+        self.traits.answered |= self.say(Role::Assistant, &text, &run[0]);
+    }
+
+    /// Takes back the few words with which a request began the reply, to put them before the rest of it.
+    pub fn take_prefill(&mut self, input: &Json<'_>) -> Option<()> {
+        const LONGEST: usize = 200;
+        let last = input.get("body").unwrap_or(input).get("messages")?.items().last()?;
+        let content = last.get("content").filter(|_| last.text("role") == Some("assistant"))?;
+        let text = if let [block] = content.items() { block.text("text") } else { content.as_str() };
+        self.prefill = text.filter(|text| text.len() <= LONGEST)?.to_owned();
+        self.lines.pop_if(|line| !self.texts.is_user(line.text)).map(drop)
+    }
+
+    pub(super) fn system_prompt(&mut self, label: &str, content: &Json<'_>) {
+        let mut text = Cow::Borrowed("");
+        self.gather(content, &mut text, 0);
+        self.instruct(label, &text);
+    }
+
+    /// Reads a string or blocks as one message. Returns whether there was anything in it.
+    pub(super) fn content(&mut self, role: Role, content: &Json<'_>) -> bool {
+        self.after_tool = false;
+        let found = match content {
+            Json::String(text) => self.say(role, text, content),
+            Json::Number(number) => self.say(role, &number.to_string(), content),
+            _ => {
+                let mut text = Cow::Borrowed("");
+                let asides = self.gather(content, &mut text, 0);
+                self.say(role, &text, content) || asides
+            }
+        };
+        self.traits.answered |= found;
+        found
+    }
+
+    /// Joins the blocks that are speech. Returns whether there were others.
+    fn gather<'j>(&mut self, block: &'j Json<'_>, text: &mut Cow<'j, str>, depth: usize) -> bool {
+        let mut append = |more: Cow<'j, str>| match () {
+            () if more.trim_start().is_empty() => {}
+            () if text.is_empty() => *text = more,
+            () => text.to_mut().extend(["\n", &more]),
+        };
+        match block {
+            _ if depth > MAX_DEPTH => false,
+            Json::String(more) => {
+                append(Cow::Borrowed(more));
+                false
+            }
+            Json::Array(blocks) => {
+                blocks.iter().fold(false, |any, block| self.gather(block, text, depth + 1) | any)
+            }
+            _ if block.text("part_kind") == Some("system-prompt") => {
+                self.instruct("system", block.text("content").unwrap_or_default());
+                false
+            }
+            _ => match not_speech(block) {
+                Some(reason) => {
+                    self.traits.calls_tool |= reason == Reason::ToolTraffic;
+                    self.after_tool |= reason == Reason::ToolTraffic;
+                    if let Some(kept) = self.aside(reason, block) {
+                        append(kept.into());
+                    }
+                    true
+                }
+                None => {
+                    let inner = block
+                        .get("text")
+                        .or_else(|| first_content(block))
+                        .or_else(|| BLOCK_FIELDS.iter().find_map(|key| block.get(key)));
+                    inner.is_some_and(|inner| self.gather(inner, text, depth + 1))
+                }
+            },
+        }
+    }
+}
+
+fn not_speech(block: &Json<'_>) -> Option<Reason> {
+    if block.get("thought") == Some(&Json::Bool(true)) {
+        return Some(Reason::Reasoning);
+    }
+    match BLOCK_TYPE_FIELDS.iter().find_map(|key| block.text(key)) {
+        Some("retry-prompt") => Some(Reason::ToolTraffic),
+        Some(kind) => vocabulary::aside(kind),
+        None if first_content(block).is_some() => None,
+        // Bedrock and Gemini name a block's kind by its one field.
+        None => block
+            .fields()
+            .filter(|(_, value)| matches!(value, Json::Object(_)))
+            .find_map(|(key, _)| vocabulary::aside(key)),
+    }
+}
