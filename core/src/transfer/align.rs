@@ -41,6 +41,9 @@ pub(super) fn align(item: &Item<'_>, rows: &[&Stored], now: Millis) -> Vec<Optio
             pairing.pair_followers(|_| true);
         }
     }
+    if !item.is_verbatim() && !rows.is_empty() && pairing.held.contains(&None) {
+        pairing.pair_crowded(&slacks(item.messages));
+    }
     pairing.held
 }
 
@@ -106,6 +109,20 @@ impl Pairing<'_> {
         for index in self.unpaired().into_iter().filter(|index| is_eligible(*index)) {
             let next_row = index.checked_sub(1).and_then(|before| self.held[before]).map(|row| row + 1);
             self.pair(index, next_row.filter(|row| self.is_free_for(index, *row)));
+        }
+    }
+
+    /// The original importer gives one time to traces that began in the same millisecond, so there a row that
+    /// looks like a copy is another saying.
+    fn pair_crowded(&mut self, slack: &[Millis]) {
+        let taken: BTreeSet<_> = self.held.iter().flatten().copied().collect();
+        let copies =
+            self.rows.iter().enumerate().filter(|(index, row)| row.owner.is_none() && !taken.contains(index));
+        let mut copies: BTreeSet<_> = copies.map(|(index, row)| (row.key, row.said_at, index)).collect();
+        for index in self.unpaired() {
+            let (key, time) = (self.keys[index], self.messages[index].timestamp);
+            let copy = copies.range((key, time - slack[index], 0)..(key, time, 0)).next().copied();
+            self.held[index] = copy.and_then(|copy| copies.take(&copy)).map(|copy| copy.2);
         }
     }
 

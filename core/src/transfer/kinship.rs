@@ -12,6 +12,9 @@ use crate::digest;
 use crate::task::{Ledger, PlaceId};
 use crate::time::Millis;
 
+/// How many sessions with the same last two rows are compared. A canned exchange can end thousands.
+const CANDIDATES: usize = 16;
+
 /// The ids that the conversation could have been given: with no thread, that of any of its traces.
 pub(super) fn stems(item: &Item<'_>) -> Vec<String> {
     let conversation = item.conversation;
@@ -39,6 +42,17 @@ pub(super) fn expected_sessions(group: &Group<'_>, ledger: &Ledger) -> BTreeSet<
         ids.extend(conversation.live_session_id.as_deref().map(Rc::from));
     }
     ids
+}
+
+/// Whether a conversation continues traces that are not here, and the checkpoint does not say where they went.
+pub(super) fn has_stray(group: &Group<'_>, ledger: &Ledger) -> bool {
+    group.items.iter().any(|item| {
+        let history = history_length(item);
+        let mut continued = item.digests().take(history);
+        history > 0
+            && remembered(item, ledger, group.place).is_empty()
+            && !continued.any(|digest| ledger.session_completing(group.place, digest).is_some())
+    })
 }
 
 pub(super) fn find_sessions(group: &mut Group<'_>, ledger: &Ledger, stitch: bool) {
@@ -95,24 +109,35 @@ struct Strangers<'s> {
     shelf: &'s Shelf,
     by_digest: HashMap<u64, BTreeMap<Millis, &'s str>>,
     by_row: BTreeSet<(u64, Millis, &'s str)>,
+    /// By the keys of their last two rows.
+    by_ending: HashMap<[u64; 2], BTreeMap<Millis, &'s str>>,
     adopted: HashSet<&'s str>,
 }
 
 impl<'s> Strangers<'s> {
     fn new(shelf: &'s Shelf, items: &[Item<'_>]) -> Self {
         let claimed: HashSet<&str> = items.iter().flat_map(|item| &item.sessions).map(|id| &**id).collect();
-        let mut strangers =
-            Self { shelf, by_digest: HashMap::new(), by_row: BTreeSet::new(), adopted: HashSet::new() };
+        let mut strangers = Self {
+            shelf,
+            by_digest: HashMap::new(),
+            by_row: BTreeSet::new(),
+            by_ending: HashMap::new(),
+            adopted: HashSet::new(),
+        };
         for (id, rows) in shelf.iter().filter(|(id, _)| !claimed.contains(&***id)) {
             let digest = rows.iter().fold(0, |sequence, row| digest::then(sequence, row.key));
             strangers.by_digest.entry(digest).or_default().insert(rows[rows.len() - 1].said_at, id);
+            if let [.., before, last] = &rows[..] {
+                strangers.by_ending.entry([before.key, last.key]).or_default().insert(last.said_at, id);
+            }
             let questions = rows.iter().filter(|row| row.role == Role::User);
             strangers.by_row.extend(questions.map(|row| (row.key, row.said_at, &**id)));
         }
         strangers
     }
 
-    /// The session that holds the first trace's own question, or else one that is exactly its history so far.
+    /// The session that holds the first trace's own question, or else one that is exactly its history so far, or
+    /// else one that ends as its history begins.
     fn adopt(&mut self, item: &Item<'_>) -> Option<&'s str> {
         let question = history_length(item);
         let (key, asked_at, slack) =
@@ -129,8 +154,21 @@ impl<'s> Strangers<'s> {
             let digests: Vec<_> = item.digests().take(question + 1).skip(1).collect();
             let sessions = digests.iter().rev().filter_map(|digest| self.by_digest.get(digest));
             sessions.flat_map(|by_end| by_end.range(..=asked_at).rev()).map(|(_, id)| *id).find(is_free)
-        })?;
+        });
+        let id = id.or_else(|| self.before_window(&item.keys[..question], asked_at).find(is_free))?;
         self.adopted.insert(id);
         Some(id)
+    }
+
+    /// The sessions whose last rows are the start of this history, the longest overlap and the newest first.
+    fn before_window(&self, history: &[u64], asked_at: Millis) -> impl Iterator<Item = &'s str> {
+        (2..=history.len()).rev().flat_map(move |length| {
+            let sessions = self.by_ending.get(&history[length - 2..length]).into_iter();
+            let earlier = sessions.flat_map(move |by_end| by_end.range(..=asked_at).rev().take(CANDIDATES));
+            earlier.map(|(_, id)| *id).filter(move |id| {
+                let last_rows = self.shelf[*id].iter().rev().take(length).map(|row| row.key);
+                last_rows.eq(history[..length].iter().rev().copied())
+            })
+        })
     }
 }

@@ -32,6 +32,7 @@ mod settle;
 mod step;
 mod survey;
 mod undo;
+mod variants;
 mod verify;
 mod watermark;
 mod write;

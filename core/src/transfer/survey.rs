@@ -1,16 +1,17 @@
 //! Finds what the store already holds of some conversations, in as few requests as it can.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::rows::{Stored, recognise};
+use super::variants::Variants;
 use super::{Parcel, Transfer, kinship, naming};
 use crate::conversation::{Conversation, Message};
 use crate::order::Order;
-use crate::store::{Query, Scope};
+use crate::store::{Query, Row, Scope};
 use crate::task::{PlaceId, Stage};
 use crate::time::Millis;
 use crate::{Result, digest};
@@ -126,12 +127,26 @@ impl Transfer {
         }
         let worth_reading: usize =
             group.items.iter().map(|item| ROWS_WORTH_A_REQUEST + item.messages.len()).sum();
+        // Its beginning may be in any session, at any earlier time.
+        let has_stray = self.options.stitch && kinship::has_stray(group, &self.checkpoint.ledger());
+        let from_traces = group.items.iter().filter(|item| !item.is_verbatim());
+        let stems: HashSet<String> = from_traces.flat_map(kinship::stems).collect();
+        let variants = RefCell::new(Variants::of(&group.items));
+        let keep = |row: Row| {
+            let may_vary = has_stray || stems.contains(naming::stem(&row.session_id));
+            let content = may_vary.then(|| row.content.clone());
+            let row = Stored::new(row);
+            if let Some(content) = content {
+                variants.borrow_mut().note(&row, content);
+            }
+            row
+        };
         let mut rows = Vec::new();
-        if held <= worth_reading {
-            rows = self.read(&group.scope, &Query::default(), Stored::new).await?;
+        if held <= worth_reading || has_stray && searching {
+            rows = self.read(&group.scope, &Query::default(), &keep).await?;
         }
         if rows.is_empty() {
-            rows = self.read_sessions(group, searching).await?;
+            rows = self.read_sessions(group, searching, &keep).await?;
         }
         let mut shelf = Shelf::new();
         for row in rows {
@@ -143,17 +158,23 @@ impl Transfer {
             ledger.session(group.place, id).into_iter().for_each(|log| recognise(rows, log));
             rows.order_by_key(|row| row.said_at);
         }
+        variants.borrow().recognise(&group.items, &mut shelf);
         Ok(shelf)
     }
 
-    async fn read_sessions(&self, group: &Group<'_>, searching: bool) -> Result<Vec<Stored>> {
+    async fn read_sessions(
+        &self,
+        group: &Group<'_>,
+        searching: bool,
+        keep: &impl Fn(Row) -> Stored,
+    ) -> Result<Vec<Stored>> {
         let mut ids: BTreeSet<Rc<str>> =
             group.items.iter().flat_map(|item| item.sessions.iter().cloned()).collect();
         if searching {
             ids.extend(kinship::expected_sessions(group, &self.checkpoint.ledger()));
             ids.extend(self.sessions_in_spans(group).await?);
         }
-        let reads = stream::iter(&ids).map(|id| self.read_session(&group.scope, id, Stored::new));
+        let reads = stream::iter(&ids).map(|id| self.read_session(&group.scope, id, keep));
         reads.buffered(self.store.traits().batches_at_once).try_concat().await
     }
 

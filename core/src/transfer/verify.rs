@@ -133,9 +133,12 @@ fn check(group: &Group<'_>, item: &Item<'_>, now: Millis) -> Vec<SessionCheck> {
     // What was stored before these messages began belongs to an earlier part of the thread, whatever its text.
     let start =
         held.iter().flatten().map(|row| rows[*row].said_at).fold(item.messages[0].timestamp, Millis::min);
+    // So does a row of ours from after their end, to a later part.
+    let end = item.messages[item.messages.len() - 1].timestamp;
     let positions: HashMap<_, _> = item.keys.iter().zip(0..).collect();
     for (row, _) in rows.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired) {
-        let repeats = positions.get(&row.key).copied().filter(|_| row.said_at >= start);
+        let is_within = row.said_at >= start && (row.said_at <= end || row.owner.is_none());
+        let repeats = positions.get(&row.key).copied().filter(|_| is_within);
         checks.entry(&row.session).or_default().note(Finding {
             verdict: if repeats.is_some() { Verdict::Doubled } else { Verdict::NotOurs },
             role: row.role,

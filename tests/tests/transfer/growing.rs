@@ -1,9 +1,9 @@
 //! A store that already holds some of a conversation gets only the rest, with or without a checkpoint.
 
-use memferry_core::conversation::{Conversation, Role};
+use memferry_core::conversation::{Conversation, Role, split};
 use memferry_core::transfer::HoldReason;
 
-use crate::world::{LAST_WEEK, World, part, resent, saying, texts, threadless, turns};
+use crate::world::{LAST_WEEK, World, part, resent, saying, shaped, texts, threadless, turns};
 
 fn repetitive() -> Conversation {
     saying("a", &["yes", "ok", "no", "fine", "yes", "ok", "yes", "ok"])
@@ -11,7 +11,7 @@ fn repetitive() -> Conversation {
 
 /// Imports each in turn, then each again, in a scope that is small enough to read whole and in one that is not.
 async fn assert_nights_give(nights: &[Conversation], expected: &Conversation) {
-    for (keeps_checkpoint, crowd) in [(true, 0), (false, 0), (true, 300)] {
+    for (keeps_checkpoint, crowd) in [(true, 0), (false, 0), (true, 300), (false, 300)] {
         let world = World::new();
         let others: Vec<_> =
             (0..crowd).map(|index| world.insert("other", Role::User, "yes", LAST_WEEK + index)).collect();
@@ -82,6 +82,11 @@ async fn a_reply_that_comes_late_is_extracted_and_its_question_stays_the_first_t
 async fn a_threadless_conversation_stays_in_the_session_where_it_began() {
     let whole = threadless(turns("a", 4));
     let start = Conversation { trace_ids: whole.trace_ids[..2].to_vec(), ..part(&whole, 0..4) };
+    assert_nights_give(
+        &[start.clone(), threadless(resent(&whole, 2, 4)), threadless(resent(&whole, 4, 6))],
+        &whole,
+    )
+    .await;
     assert_nights_give(&[start, threadless(resent(&whole, 0, 6))], &whole).await;
     assert_nights_give(&[whole.clone(), threadless(resent(&whole, 0, 4))], &whole).await;
     assert_nights_give(&[threadless(resent(&whole, 0, 4)), whole.clone()], &whole).await;
@@ -105,6 +110,45 @@ async fn a_session_that_the_original_began_gets_only_the_turns_that_it_lacks() {
     assert_eq!((report.already_there, report.imported_messages, world.texts().len()), (6, 2, 14));
     assert_eq!(world.import(&[&conversation]).await.writes, 0);
     assert_eq!((world.undo(&report.task_id).await.rows, world.texts().len()), (2, 12));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_row_that_the_original_left_uncleaned_counts_as_its_turn() {
+    let key = format!("my key is sk-proj-{}", "aB3dE5gH7jK9mN1p".repeat(3));
+    let raw =
+        saying("a", &[&key, "<think>hm</think>Noted.", "Current task: Which tent?\nBe brief.", "This one."]);
+    let clean = saying("a", &["my key is [REDACTED]", "Noted.", "Which tent?", "This one.", "ok", "Bye."]);
+    let world = World::new();
+    world.import_as_the_original(&raw, 2);
+    world.insert(&raw.session_id, Role::User, "it took a while", clean.messages[4].timestamp);
+    assert_eq!(world.import(&[&clean]).await.imported_messages, 2);
+    assert_eq!(world.verify(&[&clean]).await.counts.same, 6);
+}
+
+#[tokio::test(start_paused = true)]
+async fn so_do_its_pieces_that_were_cut_elsewhere() {
+    let (world, reply) =
+        (World::new(), (0..2500).map(|word| format!("w{word}")).collect::<Vec<_>>().join(" "));
+    let mut clean = shaped("a", "UAA");
+    clean.messages[2].timestamp = clean.messages[1].timestamp + 1;
+    clean.messages[1..]
+        .iter_mut()
+        .zip(split(&reply))
+        .for_each(|(message, piece)| message.content = piece.into());
+    for (piece, time) in split(&format!("<think>{}</think>{reply}", "hm ".repeat(3000))).zip(0..) {
+        world.insert(&clean.session_id, Role::Assistant, piece, clean.messages[1].timestamp + time);
+    }
+    assert_eq!(world.import(&[&clean]).await.already_there, 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn and_its_repeats_that_share_a_millisecond() {
+    let (world, mut quick) = (World::new(), saying("a", &["yes", "ok", "yes", "ok"]));
+    for (message, position) in quick.messages.iter_mut().zip(0..) {
+        message.timestamp = LAST_WEEK + position;
+        world.insert(&quick.session_id, message.role, &message.content, LAST_WEEK + position % 2);
+    }
+    assert_eq!(world.import(&[&quick]).await.writes, 0);
 }
 
 #[tokio::test(start_paused = true)]

@@ -14,6 +14,8 @@ async fn it_tells_same_from_missing_from_doubled_from_not_ours_and_writes_nothin
         Counts { same: 4, not_ours: 2, ..Counts::default() }
     );
 
+    assert!(world.verify(&[&part(&conversation, 0..2)]).await.counts.is_exact());
+
     let rows = world.gateway.rows();
     world.gateway.remove(&rows[0].id);
     world.gateway.insert(rows[2].clone());
