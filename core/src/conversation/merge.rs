@@ -7,6 +7,9 @@ use super::exchange::{Exchange, Origin, Words};
 use super::history::Said;
 use super::similar::similar;
 use crate::extract::{TextId, Traits};
+use crate::time::Millis;
+
+const REGENERATION_WINDOW: Millis = 10 * 60 * 1000;
 
 pub struct Merger<'c> {
     words: &'c Words,
@@ -44,9 +47,19 @@ impl<'c> Merger<'c> {
         let mut questions =
             exchanges.clone().filter_map(|exchange| self.words.question(exchange)).map(|(text, _)| text);
         let first = questions.next();
-        let new_turns_only = !exchanges.any(has_history) && questions.any(|text| Some(text) != first);
+        let mut pairs = exchanges.clone().zip(exchanges.clone().skip(1));
+        let new_turns_only = !exchanges.any(has_history)
+            && (questions.any(|text| Some(text) != first)
+                || pairs.any(|(earlier, later)| self.is_said_again(earlier, later)));
         self.tree.clear();
         self.thread = Thread { new_turns_only, ..Thread::default() };
+    }
+
+    /// A regeneration comes soon after the reply, and gives another one.
+    fn is_said_again(&self, earlier: &Exchange, later: &Exchange) -> bool {
+        let Some(reply) = self.words.reply_text(earlier) else { return false };
+        let pause = later.asked_in.time - earlier.replied_in.time;
+        pause > REGENERATION_WINDOW || pause > 0 && self.words.reply_text(later) == Some(reply)
     }
 
     pub fn spoken(&self) -> Vec<Spoken> {

@@ -25,6 +25,8 @@ fn the_same_input_again_is_told_apart() {
     };
     check([
         (thread(&[("u:joke", "A"), ("u:joke", "B")]), "u:joke | a:A | a:B"),
+        (thread(&[("u:yes", "A"), ("u:yes", "A")]), "u:yes | a:A | u:yes | a:A"),
+        (vec![call(0, &["u:joke"], "A"), call(60, &["u:joke"], "B")], "u:joke | a:A | u:joke | a:B"),
         (thread(&[("u:go", "A"), ("u:go", "B"), ("u:stop", "C")]), "u:go | a:A | u:go | a:B | u:stop | a:C"),
         (thread(&[("u:hi", "A"), ("u:go", ""), ("u:go", ""), ("u:go", "B")]), "u:hi | a:A | u:go | a:B"),
         (
