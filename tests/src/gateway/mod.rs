@@ -43,6 +43,8 @@ pub struct Settings {
     pub model_down: bool,
     /// There is no `/v2/pipeline/status`.
     pub service_mode: bool,
+    /// There are no routes for L2 and L3.
+    pub no_summaries: bool,
     /// The pipeline never goes idle.
     pub always_busy: bool,
     /// A write that lacks a user or an agent is refused.

@@ -114,7 +114,9 @@ impl State {
         if path == "/health" || method == "OPTIONS" {
             return Answer::json(200, &json!({ "status": "ok" }));
         }
-        if !path.starts_with("/v3/") && !path.starts_with("/v2/") {
+        let is_lacked =
+            self.settings.no_summaries && (path.contains("/scenario/") || path.contains("/core/"));
+        if is_lacked || !path.starts_with("/v3/") && !path.starts_with("/v2/") {
             return not_found();
         }
         if request.body.len() > MOST_BODY_BYTES {

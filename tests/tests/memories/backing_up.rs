@@ -196,3 +196,13 @@ async fn a_backup_that_does_not_match_its_manifest_writes_nothing() {
         assert_eq!(second.rows().is_empty(), refusal.is_some());
     }
 }
+
+#[tokio::test]
+async fn a_gateway_with_no_l2_or_l3_gives_the_rest_and_says_so() {
+    let (world, disk) = (World::new().await, Disk::default());
+    remember(&world, "ann", "persona", "A", "s");
+    world.gateway.configure(|settings| settings.no_summaries = true);
+    let manifest = world.export(world.memory_core("ann"), Filter::default(), &disk).await.unwrap().manifest;
+    assert_eq!(manifest.memories, 1);
+    assert!(manifest.notes.iter().any(|note| note.en.contains("does not serve L2")));
+}

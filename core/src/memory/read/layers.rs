@@ -73,7 +73,19 @@ impl<'a> Layers<'a> {
             pass.feed_made(records.collect()).await?;
         }
         self.read_l1(scope, &carried_texts, pass).await?;
-        self.read_l2_and_l3(scope, pass).await?;
+        match self.read_l2_and_l3(scope, pass).await {
+            // The address has just served L1, so it is the route that is missing.
+            Err(error) if error.code == ErrorCode::WrongAddress => {
+                let note = text!(
+                    "This Gateway does not serve L2 scenario files or the L3 profile, so the summaries are not all there.",
+                    "这个 Gateway 不提供 L2 场景文件或 L3 画像，因此摘要并不完整。"
+                );
+                if !pass.coverage.notes.contains(&note) {
+                    pass.coverage.notes.push(note);
+                }
+            }
+            other => other?,
+        }
         Ok(scan.other_sessions)
     }
 
