@@ -18,6 +18,8 @@ const SETTLING_MS: Millis = 10 * MINUTE_MS;
 const LOOK_BACK_MS: [Millis; 4] = [0, 60 * MINUTE_MS, 24 * 60 * MINUTE_MS, 30 * 24 * 60 * MINUTE_MS];
 /// Up to this many threads are asked for by name whatever the project's size, which downloads nothing spare.
 const FEW_THREADS: u64 = 10;
+/// Each costs a request on every run, and some never end.
+const MOST_UNFINISHED: usize = 20;
 
 /// How far a project has been read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,8 +28,20 @@ pub struct Watermark {
     pub project_id: String,
     /// Every trace that last changed before this has been read.
     pub changed_before: Millis,
+    /// How many traces had been created by then. More means that some have been added with old dates.
+    #[serde(default)]
+    pub created_before: usize,
+    /// The newest of the traces that had not ended.
+    #[serde(default)]
+    pub unfinished: Vec<String>,
     /// Other options, or another version, may find conversations where these found none.
     pub fingerprint: String,
+}
+
+enum Changes {
+    Read,
+    /// Traces have come that no date tells from the old ones.
+    Backdated,
 }
 
 pub struct Nightly<'a> {
@@ -75,10 +89,9 @@ impl<'a> Nightly<'a> {
                 match read {
                     // An older server lacks one of the filters.
                     Err(error) if error.code == ErrorCode::BadInput => {}
-                    other => {
-                        other?;
-                        continue;
-                    }
+                    Err(error) => return Err(error),
+                    Ok(Changes::Read) => continue,
+                    Ok(Changes::Backdated) => {}
                 }
             }
             let stretch = opik.client.head(&Listing::traces(&project.id)).await?;
@@ -86,13 +99,16 @@ impl<'a> Nightly<'a> {
             whole.push((&project.id, stretch));
         }
         for (project_id, stretch) in whole {
-            let mut latest = 0;
+            let mut read = Vec::new();
             let mut add = |trace: Json<'_>| {
-                latest = latest.max(Brief::of(&trace).changed);
+                read.push(Brief::of(&trace));
                 intake.trace(project_id, trace);
             };
             opik.stretch(&Listing::traces(project_id), &stretch, &mut add).await?;
-            self.mark(project_id, latest);
+            // A server that does not date its traces cannot be asked for the new ones.
+            if read.iter().all(|brief| brief.created > 0) {
+                self.mark(project_id, 1, 0, &read);
+            }
         }
         Ok(())
     }
@@ -110,18 +126,25 @@ impl<'a> Nightly<'a> {
     }
 
     /// A thread that the user points at in the payload is not one that Opik can look up.
-    fn mark_of(&self, project_id: &str) -> Option<Millis> {
+    fn mark_of(&self, project_id: &str) -> Option<&'a Watermark> {
         let mark = self
             .since
             .iter()
             .find(|mark| mark.project_id == project_id && mark.fingerprint == self.fingerprint);
-        mark.filter(|_| self.options.mapping.thread.is_none()).map(|mark| mark.changed_before)
+        mark.filter(|_| self.options.mapping.thread.is_none())
     }
 
-    fn mark(&mut self, project_id: &str, latest_change: Millis) {
+    /// `older` traces were created before `since`, and `read` has all the others.
+    fn mark(&mut self, project_id: &str, since: Millis, older: usize, read: &[Brief]) {
+        let after_all = read.iter().map(|brief| brief.changed + 1).fold(since, Millis::max);
+        let changed_before = after_all.min(self.started - SETTLING_MS);
+        let newer = read.iter().filter(|brief| (since..changed_before).contains(&brief.created));
+        let unfinished = read.iter().filter(|brief| !brief.has_ended).take(MOST_UNFINISHED);
         self.next.push(Watermark {
             project_id: project_id.to_owned(),
-            changed_before: (latest_change + 1).min(self.started - SETTLING_MS),
+            changed_before,
+            created_before: older + newer.count(),
+            unfinished: unfinished.map(|brief| brief.id.clone()).collect(),
             fingerprint: self.fingerprint.clone(),
         });
     }
@@ -130,10 +153,14 @@ impl<'a> Nightly<'a> {
         &mut self,
         opik: &mut Streamer,
         project_id: &str,
-        mark: Millis,
+        watermark: &Watermark,
         intake: &mut Intake<'_>,
-    ) -> Result<()> {
-        let all = Listing::traces(project_id);
+    ) -> Result<Changes> {
+        let (all, mark) = (Listing::traces(project_id), watermark.changed_before);
+        let older = opik.client.head(&all.clone().with_time("created_at", "<", mark)).await?.count as usize;
+        if older > watermark.created_before {
+            return Ok(Changes::Backdated);
+        }
         let unchanged = all.clone().with_time("last_updated_at", "<", mark);
         let mut changed = Vec::new();
         // The client stamps an update, so a trace that is sent late is new only by the time of its arrival.
@@ -148,13 +175,31 @@ impl<'a> Nightly<'a> {
             };
             opik.stretch(&listing, &stretch, &mut add).await?;
         }
+        // And an ending that is sent late is new by no time at all.
+        let mut waiting = Vec::new();
+        for id in &watermark.unfinished {
+            if changed.iter().any(|brief| brief.id == *id) {
+                continue;
+            }
+            let trace = match opik.client.trace(id).await {
+                Err(error) if error.code == ErrorCode::NotFound => continue,
+                other => other?,
+            };
+            let brief = Brief::of(&trace);
+            if brief.has_ended {
+                changed.push(brief);
+                intake.trace(project_id, trace);
+            } else {
+                waiting.push(brief);
+            }
+        }
         self.changed.extend(changed.iter().map(|brief| brief.id.clone()));
         self.read_threads(opik, project_id, &changed, intake).await?;
         read_threadless(opik, project_id, &changed, intake).await?;
 
         self.partial.insert(project_id.to_owned());
-        self.mark(project_id, changed.iter().map(|brief| brief.changed).fold(mark - 1, Millis::max));
-        Ok(())
+        self.mark(project_id, mark, older, &changed.into_iter().chain(waiting).collect::<Vec<_>>());
+        Ok(Changes::Read)
     }
 
     async fn read_threads(

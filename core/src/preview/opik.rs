@@ -11,7 +11,7 @@ use crate::order::Order;
 use crate::source::opik::{Client, Index, Project, Streamer, span_place};
 use crate::source::{Place, Record, RecordKind};
 use crate::task::{Monitor, Stage};
-use crate::{Result, Text, error, text};
+use crate::{ErrorCode, Result, Text, error, text};
 
 const TRACES_A_REPORT: u64 = 50;
 
@@ -103,7 +103,10 @@ pub async fn load(
         let mut add = |json: Json<'_>| {
             intake.collector.add(&Record { kind: RecordKind::Span, place: span_place(&json), json });
         };
-        opik.spans(&project[0].project_id, &traces, &mut add).await?;
+        match opik.spans(&project[0].project_id, &traces, &mut add).await {
+            Err(error) if error.code == ErrorCode::NotFound => warnings.push(no_spans(traces.len())),
+            other => other?,
+        }
     }
 
     let mut preview = intake.collector.finish();
@@ -161,6 +164,13 @@ async fn read_oldest(
         opik.chosen(index, &|brief| chosen.contains(&brief.id), &mut add).await?;
     }
     Ok(())
+}
+
+fn no_spans(traces: usize) -> Text {
+    text!(
+        "This Opik does not serve spans, so {traces} trace(s) that may need them were read without.",
+        "这个 Opik 不提供 span，因此 {traces} 条可能需要 span 的 trace 只读取了自身的内容。"
+    )
 }
 
 fn only_public() -> Text {

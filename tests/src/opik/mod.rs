@@ -40,6 +40,8 @@ pub struct Settings {
     pub requests_a_minute: Option<usize>,
     /// As for a very large project.
     pub unsortable: bool,
+    /// Routes that are a 404, as on an older server, such as `traces/search`.
+    pub lacks: Vec<String>,
     /// A pause before each line of a stream.
     pub line_delay_ms: u64,
 }

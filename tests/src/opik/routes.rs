@@ -57,6 +57,9 @@ impl State {
         let query = Query::parse(&parameters);
         self.calls.push(Call { route: route.to_owned(), parameters, full_rows: 0 });
 
+        if self.settings.lacks.iter().any(|lacked| lacked == route) {
+            return Ok(reply::error(404, "HTTP 404 Not Found"));
+        }
         let key = self.settings.api_key.as_deref();
         let is_known = key.is_none() || header("authorization") == key;
         match header("comet-workspace") {

@@ -98,3 +98,17 @@ async fn a_trace_past_a_limit_is_reported_and_the_rest_are_read() {
     assert_eq!(loaded.preview.traces.len(), 2);
     assert!(loaded.problems.listed[0].message.en.contains(&trace_id(1)));
 }
+
+#[tokio::test]
+async fn a_server_with_no_search_and_no_spans_is_read_by_pages() {
+    let opik = Opik::new(opik::Settings {
+        lacks: vec!["traces/search".into(), "spans".into()],
+        ..Default::default()
+    });
+    (0..25).for_each(|number| opik.add(trace(number)));
+    opik.add(with(trace(25), json!({ "input": null, "output": null, "span_count": 1, "llm_span_count": 1 })));
+    let loaded = read_opik(&opik, pages_of(10)).await.unwrap();
+    assert_eq!((loaded.preview.conversations.len(), loaded.warnings.len()), (25, 1));
+    let oldest = read_opik(&opik, Query { max_traces: 1, ..pages_of(10) }).await.unwrap();
+    assert_eq!(words(&oldest), [["问题 0", "answer 0"]]);
+}

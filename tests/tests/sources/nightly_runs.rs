@@ -63,13 +63,14 @@ async fn grown_threads_come_whole() {
 #[tokio::test]
 async fn a_trace_that_finishes_later_or_is_sent_late_is_not_missed() {
     let opik = opik_with(20);
-    opik.add(with(trace(3), json!({ "output": null, "end_time": null })));
+    [3, 4].into_iter().for_each(|at| opik.add(with(trace(at), json!({ "output": null, "end_time": null }))));
     let first = read_opik(&opik, Query::default()).await.unwrap();
     let now = time::format(START + 86_400_000);
     opik.add(with(trace(3), json!({ "last_updated_at": now })));
+    opik.add(trace(4));
     opik.add(with(trace(5), json!({ "id": trace_id(LATER), "thread_id": "late", "created_at": now })));
     let (second, _) = next_night(&opik, &first).await;
-    assert_eq!(words(&second), [["问题 3", "answer 3"], ["问题 5", "answer 5"]]);
+    assert_eq!(words(&second), [["问题 3", "answer 3"], ["问题 4", "answer 4"], ["问题 5", "answer 5"]]);
 }
 
 #[tokio::test]
@@ -99,4 +100,14 @@ async fn other_options_read_everything_again() {
     let source = Source::Opik(connect(&opik, link("")).await.unwrap(), since(&first));
     let options = Options { include_system: true, ..Options::default() };
     assert_eq!(load(&source, &options, &Monitor::silent(), None).await.unwrap().preview.traces.len(), 5);
+}
+
+#[tokio::test]
+async fn a_trace_that_is_added_with_old_dates_is_not_missed() {
+    let opik = opik_with(20);
+    let first = read_opik(&opik, Query::default()).await.unwrap();
+    opik.add(with(trace(5), json!({ "id": trace_id(LATER), "thread_id": "restored" })));
+    let (second, _) = next_night(&opik, &first).await;
+    assert_eq!(second.preview.conversations.len(), 21);
+    assert_eq!(next_night(&opik, &second).await.1, 0);
 }

@@ -126,6 +126,14 @@ export type Watermark = { project_id: string,
  */
 changed_before: number, 
 /**
+ * How many traces had been created by then. More means that some have been added with old dates.
+ */
+created_before: number, 
+/**
+ * The newest of the traces that had not ended.
+ */
+unfinished: Array<string>, 
+/**
  * Other options, or another version, may find conversations where these found none.
  */
 fingerprint: string, };

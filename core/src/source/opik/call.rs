@@ -168,7 +168,7 @@ impl Client {
                 "{base} redirects elsewhere, perhaps to https or a sign-in page; paste the address that the browser ends up at.",
                 "{base} 重定向到了别处（可能是 https 或登录页）；请粘贴浏览器最终显示的地址。"
             ),
-            404 => error!(
+            404 | 405 => error!(
                 NotFound,
                 "Opik did not find what was asked for ({reason}); check the link and the project.",
                 "Opik 没有找到请求的内容（{reason}）；请检查链接和项目。"

@@ -47,7 +47,9 @@ pub struct Brief {
     pub id: String,
     pub thread: Option<String>,
     pub start: Millis,
+    pub created: Millis,
     pub changed: Millis,
+    pub has_ended: bool,
 }
 
 #[derive(Deserialize)]
@@ -115,6 +117,23 @@ impl Listing {
         Self { light: true, ..self }
     }
 
+    /// The path and query of a page, counted from 1.
+    pub(super) fn page<'a>(
+        &self,
+        number: u64,
+        size: u64,
+        settings: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> String {
+        let mut query = Serializer::new(String::new());
+        query.append_pair("project_id", &self.project_id).append_pair("page", &number.to_string());
+        query.append_pair("size", &size.to_string()).append_pair("strip_attachments", "true");
+        query.extend_pairs(self.trace_id.iter().map(|id| ("trace_id", id)));
+        if !self.filters.is_empty() {
+            query.append_pair("filters", &serde_json::to_string(&self.filters).unwrap_or_default());
+        }
+        format!("{}?{}", self.path(), query.extend_pairs(settings).finish())
+    }
+
     fn path(&self) -> &'static str {
         if self.of_spans { "v1/private/spans" } else { "v1/private/traces" }
     }
@@ -127,6 +146,8 @@ impl Brief {
             id: trace.text("id").unwrap_or_default().to_owned(),
             thread: trace.text("thread_id").filter(|id| !id.trim().is_empty()).map(str::to_owned),
             start: time("start_time").or_else(|| time("created_at")).unwrap_or_default(),
+            created: time("created_at").unwrap_or_default(),
+            has_ended: time("end_time").is_some(),
             changed: time("last_updated_at").max(time("created_at")).unwrap_or_default(),
         }
     }
@@ -153,17 +174,9 @@ impl Client {
 
     /// The one row at a position, counted from 1 and from the newest id, or from the earliest start.
     pub(super) async fn row(&self, listing: &Listing, position: u64, by_start: bool) -> Result<Page> {
-        let mut query = Serializer::new(String::new());
-        query.append_pair("project_id", &listing.project_id).append_pair("page", &position.to_string());
-        query.extend_pairs([("size", "1"), ("truncate", "true"), ("strip_attachments", "true")]);
-        query.extend_pairs(listing.trace_id.iter().map(|id| ("trace_id", id)));
-        if !listing.filters.is_empty() {
-            query.append_pair("filters", &serde_json::to_string(&listing.filters).unwrap_or_default());
-        }
-        if by_start {
-            query.append_pair("sorting", r#"[{"field":"start_time","direction":"ASC"}]"#);
-        }
-        self.get(&format!("{}?{}", listing.path(), query.finish())).await
+        let sorting = ("sorting", r#"[{"field":"start_time","direction":"ASC"}]"#);
+        let settings = [("truncate", "true")].into_iter().chain(by_start.then_some(sorting));
+        self.get(&listing.page(position, 1, settings)).await
     }
 
     pub(super) fn search(&self, listing: &Listing, after: Option<&str>, limit: u64) -> crate::ports::Request {

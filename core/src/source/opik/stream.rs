@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use foldhash::HashSet;
+
 use super::call::{Failure, SERVICE, Tries};
 use super::listing::Stretch;
 use super::{Client, Listing};
@@ -10,11 +12,13 @@ use crate::json::Json;
 use crate::source::problem::Flaw;
 use crate::source::{Decoded, Line, Lines, MAX_TRACE_BYTES, Problem, Problems};
 use crate::task::Monitor;
-use crate::{Result, Text, error, text};
+use crate::{ErrorCode, Result, Text, error, text};
 
 /// Opik's own limit, and the most that its 30 requests a minute allow.
 const LARGEST_BATCH: u64 = 2000;
 const SMALLEST_BATCH: u64 = 50;
+/// A page is held whole.
+const LARGEST_PAGE: u64 = 100;
 
 pub type Each<'a> = &'a mut dyn FnMut(Json<'_>);
 
@@ -85,6 +89,9 @@ impl Streamer {
                 Ok(()) if has_moved => continue,
                 Ok(()) if cursor.counted >= stretch.count || self.is_at_end(listing, &cursor).await? => break,
                 Ok(()) => Failure::Passing(fell_short(cursor.counted, stretch.count)),
+                Err(Failure::Final(error)) if error.code == ErrorCode::NotFound && cursor.counted == 0 => {
+                    return self.pages(listing, stretch, each).await;
+                }
                 Err(failure) => failure,
             };
             if let Failure::Passing(_) = failure {
@@ -93,6 +100,34 @@ impl Streamer {
             self.client.wait_out(failure, &mut tries).await?;
         }
         Ok(())
+    }
+
+    /// For a server with no search route. New rows make a page repeat, but a deletion can make it skip.
+    async fn pages(&self, listing: &Listing, stretch: &Stretch, each: Each<'_>) -> Result<()> {
+        let is_wanted = |id: &str| {
+            stretch.after.as_deref().is_none_or(|after| id < after)
+                && stretch.until.as_deref().is_none_or(|until| id >= until)
+        };
+        let (mut seen, mut given) = (HashSet::default(), 0);
+        for number in 1.. {
+            let path = listing.page(number, self.batch.min(LARGEST_PAGE), [("truncate", "false")]);
+            let body = self.client.call(self.client.request(&path, None)).await?;
+            let text = String::from_utf8_lossy(&body);
+            let page = Json::parse_lenient(&text).map_err(|_| self.client.not_opik(&body))?;
+            let rows = page.get("content").map_or(&[][..], |content| content.items());
+            let before = seen.len();
+            for row in rows {
+                if row.text("id").is_some_and(|id| seen.insert(id.to_owned()) && is_wanted(id)) {
+                    given += 1;
+                    each(row.clone());
+                }
+            }
+            if seen.len() == before || stretch.until.is_some() && given >= stretch.count {
+                break;
+            }
+            self.monitor.proceed().await?;
+        }
+        if given < stretch.count { Err(fell_short(given, stretch.count)) } else { Ok(()) }
     }
 
     /// Fewer rows than were counted is right only if the others have been deleted since.
