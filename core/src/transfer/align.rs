@@ -134,15 +134,26 @@ impl Pairing<'_> {
         }
     }
 
-    /// A later row counts if it may have come as history or as a repair. One that stands alone after the
-    /// conversation's end was said then.
+    /// A later row counts if it may have come as history or as a repair. A row or a turn that stands alone
+    /// after the conversation's end was said then.
     fn pair_later(&mut self) {
         let end = self.messages[self.messages.len() - 1].timestamp + REPAIR_MS;
         let rows = self.rows;
-        self.free.retain(|&(_, time, index)| {
-            let mut neighbours =
-                [index.wrapping_sub(1), index + 1].into_iter().filter_map(|other| rows.get(other));
-            time <= end || neighbours.any(|other| other.said_at.abs_diff(time) == 1)
+        let is_near = |row: usize, other: usize, most: Millis| {
+            let pair = rows.get(row).zip(rows.get(other));
+            pair.is_some_and(|(row, other)| (1..=most).contains(&(row.said_at - other.said_at).abs()))
+        };
+        let opens_lone_turn = |row: usize| {
+            matches!(rows.get(row..row.saturating_add(2)), Some([question, reply])
+                if question.role == Role::User && reply.role == Role::Assistant)
+                && is_near(row, row + 1, 1)
+                && !is_near(row, row.wrapping_sub(1), REPAIR_MS)
+                && !is_near(row + 1, row + 2, 1)
+        };
+        self.free.retain(|&(_, time, row)| {
+            let before = row.wrapping_sub(1);
+            let is_in_a_run = is_near(row, before, 1) || is_near(row, row + 1, 1);
+            time <= end || is_in_a_run && !opens_lone_turn(row) && !opens_lone_turn(before)
         });
         for index in self.unpaired() {
             let row = self.candidates(index, self.messages[index].timestamp, Millis::MAX).next();

@@ -152,6 +152,14 @@ async fn and_its_repeats_that_share_a_millisecond() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_same_words_in_a_later_turn_of_someone_elses_are_not_ours() {
+    let (world, conversation) = (World::new(), saying("a", &["yes", "ok"]));
+    world.insert(&conversation.session_id, Role::User, "yes", LAST_WEEK + 60_000);
+    world.insert(&conversation.session_id, Role::Assistant, "ok", LAST_WEEK + 60_001);
+    assert_eq!(world.import(&[&conversation]).await.imported_messages, 2);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_session_that_was_captured_live_is_left_out() {
     let world = World::new();
     let proxied = |id: &str| Conversation { live_session_id: Some(id.into()), ..turns(id, 1) };
