@@ -10,6 +10,7 @@ use memferry_core::{Result, error, text};
 use super::workplace::Workplace;
 use crate::args::{DestinationArgs, PatienceArgs, StateArgs, require_memory_key};
 use crate::console::{Console, one_line};
+use crate::environment::variable;
 use crate::ports::{self, StateFile};
 
 #[derive(clap::Args)]
@@ -109,10 +110,16 @@ async fn chosen_task(args: &Args) -> Result<Task> {
     ))
 }
 
+/// Only a flag counts: a variable is a standing default, which the import's own flags may have overridden.
 fn contradicts(given: &Scope, used: &Scope) -> bool {
-    let pairs =
-        [(&given.team_id, &used.team_id), (&given.agent_id, &used.agent_id), (&given.user_id, &used.user_id)];
-    pairs.into_iter().any(|(given, used)| !given.is_empty() && given != used)
+    let ids = [
+        ("MEMORY_CORE_TEAM_ID", &given.team_id, &used.team_id),
+        ("MEMORY_CORE_AGENT_ID", &given.agent_id, &used.agent_id),
+        ("MEMORY_CORE_USER_ID", &given.user_id, &used.user_id),
+    ];
+    ids.into_iter().any(|(name, given, used)| {
+        !given.is_empty() && given != used && variable(name).as_ref() != Some(given)
+    })
 }
 
 fn show(plan: &UndoPlan, console: &Console) {

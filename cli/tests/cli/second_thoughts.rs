@@ -76,6 +76,14 @@ fn undo_does_not_guess_when_the_last_import_was_for_another_user() {
 }
 
 #[test]
+fn undo_takes_back_an_import_whose_flag_overrode_the_environment() {
+    let harbour = Harbour::new(&turns(1, 1).0);
+    harbour.run(&["import", "--user-id", "someone-else"]).succeeded();
+    harbour.run(&["undo", "--yes"]).succeeded();
+    assert!(harbour.stored().is_empty());
+}
+
+#[test]
 fn deleting_a_task_keeps_what_it_wrote() {
     let (harbour, texts) = imported(1, 1);
     let task = harbour.run(&["tasks", "--json"]).succeeded().json()[0]["id"].as_str().unwrap().to_owned();
