@@ -39,6 +39,16 @@ async function boot() {
   globalThis.link = link;
 }
 
+/** Runs in the worker. On a fast disk a whole import can pass between two progress reports. */
+function slowDownCommits() {
+  const { set } = Object.getOwnPropertyDescriptor(IDBTransaction.prototype, "oncomplete");
+  Object.defineProperty(IDBTransaction.prototype, "oncomplete", {
+    set(listener) {
+      set.call(this, (event) => setTimeout(listener, 150, event));
+    },
+  });
+}
+
 /** Opens a tab with a worker in it. `url` is the page's, with the relay's token if it has one. */
 export async function openTab(context, url) {
   const page = await context.newPage();
@@ -80,15 +90,17 @@ export async function openTab(context, url) {
         Object.fromEntries(await Promise.all(Object.entries(link.downloads).map(async ([name, blob]) => [name, await blob.text()]))),
       ),
     /** Has the page do `"close"` or `"pause"` the moment that a task has written something. */
-    onFirstWrite: (action) =>
-      page.evaluate((what) => {
+    async onFirstWrite(action) {
+      await page.workers()[0].evaluate(slowDownCommits);
+      await page.evaluate((what) => {
         link.onTask = ({ task, progress }) => {
           if (progress?.stage !== "writing" || progress.done === 0) return;
           link.onTask = () => {};
           if (what === "close") link.worker.terminate();
           link.interrupted = what === "close" ? true : link.call({ PauseTask: task.id });
         };
-      }, action),
+      }, action);
+    },
     interrupted: () => poll(() => page.evaluate(() => link.interrupted)),
   };
 }
