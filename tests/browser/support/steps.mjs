@@ -57,9 +57,9 @@ export async function openOpikLink(page, link, { projects = [], limit } = {}, ti
 export async function describeMemoryCore(page, { url, serviceId, key = "", userId }) {
   await page.locator(".picker").click();
   await button(dialog(page), "Memory Core").click();
-  await page.getByLabel("Address").fill(url);
-  await page.getByLabel("Service id").fill(serviceId);
-  await page.getByLabel("API key").fill(key);
+  await dialog(page).getByLabel("Address").fill(url);
+  await dialog(page).getByLabel("Service id").fill(serviceId);
+  await dialog(page).getByLabel("API key").fill(key);
   if (userId) await dialog(page).getByLabel("User id").fill(userId);
 }
 
