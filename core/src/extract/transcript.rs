@@ -150,8 +150,14 @@ impl Transcript {
         let same = |a: &[Line], b: &[Line]| a.iter().map(|line| line.text).eq(b.iter().map(|line| line.text));
 
         if let Some(last) = last_question(output) {
-            // The output holds the input.
+            // The output holds the input, perhaps with its quotes or spacing tidied.
+            let letters = |line: &Line| texts[line.text].text.chars().filter(|c| c.is_alphanumeric());
+            let tidied = || {
+                letters(&output[last]).next().is_some()
+                    && letters(&output[last]).eq(letters(&input[question]))
+            };
             let echo = output.iter().rposition(|line| line.text == input[question].text);
+            let echo = echo.or_else(|| tidied().then_some(last));
             let unwanted = match echo {
                 Some(echo) if echo >= question => 0..self.asked,
                 Some(echo) => question + 1..self.asked + echo + 1,

@@ -176,3 +176,10 @@ fn stitching_stops_at_a_person_a_project_or_the_option() {
         assert_eq!(count(&[traces[0].clone(), with(traces[1].clone(), other)], false), 2);
     }
 }
+
+#[test]
+fn a_question_that_the_returned_state_spells_differently_is_there_once() {
+    let asked = json!({"messages": messages(&["u:I’m\u{a0}back"])});
+    let state = json!({"messages": messages(&["u:Hi", "a:Hello", "u:I'm back", "a:Welcome"])});
+    check([(vec![trace(1, asked, state)], "u:Hi | a:Hello | u:I'm back | a:Welcome")]);
+}
