@@ -128,15 +128,16 @@ async fn replace(
 
 fn show_differences(verification: &Verification, console: &Console) {
     console.clear_progress();
-    for SessionCheck { session_id, scope, counts, .. } in &verification.sessions {
-        if !counts.is_exact() || counts.not_ours > 0 {
-            console.line(&one_line(&format!(
-                "[verify] session={session_id} user={} {}",
-                scope.user_id,
-                fields(*counts)
-            )));
+    for session in &verification.sessions {
+        if !session.counts.is_exact() || session.counts.not_ours > 0 {
+            show_session(session, console);
         }
     }
+}
+
+pub fn show_session(SessionCheck { session_id, scope, counts, .. }: &SessionCheck, console: &Console) {
+    let line = format!("[verify] session={session_id} user={} {}", scope.user_id, fields(*counts));
+    console.line(&one_line(&line));
 }
 
 pub fn fields(Counts { same, missing, doubled, not_ours }: Counts) -> String {

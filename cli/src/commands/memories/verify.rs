@@ -3,13 +3,13 @@
 use memferry_core::memory::Source;
 use memferry_core::ports::Host;
 use memferry_core::task::Monitor;
-use memferry_core::transfer::{Counts, SessionCheck};
+use memferry_core::transfer::Counts;
 use memferry_core::{Result, error, text};
 
 use super::import::{Ready, prepare};
 use super::preview::show_failures;
-use crate::commands::verify::{Args, fields, save_report};
-use crate::console::{Console, one_line};
+use crate::commands::verify::{Args, fields, save_report, show_session};
+use crate::console::Console;
 
 pub async fn verify(
     args: &Args,
@@ -42,13 +42,7 @@ pub async fn verify(
             "有 {failed} 条记录在导入时会被跳过，因此未作校验。"
         ));
     }
-    for SessionCheck { session_id, scope, counts, .. } in &verified.sessions {
-        console.line(&one_line(&format!(
-            "[verify] session={session_id} user={} {}",
-            scope.user_id,
-            fields(*counts)
-        )));
-    }
+    verified.sessions.iter().for_each(|session| show_session(session, console));
     save_report(&verified, report.as_deref(), console).await?;
     console.line(&format!("[done] records={} {}", preview.records(), fields(verified.counts)));
     console.results([&verified])?;
