@@ -1,6 +1,7 @@
 //! The one error type: a code for programs, and a sentence that gives a person the cause and the next step.
 
 use std::fmt;
+use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
@@ -43,11 +44,43 @@ pub enum ErrorCode {
     Cancelled,
 }
 
+/// One pointer wide, since every `?` copies it. It dereferences to its `code` and `message`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "CoreError"))]
-pub struct Error {
+#[serde(transparent)]
+pub struct Error(#[cfg_attr(feature = "typescript", ts(inline))] Box<ErrorParts>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct ErrorParts {
     pub code: ErrorCode,
     pub message: Text,
+}
+
+impl Error {
+    #[cold]
+    pub fn new(code: ErrorCode, message: Text) -> Self {
+        Self(Box::new(ErrorParts { code, message }))
+    }
+
+    pub fn into_message(self) -> Text {
+        self.0.message
+    }
+
+    #[doc(hidden)]
+    #[cold]
+    #[inline(never)]
+    pub fn format(code: ErrorCode, en: fmt::Arguments<'_>, zh: fmt::Arguments<'_>) -> Self {
+        Self::new(code, Text::format(en, zh))
+    }
+}
+
+impl Deref for Error {
+    type Target = ErrorParts;
+
+    fn deref(&self) -> &ErrorParts {
+        &self.0
+    }
 }
 
 impl fmt::Display for Error {
@@ -62,6 +95,6 @@ impl std::error::Error for Error {}
 #[macro_export]
 macro_rules! error {
     ($code:ident, $en:literal, $zh:literal $(,)?) => {
-        $crate::Error { code: $crate::ErrorCode::$code, message: $crate::text!($en, $zh) }
+        $crate::Error::format($crate::ErrorCode::$code, format_args!($en), format_args!($zh))
     };
 }

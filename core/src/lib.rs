@@ -38,6 +38,6 @@ mod secret;
 mod text;
 pub mod time;
 
-pub use error::{Error, ErrorCode, Result};
+pub use error::{Error, ErrorCode, ErrorParts, Result};
 pub use secret::Secret;
 pub use text::{Language, Text};

@@ -35,7 +35,7 @@ extern "C" {
 }
 
 async fn settled(promise: Promise) -> Result<JsValue> {
-    JsFuture::from(promise).await.map_err(|_| Error { code: ErrorCode::Cancelled, message: Text::default() })
+    JsFuture::from(promise).await.map_err(|_| Error::new(ErrorCode::Cancelled, Text::default()))
 }
 
 /// Can be read once, from the start, which is all that a preview asks.

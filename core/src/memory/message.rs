@@ -61,7 +61,7 @@ impl<'a> SavedMessage<'a> {
             )));
         }
         let given = |id: Option<Cow<'a, str>>| id.filter(|id| !id.trim().is_empty());
-        let timestamp = read_date(line.timestamp.get().trim_matches('"')).map_err(|error| error.message);
+        let timestamp = read_date(line.timestamp.get().trim_matches('"')).map_err(crate::Error::into_message);
         Some(timestamp.map(|timestamp| Self {
             session_id: line.session_id,
             actor_id: given(line.actor_id),

@@ -92,7 +92,9 @@ impl Run<'_> {
             self.report_progress(Stage::Extracting);
             match self.pacer.drain(transfer, Layers::All).await {
                 // All is stored and read back, so this cannot fail the import.
-                Err(error) if error.code != ErrorCode::Cancelled => transfer.monitor.warn(error.message),
+                Err(error) if error.code != ErrorCode::Cancelled => {
+                    transfer.monitor.warn(error.into_message())
+                }
                 _ => {}
             }
         }
@@ -118,7 +120,7 @@ impl Run<'_> {
             return Ok(Evidence::Checkpoint);
         }
         let Err(error) = transfer.store.check(scope).await else { return Ok(Evidence::Shelves) };
-        let (en, zh) = (error.message.en, error.message.zh);
+        let crate::Text { en, zh } = &error.message;
         transfer.monitor.warn(text!(
             "This dry run could not ask the store what it already holds, so the real run may write less. {en}",
             "本次演练无法查询存储中已有的内容，实际运行时写入的可能更少。{zh}"

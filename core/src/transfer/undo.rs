@@ -11,7 +11,7 @@ use super::rows::{Stored, recognise};
 use super::{Transfer, naming};
 use crate::store::{Query, Scope};
 use crate::task::{Change, Entry, PlaceId, Stage, Task};
-use crate::{Error, ErrorCode, Result, Text, digest, error, text};
+use crate::{ErrorCode, Result, Text, digest, error, text};
 
 /// The whole scope is read while it holds no more than this for each session that is wanted.
 const ROWS_WORTH_A_REQUEST: usize = 50;
@@ -144,7 +144,8 @@ impl Transfer {
     /// Rows can be taken back even while the store cannot tell what it made of them.
     fn or_warn<T: Default>(&self, result: Result<T>) -> Result<T> {
         match result {
-            Err(Error { code: ErrorCode::Service | ErrorCode::Timeout, message: Text { en, zh } }) => {
+            Err(error) if matches!(error.code, ErrorCode::Service | ErrorCode::Timeout) => {
+                let Text { en, zh } = &error.message;
                 self.monitor.warn(text!(
                     "Some memories made from these messages may not be listed. {en}",
                     "由这些消息生成的部分记忆可能未列出。{zh}"

@@ -141,7 +141,7 @@ impl Run<'_> {
             passing = passing.or(fate.error);
         }
         fatal.map_or(Ok(()), Err)?;
-        let Some(Error { message: Text { en, zh }, .. }) = passing else { return Ok(()) };
+        let Some(Text { en, zh }) = passing.map(Error::into_message) else { return Ok(()) };
         transfer.monitor.warn(text!(
             "A batch was not stored, and will be sent again: {en}",
             "有批次未写入，将重新发送：{zh}"

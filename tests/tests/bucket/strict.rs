@@ -213,7 +213,7 @@ impl Http for Cloud {
         sleep(Duration::from_millis(50)).await;
         self.in_flight.update(|count| count - 1);
 
-        let failure = |code| Err(Error { code, message: Text::default() });
+        let failure = |code| Err(Error::new(code, Text::default()));
         match &fault {
             Some(Fault::Fail(code)) => return failure(*code),
             Some(Fault::Hang) => std::future::pending().await,

@@ -174,7 +174,7 @@ impl<'a> Line<'a> {
         {
             return Some(Ok(instant.as_millisecond()));
         }
-        let millis = read_date(&spelling).map_err(|error| error.message);
+        let millis = read_date(&spelling).map_err(crate::Error::into_message);
         Some(millis.inspect(|millis| self.mend(field, &time::format(*millis))))
     }
 }

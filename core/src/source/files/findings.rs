@@ -95,7 +95,7 @@ impl Findings {
 
     /// The file could not be read to its end.
     pub fn failed(&mut self, input: usize, name: &str, error: Error) {
-        self.0[input].problems.add(|| Problem::whole(name, error.message));
+        self.0[input].problems.add(|| Problem::whole(name, error.into_message()));
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -127,7 +127,7 @@ impl Findings {
         }
         if records == 0 {
             return match problems.listed.into_iter().next() {
-                Some(first) => Err(Error { code: ErrorCode::BadInput, message: first.message }),
+                Some(first) => Err(Error::new(ErrorCode::BadInput, first.message)),
                 None if inputs.is_empty() || self.0.iter().any(|file| file.projects > 0) => Err(error!(
                     BadInput,
                     "There are no traces in these files; export the project's traces from Opik.",

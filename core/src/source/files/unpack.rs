@@ -186,7 +186,7 @@ impl Piece<'_> {
 
     fn record(&mut self, mut json: Json<'_>) {
         if let Err(error) = respell(&mut json) {
-            return self.report(|| error.message);
+            return self.report(|| error.into_message());
         }
         if json.get("first_message").or(json.get("number_of_messages")).is_some()
             && json.get("input").is_none()

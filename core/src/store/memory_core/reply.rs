@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::MemoryCore;
 use crate::ports::Response;
 use crate::time::Millis;
-use crate::{Error, ErrorCode, error};
+use crate::{Error, ErrorCode, error, text};
 
 const LONGEST_DETAIL: usize = 300;
 const SHORTEST_RESET_MS: u64 = 250;
@@ -89,14 +89,13 @@ pub(super) fn open(
         ),
         (400..500, Some(_)) => (
             Remedy::None,
-            Error {
-                code: if class == 404 { ErrorCode::NotFound } else { ErrorCode::Service },
-                ..error!(
-                    Service,
+            Error::new(
+                if class == 404 { ErrorCode::NotFound } else { ErrorCode::Service },
+                text!(
                     "Memory Core refused the request ({detail}); check the team, agent and user ids, and its log.",
                     "Memory Core 拒绝了请求（{detail}）；请检查团队、Agent 和用户 ID，并查看它的日志。"
-                )
-            },
+                ),
+            ),
         ),
         (500.., _) | (_, Some(_)) => (
             Remedy::Look,

@@ -4,7 +4,7 @@ mod people;
 
 use leptos::prelude::*;
 use memferry_core::store::Scope;
-use memferry_core::{Error, ErrorCode, Result};
+use memferry_core::{ErrorCode, Result};
 use memferry_web_protocol::{Import, ImportPlan, People, PlanImport, Save, Site, Verify};
 
 use super::{Step, tasks};
@@ -80,7 +80,7 @@ async fn proceed(app: App, purpose: Purpose) -> Result<()> {
 
 fn ask_if_mixed(app: App, purpose: Purpose, outcome: Result<()>) -> Result<()> {
     match outcome {
-        Err(Error { code: ErrorCode::MixedPeople, .. }) => {
+        Err(error) if error.code == ErrorCode::MixedPeople => {
             people::ask(app, purpose);
             Ok(())
         }
