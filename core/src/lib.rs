@@ -28,6 +28,8 @@ pub mod task;
 
 pub mod transfer;
 
+mod address;
+pub mod decode;
 mod digest;
 mod error;
 pub mod json;

@@ -32,9 +32,7 @@ function assertImports(memferry) {
 async function assertServesPage(memferry) {
   const server = await startServer(memferry, ["serve", "--port", "0", "--no-open"]);
   try {
-    for (const name of ["page.wasm", "worker.wasm"]) {
-      assert.ok(WebAssembly.validate(await (await fetch(new URL(name, server.url))).arrayBuffer()), name);
-    }
+    assert.ok(WebAssembly.validate(await (await fetch(new URL("memferry.wasm", server.url))).arrayBuffer()));
   } finally {
     await server.close();
   }

@@ -17,14 +17,11 @@ async function startWorker(name = "worker.js") {
   return new Worker(URL.createObjectURL(new Blob([await readPart(name)], { type: "text/javascript" })));
 }
 
-Promise.all([
-  startWorker(),
-  readPart("worker.wasm"),
-  readPart("page.wasm").then((bytes) => wasm_bindgen({ module_or_path: bytes })),
-])
-  .then(([worker, wasm]) => {
-    worker.postMessage(wasm, [wasm]);
-    wasm_bindgen.start(worker);
+Promise.all([startWorker(), readPart("memferry.wasm").then(WebAssembly.compile)])
+  .then(async ([worker, module]) => {
+    worker.postMessage(module);
+    await wasm_bindgen({ module_or_path: module });
+    wasm_bindgen.start_page(worker);
   })
   .catch((error) => {
     document.getElementById("load-failure")?.removeAttribute("hidden");

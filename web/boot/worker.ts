@@ -1,10 +1,10 @@
-// Starts the worker on its first message, the wasm. Nothing here waits, so `start` sees every later message.
+// Starts the worker on its first message, the compiled wasm. Nothing here waits, so it sees every later message.
 
 addEventListener(
   "message",
   (event) => {
     wasm_bindgen.initSync({ module: event.data });
-    wasm_bindgen.start();
+    wasm_bindgen.start_worker();
   },
   { once: true },
 );

@@ -1,5 +1,6 @@
 //! The project's chores. `cargo xtask` lists them.
 
+mod arrange;
 mod bench;
 mod binary;
 mod check;

@@ -13,32 +13,41 @@ use xshell::Shell;
 use crate::paths;
 use crate::wasm::{self, Glue, Profile};
 
-const PACKAGES: [&str; 2] = ["memferry-page", "memferry-worker"];
+const PACKAGE: &str = "memferry-web-wasm";
 const STYLE_TAG: &str = r#"<link rel="stylesheet" href="style.css">"#;
+const GLUE_TAG: &str = r#"<script defer src="memferry.js"></script>"#;
+const GLUE_IMPORT: &str = "importScripts(\"memferry.js\");\n";
 const SCRIPT_TAG: &str = r#"<script defer src="page.js"></script>"#;
 
 /// Returns the folder.
 pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
-    wasm::build(sh, &PACKAGES, profile)?;
+    wasm::build(sh, &[PACKAGE], profile)?;
     let (site, bound) = (paths::target().join("page"), paths::target().join("page-parts"));
-    // An untouched file spares the binary that embeds it a rebuild.
-    let put = |name: &str, bytes: &[u8]| match sh.read_binary_file(site.join(name)) {
-        Ok(old) if old == bytes => Ok(()),
-        _ => sh.write_file(site.join(name), bytes),
-    };
-    for (package, name) in PACKAGES.into_iter().zip(["page", "worker"]) {
-        wasm::bind(sh, package, profile, Glue::Script, name, &bound)?;
-        let glue = sh.read_file(bound.join(format!("{name}.js")))?;
-        // The bootstrap uses no type syntax, so building the page needs no TypeScript compiler.
-        let bootstrap = sh.read_file(format!("web/boot/{name}.ts"))?;
-        put(&format!("{name}.js"), format!("{glue}\n{bootstrap}").as_bytes())?;
-        put(&format!("{name}.wasm"), &sh.read_binary_file(bound.join(format!("{name}_bg.wasm")))?)?;
-    }
+    wasm::bind(sh, PACKAGE, profile, Glue::Script, "memferry", &bound)?;
+    // The bootstraps use no type syntax, so building the page needs no TypeScript compiler.
+    let boot = |name: &str| sh.read_file(format!("web/boot/{name}.ts"));
     let sheets =
         sh.read_dir("web/page/styles")?.into_iter().filter(|path| path.extension() == Some("css".as_ref()));
-    put("style.css", sheets.map(|sheet| sh.read_file(sheet)).collect::<Result<String, _>>()?.as_bytes())?;
-    let head = format!("{}\n    {STYLE_TAG}", policy_tag("'self'", "'self'", "'self'"));
-    put("index.html", replace(&sh.read_file("index.html")?, STYLE_TAG, &head)?.as_bytes())?;
+    let head = format!("{}\n    {STYLE_TAG}\n    {GLUE_TAG}", policy_tag("'self'", "'self'", "'self'"));
+    let files = [
+        ("index.html", replace(&sh.read_file("index.html")?, STYLE_TAG, &head)?.into_bytes()),
+        ("memferry.js", sh.read_binary_file(bound.join("memferry.js"))?),
+        ("memferry.wasm", sh.read_binary_file(bound.join("memferry_bg.wasm"))?),
+        ("page.js", boot("page")?.into_bytes()),
+        ("style.css", sheets.map(|sheet| sh.read_file(sheet)).collect::<Result<String, _>>()?.into_bytes()),
+        ("worker.js", format!("{GLUE_IMPORT}{}", boot("worker")?).into_bytes()),
+    ];
+    for old in sh.read_dir(sh.create_dir(&site)?)? {
+        if !files.iter().any(|(name, _)| old.ends_with(name)) {
+            sh.remove_path(old)?;
+        }
+    }
+    for (name, bytes) in files {
+        // An untouched file spares the binary that embeds it a rebuild.
+        if sh.read_binary_file(site.join(name)).ok().as_ref() != Some(&bytes) {
+            sh.write_file(site.join(name), bytes)?;
+        }
+    }
     eprintln!("The page is in {}", site.display());
     Ok(site)
 }
@@ -47,7 +56,9 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
 pub fn single_file(sh: &Shell, site: &Path) -> Result<String> {
     // A browser hashes the text after it has turned CRLF into LF.
     let read = |name: &str| sh.read_file(site.join(name)).map(|text| text.replace("\r\n", "\n"));
-    let (style, script) = (read("style.css")?, read("page.js")?);
+    let (style, glue) = (read("style.css")?, read("memferry.js")?);
+    let script = format!("{glue}{}", read("page.js")?);
+    let worker = read("worker.js")?.replace(GLUE_IMPORT, &glue).into_bytes();
     ensure!(
         !script.contains("</script") && !style.contains("</style"),
         "The page's code would end its own tag"
@@ -56,8 +67,10 @@ pub fn single_file(sh: &Shell, site: &Path) -> Result<String> {
     let head = format!("{}\n<style>{style}</style>", policy_tag(&hash(&script), "blob:", &hash(&style)));
 
     let mut tail = String::new();
-    for name in ["worker.js", "worker.wasm", "page.wasm"] {
-        let packed = BASE64_STANDARD.encode(gzip(&sh.read_binary_file(site.join(name))?)?);
+    for (name, bytes) in
+        [("worker.js", worker), ("memferry.wasm", sh.read_binary_file(site.join("memferry.wasm"))?)]
+    {
+        let packed = BASE64_STANDARD.encode(gzip(&bytes)?);
         tail += &format!("<script type=\"application/gzip\" id=\"{name}\">{packed}</script>\n");
     }
     tail += &format!("<script>{script}</script>\n</body>");

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
-use crate::paths;
 use crate::programs::{self, cargo};
+use crate::{arrange, paths};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -77,13 +77,10 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
     if sh.read_file(&stamp).ok().as_ref() != Some(&recipe) {
         sh.remove_path(&stamp)?;
         sh.remove_path(&cache)?;
-        generate(&input, profile == Profile::Dev || optimise, glue, name, &cache)
+        generate(&input, profile == Profile::Dev, glue, name, &cache)
             .with_context(|| format!("wasm-bindgen on {package}"))?;
         if optimise {
-            let wasm = cache.join(format!("{name}_bg.wasm"));
-            // Functions in order of name lie beside their like, and compress better. wasm-opt then drops the names.
-            cmd!(sh, "wasm-opt -Oz -ocimfs 8 --reorder-functions-by-name {FEATURES...} {wasm} -o {wasm}")
-                .run()?;
+            shrink(sh, &cache.join(format!("{name}_bg.wasm")))?;
         }
         sh.write_file(&stamp, recipe)?;
     }
@@ -92,6 +89,15 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
         sh.copy_file(file, out)?;
     }
     Ok(())
+}
+
+fn shrink(sh: &Shell, wasm: &Path) -> Result<()> {
+    cmd!(sh, "wasm-opt -Oz -ocimfs 8 {FEATURES...} {wasm} -o {wasm}").run()?;
+    let mut module = sh.read_binary_file(wasm)?;
+    arrange::name_by_place(&mut module)?;
+    sh.write_file(wasm, module)?;
+    // It drops the names again.
+    Ok(cmd!(sh, "wasm-opt --reorder-functions-by-name {FEATURES...} {wasm} -o {wasm}").run()?)
 }
 
 fn generate(input: &Path, keep_names: bool, glue: Glue, name: &str, out: &Path) -> Result<()> {

@@ -1,18 +1,17 @@
 //! JSON in and out.
 
+use memferry_core::decode::{self, Mismatch};
 use memferry_core::{Error, Result, error};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 
-/// The core's option types refuse unknown fields, so a misspelt `dry_run` is not a real run.
+/// Unknown fields are refused, so a misspelt `dry_run` is not a real run.
 pub fn read<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|cause| refusal(&cause.to_string()))
+    decode::strictly(json).map_err(refusal)
 }
 
-fn refusal(cause: &str) -> Error {
-    // The position is one in text that the caller never saw.
-    let cause = cause.rsplit_once(" at line ").map_or(cause, |(cause, _)| cause);
+fn refusal(cause: Mismatch) -> Error {
     error!(
         Usage,
         "An argument has the wrong form ({cause}); check it against the package's types.",

@@ -1,9 +1,8 @@
 //! Which host serves a bucket, and whether its name goes in the host or in the path.
 
-use url::Url;
-
 use super::location::{Settings, is_label};
 use super::provider::Provider;
+use crate::address::Address;
 use crate::{Result, error};
 
 /// What servers with no regions of their own expect in a signature.
@@ -40,7 +39,7 @@ impl Endpoint {
             }
         };
         let url = parse(&address.replace("{bucket}", bucket))?;
-        let host = url.host_str().unwrap_or_default();
+        let host = url.host();
         let cloud = Provider::of_host(host);
         let (scheme, rest) = url.as_str().trim_end_matches('/').split_once("://").unwrap_or_default();
 
@@ -66,16 +65,9 @@ pub(super) fn given(setting: &Option<String>) -> Option<&str> {
     setting.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
-fn parse(address: &str) -> Result<Url> {
+fn parse(address: &str) -> Result<Address> {
     let scheme = if address.contains("://") { "" } else { "https://" };
-    let is_plain = |url: &Url| {
-        matches!(url.scheme(), "http" | "https")
-            && url.username().is_empty()
-            && url.password().is_none()
-            && url.query().is_none()
-            && url.fragment().is_none()
-    };
-    Url::parse(&format!("{scheme}{address}")).ok().filter(is_plain).ok_or_else(|| {
+    Address::parse(&format!("{scheme}{address}")).filter(Address::is_plain).ok_or_else(|| {
         error!(
             Usage,
             "The bucket's endpoint must be a plain address such as https://s3.example.com, with no keys or query in it.",

@@ -159,7 +159,8 @@ pub(super) fn header_missing(client: &Client) -> Error {
 /// The rule that lets a page at `origin` use a bucket, as the JSON that S3's console takes.
 pub fn cors_rule(origin: &str) -> String {
     // A page opened from a file has no origin to name.
-    let origin = serde_json::Value::from(if origin.starts_with("http") { origin } else { "*" });
+    let origin =
+        serde_json::to_string(if origin.starts_with("http") { origin } else { "*" }).unwrap_or_default();
     format!(
         r#"[{{"AllowedOrigins": [{origin}], "AllowedMethods": ["GET", "HEAD", "PUT", "POST", "DELETE"], "AllowedHeaders": ["*"], "ExposeHeaders": ["ETag", "Content-Range", "x-amz-az-redundancy", "x-obs-az-redundancy"], "MaxAgeSeconds": 600}}]"#
     )

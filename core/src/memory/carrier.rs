@@ -4,8 +4,6 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use url::form_urlencoded;
-
 use crate::transfer::NAMED_BY_CONTENT;
 
 const LONGEST_STRATEGY: usize = 64;

@@ -1,8 +1,7 @@
 //! Reads a time however a script, a spreadsheet or a person spelled it.
 
-use jiff::civil::Time;
-use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::Offset;
+use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
+use chrono::{Datelike, NaiveTime};
 
 use crate::time::{self, Millis};
 use crate::{Result, error};
@@ -31,7 +30,6 @@ const DAYS: &[&str] = &[
     "%a %b %d %Y",
 ];
 const CLOCKS: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
-const OFFSETS: &[&str] = &["%:z", "%z"];
 
 const DAY_MS: f64 = 86_400_000.0;
 /// 1970-01-01 as a spreadsheet counts days.
@@ -75,21 +73,28 @@ fn from_number(number: f64) -> Option<Millis> {
 }
 
 fn spelled(day_format: &str, text: &str) -> Option<Millis> {
-    let (day, used) = BrokenDownTime::parse_prefix(day_format, text).ok()?;
-    let day = day.to_date().ok().filter(|day| day.year() >= 1970)?;
-    let rest = text[used..].trim_start_matches([' ', ',', 'T', 't']);
-    let (clock, used) = CLOCKS
+    let (day, rest) = starting(day_format, text)?;
+    let day = day.to_naive_date().ok().filter(|day| (1970..=9999).contains(&day.year()))?;
+    let rest = rest.trim_start_matches([' ', ',', 'T', 't']);
+    let (clock, rest) = CLOCKS
         .iter()
-        .filter_map(|format| BrokenDownTime::parse_prefix(format, rest).ok())
-        .find_map(|(clock, used)| Some((clock.to_time().ok()?, used)))
-        .unwrap_or((Time::midnight(), 0));
+        .filter_map(|format| starting(format, rest))
+        .find_map(|(clock, rest)| Some((clock.to_naive_time().ok()?, rest)))
+        .unwrap_or((NaiveTime::MIN, rest));
     // JavaScript writes "GMT+0800 (China Standard Time)".
-    let zone = rest[used..].split('(').next()?.trim().trim_start_matches("UTC").trim_start_matches("GMT");
+    let zone = rest.split('(').next()?.trim().trim_start_matches("UTC").trim_start_matches("GMT");
     let offset = match zone {
-        "" | "Z" | "z" => Offset::UTC,
-        _ => OFFSETS.iter().find_map(|format| BrokenDownTime::parse(format, zone).ok()?.offset())?,
+        "" | "Z" | "z" => 0,
+        _ => starting("%z", zone).filter(|(_, rest)| rest.is_empty())?.0.offset()?,
     };
-    Some(offset.to_timestamp(day.to_datetime(clock)).ok()?.as_millisecond())
+    Some(day.and_time(clock).and_utc().timestamp_millis() - Millis::from(offset) * 1000)
+}
+
+/// What the start of the text says, and the rest.
+fn starting<'t>(format: &str, text: &'t str) -> Option<(Parsed, &'t str)> {
+    let mut parsed = Parsed::new();
+    let rest = parse_and_remainder(&mut parsed, text, StrftimeItems::new(format)).ok()?;
+    Some((parsed, rest))
 }
 
 #[cfg(test)]

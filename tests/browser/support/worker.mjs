@@ -23,12 +23,12 @@ export async function poll(read, check = () => true) {
 /** Runs in the page. */
 async function boot() {
   const worker = new Worker("worker.js");
-  worker.postMessage(await (await fetch("worker.wasm")).arrayBuffer());
+  worker.postMessage(await WebAssembly.compile(await (await fetch("memferry.wasm")).arrayBuffer()));
   const replies = [];
   const link = { worker, events: [], tasks: {}, downloads: {}, onTask() {} };
   worker.onmessage = ({ data: [json, blob] }) => {
     const { Reply: reply, Event: event } = JSON.parse(json);
-    if (reply) return replies[reply.id](reply.result);
+    if (reply) return replies[reply.id](reply.result.Err ? reply.result : { Ok: JSON.parse(reply.result.Ok) });
     link.events.push(event);
     if (event.Crashed) reportError(new Error(event.Crashed.message.en));
     if (event.Download) link.downloads[event.Download.name] = blob;

@@ -23,7 +23,6 @@ pub use preview::*;
 pub use review::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 pub use setup::*;
 pub use tasks::*;
 
@@ -104,10 +103,10 @@ pub struct Envelope {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message {
-    /// The JSON is the [`Call::Reply`] of the request with this id.
+    /// The string is the JSON of the [`Call::Reply`] of the request with this id.
     Reply {
         id: u32,
-        result: Result<Box<RawValue>>,
+        result: Result<String>,
     },
     Event(Event),
 }

@@ -6,7 +6,6 @@ use memferry_core::Result;
 use memferry_core::transfer::IdMap;
 use memferry_web_ports::BlobInput;
 use memferry_web_protocol::{Call, Request, TestConnection, Work};
-use serde_json::value::{RawValue, to_raw_value};
 use wasm_bindgen::UnwrapThrowExt;
 use web_sys::Blob;
 
@@ -14,20 +13,17 @@ use crate::app::App;
 use crate::{browse, preview, review, save, tasks};
 
 /// Ties the reply's type to the call's.
-async fn reply<C: Call>(
-    call: Box<C>,
-    answer: impl AsyncFnOnce(C) -> Result<C::Reply>,
-) -> Result<Box<RawValue>> {
-    Ok(to_raw_value(&answer(*call).await?).expect_throw("replies have only strings for keys"))
+async fn reply<C: Call>(call: Box<C>, answer: impl AsyncFnOnce(C) -> Result<C::Reply>) -> Result<String> {
+    Ok(serde_json::to_string(&answer(*call).await?).expect_throw("replies have only strings for keys"))
 }
 
 /// For a call that cannot fail and has nothing to say.
-fn done(action: impl FnOnce()) -> Result<Box<RawValue>> {
+fn done(action: impl FnOnce()) -> Result<String> {
     action();
-    Ok(RawValue::NULL.to_owned())
+    Ok("null".to_owned())
 }
 
-pub async fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Result<Box<RawValue>> {
+pub async fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Result<String> {
     match request {
         Request::Start(call) => reply(call, async |_| Ok(app.started.clone())).await,
         Request::SetKey(call) => {

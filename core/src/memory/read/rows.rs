@@ -22,8 +22,13 @@ struct PageRequest<'a> {
 
 #[derive(Deserialize)]
 struct Listing<T> {
-    #[serde(alias = "messages")]
     items: Vec<T>,
+    total: usize,
+}
+
+#[derive(Deserialize)]
+struct MessageListing {
+    messages: Vec<L0>,
     total: usize,
 }
 
@@ -56,8 +61,8 @@ impl List for Rows<'_> {
         // Asked directly, Memory Core also tells each row's task.
         if let Memories::MemoryCore(client) = &site.memories {
             let request = PageRequest { scope, session_id, offset, limit };
-            let Listing { items, total } = client.call("/v3/conversation/query", &request).await?;
-            return Ok((items, total));
+            let MessageListing { messages, total } = client.call("/v3/conversation/query", &request).await?;
+            return Ok((messages, total));
         }
         let query = Query { session_id: session_id.map(str::to_owned), offset, limit, ..Query::default() };
         let page = site.conversations.query(scope, &query).await?;

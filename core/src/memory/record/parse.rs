@@ -170,9 +170,10 @@ impl<'a> Line<'a> {
         let field = field?;
         let spelling = text(field.json).unwrap_or(Cow::Borrowed(field.json));
         if spelling.as_bytes().get(10) == Some(&b'T')
-            && let Ok(instant) = spelling.parse::<jiff::Timestamp>()
+            && let Some(instant) = time::Written::parse(&spelling)
+            && instant.has_offset
         {
-            return Some(Ok(instant.as_millisecond()));
+            return Some(Ok(instant.millis()));
         }
         let millis = read_date(&spelling).map_err(crate::Error::into_message);
         Some(millis.inspect(|millis| self.mend(field, &time::format(*millis))))

@@ -79,10 +79,11 @@ pub fn respell(record: &mut Json<'_>) -> Result<()> {
     }
     if !has_end
         && let Some(duration) = record.number("duration").filter(|millis| (0.0..1e12).contains(millis))
-        && let Some(start) = record.text("start_time").and_then(|start| start.parse::<jiff::Timestamp>().ok())
+        && let Some(start) = record.text("start_time").and_then(time::Written::parse)
+        && start.has_offset
     {
         // In microseconds, so that the end is the millisecond that the full export gives.
-        let end = (start.as_microsecond() + (duration * 1e3).round() as i64) / 1000;
+        let end = (start.micros + (duration * 1e3).round() as i64) / 1000;
         record.set("end_time", time::format(end).into());
     }
     Ok(())

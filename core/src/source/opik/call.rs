@@ -60,7 +60,7 @@ impl Client {
     }
 
     pub(super) fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
-        serde_json::from_slice(body).map_err(|_| self.not_opik(body))
+        crate::decode::from_str(&String::from_utf8_lossy(body)).map_err(|_| self.not_opik(body))
     }
 
     /// The whole body of a successful reply.

@@ -154,7 +154,7 @@ impl Client {
     }
 
     pub(crate) async fn trace(&self, id: &str) -> Result<Json<'static>> {
-        let id: String = url::form_urlencoded::byte_serialize(id.as_bytes()).collect();
+        let id: String = form_urlencoded::byte_serialize(id.as_bytes()).collect();
         let missing = error!(
             NotFound,
             "Opik has no trace {id}; check the link and the workspace.",

@@ -1,8 +1,8 @@
 //! What a pasted Opik link says: where the API may be, and which workspace, project and trace it shows.
 
 use serde::{Deserialize, Serialize};
-use url::Url;
 
+use crate::address::Address;
 use crate::{Result, error};
 
 /// The pages that follow a workspace's name in the address.
@@ -49,10 +49,10 @@ impl Link {
     /// No error repeats the link, which may hold a password.
     pub fn parse(pasted: &str) -> Result<Self> {
         let url = web_address(pasted)?;
-        let origin = url.origin().ascii_serialization();
+        let origin = format!("{}://{}", url.scheme(), url.authority());
         let path: Vec<&str> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
         let parameter = |wanted: &str| {
-            url.query_pairs()
+            form_urlencoded::parse(url.query().as_bytes())
                 .find(|(name, value)| name == wanted && !value.is_empty())
                 .map(|pair| pair.1.into())
         };
@@ -84,27 +84,27 @@ pub(super) fn is_uuid(text: &str) -> bool {
     text.len() == 36 && text.bytes().enumerate().all(fits)
 }
 
-fn web_address(pasted: &str) -> Result<Url> {
+fn web_address(pasted: &str) -> Result<Address> {
     let pasted = pasted.trim().trim_matches(['"', '\'', '<', '>']);
     let host = pasted.split('/').next().unwrap_or_default();
     let url = match pasted.split_once("://") {
-        Some((scheme, _)) if !scheme.contains('/') => Url::parse(pasted),
+        Some((scheme, _)) if !scheme.contains('/') => Address::parse(pasted),
         // A self-hosted Opik has a port of its own and no TLS; a key is not sent in the clear on a guess.
-        _ if host.contains(':') && !host.ends_with(":443") => Url::parse(&format!("http://{pasted}")),
-        _ => Url::parse(&format!("https://{pasted}")),
+        _ if host.contains(':') && !host.ends_with(":443") => Address::parse(&format!("http://{pasted}")),
+        _ => Address::parse(&format!("https://{pasted}")),
     };
-    let url = url.ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+    let url = url.ok_or_else(|| {
         error!(
             Usage,
             "That is not an Opik link; paste the address of any Opik page, such as http://localhost:5173/default/projects.",
             "这不是 Opik 链接；请粘贴任意 Opik 页面的地址，例如 http://localhost:5173/default/projects。"
         )
     })?;
-    let names_key = url.query_pairs().any(|(name, _)| {
+    let names_key = form_urlencoded::parse(url.query().as_bytes()).any(|(name, _)| {
         let name = name.to_ascii_lowercase();
         ["key", "token", "password", "secret", "authorization"].iter().any(|word| name.ends_with(word))
     });
-    if names_key || !url.username().is_empty() || url.password().is_some() {
+    if names_key || url.has_credentials() {
         return Err(error!(
             Usage,
             "The Opik link holds credentials; take them out, and give the key as the API key (OPIK_API_KEY).",

@@ -1,8 +1,8 @@
 //! A question to Opik about a project's traces or spans, and how many there are.
 
+use form_urlencoded::Serializer;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use url::form_urlencoded::Serializer;
 
 use super::Client;
 use crate::Result;

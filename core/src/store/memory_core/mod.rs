@@ -6,10 +6,10 @@ mod routes;
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use url::Url;
 
 use self::reply::{Failure, Remedy};
 pub use self::routes::{Generation, Reference};
+use crate::address::Address;
 use crate::net::{self, Patience};
 use crate::ports::{Host, Request};
 use crate::{Result, Secret, error};
@@ -62,26 +62,26 @@ impl MemoryCore {
     /// Posts to a route such as `/v3/atomic/query` and returns the reply's `data`. It retries, so it is only for
     /// requests that are safe to repeat.
     pub async fn call<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T> {
-        self.read(&self.post(route, body)).await
+        self.decode(&self.read(&self.post(route, body)).await?)
     }
 
     /// As [`Self::call`], for the routes that take a query string.
     pub async fn get<T: DeserializeOwned>(&self, route: &str, parameters: &[(&str, &str)]) -> Result<T> {
-        let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish();
-        self.read(&self.request("GET", &format!("{route}?{query}"), Bytes::new())).await
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish();
+        self.decode(&self.read(&self.request("GET", &format!("{route}?{query}"), Bytes::new())).await?)
     }
 
     fn decode<T: DeserializeOwned>(&self, data: &str) -> Result<T> {
-        serde_json::from_str(data).map_err(|_| reply::not_memory_core(&self.address))
+        crate::decode::from_str(data).map_err(|_| reply::not_memory_core(&self.address))
     }
 
     /// Sends until it succeeds or patience runs out.
-    async fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+    async fn read(&self, request: &Request) -> Result<String> {
         let clock = &*self.host.clock;
         let (mut retries, mut waited) = (0, 0);
         loop {
             let Failure { error, remedy } = match self.attempt(request).await {
-                Ok(data) => return self.decode(&data),
+                Ok(data) => return Ok(data),
                 Err(failure) => failure,
             };
             match remedy {
@@ -130,15 +130,14 @@ impl MemoryCore {
 
 /// The messages do not repeat the address, which may hold a key.
 fn base_address(text: &str) -> Result<String> {
-    let Some(url) = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
-    else {
+    let Some(url) = Address::parse(text.trim()) else {
         return Err(error!(
             Usage,
             "Memory Core's address is not an http or https URL; write it like http://127.0.0.1:8420.",
             "Memory Core 的地址不是 http 或 https 网址；请按 http://127.0.0.1:8420 的格式填写。"
         ));
     };
-    if !url.username().is_empty() || url.password().or(url.query()).or(url.fragment()).is_some() {
+    if !url.is_plain() {
         return Err(error!(
             Usage,
             "Memory Core's address holds a password or parameters; remove them, and give the key as MEMORY_CORE_API_KEY.",

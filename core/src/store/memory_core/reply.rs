@@ -50,7 +50,8 @@ pub(super) fn open(
     reset: Option<u64>,
     body: &[u8],
 ) -> Result<String, Failure> {
-    let envelope: Envelope<'_> = serde_json::from_slice(body).unwrap_or_default();
+    let body = String::from_utf8_lossy(body);
+    let envelope: Envelope<'_> = serde_json::from_str(&body).unwrap_or_default();
     let succeeded = (200..300).contains(&status);
     if succeeded && envelope.code == Some(0) {
         return Ok(envelope.data.map_or("null", RawValue::get).to_owned());
@@ -125,9 +126,7 @@ pub(super) fn stated_reset(response: &Response, now: Millis) -> Option<u64> {
     let value = response.header("retry-after")?.trim();
     let millis = match value.parse::<u32>() {
         Ok(seconds) => i64::from(seconds) * 1000,
-        Err(_) => {
-            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?.as_millisecond() - now
-        }
+        Err(_) => crate::source::read_date(value).ok()? - now,
     };
     Some(u64::try_from(millis).unwrap_or(0).max(SHORTEST_RESET_MS))
 }

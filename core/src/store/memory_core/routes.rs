@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::MemoryCore;
 use super::reply::{Failure, Remedy, not_memory_core};
@@ -78,9 +78,18 @@ struct Added {
 
 #[derive(Deserialize)]
 struct Listing<T> {
-    #[serde(alias = "messages", default = "Vec::new")]
+    #[serde(default = "Vec::new")]
     items: Vec<T>,
+    #[serde(default = "Vec::new")]
+    messages: Vec<T>,
     total: usize,
+}
+
+impl<T> Listing<T> {
+    /// The routes differ in what they call them.
+    fn rows(self) -> Vec<T> {
+        if self.items.is_empty() { self.messages } else { self.items }
+    }
 }
 
 #[derive(Deserialize)]
@@ -98,8 +107,27 @@ struct StoredMemory {
     id: String,
     content: String,
     #[serde(default)]
-    version: serde_json::Value,
+    version: Loose,
 }
+
+#[derive(Deserialize)]
+struct Deleted {
+    #[serde(default)]
+    deleted_count: Loose,
+}
+
+/// A count, or none if the Gateway sent anything else.
+#[derive(Default)]
+struct Loose(Option<u64>);
+
+impl<'de> Deserialize<'de> for Loose {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(u64::deserialize(deserializer).ok()))
+    }
+}
+
+#[derive(Serialize)]
+struct Nothing {}
 
 impl MemoryCore {
     /// The run that wrote an L1 memory, if the Gateway kept a log of it.
@@ -137,7 +165,7 @@ impl MemoryCore {
             id: memory.id,
             content: memory.content,
             row_ids: inputs.into_iter().map(|input| input.record_id).collect(),
-            merged: memory.version.as_u64().is_some_and(|version| version > 0),
+            merged: memory.version.0.is_some_and(|version| version > 0),
         })
     }
 }
@@ -173,17 +201,18 @@ impl Store for MemoryCore {
             ..Body::of(scope)
         };
         let listing: Listing<StoredMessage> = self.call("/v3/conversation/query", &body).await?;
-        if listing.items.len() > query.limit {
+        let (total, rows) = (listing.total, listing.rows());
+        if rows.len() > query.limit {
             return Err(not_memory_core(&self.address));
         }
-        let rows = listing.items.into_iter().map(|message| Row {
+        let rows = rows.into_iter().map(|message| Row {
             id: message.id,
             session_id: message.session_id,
             role: if message.role == "user" { Role::User } else { Role::Assistant },
             content: message.content,
             recorded_at: time::parse(&message.timestamp).unwrap_or(0),
         });
-        Ok(Page { rows: rows.collect(), total: listing.total })
+        Ok(Page { rows: rows.collect(), total })
     }
 
     async fn delete(&self, scope: &Scope, ids: &[String]) -> Result<()> {
@@ -191,8 +220,8 @@ impl Store for MemoryCore {
             let body = Body { message_ids: Some(ids), ..Body::of(scope) };
             // A database that fails says that it deleted nothing, and no error.
             for _ in 0..2 {
-                let reply: serde_json::Value = self.call("/v3/conversation/delete", &body).await?;
-                if reply["deleted_count"].as_u64() != Some(0) {
+                let reply: Option<Deleted> = self.call("/v3/conversation/delete", &body).await?;
+                if reply.and_then(|reply| reply.deleted_count.0) != Some(0) {
                     break;
                 }
             }
@@ -201,7 +230,7 @@ impl Store for MemoryCore {
     }
 
     async fn pipeline(&self) -> Result<Option<Pipeline>> {
-        unless_absent(self.call("/v2/pipeline/status", &serde_json::Map::new()).await)
+        unless_absent(self.call("/v2/pipeline/status", &Nothing {}).await)
     }
 
     async fn derived(&self, scope: &Scope) -> Result<Vec<Derived>> {
@@ -210,9 +239,10 @@ impl Store for MemoryCore {
             let body = Body { limit: Some(PAGE_ROWS), offset: Some(offset), ..Body::of(scope) };
             let listing: Option<Listing<StoredMemory>> =
                 unless_absent(self.call("/v3/atomic/query", &body).await)?;
-            let Some(listing) = listing.filter(|listing| !listing.items.is_empty()) else { break };
-            memories.extend(listing.items.into_iter().filter(|memory| seen.insert(memory.id.clone())));
-            if offset + PAGE_ROWS >= listing.total {
+            let page = listing.map(|listing| (listing.total, listing.rows()));
+            let Some((total, rows)) = page.filter(|(_, rows)| !rows.is_empty()) else { break };
+            memories.extend(rows.into_iter().filter(|memory| seen.insert(memory.id.clone())));
+            if offset + PAGE_ROWS >= total {
                 break;
             }
         }

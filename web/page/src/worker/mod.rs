@@ -8,10 +8,9 @@ use std::rc::Rc;
 
 use futures::channel::oneshot;
 use js_sys::Array;
-use memferry_core::{Error, Result, error};
+use memferry_core::{Error, Result, decode, error};
 use memferry_web_protocol::{Call, Envelope, Event, Message, Request};
 use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, File, MessageEvent, Worker};
@@ -20,7 +19,7 @@ pub use query::{follow, query};
 
 use crate::ui::Attempt;
 
-type Reply = Result<Box<RawValue>>;
+type Reply = Result<String>;
 type Listener = Rc<dyn Fn(Event, Option<Blob>)>;
 
 #[derive(Default)]
@@ -79,7 +78,7 @@ fn post(request: Request, files: &[File]) -> oneshot::Receiver<Reply> {
 }
 
 fn receive(message: &Array) {
-    match serde_json::from_str(&message.get(0).as_string().unwrap_or_default()) {
+    match decode::from_str(&message.get(0).as_string().unwrap_or_default()) {
         Ok(Message::Reply { id, result }) => {
             if let Some(caller) = LINE.with_borrow_mut(|line| line.waiting.remove(&id)) {
                 caller.send(result).ok();
@@ -104,7 +103,7 @@ fn deliver(event: Event, blob: Option<Blob>) {
 }
 
 fn decode<T: DeserializeOwned>(reply: Reply) -> Result<T> {
-    serde_json::from_str(reply?.get()).map_err(|_| mismatched())
+    decode::from_str(&reply?).map_err(|_| mismatched())
 }
 
 fn stopped() -> Error {

@@ -18,8 +18,7 @@ pub fn encode_into(bytes: &mut Vec<u8>, value: &impl Serialize) {
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let text = str::from_utf8(bytes).map_err(|_| damaged())?;
-    serde_json::from_str(text).map_err(|_| damaged())
+    memferry_core::decode::from_slice(bytes).map_err(|_| damaged())
 }
 
 pub fn decode_all<T: DeserializeOwned>(values: &[JsValue]) -> Result<Vec<T>> {
