@@ -1,7 +1,7 @@
 //! Reads a time however a script, a spreadsheet or a person spelled it.
 
 use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
-use chrono::{Datelike, NaiveTime};
+use chrono::{Datelike, NaiveTime, Timelike};
 
 use crate::time::{self, Millis};
 use crate::{Result, error};
@@ -85,9 +85,13 @@ fn spelled(day_format: &str, text: &str) -> Option<Millis> {
     let zone = rest.split('(').next()?.trim().trim_start_matches("UTC").trim_start_matches("GMT");
     let offset = match zone {
         "" | "Z" | "z" => 0,
-        _ => starting("%z", zone).filter(|(_, rest)| rest.is_empty())?.0.offset()?,
+        // Hours alone could as well be a time of day.
+        _ if zone.len() < "+0800".len() || !zone.starts_with(['+', '-']) => return None,
+        _ => -time::parse(&format!("1970-01-01T00:00{zone}"))?,
     };
-    Some(day.and_time(clock).and_utc().timestamp_millis() - Millis::from(offset) * 1000)
+    // A leap second counts as the one before it, as it does in an ISO time.
+    let millis = clock.nanosecond() / 1_000_000 % 1000;
+    Some(day.and_time(clock).and_utc().timestamp() * 1000 + Millis::from(millis) - offset)
 }
 
 /// What the start of the text says, and the rest.
