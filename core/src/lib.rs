@@ -33,6 +33,7 @@ pub mod decode;
 mod digest;
 mod error;
 pub mod json;
+pub mod lanes;
 pub mod net;
 pub mod order;
 pub mod ports;

@@ -79,13 +79,15 @@ impl Console {
     }
 
     /// The same for a list that may run to hundreds of megabytes.
-    pub fn many_results<'a, T: Sync, R: Serialize>(
-        &self,
-        items: &'a [T],
-        result: fn(&'a T) -> R,
-    ) -> Result<()> {
-        let format = |block: &'a [T]| json_lines(block.iter().map(result));
-        self.stream(|out| parallel::format_blocks(items, format, |text| out.write_all(&text)))
+    pub fn many_results<T: Sync>(&self, items: &[T], write_line: fn(&T, &mut Vec<u8>)) -> Result<()> {
+        let is_terminal = io::stdout().is_terminal();
+        let format = |block: &[T], lines: &mut Vec<u8>| {
+            block.iter().for_each(|item| write_line(item, lines));
+            if is_terminal {
+                *lines = inert_lines(lines);
+            }
+        };
+        self.stream(|out| parallel::format_blocks(items, format, |text| out.write_all(text)))
     }
 
     /// A long result, buffered. A reader that has seen enough, such as `head`, is no failure.
@@ -136,6 +138,10 @@ impl Console {
     }
 }
 
+fn inert_lines(lines: &[u8]) -> Vec<u8> {
+    inert(&String::from_utf8_lossy(lines)).into_owned().into()
+}
+
 fn json_lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> io::Result<Vec<u8>> {
     let mut lines = Vec::new();
     for value in values {
@@ -143,7 +149,7 @@ fn json_lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> io::Result<V
         lines.push(b'\n');
     }
     if io::stdout().is_terminal() {
-        lines = inert(&String::from_utf8_lossy(&lines)).into_owned().into();
+        lines = inert_lines(&lines);
     }
     Ok(lines)
 }

@@ -4,14 +4,14 @@ use std::io;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-const ITEMS_A_BLOCK: usize = 64;
+const ITEMS_A_BLOCK: usize = 128;
 const WAITING_BLOCKS: usize = 8;
 const MOST_THREADS: usize = 4;
 
-pub fn format_blocks<'a, T: Sync>(
-    items: &'a [T],
-    format: impl Fn(&'a [T]) -> io::Result<Vec<u8>> + Sync,
-    mut write: impl FnMut(Vec<u8>) -> io::Result<()>,
+pub fn format_blocks<T: Sync>(
+    items: &[T],
+    format: impl Fn(&[T], &mut Vec<u8>) + Sync,
+    mut write: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<()> {
     let blocks = || items.chunks(ITEMS_A_BLOCK);
     let threads =
@@ -19,11 +19,17 @@ pub fn format_blocks<'a, T: Sync>(
     thread::scope(|scope| {
         let start = |first| {
             let (done, formatted) = sync_channel(WAITING_BLOCKS);
-            let mut share = blocks().skip(first).step_by(threads).map(&format);
+            let (format, mut length) = (&format, 0);
+            let mut share = blocks().skip(first).step_by(threads).map(move |block| {
+                let mut text = Vec::with_capacity(length + length / 4);
+                format(block, &mut text);
+                length = text.len();
+                text
+            });
             scope.spawn(move || share.all(|text| done.send(text).is_ok()));
             formatted
         };
         let shares: Vec<_> = (0..threads).map(start).collect();
-        shares.iter().cycle().map_while(|share| share.recv().ok()).try_for_each(|text| write(text?))
+        shares.iter().cycle().map_while(|share| share.recv().ok()).try_for_each(|text| write(&text))
     })
 }

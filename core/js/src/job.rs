@@ -12,13 +12,15 @@ use memferry_core::task::Monitor;
 use wasm_bindgen::prelude::*;
 
 use crate::json::{self, Thrown};
+use crate::pages::Page;
 use crate::ports::{Chunks, OneReading};
-use crate::results::{self, Overview};
+use crate::results::Overview;
 
 #[wasm_bindgen]
 pub struct Job {
     monitor: Monitor,
     conversations: RefCell<vec::IntoIter<Conversation>>,
+    page: RefCell<Page>,
 }
 
 #[wasm_bindgen]
@@ -27,7 +29,7 @@ impl Job {
     #[wasm_bindgen(constructor)]
     pub fn new(listener: Function) -> Self {
         let report = move |event| drop(listener.call1(&JsValue::NULL, &json::write(&event).into()));
-        Self { monitor: Monitor::new(report), conversations: RefCell::default() }
+        Self { monitor: Monitor::new(report), conversations: RefCell::default(), page: RefCell::default() }
     }
 
     pub fn cancel(&self) {
@@ -43,9 +45,8 @@ impl Job {
     }
 
     /// Some conversations and their text; nothing once all have been given.
-    pub fn next_page(&self) -> Option<Vec<String>> {
-        let (page, text) = results::page(&mut *self.conversations.borrow_mut());
-        (!page.is_empty()).then(|| vec![json::write(&page), text])
+    pub fn next_page(&self) -> Option<Vec<JsValue>> {
+        self.page.borrow_mut().fill(&mut *self.conversations.borrow_mut())
     }
 }
 

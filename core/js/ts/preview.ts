@@ -1,5 +1,4 @@
 import type {
-  Conversation,
   Filter,
   Mapping,
   OpikQuery,
@@ -10,6 +9,7 @@ import type {
 } from "./generated/types.js";
 import { type Input, type InputFile, filesOf } from "./input.js";
 import { type Control, Run } from "./job.js";
+import { type Conversation, Page } from "./pages.js";
 import { loadCore, loadFullCore } from "./wasm.js";
 
 /** How traces are read. The defaults leave out all that nobody said, and mask credentials. */
@@ -59,13 +59,7 @@ export async function preview(input: Input, options?: PreviewOptions): Promise<P
     const { overview } = await read(run, source, reading);
     const conversations: Conversation[] = [];
     for (let page = run.job.next_page(); page; page = run.job.next_page()) {
-      const [json, text] = page as [string, string];
-      let at = 0;
-      for (const conversation of JSON.parse(json) as Conversation[]) {
-        // A message's content arrives as its length.
-        for (const message of conversation.messages) message.content = text.slice(at, (at += +message.content));
-        conversations.push(conversation);
-      }
+      new Page(page).addTo(conversations);
       await run.breathe();
     }
     return { conversations, ...overview };

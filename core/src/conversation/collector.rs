@@ -15,6 +15,8 @@ use crate::source::{Record, RecordKind};
 
 /// The project of records that name none.
 const NO_PROJECT: &str = "file";
+/// So many traces take long enough to free that nobody should wait for it.
+const SLOW_TO_FREE: usize = 10_000;
 
 /// A trace that holds no conversation, or lacks its reply, and none of whose spans has been seen.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,10 +132,14 @@ impl Collector {
             orphans.filter_map(|(trace_id, found)| spans::stand_in(trace_id, found)).collect();
         let projects =
             self.projects.iter().map(|(id, name)| Project { id: id.to_string(), name: name.to_string() });
-        Preview {
+        let preview = Preview {
             projects: projects.collect(),
             ..assemble(&self, self.traces.iter().chain(&orphans).collect())
+        };
+        if !cfg!(target_family = "wasm") && self.traces.len() >= SLOW_TO_FREE {
+            _ = std::thread::Builder::new().spawn(move || drop(self));
         }
+        preview
     }
 
     /// With no id to go by, one is made from the name, so that session ids are the same on every run.

@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use crate::extract::trim;
+use crate::json::write_string;
 
 const READABLE_UNITS: usize = 48;
 const HASH_BYTES: usize = 6;
@@ -11,14 +12,20 @@ const HASH_BYTES: usize = 6;
 pub fn session_id(project_id: &str, source: &str) -> String {
     let source = trim(source);
     let mut id = String::with_capacity(project_id.len() + READABLE_UNITS + 20);
-    id.extend(["opik:", project_id, ":"]);
-    id.extend(source.encode_utf16().take(READABLE_UNITS).map(|unit| match u8::try_from(unit) {
-        Ok(byte) if byte.is_ascii_alphanumeric() || b"._-".contains(&byte) => char::from(byte),
-        _ => '-',
-    }));
+    id.push_str("opik:");
+    id.push_str(project_id);
+    id.push(':');
+    let is_readable = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-');
+    let plain = source.bytes().take(READABLE_UNITS).take_while(|&byte| is_readable(byte)).count();
+    id.push_str(&source[..plain]);
+    for unit in source[plain..].encode_utf16().take(READABLE_UNITS - plain) {
+        id.push(u8::try_from(unit).ok().filter(|&byte| is_readable(byte)).map_or('-', char::from));
+    }
     id.push_str(if source.is_empty() { "trace:" } else { ":" });
-    let quoted = serde_json::to_string(source).expect("a string always serializes");
-    let digits = Sha256::digest(quoted).into_iter().take(HASH_BYTES).flat_map(|byte| [byte >> 4, byte & 15]);
-    id.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
+    let mut quoted = Vec::with_capacity(source.len() + 2);
+    write_string(source, &mut quoted);
+    for byte in &Sha256::digest(quoted)[..HASH_BYTES] {
+        id.extend([byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
+    }
     id
 }

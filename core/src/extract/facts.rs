@@ -89,7 +89,7 @@ fn is_lookup(record: &Json<'_>) -> bool {
     let output = record.get("output").filter(|_| record.get("trace_id").is_none());
     let output = output.map(|output| output.get("output").unwrap_or(output));
     let Some(output @ Json::Object(fields)) = output else { return false };
-    matches!(fields.as_slice(), [(key, _)] if matches!(&**key, "documents" | "nodes" | "embedding" | "embeddings"))
+    matches!(&fields[..], [(key, _)] if matches!(&**key, "documents" | "nodes" | "embedding" | "embeddings"))
         || output.get("data").and_then(|data| data.items().first()?.get("embedding")).is_some()
 }
 

@@ -25,5 +25,8 @@ pub(crate) use transcript::{Certainty, Line, Traits, Transcript};
 
 /// JavaScript's `trim`, so that ids and texts match the original importer's. Rust's differs in two characters.
 pub(crate) fn trim(text: &str) -> &str {
+    if let [b'!'..=b'~', .., b'!'..=b'~'] = text.as_bytes() {
+        return text;
+    }
     text.trim_matches(|c: char| c == '\u{feff}' || (c.is_whitespace() && c != '\u{85}'))
 }

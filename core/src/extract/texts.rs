@@ -9,6 +9,11 @@ use hashbrown::HashTable;
 use super::clean::{Dialect, clean};
 use super::{Options, Reason, Reasons};
 use crate::conversation::Role;
+use crate::lanes::sketch;
+
+const RECENT: usize = 1 << 12;
+/// Up to so many texts, as in a single trace, a table of recent ones is not worth its making.
+const FEW: usize = 64;
 
 /// Equal for messages with the same role and cleaned text. Its number depends on the order of arrival, so
 /// nothing may be sorted by it.
@@ -41,6 +46,12 @@ pub struct Entry {
     hash: u64,
 }
 
+impl Entry {
+    fn is_clean(&self, dialect: Dialect) -> bool {
+        self.already_clean & 1 << dialect as u8 != 0
+    }
+}
+
 /// A text that cleaning changes.
 struct Raw {
     text: Box<str>,
@@ -55,12 +66,14 @@ pub struct Texts {
     index: HashTable<TextId>,
     raw: HashTable<Raw>,
     any_unsure: bool,
+    /// Texts that were lately added, by their [`sketch`], so that a resent one is compared and not hashed too.
+    recent: Vec<(u32, TextId)>,
 }
 
 impl Default for Texts {
     fn default() -> Self {
         let (index, raw) = Default::default();
-        let mut texts = Self { entries: Vec::new(), index, raw, any_unsure: false };
+        let mut texts = Self { entries: Vec::new(), index, raw, any_unsure: false, recent: Vec::new() };
         texts.insert("".into(), Role::User, hash_of(""));
         texts
     }
@@ -84,10 +97,33 @@ impl Texts {
         dialect: Dialect,
         options: &Options,
     ) -> (Option<TextId>, Reasons) {
+        let sketch = sketch(0, raw.as_bytes());
+        let (slot, mark) = (sketch as usize % RECENT, (sketch >> 32) as u32);
+        if let Some(&(_, id)) = self.recent.get(slot).filter(|recent| recent.0 == mark)
+            && self[id].is_clean(dialect)
+            && self[id].role == role
+            && is_same(&self[id].text, raw)
+        {
+            return (Some(id), Reasons::default());
+        }
+        let result = self.add_afresh(raw, role, dialect, options);
+        if let Some(id) = result.0.filter(|_| self.entries.len() > FEW) {
+            self.recent.resize(RECENT, (0, TextId::CHORE));
+            self.recent[slot] = (mark, id);
+        }
+        result
+    }
+
+    fn add_afresh(
+        &mut self,
+        raw: &str,
+        role: Role,
+        dialect: Dialect,
+        options: &Options,
+    ) -> (Option<TextId>, Reasons) {
         let hash = hash_of(raw);
-        let bit = 1 << dialect as u8;
         let known = self.find(raw, role, hash);
-        if known.is_some_and(|id| self[id].already_clean & bit != 0) {
+        if known.is_some_and(|id| self[id].is_clean(dialect)) {
             return (known, Reasons::default());
         }
         let same = |seen: &Raw| {
@@ -100,7 +136,7 @@ impl Texts {
         let cleaned = clean(raw, role, dialect, options);
         if cleaned.removed.is_empty() && cleaned.text.len() == raw.len() && !raw.is_empty() {
             let id = known.unwrap_or_else(|| self.insert(raw.into(), role, hash));
-            self.entries[id.index()].already_clean |= bit;
+            self.entries[id.index()].already_clean |= 1 << dialect as u8;
             return (Some(id), cleaned.removed);
         }
         let id = (!cleaned.text.is_empty()).then(|| {
@@ -155,15 +191,8 @@ impl Texts {
     }
 }
 
-/// Every resent message comes through here, and in WebAssembly `==` compares a byte at a time.
 fn is_same(one: &str, other: &str) -> bool {
-    if !cfg!(target_family = "wasm") {
-        return one == other;
-    }
-    let ((ones, one_end), (others, other_end)) = (one.as_bytes().as_chunks(), other.as_bytes().as_chunks());
-    one.len() == other.len()
-        && ones.iter().zip(others).all(|(a, b)| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b))
-        && one_end == other_end
+    crate::lanes::is_same(one.as_bytes(), other.as_bytes())
 }
 
 impl std::ops::Index<TextId> for Texts {

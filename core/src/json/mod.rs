@@ -1,9 +1,21 @@
 //! A JSON tree that borrows its text from the input and keeps the order of keys.
 
+mod list;
 mod mend;
 mod parse;
+mod repeats;
+mod series;
+mod string;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
+
+pub(crate) use list::is_same_name;
+pub use list::{Fields, List};
+use parse::{Parser, Room};
+pub(crate) use series::Series;
+pub(crate) use string::write_string;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Json<'a> {
@@ -12,19 +24,51 @@ pub enum Json<'a> {
     Bool(bool),
     Number(serde_json::Number),
     String(Cow<'a, str>),
-    Array(Vec<Json<'a>>),
-    Object(Vec<(Cow<'a, str>, Json<'a>)>),
+    Array(List<'a, Json<'a>>),
+    Object(Fields<'a>),
+}
+
+/// Why a text is not JSON.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invalid {
+    Broken,
+    /// It is sound as far as it goes.
+    CutOff,
+    TooDeep,
 }
 
 impl<'a> Json<'a> {
-    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(text)
+    pub fn parse(text: &'a str) -> Result<Self, Invalid> {
+        Parser::new(text, &mut Room::default()).whole()
     }
 
     /// Also reads Python literals, `NaN`, lone surrogates and trailing commas. The error is that of the text
     /// as it stands.
-    pub fn parse_lenient(text: &'a str) -> serde_json::Result<Self> {
+    pub fn parse_lenient(text: &'a str) -> Result<Self, Invalid> {
         Self::parse(text).or_else(|error| Json::parse(&mend::mend(text)).map(Json::into_owned).or(Err(error)))
+    }
+
+    /// The value that a text starts with, whatever follows it.
+    pub(crate) fn parse_start(text: &'a str) -> Option<Self> {
+        Parser::new(text, &mut Room::default()).next_value()?.ok()
+    }
+
+    /// Gives `each` the values that follow one another in a text, up to the first error.
+    pub(crate) fn parse_several(text: &'a str, mut each: impl FnMut(Self)) -> Result<(), Invalid> {
+        let mut room = Room::default();
+        let mut parser = Parser::new(text, &mut room);
+        while let Some(value) = parser.next_value() {
+            each(value?);
+        }
+        Ok(())
+    }
+
+    pub fn object(fields: Vec<(Cow<'a, str>, Self)>) -> Self {
+        Self::Object(Fields::new(List::Owned(fields.into())))
+    }
+
+    pub fn array(items: Vec<Self>) -> Self {
+        Self::Array(List::Owned(items.into()))
     }
 
     pub fn into_owned(self) -> Json<'static> {
@@ -34,9 +78,9 @@ impl<'a> Json<'a> {
             Self::Bool(flag) => Json::Bool(flag),
             Self::Number(number) => Json::Number(number),
             Self::String(text) => Json::String(own(text)),
-            Self::Array(items) => Json::Array(items.into_iter().map(Json::into_owned).collect()),
-            Self::Object(fields) => Json::Object(
-                fields.into_iter().map(|(name, value)| (own(name), value.into_owned())).collect(),
+            Self::Array(items) => Json::array(items.into_vec().into_iter().map(Json::into_owned).collect()),
+            Self::Object(mut fields) => Json::object(
+                fields.take_all().into_iter().map(|(name, value)| (own(name), value.into_owned())).collect(),
             ),
         }
     }
@@ -44,16 +88,20 @@ impl<'a> Json<'a> {
     /// Moves a field's value out of an object, leaving null.
     pub fn take(&mut self, key: &str) -> Option<Json<'a>> {
         let Self::Object(fields) = self else { return None };
-        let (_, value) = fields.iter_mut().find(|(name, _)| name == key)?;
-        Some(std::mem::take(value)).filter(|value| !value.is_null())
+        let at = fields.position(key)?;
+        Some(std::mem::take(fields.value_mut(at))).filter(|value| !value.is_null())
     }
 
     /// Sets or adds an object's field.
     pub fn set(&mut self, key: &'a str, value: Json<'a>) {
         let Self::Object(fields) = self else { return };
-        match fields.iter_mut().find(|(name, _)| name == key) {
-            Some((_, old)) => *old = value,
-            None => fields.push((key.into(), value)),
+        match fields.position(key) {
+            Some(at) => *fields.value_mut(at) = value,
+            None => {
+                let mut longer = fields.take_all();
+                longer.push((key.into(), value));
+                *self = Self::object(longer);
+            }
         }
     }
 
@@ -67,7 +115,11 @@ impl<'a> Json<'a> {
 
     /// An object's field. Null counts as absent, since exports differ in which of the two they write.
     pub fn get(&self, key: &str) -> Option<&Json<'a>> {
-        self.fields().find(|(name, _)| *name == key).map(|(_, value)| value).filter(|value| !value.is_null())
+        let Self::Object(fields) = self else { return None };
+        if !fields.may_have(key) {
+            return None;
+        }
+        Some(&fields[fields.position(key)?].1).filter(|value| !value.is_null())
     }
 
     /// A field that holds a string.
@@ -97,7 +149,7 @@ impl<'a> Json<'a> {
     /// An object's fields; none for anything else.
     pub fn fields(&self) -> impl DoubleEndedIterator<Item = (&str, &Json<'a>)> {
         let fields = match self {
-            Self::Object(fields) => fields.as_slice(),
+            Self::Object(fields) => &fields[..],
             _ => &[],
         };
         fields.iter().map(|(name, value)| (name.as_ref(), value))

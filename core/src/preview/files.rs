@@ -56,6 +56,6 @@ pub async fn load(
     monitor.progress(Stage::Reading, done, total);
 
     helpers.finish(&mut own);
-    let (problems, warnings) = own.unpacker.findings.report(inputs)?;
+    let (problems, warnings) = own.unpacker.into_findings().report(inputs)?;
     Ok(Loaded { preview: own.collector.finish(), problems, warnings, watermarks: Vec::new() })
 }

@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, Sender, SyncSender, TrySendError, channel, sync_
 use std::thread::{self, JoinHandle};
 
 use crate::conversation::{Collector, Options};
-use crate::source::files::{Batch, Unpacker};
+use crate::source::files::{Batch, Findings, Unpacker};
 
 const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 /// The thread that reads and merges cannot keep more of them busy.
@@ -33,7 +33,7 @@ impl Share {
 struct Helper {
     batches: SyncSender<Batch>,
     collected: Receiver<Collector>,
-    thread: JoinHandle<Share>,
+    thread: JoinHandle<Findings>,
 }
 
 pub struct Helpers<'a> {
@@ -79,9 +79,8 @@ impl<'a> Helpers<'a> {
         {
             drop(batches);
             collected.iter().for_each(|collector| own.collector.absorb(collector));
-            let last = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            own.collector.absorb(last.collector);
-            own.unpacker.findings.absorb(last.unpacker.findings);
+            let findings = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            own.unpacker.findings.absorb(findings);
         }
     }
 }
@@ -97,7 +96,12 @@ impl Helper {
     }
 }
 
-fn help(options: &Options, inputs: usize, waiting: &Receiver<Batch>, hand_over: &Sender<Collector>) -> Share {
+fn help(
+    options: &Options,
+    inputs: usize,
+    waiting: &Receiver<Batch>,
+    hand_over: &Sender<Collector>,
+) -> Findings {
     let mut share = Share::new(options, inputs);
     for (taken, batch) in (1usize..).zip(waiting) {
         share.take(&batch);
@@ -109,5 +113,6 @@ fn help(options: &Options, inputs: usize, waiting: &Receiver<Batch>, hand_over: 
             }
         }
     }
-    share
+    _ = hand_over.send(share.collector);
+    share.unpacker.into_findings()
 }

@@ -58,7 +58,7 @@ impl Intake<'_> {
     }
 
     fn project(&mut self, Project { id, name, .. }: &Project) {
-        let json = Json::Object(vec![("id".into(), id.clone().into()), ("name".into(), name.clone().into())]);
+        let json = Json::object(vec![("id".into(), id.clone().into()), ("name".into(), name.clone().into())]);
         self.collector.add(&Record { kind: RecordKind::Project, json, place: Place::default() });
     }
 }

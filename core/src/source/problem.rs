@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::json::Invalid;
 use crate::order::Order;
 use crate::{Text, text};
 
@@ -85,8 +86,8 @@ pub(crate) enum Flaw {
 }
 
 impl Flaw {
-    pub fn of(error: &serde_json::Error) -> Self {
-        if error.to_string().starts_with("recursion limit") { Self::TooDeep } else { Self::Broken }
+    pub fn of(error: &Invalid) -> Self {
+        if *error == Invalid::TooDeep { Self::TooDeep } else { Self::Broken }
     }
 
     pub fn text(self) -> Text {

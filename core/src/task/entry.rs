@@ -120,7 +120,7 @@ pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) ->
             let version =
                 line[start + MARK.len()..].split_once(',').and_then(|(digits, _)| digits.parse().ok());
             refuse_newer(version.unwrap_or(VERSION))?;
-            if let Some(Ok(json)) = serde_json::Deserializer::from_str(&line[start..]).into_iter().next()
+            if let Some(json) = crate::json::Json::parse_start(&line[start..])
                 && let Ok(Line { entry, .. }) = crate::decode::from_json(&json)
             {
                 apply(entry);

@@ -12,7 +12,7 @@ export class Job {
     /**
      * Some conversations and their text; nothing once all have been given.
      */
-    next_page(): string[] | undefined;
+    next_page(): any[] | undefined;
     /**
      * Gives the overview, and keeps the conversations.
      */

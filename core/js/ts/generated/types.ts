@@ -327,45 +327,6 @@ export type Unextracted = { session_id: string, messages: number, cause: Unextra
 export type UnextractedCause = "too_few_user_messages" | "ignored_session" | "command";
 
 /**
- * A conversation exactly as an import writes it.
- */
-export type Conversation = { 
-/**
- * Opik's `thread_id`, if the traces have one.
- */
-thread: string | null, session_id: string, project_id: string, 
-/**
- * Oldest first.
- */
-trace_ids: Array<string>, 
-/**
- * The end users who speak in it: none if the traces do not say, several in a group chat.
- */
-people: Array<string>, 
-/**
- * It took place in a group, so it is no one person's even if only one has spoken.
- */
-group_chat: boolean, tags: Array<string>, 
-/**
- * Why it needs a look, if it does.
- */
-doubts: Array<Doubt>, messages: Array<Message>, };
-
-export type Message = { role: Role, 
-/**
- * Cleaned, masked and split: at most 8,192 UTF-16 units.
- */
-content: string, 
-/**
- * UTC milliseconds, strictly increasing within a conversation.
- */
-timestamp: number, 
-/**
- * The trace that first held it, as an index into `trace_ids`.
- */
-trace: number, };
-
-/**
  * All that is known of the input beside its conversations.
  */
 export type Overview = { summary: Summary, 

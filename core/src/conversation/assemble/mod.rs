@@ -1,5 +1,6 @@
 //! From reduced traces to the preview: completes each one, groups them, and merges each group.
 
+mod shares;
 mod write;
 
 use std::borrow::Cow;
@@ -11,7 +12,7 @@ use super::merge::Merger;
 use super::records::{Name, Trace};
 use super::spans::Spans;
 use super::stitch::Stitcher;
-use super::{Collector, Preview, Reason, TraceNote, Unfinished};
+use super::{Collector, Conversation, Preview, Reason, TraceNote, Unfinished};
 use crate::extract::{Ending, Person};
 use crate::order::Order;
 
@@ -43,22 +44,26 @@ pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Pre
     let mut preview = Preview { traces: Vec::with_capacity(traces.len()), ..Preview::default() };
     let turns = turns(collector, &traces, &mut preview);
 
-    let mut merger = Merger::new(&collector.words);
     let grouped = group(collector, &turns);
-    let groups = grouped.chunk_by(|a, b| a.0 == b.0);
-    preview.conversations.reserve_exact(groups.clone().count());
-    let mut members = Vec::new();
-    for group in groups {
-        members.clear();
-        members.extend(group.iter().map(|&(_, turn)| &turns[turn]));
-        let conversation = write::conversation(&members, &mut merger, &collector.words, &mut preview.traces);
-        for turn in &members {
-            preview.traces[turn.note].conversation = Some(preview.conversations.len() as u32);
+    let groups: Vec<_> = grouped.chunk_by(|a, b| a.0 == b.0).collect();
+    preview.conversations.resize_with(groups.len(), Conversation::default);
+    let removed = shares::in_shares(&groups, &mut preview.conversations, |groups, conversations| {
+        let (mut merger, mut members, mut removed) = (Merger::new(&collector.words), Vec::new(), Vec::new());
+        for (group, conversation) in groups.iter().zip(conversations) {
+            members.clear();
+            members.extend(group.iter().map(|&(_, turn)| &turns[turn]));
+            *conversation = write::conversation(&members, &mut merger, &collector.words, &mut removed);
         }
-        preview.unfinished.extend(
-            members.last().filter(|turn| turn.waiting).map(|turn| unfinished(turn.trace, &turn.project)),
-        );
-        preview.conversations.push(conversation);
+        removed
+    });
+    for &write::Removed { note, reason, count } in removed.iter().flatten() {
+        preview.traces[note].removed.add(reason, count);
+    }
+    for (index, group) in (0..).zip(groups) {
+        let members = group.iter().map(|&(_, turn)| &turns[turn]);
+        members.clone().for_each(|turn| preview.traces[turn.note].conversation = Some(index));
+        let waiting = members.clone().next_back().filter(|turn| turn.waiting);
+        preview.unfinished.extend(waiting.map(|turn| unfinished(turn.trace, &turn.project)));
     }
     preview.unfinished.order_by(|a, b| (a.start, &a.trace_id).cmp(&(b.start, &b.trace_id)));
     preview

@@ -1,34 +1,44 @@
 //! Merges one group of turns, and gives it its ids, people, times and doubts.
 
-use std::collections::BTreeSet;
-
 use super::Turn;
 use crate::conversation::align::Spoken;
 use crate::conversation::exchange::Words;
 use crate::conversation::merge::Merger;
-use crate::conversation::{Conversation, Doubt, Message, Reason, Role, TraceNote, session_id, split};
+use crate::conversation::{Conversation, Doubt, Message, Reason, Role, session_id, split};
 use crate::extract::Certainty;
+use crate::order::Order;
 use crate::time::Millis;
+
+/// What merging left out of a trace, for its note.
+pub struct Removed {
+    pub note: usize,
+    pub reason: Reason,
+    pub count: u64,
+}
 
 /// `turns` is not empty, and oldest first.
 pub fn conversation(
     turns: &[&Turn<'_>],
     merger: &mut Merger<'_>,
     words: &Words,
-    notes: &mut [TraceNote],
+    removed: &mut Vec<Removed>,
 ) -> Conversation {
     merger.begin(turns.iter().flat_map(|turn| turn.exchanges.iter()));
     let mut speaker = turns[0].person;
     for (index, turn) in (0..).zip(turns) {
         let new_speaker =
             std::mem::replace(&mut speaker, turn.person).zip(turn.person).is_some_and(|(a, b)| a.id != b.id);
-        let resent =
+        let count =
             turn.exchanges.iter().map(|exchange| merger.add(exchange, index, new_speaker) as u64).sum();
-        notes[turn.note].removed.add(Reason::ResentHistory, resent);
+        removed.extend((count > 0).then_some(Removed {
+            note: turn.note,
+            reason: Reason::ResentHistory,
+            count,
+        }));
     }
     let spoken = merger.spoken();
     for masked in spoken.iter().filter(|spoken| words.texts[spoken.text].masked) {
-        notes[turns[masked.trace as usize].note].removed.add(Reason::Secret, 1);
+        removed.push(Removed { note: turns[masked.trace as usize].note, reason: Reason::Secret, count: 1 });
     }
 
     let Turn { trace: first, project, .. } = turns[0];
@@ -51,9 +61,11 @@ pub fn conversation(
 }
 
 fn distinct<'n>(names: impl Iterator<Item = &'n std::sync::Arc<str>>) -> Vec<String> {
-    let mut set = BTreeSet::<&str>::new();
-    names.for_each(|name| _ = set.insert(name));
-    set.into_iter().map(str::to_owned).collect()
+    let mut names: Vec<&str> = names.map(|name| &**name).collect();
+    names.dedup();
+    names.order();
+    names.dedup();
+    names.into_iter().map(str::to_owned).collect()
 }
 
 /// A message's time depends only on itself and those before it, so it stays the same when the thread grows.

@@ -92,7 +92,7 @@ fn system_event(line: &str) -> Option<&str> {
 
 /// A label, and then fenced JSON or a paragraph that quotes earlier messages.
 fn labelled_block(text: &str, harness: bool) -> Option<usize> {
-    let line = text.bytes().take(160).position(|byte| byte == b'\n')?;
+    let line = memchr::memchr(b'\n', &text.as_bytes()[..text.len().min(160)])?;
     let label = text[..line].trim_end();
     if !(label.ends_with("⟦openclaw:ctx⟧") || (label.ends_with("):") && label.contains("untrusted"))) {
         return None;

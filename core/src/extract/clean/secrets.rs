@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use wide::u8x16;
+
 use super::find;
+use crate::lanes::{LANES, equal, load, within};
 use crate::order::Order;
 
 const MASK: &str = "[REDACTED]";
@@ -44,14 +47,6 @@ const PREFIXES: &[(&str, usize)] = &[
 /// Prefixes of tokens that have dots in them; `eyJ` is a JSON Web Token.
 const DOTTED: &[&str] = &["eyJ", "ya29.", "SG."];
 const SHORTEST_TOKEN: usize = 16;
-const IN_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0_u8);
-    while byte < 128 {
-        table[byte as usize] = is_token(byte) || byte == b'.';
-        byte += 1;
-    }
-    table
-};
 
 /// How the names of credentials end, without case, `_` or `-`.
 const KEY_NAMES: &[&str] = &[
@@ -115,17 +110,9 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
 }
 
 fn tokens(text: &str) -> Vec<Range<usize>> {
-    let bytes = text.as_bytes();
-    let inside = |byte: &&u8| IN_WORD[usize::from(**byte)];
-    let (mut found, mut start) = (Vec::new(), 0);
-    // Moving to the last gap in each window passes over ordinary words several at a time, without branching.
-    while let Some(window) = bytes.get(start..start + SHORTEST_TOKEN) {
-        let gaps = (0..).zip(window).fold(0_u32, |gaps, (at, byte)| gaps | u32::from(!inside(&byte)) << at);
-        if gaps != 0 {
-            start += gaps.ilog2() as usize + 1;
-            continue;
-        }
-        let end = start + bytes[start..].iter().take_while(inside).count();
+    let (mut found, mut end) = (Vec::new(), 0);
+    while let Some(mut start) = long_word(text.as_bytes(), end) {
+        end = start + text[start..].bytes().take_while(|&byte| is_token(byte) || byte == b'.').count();
         let word = text[start..end].trim_end_matches('.');
         let dotted =
             word.len() >= 40 && word.contains('.') && DOTTED.iter().any(|prefix| word.starts_with(prefix));
@@ -137,9 +124,27 @@ fn tokens(text: &str) -> Vec<Range<usize>> {
                 start += part.len() + 1;
             }
         }
-        start = end;
     }
     found
+}
+
+/// Where the next run of token characters and dots begins that is as long as the shortest token.
+fn long_word(bytes: &[u8], mut at: usize) -> Option<usize> {
+    // Such a run cannot lie in the middle of a block, so only the ends of each are looked at.
+    const _: () = assert!(SHORTEST_TOKEN == LANES);
+    let mut run = 0;
+    while at < bytes.len() {
+        let block = load(bytes, at);
+        let letters = within(block | u8x16::splat(0x20), b'a', b'z');
+        let inside = letters | within(block, b'0', b'9') | within(block, b'-', b'.') | equal(block, b'_');
+        let gaps = !inside.to_bitmask();
+        if run + gaps.trailing_zeros() as usize >= SHORTEST_TOKEN {
+            return Some(at - run);
+        }
+        run = (gaps << LANES).leading_zeros() as usize;
+        at += LANES;
+    }
+    None
 }
 
 fn is_issued(word: &str) -> bool {
@@ -229,6 +234,6 @@ fn is_random(word: &str) -> bool {
         && word.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
-const fn is_token(byte: u8) -> bool {
+fn is_token(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }

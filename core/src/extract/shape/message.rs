@@ -185,8 +185,7 @@ impl Reader<'_> {
     pub(super) fn message(&mut self, node: &Json<'_>) -> bool {
         // Nearly every message of a resent history is just this.
         if let Json::Object(fields) = node
-            && let [(role_key, Json::String(role)), (content_key, content @ Json::String(_))] =
-                fields.as_slice()
+            && let [(role_key, Json::String(role)), (content_key, content @ Json::String(_))] = &fields[..]
             && (&**role_key, &**content_key) == ("role", "content")
             && let Some(speaker) = vocabulary::speaker(role)
         {

@@ -26,7 +26,7 @@ pub fn fields(text: &str) -> Option<Json<'_>> {
         fields.extend(found.map(|found| (name.trim_matches([',', ' ', '\n']).into(), found)));
         rest = &value[length..];
     }
-    (!fields.is_empty()).then_some(Json::Object(fields))
+    (!fields.is_empty()).then_some(Json::object(fields))
 }
 
 /// The string fields of the `{'role': 'assistant', 'text': '…'}` at the start of `text`, and its length there.
@@ -41,7 +41,7 @@ pub fn dict(text: &str) -> Option<(Json<'_>, usize)> {
         let after = &value[length.or_else(|| skip(value))?..];
         match after.strip_prefix(", ") {
             Some(more) => rest = more,
-            None => return Some((Json::Object(fields), text.len() - after.strip_prefix('}')?.len())),
+            None => return Some((Json::object(fields), text.len() - after.strip_prefix('}')?.len())),
         }
     }
 }

@@ -88,7 +88,7 @@ fn fields<'j>(node: &'j Json<'_>) -> Option<Json<'j>> {
             found.next_if(|(next, _)| *next == at).map_or_else(|| value.clone(), |(_, inner)| inner),
         )
     });
-    Some(Json::Object(copy.collect()))
+    Some(Json::object(copy.collect()))
 }
 
 /// Turns `llm.input_messages.0.message.role` and its like back into a list.
@@ -127,9 +127,9 @@ fn nest<'j>(fields: Vec<(&'j str, &'j Json<'j>)>, depth: usize) -> Json<'j> {
         let items = list
             .chunk_by(|a, b| a.1 == b.1)
             .map(|item| nest(item.iter().map(|field| (field.2, field.3)).collect(), depth + 1));
-        object.push((Cow::Borrowed(list[0].0), Json::Array(items.collect())));
+        object.push((Cow::Borrowed(list[0].0), Json::array(items.collect())));
     }
-    Json::Object(object)
+    Json::object(object)
 }
 
 /// The messages that OpenTelemetry sent as events, which Opik files under the metadata.
@@ -142,8 +142,8 @@ pub fn events<'j>(record: &'j Json<'_>) -> Option<Json<'j>> {
             let body =
                 ["content", "message", "gen_ai.event.content"].iter().find_map(|key| attributes.get(key))?;
             let body = body.as_str().and_then(embedded).unwrap_or_else(|| body.clone());
-            let body = Json::Object(vec![("content".into(), body)]);
-            Some(Json::Object(vec![("name".into(), event.get("name")?.clone()), ("attributes".into(), body)]))
+            let body = Json::object(vec![("content".into(), body)]);
+            Some(Json::object(vec![("name".into(), event.get("name")?.clone()), ("attributes".into(), body)]))
         });
-    Some(Json::Array(messages.collect()))
+    Some(Json::array(messages.collect()))
 }

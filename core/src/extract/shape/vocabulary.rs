@@ -3,6 +3,7 @@
 //! Names are compared as a [`Word`]. Where several fields fit, the earlier name in a table wins.
 
 use crate::extract::Reason;
+use crate::json::is_same_name;
 
 /// Dify's field for the question, which outranks the variables that an app defines beside it.
 pub const BUILT_IN_QUESTION: &str = "sys.query";
@@ -218,7 +219,7 @@ pub const LABELS: &[&str] = &[
 ];
 
 pub fn rank(table: &[&str], word: &Word) -> Option<usize> {
-    table.iter().position(|name| name.as_bytes() == word.bytes())
+    table.iter().position(|name| is_same_name(name.as_bytes(), word.bytes()))
 }
 
 /// The rank in two tables, one after the other.
@@ -234,18 +235,39 @@ pub struct Word {
 
 impl Word {
     pub fn of(name: &str) -> Self {
-        // These two say nothing alone: `input.value`, `user.id`.
-        let name = name.strip_suffix(".value").unwrap_or(name);
-        let stem = name.strip_suffix(".id").unwrap_or(name);
-        let start = stem.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1);
         let mut word = Self { letters: [0; 32], length: 0 };
-        for byte in
-            name.bytes().skip(start).filter(|byte| !matches!(byte, b'_' | b'-' | b'.' | b' ')).take(32)
-        {
-            word.letters[word.length] = byte.to_ascii_lowercase();
-            word.length += 1;
+        if word.spell(name.as_bytes()) {
+            // These two say nothing alone: `input.value`, `user.id`.
+            let name = name.strip_suffix(".value").unwrap_or(name);
+            let stem = name.strip_suffix(".id").unwrap_or(name);
+            let start = stem.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1);
+            word = Self { letters: [0; 32], length: 0 };
+            word.spell(&name.as_bytes()[start..]);
         }
         word
+    }
+
+    /// Returns whether the name may have a namespace.
+    #[inline(always)]
+    fn spell(&mut self, name: &[u8]) -> bool {
+        let (mut length, mut is_dotted) = (0, false);
+        for &byte in name {
+            let Some(place) = self.letters.get_mut(length) else {
+                is_dotted = true;
+                break;
+            };
+            match byte {
+                b'a'.. => *place = byte,
+                b'_' | b'-' | b'.' | b' ' => {
+                    is_dotted |= byte == b'.';
+                    continue;
+                }
+                _ => *place = byte.to_ascii_lowercase(),
+            }
+            length += 1;
+        }
+        self.length = length;
+        is_dotted
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -257,7 +279,9 @@ impl Word {
     }
 
     pub fn has_any(&self, parts: &[&str]) -> bool {
-        parts.iter().any(|part| self.bytes().windows(part.len()).any(|window| window == part.as_bytes()))
+        parts
+            .iter()
+            .any(|part| self.bytes().windows(part.len()).any(|window| is_same_name(window, part.as_bytes())))
     }
 }
 
@@ -275,8 +299,10 @@ pub enum Speaker {
 /// Reads a role, or a message's class such as `HumanMessage`.
 pub fn speaker(name: &str) -> Option<Speaker> {
     match name {
-        "user" => return Some(Speaker::User),
-        "assistant" => return Some(Speaker::Assistant),
+        "user" | "human" => return Some(Speaker::User),
+        "assistant" | "ai" => return Some(Speaker::Assistant),
+        "system" => return Some(Speaker::System),
+        "tool" => return Some(Speaker::ToolResult),
         _ => {}
     }
     let word = Word::of(name.strip_suffix(".message").unwrap_or(name));

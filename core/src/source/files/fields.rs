@@ -27,36 +27,44 @@ pub fn snake_case(name: &str) -> String {
 /// Renames the top-level keys, nests dotted ones, and takes `""` for null as the UI means it.
 pub fn tidy(object: &mut Json<'_>) {
     let Json::Object(fields) = object else { return };
-    let mut is_flat = false;
-    for (name, value) in fields.iter_mut() {
-        if !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
-            match name.split_once('.') {
-                Some((outer, inner)) => {
-                    (*name, is_flat) = (format!("{}.{inner}", snake_case(outer)).into(), true)
-                }
-                None => *name = snake_case(name).into(),
-            }
-        }
-        if value.as_str() == Some("") && name != "type" {
+    let mut is_tidy = true;
+    for (name, value) in fields.values_mut() {
+        is_tidy &= is_snake_case(name);
+        if value.as_str() == Some("") && snake_case(name) != "type" {
             *value = Json::Null;
         }
     }
+    if is_tidy {
+        return;
+    }
+    let (mut fields, mut is_flat) = (fields.take_all(), false);
+    for (name, _) in &mut fields {
+        match name.split_once('.') {
+            Some((outer, inner)) => {
+                (*name, is_flat) = (format!("{}.{inner}", snake_case(outer)).into(), true)
+            }
+            None => *name = snake_case(name).into(),
+        }
+    }
     if !is_flat {
+        *object = Json::object(fields);
         return;
     }
     fields.retain(|(_, value)| !value.is_null());
     let paths: Vec<Vec<String>> = fields.iter().map(|(name, _)| path(name)).collect();
-    let cells =
-        paths.iter().zip(fields.drain(..)).map(|(keys, (_, value))| (keys.as_slice(), value)).collect();
-    *object = nest(cells);
+    *object = nest(paths.iter().zip(fields).map(|(keys, (_, value))| (keys.as_slice(), value)).collect());
+}
+
+fn is_snake_case(name: &str) -> bool {
+    name.bytes().fold(true, |so_far, byte| so_far & (byte.is_ascii_lowercase() | (byte == b'_')))
 }
 
 /// Makes ids text and times ISO, and works out the end from the duration where the export has no end.
 pub fn respell(record: &mut Json<'_>) -> Result<()> {
     let Json::Object(fields) = record else { return Ok(()) };
     let mut has_end = false;
-    for (name, value) in fields.iter_mut().filter(|(_, value)| !value.is_null()) {
-        match (&**name, &*value) {
+    for (name, value) in fields.values_mut().filter(|(_, value)| !value.is_null()) {
+        match (name, &*value) {
             ("id" | "trace_id" | "thread_id" | "project_id", Json::Number(number)) => {
                 *value = number.to_string().into();
             }

@@ -14,6 +14,7 @@ mod scan;
 mod sniff;
 mod unpack;
 
+pub(crate) use findings::Findings;
 pub(crate) use frames::{Framer, Holds};
 pub(crate) use reader::{Batch, Reader, is_attachment, reread};
 pub use sniff::{Contents, sniff};

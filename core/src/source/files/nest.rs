@@ -42,9 +42,9 @@ pub fn nest<'a>(cells: Vec<Cell<'_, 'a>>) -> Json<'a> {
     let index = |key: &str| key.parse::<u32>().ok();
     if !groups.is_empty() && groups.iter().all(|(key, _)| index(key).is_some()) {
         groups.order_by_key(|(key, _)| index(key));
-        return Json::Array(groups.into_iter().map(|(_, cells)| nest(cells)).collect());
+        return Json::array(groups.into_iter().map(|(_, cells)| nest(cells)).collect());
     }
-    Json::Object(groups.into_iter().map(|(key, cells)| (key.clone().into(), nest(cells))).collect())
+    Json::object(groups.into_iter().map(|(key, cells)| (key.clone().into(), nest(cells))).collect())
 }
 
 /// The list or object that a cell spells out, in JSON or as a Python literal.

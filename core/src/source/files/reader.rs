@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use foldhash::HashSet;
 
 use super::Unpacker;
@@ -29,7 +30,7 @@ pub struct Batch {
 }
 
 pub(super) enum Pieces {
-    Json { text: Vec<u8>, offset: u64, frames: Vec<Frame> },
+    Json { text: Bytes, offset: u64, frames: Vec<Frame> },
     Csv { columns: Arc<Columns>, rows: Vec<Row> },
     Stray(Stray),
 }
@@ -98,7 +99,7 @@ impl Reader {
                 let (frames, used) = framer.cut(&self.waiting, self.has_ended);
                 let text = if used == 0 { Vec::new() } else { split_off_start(&mut self.waiting, used) };
                 self.offset += used as u64;
-                Pieces::Json { text, offset: self.offset - used as u64, frames }
+                Pieces::Json { text: text.into(), offset: self.offset - used as u64, frames }
             }
             Form::Csv(rows, columns) => {
                 let text = &self.waiting[std::mem::take(&mut self.header_bytes)..];

@@ -9,7 +9,7 @@ use super::rows::Row;
 use super::scan::LISTS;
 use super::sniff::is_memory;
 use crate::Text;
-use crate::json::Json;
+use crate::json::{Invalid, Json, Series};
 use crate::source::problem::Flaw;
 use crate::source::{Place, Problem, Record, RecordKind, read_date};
 
@@ -21,11 +21,17 @@ pub struct Unpacker {
     pub findings: Findings,
     /// The input and id of a trace exported from its panel. The spans after it do not name it.
     panel: Option<(u32, String)>,
+    series: Series,
 }
 
 impl Unpacker {
     pub fn new(inputs: usize) -> Self {
-        Self { findings: Findings::new(inputs), panel: None }
+        Self { findings: Findings::new(inputs), panel: None, series: Series::default() }
+    }
+
+    /// Also frees the text that it remembers.
+    pub fn into_findings(self) -> Findings {
+        self.findings
     }
 
     /// Whether a batch means the same to another unpacker, which has not seen the start of its file.
@@ -45,19 +51,21 @@ impl Unpacker {
         };
         let place = |offset| Place { input: batch.input, offset, part: 0 };
         match &batch.pieces {
-            Pieces::Json { text, offset, frames } => {
+            Pieces::Json { text, offset, frames } => self.series.read(text, |parse| {
                 for frame in frames {
                     (piece.place, piece.line) = (place(offset + frame.range.start as u64), frame.line);
                     let bytes = &text[frame.range.clone()];
                     let read = match frame.holds {
-                        Holds::Value => piece.json(bytes),
+                        Holds::Value => parse(frame.range.clone())
+                            .map(|value| piece.value(value))
+                            .or_else(|_| piece.json(bytes)),
                         Holds::PageHead => piece.json(&[bytes, b"]}"].concat()),
                         Holds::PageTail => piece.json(&[br#"{"content":[]"#, bytes].concat()),
                         Holds::Flaw(flaw) => Err(flaw),
                     };
                     read.unwrap_or_else(|flaw| piece.flawed(flaw));
                 }
-            }
+            }),
             Pieces::Csv { columns, rows } => {
                 for row in rows {
                     (piece.place, piece.line) = (place(row.offset), row.line);
@@ -82,16 +90,11 @@ struct Piece<'r> {
 impl Piece<'_> {
     fn json(&mut self, bytes: &[u8]) -> Result<(), Flaw> {
         let text = simdutf8::basic::from_utf8(bytes).map_err(|_| Flaw::NotUtf8)?;
-        match Json::parse_lenient(text) {
-            Ok(value) => self.value(value),
+        match Json::parse_lenient(text).map(|value| self.value(value)) {
+            Ok(()) => Ok(()),
             // One line may hold several values.
-            Err(_) => {
-                for value in serde_json::Deserializer::from_str(text).into_iter() {
-                    self.value(value.map_err(|error| Flaw::of(&error))?);
-                }
-            }
+            Err(_) => Json::parse_several(text, |value| self.value(value)).map_err(|error| Flaw::of(&error)),
         }
-        Ok(())
     }
 
     fn row(&mut self, columns: &Columns, row: &Row) -> Result<(), Flaw> {
@@ -111,7 +114,7 @@ impl Piece<'_> {
 
     fn value(&mut self, mut value: Json<'_>) {
         if let Json::Array(items) = value {
-            return items.into_iter().for_each(|item| self.value(item));
+            return items.into_vec().into_iter().for_each(|item| self.value(item));
         }
         tidy(&mut value);
         let has = |key| value.get(key).is_some();
@@ -136,7 +139,7 @@ impl Piece<'_> {
         let Some(Json::Array(traces)) = thread.take("conversation_history") else {
             return self.flawed(Flaw::Broken);
         };
-        for mut trace in traces {
+        for mut trace in traces.into_vec() {
             tidy(&mut trace);
             if let (None, Some(id)) = (trace.get("thread_id"), thread.get("id")) {
                 trace.set("thread_id", id.clone());
@@ -150,7 +153,7 @@ impl Piece<'_> {
         let id = trace.get("id").cloned();
         self.record(trace);
         let spans = match spans {
-            Json::Array(spans) => spans,
+            Json::Array(spans) => spans.into_vec(),
             only => vec![only],
         };
         for mut span in spans {
@@ -252,5 +255,5 @@ fn is_cut_off(payload: &str) -> bool {
     payload.len() >= LEAST_TRUNCATED_BYTES
         && payload.starts_with(['{', '['])
         && !payload.ends_with(['}', ']'])
-        && Json::parse(payload).is_err_and(|error| error.is_eof())
+        && Json::parse(payload) == Err(Invalid::CutOff)
 }

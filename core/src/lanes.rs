@@ -1,0 +1,122 @@
+//! Looks at sixteen bytes at once, for the few loops that read every byte of the input.
+
+use wide::u8x16;
+
+pub(crate) const LANES: usize = 16;
+
+/// The bytes from `at` on, with zeros for those past the end.
+#[inline(always)]
+pub(crate) fn load(bytes: &[u8], at: usize) -> u8x16 {
+    let rest = &bytes[at..];
+    u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)))
+}
+
+#[cold]
+#[inline(never)]
+fn padded(rest: &[u8]) -> [u8; LANES] {
+    let mut block = [0; LANES];
+    block[..rest.len()].copy_from_slice(rest);
+    block
+}
+
+#[inline(always)]
+pub(crate) fn equal(block: u8x16, byte: u8) -> u8x16 {
+    block.simd_eq(u8x16::splat(byte))
+}
+
+#[inline(always)]
+pub(crate) fn within(block: u8x16, lowest: u8, highest: u8) -> u8x16 {
+    let above = block - u8x16::splat(lowest);
+    above.min(u8x16::splat(highest - lowest)).simd_eq(above)
+}
+
+/// A bit for each byte that cannot stand for itself in a JSON string.
+#[inline(always)]
+pub(crate) fn escaped(block: u8x16) -> u32 {
+    (equal(block, b'"') | equal(block, b'\\') | within(block, 0, 0x1f)).to_bitmask()
+}
+
+/// In WebAssembly, `==` compares a byte at a time.
+pub(crate) fn is_same(one: &[u8], other: &[u8]) -> bool {
+    const STEP: usize = 4 * LANES;
+    #[inline(always)]
+    fn agree(one: &[u8; STEP], other: &[u8; STEP]) -> bool {
+        let at = |at| load(one, at).simd_eq(load(other, at));
+        (at(0) & at(LANES) & at(2 * LANES) & at(3 * LANES)).to_bitmask() == 0xffff
+    }
+    match (one.last_chunk(), other.last_chunk()) {
+        (Some(one_end), Some(other_end)) if one.len() == other.len() => {
+            let mut steps = one.as_chunks().0.iter().zip(other.as_chunks().0);
+            agree(one_end, other_end) && steps.all(|(one, other)| agree(one, other))
+        }
+        _ => one == other,
+    }
+}
+
+/// A quick hash of the length and of 32 bytes each from the start, the middle and the end. Texts can be made to
+/// collide, so it must only choose where to look first.
+pub(crate) fn sketch(seed: u64, bytes: &[u8]) -> u64 {
+    let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let start = mix(seed, bytes.len() as u64);
+    let hash = match bytes.len().checked_sub(32) {
+        None => bytes.iter().fold(start, |hash, &byte| mix(hash, byte.into())),
+        Some(spare) => [0, spare / 2, spare].iter().fold(start, |hash, &at| {
+            let &[a, b, c, d] = bytes[at..at + 32].as_chunks().0 else { return hash };
+            let pair = |one, other| mix(u64::from_le_bytes(one), u64::from_le_bytes(other));
+            mix(hash, pair(a, b).rotate_left(32) ^ pair(c, d))
+        }),
+    };
+    hash ^ hash >> 32
+}
+
+/// A text as JavaScript would hold it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Measure {
+    pub utf16_units: usize,
+    pub is_latin1: bool,
+}
+
+impl Measure {
+    pub fn of(text: &str) -> Self {
+        let (mut utf16_units, mut highest, mut at) = (text.len(), u8x16::splat(0), 0);
+        while at < text.len() {
+            let block = load(text.as_bytes(), at);
+            // Only the first byte of a character counts, and twice if there are four.
+            utf16_units -= within(block, 0x80, 0xbf).to_bitmask().count_ones() as usize;
+            utf16_units += within(block, 0xf0, 0xff).to_bitmask().count_ones() as usize;
+            highest = highest.max(block);
+            at += LANES;
+        }
+        Self { utf16_units, is_latin1: within(highest, 0xc4, 0xff).to_bitmask() == 0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_measure_agrees_with_counting_characters() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in 0..200 {
+            let kinds = &['a', '\0', 'ÿ', 'Ā', '订', '😊'][..random.usize(1..=6)];
+            let text: String = (0..length).map(|_| kinds[random.usize(..kinds.len())]).collect();
+            let is_latin1 = text.chars().all(|character| character <= 'ÿ');
+            assert_eq!(Measure::of(&text), Measure { utf16_units: text.encode_utf16().count(), is_latin1 });
+        }
+    }
+
+    #[test]
+    fn one_differing_byte_is_seen_wherever_it_is() {
+        let text: Vec<u8> = (0..200).collect();
+        for length in 1..text.len() {
+            let one = &text[..length];
+            assert!(is_same(one, one) && !is_same(one, &one[..length - 1]));
+            for at in 0..length {
+                let mut other = one.to_vec();
+                other[at] ^= 1;
+                assert!(!is_same(one, &other), "{at} of {length}");
+            }
+        }
+    }
+}
