@@ -104,3 +104,11 @@ pub trait Journal {
     /// Adds entries of one line each, in order. They outlive the process once this returns.
     async fn append(&self, entries: &[String]) -> Result<()>;
 }
+
+/// One bit about a store that is kept apart from the journal, so that it outlives the journal's loss: whether a write
+/// has left and got no reply yet. It only saves a repair, so it cannot fail.
+pub trait Witness {
+    fn is_write_in_flight(&self) -> bool;
+
+    fn set_write_in_flight(&self, in_flight: bool);
+}

@@ -1,10 +1,10 @@
-//! A clock and a journal for tests that run under tokio's paused time, and so never really wait.
+//! A clock, a journal and a witness for tests that run under tokio's paused time, and so never really wait.
 
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use memferry_core::ports::{Clock, EachEntry, Journal};
+use memferry_core::ports::{Clock, EachEntry, Journal, Witness};
 use memferry_core::time::Millis;
 use memferry_core::{Result, error};
 use tokio::time::Instant;
@@ -64,5 +64,18 @@ impl Journal for MemoryJournal {
         }
         tokio::task::yield_now().await;
         Ok(())
+    }
+}
+
+#[derive(Default)]
+pub struct MemoryWitness(Cell<bool>);
+
+impl Witness for MemoryWitness {
+    fn is_write_in_flight(&self) -> bool {
+        self.0.get()
+    }
+
+    fn set_write_in_flight(&self, in_flight: bool) {
+        self.0.set(in_flight);
     }
 }

@@ -6,12 +6,11 @@ use memferry_core::conversation::{Preview, Transcript};
 use memferry_core::ports::Host;
 use memferry_core::preview::{Loaded, Source};
 use memferry_core::task::Monitor;
-use memferry_core::transfer::Report;
+use memferry_core::transfer::{Bookmark, Report};
 use memferry_core::{ErrorCode, Result, text};
 use serde::Serialize;
 
 use super::job::JobArgs;
-use super::nightly::Bookmark;
 use super::summary::Outlook;
 use super::{memories, traces};
 use crate::console::Console;
@@ -97,8 +96,8 @@ async fn into_store(
 
     let conversations: Vec<_> = loaded.preview.conversations.iter().collect();
     let report = transfer.import(&job.read.source.label(&source), &conversations, &scope, &people).await?;
-    if let Some(bookmark) = bookmark.filter(|_| report.is_complete() && loaded.problems.is_empty()) {
-        bookmark.advance(&loaded.watermarks, &scope, transfer).await?;
+    if let Some(bookmark) = bookmark {
+        bookmark.advance(&loaded, &report, &scope, transfer).await?;
     }
     console.clear_progress();
     conclude(&report, console);

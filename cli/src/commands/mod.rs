@@ -3,7 +3,6 @@
 pub mod import;
 mod job;
 pub mod memories;
-mod nightly;
 pub mod preview;
 pub mod serve;
 mod summary;

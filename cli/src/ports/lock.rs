@@ -2,7 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use memferry_core::store::Destination;
@@ -23,10 +23,7 @@ pub enum Access {
 /// Holds a store against this machine's other memferry processes, whatever their state files, until the
 /// result is dropped. Readers share it.
 pub async fn lock_store(store: &Destination, access: Access, monitor: &Monitor) -> Result<File> {
-    // One Gateway answers to both names, and a cron job may spell it differently from a shell.
-    let address = store.address.replace("://localhost", "://127.0.0.1");
-    let digest = Sha256::digest(format!("{address}\n{}", store.service_id));
-    let path = std::env::temp_dir().join(format!("memferry-{}.lock", hex::encode(&digest[..12])));
+    let path = store_file(store, "lock");
     // Locking needs no write access, so another account's lock file serves too.
     let file = match File::create_new(&path) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists => File::open(&path),
@@ -39,6 +36,14 @@ pub async fn lock_store(store: &Destination, access: Access, monitor: &Monitor) 
     );
     wait_for(&file, &path, access, notice, monitor).await?;
     Ok(file)
+}
+
+/// A file that stands for a store among this machine's memferry processes.
+pub(super) fn store_file(store: &Destination, extension: &str) -> PathBuf {
+    // One Gateway answers to both names, and a cron job may spell it differently from a shell.
+    let address = store.address.replace("://localhost", "://127.0.0.1");
+    let digest = Sha256::digest(format!("{address}\n{}", store.service_id));
+    std::env::temp_dir().join(format!("memferry-{}.{extension}", hex::encode(&digest[..12])))
 }
 
 pub(super) async fn wait_for(

@@ -4,99 +4,78 @@
 //! timer does. A run reads the 10 oldest rows past the session's cursor, and starts another only if 20 were
 //! waiting. What is left waits for a later `add` that holds a user message.
 
-use serde::{Deserialize, Serialize};
+use crate::time::Millis;
 
 pub(crate) const RUN_ROWS: usize = 10;
-const FULL_THRESHOLD: usize = 5;
+/// A session's threshold starts at 1 and climbs to this, at a pace that no call tells.
+pub(crate) const FULL_THRESHOLD: usize = 5;
+pub(crate) const IDLE_TIMER_MS: Millis = 600_000;
 
-/// How the threshold moves after a session's first run. No call tells which of these a Gateway does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum WarmUp {
-    /// 1, 2, 4, then 5.
-    Slow,
-    /// 1, then 5: what happens under any service id but the Gateway's own.
-    Fast,
-    /// Every user message starts a run, as after a restart or when the timer fires between two writes.
-    Never,
-}
-
-/// One way that a session may stand in the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// The worst way that a session may stand in the pipeline. The default is a session that it has never seen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Backlog {
-    warm_up: WarmUp,
-    threshold: u8,
-    /// User messages counted since the last run. The timer is set while there are any.
-    users: u8,
-    /// Rows past the cursor.
+    /// The most rows that may be past the cursor.
     waiting: u32,
+    /// Fewer may be, so a run cannot be trusted to start another.
+    is_upper_bound: bool,
+    has_run: bool,
+    /// One run is owed to these rows. It may have come already, and the timer brings it at the latest.
+    is_on_timer: bool,
 }
 
 impl Backlog {
-    pub fn of_new_session() -> Vec<Self> {
-        [WarmUp::Slow, WarmUp::Fast, WarmUp::Never]
-            .map(|warm_up| Self { warm_up, threshold: 1, users: 0, waiting: 0 })
-            .into()
+    /// Of a session of which any number of rows, up to this, may be unread.
+    pub fn up_to(rows: usize) -> Self {
+        Self { waiting: rows as u32, is_upper_bound: rows > 0, has_run: true, is_on_timer: false }
     }
 
-    pub fn waiting(self) -> usize {
-        self.waiting as usize
-    }
-
-    /// How much it counts when no batching suits every Gateway.
-    pub fn weight(self) -> u64 {
-        match self.warm_up {
-            WarmUp::Slow => 100,
-            WarmUp::Fast => 10,
-            WarmUp::Never => 1,
-        }
-    }
-
-    /// The most rows that may never be read, if the session is in one of these states.
-    pub fn stranded(backlogs: &[Self]) -> usize {
-        let likely = backlogs.iter().filter(|backlog| backlog.warm_up != WarmUp::Never);
-        likely.map(|backlog| backlog.after_timer().waiting()).max().unwrap_or(0)
+    pub fn is_empty(self) -> bool {
+        self.waiting == 0
     }
 
     pub fn is_on_timer(self) -> bool {
-        self.users > 0
+        self.is_on_timer
     }
 
-    /// Takes in an `add`, and returns how many runs it starts, one after another.
+    /// Whether rows may stay unread, if nothing more is added.
+    pub fn may_strand(self) -> bool {
+        !self.after_timer().is_empty()
+    }
+
+    /// Takes in an `add`, and returns the most runs that it may start, one after another.
     pub fn add(&mut self, rows: usize, users: usize) -> usize {
         self.waiting += rows as u32;
-        let counted = usize::from(self.users) + users;
-        if users == 0 || counted < usize::from(self.threshold) {
-            self.users = counted as u8;
-            return 0;
+        self.is_upper_bound |= self.is_on_timer;
+        self.is_on_timer = users > 0;
+        let runs = if users > 0 { self.runs() } else { 0 };
+        if users >= if self.has_run { FULL_THRESHOLD } else { 1 } {
+            *self = self.after_timer();
         }
-        self.threshold = match self.warm_up {
-            WarmUp::Slow => (self.threshold * 2).min(FULL_THRESHOLD as u8),
-            WarmUp::Fast => FULL_THRESHOLD as u8,
-            WarmUp::Never => 1,
-        };
-        self.run()
-    }
-
-    /// Takes out a row that has this many newer ones.
-    pub fn remove(&mut self, newer_rows: usize) {
-        self.waiting -= u32::from(newer_rows < self.waiting());
-    }
-
-    /// How it stands once the timer, if it is set, has fired. Rows that wait then are never read.
-    pub fn after_timer(mut self) -> Self {
-        if self.is_on_timer() {
-            self.run();
-        }
-        self
-    }
-
-    fn run(&mut self) -> usize {
-        let runs = (self.waiting() / RUN_ROWS).max(1);
-        self.waiting = self.waiting.saturating_sub((runs * RUN_ROWS) as u32);
-        self.users = 0;
         runs
     }
+
+    /// How it stands once the run that is owed, if any, has come.
+    pub fn after_timer(self) -> Self {
+        let waiting = self.waiting as usize;
+        match (self.is_on_timer, self.is_upper_bound) {
+            (false, _) => self,
+            (true, true) => Self::up_to(waiting.saturating_sub(RUN_ROWS).min(RUN_ROWS - 1)),
+            (true, false) => {
+                Self { is_upper_bound: false, ..Self::up_to(waiting.saturating_sub(self.runs() * RUN_ROWS)) }
+            }
+        }
+    }
+
+    fn runs(self) -> usize {
+        (self.waiting as usize / RUN_ROWS).max(1)
+    }
+}
+
+/// Whether rows may stay unread if the run for a batch loses its cursor, and so starts from the top. It does no harm
+/// if the top is where it would have started, if ten rows are all, or if it reads only old rows and starts another.
+pub(crate) fn needs_its_cursor(rows_before: usize, batch_rows: usize) -> bool {
+    let rows = rows_before + batch_rows;
+    rows_before > 0 && rows > RUN_ROWS && (rows_before < RUN_ROWS || rows < 2 * RUN_ROWS)
 }
 
 pub(crate) fn never_extracts_session(session_id: &str) -> bool {

@@ -8,7 +8,10 @@ mod model;
 
 use async_trait::async_trait;
 
-pub(crate) use backlog::{Backlog, RUN_ROWS, never_extracts_session, never_extracts_text};
+pub(crate) use backlog::{
+    Backlog, FULL_THRESHOLD, IDLE_TIMER_MS, RUN_ROWS, needs_its_cursor, never_extracts_session,
+    never_extracts_text,
+};
 pub use memory_core::{Connection, Generation, MemoryCore, Reference};
 pub use model::{
     Batch, Derived, Destination, Layer, NewRow, Outcome, Page, Pipeline, Query, Row, Scope, Traits,

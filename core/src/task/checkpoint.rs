@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use futures::lock::{Mutex, OwnedMutexGuard};
 
-use super::entry::{self, Entry, PlaceId};
+use super::entry::{self, Change, Entry, PlaceId};
 use super::ledger::Ledger;
 use super::{Task, TaskState};
 use crate::order::Order;
-use crate::ports::Journal;
+use crate::ports::{Journal, Witness};
 use crate::store::{Destination, Scope};
 use crate::{Result, error};
 
@@ -23,6 +23,8 @@ pub struct Checkpoint(Rc<Shared>);
 struct Shared {
     journal: Rc<dyn Journal>,
     ledger: RefCell<Ledger>,
+    witness: Option<Rc<dyn Witness>>,
+    may_lack_writes: bool,
     /// Places that have a number but no entry yet. They get one with the first entry that may need it, so
     /// that reading never writes.
     unsaved: RefCell<Vec<String>>,
@@ -33,11 +35,20 @@ struct Shared {
 impl Checkpoint {
     /// Accepts a journal that was cut short, or that starts with the original importer's state.
     pub async fn open(journal: Rc<dyn Journal>) -> Result<Self> {
+        Self::open_with(journal, None).await
+    }
+
+    /// With a witness of the store that is to be written to.
+    pub async fn open_with(journal: Rc<dyn Journal>, witness: Option<Rc<dyn Witness>>) -> Result<Self> {
         let mut ledger = Ledger::default();
-        entry::read(&*journal, |entry| ledger.apply(entry)).await?;
+        let ends_whole = entry::read(&*journal, |entry| ledger.apply(entry)).await?;
+        let lacks_last_write = witness.as_ref().is_some_and(|witness| witness.is_write_in_flight())
+            && !ledger.has_write_in_flight();
         Ok(Self(Rc::new(Shared {
             journal,
             ledger: RefCell::new(ledger),
+            witness,
+            may_lack_writes: !ends_whole || lacks_last_write,
             unsaved: RefCell::default(),
             appending: Mutex::default(),
             writers: RefCell::default(),
@@ -96,6 +107,11 @@ impl Checkpoint {
         self.ledger().scopes_at(destination).cloned().collect()
     }
 
+    /// Whether there was any sign, when it was opened, of a write that it does not know of.
+    pub(crate) fn may_lack_writes(&self) -> bool {
+        self.0.may_lack_writes
+    }
+
     pub(crate) fn ledger(&self) -> Ref<'_, Ledger> {
         self.0.ledger.borrow()
     }
@@ -122,6 +138,9 @@ impl Checkpoint {
         lines.extend(entries.iter().map(Entry::to_line));
         self.0.journal.append(&lines).await?;
         self.0.unsaved.borrow_mut().drain(..places);
+        if let (Some(witness), Some(Entry::Session { change, .. })) = (&self.0.witness, entries.last()) {
+            witness.set_write_in_flight(matches!(change, Change::Sending { .. }));
+        }
         let mut ledger = self.0.ledger.borrow_mut();
         entries.into_iter().for_each(|entry| ledger.apply(entry));
         Ok(())

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::Task;
+use crate::json::Json;
 use crate::ports::Journal;
-use crate::store::{Backlog, Destination, Scope};
+use crate::store::{Destination, Scope};
 use crate::time::Millis;
-use crate::{Result, error};
+use crate::{Result, decode, error};
 
 const VERSION: u32 = 1;
 /// Starts every entry. Inside a JSON string its quotes would be escaped, so it also finds an entry that was
@@ -52,15 +53,14 @@ pub(crate) enum Change {
     /// Written before a batch is sent, so that its rows can be recognised even if no reply comes.
     Sending {
         task: String,
+        #[serde(default)]
+        at: Millis,
         /// For each row, the time since the last one's `recorded_at`, and its [`Mark::text`].
         rows: Vec<(Millis, u32)>,
         users: usize,
         /// Rows whose `recorded_at` is not the time when they were said, by position.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         retimed: Vec<(usize, Millis)>,
-        /// Rows that are only being moved, and stay another task's, by position.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        lent: Vec<(usize, String)>,
     },
     /// The ids of all its rows, in order.
     Accepted(Vec<String>),
@@ -69,16 +69,16 @@ pub(crate) enum Change {
     Settled(usize),
     /// What reading the session showed.
     Seen {
-        at: Millis,
+        #[serde(default)]
+        rows: usize,
         newest: Option<Millis>,
-        backlogs: Vec<Backlog>,
-        /// Unread rows that the next batch is to take out and write again, oldest first.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        leaving: Vec<Leaving>,
         /// The length and digest of the conversation that it was found to complete.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         completes: Option<(usize, u64)>,
     },
+    /// The pipeline may leave some of its rows unread, until it is nudged.
+    Stalled,
+    Nudged,
     /// Traces that went to this session although it is not named after them.
     Traces(Vec<String>),
     /// Written before an undo or a replacement deletes rows: the pipeline would not read this session again.
@@ -111,20 +111,18 @@ impl Entry {
     }
 }
 
-/// Gives each whole entry to `apply`, and passes over what a crash cut short.
-pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) -> Result<()> {
-    let (mut preamble, mut any_entry) = (String::new(), false);
+/// Gives each whole entry to `apply`, and passes over what a crash cut short. Returns whether the last is whole.
+pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) -> Result<bool> {
+    let (mut preamble, mut any_entry, mut ends_whole) = (String::new(), false, true);
     let mut each = |line: &str| {
+        ends_whole &= !any_entry || line.trim().is_empty();
         for (start, _) in line.match_indices(MARK) {
             any_entry = true;
             let version =
                 line[start + MARK.len()..].split_once(',').and_then(|(digits, _)| digits.parse().ok());
             refuse_newer(version.unwrap_or(VERSION))?;
-            if let Some(json) = crate::json::Json::parse_start(&line[start..])
-                && let Ok(Line { entry, .. }) = crate::decode::from_json(&json)
-            {
-                apply(entry);
-            }
+            let parsed = Json::parse_start(&line[start..]).and_then(|json| decode::from_json(&json).ok());
+            ends_whole = parsed.map(|Line { entry, .. }| apply(entry)).is_some();
         }
         if !any_entry {
             preamble.push_str(line);
@@ -134,8 +132,8 @@ pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) ->
     journal.read(&mut each).await?;
     // A file that is something else must not be appended to.
     match serde_json::from_str::<OriginalState>(preamble.trim_matches(['\u{feff}', '\0'])) {
-        Ok(state) => refuse_newer(state.version),
-        Err(problem) if any_entry || problem.is_eof() => Ok(()),
+        Ok(state) => refuse_newer(state.version).map(|()| ends_whole),
+        Err(problem) if any_entry || problem.is_eof() => Ok(ends_whole),
         Err(_) => Err(error!(
             BadInput,
             "The state file is not one that memferry or the original importer wrote; name another with --state-file, or move it away.",
@@ -154,6 +152,3 @@ fn refuse_newer(version: u32) -> Result<()> {
         "检查点的格式版本为 {version}，当前的 memferry 无法读取；请升级 memferry。"
     ))
 }
-
-/// A row's `recorded_at`, and how many of its session's rows are newer.
-pub(crate) type Leaving = (Millis, usize);

@@ -141,11 +141,18 @@ impl Ledger {
         logs.any(|(other, log)| *other != place && same_store(*other) && log.was_used())
     }
 
-    /// The sessions of a store whose last batch has no outcome.
-    pub fn in_flight(&self, destination: &Destination) -> Vec<(PlaceId, String)> {
-        let is_here = |place: PlaceId| self.places.get(place as usize).is_some_and(|at| at.0 == *destination);
-        let logs = self.logs().filter(|(place, _, log)| log.in_flight > 0 && is_here(*place));
-        logs.map(|(place, id, _)| (place, id.to_owned())).collect()
+    /// The sessions of a store, in every scope.
+    pub fn sessions_at(
+        &self,
+        destination: &Destination,
+    ) -> impl Iterator<Item = (PlaceId, &str, &SessionLog)> {
+        let is_here =
+            move |place: PlaceId| self.places.get(place as usize).is_some_and(|at| at.0 == *destination);
+        self.logs().filter(move |(place, ..)| is_here(*place))
+    }
+
+    pub fn has_write_in_flight(&self) -> bool {
+        self.logs().any(|(.., log)| log.in_flight > 0)
     }
 
     fn logs(&self) -> impl Iterator<Item = (PlaceId, &str, &SessionLog)> {

@@ -9,9 +9,9 @@ mod record;
 mod session_log;
 
 pub use checkpoint::Checkpoint;
-pub(crate) use entry::{Change, Entry, Leaving, Mark, PlaceId};
+pub(crate) use entry::{Change, Entry, Mark, PlaceId};
 pub(crate) use ledger::Ledger;
 pub use monitor::{Event, Monitor, Progress, Stage};
 pub use queue::{Claim, Queue, Turn};
 pub use record::{Failure, Task, TaskKind, TaskState};
-pub(crate) use session_log::{Owner, SessionLog};
+pub(crate) use session_log::{Nudging, Owner, SessionLog};

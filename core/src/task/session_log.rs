@@ -1,21 +1,23 @@
 //! What the checkpoint knows about one session in one place.
 
-use super::entry::{Change, Leaving, Mark};
+use super::entry::{Change, Mark};
 use crate::digest;
-use crate::store::Backlog;
+use crate::store::{Backlog, IDLE_TIMER_MS, needs_its_cursor};
 use crate::time::Millis;
 
 /// A task, as an index into the ledger's list of ids.
 pub(crate) type Owner = u32;
 
-/// A batch that was sent after the session was last read.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Sent {
-    pub first: Millis,
-    pub last: Millis,
-    pub rows: usize,
-    pub users: usize,
-    pub accepted: bool,
+/// For a write that was slow, and a timer that is.
+const TIMER_MARGIN_MS: Millis = 60_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Nudging {
+    #[default]
+    Never,
+    /// It was nudged, or has rows from a time that the checkpoint does not know.
+    Perhaps,
+    Owed,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,13 +30,17 @@ pub(crate) struct SessionLog {
     pub in_flight: usize,
     /// When rows were said, where `recorded_at` does not tell.
     pub retimed: Vec<(Mark, Millis)>,
-    pub sent: Vec<Sent>,
+    /// When the batch in flight was sent, and its user messages.
+    sending: (Millis, usize),
+    /// When the last batch that was stored was sent.
+    pub written_at: Millis,
+    pub last_run_needs_cursor: bool,
+    /// How many rows it holds, if nothing has happened that the checkpoint does not know of.
+    pub rows: usize,
+    pub backlog: Backlog,
+    pub nudging: Nudging,
     /// The newest `recorded_at` ever read here, which the pipeline's cursor may have reached.
     pub newest: Option<Millis>,
-    /// When it was last read, and how it may have stood in the pipeline then.
-    pub seen_at: Millis,
-    pub backlogs: Vec<Backlog>,
-    pub leaving: Vec<Leaving>,
     pub completes: Option<(usize, u64)>,
     pub retired: bool,
 }
@@ -49,23 +55,28 @@ impl SessionLog {
         self.owned.iter().map(|row| row.1).chain(self.unanswered.iter().map(|row| row.1))
     }
 
-    pub(super) fn apply(&mut self, change: Change, mut owner_of: impl FnMut(&str) -> Owner) {
+    /// How it stands in the pipeline at this time, now that it is found to hold so many rows.
+    pub fn backlog_with(&self, rows: usize, time: Millis) -> Backlog {
+        if rows != self.rows {
+            return Backlog::up_to(rows);
+        }
+        let has_fired = time.saturating_sub(self.written_at) > IDLE_TIMER_MS + TIMER_MARGIN_MS;
+        if has_fired { self.backlog.after_timer() } else { self.backlog }
+    }
+
+    pub(super) fn apply(&mut self, change: Change, owner_of: impl FnOnce(&str) -> Owner) {
         let landed = self.unanswered.len() - self.in_flight;
         match change {
-            Change::Sending { task, rows, users, retimed, lent } => {
+            Change::Sending { task, at, rows, users, retimed } => {
                 let (owner, mut recorded_at) = (owner_of(&task), 0_i64);
                 let mut marks = Vec::with_capacity(rows.len());
                 for (step, text) in rows {
                     recorded_at = recorded_at.saturating_add(step);
                     marks.push((Mark { recorded_at, text }, owner));
                 }
-                for (position, task) in lent {
-                    marks.get_mut(position).into_iter().for_each(|row| row.1 = owner_of(&task));
-                }
                 self.retimed
                     .extend(retimed.into_iter().filter_map(|(at, said)| Some((marks.get(at)?.0, said))));
-                let first = marks.first().map_or(0, |row| row.0.recorded_at);
-                self.sent.push(Sent { first, last: recorded_at, rows: marks.len(), users, accepted: false });
+                self.sending = (at, users);
                 self.in_flight = marks.len();
                 self.unanswered.append(&mut marks);
                 return;
@@ -73,22 +84,31 @@ impl SessionLog {
             Change::Accepted(ids) => {
                 let owners = self.unanswered.drain(landed..).map(|row| row.1);
                 self.owned.extend(ids.iter().map(|id| digest::of_id(id)).zip(owners));
-                self.sent.last_mut().into_iter().for_each(|sent| sent.accepted = true);
+                let (at, users) = self.sending;
+                self.backlog = self.backlog_with(self.rows, at);
+                self.backlog.add(ids.len(), users);
+                self.last_run_needs_cursor = needs_its_cursor(self.rows, ids.len());
+                (self.rows, self.written_at) = (self.rows + ids.len(), at);
             }
-            Change::Refused => {
-                self.unanswered.truncate(landed);
-                self.sent.pop();
-            }
-            Change::Settled(0) => drop(self.sent.pop()),
+            Change::Refused => self.unanswered.truncate(landed),
             Change::Settled(_) => {}
-            Change::Seen { at, newest, backlogs, leaving, completes } => {
-                self.seen_at = at;
+            Change::Seen { rows, newest, completes } => {
+                if rows > self.rows && self.nudging == Nudging::Never {
+                    self.nudging = Nudging::Perhaps;
+                }
+                (self.backlog, self.rows) = (self.backlog_with(rows, self.written_at), rows);
                 self.newest = self.newest.max(newest);
-                (self.backlogs, self.leaving) = (backlogs, leaving);
                 self.completes = completes.or(self.completes);
-                self.sent = Vec::new();
                 // A copy, since an allocator may keep the whole block when asked to shrink it.
                 self.owned = self.owned.to_vec();
+            }
+            Change::Stalled => {
+                self.nudging = Nudging::Owed;
+                return;
+            }
+            Change::Nudged => {
+                (self.nudging, self.backlog) = (Nudging::Perhaps, Backlog::up_to(0));
+                return;
             }
             Change::Retired => {
                 self.retired = true;

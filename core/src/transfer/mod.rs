@@ -9,19 +9,24 @@
 //!   └───────────────────────────────────┘
 //! ```
 //!
+//! Batches are cut and paced so that the pipeline reads every row. Where that is not certain, the session is nudged.
+//!
 //! The checkpoint adds what a store cannot tell: which rows are ours, and how a session stands in the pipeline.
 
 mod align;
+mod bookmark;
+mod doubles;
 mod edges;
-mod history;
 mod id_map;
 mod import;
 mod kinship;
 mod naming;
+mod nudge;
 mod options;
 mod pace;
 mod people;
 mod plan;
+mod reading;
 mod replace;
 mod report;
 mod round;
@@ -39,6 +44,7 @@ mod write;
 
 use std::rc::Rc;
 
+pub use bookmark::Bookmark;
 pub use id_map::IdMap;
 pub(crate) use naming::NAMED_BY_CONTENT;
 pub use options::{LargeSession, Options};

@@ -44,6 +44,8 @@ pub struct Report {
     pub dropped_messages: u64,
     /// Sessions whose last messages the pipeline reads only when its ten-minute timer fires.
     pub sessions_on_timer: u64,
+    /// Sessions whose extraction was started with temporary rows, since their own messages were not sure to start it.
+    pub sessions_nudged: u64,
     pub held_back: Vec<HeldBack>,
     pub unextracted: Vec<Unextracted>,
 }
@@ -68,7 +70,6 @@ pub struct Unextracted {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum UnextractedCause {
-    TooFewUserMessages,
     IgnoredSession,
     Command,
 }
@@ -77,10 +78,6 @@ impl Unextracted {
     pub fn message(&self) -> Text {
         let (session, count) = (self.session_id.escape_debug(), self.messages);
         match self.cause {
-            UnextractedCause::TooFewUserMessages => text!(
-                "Session {session}: {count} message(s) can be stored but may never be extracted, since too few user messages come with them to start the pipeline.",
-                "会话 {session}：{count} 条消息可以保存，但可能永远不会被提取，因为随附的用户消息太少，无法触发提取。"
-            ),
             UnextractedCause::IgnoredSession => text!(
                 "Session {session}: {count} message(s) can be stored but will not be extracted, since Memory Core ignores session ids that start with temp: or hold :subagent:.",
                 "会话 {session}：{count} 条消息可以保存，但不会被提取，因为 Memory Core 会忽略以 temp: 开头或含有 :subagent: 的会话 ID。"

@@ -4,18 +4,17 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::rc::Rc;
 
 use super::align::align;
+use super::doubles::{self, Double};
 use super::plan::{Session, SessionPlan};
 use super::routing::Router;
 use super::rows::Stored;
-use super::step::Sender;
+use super::step::{Sender, Step};
 use super::survey::{Group, Item};
 use super::write::Lane;
-use super::{HeldBack, HoldReason, Transfer, Unextracted, UnextractedCause, history, naming};
+use super::{HeldBack, HoldReason, Run, Unextracted, UnextractedCause, naming, nudge};
 use crate::conversation::Message;
-use crate::order::Order;
-use crate::store::{Backlog, RUN_ROWS, Scope, never_extracts_session, never_extracts_text};
-use crate::task::{Change, Entry, Ledger};
-use crate::time::Millis;
+use crate::store::{RUN_ROWS, Scope, never_extracts_session, never_extracts_text};
+use crate::task::{Change, Entry, Ledger, Nudging, SessionLog};
 
 #[derive(Default)]
 pub(super) struct Round {
@@ -24,15 +23,17 @@ pub(super) struct Round {
     /// What was learnt, to be recorded before anything is written.
     pub entries: Vec<Entry>,
     /// Rows of ours that are there twice.
-    pub doubles: Vec<(Scope, Vec<String>)>,
+    pub doubles: Vec<(Scope, Vec<Double>)>,
     pub held: u64,
     pub missing: u64,
     pub traces: u64,
     pub model_calls: u64,
     pub captured_live: Vec<HeldBack>,
-    /// Of each session that is written to. A count of 0 withdraws an earlier one.
     pub unextracted: Vec<Unextracted>,
-    pub on_timer: Vec<Rc<str>>,
+    /// The sessions that get their first nudge.
+    pub nudged: Vec<Rc<str>>,
+    /// A session has rows that the checkpoint does not account for.
+    pub meets_strangers: bool,
 }
 
 /// What the store holds, or is taken to.
@@ -43,26 +44,31 @@ pub(super) enum Evidence {
     Checkpoint,
 }
 
-impl Transfer {
-    /// Leaves in `groups` only the conversations that lack something.
-    pub(super) fn compare(&self, groups: &mut Vec<Group<'_>>, task_id: &str, evidence: Evidence) -> Round {
-        let ledger = &*self.checkpoint.ledger();
+impl Run<'_> {
+    /// Leaves in `groups` only the conversations that need something done.
+    pub(super) fn compare(&self, groups: &mut Vec<Group<'_>>, evidence: Evidence) -> Round {
+        let transfer = self.transfer;
+        let ledger = &*transfer.checkpoint.ledger();
         let router = Router {
             ledger,
-            options: &self.options,
-            destination: self.store.destination(),
-            extracts: self.store.traits().extracts,
-            now: self.clock.now(),
+            options: &transfer.options,
+            destination: transfer.store.destination(),
+            extracts: transfer.store.traits().extracts,
+            now: transfer.clock.now(),
             taken: HashSet::new(),
         };
-        let mut comparer = Comparer { router, ledger, task_id, evidence, round: Round::default() };
+        let sender = Sender { task_id: &self.report.task_id, dry_run: transfer.options.dry_run };
+        let (nudged, blank) = (&self.nudged, &SessionLog::default());
+        let mut comparer =
+            Comparer { router, ledger, sender, evidence, nudged, blank, round: Round::default() };
         for group in groups.iter_mut() {
             let mut items = std::mem::take(&mut group.items);
-            items.retain_mut(|item| comparer.lacks_something(group, item));
+            items.retain_mut(|item| comparer.needs_work(group, item));
             group.items = items;
             group.shelf.clear();
         }
         groups.retain(|group| !group.items.is_empty());
+        self.stall_crowded_timers(&mut comparer.round);
         comparer.round
     }
 }
@@ -70,13 +76,17 @@ impl Transfer {
 struct Comparer<'a> {
     router: Router<'a>,
     ledger: &'a Ledger,
-    task_id: &'a str,
+    sender: Sender<'a>,
     evidence: Evidence,
+    /// The sessions that this run has nudged.
+    nudged: &'a HashSet<Rc<str>>,
+    /// Of a session that the checkpoint does not know.
+    blank: &'a SessionLog,
     round: Round,
 }
 
 impl Comparer<'_> {
-    fn lacks_something(&mut self, group: &Group<'_>, item: &mut Item<'_>) -> bool {
+    fn needs_work(&mut self, group: &Group<'_>, item: &mut Item<'_>) -> bool {
         if item.was_captured_live(&group.shelf) {
             self.round.captured_live.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
             return false;
@@ -84,7 +94,7 @@ impl Comparer<'_> {
         let remembered = self.remembered_rows(group, item);
         let mut rows = item.rows(&group.shelf);
         rows.extend(&remembered);
-        self.take_out_doubles(&group.scope, &mut rows);
+        let doubles = doubles::take_out(&mut rows);
         let held: Vec<_> =
             align(item, &rows, self.router.now).into_iter().map(|row| Some(rows[row?])).collect();
         let routes = self.router.route(group, item, &held);
@@ -92,23 +102,27 @@ impl Comparer<'_> {
         let last_session =
             routes.last().map(|route| &route.0).or(held[held.len() - 1].map(|row| &row.session));
         self.note_traces(group, item, last_session);
-        for id in item.sessions.iter().filter(|id| routes.iter().all(|route| route.0 != **id)) {
-            let complete = routes.is_empty() && Some(id) == last_session;
-            self.note_untouched(
-                group,
-                id,
-                item.digests().take_while(|_| complete).last().map(|digest| (held.len(), digest)),
-            );
-        }
-        let mut steps = VecDeque::new();
-        for (id, missing) in &routes {
+        let (ledger, blank) = (self.ledger, self.blank);
+        let session = |id| {
             let rows = group.shelf.get(id).map_or(&[][..], Vec::as_slice);
-            let session = Session { id, item, held: &held, rows, log: self.ledger.session(group.place, id) };
+            Session { id, item, rows, log: ledger.session(group.place, id).unwrap_or(blank) }
+        };
+        let mut steps = VecDeque::new();
+        for id in item.sessions.iter().filter(|id| routes.iter().all(|route| route.0 != **id)) {
+            let (session, is_complete) = (session(id), routes.is_empty() && Some(id) == last_session);
+            let digest = item.digests().take_while(|_| is_complete).last();
+            let stalls = self.was_disturbed(&session, !doubles.is_empty());
+            steps.extend(self.nudge_if(stalls, group, &session));
+            self.note_seen(group, &session, digest.map(|digest| (held.len(), digest)));
+        }
+        for (id, missing) in &routes {
+            let session = session(id);
             let plan = session.plan(missing, self.router.extracts, self.router.now);
-            self.note_plan(group, &session, &plan);
-            let sender =
-                Sender { task_id: self.task_id, ledger: self.ledger, dry_run: self.router.options.dry_run };
-            steps.extend(plan.cut.batches.iter().map(|batch| sender.step(group, &session, &plan, batch)));
+            steps.extend(self.nudge_if(plan.cut.stalls, group, &session));
+            self.note_seen(group, &session, None);
+            self.note_unextracted(&session, &plan);
+            steps
+                .extend(plan.cut.batches.iter().map(|batch| self.sender.step(group, &session, &plan, batch)));
         }
 
         let missing = routes.iter().flat_map(|route| &route.1);
@@ -120,12 +134,33 @@ impl Comparer<'_> {
         self.round.traces +=
             if missing == held.len() { all_traces } else { traces.len().min(all_traces) } as u64;
         item.sessions.extend(routes.into_iter().map(|route| route.0));
-        let of = steps.len();
-        for (step, number) in steps.iter_mut().zip(1..) {
-            (step.report.number, step.report.of) = (number, of);
+        let of = steps.iter().filter(|step| step.delivery.is_some()).count();
+        for (delivery, number) in steps.iter_mut().filter_map(|step| step.delivery.as_mut()).zip(1..) {
+            (delivery.report.number, delivery.report.of) = (number, of);
         }
-        self.round.lanes.extend((of > 0).then_some(Lane { steps, failures: 0, waited_ms: 0 }));
-        of > 0
+        let needs_work = !steps.is_empty() || !doubles.is_empty();
+        self.round.lanes.extend((!steps.is_empty()).then(|| Lane::new(steps)));
+        self.round.doubles.extend((!doubles.is_empty()).then(|| (group.scope.clone(), doubles)));
+        needs_work
+    }
+
+    /// Whether a write of ours landed when nobody expected it, and may have left rows of a whole session unread.
+    fn was_disturbed(&self, session: &Session<'_>, has_doubles: bool) -> bool {
+        let Session { id, rows, log, .. } = session;
+        let is_read = self.router.extracts && !never_extracts_session(id);
+        is_read && rows.len() > log.rows && (has_doubles || rows.iter().any(|row| row.unanswered))
+    }
+
+    /// The first nudge of a session that stalls now, or did earlier.
+    fn nudge_if(&mut self, stalls: bool, group: &Group<'_>, session: &Session<'_>) -> Option<Step> {
+        let is_owed = session.log.nudging == Nudging::Owed;
+        if stalls && !is_owed {
+            self.note(group, session.id, Change::Stalled);
+        }
+        ((stalls || is_owed) && !self.nudged.contains(session.id)).then(|| {
+            self.round.nudged.push(session.id.clone());
+            nudge::step(&group.scope, session.id)
+        })
     }
 
     /// Stand-ins for the rows that the checkpoint says are there.
@@ -154,20 +189,6 @@ impl Comparer<'_> {
         item.messages[..length].iter().zip(&item.keys).map(stand_in).collect()
     }
 
-    /// A write that was given up for lost may land after it was sent again. Of rows with the same text and time, one
-    /// that is not ours is kept, or else the one that was answered for.
-    fn take_out_doubles(&mut self, scope: &Scope, rows: &mut Vec<&Stored>) {
-        rows.order_by_key(|row| (row.said_at, row.key, row.owner.is_some(), row.unanswered));
-        let mut ids = Vec::new();
-        rows.dedup_by(|copy, kept| {
-            let is_same = (copy.said_at, copy.key, &copy.session) == (kept.said_at, kept.key, &kept.session);
-            let is_double = is_same && copy.owner.is_some();
-            ids.extend(is_double.then(|| copy.id.clone()));
-            is_double
-        });
-        self.round.doubles.extend((!ids.is_empty()).then(|| (scope.clone(), ids)));
-    }
-
     fn note(&mut self, group: &Group<'_>, id: &str, change: Change) {
         self.round.entries.push(Entry::Session { place: group.place, id: id.to_owned(), change });
     }
@@ -185,67 +206,25 @@ impl Comparer<'_> {
         }
     }
 
-    fn note_untouched(&mut self, group: &Group<'_>, id: &str, completes: Option<(usize, u64)>) {
-        let (Some(rows), log) = (group.shelf.get(id), self.ledger.session(group.place, id)) else { return };
-        let newest = rows.iter().map(|row| row.recorded_at).max().unwrap_or(Millis::MIN);
-        let is_known = log.is_some_and(|log| {
-            log.sent.is_empty()
-                && log.newest >= Some(newest)
-                && (completes.is_none() || log.completes == completes)
-        });
-        if !is_known {
-            let backlogs = if self.router.extracts {
-                history::backlogs(rows, log, &[], self.router.now)
-            } else {
-                Vec::new()
-            };
-            self.note(
-                group,
-                id,
-                Change::Seen {
-                    at: self.router.now,
-                    newest: Some(newest),
-                    backlogs,
-                    leaving: Vec::new(),
-                    completes,
-                },
-            );
+    fn note_seen(&mut self, group: &Group<'_>, session: &Session<'_>, completes: Option<(usize, u64)>) {
+        let (log, rows, newest) = (session.log, session.rows.len(), session.newest());
+        self.round.meets_strangers |= rows > log.rows + log.unanswered.len();
+        if rows != log.rows || newest > log.newest || completes.is_some() && completes != log.completes {
+            self.note(group, session.id, Change::Seen { rows, newest, completes });
         }
     }
 
-    fn note_plan(&mut self, group: &Group<'_>, session: &Session<'_>, plan: &SessionPlan) {
-        if plan.floor.is_some() || session.log.is_some() {
-            self.note(
-                group,
-                session.id,
-                Change::Seen {
-                    at: self.router.now,
-                    newest: plan.floor,
-                    backlogs: plan.before.clone(),
-                    leaving: plan.leaving.clone(),
-                    completes: None,
-                },
-            );
-        }
+    fn note_unextracted(&mut self, session: &Session<'_>, plan: &SessionPlan) {
         if !self.router.extracts {
             return;
         }
         let commands = plan.rows.iter().filter(|outgoing| never_extracts_text(&outgoing.row.content)).count();
-        let causes = match never_extracts_session(session.id) {
-            true => vec![(UnextractedCause::IgnoredSession, plan.rows.len())],
-            false => vec![
-                (UnextractedCause::TooFewUserMessages, Backlog::stranded(&plan.cut.backlogs)),
-                (UnextractedCause::Command, commands),
-            ],
+        let (cause, messages) = match never_extracts_session(session.id) {
+            true => (UnextractedCause::IgnoredSession, plan.rows.len()),
+            false => (UnextractedCause::Command, commands),
         };
-        let could_withdraw = |cause| cause == UnextractedCause::TooFewUserMessages && session.log.is_some();
-        for (cause, messages) in
-            causes.into_iter().filter(|(cause, count)| *count > 0 || could_withdraw(*cause))
-        {
-            self.round.unextracted.push(Unextracted { session_id: session.id.to_owned(), messages, cause });
-        }
-        let on_timer = plan.cut.backlogs.iter().copied().any(Backlog::is_on_timer);
-        self.round.on_timer.extend(on_timer.then(|| session.id.into()));
+        let found = || Unextracted { session_id: session.id.to_string(), messages, cause };
+        self.round.unextracted.extend((messages > 0).then(found));
         self.round.model_calls += plan.rows.len().div_ceil(RUN_ROWS) as u64;
     }
 }

@@ -1,17 +1,13 @@
-//! Reads rows from a store, and tells which of them are ours.
+//! A store's rows, and which of them are ours.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::Transfer;
 use crate::conversation::Role;
-use crate::store::{Query, Row, Scope};
+use crate::digest;
+use crate::store::Row;
 use crate::task::{Mark, Owner, SessionLog};
 use crate::time::Millis;
-use crate::{Result, digest, error, net};
-
-/// Times a listing is started again, whatever `--retries` says, since no request has failed.
-const REREADS: u32 = 4;
 
 /// A row without its text.
 #[derive(Clone, Debug)]
@@ -64,74 +60,5 @@ pub(super) fn recognise(rows: &mut [Stored], log: &SessionLog) {
             row.owner = unanswered.get_mut(&row.mark()).and_then(Vec::pop);
             row.unanswered = row.owner.is_some();
         }
-    }
-}
-
-impl Transfer {
-    /// How many rows the scope holds. The Gateway also answers 0 when its database fails, so 0 is asked twice.
-    pub(super) async fn count(&self, scope: &Scope) -> Result<usize> {
-        let query = Query { limit: 1, ..Query::default() };
-        match self.store.query(scope, &query).await?.total {
-            0 => Ok(self.store.query(scope, &query).await?.total),
-            total => Ok(total),
-        }
-    }
-
-    /// A session's rows, oldest first. As with [`Self::count`], none is asked twice.
-    pub(super) async fn read_session<T>(
-        &self,
-        scope: &Scope,
-        id: &str,
-        keep: impl Fn(Row) -> T,
-    ) -> Result<Vec<T>> {
-        let query = Query { session_id: Some(id.to_owned()), ..Query::default() };
-        let rows = self.read(scope, &query, &keep).await?;
-        if rows.is_empty() { self.read(scope, &query, &keep).await } else { Ok(rows) }
-    }
-
-    /// Every row that matches, oldest first. Rows that are added meanwhile only make a page repeat, but a
-    /// deletion can make it skip, so then it starts again.
-    pub(super) async fn read<T>(
-        &self,
-        scope: &Scope,
-        query: &Query,
-        keep: impl Fn(Row) -> T,
-    ) -> Result<Vec<T>> {
-        let (mut rows, mut seen) = (Vec::new(), HashSet::new());
-        for attempt in 0..=REREADS {
-            // Other page edges each time, in case rows of equal time do not keep their order across one.
-            let limit = self.store.traits().page_rows.saturating_sub(7 * attempt as usize).max(1);
-            let (mut offset, mut at_first, mut total) = (0, None, 0);
-            let shrank = loop {
-                let query = Query { offset, limit, ..query.clone() };
-                let page = self.monitor.unless_cancelled(self.store.query(scope, &query)).await?;
-                if page.total < total {
-                    break true;
-                }
-                total = page.total;
-                at_first.get_or_insert(total);
-                let exhausted = page.rows.is_empty();
-                offset += page.rows.len();
-                rows.extend(
-                    page.rows.into_iter().filter(|row| seen.insert(digest::of_id(&row.id))).map(&keep),
-                );
-                if exhausted || offset >= total {
-                    break false;
-                }
-            };
-            if shrank {
-                rows.clear();
-                seen.clear();
-            } else if Some(rows.len()) >= at_first {
-                rows.reverse();
-                return Ok(rows);
-            }
-            net::back_off(&*self.clock, attempt).await;
-        }
-        Err(error!(
-            Service,
-            "The store's rows keep changing while they are read; run this again when nothing else is deleting from it.",
-            "读取期间存储中的记录不断变化；请在没有其他程序删除数据时再次运行。"
-        ))
     }
 }

@@ -1,20 +1,23 @@
 //! Compares, writes and reads back until nothing is missing.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
+use super::doubles::Double;
 use super::pace::{Layers, Pacer};
 use super::round::{Evidence, Round};
 use super::settle::LATE_WRITE_MS;
 use super::survey::Group;
-use super::{HeldBack, Parcel, Report, Transfer, Unextracted, UnextractedCause};
+use super::{HeldBack, Parcel, Report, Transfer};
 use crate::store::Scope;
-use crate::task::{Entry, Event, Monitor, Stage};
+use crate::task::{Entry, Event, Stage};
 use crate::time::Millis;
 use crate::{ErrorCode, Result, error, text};
 
 /// Rounds that may pass with no fewer messages missing, whatever `--retries` says, since no request has failed.
 const FEWEST_REPAIRS: u32 = 3;
+/// Long enough for an import on another machine to remove the copies that are its to remove.
+const RIVALS_TURN_MS: u64 = 3000;
 
 impl Transfer {
     /// For an import too large to hold at once. The caller keeps the task's record.
@@ -27,7 +30,10 @@ impl Transfer {
                 dry_run: self.options.dry_run,
                 ..Report::default()
             },
+            started_at: self.clock.now(),
             late_writes_until: 0,
+            nudged: HashSet::new(),
+            may_wait_for_strangers: self.store.traits().extracts && !self.options.dry_run,
             evidence: None,
         }
     }
@@ -38,7 +44,10 @@ pub struct Run<'t> {
     pub(super) transfer: &'t Transfer,
     pub(super) pacer: Pacer,
     pub(super) report: Report,
+    pub(super) started_at: Millis,
     pub(super) late_writes_until: Millis,
+    pub(super) nudged: HashSet<Rc<str>>,
+    may_wait_for_strangers: bool,
     /// Decided by the first chunk.
     evidence: Option<Evidence>,
 }
@@ -54,41 +63,42 @@ impl Run<'_> {
         let transfer = self.transfer;
         let mut groups = transfer.group(parcels)?;
         let Some(first) = groups.first() else { return Ok(()) };
-        let turn = async { Ok(transfer.checkpoint.sole_writer(transfer.store.destination()).await) };
-        let _sole_writer = transfer.monitor.unless_cancelled(turn).await?;
+        let _sole_writer = transfer.sole_writer().await?;
         let evidence = match self.evidence {
             Some(evidence) => evidence,
             None => self.start(&first.scope).await?,
         };
         self.evidence = Some(evidence);
-        if evidence == Evidence::Shelves {
-            transfer.survey(&mut groups, Stage::Comparing).await?;
-        }
         self.note_dropped(&groups);
         let people = self.new_people(&groups);
-        let mut round = transfer.compare(&mut groups, &self.report.task_id, evidence);
+        let mut round = self.first_round(&mut groups, evidence).await?;
+        // Whoever wrote what the checkpoint lacks may have been killed a moment ago, with a write under way.
+        let is_in_the_dark = round.meets_strangers || transfer.checkpoint.may_lack_writes();
+        if is_in_the_dark && round.missing > 0 && std::mem::take(&mut self.may_wait_for_strangers) {
+            transfer.let_writes_land(&groups).await?;
+            groups = transfer.group(parcels)?;
+            round = self.first_round(&mut groups, evidence).await?;
+        }
         round.entries.extend(people);
         self.note_plan(&mut round);
 
-        let mut notes = Notes::default();
-        if transfer.options.dry_run {
-            notes.take_from(&mut round, &transfer.monitor);
-            let steps = round.lanes.into_iter().flat_map(|lane| lane.steps);
-            steps.for_each(|step| transfer.monitor.report(Event::Batch(step.report)));
-        } else {
-            self.write_until_whole(round, &mut groups, &mut notes).await?;
+        if !transfer.options.dry_run {
+            return self.write_until_whole(round, &mut groups).await;
         }
-        self.report.sessions_on_timer += notes.on_timer.len() as u64;
-        for ((session_id, cause), messages) in notes.unextracted.into_iter().filter(|(_, count)| *count > 0) {
-            self.report.unextracted.push(Unextracted { session_id, messages, cause });
-        }
+        round.nudged.iter().for_each(|id| self.note_nudged(id));
+        let deliveries = round.lanes.into_iter().flat_map(|lane| lane.steps).filter_map(|step| step.delivery);
+        deliveries.for_each(|delivery| transfer.monitor.report(Event::Batch(delivery.report)));
         Ok(())
     }
 
-    /// Waits for the pipeline, if that was asked for.
+    /// Sees to it that the pipeline reads all that was written, and waits for it if that was asked for.
     pub async fn finish(mut self) -> Result<Report> {
         let transfer = self.transfer;
-        if transfer.options.final_wait && transfer.store.traits().extracts && self.report.writes > 0 {
+        if transfer.options.dry_run || !transfer.store.traits().extracts {
+            return Ok(self.report);
+        }
+        self.nudge_stalled().await?;
+        if transfer.options.final_wait && self.report.writes + self.report.sessions_nudged > 0 {
             self.report_progress(Stage::Extracting);
             match self.pacer.drain(transfer, Layers::All).await {
                 // All is stored and read back, so this cannot fail the import.
@@ -128,44 +138,68 @@ impl Run<'_> {
         Ok(Evidence::Checkpoint)
     }
 
-    async fn write_until_whole(
-        &mut self,
-        mut round: Round,
-        groups: &mut Vec<Group<'_>>,
-        notes: &mut Notes,
-    ) -> Result<()> {
-        let transfer = self.transfer;
+    async fn first_round(&self, groups: &mut Vec<Group<'_>>, evidence: Evidence) -> Result<Round> {
+        if evidence == Evidence::Shelves {
+            self.transfer.survey(groups, Stage::Comparing).await?;
+        }
+        Ok(self.compare(groups, evidence))
+    }
+
+    async fn write_until_whole(&mut self, mut round: Round, groups: &mut Vec<Group<'_>>) -> Result<()> {
+        let (transfer, traces) = (self.transfer, round.traces);
         let imported_at_end = self.report.imported_messages + round.missing;
-        let (traces, mut fewest_missing, mut vain_rounds) = (round.traces, round.missing, 0);
+        let (mut least_amiss, mut vain_rounds, mut rivals_had_their_turn) = (u64::MAX, 0, false);
         loop {
-            notes.take_from(&mut round, &transfer.monitor);
+            let amiss = round.missing + round.doubles.iter().map(|(_, each)| each.len() as u64).sum::<u64>();
             transfer.checkpoint.record(round.entries).await?;
-            for (scope, ids) in &round.doubles {
-                transfer.store.delete(scope, ids).await?;
-                self.report.doubles_removed += ids.len() as u64;
-            }
-            if round.lanes.is_empty() {
+            if groups.is_empty() {
                 self.report.imported_traces += traces;
                 return Ok(());
             }
-            self.report_progress(Stage::Writing);
-            self.write(round.lanes).await?;
-
-            transfer.read_back(groups).await?;
-            round = transfer.compare(groups, &self.report.task_id, Evidence::Shelves);
-            let missing = round.missing;
-            self.report.imported_messages = imported_at_end.saturating_sub(missing);
-            self.report.repaired += missing;
-            vain_rounds = if missing < fewest_missing { 0 } else { vain_rounds + 1 };
-            fewest_missing = fewest_missing.min(missing);
+            vain_rounds = if amiss < least_amiss { 0 } else { vain_rounds + u32::from(amiss > 0) };
+            least_amiss = if amiss > 0 { least_amiss.min(amiss) } else { least_amiss };
             if vain_rounds > transfer.options.patience.retries.max(FEWEST_REPAIRS) {
                 return Err(error!(
                     Mismatch,
-                    "{missing} message(s) are still missing after several writes that the store accepted; look at its log and its disk, then run this again.",
-                    "多次写入均被接收，但仍有 {missing} 条消息缺失；请检查存储的日志和磁盘后再次运行。"
+                    "{amiss} message(s) are still missing or doubled after several repairs that the store accepted; look at its log and its disk, then run this again.",
+                    "多次修复均被存储接收，但仍有 {amiss} 条消息缺失或重复；请检查存储的日志和磁盘后再次运行。"
                 ));
             }
+
+            self.report_progress(Stage::Writing);
+            round.nudged.iter().for_each(|id| self.note_nudged(id));
+            self.write(round.lanes).await?;
+            rivals_had_their_turn = self.remove_doubles(round.doubles, rivals_had_their_turn).await?;
+
+            transfer.read_back(groups).await?;
+            round = self.compare(groups, Evidence::Shelves);
+            self.report.imported_messages = imported_at_end.saturating_sub(round.missing);
+            self.report.repaired += round.missing;
         }
+    }
+
+    /// Returns whether it left contested ones, and waited for their rivals instead.
+    async fn remove_doubles(
+        &mut self,
+        doubles: Vec<(Scope, Vec<Double>)>,
+        contested_too: bool,
+    ) -> Result<bool> {
+        let mut has_left_some = false;
+        for (scope, doubles) in doubles {
+            let found = doubles.len();
+            let ids: Vec<_> = doubles
+                .into_iter()
+                .filter(|each| contested_too || !each.is_contested)
+                .map(|each| each.id)
+                .collect();
+            has_left_some |= ids.len() < found;
+            self.transfer.store.delete(&scope, &ids).await?;
+            self.report.doubles_removed += ids.len() as u64;
+        }
+        if has_left_some {
+            self.transfer.pause(RIVALS_TURN_MS).await?;
+        }
+        Ok(has_left_some)
     }
 
     pub(super) fn report_progress(&self, stage: Stage) {
@@ -185,16 +219,19 @@ impl Run<'_> {
         round.captured_live.drain(..).for_each(|held| self.hold_back(held));
         let steps = || round.lanes.iter().flat_map(|lane| &lane.steps);
         let is_unpaced = self.transfer.options.wait_every == 0 && self.transfer.store.traits().extracts;
-        if is_unpaced && self.report.planned_writes == 0 && steps().any(|step| step.needs_cursor) {
+        if is_unpaced && self.report.planned_writes == 0 && steps().any(|step| step.continues) {
             self.transfer.monitor.warn(text!(
                 "With --wait-every 0 the writes are not paced, and Memory Core may leave the ends of a few long sessions unextracted.",
                 "使用 --wait-every 0 时写入不会等待流水线，Memory Core 可能漏掉少数长会话的末尾而不提取。"
             ));
         }
-        self.report.planned_writes += steps().count() as u64;
+        self.report.planned_writes += steps().filter(|step| step.delivery.is_some()).count() as u64;
         self.report.planned_messages += round.missing;
         self.report.already_there += round.held;
         self.report.model_calls += round.model_calls;
+        // Before the messages are written, so that a run which is killed has still said so.
+        round.unextracted.iter().for_each(|found| self.transfer.monitor.warn(found.message()));
+        self.report.unextracted.append(&mut round.unextracted);
     }
 
     fn note_dropped(&mut self, groups: &[Group<'_>]) {
@@ -221,28 +258,5 @@ impl Run<'_> {
             (!people.is_empty()).then(|| Entry::People { place, task, people: people.into_iter().collect() })
         };
         groups.iter().filter_map(entry).collect()
-    }
-}
-
-/// What the pipeline will do with a chunk, as its latest plans have it.
-#[derive(Default)]
-struct Notes {
-    unextracted: BTreeMap<(String, UnextractedCause), usize>,
-    on_timer: HashSet<Rc<str>>,
-}
-
-impl Notes {
-    /// Warns before the messages are written, so that a run which is killed has still said so.
-    fn take_from(&mut self, round: &mut Round, monitor: &Monitor) {
-        self.on_timer.extend(round.on_timer.drain(..));
-        for found in round.unextracted.drain(..) {
-            let count = self.unextracted.entry((found.session_id.clone(), found.cause)).or_default();
-            if found.messages > *count {
-                monitor.warn(found.message());
-            }
-            if found.messages > *count || found.cause == UnextractedCause::TooFewUserMessages {
-                *count = found.messages;
-            }
-        }
     }
 }

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use futures::lock::OwnedMutexGuard;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::Transfer;
 use super::rows::{Stored, recognise};
+use super::survey::Group;
 use crate::Result;
-use crate::store::Query;
-use crate::task::{Change, Entry, PlaceId};
+use crate::store::{Query, needs_its_cursor};
+use crate::task::{Change, Entry, Nudging, PlaceId};
 use crate::time::Millis;
 
 /// How long the count must stand still before the write is taken to be over: after an error, and after
@@ -23,24 +25,59 @@ const SESSIONS_AT_ONCE: usize = 64;
 impl Transfer {
     /// For a caller that reads the store itself to find what is missing.
     pub(crate) async fn settle_earlier_writes(&self) -> Result<()> {
-        let turn = async { Ok(self.checkpoint.sole_writer(self.store.destination()).await) };
-        let _sole_writer = self.monitor.unless_cancelled(turn).await?;
+        let _sole_writer = self.sole_writer().await?;
         self.settle_leftovers().await.map(drop)
+    }
+
+    pub(super) async fn sole_writer(&self) -> Result<OwnedMutexGuard<()>> {
+        let turn = async { Ok(self.checkpoint.sole_writer(self.store.destination()).await) };
+        self.monitor.unless_cancelled(turn).await
     }
 
     /// Settles the writes that an earlier run left in flight, and tells whether any may land yet. Only the store's
     /// sole writer may call it.
     pub(super) async fn settle_leftovers(&self) -> Result<bool> {
-        let sessions = self.checkpoint.ledger().in_flight(&self.store.destination());
+        let (extracts, mut sessions, mut entries) = (self.store.traits().extracts, Vec::new(), Vec::new());
+        let mut was_nudging = false;
+        for (place, id, log) in self.checkpoint.ledger().sessions_at(&self.store.destination()) {
+            was_nudging |= log.nudging == Nudging::Owed;
+            if log.in_flight > 0 {
+                sessions.push((place, id.to_owned()));
+                // Nobody saw how long the write took, and a late run is an unpaced one.
+                if extracts && needs_its_cursor(log.rows, log.in_flight) {
+                    entries.push(Entry::Session { place, id: id.to_owned(), change: Change::Stalled });
+                }
+            }
+        }
         let settle = async |(place, id): (PlaceId, String)| -> Result<Entry> {
             let change = self.settle(place, &id, None, QUIET_AFTER_SILENCE_MS).await?;
             Ok(Entry::Session { place, id, change })
         };
-        let entries: Vec<_> =
-            stream::iter(sessions).map(settle).buffered(SESSIONS_AT_ONCE).try_collect().await?;
+        entries.extend(
+            stream::iter(sessions).map(settle).buffered(SESSIONS_AT_ONCE).try_collect::<Vec<_>>().await?,
+        );
         let is_short = |entry: &Entry| matches!(entry, Entry::Session { change: Change::Settled(_), .. });
-        let may_land_yet = self.store.traits().extracts && entries.iter().any(is_short);
+        let may_land_yet = was_nudging || extracts && entries.iter().any(is_short);
         self.checkpoint.record(entries).await.map(|()| may_land_yet)
+    }
+
+    /// For writes of which nothing is known: waits until these scopes have stopped growing, or for as long as a write may take.
+    pub(super) async fn let_writes_land(&self, groups: &[Group<'_>]) -> Result<()> {
+        let (started, mut held) = (self.clock.now(), None);
+        let mut changed = started;
+        loop {
+            let counts =
+                stream::iter(groups).map(|group| self.count(&group.scope)).buffered(SESSIONS_AT_ONCE);
+            let rows: Vec<_> = self.monitor.unless_cancelled(counts.try_collect()).await?;
+            let now = self.clock.now();
+            if held.replace(rows.clone()).is_some_and(|before| before != rows) {
+                changed = now;
+            }
+            if now.abs_diff(changed) >= QUIET_AFTER_SILENCE_MS || now - started >= LATE_WRITE_MS {
+                return Ok(());
+            }
+            self.pause(QUIET_AFTER_ERROR_MS).await?;
+        }
     }
 
     /// Reads until the session's batch in flight is all there, or has stopped growing.

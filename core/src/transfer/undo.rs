@@ -135,6 +135,7 @@ impl Transfer {
             self.store.delete_derived(&memories[0].scope, &ids).await?;
             undone.memories += ids.len() as u64;
         }
+        self.withdraw_nudges().await?;
         if plan.whole_task {
             self.checkpoint.save(&Task { undone: true, ..task }).await?;
         }
@@ -210,25 +211,15 @@ impl Transfer {
         let place = self.checkpoint.place(&task.destination, scope);
         let retire = |id: &String| Entry::Session { place, id: id.clone(), change: Change::Retired };
         self.checkpoint.record(sessions.iter().map(retire).collect()).await?;
-        let mut at_first = None;
-        for _ in 0..self.options.patience.retries + 2 {
-            let ids: Vec<_> = self
+        let find = async || {
+            Ok(self
                 .rows_of(&task.id, place, scope, sessions)
                 .await?
                 .into_iter()
                 .flat_map(|rows| rows.0)
-                .collect();
-            let removed = *at_first.get_or_insert(ids.len() as u64);
-            if ids.is_empty() {
-                return Ok(removed);
-            }
-            self.store.delete(scope, &ids).await?;
-        }
-        Err(error!(
-            Mismatch,
-            "Some rows are still there after the store said that it had deleted them; look at its log, then undo again.",
-            "存储报告已删除，但仍有记录存在；请查看它的日志后再次撤销。"
-        ))
+                .collect())
+        };
+        self.delete_until_gone(scope, find).await
     }
 
     /// For each session, the ids of the task's rows and the number of other rows.

@@ -6,31 +6,42 @@ use futures::FutureExt;
 use futures::future::join_all;
 
 use super::settle::{LATE_WRITE_MS, QUIET_AFTER_ERROR_MS, QUIET_AFTER_SILENCE_MS};
-use super::step::Step;
+use super::step::{Delivery, Step};
 use super::{BatchReport, Run};
 use crate::store::Outcome;
-use crate::task::{Change, Event, Stage};
+use crate::task::{Change, Entry, Event, Stage};
+use crate::time::Millis;
 use crate::{Error, ErrorCode, Result, Text, error, net, text};
 
 /// As many runs as the Gateway makes at once.
 const LARGEST_WAVE: usize = 60;
 const UNPACED_WAVE: usize = 20;
+/// No model answers sooner, so in a wave that is stored within this time every run starts before any ends.
+const SHORTEST_RUN_MS: Millis = 1000;
 
 /// The batches of one conversation, which go one after another.
 pub(super) struct Lane {
     pub steps: VecDeque<Step>,
     /// Of its next batch.
-    pub failures: u32,
-    pub waited_ms: u64,
+    failures: u32,
+    waited_ms: u64,
+}
+
+impl Lane {
+    pub fn new(steps: VecDeque<Step>) -> Self {
+        Self { steps, failures: 0, waited_ms: 0 }
+    }
 }
 
 impl Run<'_> {
     /// Gives up a lane whose batch was only partly stored: the next round plans it again.
     pub(super) async fn write(&mut self, mut lanes: VecDeque<Lane>) -> Result<()> {
-        while !lanes.is_empty() {
+        // Timers that are set together start runs that all have their cursors before any ends.
+        let mut last_of_all = VecDeque::new();
+        while !lanes.is_empty() || !last_of_all.is_empty() {
             self.transfer.monitor.proceed().await?;
-            let mut wave = self.next_wave(&mut lanes);
-            let at_once = self.pacer.enabled && wave.iter().any(|lane| lane.steps[0].needs_cursor);
+            let mut wave = self.next_wave(&mut lanes, &mut last_of_all);
+            let at_once = self.pacer.enabled && wave.iter().any(|lane| lane.steps[0].continues);
             self.pacer.before_wave(self.transfer, wave.len(), at_once).await?;
             self.send_wave(&mut wave, at_once).await?;
             wave.into_iter()
@@ -43,15 +54,29 @@ impl Run<'_> {
     }
 
     /// A batch whose runs start each other goes alone, since they cannot be held back for the others'.
-    fn next_wave(&self, lanes: &mut VecDeque<Lane>) -> Vec<Lane> {
-        let size = match self.pacer.enabled {
+    fn next_wave(&self, lanes: &mut VecDeque<Lane>, last_of_all: &mut VecDeque<Lane>) -> Vec<Lane> {
+        let mut wave = Vec::new();
+        while let Some(lane) = lanes.pop_front_if(|_| wave.len() < self.wave_size()) {
+            if self.pacer.enabled && lane.steps[0].runs > 1 {
+                wave.into_iter().rev().for_each(|lane| lanes.push_front(lane));
+                return vec![lane];
+            }
+            match self.pacer.enabled && lane.steps[0].sets_timer {
+                true => last_of_all.push_back(lane),
+                false => wave.push(lane),
+            }
+        }
+        if wave.is_empty() {
+            last_of_all.drain(..self.wave_size().min(last_of_all.len())).collect()
+        } else {
+            wave
+        }
+    }
+
+    pub(super) fn wave_size(&self) -> usize {
+        match self.pacer.enabled {
             true => self.transfer.options.wait_every.min(LARGEST_WAVE),
             false => self.transfer.store.traits().batches_at_once.max(UNPACED_WAVE),
-        };
-        let chained = lanes.iter().take(size).position(|lane| self.pacer.enabled && lane.steps[0].runs > 1);
-        match chained {
-            Some(index) => lanes.remove(index).into_iter().collect(),
-            None => lanes.drain(..size.min(lanes.len())).collect(),
         }
     }
 
@@ -60,10 +85,8 @@ impl Run<'_> {
         let steps = || wave.iter().map(|lane| &lane.steps[0]);
         let newest = steps().flat_map(|step| step.batch.rows.last()).map(|row| row.recorded_at).max();
         transfer.pause_until(newest.unwrap_or(0)).await?;
-        transfer.checkpoint.record(steps().map(|step| step.entry(step.sending.clone())).collect()).await?;
-        for step in steps().filter(|step| !step.replaces.is_empty()) {
-            transfer.store.delete(&step.batch.scope, &step.replaces).await?;
-        }
+        let now = transfer.clock.now();
+        transfer.checkpoint.record(steps().filter_map(|step| step.sending(now)).collect()).await?;
 
         let batches: Vec<_> = steps().map(|step| step.batch.clone()).collect();
         let (mut outcomes, sent_at) = (Vec::new(), transfer.clock.now());
@@ -79,13 +102,39 @@ impl Run<'_> {
             });
         }
 
+        let mut entries = self.stall_if_overtaken(wave, &outcomes, sent_at).await?;
         let fates = join_all(steps().zip(outcomes).map(|(step, outcome)| self.fate(step, outcome))).await;
-        let changes = steps().zip(&fates).filter_map(|(step, fate)| Some(step.entry(fate.change.clone()?)));
-        transfer.checkpoint.record(changes.collect()).await?;
+        entries.extend(steps().zip(&fates).filter_map(|(step, fate)| step.entry(fate.change.clone()?)));
+        transfer.checkpoint.record(entries).await?;
         if fates.iter().any(Fate::may_land_yet) {
             self.late_writes_until = sent_at + LATE_WRITE_MS;
         }
         self.advance(wave, fates).await
+    }
+
+    /// A wave that was slow to be stored is not paced: one of its runs may have started just as another ended.
+    async fn stall_if_overtaken(
+        &self,
+        wave: &[Lane],
+        outcomes: &[Outcome],
+        sent_at: Millis,
+    ) -> Result<Vec<Entry>> {
+        let (transfer, steps) = (self.transfer, wave.iter().map(|lane| &lane.steps[0]));
+        let exposed = steps.clone().filter(|step| step.needs_cursor());
+        let stalled: Vec<_> = exposed.filter_map(|step| step.entry(Change::Stalled)).collect();
+        let timed_out = |outcome: &Outcome| matches!(outcome, Outcome::Unclear(error) if error.code == ErrorCode::Timeout);
+        if stalled.is_empty() || outcomes.iter().any(timed_out) {
+            return Ok(stalled);
+        }
+        if !self.pacer.enabled || transfer.clock.now() - sent_at < SHORTEST_RUN_MS {
+            return Ok(Vec::new());
+        }
+        let started = steps.filter(|step| step.runs > 0).count();
+        let pipeline =
+            transfer.monitor.unless_cancelled(async { Ok(transfer.store.pipeline().await) }).await?;
+        let none_has_ended =
+            matches!(pipeline, Ok(Some(now)) if (now.l1.queued + now.l1.running) as usize >= started);
+        Ok(if none_has_ended { Vec::new() } else { stalled })
     }
 
     async fn fate(&self, step: &Step, outcome: Outcome) -> Fate {
@@ -107,10 +156,14 @@ impl Run<'_> {
                 )
             }
         };
+        let Some(Delivery { place, .. }) = step.delivery else {
+            // A nudge too many does no harm.
+            return Fate { change: Some(Change::Settled(0)), error: Some(error), retry: Retry::AfterFailure };
+        };
         let times = || rows.iter().map(|row| row.timestamp);
         let quiet =
             if error.code == ErrorCode::Timeout { QUIET_AFTER_SILENCE_MS } else { QUIET_AFTER_ERROR_MS };
-        match self.transfer.settle(step.place, session, times().min().zip(times().max()), quiet).await {
+        match self.transfer.settle(place, session, times().min().zip(times().max()), quiet).await {
             Ok(change) => Fate { change: Some(change), error: Some(error), retry: Retry::AfterFailure },
             Err(error) => Fate { change: None, error: Some(error), retry: Retry::Never },
         }
@@ -155,10 +208,13 @@ impl Run<'_> {
 
     fn count_in(&mut self, lane: &mut Lane, stored: usize) {
         let step = &lane.steps[0];
-        self.pacer.started(step.runs);
-        self.report.writes += 1;
-        self.report.imported_messages += stored.saturating_sub(step.replaces.len()) as u64;
-        self.transfer.monitor.report(Event::Batch(BatchReport { messages: stored, ..step.report.clone() }));
+        // A nudge meets a backlog of any length, whose runs start each other.
+        self.pacer.started(if step.delivery.is_some() { step.runs } else { 2 });
+        if let Some(Delivery { report, .. }) = &step.delivery {
+            self.report.writes += 1;
+            self.report.imported_messages += stored as u64;
+            self.transfer.monitor.report(Event::Batch(BatchReport { messages: stored, ..report.clone() }));
+        }
         let done = if stored == step.batch.rows.len() { 1 } else { lane.steps.len() };
         lane.steps.drain(..done);
         (lane.failures, lane.waited_ms) = (0, 0);

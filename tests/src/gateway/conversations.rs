@@ -50,10 +50,7 @@ impl State {
             return Answer::of(Err((500, "The write broke off".into())));
         }
         let session = (call.service_id.clone(), call.id_or_default("session_id").to_owned());
-        self.pipeline.schedule(
-            now + delay_of(count) as Millis,
-            Event::Notify { session, users, delayed: delay_of(count) > 0 },
-        );
+        self.pipeline.schedule(now + delay_of(count) as Millis, Event::Notify { session, users });
         let data =
             json!({ "accepted_ids": ids, "accepted_versions": vec!["v1"; count], "total_count": count });
         Answer {

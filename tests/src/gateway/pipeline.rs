@@ -18,23 +18,10 @@ type Session = (String, String);
 
 pub enum Event {
     Store(Box<Row>),
-    Notify {
-        session: Session,
-        users: usize,
-        delayed: bool,
-    },
+    Notify { session: Session, users: usize },
     Timer(Session),
-    /// A run that the Gateway itself delayed is out of any client's hands, so it is spared the race.
-    Start {
-        session: Session,
-        delayed: bool,
-    },
-    End {
-        session: Session,
-        rows: Vec<Row>,
-        backlog: bool,
-        delayed: bool,
-    },
+    Start { session: Session },
+    End { session: Session, rows: Vec<Row>, backlog: bool },
 }
 
 #[derive(Default)]
@@ -74,7 +61,7 @@ impl Pipeline {
         json!({ "l1": layer(running.collect()), "l2": layer(Vec::new()), "l3": layer(Vec::new()) })
     }
 
-    fn notify(&mut self, time: Millis, session: Session, users: usize, delayed: bool) {
+    fn notify(&mut self, time: Millis, session: Session, users: usize) {
         if users == 0 || session.1.starts_with("temp:") || session.1.contains(":subagent:") {
             return;
         }
@@ -88,7 +75,7 @@ impl Pipeline {
         // The real one warms up under its own service id only.
         let threshold = if session.0 == "default" { (counter.threshold * 2).min(5) } else { 5 };
         *counter = Counter { users: 0, threshold, timer: None };
-        self.schedule(time, Event::Start { session, delayed });
+        self.schedule(time, Event::Start { session });
     }
 }
 
@@ -99,29 +86,25 @@ impl State {
             let ((time, _), event) = entry.remove_entry();
             match event {
                 Event::Store(row) => drop(self.rows.insert(*row)),
-                Event::Notify { session, users, delayed } => {
-                    self.pipeline.notify(time, session, users, delayed)
-                }
+                Event::Notify { session, users } => self.pipeline.notify(time, session, users),
                 Event::Timer(session) => {
                     let counter = &self.pipeline.counters[&session];
                     if counter.timer == Some(time) && counter.users > 0 {
-                        self.start_run(time, session, true);
+                        self.start_run(time, session);
                     }
                 }
-                Event::Start { session, delayed } => self.start_run(time, session, delayed),
-                Event::End { session, rows, backlog, delayed } => {
-                    self.end_run(time, session, &rows, backlog, delayed)
-                }
+                Event::Start { session } => self.start_run(time, session),
+                Event::End { session, rows, backlog } => self.end_run(time, session, &rows, backlog),
             }
         }
     }
 
-    fn start_run(&mut self, time: Millis, session: Session, delayed: bool) {
+    fn start_run(&mut self, time: Millis, session: Session) {
         let (pipeline, model_ms) = (&mut self.pipeline, self.settings.model_ms);
         if pipeline.running.contains_key(&session) {
-            return pipeline.schedule(time + LOCK_WAIT_MS, Event::Start { session, delayed });
+            return pipeline.schedule(time + LOCK_WAIT_MS, Event::Start { session });
         }
-        let raced = !delayed && model_ms > 0 && pipeline.running.values().any(|end| end - time < REWRITE_MS);
+        let raced = model_ms > 0 && pipeline.running.values().any(|end| end - time < REWRITE_MS);
         let cursor = pipeline.cursors.get(&session.1).copied().filter(|_| !raced).unwrap_or(0);
         let waiting = self.rows.recorded_after(&session.1, cursor).filter(|row| row.service_id == session.0);
         let mut rows: Vec<_> = waiting.take(2 * RUN_ROWS).cloned().collect();
@@ -129,14 +112,16 @@ impl State {
         rows.truncate(RUN_ROWS);
         let duration = model_ms + fastrand::Rng::with_seed(pipeline.serial).u64(..=model_ms);
         pipeline.running.insert(session.clone(), time + duration as Millis);
-        pipeline.schedule(time + duration as Millis, Event::End { session, rows, backlog, delayed });
+        pipeline.schedule(time + duration as Millis, Event::End { session, rows, backlog });
     }
 
-    fn end_run(&mut self, time: Millis, session: Session, rows: &[Row], backlog: bool, delayed: bool) {
+    fn end_run(&mut self, time: Millis, session: Session, rows: &[Row], backlog: bool) {
         self.pipeline.running.remove(&session);
         self.pipeline.counters.entry(session.clone()).and_modify(|counter| counter.users = 0);
         let Some(last) = rows.last() else { return };
-        self.pipeline.cursors.insert(session.1.clone(), last.recorded_at);
+        // A run that started from the top does not take the cursor back.
+        let cursor = self.pipeline.cursors.entry(session.1.clone()).or_default();
+        *cursor = last.recorded_at.max(*cursor);
         self.pipeline.model_calls += 1;
         let read: Vec<_> =
             rows.iter().filter(|row| !self.settings.model_down && !row.content.starts_with('/')).collect();
@@ -154,7 +139,7 @@ impl State {
         }
         if backlog {
             let gap = if self.settings.model_ms > 0 { LOCK_WAIT_MS } else { 0 };
-            self.pipeline.schedule(time + gap, Event::Start { session, delayed });
+            self.pipeline.schedule(time + gap, Event::Start { session });
         }
     }
 }

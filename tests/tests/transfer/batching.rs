@@ -19,7 +19,7 @@ fn the_remainder_goes_first_unless_it_holds_no_question() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn every_shape_is_extracted_whole_or_reported() {
+async fn every_shape_is_extracted_whole_and_nearly_all_by_batching_alone() {
     let repeated = |times| ["UA", "UAA", "UAAAA", "UUA", "U"].map(|turn| turn.repeat(times));
     let shapes = (1..=24).flat_map(repeated).flat_map(|shape| [format!("A{shape}"), shape]);
     let conversations: Vec<_> = shapes.map(|shape| shaped(&shape, &shape)).collect();
@@ -28,11 +28,8 @@ async fn every_shape_is_extracted_whole_or_reported() {
         world.connection.service_id = service_id.into();
         let report = world.import(&conversations.iter().collect::<Vec<_>>()).await;
         world.clock.sleep(crate::world::PAST_THE_IDLE_TIMER_MS).await;
-        let mut unread: Vec<_> = world.gateway.rows().into_iter().filter(|row| !row.extracted).collect();
-        assert!(service_id != "default" || unread.is_empty(), "{unread:?}");
-        // With no warm-up, a few sparse shapes have too few questions for any batching.
-        unread.retain(|row| report.unextracted.iter().all(|reported| reported.session_id != row.session_id));
-        assert!(unread.is_empty() && report.unextracted.len() < 4, "{unread:?} {:?}", report.unextracted);
+        assert_eq!(world.unextracted(), 0);
+        assert!(report.sessions_nudged < conversations.len() as u64 / 5, "{}", report.sessions_nudged);
         assert_eq!(world.gateway.rows().len() as u64, report.imported_messages);
     }
 }
@@ -52,18 +49,14 @@ async fn many_long_sessions_need_pacing_and_get_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_no_batching_can_get_extracted_is_reported() {
+async fn what_the_pipeline_never_reads_is_reported() {
     let world = World::new();
-    let conversations = [
-        shaped("long", &format!("U{}", "A".repeat(14))),
-        turns("subagent", 1),
-        saying("slash", &["/new", "Done"]),
-    ];
+    let conversations = [turns("subagent", 1), saying("slash", &["/new", "Done"])];
     let report = world.import(&conversations.each_ref()).await;
     let causes: Vec<_> = report.unextracted.iter().map(|each| (each.cause, each.messages)).collect();
-    use UnextractedCause::{Command, IgnoredSession, TooFewUserMessages};
-    assert_eq!(causes, [(TooFewUserMessages, 5), (Command, 1), (IgnoredSession, 2)]);
-    assert_eq!(world.unextracted(), 8);
+    use UnextractedCause::{Command, IgnoredSession};
+    assert_eq!(causes, [(IgnoredSession, 2), (Command, 1)]);
+    assert_eq!(world.unextracted(), 3);
 }
 
 #[tokio::test(start_paused = true)]

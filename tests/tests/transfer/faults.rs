@@ -1,11 +1,13 @@
 //! Whatever goes wrong with a write, each message ends up there once.
 
+use std::time::Duration;
+
 use memferry_core::ErrorCode;
 use memferry_core::ports::Clock;
 use memferry_core::task::TaskState;
 use memferry_tests::gateway::{Fault, ReadFault};
 
-use crate::world::{World, part, turns};
+use crate::world::{PAST_THE_IDLE_TIMER_MS, World, part, turns};
 
 #[tokio::test(start_paused = true)]
 async fn any_fault_in_any_batch_is_mended_within_the_run_and_undone_with_it() {
@@ -59,6 +61,27 @@ async fn a_short_time_out_does_not_end_the_run_before_a_slow_write_has_landed() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_write_that_outlives_its_process_and_its_checkpoint_is_waited_for() {
+    let conversation = turns("a", 6);
+    // On another machine only the rows that are already there give it away.
+    let (late, slow) = (Fault::Late(4000), Fault::Slow(900));
+    for (faults, same_machine) in
+        [([late, Fault::None], true), ([Fault::None, late], false), ([Fault::None, slow], false)]
+    {
+        let mut world = World::new();
+        world.gateway.script(faults);
+        let killed = tokio::time::timeout(Duration::from_millis(1500), world.import(&[&conversation])).await;
+        world.lose_checkpoint();
+        if !same_machine {
+            world.witness = Default::default();
+        }
+        assert!(killed.is_err() && world.import(&[&conversation]).await.doubles_removed == 0);
+        world.clock.sleep(PAST_THE_IDLE_TIMER_MS).await;
+        assert_eq!(world.texts().len(), 12);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn retries_run_out_and_the_next_run_carries_on_the_same_task() {
     let (mut world, conversation) = (World::new(), turns("a", 11));
     world.options.patience.retries = 2;
@@ -103,6 +126,24 @@ async fn two_tasks_of_one_process_do_not_both_write() {
     let (one, other) = futures::try_join!(import("one"), import("other")).unwrap();
     assert_eq!(one.imported_messages + other.imported_messages, 22);
     world.assert_holds(&conversation).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn two_machines_that_import_at_once_end_with_one_copy() {
+    let conversations = [turns("a", 16), turns("b", 7), turns("c", 1)];
+    for head_start in (0..1500).step_by(13) {
+        let (one, all) = (World::new(), conversations.each_ref());
+        let other = World { journal: Default::default(), witness: Default::default(), ..one.clone() };
+        let later = async {
+            other.clock.sleep(head_start).await;
+            other.import(&all).await
+        };
+        futures::join!(one.import(&all), later);
+        one.clock.sleep(PAST_THE_IDLE_TIMER_MS).await;
+        let (counts, rows) = (one.verify(&all).await.counts, one.gateway.rows());
+        assert_eq!((counts.same, rows.len()), (48, 48), "{head_start} ms apart");
+        assert!(rows.iter().all(|row| one.gateway.reached_the_model(row)), "{head_start} ms apart");
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -68,7 +68,7 @@ async fn a_question_that_failed_one_night_and_was_retried_the_next_is_there_once
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_reply_that_comes_late_is_extracted_and_its_question_stays_the_first_tasks() {
+async fn a_reply_that_comes_late_is_extracted_and_undone_without_its_question() {
     let (world, conversation) = (World::new(), turns("a", 2));
     world.import(&[&part(&conversation, 0..3)]).await;
     let second = world.import(&[&conversation]).await;
@@ -126,7 +126,16 @@ async fn a_row_that_the_original_left_uncleaned_counts_as_its_turn() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn so_do_its_pieces_that_were_cut_elsewhere() {
+async fn a_row_that_the_gateway_cut_at_a_nul_gets_its_whole_text_beside_it_once() {
+    let (world, whole) = (World::new(), saying("a", &["Read this: the rest", "Read."]));
+    world.import_as_the_original(&saying("a", &["Read this:", "Read."]), 1);
+    assert_eq!(world.import(&[&whole]).await.imported_messages, 1);
+    assert_eq!(world.import(&[&whole]).await.writes, 0);
+    assert_eq!(world.texts(), ["Read this:", "Read this: the rest", "Read."]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_originals_pieces_that_were_cut_elsewhere_count_too() {
     let (world, reply) =
         (World::new(), (0..2500).map(|word| format!("w{word}")).collect::<Vec<_>>().join(" "));
     let mut clean = shaped("a", "UAA");

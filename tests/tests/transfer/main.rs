@@ -5,6 +5,7 @@ mod checkpoint;
 mod connecting;
 mod faults;
 mod growing;
+mod nudging;
 mod people;
 mod simulation;
 mod stores;

@@ -2,6 +2,7 @@
 
 use memferry_core::conversation::Role;
 use memferry_core::transfer::{Counts, Verdict};
+use memferry_tests::gateway::ReadFault;
 
 use crate::world::{File, LAST_WEEK, World, part, saying, turns};
 
@@ -54,4 +55,20 @@ async fn the_originals_repeats_are_replaced_only_once_they_are_saved() {
     world.import(&[&conversation]).await;
     world.assert_holds(&conversation).await;
     assert_eq!(world.sessions(), [format!("{}:2", conversation.session_id)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_listing_is_read_whole_whatever_its_times_and_though_a_read_wrongly_finds_nothing() {
+    let conversation = turns("a", 1500);
+    for (strangers_time, bad_read) in [(LAST_WEEK, 0), (-5, 20), (1 << 43, 40), (LAST_WEEK, 60)] {
+        let world = World::new();
+        for message in &conversation.messages {
+            world.insert(&conversation.session_id, message.role, &message.content, message.timestamp);
+        }
+        (0..2100)
+            .for_each(|_| drop(world.insert(&conversation.session_id, Role::User, "theirs", strangers_time)));
+        world.gateway.script_reads(std::iter::repeat_n(ReadFault::None, bad_read).chain([ReadFault::Empty]));
+        let counts = world.verify(&[&conversation]).await.counts;
+        assert_eq!((counts.same, counts.missing, counts.not_ours), (3000, 0, 2100));
+    }
 }

@@ -14,7 +14,7 @@ use memferry_core::task::{Checkpoint, Event, Monitor};
 use memferry_core::time::Millis;
 use memferry_core::transfer::{Options, People, Report, Transfer, Undone, Verification, address};
 use memferry_tests::gateway::{Gateway, Row, Settings};
-use memferry_tests::simulated::{MemoryJournal, START, SimulatedClock};
+use memferry_tests::simulated::{MemoryJournal, MemoryWitness, START, SimulatedClock};
 
 pub const LAST_WEEK: Millis = START - 7 * 86_400_000;
 pub const PAST_THE_IDLE_TIMER_MS: u64 = 700_000;
@@ -24,6 +24,7 @@ pub struct World {
     pub gateway: Gateway,
     pub connection: Connection,
     pub journal: Rc<MemoryJournal>,
+    pub witness: Rc<MemoryWitness>,
     pub clock: Rc<SimulatedClock>,
     pub events: Rc<RefCell<Vec<Event>>>,
     pub options: Options,
@@ -43,6 +44,7 @@ impl World {
             connection: gateway.connection(),
             gateway,
             journal: Rc::default(),
+            witness: Rc::default(),
             clock: Rc::new(SimulatedClock::new(seed)),
             events: Rc::default(),
             options: Options::default(),
@@ -61,7 +63,7 @@ impl World {
         let events = self.events.clone();
         Ok(Transfer {
             store: Rc::new(self.client()?),
-            checkpoint: Checkpoint::open(self.journal.clone()).await?,
+            checkpoint: Checkpoint::open_with(self.journal.clone(), Some(self.witness.clone())).await?,
             clock: self.clock.clone(),
             monitor: Monitor::new(move |event| events.borrow_mut().push(event)),
             options: self.options.clone(),

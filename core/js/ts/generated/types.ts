@@ -317,14 +317,18 @@ dropped_messages: number,
 /**
  * Sessions whose last messages the pipeline reads only when its ten-minute timer fires.
  */
-sessions_on_timer: number, held_back: Array<HeldBack>, unextracted: Array<Unextracted>, };
+sessions_on_timer: number, 
+/**
+ * Sessions whose extraction was started with temporary rows, since their own messages were not sure to start it.
+ */
+sessions_nudged: number, held_back: Array<HeldBack>, unextracted: Array<Unextracted>, };
 
 /**
  * Messages that are stored, but that the pipeline will not distil.
  */
 export type Unextracted = { session_id: string, messages: number, cause: UnextractedCause, };
 
-export type UnextractedCause = "too_few_user_messages" | "ignored_session" | "command";
+export type UnextractedCause = "ignored_session" | "command";
 
 /**
  * All that is known of the input beside its conversations.

@@ -2,6 +2,8 @@
 //! `MEMFERRY_FIRST_SEED` chooses where they start.
 
 mod credulous;
+mod faults;
+mod judge;
 mod project;
 mod schedule;
 

@@ -1,11 +1,10 @@
 //! Lets a repeated import from Opik fetch only what is new.
 
-use memferry_core::Result;
-use memferry_core::conversation::Filter;
-use memferry_core::preview::{Source, Watermark};
-use memferry_core::store::Scope;
-use memferry_core::transfer::{People, Transfer};
-use sha2::{Digest, Sha256};
+use super::{People, Report, Transfer};
+use crate::conversation::Filter;
+use crate::preview::{Loaded, Source, Watermark};
+use crate::store::Scope;
+use crate::{Result, digest};
 
 pub struct Bookmark {
     job: String,
@@ -28,7 +27,7 @@ impl Bookmark {
         // With any of these changed, old conversations may have somewhere new to go.
         let options = &transfer.options;
         let job = (client.base(), client.workspace(), people, options.new_sessions, options.large_session);
-        let job = hex::encode(&Sha256::digest(serde_json::json!(job).to_string())[..12]);
+        let job = format!("{:016x}", digest::of_id(&serde_json::json!(job).to_string()));
         let saved = transfer.watermark(scope, &job).await?;
         let known: Vec<Watermark> =
             saved.and_then(|saved| serde_json::from_str(&saved).ok()).unwrap_or_default();
@@ -38,10 +37,19 @@ impl Bookmark {
         Ok(Some(Self { job, known }))
     }
 
-    pub async fn advance(mut self, reached: &[Watermark], scope: &Scope, transfer: &Transfer) -> Result<()> {
-        self.known.retain(|old| reached.iter().all(|new| new.project_id != old.project_id));
-        self.known.extend_from_slice(reached);
-        let saved = serde_json::json!(self.known).to_string();
-        transfer.set_watermark(scope, &self.job, &saved).await
+    /// Moves on to where this run's reading ended, if all that it read is now in the store.
+    pub async fn advance(
+        mut self,
+        loaded: &Loaded,
+        report: &Report,
+        scope: &Scope,
+        transfer: &Transfer,
+    ) -> Result<()> {
+        if !report.is_complete() || !loaded.problems.is_empty() {
+            return Ok(());
+        }
+        self.known.retain(|old| loaded.watermarks.iter().all(|new| new.project_id != old.project_id));
+        self.known.extend_from_slice(&loaded.watermarks);
+        transfer.set_watermark(scope, &self.job, &serde_json::json!(self.known).to_string()).await
     }
 }

@@ -1,0 +1,27 @@
+//! Tells the next process that a write was in flight, whatever its state file, by an empty file beside the store's lock.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use memferry_core::ports::Witness;
+use memferry_core::store::Destination;
+
+use super::lock::store_file;
+
+pub struct WitnessFile(PathBuf);
+
+impl WitnessFile {
+    pub fn of(store: &Destination) -> Self {
+        Self(store_file(store, "writing"))
+    }
+}
+
+impl Witness for WitnessFile {
+    fn is_write_in_flight(&self) -> bool {
+        self.0.exists()
+    }
+
+    fn set_write_in_flight(&self, in_flight: bool) {
+        if in_flight { File::create_new(&self.0).map(drop) } else { fs::remove_file(&self.0) }.ok();
+    }
+}

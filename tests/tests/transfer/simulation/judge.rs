@@ -1,0 +1,47 @@
+//! Compares what the Gateway holds, and what its model read, with what was said.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use memferry_core::conversation::Role;
+use memferry_tests::gateway::{Gateway, Row};
+
+use super::project::Thread;
+
+/// What went wrong, and in which session.
+pub type Harm = (&'static str, String);
+
+/// `theirs` has the ids of the rows that others wrote.
+pub fn our_rows(gateway: &Gateway, theirs: &HashSet<String>) -> Result<Vec<Row>, Harm> {
+    let (others, ours): (Vec<_>, Vec<_>) =
+        gateway.rows().into_iter().partition(|row| theirs.contains(&row.id));
+    if others.len() == theirs.len() {
+        Ok(ours)
+    } else {
+        Err(("someone else's row was deleted", String::new()))
+    }
+}
+
+pub fn judge(gateway: &Gateway, theirs: &HashSet<String>, threads: &[Thread]) -> Result<usize, Harm> {
+    let rows = our_rows(gateway, theirs)?;
+    let expect_none = |harm, row: Option<&Row>| row.map_or(Ok(()), |row| Err((harm, row.session_id.clone())));
+    expect_none("a nudge was left", rows.iter().find(|row| row.user_id != "default"))?;
+    let threads = || threads.iter().filter(|thread| !thread.said.is_empty());
+    for thread in threads() {
+        let role = |row: &Row| if row.role == "user" { Role::User } else { Role::Assistant };
+        let stored = rows.iter().filter(|row| row.session_id.starts_with(&thread.session_id));
+        let stored: Vec<_> = stored.map(|row| (role(row), row.content.clone())).collect();
+        let said = &thread.said[thread.stored_by_others..];
+        let harm = match stored.len().cmp(&said.len()) {
+            Ordering::Less => "lost",
+            Ordering::Greater => "doubled",
+            Ordering::Equal if stored != said => "out of order",
+            Ordering::Equal => continue,
+        };
+        return Err((harm, thread.session_id.clone()));
+    }
+    let is_astray = |row: &&Row| threads().all(|thread| !row.session_id.starts_with(&thread.session_id));
+    expect_none("doubled in another session", rows.iter().find(is_astray))?;
+    expect_none("unextracted", rows.iter().find(|row| !gateway.reached_the_model(row)))?;
+    Ok(rows.len())
+}
