@@ -44,7 +44,7 @@ pub enum ErrorCode {
     Cancelled,
 }
 
-/// One pointer wide, since every `?` copies it. It dereferences to its `code` and `message`.
+// One pointer wide, since every `?` copies it. It dereferences to its `code` and `message`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "CoreError"))]
 #[serde(transparent)]

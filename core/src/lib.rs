@@ -35,6 +35,7 @@ mod error;
 pub mod json;
 pub mod lanes;
 pub mod net;
+pub mod number;
 pub mod order;
 pub mod ports;
 mod secret;

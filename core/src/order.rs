@@ -26,6 +26,28 @@ impl<T> Order<T> for [T] {
     }
 }
 
+/// In place of collecting into a `BTreeSet` or `BTreeMap`, which compiles a sort for each type of key.
+pub trait Gather: Iterator + Sized {
+    fn gather<C: Default + Extend<Self::Item>>(self) -> C {
+        let mut all = C::default();
+        all.extend(self);
+        all
+    }
+
+    /// In order, and each once.
+    fn distinct(self) -> Vec<Self::Item>
+    where
+        Self::Item: Ord,
+    {
+        let mut all: Vec<_> = self.collect();
+        all.order();
+        all.dedup();
+        all
+    }
+}
+
+impl<I: Iterator> Gather for I {}
+
 /// For each position in turn, the one to swap it with. None if all is in order.
 #[inline(never)]
 fn swaps(length: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {

@@ -109,7 +109,7 @@ impl<'a> Json<'a> {
     pub fn number(&self, key: &str) -> Option<f64> {
         match self.get(key)? {
             Self::Number(number) => number.as_f64(),
-            other => other.as_str()?.trim().parse().ok(),
+            other => crate::number::parse(other.as_str()?.trim()),
         }
     }
 

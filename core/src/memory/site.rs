@@ -1,9 +1,9 @@
 //! A store that memories are read from or written to.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::MemoryStore;
+use crate::order::Gather;
 use crate::store::{Destination, MemoryCore, Scope, Store};
 use crate::task::Checkpoint;
 
@@ -52,20 +52,19 @@ impl Site {
     }
 
     /// The scopes that hold these users' rows or, with no users, everyone's that can be found.
-    pub(super) fn scopes_of(&self, users: &[String]) -> BTreeSet<Scope> {
+    pub(super) fn scopes_of(&self, users: &[String]) -> Vec<Scope> {
         let wanted = |scope: &&Scope| users.is_empty() || users.contains(&scope.user_id);
         let known = self.known.iter().filter(wanted).map(|known| Scope { task_id: None, ..known.clone() });
         if !self.is_memory_core() {
-            return known.collect();
+            return known.distinct();
         }
         let home = Scope { task_id: None, ..self.scope.normalized() };
         let any_agent = self.scope.agent_id.trim().is_empty();
-        let mut scopes: BTreeSet<_> =
-            known.filter(|known| any_agent || known.agent_id == home.agent_id).collect();
+        let mut scopes: Vec<_> = known.filter(|known| any_agent || known.agent_id == home.agent_id).collect();
         scopes.extend(users.iter().map(|user| Scope { user_id: user.clone(), ..home.clone() }.normalized()));
         if users.is_empty() && (scopes.is_empty() || !self.scope.user_id.trim().is_empty()) {
-            scopes.insert(home);
+            scopes.push(home);
         }
-        scopes
+        scopes.into_iter().distinct()
     }
 }

@@ -10,6 +10,7 @@ use crate::memory::Site;
 use crate::memory::local::ordered_blocks;
 use crate::memory::message::SavedMessage;
 use crate::memory::site::Memories;
+use crate::order::Gather;
 use crate::store::Scope;
 use crate::{Result, Text, text, time};
 
@@ -48,8 +49,8 @@ pub(super) async fn read(
                     read_sessions(site, scope, &sessions, pass).await?;
                 }
             }
-            let read: BTreeSet<_> = scopes.iter().map(|scope| scope.user_id.as_str()).collect();
-            let agents = scopes.iter().map(|scope| scope.agent_id.as_str()).collect();
+            let read = scopes.iter().map(|scope| scope.user_id.as_str()).distinct();
+            let agents = scopes.iter().map(|scope| scope.agent_id.as_str()).distinct();
             pass.coverage.notes.push(coverage_note(&site.scope.normalized().team_id, &agents, &read));
             pass.coverage.users = Some(read.into_iter().map(str::to_owned).collect());
             if layers.found_shared() {
@@ -93,8 +94,8 @@ async fn read_sessions(
     Ok(())
 }
 
-fn coverage_note(team: &str, agents: &BTreeSet<&str>, users: &BTreeSet<&str>) -> Text {
-    let list = |names: &BTreeSet<&str>| {
+fn coverage_note(team: &str, agents: &[&str], users: &[&str]) -> Text {
+    let list = |names: &[&str]| {
         let shown = names.iter().copied().take(NAMES_SHOWN).collect::<Vec<_>>().join(", ");
         if names.len() > NAMES_SHOWN { format!("{shown}, … ({})", names.len()) } else { shown }
     };

@@ -3,7 +3,6 @@
 mod query;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures::channel::oneshot;
@@ -27,7 +26,7 @@ struct Line {
     /// None once it has failed.
     worker: Option<Worker>,
     last_id: u32,
-    waiting: BTreeMap<u32, oneshot::Sender<Reply>>,
+    waiting: Vec<(u32, oneshot::Sender<Reply>)>,
     listener: Option<Listener>,
 }
 
@@ -71,7 +70,7 @@ fn post(request: Request, files: &[File]) -> oneshot::Receiver<Reply> {
         let message: Array =
             [JsValue::from(json)].into_iter().chain(files.iter().map(JsValue::from)).collect();
         if line.worker.as_ref().is_some_and(|worker| worker.post_message(&message).is_ok()) {
-            line.waiting.insert(line.last_id, sender);
+            line.waiting.push((line.last_id, sender));
         }
     });
     receiver
@@ -80,7 +79,8 @@ fn post(request: Request, files: &[File]) -> oneshot::Receiver<Reply> {
 fn receive(message: &Array) {
     match decode::from_str(&message.get(0).as_string().unwrap_or_default()) {
         Ok(Message::Reply { id, result }) => {
-            if let Some(caller) = LINE.with_borrow_mut(|line| line.waiting.remove(&id)) {
+            let take = |line: &mut Line| line.waiting.extract_if(.., |(waiting, _)| *waiting == id).next();
+            if let Some((_, caller)) = LINE.with_borrow_mut(take) {
                 caller.send(result).ok();
             }
         }

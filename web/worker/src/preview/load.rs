@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use futures::{StreamExt, stream};
 use memferry_core::conversation::{Options, Preview};
+use memferry_core::order::Gather;
 use memferry_core::ports::Input;
 use memferry_core::preview::{self, Query, Source};
 use memferry_core::source::{self, sniff};
@@ -165,7 +166,8 @@ async fn read_traces(
     let mut summary = preview.summary();
     let people = summary.people.len();
     summary.people.truncate(MOST_NAMES);
-    let tags: BTreeSet<&String> = preview.conversations.iter().flat_map(|found| &found.tags).collect();
+    let tags: BTreeSet<&str> =
+        preview.conversations.iter().flat_map(|found| &found.tags).map(String::as_str).gather();
     let names: Vec<String> = preview.projects.iter().map(|project| project.name.clone()).collect();
     let source = if from.replay.is_some() {
         format!("{} ({})", label(&names), from.label)
@@ -178,7 +180,7 @@ async fn read_traces(
         summary,
         people,
         projects: preview.projects.clone(),
-        tags: tags.into_iter().take(MOST_NAMES).cloned().collect(),
+        tags: tags.into_iter().take(MOST_NAMES).map(str::to_owned).collect(),
         problems: Window { items: problems, total: loaded.problems.count as usize },
         warnings: loaded.warnings,
     };
