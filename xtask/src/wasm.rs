@@ -22,6 +22,16 @@ const FEATURES: [&str; 7] = [
     "--enable-simd",
 ];
 
+/// Inlining and merging functions make the module shorter, but less repetitive and so larger once compressed. The
+/// first kilobyte of memory is the far end of the stack.
+const SHRINKING: [&str; 5] = [
+    "-Oz",
+    "--one-caller-inline-max-function-size=8",
+    "--skip-pass=merge-similar-functions",
+    "--low-memory-unused",
+    "--zero-filled-memory",
+];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Profile {
     Dev,
@@ -92,7 +102,7 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
 }
 
 fn shrink(sh: &Shell, wasm: &Path) -> Result<()> {
-    cmd!(sh, "wasm-opt -Oz -ocimfs 8 {FEATURES...} {wasm} -o {wasm}").run()?;
+    cmd!(sh, "wasm-opt {SHRINKING...} {FEATURES...} {wasm} -o {wasm}").run()?;
     let mut module = sh.read_binary_file(wasm)?;
     arrange::name_by_place(&mut module)?;
     sh.write_file(wasm, module)?;
