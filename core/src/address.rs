@@ -1,67 +1,50 @@
-//! An http or https URL, in the form that the WHATWG standard gives it.
+//! The parts of an http or https URL. As WebAssembly they come from the host's parser, which follows the same
+//! standard as the `url` crate and need not be downloaded.
 
-pub(crate) struct Address(String);
+/// A part that is not there is empty.
+pub(crate) struct Address {
+    pub href: String,
+    /// Scheme, host and port.
+    pub origin: String,
+    pub host: String,
+    pub path: String,
+    pub query: String,
+    pub has_credentials: bool,
+}
 
 impl Address {
+    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     pub fn parse(text: &str) -> Option<Self> {
-        let address = Self(normalize(text)?);
-        // Chromium escapes a space in a host, where the standard refuses it.
-        (matches!(address.scheme(), "http" | "https") && !address.host().contains('%')).then_some(address)
+        let url = url::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        Some(Self {
+            origin: url.origin().ascii_serialization(),
+            host: url.host_str()?.to_owned(),
+            path: url.path().to_owned(),
+            query: url.query().unwrap_or_default().to_owned(),
+            has_credentials: !url.username().is_empty() || url.password().is_some(),
+            href: url.into(),
+        })
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.0
+    #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+    pub fn parse(text: &str) -> Option<Self> {
+        let url =
+            web_sys::Url::new(text).ok().filter(|url| matches!(&*url.protocol(), "http:" | "https:"))?;
+        Some(Self {
+            href: url.href(),
+            origin: url.origin(),
+            // Chromium escapes a space in a host, where the standard refuses it.
+            host: Some(url.hostname()).filter(|host| !host.contains('%'))?,
+            path: url.pathname(),
+            query: url.search().get(1..).unwrap_or_default().to_owned(),
+            has_credentials: !url.username().is_empty() || !url.password().is_empty(),
+        })
     }
 
-    pub fn scheme(&self) -> &str {
-        self.0.split(':').next().unwrap_or_default()
-    }
-
-    /// Any credentials, the host, and the port unless it is the scheme's own.
-    pub fn authority(&self) -> &str {
-        self.0.split('/').nth(2).unwrap_or_default()
-    }
-
-    pub fn has_credentials(&self) -> bool {
-        self.authority().contains('@')
-    }
-
-    pub fn host(&self) -> &str {
-        let with_port = self.authority().rsplit('@').next().unwrap_or_default();
-        with_port.rsplit_once(':').filter(|_| !with_port.ends_with(']')).map_or(with_port, |(host, _)| host)
-    }
-
-    /// The host, unless it is an IP address.
-    pub fn domain(&self) -> Option<&str> {
-        let is_ipv4 = |host: &str| host.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.'));
-        Some(self.host()).filter(|host| !host.starts_with('[') && !is_ipv4(host))
-    }
-
-    pub fn path(&self) -> &str {
-        let rest = &self.0[self.scheme().len() + "://".len() + self.authority().len()..];
-        rest.split(['?', '#']).next().unwrap_or_default()
-    }
-
-    /// Without its `?`.
-    pub fn query(&self) -> &str {
-        self.0.split('#').next().and_then(|rest| rest.split_once('?')).map_or("", |(_, query)| query)
-    }
-
-    /// It has no credentials, query or fragment.
+    /// It has no credentials, query or fragment, not even an empty one.
     pub fn is_plain(&self) -> bool {
-        !self.has_credentials() && !self.0.contains(['?', '#'])
+        self.href.len() == self.origin.len() + self.path.len()
     }
-}
-
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-fn normalize(text: &str) -> Option<String> {
-    url::Url::parse(text).ok().map(String::from)
-}
-
-/// The host's parser follows the same standard, and need not be downloaded.
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-fn normalize(text: &str) -> Option<String> {
-    web_sys::Url::new(text).ok().map(|url| url.href())
 }
 
 #[cfg(test)]
@@ -69,35 +52,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_parts_are_those_of_the_url_crate() {
-        for text in [
-            "HTTP://Example.com",
-            "https://a.b:443/x/../y z?q=/@:#f?g",
-            "http://me:p%40ss:w@h:8080/a@b",
-            "http://:secret@h/",
-            "http://@h/#",
-            "http://[::1]/?",
-            "http://[::1]:9000/b",
-            "http://0x7f.1:9000",
-            "http://1.example/",
-        ] {
-            let (ours, url) = (Address::parse(text).unwrap(), url::Url::parse(text).unwrap());
-            assert_eq!(
-                (ours.scheme(), ours.authority(), ours.path()),
-                (url.scheme(), url.authority(), url.path())
-            );
-            assert_eq!((Some(ours.host()), ours.domain()), (url.host_str(), url.domain()), "{text}");
-            assert_eq!(ours.query(), url.query().unwrap_or_default(), "{text}");
-            let has_credentials = !url.username().is_empty() || url.password().is_some();
-            assert_eq!(ours.has_credentials(), has_credentials, "{text}");
-            assert_eq!(
-                ours.is_plain(),
-                !has_credentials && url.query().or(url.fragment()).is_none(),
-                "{text}"
-            );
+    fn only_an_origin_and_a_path_are_plain() {
+        let is_plain = |text| Address::parse(text).map(|address| address.is_plain());
+        for text in ["HTTP://Example.com", "https://a.b:443/x/../y z", "http://[::1]:9000/a@b"] {
+            assert_eq!(is_plain(text), Some(true), "{text}");
         }
-        assert!(
-            ["ftp://h/", "mailto:a@b", "h", "http://a b/"].iter().all(|text| Address::parse(text).is_none())
-        );
+        for text in ["http://me@h/", "http://:secret@h/", "http://h/?", "http://h/#", "http://h/a?b=c"] {
+            assert_eq!(is_plain(text), Some(false), "{text}");
+        }
+        for text in ["ftp://h/", "mailto:a@b", "h", "http://a b/"] {
+            assert_eq!(is_plain(text), None, "{text}");
+        }
     }
 }

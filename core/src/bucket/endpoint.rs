@@ -1,5 +1,7 @@
 //! Which host serves a bucket, and whether its name goes in the host or in the path.
 
+use std::net::Ipv4Addr;
+
 use super::location::{Settings, is_label};
 use super::provider::Provider;
 use crate::address::Address;
@@ -39,9 +41,9 @@ impl Endpoint {
             }
         };
         let url = parse(&address.replace("{bucket}", bucket))?;
-        let host = url.host();
+        let host = url.host.as_str();
         let cloud = Provider::of_host(host);
-        let (scheme, rest) = url.as_str().trim_end_matches('/').split_once("://").unwrap_or_default();
+        let (scheme, rest) = url.href.trim_end_matches('/').split_once("://").unwrap_or_default();
 
         // The consoles show an endpoint both with and without the bucket in front.
         let is_named = address.contains("{bucket}")
@@ -49,7 +51,7 @@ impl Endpoint {
         let goes_in_host = match cloud {
             // Amazon's certificate covers one label only. OBS and COS refuse the name in the path.
             Some(cloud) => cloud != Provider::S3 || !bucket.contains('.'),
-            None => provider != Provider::S3 && url.domain().is_some_and(|domain| domain.contains('.')),
+            None => provider != Provider::S3 && host.contains('.') && host.parse::<Ipv4Addr>().is_err(),
         };
         let bucket_url = match (is_named, goes_in_host) {
             (true, _) => format!("{scheme}://{rest}"),

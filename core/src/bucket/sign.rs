@@ -1,79 +1,48 @@
 //! Signature Version 4, in headers, so that no URL holds a key.
-//!
-//! Amazon's crate derives the key and signs. The canonical request is written here, since the crate's own brings
-//! a whole HTTP stack into the page; ours have lower-case headers and an escaped path and query already.
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use aws_sigv4::sign::v4::{calculate_signature, generate_signing_key};
-use sha2::{Digest, Sha256};
+use aws_sigv4::http_request::{
+    PayloadChecksumKind, PercentEncodingMode, SignableBody, SignableRequest, SigningSettings,
+    UriPathNormalizationMode,
+};
+use aws_sigv4::sign::v4::SigningParams;
 
 use super::Credentials;
-use crate::address::Address;
-use crate::order::Order;
 use crate::ports::Request;
-use crate::time::{self, Millis};
-
-const ALGORITHM: &str = "AWS4-HMAC-SHA256";
+use crate::time::Millis;
 
 /// Adds the signature and its companion headers. `None` means that the URL or a header is not valid HTTP.
 pub(super) fn sign(mut request: Request, keys: &Credentials, region: &str, now: Millis) -> Option<Request> {
-    let url = Address::parse(&request.url)?;
-    let instant = UNIX_EPOCH + Duration::from_millis(now.try_into().ok()?);
-    let stamp = time::format(now)[.."2026-05-28T20:26:40".len()].replace(['-', ':'], "") + "Z";
-    let scope = format!("{}/{region}/s3/aws4_request", &stamp[.."20260528".len()]);
+    let token = (!keys.session_token.is_empty()).then(|| keys.session_token.expose().to_owned());
+    let (access_key, secret_key) = (keys.access_key.expose(), keys.secret_key.expose());
+    let identity = aws_credential_types::Credentials::new(access_key, secret_key, token, None, "user").into();
+
+    let mut settings = SigningSettings::default();
+    settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
+    settings.percent_encoding_mode = PercentEncodingMode::Single;
+    settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
+    let params = SigningParams::builder()
+        .identity(&identity)
+        .region(region)
+        .name("s3")
+        .time(UNIX_EPOCH + Duration::from_millis(now.try_into().ok()?))
+        .settings(settings)
+        .build()
+        .ok()?;
 
     // A signed Content-MD5 already binds the body, and hashing it twice would slow an upload.
     let has_digest = request.headers.iter().any(|(name, _)| *name == "content-md5");
-    let payload = if has_digest { "UNSIGNED-PAYLOAD".to_owned() } else { hash(&request.body) };
-    request.headers.push(("x-amz-date", stamp.clone()));
-    request.headers.push(("x-amz-content-sha256", payload.clone()));
-    if !keys.session_token.is_empty() {
-        request.headers.push(("x-amz-security-token", keys.session_token.expose().to_owned()));
-    }
-
-    let (headers, names) = canonical_headers(&request, url.authority())?;
-    let (method, path, query) = (request.method, url.path(), canonical_query(url.query()));
-    let canonical = hash(format!("{method}\n{path}\n{query}\n{headers}\n{names}\n{payload}").as_bytes());
-    let key = generate_signing_key(keys.secret_key.expose(), instant, region, "s3");
-    let signature =
-        calculate_signature(key, format!("{ALGORITHM}\n{stamp}\n{scope}\n{canonical}").as_bytes());
-    let access_key = keys.access_key.expose();
-    request.headers.push((
-        "authorization",
-        format!("{ALGORITHM} Credential={access_key}/{scope}, SignedHeaders={names}, Signature={signature}"),
-    ));
+    let body = if has_digest { SignableBody::UnsignedPayload } else { SignableBody::Bytes(&request.body) };
+    let headers = request.headers.iter().map(|(name, value)| (*name, value.as_str()));
+    let signable = SignableRequest::new(request.method, request.url.as_str(), headers, body).ok()?;
+    let (instructions, _) = aws_sigv4::http_request::sign(signable, &params.into()).ok()?.into_parts();
+    let (added, _) = instructions.into_parts();
+    request.headers.extend(added.iter().map(|header| (header.name(), header.value().to_owned())));
     Some(request)
 }
 
-/// The headers a line each, and their names.
-fn canonical_headers(request: &Request, host: &str) -> Option<(String, String)> {
-    let mut headers = vec![("host", host)];
-    headers.extend(request.headers.iter().map(|(name, value)| (*name, value.as_str())));
-    headers.order();
-    let (mut lines, mut names) = (String::new(), Vec::new());
-    for (name, value) in headers {
-        if value.bytes().any(|byte| byte.is_ascii_control()) {
-            return None;
-        }
-        lines += &format!("{name}:{}\n", value.split_ascii_whitespace().collect::<Vec<_>>().join(" "));
-        names.push(name);
-    }
-    Some((lines, names.join(";")))
-}
-
-fn canonical_query(query: &str) -> String {
-    let pairs = query.split('&').filter(|pair| !pair.is_empty());
-    let mut pairs: Vec<_> = pairs.map(|pair| pair.split_once('=').unwrap_or((pair, ""))).collect();
-    pairs.order();
-    pairs.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("&")
-}
-
-fn hash(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Held to Amazon's whole signer, and to the four examples in its "Signature calculations for the Authorization header".
+/// The four examples in Amazon's "Signature calculations for the Authorization header".
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,39 +67,6 @@ mod tests {
         let signed = sign(request, &keys, location.region(), now).unwrap();
         let (_, authorization) = signed.headers.iter().find(|(name, _)| *name == "authorization").unwrap();
         authorization.rsplit_once("Signature=").unwrap().1.to_owned()
-    }
-
-    #[test]
-    fn an_upload_with_temporary_keys_is_signed_as_amazon_signs_it() {
-        use aws_sigv4::http_request::{self as aws, SignableBody, SignableRequest};
-        let now = 1_780_000_000_123;
-        let request = Request {
-            method: "PUT",
-            url: "http://127.0.0.1:8333/b/%E8%8A%B1//a%20b?uploadId=x%2By%3D~&partNumber=12".into(),
-            headers: vec![("content-md5", "AA==".into()), ("if-match", " \"a  b\" ".into())],
-            body: "text".into(),
-        };
-        let identity =
-            aws_credential_types::Credentials::new("id", "key", Some("to/ken".into()), None, "").into();
-        let mut settings = aws::SigningSettings::default();
-        settings.payload_checksum_kind = aws::PayloadChecksumKind::XAmzSha256;
-        settings.percent_encoding_mode = aws::PercentEncodingMode::Single;
-        settings.uri_path_normalization_mode = aws::UriPathNormalizationMode::Disabled;
-        let params = aws_sigv4::sign::v4::SigningParams::builder().identity(&identity).region("r").name("s3");
-        let params = params.time(UNIX_EPOCH + Duration::from_millis(now)).settings(settings).build().unwrap();
-        let headers = request.headers.iter().map(|(name, value)| (*name, value.as_str()));
-        let signable =
-            SignableRequest::new("PUT", &request.url, headers, SignableBody::UnsignedPayload).unwrap();
-        let (theirs, _) = aws::sign(signable, &params.into()).unwrap().into_parts();
-
-        let [access_key, secret_key, session_token] =
-            ["id", "key", "to/ken"].map(|key| key.to_owned().into());
-        let keys = Credentials { access_key, secret_key, session_token };
-        let ours = sign(request.clone(), &keys, "r", now as Millis).unwrap().headers;
-        assert_eq!(ours.len(), request.headers.len() + theirs.headers().count());
-        for (name, value) in theirs.headers() {
-            assert!(ours.iter().any(|ours| (ours.0, ours.1.as_str()) == (name, value)), "{name}");
-        }
     }
 
     #[test]

@@ -49,10 +49,10 @@ impl Link {
     /// No error repeats the link, which may hold a password.
     pub fn parse(pasted: &str) -> Result<Self> {
         let url = web_address(pasted)?;
-        let origin = format!("{}://{}", url.scheme(), url.authority());
-        let path: Vec<&str> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
+        let origin = url.origin.clone();
+        let path: Vec<&str> = url.path.split('/').filter(|segment| !segment.is_empty()).collect();
         let parameter = |wanted: &str| {
-            form_urlencoded::parse(url.query().as_bytes())
+            form_urlencoded::parse(url.query.as_bytes())
                 .find(|(name, value)| name == wanted && !value.is_empty())
                 .map(|pair| pair.1.into())
         };
@@ -100,11 +100,11 @@ fn web_address(pasted: &str) -> Result<Address> {
             "这不是 Opik 链接；请粘贴任意 Opik 页面的地址，例如 http://localhost:5173/default/projects。"
         )
     })?;
-    let names_key = form_urlencoded::parse(url.query().as_bytes()).any(|(name, _)| {
+    let names_key = form_urlencoded::parse(url.query.as_bytes()).any(|(name, _)| {
         let name = name.to_ascii_lowercase();
         ["key", "token", "password", "secret", "authorization"].iter().any(|word| name.ends_with(word))
     });
-    if names_key || url.has_credentials() {
+    if names_key || url.has_credentials {
         return Err(error!(
             Usage,
             "The Opik link holds credentials; take them out, and give the key as the API key (OPIK_API_KEY).",

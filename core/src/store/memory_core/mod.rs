@@ -144,5 +144,5 @@ fn base_address(text: &str) -> Result<String> {
             "Memory Core 的地址含有密码或参数；请去掉它们，并通过 MEMORY_CORE_API_KEY 提供密钥。"
         ));
     }
-    Ok(url.as_str().trim_end_matches('/').to_owned())
+    Ok(url.href.trim_end_matches('/').to_owned())
 }
