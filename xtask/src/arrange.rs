@@ -10,9 +10,9 @@ use wasmparser::{Parser, Payload, TypeRef};
 /// Functions are compared by the runs of this many bytes that they share.
 const RUN_BYTES: usize = 6;
 /// A run that is in more functions than this is near at hand in any order.
-const MOST_HOLDERS: usize = 300;
+const MOST_HOLDERS: usize = 60;
 /// How much of what was placed last the next function is compared with.
-const RECENT_BYTES: usize = 8000;
+const RECENT_BYTES: usize = 30_000;
 
 /// Names each function by its place, for `wasm-opt --reorder-functions-by-name`. The module has no names yet.
 pub fn name_by_place(module: &mut Vec<u8>) -> Result<()> {
@@ -41,7 +41,7 @@ pub fn name_by_place(module: &mut Vec<u8>) -> Result<()> {
 fn places(bodies: &[&[u8]]) -> Vec<usize> {
     let mut likeness = Likeness::new(bodies);
     // Between the share of a function that matches, which favours small ones, and the amount, which favours large.
-    let weights: Vec<f64> = bodies.iter().map(|body| (body.len() as f64 + 8.0).powf(-0.7)).collect();
+    let weights: Vec<f64> = bodies.iter().map(|body| (body.len() as f64 + 8.0).powf(-0.6)).collect();
     let (mut left, mut places): (Vec<_>, _) = ((0..bodies.len()).collect(), vec![0; bodies.len()]);
     let (mut recent, mut recent_bytes) = (VecDeque::new(), 0);
     for place in 0..bodies.len() {

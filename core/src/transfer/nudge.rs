@@ -7,7 +7,7 @@
 //! Two nudges empty any backlog: the first one's runs leave fewer than ten rows. A stalled session also gets one before
 //! its batches, so that the store itself tells what is owed if the process and its checkpoint are both lost.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::pace::Layers;
 use super::round::Round;
@@ -16,6 +16,7 @@ use super::step::Step;
 use super::write::Lane;
 use super::{Run, Transfer};
 use crate::conversation::Role;
+use crate::order::Gather;
 use crate::store::{Batch, FULL_THRESHOLD, IDLE_TIMER_MS, NewRow, Query, Row, Scope};
 use crate::task::{Change, Entry, Nudging, PlaceId, SessionLog};
 use crate::time::Millis;
@@ -55,7 +56,7 @@ impl Run<'_> {
         self.stall_timers_that_may_meet().await?;
         for (scope, recorded) in transfer.nudge_scopes() {
             let left_behind = transfer.nudges_in(&scope).await?.into_iter().map(|row| row.session_id);
-            let ids: BTreeSet<_> = left_behind.chain(recorded.iter().map(|(_, id)| id.clone())).collect();
+            let ids = left_behind.chain(recorded.iter().map(|(_, id)| id.clone())).distinct();
             if ids.is_empty() {
                 continue;
             }
@@ -109,10 +110,11 @@ impl Run<'_> {
             let is_on_timer = |log: &SessionLog| log.backlog.is_on_timer() && log.nudging != Nudging::Owed;
             let timers: Vec<_> =
                 ledger.sessions_at(&destination).filter(|(.., log)| is_on_timer(log)).collect();
-            let times: BTreeSet<_> = timers.iter().map(|(.., log)| log.written_at).collect();
+            let times = timers.iter().map(|(.., log)| log.written_at).distinct();
+            let before = |limit: Millis| times.partition_point(|&time| time < limit);
             let may_meet = |set: Millis| {
                 (self.started_at..now).contains(&(set + IDLE_TIMER_MS)) && self.report.writes > 0
-                    || times.range(set - LONGEST_RUN_MS..set + LONGEST_RUN_MS).nth(1).is_some()
+                    || before(set + LONGEST_RUN_MS) - before(set - LONGEST_RUN_MS) > 1
             };
             let mut stalled = Vec::new();
             for (place, id, log) in timers {

@@ -1,6 +1,6 @@
 //! One comparison of the conversations with what was just read, and all that follows from it.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
 use super::align::align;
@@ -13,6 +13,7 @@ use super::survey::{Group, Item};
 use super::write::Lane;
 use super::{HeldBack, HoldReason, Run, Unextracted, UnextractedCause, naming, nudge};
 use crate::conversation::Message;
+use crate::order::Gather;
 use crate::store::{RUN_ROWS, Scope, never_extracts_session, never_extracts_text};
 use crate::task::{Change, Entry, Ledger, Nudging, SessionLog};
 
@@ -126,7 +127,7 @@ impl Comparer<'_> {
         }
 
         let missing = routes.iter().flat_map(|route| &route.1);
-        let traces: BTreeSet<_> = missing.clone().map(|position| item.messages[*position].trace).collect();
+        let traces = missing.clone().map(|position| item.messages[*position].trace).distinct();
         let (missing, all_traces) = (missing.count(), item.conversation.trace_ids.len());
         self.round.held += (held.len() - missing) as u64;
         self.round.missing += missing as u64;

@@ -1,6 +1,6 @@
 //! Compares, writes and reads back until nothing is missing.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::doubles::Double;
@@ -9,6 +9,7 @@ use super::round::{Evidence, Round};
 use super::settle::LATE_WRITE_MS;
 use super::survey::Group;
 use super::{HeldBack, Parcel, Report, Transfer};
+use crate::order::Gather;
 use crate::store::Scope;
 use crate::task::{Entry, Event, Stage};
 use crate::time::Millis;
@@ -252,10 +253,9 @@ impl Run<'_> {
         let entry = |group: &Group<'_>| {
             let known: HashSet<_> = ledger.people(group.place).collect();
             let people = group.items.iter().flat_map(|item| &item.conversation.people);
-            let people: BTreeSet<_> =
-                people.filter(|person| !known.contains(person.as_str())).cloned().collect();
+            let people = people.filter(|person| !known.contains(person.as_str())).cloned().distinct();
             let (place, task) = (group.place, self.report.task_id.clone());
-            (!people.is_empty()).then(|| Entry::People { place, task, people: people.into_iter().collect() })
+            (!people.is_empty()).then(|| Entry::People { place, task, people })
         };
         groups.iter().filter_map(entry).collect()
     }

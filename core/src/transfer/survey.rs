@@ -10,7 +10,7 @@ use super::rows::{Stored, recognise};
 use super::variants::Variants;
 use super::{Parcel, Transfer, kinship, naming};
 use crate::conversation::{Conversation, Message};
-use crate::order::Order;
+use crate::order::{Gather, Order};
 use crate::store::{Query, Row, Scope};
 use crate::task::{PlaceId, Stage};
 use crate::time::Millis;
@@ -169,7 +169,7 @@ impl Transfer {
         keep: &impl Fn(Row) -> Stored,
     ) -> Result<Vec<Stored>> {
         let mut ids: BTreeSet<Rc<str>> =
-            group.items.iter().flat_map(|item| item.sessions.iter().cloned()).collect();
+            group.items.iter().flat_map(|item| item.sessions.iter().cloned()).gather();
         if searching {
             ids.extend(kinship::expected_sessions(group, &self.checkpoint.ledger()));
             ids.extend(self.sessions_in_spans(group).await?);
