@@ -99,7 +99,9 @@ impl Upload {
         let query = format!("?partNumber={}&{query}", self.etags.len() + self.sending.len() + 1);
         let (client, (body, digest)) = (self.client.clone(), self.take_part());
         self.sending.push_back(Box::pin(async move {
-            let call = Call { query, headers: vec![digest], body, ..Call::new("PUT", &file) };
+            // Without a type, SeaweedFS inflates again each part that it has just compressed.
+            let headers = vec![digest, ("content-type", "application/octet-stream".to_owned())];
+            let call = Call { query, headers, body, ..Call::new("PUT", &file) };
             client.exchange(&call).await?.etag.ok_or_else(|| refusal::header_missing(&client))
         }));
         Ok(())
