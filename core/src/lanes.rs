@@ -7,16 +7,23 @@ pub(crate) const LANES: usize = 16;
 /// The bytes from `at` on, with zeros for those past the end.
 #[inline(always)]
 pub(crate) fn load(bytes: &[u8], at: usize) -> u8x16 {
-    let rest = &bytes[at..];
-    u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)))
+    match bytes[at..].first_chunk() {
+        Some(&block) => u8x16::from_array(block),
+        None => load_end(bytes, at),
+    }
 }
 
-#[cold]
 #[inline(never)]
-fn padded(rest: &[u8]) -> [u8; LANES] {
-    let mut block = [0; LANES];
-    block[..rest.len()].copy_from_slice(rest);
-    block
+fn load_end(bytes: &[u8], at: usize) -> u8x16 {
+    let (mut block, rest) = ([0; LANES], &bytes[at..]);
+    match bytes.last_chunk() {
+        Some(&end) => {
+            let spare = 8 * (LANES - rest.len()) as u32;
+            block = u128::from_le_bytes(end).unbounded_shr(spare).to_le_bytes();
+        }
+        None => block[..rest.len()].copy_from_slice(rest),
+    }
+    u8x16::from_array(block)
 }
 
 #[inline(always)]
@@ -28,12 +35,6 @@ pub(crate) fn equal(block: u8x16, byte: u8) -> u8x16 {
 pub(crate) fn within(block: u8x16, lowest: u8, highest: u8) -> u8x16 {
     let above = block - u8x16::splat(lowest);
     above.min(u8x16::splat(highest - lowest)).simd_eq(above)
-}
-
-/// A bit for each byte that cannot stand for itself in a JSON string.
-#[inline(always)]
-pub(crate) fn escaped(block: u8x16) -> u32 {
-    (equal(block, b'"') | equal(block, b'\\') | within(block, 0, 0x1f)).to_bitmask()
 }
 
 /// In WebAssembly, `==` compares a byte at a time.
@@ -56,15 +57,20 @@ pub(crate) fn is_same(one: &[u8], other: &[u8]) -> bool {
 /// A quick hash of the length and of 32 bytes each from the start, the middle and the end. Texts can be made to
 /// collide, so it must only choose where to look first.
 pub(crate) fn sketch(seed: u64, bytes: &[u8]) -> u64 {
-    let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    #[inline(always)]
+    fn mix(hash: u64, word: u64) -> u64 {
+        (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+    #[inline(always)]
+    fn part(bytes: &[u8]) -> u64 {
+        let [a, b, c, d, ..] = *bytes.as_chunks().0 else { return 0 };
+        let word = u64::from_le_bytes;
+        mix(word(a), word(b)).rotate_left(32) ^ mix(word(c), word(d))
+    }
     let start = mix(seed, bytes.len() as u64);
     let hash = match bytes.len().checked_sub(32) {
         None => bytes.iter().fold(start, |hash, &byte| mix(hash, byte.into())),
-        Some(spare) => [0, spare / 2, spare].iter().fold(start, |hash, &at| {
-            let &[a, b, c, d] = bytes[at..at + 32].as_chunks().0 else { return hash };
-            let pair = |one, other| mix(u64::from_le_bytes(one), u64::from_le_bytes(other));
-            mix(hash, pair(a, b).rotate_left(32) ^ pair(c, d))
-        }),
+        Some(spare) => mix(mix(mix(start, part(bytes)), part(&bytes[spare / 2..])), part(&bytes[spare..])),
     };
     hash ^ hash >> 32
 }
@@ -83,11 +89,14 @@ impl Measure {
             let block = load(text.as_bytes(), at);
             // Only the first byte of a character counts, and twice if there are four.
             utf16_units -= within(block, 0x80, 0xbf).to_bitmask().count_ones() as usize;
-            utf16_units += within(block, 0xf0, 0xff).to_bitmask().count_ones() as usize;
             highest = highest.max(block);
             at += LANES;
         }
-        Self { utf16_units, is_latin1: within(highest, 0xc4, 0xff).to_bitmask() == 0 }
+        let reaches = |byte| within(highest, byte, 0xff).to_bitmask() != 0;
+        if reaches(0xf0) {
+            utf16_units += text.bytes().filter(|&byte| byte >= 0xf0).count();
+        }
+        Self { utf16_units, is_latin1: !reaches(0xc4) }
     }
 }
 

@@ -32,6 +32,7 @@ mod address;
 pub mod decode;
 mod digest;
 mod error;
+mod index;
 pub mod json;
 pub mod lanes;
 pub mod net;

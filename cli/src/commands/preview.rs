@@ -31,7 +31,7 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     let loaded = ManuallyDrop::new(traces::load(&args.read, &source, console, &monitor).await?);
     let conversations = &loaded.preview.conversations;
     match (console.json, args.summary) {
-        (true, false) => console.many_results(conversations, Transcript::write_line)?,
+        (true, false) => console.many_results(conversations, Transcript::from)?,
         (true, true) => console.results([summary::Outlook::of(&loaded.preview)])?,
         (false, only_summary) => {
             if !only_summary {

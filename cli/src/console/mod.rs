@@ -75,18 +75,16 @@ impl Console {
         if !self.json {
             return Ok(());
         }
-        self.stream(|out| out.write_all(&json_lines(values)?))
+        self.stream(|out| out.write_all(&json_lines(values, Vec::new())?))
     }
 
     /// The same for a list that may run to hundreds of megabytes.
-    pub fn many_results<T: Sync>(&self, items: &[T], write_line: fn(&T, &mut Vec<u8>)) -> Result<()> {
-        let is_terminal = io::stdout().is_terminal();
-        let format = |block: &[T], lines: &mut Vec<u8>| {
-            block.iter().for_each(|item| write_line(item, lines));
-            if is_terminal {
-                *lines = inert_lines(lines);
-            }
-        };
+    pub fn many_results<'a, T: Sync, R: Serialize>(
+        &self,
+        items: &'a [T],
+        result: fn(&'a T) -> R,
+    ) -> Result<()> {
+        let format = |block: &'a [T], room| json_lines(block.iter().map(result), room);
         self.stream(|out| parallel::format_blocks(items, format, |text| out.write_all(text)))
     }
 
@@ -138,18 +136,13 @@ impl Console {
     }
 }
 
-fn inert_lines(lines: &[u8]) -> Vec<u8> {
-    inert(&String::from_utf8_lossy(lines)).into_owned().into()
-}
-
-fn json_lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> io::Result<Vec<u8>> {
-    let mut lines = Vec::new();
+fn json_lines<T: Serialize>(values: impl IntoIterator<Item = T>, mut lines: Vec<u8>) -> io::Result<Vec<u8>> {
     for value in values {
-        serde_json::to_writer(&mut lines, &value)?;
+        sonic_rs::to_writer(&mut lines, &value).map_err(io::Error::other)?;
         lines.push(b'\n');
     }
     if io::stdout().is_terminal() {
-        lines = inert_lines(&lines);
+        lines = inert(&String::from_utf8_lossy(&lines)).into_owned().into();
     }
     Ok(lines)
 }

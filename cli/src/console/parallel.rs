@@ -8,9 +8,9 @@ const ITEMS_A_BLOCK: usize = 128;
 const WAITING_BLOCKS: usize = 8;
 const MOST_THREADS: usize = 4;
 
-pub fn format_blocks<T: Sync>(
-    items: &[T],
-    format: impl Fn(&[T], &mut Vec<u8>) + Sync,
+pub fn format_blocks<'a, T: Sync>(
+    items: &'a [T],
+    format: impl Fn(&'a [T], Vec<u8>) -> io::Result<Vec<u8>> + Sync,
     mut write: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<()> {
     let blocks = || items.chunks(ITEMS_A_BLOCK);
@@ -21,15 +21,12 @@ pub fn format_blocks<T: Sync>(
             let (done, formatted) = sync_channel(WAITING_BLOCKS);
             let (format, mut length) = (&format, 0);
             let mut share = blocks().skip(first).step_by(threads).map(move |block| {
-                let mut text = Vec::with_capacity(length + length / 4);
-                format(block, &mut text);
-                length = text.len();
-                text
+                format(block, Vec::with_capacity(length + length / 4)).inspect(|text| length = text.len())
             });
             scope.spawn(move || share.all(|text| done.send(text).is_ok()));
             formatted
         };
         let shares: Vec<_> = (0..threads).map(start).collect();
-        shares.iter().cycle().map_while(|share| share.recv().ok()).try_for_each(|text| write(&text))
+        shares.iter().cycle().map_while(|share| share.recv().ok()).try_for_each(|text| write(&text?))
     })
 }

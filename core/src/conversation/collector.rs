@@ -1,7 +1,6 @@
 //! Takes records in any order and gives the conversations in them.
 
 use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 use sha2::{Digest, Sha256};
@@ -10,6 +9,7 @@ use super::assemble::assemble;
 use super::exchange::Words;
 use super::records::{Name, Names, Reducer, Setting, Span, Trace};
 use super::{Conversation, Options, Preview, Project, Reason, spans};
+use crate::index::{Hash, Index};
 use crate::order::Order;
 use crate::source::{Record, RecordKind};
 
@@ -31,9 +31,9 @@ pub struct Collector {
     pub(super) options: Options,
     pub(super) words: Words,
     names: Names,
-    /// In order of arrival.
-    traces: Vec<Trace>,
-    index: HashMap<Name, usize>,
+    /// In order of arrival, each with the hash of its id. Boxed, they are never copied as the list grows.
+    traces: Vec<(Hash, Box<Trace>)>,
+    index: Index,
     pub(super) spans: HashMap<Name, Vec<Span>>,
     /// Names by id.
     projects: BTreeMap<Name, Name>,
@@ -46,15 +46,16 @@ impl Collector {
 
     pub fn add(&mut self, record: &Record<'_>) {
         let json = &record.json;
+        let is_wanted =
+            |trace_id| self.find(Hash::of(trace_id), trace_id).is_none_or(|at| self.traces[at].1.wants_spans);
+        let trace_id = json.text("trace_id").filter(|&id| record.kind == RecordKind::Span && is_wanted(id));
         let mut reducer = Reducer { options: &self.options, words: &mut self.words, names: &mut self.names };
-        match (record.kind, json.text("id"), json.text("trace_id"), json.text("name")) {
+        match (record.kind, json.text("id"), trace_id, json.text("name")) {
             (RecordKind::Trace, Some(id), ..) => {
                 let trace = reducer.trace(record, id);
-                self.keep(trace);
+                self.keep(Hash::of(id), Box::new(trace));
             }
-            (RecordKind::Span, _, Some(trace_id), _)
-                if self.index.get(trace_id).is_none_or(|&at| self.traces[at].wants_spans) =>
-            {
+            (RecordKind::Span, _, Some(trace_id), _) => {
                 let span = reducer.span(record);
                 self.spans.entry(trace_id.into()).or_insert_with(|| Vec::with_capacity(1)).push(span);
             }
@@ -63,17 +64,25 @@ impl Collector {
         }
     }
 
-    fn keep(&mut self, mut trace: Trace) {
+    fn find(&self, hash: Hash, id: &str) -> Option<usize> {
+        self.index.find(hash, |at| *self.traces[at].1.id == *id)
+    }
+
+    fn each(&self) -> impl Iterator<Item = &Trace> {
+        self.traces.iter().map(|(_, trace)| &**trace)
+    }
+
+    fn keep(&mut self, hash: Hash, mut trace: Box<Trace>) {
         if let Setting { project_id: Some(id), project_name: Some(name), .. } = &trace.setting {
             self.name_project(id.clone(), name.clone());
         }
-        match self.index.entry(trace.id.clone()) {
-            Entry::Vacant(place) => {
-                place.insert(self.traces.len());
-                self.traces.push(trace);
+        match self.find(hash, &trace.id) {
+            None => {
+                self.index.insert(hash, self.traces.len());
+                self.traces.push((hash, trace));
             }
-            Entry::Occupied(place) => {
-                let kept = &mut self.traces[*place.get()];
+            Some(at) => {
+                let kept = &mut self.traces[at].1;
                 if trace.merit() > kept.merit() {
                     std::mem::swap(kept, &mut trace);
                 }
@@ -90,12 +99,10 @@ impl Collector {
     /// Takes in what another collector, with the same options, has been given.
     pub fn absorb(&mut self, other: Self) {
         let Self { words, mut traces, mut spans, projects, .. } = other;
-        let exchanges = traces.iter_mut().map(|trace| &mut trace.exchange);
+        let exchanges = traces.iter_mut().map(|(_, trace)| &mut trace.exchange);
         let exchanges = exchanges.chain(spans.values_mut().flatten().map(|span| &mut span.exchange));
         exchanges.for_each(self.words.absorb(words));
-        self.traces.reserve(traces.len());
-        self.index.reserve(traces.len());
-        traces.into_iter().for_each(|trace| self.keep(trace));
+        traces.into_iter().for_each(|(hash, trace)| self.keep(hash, trace));
         for (trace_id, spans) in spans {
             self.spans.entry(trace_id).or_default().extend(spans);
         }
@@ -109,8 +116,7 @@ impl Collector {
 
     /// Sorted by project, then trace id.
     pub fn spans_wanted(&self) -> Vec<SpansWanted> {
-        let lacking =
-            self.traces.iter().filter(|trace| trace.wants_spans && !self.spans.contains_key(&trace.id));
+        let lacking = self.each().filter(|trace| trace.wants_spans && !self.spans.contains_key(&trace.id));
         let mut wanted: Vec<SpansWanted> = lacking
             .map(|trace| SpansWanted {
                 project_id: self.project_id(&trace.setting).to_string(),
@@ -123,18 +129,19 @@ impl Collector {
 
     /// The conversations in the first few traces seen, to show while the rest is read.
     pub fn early(&self, traces: usize) -> Vec<Conversation> {
-        assemble(self, self.traces.iter().take(traces).collect()).conversations
+        assemble(self, self.each().take(traces).collect()).conversations
     }
 
     pub fn finish(self) -> Preview {
-        let orphans = self.spans.iter().filter(|(trace_id, _)| !self.index.contains_key(*trace_id));
+        let orphans =
+            self.spans.iter().filter(|(trace_id, _)| self.find(Hash::of(trace_id), trace_id).is_none());
         let orphans: Vec<Trace> =
             orphans.filter_map(|(trace_id, found)| spans::stand_in(trace_id, found)).collect();
         let projects =
             self.projects.iter().map(|(id, name)| Project { id: id.to_string(), name: name.to_string() });
         let preview = Preview {
             projects: projects.collect(),
-            ..assemble(&self, self.traces.iter().chain(&orphans).collect())
+            ..assemble(&self, self.each().chain(&orphans).collect())
         };
         if !cfg!(target_family = "wasm") && self.traces.len() >= SLOW_TO_FREE {
             _ = std::thread::Builder::new().spawn(move || drop(self));

@@ -205,7 +205,7 @@ fn time_at(json: &Json<'_>, key: &str) -> Option<Millis> {
 }
 
 fn nanos(time: &str) -> u32 {
-    let fraction = time.split_once('.').map_or("", |(_, fraction)| fraction);
-    let digits = fraction.bytes().take_while(u8::is_ascii_digit).chain(std::iter::repeat(b'0'));
+    let fraction = time.bytes().skip_while(|&byte| byte != b'.').skip(1);
+    let digits = fraction.take_while(u8::is_ascii_digit).chain(std::iter::repeat(b'0'));
     digits.skip(3).take(6).fold(0, |nanos, digit| nanos * 10 + u32::from(digit - b'0'))
 }

@@ -3,7 +3,6 @@
 use sha2::{Digest, Sha256};
 
 use crate::extract::trim;
-use crate::json::write_string;
 
 const READABLE_UNITS: usize = 48;
 const HASH_BYTES: usize = 6;
@@ -22,8 +21,7 @@ pub fn session_id(project_id: &str, source: &str) -> String {
         id.push(u8::try_from(unit).ok().filter(|&byte| is_readable(byte)).map_or('-', char::from));
     }
     id.push_str(if source.is_empty() { "trace:" } else { ":" });
-    let mut quoted = Vec::with_capacity(source.len() + 2);
-    write_string(source, &mut quoted);
+    let quoted = serde_json::to_string(source).expect("a string always serializes");
     for byte in &Sha256::digest(quoted)[..HASH_BYTES] {
         id.extend([byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
     }

@@ -2,16 +2,25 @@
 
 use std::mem;
 
-use super::{Conversation, Role};
-use crate::json::write_string;
+use serde::{Serialize, Serializer};
+
+use super::{Conversation, Message, Role};
 use crate::ports::Output;
 use crate::time;
 
 const WRITE_BYTES: usize = 1 << 20;
 
-pub struct Transcript;
+#[derive(Serialize)]
+pub struct Transcript<'a> {
+    thread: Option<&'a str>,
+    session_id: &'a str,
+    #[serde(serialize_with = "as_written")]
+    messages: &'a [Message],
+    project_id: &'a str,
+    people: &'a [String],
+}
 
-impl Transcript {
+impl Transcript<'_> {
     /// Writes a line for each conversation, and returns the file's full name.
     pub async fn save<'a>(
         conversations: impl IntoIterator<Item = &'a Conversation>,
@@ -19,7 +28,9 @@ impl Transcript {
     ) -> crate::Result<String> {
         let mut lines = Vec::new();
         for conversation in conversations {
-            Self::write_line(conversation, &mut lines);
+            serde_json::to_writer(&mut lines, &Transcript::from(conversation))
+                .expect("all its keys are text");
+            lines.push(b'\n');
             if lines.len() >= WRITE_BYTES {
                 output.write(mem::take(&mut lines).into()).await?;
             }
@@ -27,31 +38,25 @@ impl Transcript {
         output.write(lines.into()).await?;
         output.finish().await
     }
+}
 
-    /// Written by hand, since escaping text a byte at a time is most of what `serde_json` would do here.
-    pub fn write_line(conversation: &Conversation, out: &mut Vec<u8>) {
-        let put = |before: &str, text: &str, out: &mut Vec<u8>| {
-            out.extend_from_slice(before.as_bytes());
-            write_string(text, out);
-        };
-        match &conversation.thread {
-            Some(thread) => put(r#"{"thread":"#, thread, out),
-            None => out.extend_from_slice(br#"{"thread":null"#),
-        }
-        put(r#","session_id":"#, &conversation.session_id, out);
-        out.extend_from_slice(br#","messages":["#);
-        for (index, message) in conversation.messages.iter().enumerate() {
-            let role = if message.role == Role::User { "user" } else { "assistant" };
-            put(if index == 0 { r#"{"role":"# } else { r#",{"role":"# }, role, out);
-            put(r#","content":"#, &message.content, out);
-            put(r#","timestamp":"#, &time::format(message.timestamp), out);
-            out.push(b'}');
-        }
-        put(r#"],"project_id":"#, &conversation.project_id, out);
-        out.extend_from_slice(br#","people":["#);
-        for (index, person) in conversation.people.iter().enumerate() {
-            put(if index == 0 { "" } else { "," }, person, out);
-        }
-        out.extend_from_slice(b"]}\n");
+impl<'a> From<&'a Conversation> for Transcript<'a> {
+    fn from(conversation: &'a Conversation) -> Self {
+        let Conversation { thread, session_id, messages, project_id, people, .. } = conversation;
+        Self { thread: thread.as_deref(), session_id, messages, project_id, people }
     }
+}
+
+fn as_written<S: Serializer>(messages: &[Message], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Written<'a> {
+        role: Role,
+        content: &'a str,
+        timestamp: String,
+    }
+    serializer.collect_seq(messages.iter().map(|message| Written {
+        role: message.role,
+        content: &message.content,
+        timestamp: time::format(message.timestamp),
+    }))
 }

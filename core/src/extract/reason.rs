@@ -150,9 +150,14 @@ impl Tally {
         if count == 0 {
             return;
         }
-        match self.0.binary_search_by_key(&reason, |entry| entry.0) {
-            Ok(at) => self.0[at].1 += count,
-            Err(at) => self.0.insert(at, (reason, count)),
+        let at = self.0.iter().take_while(|entry| entry.0 < reason).count();
+        match self.0.get_mut(at) {
+            Some(entry) if entry.0 == reason => entry.1 += count,
+            _ => {
+                // Every trace keeps one, and few have more than two reasons.
+                self.0.reserve_exact(1 + usize::from(self.0.is_empty()));
+                self.0.insert(at, (reason, count));
+            }
         }
     }
 

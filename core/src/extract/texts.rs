@@ -1,17 +1,14 @@
 //! Every distinct message, cleaned once and stored once.
 
-use std::hash::BuildHasher;
-use std::sync::{Arc, LazyLock};
-
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
+use std::sync::Arc;
 
 use super::clean::{Dialect, clean};
 use super::{Options, Reason, Reasons};
 use crate::conversation::Role;
+use crate::index::{Hash, Index};
 use crate::lanes::sketch;
 
-const RECENT: usize = 1 << 12;
+const RECENT: usize = 1 << 14;
 /// Up to so many texts, as in a single trace, a table of recent ones is not worth its making.
 const FEW: usize = 64;
 
@@ -29,12 +26,6 @@ impl TextId {
     }
 }
 
-/// One seed for the whole process, so that collectors can take each other's texts without reading them.
-fn hash_of(text: &str) -> u64 {
-    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
-    HASHER.hash_one(text)
-}
-
 pub struct Entry {
     pub text: Arc<str>,
     pub role: Role,
@@ -43,7 +34,7 @@ pub struct Entry {
     pub unsure: bool,
     /// A bit for each dialect in which cleaning is known to leave this text as it is.
     already_clean: u8,
-    hash: u64,
+    hash: Hash,
 }
 
 impl Entry {
@@ -57,14 +48,14 @@ struct Raw {
     text: Box<str>,
     role: Role,
     dialect: Dialect,
-    hash: u64,
     result: (Option<TextId>, Reasons),
 }
 
 pub struct Texts {
     entries: Vec<Entry>,
-    index: HashTable<TextId>,
-    raw: HashTable<Raw>,
+    index: Index,
+    raw: Vec<Raw>,
+    raw_index: Index,
     any_unsure: bool,
     /// Texts that were lately added, by their [`sketch`], so that a resent one is compared and not hashed too.
     recent: Vec<(u32, TextId)>,
@@ -72,9 +63,10 @@ pub struct Texts {
 
 impl Default for Texts {
     fn default() -> Self {
-        let (index, raw) = Default::default();
-        let mut texts = Self { entries: Vec::new(), index, raw, any_unsure: false, recent: Vec::new() };
-        texts.insert("".into(), Role::User, hash_of(""));
+        let (index, raw, raw_index) = Default::default();
+        let mut texts =
+            Self { entries: Vec::new(), index, raw, raw_index, any_unsure: false, recent: Vec::new() };
+        texts.insert("".into(), Role::User, Hash::of(""));
         texts
     }
 }
@@ -86,7 +78,7 @@ impl Texts {
     }
 
     pub fn add_clean(&mut self, text: &Arc<str>, role: Role) -> TextId {
-        self.intern(text, hash_of(text), || text.clone(), role)
+        self.intern(text, Hash::of(text), || text.clone(), role)
     }
 
     /// What is left of a message, if anything, and why the rest went.
@@ -121,16 +113,14 @@ impl Texts {
         dialect: Dialect,
         options: &Options,
     ) -> (Option<TextId>, Reasons) {
-        let hash = hash_of(raw);
+        let hash = Hash::of(raw);
         let known = self.find(raw, role, hash);
         if known.is_some_and(|id| self[id].is_clean(dialect)) {
             return (known, Reasons::default());
         }
-        let same = |seen: &Raw| {
-            seen.hash == hash && seen.role == role && seen.dialect == dialect && is_same(&seen.text, raw)
-        };
-        if let Some(seen) = self.raw.find(hash, same) {
-            return seen.result;
+        let same = |seen: &Raw| seen.role == role && seen.dialect == dialect && is_same(&seen.text, raw);
+        if let Some(at) = self.raw_index.find(hash, |at| same(&self.raw[at])) {
+            return self.raw[at].result;
         }
 
         let cleaned = clean(raw, role, dialect, options);
@@ -141,19 +131,18 @@ impl Texts {
         }
         let id = (!cleaned.text.is_empty()).then(|| {
             let text = &*cleaned.text;
-            let id = self.intern(text, hash_of(text), || text.into(), role);
+            let id = self.intern(text, Hash::of(text), || text.into(), role);
             self.mark(id, cleaned.removed.contains(Reason::Secret), cleaned.unsure)
         });
         let result = (if cleaned.chore { Some(TextId::CHORE) } else { id }, cleaned.removed);
-        self.raw.insert_unique(hash, Raw { text: raw.into(), role, dialect, hash, result }, |seen| seen.hash);
+        self.raw_index.insert(hash, self.raw.len());
+        self.raw.push(Raw { text: raw.into(), role, dialect, result });
         result
     }
 
     /// Takes in another's texts, and returns the id that each now has, by its old index.
     pub fn absorb(&mut self, other: Self) -> Vec<TextId> {
         drop(other.raw);
-        self.entries.reserve_exact(other.entries.len());
-        self.index.reserve(other.entries.len(), |id| self.entries[id.index()].hash);
         let moved = other.entries.into_iter().map(|Entry { text, role, hash, masked, unsure, .. }| {
             let id = self.find(&text, role, hash).unwrap_or_else(|| self.insert(text, role, hash));
             self.mark(id, masked, unsure)
@@ -161,7 +150,7 @@ impl Texts {
         moved.collect()
     }
 
-    fn intern(&mut self, text: &str, hash: u64, own: impl FnOnce() -> Arc<str>, role: Role) -> TextId {
+    fn intern(&mut self, text: &str, hash: Hash, own: impl FnOnce() -> Arc<str>, role: Role) -> TextId {
         self.find(text, role, hash).unwrap_or_else(|| self.insert(own(), role, hash))
     }
 
@@ -173,16 +162,15 @@ impl Texts {
         id
     }
 
-    fn find(&self, text: &str, role: Role, hash: u64) -> Option<TextId> {
-        self.index
-            .find(hash, |&id| self[id].hash == hash && self[id].role == role && is_same(&self[id].text, text))
-            .copied()
+    fn find(&self, text: &str, role: Role, hash: Hash) -> Option<TextId> {
+        let is_it = |at: usize| self.entries[at].role == role && is_same(&self.entries[at].text, text);
+        self.index.find(hash, is_it).map(|at| TextId(at as u32))
     }
 
-    fn insert(&mut self, text: Arc<str>, role: Role, hash: u64) -> TextId {
+    fn insert(&mut self, text: Arc<str>, role: Role, hash: Hash) -> TextId {
         let id = TextId(self.entries.len() as u32);
         self.entries.push(Entry { text, role, masked: false, unsure: false, already_clean: 0, hash });
-        self.index.insert_unique(hash, id, |id| self.entries[id.index()].hash);
+        self.index.insert(hash, id.index());
         id
     }
 

@@ -60,8 +60,14 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    #[inline(always)]
     pub(super) fn new(list: List<'a, Field<'a>>) -> Self {
-        Self { marks: list.iter().fold(0, |marks, (name, _)| marks | mark(name)), list }
+        Self { marks: marks(&list), list }
+    }
+
+    #[inline(always)]
+    pub(super) fn borrowed(&'a self) -> Self {
+        Self { marks: self.marks, list: List::Borrowed(&self.list) }
     }
 
     #[inline(always)]
@@ -95,6 +101,10 @@ impl<'a> Deref for Fields<'a> {
     fn deref(&self) -> &Self::Target {
         &self.list
     }
+}
+
+fn marks(fields: &[Field<'_>]) -> u64 {
+    fields.iter().fold(0, |marks, (name, _)| marks | mark(name))
 }
 
 #[inline(always)]

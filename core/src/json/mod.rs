@@ -5,9 +5,9 @@ mod mend;
 mod parse;
 mod repeats;
 mod series;
-mod string;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::borrow::Cow;
 
@@ -15,7 +15,6 @@ pub(crate) use list::is_same_name;
 pub use list::{Fields, List};
 use parse::{Parser, Room};
 pub(crate) use series::Series;
-pub(crate) use string::write_string;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Json<'a> {
@@ -32,8 +31,6 @@ pub enum Json<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Invalid {
     Broken,
-    /// It is sound as far as it goes.
-    CutOff,
     TooDeep,
 }
 
@@ -114,6 +111,8 @@ impl<'a> Json<'a> {
     }
 
     /// An object's field. Null counts as absent, since exports differ in which of the two they write.
+    // Inlined, a name that is spelled out is nearly free to look for, but WebAssembly would grow too much.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn get(&self, key: &str) -> Option<&Json<'a>> {
         let Self::Object(fields) = self else { return None };
         if !fields.may_have(key) {
@@ -123,6 +122,7 @@ impl<'a> Json<'a> {
     }
 
     /// A field that holds a string.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn text(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str()
     }
@@ -173,4 +173,9 @@ impl serde::Serialize for Json<'_> {
             Self::Object(_) => serializer.collect_map(self.fields()),
         }
     }
+}
+
+/// Whether a text is JSON as far as it goes, and ends too early.
+pub(crate) fn is_cut_off(text: &str) -> bool {
+    serde_json::from_str::<serde::de::IgnoredAny>(text).is_err_and(|error| error.is_eof())
 }

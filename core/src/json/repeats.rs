@@ -8,15 +8,19 @@ use bumpalo::Bump;
 use super::Fields;
 use crate::lanes::{is_same, sketch};
 
-const SLOTS: usize = 1 << 13;
+const SLOTS: usize = 1 << 14;
 /// Enough to get past the role and the wrapping, to the words.
 const OPENING_BYTES: usize = 96;
 
-pub struct Repeats<'a>(Vec<Option<&'a Known<'a>>>);
+pub struct Repeats<'a> {
+    slots: Vec<Option<&'a Known<'a>>>,
+    pub found_bytes: usize,
+}
 
-struct Known<'a> {
-    text: &'a [u8],
-    fields: Fields<'a>,
+pub struct Known<'a> {
+    /// From after the opening brace.
+    pub text: &'a [u8],
+    pub fields: Fields<'a>,
     /// Anywhere deeper, it might pass the limit on nesting.
     depth: usize,
     sketch: u64,
@@ -38,24 +42,26 @@ impl Lookup {
 
 impl<'a> Repeats<'a> {
     pub fn new() -> Self {
-        Self(vec![None; SLOTS])
+        Self { slots: vec![None; SLOTS], found_bytes: 0 }
     }
 
-    /// The known object that `text` starts with, and its length there.
-    pub fn find(&self, lookup: &mut Lookup, text: &[u8]) -> Option<(Fields<'a>, usize)> {
+    /// The known object that `text` starts with.
+    #[inline(always)]
+    pub fn find(&mut self, lookup: &mut Lookup, text: &[u8]) -> Option<&'a Known<'a>> {
         lookup.slot = sketch(lookup.after, &text[..text.len().min(OPENING_BYTES)]) as usize % SLOTS;
-        let known = self.0[lookup.slot]?;
+        let known = self.slots[lookup.slot]?;
         if known.depth != lookup.depth || !is_same(known.text, text.get(..known.text.len())?) {
             return None;
         }
         lookup.after = known.sketch;
-        Some((known.fields.clone(), known.text.len()))
+        self.found_bytes += known.text.len();
+        Some(known)
     }
 
     /// Follows a [`find`](Self::find) that found nothing, with what was there.
     pub fn keep(&mut self, lookup: &mut Lookup, text: &'a [u8], fields: &Fields<'a>, arena: &'a Bump) {
         lookup.after = sketch(0, text);
         let known = Known { text, fields: fields.clone(), depth: lookup.depth, sketch: lookup.after };
-        self.0[lookup.slot] = Some(arena.alloc(known));
+        self.slots[lookup.slot] = Some(arena.alloc(known));
     }
 }

@@ -1,10 +1,10 @@
-//! Holds the parser to `serde_json`, on sound and on damaged text.
+//! Holds the trees to `serde_json`, on sound and on damaged text.
 
 use bytes::Bytes;
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::{Invalid, Json, Series, write_string};
+use super::{Invalid, Json, Series};
 
 const SCALARS: &[&str] =
     &["null", "true", "false", "0", "-0", "17", "-3", "2400.0", "1e-7", "1E+2", "18446744073709551616"];
@@ -74,17 +74,6 @@ fn it_reads_and_refuses_what_serde_json_does() {
 }
 
 #[test]
-fn every_start_of_an_object_is_cut_off() {
-    let mut random = Rng::with_seed(2);
-    for _ in 0..200 {
-        let text = object(&mut random, 0);
-        for (end, _) in text.char_indices() {
-            assert_eq!(Json::parse(&text[..end]), Err(Invalid::CutOff), "{}", &text[..end]);
-        }
-    }
-}
-
-#[test]
 fn values_in_a_row_are_those_that_serde_json_finds() {
     let mut random = Rng::with_seed(3);
     for _ in 0..2_000 {
@@ -94,17 +83,6 @@ fn values_in_a_row_are_those_that_serde_json_finds() {
         _ = Json::parse_several(&text, |value| ours.push(as_value(value)));
         let theirs = serde_json::Deserializer::from_str(&text).into_iter::<Value>().map_while(Result::ok);
         assert!(theirs.eq(ours), "{text}");
-    }
-}
-
-#[test]
-fn a_string_is_written_as_serde_json_writes_it() {
-    let mut random = Rng::with_seed(4);
-    for length in 0..300 {
-        let text: String = (0..length).map(|_| random.char('\0'..'\u{100}')).collect();
-        let mut written = Vec::new();
-        write_string(&text, &mut written);
-        assert_eq!(written, serde_json::to_vec(&text).unwrap());
     }
 }
 

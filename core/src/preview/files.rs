@@ -37,6 +37,7 @@ pub async fn load(
                 if let Some(batch) = left {
                     own.take(&batch);
                 }
+                keep_headroom();
                 helpers.gather(&mut own);
                 glimpses.offer(&own.collector);
                 bytes_read = reader.bytes_read();
@@ -58,4 +59,12 @@ pub async fn load(
     helpers.finish(&mut own);
     let (problems, warnings) = own.unpacker.into_findings().report(inputs)?;
     Ok(Loaded { preview: own.collector.finish(), problems, warnings, watermarks: Vec::new() })
+}
+
+/// Makes WebAssembly's memory grow by megabytes. The allocator would ask for 64 KB at a time, and the engine
+/// may collect garbage each time.
+fn keep_headroom() {
+    if cfg!(target_family = "wasm") {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+    }
 }

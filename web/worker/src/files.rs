@@ -57,17 +57,10 @@ fn join(parts: &Array) -> Blob {
 
 /// One JSON line for each item. Other requests are answered meanwhile.
 pub async fn json_lines<T: Serialize>(items: impl Iterator<Item = T>) -> Blob {
-    lines(items, |item, out| {
-        encode_into(out, &item);
-        out.push(b'\n');
-    })
-    .await
-}
-
-pub async fn lines<T>(items: impl Iterator<Item = T>, write_line: fn(T, &mut Vec<u8>)) -> Blob {
     let mut writer = BlobWriter::default();
     for item in items {
-        write_line(item, &mut writer.pending);
+        encode_into(&mut writer.pending, &item);
+        writer.pending.push(b'\n');
         if writer.spill(PART_BYTES) {
             give_way().await;
         }

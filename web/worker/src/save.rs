@@ -6,7 +6,7 @@ use memferry_core::{Result, error, memory};
 use memferry_web_protocol::{Save, Work};
 
 use crate::app::App;
-use crate::files::{Downloads, deliver, lines};
+use crate::files::{Downloads, deliver, json_lines};
 use crate::tasks::{self, Doing, Material};
 
 pub async fn save(app: &App, what: Save) -> Result<()> {
@@ -19,7 +19,7 @@ async fn write(app: &App, what: Save, monitor: &Monitor) -> Result<()> {
     match what {
         Save::Conversations(filter) => {
             let view = app.desk.traces()?;
-            let file = lines(view.settled(&filter)?.into_iter(), Transcript::write_line).await;
+            let file = json_lines(view.settled(&filter)?.into_iter().map(Transcript::from)).await;
             deliver("conversations.jsonl", &file).await
         }
         Save::Memories => {

@@ -36,8 +36,10 @@ struct Turn<'c> {
 
 pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Preview {
     // Backfilled traces can share a start time, and then the shorter history came first.
-    let order = |trace: &'c Trace| (trace.start(), trace.nanos, trace.exchange.asked.len(), &trace.id);
-    traces.order_by_key(|&trace| order(trace));
+    let order = |trace: &'c Trace| (trace.nanos, trace.exchange.asked.len(), &trace.id);
+    let mut timed: Vec<_> = traces.iter().map(|&trace| (trace.start(), trace)).collect();
+    timed.order_by(|a, b| a.0.cmp(&b.0).then_with(|| order(a.1).cmp(&order(b.1))));
+    traces = timed.into_iter().map(|(_, trace)| trace).collect();
     if collector.options.max_traces > 0 {
         traces.truncate(usize::try_from(collector.options.max_traces).unwrap_or(usize::MAX));
     }

@@ -17,6 +17,8 @@ pub struct Removed {
 }
 
 /// `turns` is not empty, and oldest first.
+// A loop that WebAssembly enters once is never optimised, so its body is kept a call.
+#[inline(never)]
 pub fn conversation(
     turns: &[&Turn<'_>],
     merger: &mut Merger<'_>,

@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde::de::IgnoredAny;
-
 use super::question::find_list;
 use super::vocabulary::{ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Word};
-use crate::json::Json;
+use crate::json::{self, Json};
 use crate::order::Order;
 
 /// Fields in which a string of JSON is structure. Anywhere else, only a list of messages is.
@@ -50,7 +48,7 @@ fn looks_like_json(text: &str) -> bool {
 }
 
 fn is_cut_off(text: &str) -> bool {
-    looks_like_json(text) && serde_json::from_str::<IgnoredAny>(text).is_err_and(|error| error.is_eof())
+    looks_like_json(text) && json::is_cut_off(text)
 }
 
 fn embedded(text: &str) -> Option<Json<'_>> {

@@ -335,8 +335,11 @@ pub fn speaker(name: &str) -> Option<Speaker> {
 
 /// Why a block of this type, or with this field, is not speech.
 pub fn aside(name: &str) -> Option<Reason> {
-    if name == "text" {
-        return None;
+    match name {
+        "text" | "input_text" | "output_text" => return None,
+        "thinking" => return Some(Reason::Reasoning),
+        "tool_use" | "tool_result" => return Some(Reason::ToolTraffic),
+        _ => {}
     }
     let word = Word::of(name);
     if word.has_any(&["think", "reasoning", "thought"]) {

@@ -9,7 +9,7 @@ use super::rows::Row;
 use super::scan::LISTS;
 use super::sniff::is_memory;
 use crate::Text;
-use crate::json::{Invalid, Json, Series};
+use crate::json::{self, Json, Series};
 use crate::source::problem::Flaw;
 use crate::source::{Place, Problem, Record, RecordKind, read_date};
 
@@ -255,5 +255,5 @@ fn is_cut_off(payload: &str) -> bool {
     payload.len() >= LEAST_TRUNCATED_BYTES
         && payload.starts_with(['{', '['])
         && !payload.ends_with(['}', ']'])
-        && Json::parse(payload) == Err(Invalid::CutOff)
+        && json::is_cut_off(payload)
 }
