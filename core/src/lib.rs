@@ -10,39 +10,21 @@
 //! Sockets, files and the clock come in through [`ports`], so the same code runs in the command line, in a
 //! web worker and under a simulated clock in tests.
 
-pub mod bucket;
-
-pub mod conversation;
-
-pub mod extract;
-
-pub mod memory;
-
-pub mod preview;
-
-pub mod source;
-
-pub mod store;
-
-pub mod task;
-
-pub mod transfer;
-
 mod address;
+pub mod bucket;
 pub mod decode;
 mod digest;
-mod error;
-mod index;
-pub mod json;
-pub mod lanes;
+pub mod memory;
 pub mod net;
-pub mod number;
-pub mod order;
-pub mod ports;
+pub mod preview;
 mod secret;
-mod text;
-pub mod time;
+pub mod source;
+pub mod store;
+pub mod task;
+pub mod transfer;
 
-pub use error::{Error, ErrorCode, ErrorParts, Result};
+pub use memferry_reading::{
+    Error, ErrorCode, ErrorParts, Language, Result, Text, conversation, error, extract, json, lanes, number,
+    order, ports, text, time,
+};
 pub use secret::Secret;
-pub use text::{Language, Text};

@@ -17,7 +17,8 @@ const INSTALL_SUITE: &str = "install";
 /// What it leaves out runs only as wasm, and is tested through Node.
 const NATIVE: &str = "--workspace --exclude xtask --exclude memferry-page --exclude memferry-worker \
                       --exclude memferry-web-* --exclude memferry-js*";
-const WASM: &str = "-p memferry-page -p memferry-worker -p memferry-js* -p memferry-web-* -p memferry-core";
+const WASM: &str = "-p memferry-page -p memferry-worker -p memferry-js* -p memferry-web-* -p memferry-core \
+                    -p memferry-reading";
 
 pub fn lint(sh: &Shell) -> Result<()> {
     setup::wasm_target(sh)?;

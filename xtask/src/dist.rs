@@ -10,6 +10,7 @@ use crate::wasm::Profile;
 use crate::{binary, package, page, paths, setup};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const CRATES: [&str; 3] = ["memferry-reading", "memferry-core", "memferry"];
 const PAGE_BUDGET: usize = 1_000_000;
 const SINGLE_FILE_BUDGET: usize = 4_000_000;
 const PACKAGE_WASM_BUDGET: usize = 350_000;
@@ -94,11 +95,11 @@ fn archive(sh: &Shell, site: &Path) -> Result<()> {
 fn crates(sh: &Shell, site: &Path) -> Result<()> {
     let prebuilt = paths::root().join("cli/page");
     copy_folder(sh, site, &prebuilt)?;
-    let packaged =
-        cargo(sh, "package --no-verify --allow-dirty --package memferry-core --package memferry").run();
+    let packages = CRATES.iter().flat_map(|name| ["--package", name]);
+    let packaged = cargo(sh, "package --no-verify --allow-dirty").args(packages).run();
     sh.remove_path(prebuilt)?;
     packaged?;
-    for name in ["memferry-core", "memferry"] {
+    for name in CRATES {
         sh.copy_file(paths::target().join(format!("package/{name}-{VERSION}.crate")), paths::dist())?;
     }
     Ok(())

@@ -255,7 +255,7 @@ impl Run<'_> {
             let people = group.items.iter().flat_map(|item| &item.conversation.people);
             let people = people.filter(|person| !known.contains(person.as_str())).cloned().distinct();
             let (place, task) = (group.place, self.report.task_id.clone());
-            (!people.is_empty()).then(|| Entry::People { place, task, people })
+            (!people.is_empty()).then_some(Entry::People { place, task, people })
         };
         groups.iter().filter_map(entry).collect()
     }

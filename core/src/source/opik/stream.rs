@@ -9,8 +9,7 @@ use super::call::{Failure, SERVICE, Tries};
 use super::listing::Stretch;
 use super::{Client, Listing};
 use crate::json::Json;
-use crate::source::problem::Flaw;
-use crate::source::{Decoded, Line, Lines, MAX_TRACE_BYTES, Problem, Problems};
+use crate::source::{Decoded, Flaw, Line, Lines, MAX_TRACE_BYTES, Problem, Problems};
 use crate::task::Monitor;
 use crate::{ErrorCode, Result, Text, error, text};
 

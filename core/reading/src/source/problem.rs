@@ -32,13 +32,13 @@ pub struct Problems {
 }
 
 impl Problem {
-    pub(crate) fn at(source: &str, line: u64, cause: &Text) -> Self {
+    pub fn at(source: &str, line: u64, cause: &Text) -> Self {
         let Text { en, zh } = cause;
         let message = text!("{source}, line {line}: {en}", "{source} 第 {line} 行：{zh}");
         Self { source: source.to_owned(), line: Some(line), message }
     }
 
-    pub(crate) fn whole(source: &str, message: Text) -> Self {
+    pub fn whole(source: &str, message: Text) -> Self {
         Self { source: source.to_owned(), line: None, message }
     }
 }
@@ -48,7 +48,7 @@ impl Problems {
         self.count == 0
     }
 
-    pub(crate) fn add(&mut self, problem: impl FnOnce() -> Problem) {
+    pub fn add(&mut self, problem: impl FnOnce() -> Problem) {
         self.count += 1;
         if self.listed.len() < MOST_LISTED {
             self.listed.push(problem());
@@ -56,14 +56,14 @@ impl Problems {
     }
 
     /// Adds those of later input.
-    pub(crate) fn append(&mut self, later: Self) {
+    pub fn append(&mut self, later: Self) {
         self.count += later.count;
         self.listed.extend(later.listed);
         self.listed.truncate(MOST_LISTED);
     }
 
     /// Adds those of other lines of the same file.
-    pub(crate) fn interleave(&mut self, other: Self) {
+    pub fn interleave(&mut self, other: Self) {
         self.count += other.count;
         self.listed.extend(other.listed);
         self.listed.order_by_key(|problem| problem.line.unwrap_or(u64::MAX));
@@ -73,7 +73,7 @@ impl Problems {
 
 /// Why one value or row was passed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Flaw {
+pub enum Flaw {
     Broken,
     CutOff,
     TooLarge,

@@ -13,7 +13,7 @@ mod shape;
 mod texts;
 mod transcript;
 
-pub(crate) use clean::{Dialect, clean};
+pub use clean::{Dialect, clean};
 pub(crate) use facts::{Facts, Person};
 pub(crate) use integrations::{Ending, Integration};
 pub use options::{Mapping, Options};

@@ -13,7 +13,7 @@ pub type Millis = i64;
 const SECONDS: RangeInclusive<i64> = -62_167_219_200..=253_402_300_799;
 
 /// An ISO 8601 date or time, as it was written.
-pub(crate) struct Written {
+pub struct Written {
     /// Since the Unix epoch. With no offset, it is taken as UTC.
     pub micros: i64,
     pub has_offset: bool,

@@ -14,8 +14,8 @@ mod scan;
 mod sniff;
 mod unpack;
 
-pub(crate) use findings::Findings;
-pub(crate) use frames::{Framer, Holds};
-pub(crate) use reader::{Batch, Reader, is_attachment, reread};
+pub use findings::Findings;
+pub use frames::{Framer, Holds};
+pub use reader::{Batch, Reader, is_attachment, reread};
 pub use sniff::{Contents, sniff};
-pub(crate) use unpack::Unpacker;
+pub use unpack::Unpacker;

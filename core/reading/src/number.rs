@@ -8,9 +8,7 @@ pub fn parse(text: &str) -> Option<f64> {
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub fn parse(text: &str) -> Option<f64> {
-    is_decimal(text)
-        .then(|| web_sys::js_sys::JsString::from(text).unchecked_into_f64())
-        .filter(|n| !n.is_nan())
+    is_decimal(text).then(|| wasm_bindgen::JsValue::from(text).unchecked_into_f64()).filter(|n| !n.is_nan())
 }
 
 /// Beyond these the two disagree: on blanks, on hexadecimal and on the words for infinity.

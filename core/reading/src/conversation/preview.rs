@@ -69,7 +69,7 @@ impl Preview {
     }
 
     /// Keeps only the conversations at these indexes, which rise.
-    pub(crate) fn keep(&mut self, indexes: Vec<usize>) {
+    pub fn keep(&mut self, indexes: Vec<usize>) {
         let mut moved = vec![None; self.conversations.len()];
         for (new, old) in (0..).zip(indexes) {
             moved[old] = Some(new);

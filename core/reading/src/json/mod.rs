@@ -46,7 +46,7 @@ impl<'a> Json<'a> {
     }
 
     /// The value that a text starts with, whatever follows it.
-    pub(crate) fn parse_start(text: &'a str) -> Option<Self> {
+    pub fn parse_start(text: &'a str) -> Option<Self> {
         Parser::new(text, &mut Room::default()).next_value()?.ok()
     }
 
