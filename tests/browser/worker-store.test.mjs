@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import path from "node:path";
 import { test } from "node:test";
 import { MEMORIES, jsonl, threads, turn } from "./support/fixtures.mjs";
-import { ALL, profiles } from "./support/worker.mjs";
+import { target } from "./support/paths.mjs";
+import { serveFolder } from "./support/static-server.mjs";
+import { ALL, poll, profiles } from "./support/worker.mjs";
 
 const profile = profiles();
 const HERE = { site: "Browser", scope: {}, span: ALL };
@@ -18,8 +21,17 @@ const manyMemories = (count) =>
   jsonl("many.jsonl", Array.from({ length: count }, (_, n) => ({ strategy_type: "semantic", content: `Fact ${n}.`, actor_id: "ana" })));
 
 test("this browser passes the conformance suite", async (t) => {
-  const tab = await (await profile(t)).tab();
-  await assert.doesNotReject(tab.page.workers()[0].evaluate(() => wasm_bindgen.checkConformance()));
+  const host = await serveFolder(path.join(target, "conformance"));
+  t.after(host.close);
+  const page = await (await profile(t)).context.newPage();
+  await page.goto(new URL("conformance.js", host.url).href);
+  const [worker] = await Promise.all([page.waitForEvent("worker"), page.evaluate(() => void (globalThis.kept = new Worker("conformance.js")))]);
+  await poll(() => worker.evaluate(() => typeof wasm_bindgen === "function"));
+  const check = async () => {
+    await wasm_bindgen({ module_or_path: "conformance_bg.wasm" });
+    await wasm_bindgen.checkConformance();
+  };
+  await assert.doesNotReject(worker.evaluate(check));
 });
 
 test("a second import writes nothing, and undo takes back one task's rows only", async (t) => {

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 use crate::programs::cargo;
-use crate::{binary, dist, paths, setup, wasm};
+use crate::{binary, dist, page, paths, setup, wasm};
 
 /// Folders of `tests/` that Node runs.
 const NODE_SUITES: [&str; 4] = ["browser", "deployment", "package", "docs"];
@@ -57,6 +57,9 @@ pub fn test(sh: &Shell, named: &[&str]) -> Result<()> {
             dist::all(sh)?;
         }
         sh.set_var(binary::PAGE_VARIABLE, dist::web(sh)?);
+        if suites.contains(&"browser") {
+            page::conformance(sh)?;
+        }
         steps.run("sizes", || dist::check_sizes(sh));
         cargo(sh, &format!("build --locked --bins {NATIVE}")).run()?;
     }

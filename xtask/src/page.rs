@@ -52,6 +52,20 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
     Ok(site)
 }
 
+/// Builds into `target/conformance` what the browser tests check "this browser" with.
+pub fn conformance(sh: &Shell) -> Result<()> {
+    let package = "memferry-web-conformance";
+    wasm::build(sh, &[package], Profile::Release)?;
+    wasm::bind(
+        sh,
+        package,
+        Profile::Release,
+        Glue::Script,
+        "conformance",
+        &paths::target().join("conformance"),
+    )
+}
+
 /// The built page as one document that loads nothing.
 pub fn single_file(sh: &Shell, site: &Path) -> Result<String> {
     // A browser hashes the text after it has turned CRLF into LF.

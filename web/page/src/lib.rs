@@ -20,10 +20,8 @@ mod worker;
 
 use leptos::prelude::*;
 use memferry_web_protocol::{Key, Start, Started};
-use wasm_bindgen::prelude::wasm_bindgen;
 
-#[wasm_bindgen]
-pub fn start_page(worker: web_sys::Worker) {
+pub fn start(worker: web_sys::Worker) {
     std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
     worker::connect(worker);
     let origin = location().origin().unwrap_or_default();

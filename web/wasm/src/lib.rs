@@ -1,5 +1,14 @@
 //! The page and its worker as one module, so that the code they share is downloaded and compiled once. Each runs
 //! an instance of its own.
 
-pub use memferry_page::start_page;
-pub use memferry_worker::start_worker;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+pub fn start_page(worker: web_sys::Worker) {
+    memferry_page::start(worker);
+}
+
+#[wasm_bindgen]
+pub fn start_worker() {
+    memferry_worker::start();
+}

@@ -5,7 +5,6 @@
 
 mod app;
 mod browse;
-mod conformance;
 mod dispatch;
 mod files;
 mod outbox;
@@ -30,9 +29,9 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::{Blob, MessageEvent};
 
 use crate::app::App;
+pub use crate::storage::Storage;
 
-#[wasm_bindgen]
-pub fn start_worker() {
+pub fn start() {
     std::panic::set_hook(Box::new(|panic| {
         // The panic's own message may quote the user's data.
         let place = panic.location().map(ToString::to_string).unwrap_or_default();

@@ -1,10 +1,9 @@
-//! The core's suite for stores, run on "this browser". The page has no message for it: a test calls it from
-//! inside the worker, so that what passes is the build that ships.
+//! The core's suite for stores, run on "this browser". It is a module of its own, which a test calls in a worker,
+//! so that the page need not carry it.
 
 use memferry_core::store::conformance;
+use memferry_worker::Storage;
 use wasm_bindgen::prelude::*;
-
-use crate::storage::Storage;
 
 #[wasm_bindgen(js_name = checkConformance)]
 pub async fn check_conformance() -> Result<(), JsError> {
