@@ -47,7 +47,7 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     let task = chosen_task(&args).await?;
     require_memory_key()?;
     let store = args.destination.store.connect_or(task.destination, &host, patience)?;
-    let options = Options { patience, ..Options::default() };
+    let options = Options { patience, dry_run: args.dry_run, ..Options::default() };
     let workplace = Workplace::open(store, &args.state.state_file, options, &host, &monitor).await?;
     let sessions = Some(args.session_id.as_slice()).filter(|sessions| !sessions.is_empty());
     let plan = workplace.transfer.plan_undo(&task.id, sessions).await?;

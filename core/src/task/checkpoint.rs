@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use futures::lock::{Mutex, OwnedMutexGuard};
 
-use super::entry::{self, Change, Entry, PlaceId};
+use super::entry::{self, Entry, PlaceId};
 use super::ledger::Ledger;
 use super::{Task, TaskState};
 use crate::order::Order;
@@ -24,7 +24,7 @@ struct Shared {
     journal: Rc<dyn Journal>,
     ledger: RefCell<Ledger>,
     witness: Option<Rc<dyn Witness>>,
-    may_lack_writes: bool,
+    was_cut_short: bool,
     /// Places that have a number but no entry yet. They get one with the first entry that may need it, so
     /// that reading never writes.
     unsaved: RefCell<Vec<String>>,
@@ -42,13 +42,11 @@ impl Checkpoint {
     pub async fn open_with(journal: Rc<dyn Journal>, witness: Option<Rc<dyn Witness>>) -> Result<Self> {
         let mut ledger = Ledger::default();
         let ends_whole = entry::read(&*journal, |entry| ledger.apply(entry)).await?;
-        let lacks_last_write = witness.as_ref().is_some_and(|witness| witness.is_write_in_flight())
-            && !ledger.has_write_in_flight();
         Ok(Self(Rc::new(Shared {
             journal,
             ledger: RefCell::new(ledger),
             witness,
-            may_lack_writes: !ends_whole || lacks_last_write,
+            was_cut_short: !ends_whole,
             unsaved: RefCell::default(),
             appending: Mutex::default(),
             writers: RefCell::default(),
@@ -107,9 +105,13 @@ impl Checkpoint {
         self.ledger().scopes_at(destination).cloned().collect()
     }
 
-    /// Whether there was any sign, when it was opened, of a write that it does not know of.
-    pub(crate) fn may_lack_writes(&self) -> bool {
-        self.0.may_lack_writes
+    /// Whether it ended in the middle of an entry when it was opened.
+    pub(crate) fn was_cut_short(&self) -> bool {
+        self.0.was_cut_short
+    }
+
+    pub(crate) fn witness(&self) -> Option<&dyn Witness> {
+        self.0.witness.as_deref()
     }
 
     pub(crate) fn ledger(&self) -> Ref<'_, Ledger> {
@@ -138,9 +140,6 @@ impl Checkpoint {
         lines.extend(entries.iter().map(Entry::to_line));
         self.0.journal.append(&lines).await?;
         self.0.unsaved.borrow_mut().drain(..places);
-        if let (Some(witness), Some(Entry::Session { change, .. })) = (&self.0.witness, entries.last()) {
-            witness.set_write_in_flight(matches!(change, Change::Sending { .. }));
-        }
         let mut ledger = self.0.ledger.borrow_mut();
         entries.into_iter().for_each(|entry| ledger.apply(entry));
         Ok(())

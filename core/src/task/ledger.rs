@@ -151,10 +151,6 @@ impl Ledger {
         self.logs().filter(move |(place, ..)| is_here(*place))
     }
 
-    pub fn has_write_in_flight(&self) -> bool {
-        self.logs().any(|(.., log)| log.in_flight > 0)
-    }
-
     fn logs(&self) -> impl Iterator<Item = (PlaceId, &str, &SessionLog)> {
         self.sessions
             .iter()

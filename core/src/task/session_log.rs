@@ -11,12 +11,12 @@ pub(crate) type Owner = u32;
 /// For a write that was slow, and a timer that is.
 const TIMER_MARGIN_MS: Millis = 60_000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Nudging {
     #[default]
     Never,
-    /// It was nudged, or has rows from a time that the checkpoint does not know.
-    Perhaps,
+    /// It was nudged, or has rows from a time that the checkpoint does not know, so a nudge may have been left.
+    PerhapsEarlier,
     Owed,
 }
 
@@ -91,10 +91,14 @@ impl SessionLog {
                 (self.rows, self.written_at) = (self.rows + ids.len(), at);
             }
             Change::Refused => self.unanswered.truncate(landed),
-            Change::Settled(_) => {}
+            Change::Settled(0) => {}
+            Change::Settled(rows) => {
+                self.rows += rows;
+                self.backlog = Backlog::up_to(self.rows);
+            }
             Change::Seen { rows, newest, completes } => {
                 if rows > self.rows && self.nudging == Nudging::Never {
-                    self.nudging = Nudging::Perhaps;
+                    self.nudging = Nudging::PerhapsEarlier;
                 }
                 (self.backlog, self.rows) = (self.backlog_with(rows, self.written_at), rows);
                 self.newest = self.newest.max(newest);
@@ -107,12 +111,17 @@ impl SessionLog {
                 return;
             }
             Change::Nudged => {
-                (self.nudging, self.backlog) = (Nudging::Perhaps, Backlog::up_to(0));
+                (self.nudging, self.backlog) = (Nudging::PerhapsEarlier, Backlog::up_to(0));
                 return;
             }
             Change::Retired => {
                 self.retired = true;
                 self.completes = None;
+                // Unless it keeps another task's rows, nothing of ours is left to extract.
+                if self.owners().min() == self.owners().max() {
+                    (self.nudging, self.backlog) =
+                        (self.nudging.min(Nudging::PerhapsEarlier), Backlog::up_to(0));
+                }
                 return;
             }
             Change::Traces(_) => return,

@@ -36,6 +36,7 @@ mod run;
 mod settle;
 mod step;
 mod survey;
+mod timers;
 mod undo;
 mod variants;
 mod verify;

@@ -10,25 +10,22 @@
 use std::collections::BTreeMap;
 
 use super::pace::Layers;
-use super::round::Round;
-use super::settle::LATE_WRITE_MS;
 use super::step::Step;
 use super::write::Lane;
 use super::{Run, Transfer};
 use crate::conversation::Role;
 use crate::order::Gather;
-use crate::store::{Batch, FULL_THRESHOLD, IDLE_TIMER_MS, NewRow, Query, Row, Scope};
-use crate::task::{Change, Entry, Nudging, PlaceId, SessionLog};
+use crate::store::{Batch, FULL_THRESHOLD, NewRow, Query, Row, Scope};
+use crate::task::{Change, Entry, Nudging, PlaceId};
 use crate::time::Millis;
-use crate::{Result, Text, text};
+use crate::{ErrorCode, Result, Text, text};
 
 pub(super) const ROWS: usize = FULL_THRESHOLD;
-/// The Gateway takes 0 for no time at all.
-pub(super) const TIME: Millis = 1;
+/// A nudge's rows are dated from 1, since the Gateway takes 0 for no time, up to this. No two share a time, since a run
+/// stretches over such rows and then starts no other.
+pub(super) const LAST_TIME: Millis = ROWS as Millis;
 const USER_ID: &str = "memferry-nudge";
 const TEXT: &str = "/memferry is starting this session's extraction, and will delete this row";
-/// Timers that are further apart than this start runs that do not meet.
-const LONGEST_RUN_MS: Millis = 120_000;
 
 /// Where the nudges for a scope's sessions go. The threshold is counted for each team and agent.
 fn scope_for(scope: &Scope) -> Scope {
@@ -36,8 +33,9 @@ fn scope_for(scope: &Scope) -> Scope {
 }
 
 pub(super) fn step(scope: &Scope, session_id: &str) -> Step {
-    let row = NewRow { role: Role::User, content: TEXT.into(), timestamp: TIME, recorded_at: TIME };
-    let batch = Batch { scope: scope_for(scope), session_id: session_id.to_owned(), rows: vec![row; ROWS] };
+    let row = |time| NewRow { role: Role::User, content: TEXT.into(), timestamp: time, recorded_at: time };
+    let rows = (1..=LAST_TIME).map(row).collect();
+    let batch = Batch { scope: scope_for(scope), session_id: session_id.to_owned(), rows };
     Step { batch, runs: 1, continues: true, sets_timer: false, delivery: None }
 }
 
@@ -48,6 +46,14 @@ fn notice() -> Text {
     )
 }
 
+pub(super) fn refusal(session_id: &str, Text { en, zh }: Text) -> Text {
+    let session = session_id.escape_debug();
+    text!(
+        "Session {session}: its last messages may never be extracted, since a write under the user id {USER_ID} was refused. {en}",
+        "会话 {session}：最后几条消息可能不会被提取，因为用户 ID {USER_ID} 下的写入被拒绝。{zh}"
+    )
+}
+
 impl Run<'_> {
     /// Nudges every session of the store that is owed it, whichever run stalled it.
     pub(super) async fn nudge_stalled(&mut self) -> Result<()> {
@@ -55,14 +61,15 @@ impl Run<'_> {
         let _sole_writer = transfer.sole_writer().await?;
         self.stall_timers_that_may_meet().await?;
         for (scope, recorded) in transfer.nudge_scopes() {
-            let left_behind = transfer.nudges_in(&scope).await?.into_iter().map(|row| row.session_id);
+            let are_all_ours = match self.nudge_rows_in(&scope).len() {
+                0 => false,
+                ours => transfer.count(&scope).await? == ours,
+            };
+            let left_behind = if are_all_ours { Vec::new() } else { transfer.nudges_in(&scope).await? };
+            let left_behind = left_behind.into_iter().map(|row| row.session_id);
             let ids = left_behind.chain(recorded.iter().map(|(_, id)| id.clone())).distinct();
             if ids.is_empty() {
                 continue;
-            }
-            if ids.len() > recorded.len() {
-                // Whoever left them may have had more on the way.
-                self.late_writes_until = self.late_writes_until.max(self.started_at + LATE_WRITE_MS);
             }
             ids.iter().for_each(|id| self.note_nudged(id));
             let twice = |id: &String| Lane::new([step(&scope, id), step(&scope, id)].into());
@@ -71,11 +78,16 @@ impl Run<'_> {
                 // While they are there, they make the session long enough for a run that lost its cursor to go on.
                 self.pacer.drain(transfer, Layers::First).await?;
             }
+            transfer.store.delete(&scope, &self.nudge_rows_in(&scope)).await?;
             transfer.delete_nudges(&scope).await?;
             let done = |(place, id)| Entry::Session { place, id, change: Change::Nudged };
             transfer.checkpoint.record(recorded.into_iter().map(done).collect()).await?;
         }
         Ok(())
+    }
+
+    fn nudge_rows_in(&self, scope: &Scope) -> Vec<String> {
+        self.nudge_rows.iter().filter(|(at, _)| at == scope).flat_map(|(_, ids)| ids.clone()).collect()
     }
 
     pub(super) fn note_nudged(&mut self, session_id: &str) {
@@ -84,49 +96,6 @@ impl Run<'_> {
         }
         self.nudged.insert(session_id.into());
         self.report.sessions_nudged = self.nudged.len() as u64;
-    }
-
-    /// A run that the timer starts cannot be paced. It keeps its cursor only if no other run ends just then, so all
-    /// timers are set in one wave, the last. This is for when they do not fit in one.
-    pub(super) fn stall_crowded_timers(&self, round: &mut Round) {
-        let timers = round.lanes.iter().flat_map(|lane| &lane.steps).filter(|step| step.sets_timer).count();
-        if !self.pacer.enabled || timers <= self.wave_size() {
-            return;
-        }
-        for Lane { steps, .. } in round.lanes.iter_mut().filter(|lane| lane.steps[0].delivery.is_some()) {
-            if let Some(last) = steps.iter().find(|step| step.sets_timer && step.needs_cursor()) {
-                round.entries.extend(last.entry(Change::Stalled));
-                round.nudged.push(last.batch.session_id.as_str().into());
-                steps.push_front(step(&last.batch.scope, &last.batch.session_id));
-            }
-        }
-    }
-
-    /// And this is for timers that a retry, another chunk or another run has set apart, or that fired during this import.
-    async fn stall_timers_that_may_meet(&mut self) -> Result<()> {
-        let (transfer, now) = (self.transfer, self.transfer.clock.now());
-        let stalled = {
-            let (ledger, destination) = (transfer.checkpoint.ledger(), transfer.store.destination());
-            let is_on_timer = |log: &SessionLog| log.backlog.is_on_timer() && log.nudging != Nudging::Owed;
-            let timers: Vec<_> =
-                ledger.sessions_at(&destination).filter(|(.., log)| is_on_timer(log)).collect();
-            let times = timers.iter().map(|(.., log)| log.written_at).distinct();
-            let before = |limit: Millis| times.partition_point(|&time| time < limit);
-            let may_meet = |set: Millis| {
-                (self.started_at..now).contains(&(set + IDLE_TIMER_MS)) && self.report.writes > 0
-                    || before(set + LONGEST_RUN_MS) - before(set - LONGEST_RUN_MS) > 1
-            };
-            let mut stalled = Vec::new();
-            for (place, id, log) in timers {
-                if self.pacer.enabled && log.last_run_needs_cursor && may_meet(log.written_at) {
-                    stalled.push(Entry::Session { place, id: id.to_owned(), change: Change::Stalled });
-                } else if log.written_at >= self.started_at {
-                    self.report.sessions_on_timer += 1;
-                }
-            }
-            stalled
-        };
-        transfer.checkpoint.record(stalled).await
     }
 }
 
@@ -153,8 +122,12 @@ impl Transfer {
     }
 
     async fn nudges_in(&self, scope: &Scope) -> Result<Vec<Row>> {
-        let query = Query { window: Some((TIME, TIME)), ..Query::default() };
-        let mut rows = self.read_surely(scope, &query, |row| row).await?;
+        let query = Query { window: Some((1, LAST_TIME)), ..Query::default() };
+        let mut rows = match self.read_surely(scope, &query, |row| row).await {
+            // A key that may not read under this user id has written nothing under it either.
+            Err(error) if error.code == ErrorCode::Auth => Vec::new(),
+            rows => rows?,
+        };
         rows.retain(|row| row.content == TEXT);
         Ok(rows)
     }

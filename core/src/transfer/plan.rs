@@ -111,8 +111,11 @@ impl Session<'_> {
         let is_read = extracts && !never_extracts_session(self.id);
         let backlog = is_read.then(|| self.log.backlog_with(self.rows.len(), now));
         let cut = Cut::new(missing.iter().map(|position| &self.item.messages[*position]), backlog);
-        let floor =
-            self.newest().max(self.log.newest).filter(|_| extracts).max(cut.stalls.then_some(nudge::TIME));
+        let floor = self
+            .newest()
+            .max(self.log.newest)
+            .filter(|_| extracts)
+            .max(cut.stalls.then_some(nudge::LAST_TIME));
         SessionPlan { rows: self.timed(missing, floor, now), cut, floor }
     }
 

@@ -34,7 +34,7 @@ pub(super) struct Round {
     /// The sessions that get their first nudge.
     pub nudged: Vec<Rc<str>>,
     /// A session has rows that the checkpoint does not account for.
-    pub meets_strangers: bool,
+    pub has_unknown_rows: bool,
 }
 
 /// What the store holds, or is taken to.
@@ -209,7 +209,7 @@ impl Comparer<'_> {
 
     fn note_seen(&mut self, group: &Group<'_>, session: &Session<'_>, completes: Option<(usize, u64)>) {
         let (log, rows, newest) = (session.log, session.rows.len(), session.newest());
-        self.round.meets_strangers |= rows > log.rows + log.unanswered.len();
+        self.round.has_unknown_rows |= rows > log.rows + log.unanswered.len();
         if rows != log.rows || newest > log.newest || completes.is_some() && completes != log.completes {
             self.note(group, session.id, Change::Seen { rows, newest, completes });
         }

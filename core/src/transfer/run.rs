@@ -6,7 +6,6 @@ use std::rc::Rc;
 use super::doubles::Double;
 use super::pace::{Layers, Pacer};
 use super::round::{Evidence, Round};
-use super::settle::LATE_WRITE_MS;
 use super::survey::Group;
 use super::{HeldBack, Parcel, Report, Transfer};
 use crate::order::Gather;
@@ -32,9 +31,9 @@ impl Transfer {
                 ..Report::default()
             },
             started_at: self.clock.now(),
-            late_writes_until: 0,
+            nudge_rows: Vec::new(),
             nudged: HashSet::new(),
-            may_wait_for_strangers: self.store.traits().extracts && !self.options.dry_run,
+            may_wait_for_unknown_writes: self.store.traits().extracts && !self.options.dry_run,
             evidence: None,
         }
     }
@@ -46,9 +45,10 @@ pub struct Run<'t> {
     pub(super) pacer: Pacer,
     pub(super) report: Report,
     pub(super) started_at: Millis,
-    pub(super) late_writes_until: Millis,
+    /// The ids of the nudges' rows, which saves listing them.
+    pub(super) nudge_rows: Vec<(Scope, Vec<String>)>,
     pub(super) nudged: HashSet<Rc<str>>,
-    may_wait_for_strangers: bool,
+    may_wait_for_unknown_writes: bool,
     /// Decided by the first chunk.
     evidence: Option<Evidence>,
 }
@@ -74,8 +74,8 @@ impl Run<'_> {
         let people = self.new_people(&groups);
         let mut round = self.first_round(&mut groups, evidence).await?;
         // Whoever wrote what the checkpoint lacks may have been killed a moment ago, with a write under way.
-        let is_in_the_dark = round.meets_strangers || transfer.checkpoint.may_lack_writes();
-        if is_in_the_dark && round.missing > 0 && std::mem::take(&mut self.may_wait_for_strangers) {
+        let lacks_writes = round.has_unknown_rows || transfer.checkpoint.was_cut_short();
+        if lacks_writes && round.missing > 0 && std::mem::take(&mut self.may_wait_for_unknown_writes) {
             transfer.let_writes_land(&groups).await?;
             groups = transfer.group(parcels)?;
             round = self.first_round(&mut groups, evidence).await?;
@@ -121,10 +121,7 @@ impl Run<'_> {
     async fn start(&mut self, scope: &Scope) -> Result<Evidence> {
         let transfer = self.transfer;
         if !transfer.options.dry_run {
-            let started = transfer.clock.now();
-            if transfer.settle_leftovers().await? {
-                self.late_writes_until = started + LATE_WRITE_MS;
-            }
+            transfer.settle_leftovers().await?;
             return Ok(Evidence::Shelves);
         }
         if transfer.options.offline {

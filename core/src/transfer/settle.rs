@@ -9,6 +9,7 @@ use super::Transfer;
 use super::rows::{Stored, recognise};
 use super::survey::Group;
 use crate::Result;
+use crate::ports::Witness;
 use crate::store::{Query, needs_its_cursor};
 use crate::task::{Change, Entry, Nudging, PlaceId};
 use crate::time::Millis;
@@ -16,9 +17,10 @@ use crate::time::Millis;
 /// How long the count must stand still before the write is taken to be over: after an error, and after
 /// no reply at all, whether the wait for one timed out or its process ended.
 pub(super) const QUIET_AFTER_ERROR_MS: u64 = 1000;
-pub(super) const QUIET_AFTER_SILENCE_MS: u64 = 5000;
-/// A write that got no reply and never showed gets this long to land before the read-back, which then removes it.
-pub(super) const LATE_WRITE_MS: Millis = 15_000;
+pub(super) const QUIET_AFTER_SILENCE_MS: u64 = 10_000;
+/// And when all that hints at a write is rows that the checkpoint does not know. A store in use never stands still.
+const QUIET_AMONG_UNKNOWN_ROWS_MS: u64 = 5000;
+const LONGEST_AMONG_UNKNOWN_ROWS_MS: u64 = 15_000;
 const FIRST_LOOK_MS: u64 = 100;
 const SESSIONS_AT_ONCE: usize = 64;
 
@@ -26,7 +28,7 @@ impl Transfer {
     /// For a caller that reads the store itself to find what is missing.
     pub(crate) async fn settle_earlier_writes(&self) -> Result<()> {
         let _sole_writer = self.sole_writer().await?;
-        self.settle_leftovers().await.map(drop)
+        self.settle_leftovers().await
     }
 
     pub(super) async fn sole_writer(&self) -> Result<OwnedMutexGuard<()>> {
@@ -34,9 +36,8 @@ impl Transfer {
         self.monitor.unless_cancelled(turn).await
     }
 
-    /// Settles the writes that an earlier run left in flight, and tells whether any may land yet. Only the store's
-    /// sole writer may call it.
-    pub(super) async fn settle_leftovers(&self) -> Result<bool> {
+    /// Settles the writes that an earlier run left in flight. Only the store's sole writer may call it.
+    pub(super) async fn settle_leftovers(&self) -> Result<()> {
         let (extracts, mut sessions, mut entries) = (self.store.traits().extracts, Vec::new(), Vec::new());
         let mut was_nudging = false;
         for (place, id, log) in self.checkpoint.ledger().sessions_at(&self.store.destination()) {
@@ -53,15 +54,28 @@ impl Transfer {
             let change = self.settle(place, &id, None, QUIET_AFTER_SILENCE_MS).await?;
             Ok(Entry::Session { place, id, change })
         };
+        // A nudge is in no checkpoint, and nor is a write whose checkpoint was lost.
+        let witnessed = self.checkpoint.witness().map(Witness::is_write_in_flight);
+        let is_unrecorded = if was_nudging {
+            witnessed != Some(false)
+        } else {
+            witnessed == Some(true) && sessions.is_empty()
+        };
+        let quiet_at = self.clock.now() + if is_unrecorded { QUIET_AFTER_SILENCE_MS as Millis } else { 0 };
         entries.extend(
             stream::iter(sessions).map(settle).buffered(SESSIONS_AT_ONCE).try_collect::<Vec<_>>().await?,
         );
-        let is_short = |entry: &Entry| matches!(entry, Entry::Session { change: Change::Settled(_), .. });
-        let may_land_yet = was_nudging || extracts && entries.iter().any(is_short);
-        self.checkpoint.record(entries).await.map(|()| may_land_yet)
+        self.pause_until(quiet_at).await?;
+        self.checkpoint.record(entries).await?;
+        self.tell_witness(false);
+        Ok(())
     }
 
-    /// For writes of which nothing is known: waits until these scopes have stopped growing, or for as long as a write may take.
+    pub(super) fn tell_witness(&self, is_write_in_flight: bool) {
+        self.checkpoint.witness().inspect(|witness| witness.set_write_in_flight(is_write_in_flight));
+    }
+
+    /// For writes of which nothing is known: waits until these scopes have stopped growing.
     pub(super) async fn let_writes_land(&self, groups: &[Group<'_>]) -> Result<()> {
         let (started, mut held) = (self.clock.now(), None);
         let mut changed = started;
@@ -73,7 +87,9 @@ impl Transfer {
             if held.replace(rows.clone()).is_some_and(|before| before != rows) {
                 changed = now;
             }
-            if now.abs_diff(changed) >= QUIET_AFTER_SILENCE_MS || now - started >= LATE_WRITE_MS {
+            if now.abs_diff(changed) >= QUIET_AMONG_UNKNOWN_ROWS_MS
+                || now.abs_diff(started) >= LONGEST_AMONG_UNKNOWN_ROWS_MS
+            {
                 return Ok(());
             }
             self.pause(QUIET_AFTER_ERROR_MS).await?;

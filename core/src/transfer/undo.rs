@@ -232,7 +232,7 @@ impl Transfer {
     ) -> Result<Vec<(Vec<String>, usize)>> {
         let mut rows = Vec::new();
         if self.count(scope).await? <= ids.len() * ROWS_WORTH_A_REQUEST {
-            rows = self.read(scope, &Query::default(), Stored::new).await?;
+            rows = self.read_surely(scope, &Query::default(), Stored::new).await?;
         } else {
             let reads = stream::iter(ids).map(|id| self.read_session(scope, id, Stored::new));
             rows.extend(reads.buffered(self.store.traits().batches_at_once).try_concat().await?);

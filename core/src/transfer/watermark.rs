@@ -8,7 +8,7 @@ use crate::store::Scope;
 use crate::task::{Entry, PlaceId};
 
 /// Enough people's scopes to notice a store that was wiped or restored, without a request for every person.
-const WITNESSES: usize = 16;
+const SCOPES_COUNTED: usize = 16;
 
 impl Transfer {
     /// What [`Self::set_watermark`] last saved, unless there has been an undo or the store has lost rows since.
@@ -24,8 +24,8 @@ impl Transfer {
     /// [is complete](super::Report::is_complete).
     pub async fn set_watermark(&self, scope: &Scope, source: &str, value: &str) -> Result<()> {
         let place = self.checkpoint.place(&self.store.destination(), &scope.normalized());
-        let witnesses: Vec<_> = self.checkpoint.ledger().siblings(place).take(WITNESSES).collect();
-        let rows = self.rows_in(witnesses.into_iter()).await?;
+        let counted: Vec<_> = self.checkpoint.ledger().siblings(place).take(SCOPES_COUNTED).collect();
+        let rows = self.rows_in(counted.into_iter()).await?;
         self.checkpoint
             .record(vec![Entry::Watermark { place, source: source.into(), value: value.into(), rows }])
             .await

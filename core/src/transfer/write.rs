@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use futures::FutureExt;
 use futures::future::join_all;
 
-use super::settle::{LATE_WRITE_MS, QUIET_AFTER_ERROR_MS, QUIET_AFTER_SILENCE_MS};
+use super::settle::{QUIET_AFTER_ERROR_MS, QUIET_AFTER_SILENCE_MS};
 use super::step::{Delivery, Step};
-use super::{BatchReport, Run};
+use super::{BatchReport, Run, nudge};
 use crate::store::Outcome;
 use crate::task::{Change, Entry, Event, Stage};
 use crate::time::Millis;
@@ -50,7 +50,7 @@ impl Run<'_> {
                 .for_each(|lane| lanes.push_front(lane));
             self.report_progress(Stage::Writing);
         }
-        self.transfer.pause_until(self.late_writes_until).await
+        Ok(())
     }
 
     /// A batch whose runs start each other goes alone, since they cannot be held back for the others'.
@@ -88,6 +88,7 @@ impl Run<'_> {
         let now = transfer.clock.now();
         transfer.checkpoint.record(steps().filter_map(|step| step.sending(now)).collect()).await?;
 
+        transfer.tell_witness(true);
         let batches: Vec<_> = steps().map(|step| step.batch.clone()).collect();
         let (mut outcomes, sent_at) = (Vec::new(), transfer.clock.now());
         for batches in
@@ -106,9 +107,7 @@ impl Run<'_> {
         let fates = join_all(steps().zip(outcomes).map(|(step, outcome)| self.fate(step, outcome))).await;
         entries.extend(steps().zip(&fates).filter_map(|(step, fate)| step.entry(fate.change.clone()?)));
         transfer.checkpoint.record(entries).await?;
-        if fates.iter().any(Fate::may_land_yet) {
-            self.late_writes_until = sent_at + LATE_WRITE_MS;
-        }
+        transfer.tell_witness(fates.iter().any(|fate| fate.change.is_none()));
         self.advance(wave, fates).await
     }
 
@@ -156,14 +155,17 @@ impl Run<'_> {
                 )
             }
         };
-        let Some(Delivery { place, .. }) = step.delivery else {
-            // A nudge too many does no harm.
-            return Fate { change: Some(Change::Settled(0)), error: Some(error), retry: Retry::AfterFailure };
-        };
-        let times = || rows.iter().map(|row| row.timestamp);
         let quiet =
             if error.code == ErrorCode::Timeout { QUIET_AFTER_SILENCE_MS } else { QUIET_AFTER_ERROR_MS };
-        match self.transfer.settle(place, session, times().min().zip(times().max()), quiet).await {
+        let times = || rows.iter().map(|row| row.timestamp);
+        let settled = match step.delivery {
+            Some(Delivery { place, .. }) => {
+                self.transfer.settle(place, session, times().min().zip(times().max()), quiet).await
+            }
+            // A nudge is simply sent again. The wait keeps it from landing after the others are deleted.
+            None => self.transfer.pause(quiet).await.map(|()| Change::Settled(0)),
+        };
+        match settled {
             Ok(change) => Fate { change: Some(change), error: Some(error), retry: Retry::AfterFailure },
             Err(error) => Fate { change: None, error: Some(error), retry: Retry::Never },
         }
@@ -177,7 +179,16 @@ impl Run<'_> {
         for (lane, fate) in wave.iter_mut().zip(fates) {
             match fate.retry {
                 _ if fate.stored() > 0 => {
-                    self.count_in(lane, fate.stored());
+                    self.count_in(lane, fate);
+                    continue;
+                }
+                Retry::Never if lane.steps[0].delivery.is_none() && fate.change.is_some() => {
+                    let session =
+                        lane.steps.pop_front().map(|step| step.batch.session_id).unwrap_or_default();
+                    transfer.monitor.warn(nudge::refusal(
+                        &session,
+                        fate.error.map(Error::into_message).unwrap_or_default(),
+                    ));
                     continue;
                 }
                 Retry::AfterLimit(Some(millis)) if lane.waited_ms + millis <= patience.max_wait_ms => {
@@ -206,14 +217,16 @@ impl Run<'_> {
         }
     }
 
-    fn count_in(&mut self, lane: &mut Lane, stored: usize) {
-        let step = &lane.steps[0];
+    fn count_in(&mut self, lane: &mut Lane, fate: Fate) {
+        let (step, stored) = (&lane.steps[0], fate.stored());
         // A nudge meets a backlog of any length, whose runs start each other.
         self.pacer.started(if step.delivery.is_some() { step.runs } else { 2 });
         if let Some(Delivery { report, .. }) = &step.delivery {
             self.report.writes += 1;
             self.report.imported_messages += stored as u64;
             self.transfer.monitor.report(Event::Batch(BatchReport { messages: stored, ..report.clone() }));
+        } else if let Some(Change::Accepted(ids)) = fate.change {
+            self.nudge_rows.push((step.batch.scope.clone(), ids));
         }
         let done = if stored == step.batch.rows.len() { 1 } else { lane.steps.len() };
         lane.steps.drain(..done);
@@ -245,10 +258,5 @@ impl Fate {
             Some(Change::Settled(rows)) => *rows,
             _ => 0,
         }
-    }
-
-    fn may_land_yet(&self) -> bool {
-        let timed_out = self.error.as_ref().is_some_and(|error| error.code == ErrorCode::Timeout);
-        timed_out && matches!(self.change, Some(Change::Settled(_)))
     }
 }

@@ -154,7 +154,7 @@ impl Gateway {
         state.memories.set_file(team_id, agent_id, None, content, now);
     }
 
-    /// Whether this message did, perhaps as a row that has since been written again.
+    /// Whether this message did, perhaps as a copy that has since been removed.
     pub fn reached_the_model(&self, row: &Row) -> bool {
         self.state().pipeline.read.contains(&(row.session_id.clone(), row.timestamp, row.content.clone()))
     }

@@ -108,8 +108,11 @@ impl State {
         let cursor = pipeline.cursors.get(&session.1).copied().filter(|_| !raced).unwrap_or(0);
         let waiting = self.rows.recorded_after(&session.1, cursor).filter(|row| row.service_id == session.0);
         let mut rows: Vec<_> = waiting.take(2 * RUN_ROWS).cloned().collect();
-        let backlog = rows.len() == 2 * RUN_ROWS;
-        rows.truncate(RUN_ROWS);
+        // It does not stop between rows of one millisecond.
+        let edge = rows.get(RUN_ROWS - 1).map_or(Millis::MAX, |row| row.recorded_at);
+        let taken = rows.partition_point(|row| row.recorded_at <= edge);
+        let backlog = rows.len() == 2 * RUN_ROWS && taken < rows.len();
+        rows.truncate(taken);
         let duration = model_ms + fastrand::Rng::with_seed(pipeline.serial).u64(..=model_ms);
         pipeline.running.insert(session.clone(), time + duration as Millis);
         pipeline.schedule(time + duration as Millis, Event::End { session, rows, backlog });

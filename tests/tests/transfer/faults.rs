@@ -52,12 +52,15 @@ async fn a_write_that_lands_after_it_was_sent_again_is_removed() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_short_time_out_does_not_end_the_run_before_a_slow_write_has_landed() {
-    let (mut world, conversation) = (World::new(), turns("a", 2));
-    world.options.patience.timeout_ms = 500;
-    world.gateway.script([Fault::Late(12_000)]);
-    assert_eq!(world.import(&[&conversation]).await.doubles_removed, 4);
-    world.assert_holds(&conversation).await;
+async fn a_write_is_not_sent_again_while_it_may_still_land_whatever_the_time_out() {
+    for timeout_ms in [500, 30_000] {
+        let (mut world, conversation) = (World::new(), turns("a", 2));
+        world.options.patience.timeout_ms = timeout_ms;
+        world.gateway.script([Fault::Late(timeout_ms + 9000)]);
+        world.import(&[&conversation]).await;
+        assert_eq!(world.calls_to("/add"), 1);
+        world.assert_holds(&conversation).await;
+    }
 }
 
 #[tokio::test(start_paused = true)]

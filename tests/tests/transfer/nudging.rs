@@ -72,6 +72,16 @@ async fn undo_removes_the_nudges_of_an_interrupted_import() {
     let world = interrupted_after(1).await;
     world.undo(&world.open().await.unwrap().checkpoint.tasks()[0].id).await;
     assert_eq!(world.texts(), [""; 0]);
+    assert_eq!(world.import(&[&turns("b", 1)]).await.sessions_nudged, 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_gateway_that_refuses_nudges_still_gets_every_message() {
+    let (world, refused) = (World::new(), Fault::Status(403));
+    world.gateway.script([refused, Fault::None, Fault::None, refused, refused]);
+    world.import(&[&monologue()]).await;
+    assert!(world.texts() == texts(&monologue()) && world.warned("may never be extracted"));
+    assert_eq!(world.import(&[&turns("b", 1)]).await.sessions_nudged, 0);
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,5 +1,7 @@
 //! Undo removes what the task wrote, and nothing else.
 
+use std::time::Duration;
+
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Role;
 use memferry_tests::gateway::{Fault, ReadFault};
@@ -79,4 +81,24 @@ async fn a_task_is_not_undone_on_another_store() {
         world.open().await.unwrap().plan_undo(&report.task_id, None).await.unwrap_err().code,
         ErrorCode::Usage
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_wrongly_finds_nothing_leaves_no_row_behind() {
+    for position in 0..8 {
+        let world = World::new();
+        let report = world.import(&[&turns("a", 1)]).await;
+        world.gateway.script_reads(std::iter::repeat_n(ReadFault::None, position).chain([ReadFault::Empty]));
+        world.undo(&report.task_id).await;
+        assert_eq!(world.texts(), [""; 0], "read {position}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_that_lands_after_its_process_was_killed_is_taken_back_too() {
+    let world = World::new();
+    world.gateway.script([Fault::Late(8000)]);
+    tokio::time::timeout(Duration::from_millis(700), world.import(&[&turns("a", 1)])).await.unwrap_err();
+    let undone = world.undo(&world.open().await.unwrap().checkpoint.tasks()[0].id).await;
+    assert_eq!((undone.rows, world.texts().len()), (2, 0));
 }

@@ -4,20 +4,25 @@ use fastrand::Rng;
 use memferry_tests::gateway::{Fault, ReadFault};
 use memferry_tests::opik::Fault as OpikFault;
 
-pub fn read_fault(rng: &mut Rng) -> ReadFault {
-    rng.choice([ReadFault::Unreachable, ReadFault::Status(503), ReadFault::Status(429), ReadFault::Empty])
-        .unwrap()
+/// Never two in a row: a store that twice says that it holds nothing is believed.
+pub fn read_faults(rng: &mut Rng) -> Vec<ReadFault> {
+    let faults = [ReadFault::Unreachable, ReadFault::Status(503), ReadFault::Status(429), ReadFault::Empty];
+    let (first, mut call) = (rng.usize(..4), |may_fail: bool| match may_fail && rng.u8(..4) == 0 {
+        true => rng.choice(faults).unwrap(),
+        false => ReadFault::None,
+    });
+    (0..40).map(|index| call(index % 4 == first)).collect()
 }
 
 pub fn write_fault(rng: &mut Rng) -> Fault {
-    let (rows, late) = (rng.usize(..10), rng.u64(2100..5000));
+    let (rows, late) = (rng.usize(..10), rng.u64(2100..9500));
     let faults = [
         Fault::Unreachable,
         Fault::LoseReply,
         Fault::FailAfter(rows),
         Fault::AcceptOnly(rows),
         Fault::DropRow(rows),
-        Fault::Slow(late / 5),
+        Fault::Slow(rng.u64(420..1000)),
         Fault::Late(late),
         Fault::Hang,
         Fault::Status(500),

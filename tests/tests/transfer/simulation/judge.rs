@@ -22,9 +22,13 @@ pub fn our_rows(gateway: &Gateway, theirs: &HashSet<String>) -> Result<Vec<Row>,
     }
 }
 
-pub fn judge(gateway: &Gateway, theirs: &HashSet<String>, threads: &[Thread]) -> Result<usize, Harm> {
+/// Returns our rows, if they are exactly what was said.
+pub fn stored_once(
+    gateway: &Gateway,
+    theirs: &HashSet<String>,
+    threads: &[Thread],
+) -> Result<Vec<Row>, Harm> {
     let rows = our_rows(gateway, theirs)?;
-    let expect_none = |harm, row: Option<&Row>| row.map_or(Ok(()), |row| Err((harm, row.session_id.clone())));
     expect_none("a nudge was left", rows.iter().find(|row| row.user_id != "default"))?;
     let threads = || threads.iter().filter(|thread| !thread.said.is_empty());
     for thread in threads() {
@@ -42,6 +46,13 @@ pub fn judge(gateway: &Gateway, theirs: &HashSet<String>, threads: &[Thread]) ->
     }
     let is_astray = |row: &&Row| threads().all(|thread| !row.session_id.starts_with(&thread.session_id));
     expect_none("doubled in another session", rows.iter().find(is_astray))?;
-    expect_none("unextracted", rows.iter().find(|row| !gateway.reached_the_model(row)))?;
-    Ok(rows.len())
+    Ok(rows)
+}
+
+pub fn all_extracted(gateway: &Gateway, rows: &[Row]) -> Result<(), Harm> {
+    expect_none("unextracted", rows.iter().find(|row| !gateway.reached_the_model(row)))
+}
+
+fn expect_none(harm: &'static str, row: Option<&Row>) -> Result<(), Harm> {
+    row.map_or(Ok(()), |row| Err((harm, row.session_id.clone())))
 }

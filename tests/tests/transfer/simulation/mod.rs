@@ -38,7 +38,7 @@ fn nothing_is_lost_doubled_or_left_unextracted() {
 fn without_reconciliation_messages_are_lost_and_doubled() {
     for harm in ["lost", "doubled"] {
         assert!(
-            run(0..100, false).any(|(_, outcome)| outcome.is_err_and(|failure| failure.contains(harm))),
+            run(0..100, false).any(|(_, outcome)| outcome.is_err_and(|failure| failure.starts_with(harm))),
             "{harm}"
         );
     }

@@ -12,11 +12,11 @@ use memferry_core::ports::{Clock, Host};
 use memferry_core::preview::{self, Source};
 use memferry_core::source::opik;
 use memferry_core::transfer::{Bookmark, Report, Transfer};
-use memferry_tests::gateway::{Fault, ReadFault, Row};
+use memferry_tests::gateway::{Fault, Row};
 
 use super::credulous::Credulous;
-use super::faults::{opik_fault, read_fault, write_fault};
-use super::judge::{Harm, judge, our_rows};
+use super::faults::{opik_fault, read_faults, write_fault};
+use super::judge::{Harm, all_extracted, our_rows, stored_once};
 use super::project::Project;
 use crate::world::{LAST_WEEK, PAST_THE_IDLE_TIMER_MS, World};
 
@@ -60,7 +60,7 @@ impl Schedule {
         world.connection.service_id = rng.choice(["default", "another"]).unwrap().into();
         world.options.wait_every = rng.choice([1, 3, 20]).unwrap();
         world.options.patience.retries = rng.u32(..5);
-        world.options.patience.timeout_ms = 2000;
+        world.options.patience.timeout_ms = rng.choice([500, 2000, 30_000]).unwrap();
         world.gateway.configure(|settings| {
             (settings.model_ms, settings.latency_ms) = (rng.u64(40..400), rng.u64(1..20))
         });
@@ -82,7 +82,7 @@ impl Schedule {
                 self.theirs.insert(self.world.insert(&session, role, &text, time));
             }
             for _ in 0..self.rng.usize(1..=4) {
-                self.troubled_run().await;
+                self.troubled_run().await?;
                 if damages_checkpoint && self.rng.bool() {
                     self.damage_checkpoint().await;
                 }
@@ -94,6 +94,7 @@ impl Schedule {
             self.world.clock.sleep(A_DAY_MS).await;
             self.check()?;
         }
+        self.world.options.resume = false;
         if self.calm_run().await?.writes > 0 {
             return Err("a run that said it was done had left something to write".into());
         }
@@ -133,17 +134,15 @@ impl Schedule {
         Ok(report)
     }
 
-    async fn troubled_run(&mut self) {
+    async fn troubled_run(&mut self) -> Result<(), String> {
         let (rng, gateway) = (&mut self.rng, &self.world.gateway);
         let rate = rng.u8(2..8);
         gateway.script((0..30).map(|_| if rng.u8(..rate) == 0 { write_fault(rng) } else { Fault::None }));
-        gateway.script_reads((0..40).map(|call| match call % 4 == 0 && rng.u8(..4) == 0 {
-            true => read_fault(rng),
-            false => ReadFault::None,
-        }));
+        gateway.script_reads(read_faults(rng));
         self.project.opik.script((rng.u8(..3) == 0).then(|| opik_fault(rng)));
         self.world.journal.room.set((rng.u8(..10) == 0).then(|| rng.usize(..4000)));
         let mut news = (rng.u8(..3) == 0).then(|| self.project.news(rng, self.world.clock.now())).flatten();
+        let has_news = news.is_some();
         let (twice, news_after) = (rng.u8(..8) == 0, rng.usize(..10));
         let killed_after = if rng.bool() { rng.usize(..120) } else { usize::MAX };
 
@@ -158,7 +157,12 @@ impl Schedule {
         };
         self.project.opik.add(news.into_iter().collect());
         self.outcome.kills += usize::from(result.is_none());
-        self.outcome.failed_runs += usize::from(result.is_some_and(|result| result.is_err()));
+        self.outcome.failed_runs += usize::from(matches!(result, Some(Err(_))));
+        if matches!(result, Some(Ok(_))) && !has_news {
+            stored_once(&self.world.gateway, &self.theirs, &self.project.threads)
+                .map_err(|harm| self.story_of(harm))?;
+        }
+        Ok(())
     }
 
     async fn calm_run(&mut self) -> Result<Report, String> {
@@ -198,7 +202,9 @@ impl Schedule {
     }
 
     async fn undo_everything(&mut self) -> Result<(), String> {
+        self.world.options.patience.retries = 20;
         for task in self.world.open().await.unwrap().checkpoint.tasks() {
+            self.world.gateway.script_reads(read_faults(&mut self.rng));
             self.world.undo(&task.id).await;
         }
         let left = our_rows(&self.world.gateway, &self.theirs).map_err(|harm| self.story_of(harm))?;
@@ -206,9 +212,11 @@ impl Schedule {
     }
 
     fn check(&mut self) -> Result<(), String> {
-        let judged = judge(&self.world.gateway, &self.theirs, &self.project.threads);
-        self.outcome.messages = judged.map_err(|harm| self.story_of(harm))?;
-        Ok(())
+        let gateway = &self.world.gateway;
+        let rows =
+            stored_once(gateway, &self.theirs, &self.project.threads).map_err(|harm| self.story_of(harm))?;
+        self.outcome.messages = rows.len();
+        all_extracted(gateway, &rows).map_err(|harm| self.story_of(harm))
     }
 
     fn story_of(&self, (harm, session): Harm) -> String {
