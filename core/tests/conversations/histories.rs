@@ -159,6 +159,19 @@ fn traces_with_no_thread_are_stitched_only_by_their_history() {
 }
 
 #[test]
+fn a_short_exchange_deep_in_another_chats_history_does_not_join_them() {
+    let earlier = [("u:1", "A"), ("u:1 | a:A | u:yes", "ok")];
+    let then = |sent| loose(&[earlier[0], earlier[1], (sent, "C")]);
+    check([
+        (
+            then("u:2 | a:B | u:yes | a:ok | u:3"),
+            "u:1 | a:A | u:yes | a:ok || u:2 | a:B | u:yes | a:ok | u:3 | a:C",
+        ),
+        (then("u:So far, 1 is A | u:yes | a:ok | u:3"), "u:1 | a:A | u:yes | a:ok | u:3 | a:C"),
+    ]);
+}
+
+#[test]
 fn a_tool_loop_with_no_thread_is_one_turn() {
     let calling = json!({"role": "assistant", "content": null, "tool_calls": [{"id": "1"}]});
     let first = trace(0, json!({"messages": messages(&["u:1"])}), json!({"choices": [{"message": calling}]}));

@@ -154,7 +154,11 @@ impl<'e> Stitcher<'e> {
                     && !self.words.texts.is_user(known.text)
                     && self.words.texts.is_user(self.said[at - agreed].text))
             });
-            agreed >= 2 && (is_reply || !self.ends[end].continued) && (whole || agreed > at || unique)
+            // The history may open with a summary. Where more of it differs, "yes" and "ok" prove nothing.
+            let bytes =
+                self.said[at + 1 - agreed..=at].iter().map(|said| self.words.texts[said.text].text.len());
+            let is_telling = unique && (agreed == at || bytes.sum::<usize>() >= DISTINCTIVE_BYTES);
+            agreed >= 2 && (is_reply || !self.ends[end].continued) && (whole || agreed > at || is_telling)
         });
         overlapping.min_by_key(|&end| self.ends[end].continued)
     }
