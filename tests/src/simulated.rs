@@ -71,11 +71,11 @@ impl Journal for MemoryJournal {
 pub struct MemoryWitness(Cell<bool>);
 
 impl Witness for MemoryWitness {
-    fn is_write_in_flight(&self) -> bool {
+    fn is_set(&self) -> bool {
         self.0.get()
     }
 
-    fn set_write_in_flight(&self, in_flight: bool) {
-        self.0.set(in_flight);
+    fn set(&self, is_set: bool) {
+        self.0.set(is_set);
     }
 }

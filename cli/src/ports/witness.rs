@@ -1,4 +1,4 @@
-//! Tells the next process that a write was in flight, whatever its state file, by an empty file beside the store's lock.
+//! Tells the next process that this one left a write unfinished, whatever its state file, by an empty file beside the store's lock.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -17,11 +17,11 @@ impl WitnessFile {
 }
 
 impl Witness for WitnessFile {
-    fn is_write_in_flight(&self) -> bool {
+    fn is_set(&self) -> bool {
         self.0.exists()
     }
 
-    fn set_write_in_flight(&self, in_flight: bool) {
-        if in_flight { File::create_new(&self.0).map(drop) } else { fs::remove_file(&self.0) }.ok();
+    fn set(&self, is_set: bool) {
+        if is_set { File::create_new(&self.0).map(drop) } else { fs::remove_file(&self.0) }.ok();
     }
 }

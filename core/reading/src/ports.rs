@@ -106,9 +106,9 @@ pub trait Journal {
 }
 
 /// One bit about a store that is kept apart from the journal, so that it outlives the journal's loss: whether a write
-/// has left and got no reply yet. It only saves a repair, so it cannot fail.
+/// is in flight, or nudges are yet to be deleted. It only saves a repair, so it cannot fail.
 pub trait Witness {
-    fn is_write_in_flight(&self) -> bool;
+    fn is_set(&self) -> bool;
 
-    fn set_write_in_flight(&self, in_flight: bool);
+    fn set(&self, is_set: bool);
 }

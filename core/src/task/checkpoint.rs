@@ -1,6 +1,6 @@
 //! The task list, and the record of what each task wrote, kept in a [`Journal`].
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -25,6 +25,8 @@ struct Shared {
     ledger: RefCell<Ledger>,
     witness: Option<Rc<dyn Witness>>,
     was_cut_short: bool,
+    /// Nudges may be in the store, whatever the journal says.
+    may_have_nudges: Cell<bool>,
     /// Places that have a number but no entry yet. They get one with the first entry that may need it, so
     /// that reading never writes.
     unsaved: RefCell<Vec<String>>,
@@ -47,6 +49,7 @@ impl Checkpoint {
             ledger: RefCell::new(ledger),
             witness,
             was_cut_short: !ends_whole,
+            may_have_nudges: Cell::new(false),
             unsaved: RefCell::default(),
             appending: Mutex::default(),
             writers: RefCell::default(),
@@ -110,8 +113,22 @@ impl Checkpoint {
         self.0.was_cut_short
     }
 
-    pub(crate) fn witness(&self) -> Option<&dyn Witness> {
-        self.0.witness.as_deref()
+    /// Whether an earlier process left something unfinished in the store. `None` if there is no witness.
+    pub(crate) fn is_witnessed(&self) -> Option<bool> {
+        self.0.witness.as_ref().map(|witness| witness.is_set() && !self.may_have_nudges())
+    }
+
+    pub(crate) fn tell_witness(&self, is_write_in_flight: bool) {
+        self.0.witness.iter().for_each(|witness| witness.set(is_write_in_flight || self.may_have_nudges()));
+    }
+
+    pub(crate) fn may_have_nudges(&self) -> bool {
+        self.0.may_have_nudges.get()
+    }
+
+    pub(crate) fn set_may_have_nudges(&self, may: bool) {
+        self.0.may_have_nudges.set(may);
+        self.tell_witness(false);
     }
 
     pub(crate) fn ledger(&self) -> Ref<'_, Ledger> {

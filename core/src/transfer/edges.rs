@@ -94,6 +94,10 @@ impl Shape {
 
     /// `None` if the batch may leave rows unread. `at_first` is how the session stands before the first batch.
     fn cost(&self, at_first: Backlog, batch: &Range<usize>) -> Option<u64> {
+        // Were its only row dropped, the session would still look new, though its threshold had risen.
+        if *batch == (0..1) && self.len() > 1 {
+            return None;
+        }
         let mut backlog = if batch.start == 0 { at_first } else { Backlog::up_to(0) };
         let chained = backlog.add(batch.len(), self.users(batch)).saturating_sub(1) as u64;
         let cost = 1 + chained * COST_OF_CHAINED_RUN;

@@ -83,6 +83,7 @@ impl Run<'_> {
             let done = |(place, id)| Entry::Session { place, id, change: Change::Nudged };
             transfer.checkpoint.record(recorded.into_iter().map(done).collect()).await?;
         }
+        transfer.checkpoint.set_may_have_nudges(false);
         Ok(())
     }
 
@@ -93,6 +94,9 @@ impl Run<'_> {
     pub(super) fn note_nudged(&mut self, session_id: &str) {
         if self.nudged.is_empty() {
             self.transfer.monitor.warn(notice());
+        }
+        if !self.transfer.options.dry_run {
+            self.transfer.checkpoint.set_may_have_nudges(true);
         }
         self.nudged.insert(session_id.into());
         self.report.sessions_nudged = self.nudged.len() as u64;
@@ -105,6 +109,7 @@ impl Transfer {
         for scope in self.nudge_scopes().keys() {
             self.delete_nudges(scope).await?;
         }
+        self.checkpoint.set_may_have_nudges(false);
         Ok(())
     }
 
@@ -112,6 +117,9 @@ impl Transfer {
     fn nudge_scopes(&self) -> BTreeMap<Scope, Vec<(PlaceId, String)>> {
         let (ledger, destination) = (self.checkpoint.ledger(), self.store.destination());
         let mut scopes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        if self.checkpoint.may_have_nudges() {
+            scopes.extend(ledger.scopes_at(&destination).map(|scope| (scope_for(scope), Vec::new())));
+        }
         for (place, id, log) in ledger.sessions_at(&destination) {
             if let Some(scope) = ledger.scope(place).filter(|_| log.nudging != Nudging::Never) {
                 let owed = (log.nudging == Nudging::Owed).then(|| (place, id.to_owned()));

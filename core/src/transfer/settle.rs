@@ -9,7 +9,6 @@ use super::Transfer;
 use super::rows::{Stored, recognise};
 use super::survey::Group;
 use crate::Result;
-use crate::ports::Witness;
 use crate::store::{Query, needs_its_cursor};
 use crate::task::{Change, Entry, Nudging, PlaceId};
 use crate::time::Millis;
@@ -55,7 +54,7 @@ impl Transfer {
             Ok(Entry::Session { place, id, change })
         };
         // A nudge is in no checkpoint, and nor is a write whose checkpoint was lost.
-        let witnessed = self.checkpoint.witness().map(Witness::is_write_in_flight);
+        let witnessed = self.checkpoint.is_witnessed();
         let is_unrecorded = if was_nudging {
             witnessed != Some(false)
         } else {
@@ -67,12 +66,8 @@ impl Transfer {
         );
         self.pause_until(quiet_at).await?;
         self.checkpoint.record(entries).await?;
-        self.tell_witness(false);
+        self.checkpoint.set_may_have_nudges(is_unrecorded || self.checkpoint.may_have_nudges());
         Ok(())
-    }
-
-    pub(super) fn tell_witness(&self, is_write_in_flight: bool) {
-        self.checkpoint.witness().inspect(|witness| witness.set_write_in_flight(is_write_in_flight));
     }
 
     /// For writes of which nothing is known: waits until these scopes have stopped growing.

@@ -88,7 +88,7 @@ impl Run<'_> {
         let now = transfer.clock.now();
         transfer.checkpoint.record(steps().filter_map(|step| step.sending(now)).collect()).await?;
 
-        transfer.tell_witness(true);
+        transfer.checkpoint.tell_witness(true);
         let batches: Vec<_> = steps().map(|step| step.batch.clone()).collect();
         let (mut outcomes, sent_at) = (Vec::new(), transfer.clock.now());
         for batches in
@@ -107,7 +107,7 @@ impl Run<'_> {
         let fates = join_all(steps().zip(outcomes).map(|(step, outcome)| self.fate(step, outcome))).await;
         entries.extend(steps().zip(&fates).filter_map(|(step, fate)| step.entry(fate.change.clone()?)));
         transfer.checkpoint.record(entries).await?;
-        transfer.tell_witness(fates.iter().any(|fate| fate.change.is_none()));
+        transfer.checkpoint.tell_witness(fates.iter().any(|fate| fate.change.is_none()));
         self.advance(wave, fates).await
     }
 

@@ -55,7 +55,7 @@ async fn a_dry_run_says_so_and_sends_none() {
 
 #[tokio::test(start_paused = true)]
 async fn a_nudge_that_is_owed_outlives_the_process_and_its_checkpoint() {
-    for (writes, loses_checkpoint) in [(0, false), (1, true), (2, false), (2, true), (3, true)] {
+    for (writes, loses_checkpoint) in [(0, false), (0, true), (1, true), (2, false), (2, true), (3, true)] {
         let world = interrupted_after(writes).await;
         let mut persons_rows = world.gateway.rows().into_iter().filter(|row| row.user_id == "default");
         assert!(persons_rows.all(|row| texts(&monologue()).contains(&row.content)));
