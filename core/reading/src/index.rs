@@ -7,13 +7,14 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 /// One seed serves the whole process, so that one list can take another's items without reading them.
+static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Hash(u32);
 
 impl Hash {
-    pub fn of(text: &str) -> Self {
-        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
-        let hash = HASHER.hash_one(text);
+    pub fn of(item: impl std::hash::Hash) -> Self {
+        let hash = HASHER.hash_one(item);
         Self((hash ^ hash >> 32) as u32)
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use chrono::{DateTime, Datelike, NaiveDate, Timelike};
+use chrono::{DateTime, NaiveDate, SecondsFormat};
 use ixdtf::parsers::IxdtfParser;
 use ixdtf::records::UtcOffsetRecordOrZ;
 
@@ -53,10 +53,7 @@ pub fn parse(text: &str) -> Option<Millis> {
 /// Writes `2026-05-28T20:26:40.000Z`, the only spelling that Memory Core takes.
 pub fn format(millis: Millis) -> String {
     let at = DateTime::from_timestamp_millis(millis).filter(|at| SECONDS.contains(&at.timestamp()));
-    let at = at.unwrap_or_default().naive_utc();
-    let (year, month, day) = (at.year(), at.month(), at.day());
-    let (hour, minute, second, part) = (at.hour(), at.minute(), at.second(), at.nanosecond() / 1_000_000);
-    format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{part:03}Z")
+    at.unwrap_or_default().to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
 #[cfg(test)]

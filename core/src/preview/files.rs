@@ -65,6 +65,6 @@ pub async fn load(
 /// may collect garbage each time.
 fn keep_headroom() {
     if cfg!(target_family = "wasm") {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(2 << 20)));
     }
 }

@@ -11,6 +11,8 @@ const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 const MOST_HELPERS: usize = 3;
 /// Enough that a helper is still busy when the reader has finished a batch of its own, or a merge.
 const WAITING_BATCHES: usize = 16;
+/// Each thread takes a run of batches, since neighbours repeat each other.
+const OWN_BATCHES: usize = 8;
 /// A helper holds its own copy of the text that it has seen, so it hands its collector over this often.
 const MOST_BATCHES_A_COLLECTOR: usize = 64;
 
@@ -41,16 +43,19 @@ pub struct Helpers<'a> {
     inputs: usize,
     /// Started by the first offer, so that a small job starts none.
     running: Option<Vec<Helper>>,
+    /// How many more batches are given back without asking.
+    resting: usize,
 }
 
 impl<'a> Helpers<'a> {
     pub fn new(options: &'a Options, inputs: usize) -> Self {
-        Self { options, inputs, running: None }
+        Self { options, inputs, running: None, resting: 0 }
     }
 
     /// Gives the batch back if every helper has enough to do.
     pub fn offer(&mut self, mut batch: Batch) -> Option<Batch> {
-        if !HAS_THREADS {
+        self.resting = self.resting.saturating_sub(1);
+        if !HAS_THREADS || self.resting > 0 {
             return Some(batch);
         }
         let running = self.running.get_or_insert_with(|| {
@@ -62,6 +67,7 @@ impl<'a> Helpers<'a> {
                 helper.batches.try_send(batch).err()?;
             batch = back;
         }
+        self.resting = OWN_BATCHES;
         Some(batch)
     }
 

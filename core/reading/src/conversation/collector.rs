@@ -46,8 +46,9 @@ impl Collector {
 
     pub fn add(&mut self, record: &Record<'_>) {
         let json = &record.json;
-        let is_wanted =
-            |trace_id| self.find(Hash::of(trace_id), trace_id).is_none_or(|at| self.traces[at].1.wants_spans);
+        let is_wanted = |trace_id: &str| {
+            self.find(Hash::of(trace_id), trace_id).is_none_or(|at| self.traces[at].1.wants_spans)
+        };
         let trace_id = json.text("trace_id").filter(|&id| record.kind == RecordKind::Span && is_wanted(id));
         let mut reducer = Reducer { options: &self.options, words: &mut self.words, names: &mut self.names };
         match (record.kind, json.text("id"), trace_id, json.text("name")) {
@@ -73,7 +74,7 @@ impl Collector {
     }
 
     fn keep(&mut self, hash: Hash, mut trace: Box<Trace>) {
-        if let Setting { project_id: Some(id), project_name: Some(name), .. } = &trace.setting {
+        if let Setting { project_id: Some(id), project_name: Some(name), .. } = &*trace.setting {
             self.name_project(id.clone(), name.clone());
         }
         match self.find(hash, &trace.id) {

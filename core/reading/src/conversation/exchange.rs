@@ -90,13 +90,15 @@ impl Words {
     pub fn is_conversation(&self, exchange: &Exchange, threaded: bool) -> bool {
         let Traits { question, answer, .. } = exchange.traits;
         let traits = exchange.traits;
+        if question == Certainty::Sure && !exchange.asked.is_empty() {
+            return true;
+        }
         match (exchange.asked.is_empty(), self.reply_text(exchange)) {
             (true, None) => false,
             (true, Some(reply)) => {
                 let expected = question == Certainty::Sure || traits.cut_off || (threaded && is_prose(reply));
                 answer == Certainty::Sure || (answer == Certainty::Likely && expected)
             }
-            (false, _) if question == Certainty::Sure => true,
             (false, Some(reply)) => {
                 let words = self.question_text(exchange).is_some_and(is_prose);
                 let doubtful = (question == Certainty::Guessed && (answer == Certainty::Guessed || !words))

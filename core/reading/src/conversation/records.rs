@@ -8,42 +8,72 @@ use foldhash::HashSet;
 use super::exchange::{Exchange, Words};
 use super::{Options, Reason, Tally};
 use crate::extract::{Ending, Facts, Integration, Person, Transcript};
+use crate::index::{Hash, Index};
 use crate::json::Json;
 use crate::source::Record;
 use crate::time::{self, Millis};
 
 pub type Name = Arc<str>;
 
-/// Ids and tags, which many traces share.
+/// Ids, tags and settings, which many traces share.
 #[derive(Default)]
-pub struct Names(HashSet<Name>);
+pub struct Names {
+    names: HashSet<Name>,
+    settings: Vec<Arc<Setting>>,
+    index: Index,
+}
 
 impl Names {
     pub fn get(&mut self, name: &str) -> Name {
-        self.0.get(name).cloned().unwrap_or_else(|| {
+        self.names.get(name).cloned().unwrap_or_else(|| {
             let name = Name::from(name);
-            self.0.insert(name.clone());
+            self.names.insert(name.clone());
             name
         })
+    }
+
+    fn setting(&mut self, wanted: &Setting<&str>) -> Arc<Setting> {
+        let hash = Hash::of(wanted);
+        if let Some(at) = self.index.find(hash, |at| self.settings[at].map(|name| &**name) == *wanted) {
+            return self.settings[at].clone();
+        }
+        let setting = Arc::new(wanted.map(|name| self.get(name)));
+        self.index.insert(hash, self.settings.len());
+        self.settings.push(setting.clone());
+        setting
     }
 }
 
 /// Where and whose a trace or span is.
-#[derive(Clone, Default)]
-pub struct Setting {
-    pub project_id: Option<Name>,
-    pub project_name: Option<Name>,
-    pub thread: Option<Name>,
-    pub pool: Option<Name>,
-    pub person: Option<Person<Name>>,
+#[derive(PartialEq, Hash)]
+pub struct Setting<N = Name> {
+    pub project_id: Option<N>,
+    pub project_name: Option<N>,
+    pub thread: Option<N>,
+    pub pool: Option<N>,
+    pub person: Option<Person<N>>,
     pub group_chat: bool,
     pub captured_live: bool,
+}
+
+impl<N> Setting<N> {
+    fn map<'s, M>(&'s self, mut name: impl FnMut(&'s N) -> M) -> Setting<M> {
+        Setting {
+            project_id: self.project_id.as_ref().map(&mut name),
+            project_name: self.project_name.as_ref().map(&mut name),
+            thread: self.thread.as_ref().map(&mut name),
+            pool: self.pool.as_ref().map(&mut name),
+            person: self.person.as_ref().map(|person| Person { id: name(&person.id), sticky: person.sticky }),
+            group_chat: self.group_chat,
+            captured_live: self.captured_live,
+        }
+    }
 }
 
 #[derive(Clone)]
 pub struct Trace {
     pub id: Name,
-    pub setting: Setting,
+    pub setting: Arc<Setting>,
     pub exchange: Exchange,
     /// The digits of the start time below a millisecond, which still order a tool loop's calls.
     pub nanos: u32,
@@ -72,7 +102,7 @@ pub struct Span {
     pub parent: Option<Box<str>>,
     pub name: Name,
     pub kind: SpanKind,
-    pub setting: Setting,
+    pub setting: Arc<Setting>,
     pub exchange: Exchange,
     pub nanos: u32,
     pub ended: bool,
@@ -160,22 +190,18 @@ impl Reducer<'_> {
         (self.words.store(transcript, record.place, start, end.unwrap_or(start)), nanos, end.is_some())
     }
 
-    fn setting(&mut self, json: &Json<'_>, facts: &Facts<'_>) -> Setting {
-        let mut name =
-            |name: Option<&str>| name.filter(|name| !name.is_empty()).map(|name| self.names.get(name));
-        let project_id = name(json.text("project_id"));
-        Setting {
-            project_name: name(json.text("project_name")),
-            project_id,
-            thread: name(facts.thread.as_deref()),
-            pool: name(facts.pool.as_deref()),
-            person: facts
-                .person
-                .as_ref()
-                .and_then(|person| Some(Person { id: name(Some(&person.id))?, sticky: person.sticky })),
+    fn setting(&mut self, json: &Json<'_>, facts: &Facts<'_>) -> Arc<Setting> {
+        let is_given = |name: &&str| !name.is_empty();
+        let person = facts.person.as_ref().map(|person| Person { id: &*person.id, sticky: person.sticky });
+        self.names.setting(&Setting {
+            project_id: json.text("project_id").filter(is_given),
+            project_name: json.text("project_name").filter(is_given),
+            thread: facts.thread.as_deref().filter(is_given),
+            pool: facts.pool.as_deref().filter(is_given),
+            person: person.filter(|person| is_given(&person.id)),
             group_chat: facts.group_chat,
             captured_live: facts.captured_live,
-        }
+        })
     }
 }
 
@@ -186,7 +212,7 @@ impl Trace {
 
     /// Of two copies, the greater is kept: the more complete, then the later, then the first given.
     pub fn merit(&self) -> impl Ord + use<> {
-        let Setting { project_id, thread, person, .. } = &self.setting;
+        let Setting { project_id, thread, person, .. } = &*self.setting;
         let complete =
             (self.skip.is_some(), self.open.is_none(), !self.wants_spans, !self.exchange.traits.cut_off);
         let placed = (thread.is_some(), person.is_some(), project_id.is_some());

@@ -26,7 +26,7 @@ const HOLDERS: &[&str] = &[
     "state",
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Person<S> {
     pub id: S,
     /// It may be left over from an earlier call.

@@ -78,7 +78,7 @@ impl Texts {
     }
 
     pub fn add_clean(&mut self, text: &Arc<str>, role: Role) -> TextId {
-        self.intern(text, Hash::of(text), || text.clone(), role)
+        self.intern(text, Hash::of(&**text), || text.clone(), role)
     }
 
     /// What is left of a message, if anything, and why the rest went.

@@ -11,7 +11,7 @@ use super::repeats::Repeats;
 use super::{Invalid, Json};
 
 /// Past either, all is forgotten. Only the threads that are going on at one time need to fit.
-const MOST_BYTES: usize = 6 << 20;
+const MOST_BYTES: usize = 4 << 20;
 const MOST_TEXTS: usize = 128;
 /// Remembering takes memory that is not in the processor's cache. Where too little came again to pay for that,
 /// so many texts are each read alone before it is tried again.

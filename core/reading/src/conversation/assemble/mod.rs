@@ -23,7 +23,7 @@ const SERVICE_PROJECTS: [&str; 1] = ["context-proxy-badcases"];
 struct Turn<'c> {
     trace: &'c Trace,
     /// Its index in [`Preview::traces`].
-    note: usize,
+    note: u32,
     project: Name,
     person: Option<&'c Person<Name>>,
     /// The person's id was really sent with this call.
@@ -59,11 +59,11 @@ pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Pre
         removed
     });
     for &write::Removed { note, reason, count } in removed.iter().flatten() {
-        preview.traces[note].removed.add(reason, count);
+        preview.traces[note as usize].removed.add(reason, count.into());
     }
     for (index, group) in (0..).zip(groups) {
         let members = group.iter().map(|&(_, turn)| &turns[turn]);
-        members.clone().for_each(|turn| preview.traces[turn.note].conversation = Some(index));
+        members.clone().for_each(|turn| preview.traces[turn.note as usize].conversation = Some(index));
         let waiting = members.clone().next_back().filter(|turn| turn.waiting);
         preview.unfinished.extend(waiting.map(|turn| unfinished(turn.trace, &turn.project)));
     }
@@ -128,7 +128,7 @@ fn turns<'c>(collector: &'c Collector, traces: &[&'c Trace], preview: &mut Previ
             preview.unfinished.push(unfinished(trace, &project));
         }
         if skipped.is_none() {
-            let (note, waiting) = (preview.traces.len(), waiting && !running);
+            let (note, waiting) = (preview.traces.len() as u32, waiting && !running);
             turns.push(Turn {
                 trace,
                 note,

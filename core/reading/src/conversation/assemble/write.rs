@@ -11,9 +11,9 @@ use crate::time::Millis;
 
 /// What merging left out of a trace, for its note.
 pub struct Removed {
-    pub note: usize,
+    pub note: u32,
     pub reason: Reason,
-    pub count: u64,
+    pub count: u32,
 }
 
 /// `turns` is not empty, and oldest first.
@@ -31,7 +31,7 @@ pub fn conversation(
         let new_speaker =
             std::mem::replace(&mut speaker, turn.person).zip(turn.person).is_some_and(|(a, b)| a.id != b.id);
         let count =
-            turn.exchanges.iter().map(|exchange| merger.add(exchange, index, new_speaker) as u64).sum();
+            turn.exchanges.iter().map(|exchange| merger.add(exchange, index, new_speaker) as u32).sum();
         removed.extend((count > 0).then_some(Removed {
             note: turn.note,
             reason: Reason::ResentHistory,

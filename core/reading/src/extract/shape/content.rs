@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::message::first_content;
-use super::{MAX_DEPTH, Reader, vocabulary};
+use super::{MAX_DEPTH, Reader, is_blank, vocabulary};
 use crate::conversation::Role;
 use crate::extract::Reason;
 use crate::json::Json;
@@ -69,7 +69,7 @@ impl Reader<'_> {
     /// Joins the blocks that are speech. Returns whether there were others.
     fn gather<'j>(&mut self, block: &'j Json<'_>, text: &mut Cow<'j, str>, depth: usize) -> bool {
         let mut append = |more: Cow<'j, str>| match () {
-            () if more.trim_start().is_empty() => {}
+            () if is_blank(&more) => {}
             () if text.is_empty() => *text = more,
             () => text.to_mut().extend(["\n", &more]),
         };

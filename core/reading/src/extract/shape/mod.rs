@@ -51,7 +51,7 @@ pub(super) struct Reader<'r> {
 impl Reader<'_> {
     /// Returns whether there was any text, before cleaning.
     fn say(&mut self, role: Role, text: &str, node: &Json<'_>) -> bool {
-        if text.trim_start().is_empty() {
+        if is_blank(text) {
             return false;
         }
         if !self.prefill.is_empty() && role == Role::Assistant {
@@ -80,7 +80,7 @@ impl Reader<'_> {
     }
 
     fn instruct(&mut self, label: &str, prompt: &str) {
-        if prompt.trim_start().is_empty() {
+        if is_blank(prompt) {
             return;
         }
         if self.hash_system {
@@ -133,6 +133,11 @@ impl Reader<'_> {
             _ => self.output(node, None),
         }
     }
+}
+
+/// The first byte nearly always tells: no space starts with one of these.
+fn is_blank(text: &str) -> bool {
+    !matches!(text.as_bytes(), [b'!'..=b'~' | 0xe4.., ..]) && text.trim_start().is_empty()
 }
 
 /// Words, rather than an id, a date or a path.
