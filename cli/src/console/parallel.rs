@@ -4,8 +4,8 @@ use std::io;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-const ITEMS_A_BLOCK: usize = 128;
-const WAITING_BLOCKS: usize = 8;
+const ITEMS_A_BLOCK: usize = 64;
+const WAITING_BLOCKS: usize = 4;
 const MOST_THREADS: usize = 4;
 
 pub fn format_blocks<'a, T: Sync>(

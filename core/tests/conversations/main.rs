@@ -7,6 +7,7 @@ mod people;
 mod previews;
 mod properties;
 mod shapes;
+mod shortcuts;
 mod spans;
 mod support;
 mod variants;

@@ -1,114 +1,6 @@
 // Generated from the Rust types by `cargo xtask package`.
 
 /**
- * A conversation must pass every field that is set, and any one value of a list.
- */
-export type Filter = { 
-/**
- * Words that must all occur, in any letter case, in its messages or ids.
- */
-search: string, 
-/**
- * Ids or names.
- */
-projects: Array<string>, 
-/**
- * End users. The empty string stands for conversations that name none.
- */
-people: Array<string>, tags: Array<string>, 
-/**
- * Some message must lie between `from` and `until`, both inclusive.
- */
-from: number | null, until: number | null, needs_a_look: boolean, };
-
-export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person";
-
-export type Role = "user" | "assistant";
-
-export type Period = { start: number, conversations: number, };
-
-export type Person = { id: string, conversations: number, messages: number, };
-
-export type Summary = { 
-/**
- * Skipped ones included.
- */
-traces: number, skipped_traces: number, conversations: number, messages: number, repeats_removed: number, 
-/**
- * Whole traces, by reason.
- */
-skipped: Tally, 
-/**
- * Pieces of traces, by reason; repeats included.
- */
-removed: Tally, 
-/**
- * Most messages first.
- */
-people: Array<Person>, 
-/**
- * Conversations that name no end user.
- */
-without_person: number, 
-/**
- * Conversations in which several people speak.
- */
-group_chats: number, needs_a_look: number, 
-/**
- * Conversations by the time that they began: evenly spaced, empty periods included.
- */
-timeline: Array<Period>, period_ms: number, };
-
-export type CoreError = { code: ErrorCode, message: Text, };
-
-export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "mismatch" | "cancelled";
-
-/**
- * Where things are in a format that no rule knows, as dotted paths from the trace: `input.turns.0.text`.
- *
- * A negative index counts from the end. Where a trace has nothing at the path of its question, answer or
- * thread, the usual rules apply; where it has nothing at the path of its user, it has no user.
- */
-export type Mapping = { question: string | null, answer: string | null, thread: string | null, 
-/**
- * `auto` is the same as none: the user is looked for where each integration puts it.
- */
-user: string | null, };
-
-export type ReadingOptions = { 
-/**
- * Keeps system and developer messages, once each, as user messages prefixed `[system] ` or `[developer] `.
- */
-include_system: boolean, 
-/**
- * Leaves credentials in the text.
- */
-keep_secrets: boolean, 
-/**
- * Gives every trace with no thread id a conversation of its own.
- */
-no_stitch: boolean, 
-/**
- * Cleaning rules to switch off and kinds of trace to include: any of [`Reason::SWITCHABLE`].
- */
-keep: Array<Reason>, mapping: Mapping, 
-/**
- * For records that name no project.
- */
-project_id: string | null, 
-/**
- * Reads only so many of the oldest traces. 0 is no limit.
- */
-max_traces: number, };
-
-export type Reason = "resent-history" | "system-prompt" | "tool-traffic" | "reasoning" | "recalled-memory" | "wrapper" | "housekeeping" | "attachment" | "secret" | "other-choice" | "cut-off" | "experiment" | "playground" | "evaluator" | "hidden" | "unfinished" | "service" | "duplicate" | "thread-summary" | "no-conversation";
-
-/**
- * How many things were left out for each reason, in the order of [`Reason`].
- */
-export type Tally = Array<[Reason, number]>;
-
-/**
  * How long to keep trying.
  */
 export type Patience = { timeout_ms: number, retries: number, 
@@ -179,25 +71,6 @@ workspace: string | null, api_key: Secret,
  */
 auth_scheme: string | null, patience: Patience, };
 
-export type Problem = { 
-/**
- * A file's name, or a project's.
- */
-source: string, line: number | null, 
-/**
- * The whole sentence, with the source and the line.
- */
-message: Text, };
-
-/**
- * Anything here means that some of the input is missing from the result.
- */
-export type Problems = { count: number, 
-/**
- * The first 100.
- */
-listed: Array<Problem>, };
-
 export type Connection = { url: string, service_id: string, 
 /**
  * Empty where a relay adds it, or for a dry run.
@@ -218,14 +91,6 @@ export type ImportEvent = { "type": "progress" } & Progress | { "type": "batch" 
 export type Progress = { stage: Stage, done: number, total: number | null, };
 
 export type Stage = "reading" | "comparing" | "writing" | "extracting" | "verifying" | "removing";
-
-export type Language = "en" | "zh";
-
-/**
- * A sentence in English and Simplified Chinese. Build one with [`text!`](crate::text!), which does not
- * compile without both.
- */
-export type Text = { en: string, zh: string, };
 
 /**
  * From the traces' ids of end users to the store's.
@@ -353,3 +218,138 @@ export type Skipped = { trace_id: string, reason: Reason, };
  * One thing that was said, of any length.
  */
 export type Said = { role: Role, content: string, };
+
+/**
+ * A conversation must pass every field that is set, and any one value of a list.
+ */
+export type Filter = { 
+/**
+ * Words that must all occur, in any letter case, in its messages or ids.
+ */
+search: string, 
+/**
+ * Ids or names.
+ */
+projects: Array<string>, 
+/**
+ * End users. The empty string stands for conversations that name none.
+ */
+people: Array<string>, tags: Array<string>, 
+/**
+ * Some message must lie between `from` and `until`, both inclusive.
+ */
+from: number | null, until: number | null, needs_a_look: boolean, };
+
+export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person";
+
+export type Role = "user" | "assistant";
+
+export type Period = { start: number, conversations: number, };
+
+export type Person = { id: string, conversations: number, messages: number, };
+
+export type Summary = { 
+/**
+ * Skipped ones included.
+ */
+traces: number, skipped_traces: number, conversations: number, messages: number, repeats_removed: number, 
+/**
+ * Whole traces, by reason.
+ */
+skipped: Tally, 
+/**
+ * Pieces of traces, by reason; repeats included.
+ */
+removed: Tally, 
+/**
+ * Most messages first.
+ */
+people: Array<Person>, 
+/**
+ * Conversations that name no end user.
+ */
+without_person: number, 
+/**
+ * Conversations in which several people speak.
+ */
+group_chats: number, needs_a_look: number, 
+/**
+ * Conversations by the time that they began: evenly spaced, empty periods included.
+ */
+timeline: Array<Period>, period_ms: number, };
+
+export type CoreError = { code: ErrorCode, message: Text, };
+
+export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "mismatch" | "cancelled";
+
+/**
+ * Where things are in a format that no rule knows, as dotted paths from the trace: `input.turns.0.text`.
+ *
+ * A negative index counts from the end. Where a trace has nothing at the path of its question, answer or
+ * thread, the usual rules apply; where it has nothing at the path of its user, it has no user.
+ */
+export type Mapping = { question: string | null, answer: string | null, thread: string | null, 
+/**
+ * `auto` is the same as none: the user is looked for where each integration puts it.
+ */
+user: string | null, };
+
+export type ReadingOptions = { 
+/**
+ * Keeps system and developer messages, once each, as user messages prefixed `[system] ` or `[developer] `.
+ */
+include_system: boolean, 
+/**
+ * Leaves credentials in the text.
+ */
+keep_secrets: boolean, 
+/**
+ * Gives every trace with no thread id a conversation of its own.
+ */
+no_stitch: boolean, 
+/**
+ * Cleaning rules to switch off and kinds of trace to include: any of [`Reason::SWITCHABLE`].
+ */
+keep: Array<Reason>, mapping: Mapping, 
+/**
+ * For records that name no project.
+ */
+project_id: string | null, 
+/**
+ * Reads only so many of the oldest traces. 0 is no limit.
+ */
+max_traces: number, };
+
+export type Reason = "resent-history" | "system-prompt" | "tool-traffic" | "reasoning" | "recalled-memory" | "wrapper" | "housekeeping" | "attachment" | "secret" | "other-choice" | "cut-off" | "experiment" | "playground" | "evaluator" | "hidden" | "unfinished" | "service" | "duplicate" | "thread-summary" | "no-conversation";
+
+/**
+ * How many things were left out for each reason, in the order of [`Reason`].
+ */
+export type Tally = Array<[Reason, number]>;
+
+export type Problem = { 
+/**
+ * A file's name, or a project's.
+ */
+source: string, line: number | null, 
+/**
+ * The whole sentence, with the source and the line.
+ */
+message: Text, };
+
+/**
+ * Anything here means that some of the input is missing from the result.
+ */
+export type Problems = { count: number, 
+/**
+ * The first 100.
+ */
+listed: Array<Problem>, };
+
+export type Language = "en" | "zh";
+
+/**
+ * A sentence in English and Simplified Chinese. Build one with [`text!`](crate::text!), which does not
+ * compile without both.
+ */
+export type Text = { en: string, zh: string, };

@@ -63,6 +63,10 @@ impl<'e> Stitcher<'e> {
     /// The conversation of a trace with these exchanges, which is `fresh` if it continues none. Traces must
     /// come oldest first.
     pub fn place(&mut self, group: usize, first: &'e Exchange, last: &'e Exchange, fresh: usize) -> usize {
+        let may_be_continued = self.any_history || last.replies.is_empty();
+        if self.ends.is_empty() && !may_be_continued {
+            return fresh;
+        }
         self.load(group, first);
         let continued = (0..first.asked.len()).rev().find_map(|at| {
             self.after_whole(first, at)
@@ -75,7 +79,7 @@ impl<'e> Stitcher<'e> {
             self.ends[end].conversation
         });
 
-        if !self.any_history && !last.replies.is_empty() {
+        if !may_be_continued {
             return conversation;
         }
         if !std::ptr::eq(first, last) {
