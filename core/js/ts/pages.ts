@@ -61,20 +61,19 @@ export class Page {
   }
 
   #messages(): Message[] {
-    const messages = new Array<Message>(this.#count());
-    for (let at = 0; at < messages.length; at++) {
+    const messages: Message[] = [];
+    for (let left = this.#count(); left > 0; left--) {
       const role = this.#count() ? "user" : "assistant";
-      messages[at] = { role, content: this.#text(), timestamp: this.#numbers[this.#at++]!, trace: this.#count() };
+      messages.push({ role, content: this.#text(), timestamp: this.#numbers[this.#at++]!, trace: this.#count() });
     }
-    return messages;
+    // A copy has none of the spare room that pushing leaves.
+    return messages.slice();
   }
 
   #list(): string[] {
-    const length = this.#count();
-    if (length === 0) return [];
-    const texts = new Array<string>(length);
-    for (let at = 0; at < length; at++) texts[at] = this.#text();
-    return texts;
+    const texts: string[] = [];
+    for (let left = this.#count(); left > 0; left--) texts.push(this.#text());
+    return texts.length > 0 ? texts.slice() : texts;
   }
 
   #text(): string {
