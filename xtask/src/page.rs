@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -28,13 +28,17 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
     let boot = |name: &str| sh.read_file(format!("web/boot/{name}.ts"));
     let sheets =
         sh.read_dir("web/page/styles")?.into_iter().filter(|path| path.extension() == Some("css".as_ref()));
+    let style = sheets.map(|sheet| sh.read_file(sheet)).collect::<Result<String, _>>()?;
+    let style = minifier::css::minify(&style).map_err(Error::msg)?;
+    let glue = sh.read_file(bound.join("memferry.js"))?;
+    let glue = minifier::js::minify(&glue).map_err(Error::msg)?;
     let head = format!("{}\n    {STYLE_TAG}\n    {GLUE_TAG}", policy_tag("'self'", "'self'", "'self'"));
     let files = [
         ("index.html", replace(&sh.read_file("index.html")?, STYLE_TAG, &head)?.into_bytes()),
-        ("memferry.js", sh.read_binary_file(bound.join("memferry.js"))?),
+        ("memferry.js", glue.to_string().into_bytes()),
         ("memferry.wasm", sh.read_binary_file(bound.join("memferry_bg.wasm"))?),
         ("page.js", boot("page")?.into_bytes()),
-        ("style.css", sheets.map(|sheet| sh.read_file(sheet)).collect::<Result<String, _>>()?.into_bytes()),
+        ("style.css", style.to_string().into_bytes()),
         ("worker.js", format!("{GLUE_IMPORT}{}", boot("worker")?).into_bytes()),
     ];
     for old in sh.read_dir(sh.create_dir(&site)?)? {

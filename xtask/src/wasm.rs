@@ -1,5 +1,6 @@
 //! Turns a `cdylib` crate into a WebAssembly module and its JavaScript glue.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -22,11 +23,14 @@ const FEATURES: [&str; 7] = [
     "--enable-simd",
 ];
 
-/// Inlining and merging functions make the module shorter, but less repetitive and so larger once compressed. The
-/// first kilobyte of memory is the far end of the stack.
-const SHRINKING: [&str; 5] = [
+/// Inlining and the skipped passes make the module shorter, but less repetitive and so larger once compressed.
+/// The first kilobyte of memory is the far end of the stack.
+const SHRINKING: [&str; 8] = [
     "-Oz",
     "--one-caller-inline-max-function-size=8",
+    "--skip-pass=code-pushing",
+    "--skip-pass=dae-optimizing",
+    "--skip-pass=local-cse",
     "--skip-pass=merge-similar-functions",
     "--low-memory-unused",
     "--zero-filled-memory",
@@ -112,7 +116,7 @@ fn shrink(sh: &Shell, wasm: &Path) -> Result<()> {
 
 fn generate(input: &Path, keep_names: bool, glue: Glue, name: &str, out: &Path) -> Result<()> {
     let mut bindgen = Bindgen::new();
-    bindgen
+    let mut output = bindgen
         .input_path(input)
         .out_name(name)
         .web(glue == Glue::Module)?
@@ -122,5 +126,23 @@ fn generate(input: &Path, keep_names: bool, glue: Glue, name: &str, out: &Path) 
         .demangle(keep_names)
         .remove_name_section(!keep_names)
         .remove_producers_section(true)
-        .generate(out)
+        .generate_output()?;
+
+    // An import's name ends in a hash, which does not compress, and is needed only to tell namesakes apart.
+    let imports = &mut output.wasm_mut().imports;
+    let names: Vec<String> = imports.iter().map(|import| import.name.clone()).collect();
+    let shortened = |name: &str| {
+        let is_alone = |stem: &&str| names.iter().filter(|other| unhashed(other) == *stem).count() == 1;
+        Some(unhashed(name)).filter(is_alone).unwrap_or(name).to_owned()
+    };
+    imports.iter_mut().for_each(|import| import.name = shortened(&import.name));
+    output.emit(out)?;
+    let script = out.join(format!("{name}.js"));
+    let glue =
+        names.iter().fold(fs::read_to_string(&script)?, |glue, name| glue.replace(name, &shortened(name)));
+    Ok(fs::write(script, glue)?)
+}
+
+fn unhashed(import: &str) -> &str {
+    import.rsplit_once('_').filter(|(_, hash)| hash.len() == 16).map_or(import, |(stem, _)| stem)
 }
