@@ -53,6 +53,7 @@ pub async fn within<T>(
 }
 
 /// Reads a whole reply, refusing one that no real answer of `service` is as long as.
+#[crate::boxed(?Send)]
 pub async fn read_body(mut body: ByteStream, most_bytes: usize, service: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some(chunk) = body.try_next().await? {

@@ -147,6 +147,7 @@ impl Checkpoint {
     }
 
     /// Entries count only once the journal has them.
+    #[crate::boxed(?Send)]
     pub(crate) async fn record(&self, entries: Vec<Entry>) -> Result<()> {
         if entries.is_empty() {
             return Ok(());

@@ -16,6 +16,7 @@ const ALL_TIMES: (Millis, Millis) = (0, 1 << 42);
 
 impl Transfer {
     /// How many rows the scope holds. The Gateway also answers 0 when its database fails, so 0 is asked twice.
+    #[crate::boxed(?Send)]
     pub(super) async fn count(&self, scope: &Scope) -> Result<usize> {
         let query = Query { limit: 1, ..Query::default() };
         match self.store.query(scope, &query).await?.total {
@@ -89,7 +90,7 @@ impl Transfer {
         &self,
         scope: &Scope,
         query: &Query,
-        keep: &impl Fn(Row) -> T,
+        keep: &dyn Fn(Row) -> T,
     ) -> Result<Vec<T>> {
         let (mut rows, mut spans) = (Vec::new(), vec![query.window.unwrap_or(ALL_TIMES)]);
         while let Some((from, to)) = spans.pop() {
@@ -107,6 +108,7 @@ impl Transfer {
         Ok(rows)
     }
 
+    #[crate::boxed(?Send)]
     async fn first_page(&self, scope: &Scope, query: &Query) -> Result<Page> {
         let query = Query { limit: self.store.traits().page_rows, ..query.clone() };
         self.monitor.unless_cancelled(self.store.query(scope, &query)).await
@@ -118,7 +120,7 @@ impl Transfer {
         scope: &Scope,
         query: &Query,
         first: Page,
-        keep: &impl Fn(Row) -> T,
+        keep: &dyn Fn(Row) -> T,
     ) -> Result<Vec<T>> {
         let mut first = Some(first);
         let (mut rows, mut seen) = (Vec::new(), HashSet::new());

@@ -60,6 +60,7 @@ impl Run<'_> {
     }
 
     /// Returns once reading back has found every message of these conversations. Each must come whole, in one chunk.
+    #[crate::boxed(?Send)]
     pub async fn feed(&mut self, parcels: &[Parcel<'_>]) -> Result<()> {
         let transfer = self.transfer;
         let mut groups = transfer.group(parcels)?;

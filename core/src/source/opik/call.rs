@@ -64,6 +64,7 @@ impl Client {
     }
 
     /// The whole body of a successful reply.
+    #[crate::boxed(?Send)]
     pub(super) async fn call(&self, request: Request) -> Result<Vec<u8>> {
         let mut tries = Tries::default();
         loop {
@@ -80,6 +81,7 @@ impl Client {
         }
     }
 
+    #[crate::boxed(?Send)]
     pub(super) async fn attempt(&self, request: Request) -> Result<Response, Failure> {
         let response = self.in_time(self.host.http.send(request)).await?;
         let status = response.status;
@@ -103,6 +105,7 @@ impl Client {
     }
 
     /// Returns once it is worth trying again, or fails if it is not.
+    #[crate::boxed(?Send)]
     pub(super) async fn wait_out(&self, failure: Failure, tries: &mut Tries) -> Result<()> {
         let may_retry = tries.retries < self.patience.retries;
         let millis = match failure {

@@ -74,7 +74,13 @@ impl Streamer {
     }
 
     /// Gives every row once, or fails.
-    pub async fn stretch(&mut self, listing: &Listing, stretch: &Stretch, each: Each<'_>) -> Result<()> {
+    #[crate::boxed(?Send)]
+    pub async fn stretch<'a>(
+        &mut self,
+        listing: &Listing,
+        stretch: &'a Stretch,
+        each: Each<'a>,
+    ) -> Result<()> {
         let mut cursor = Cursor { stretch, last: stretch.after.clone(), counted: 0 };
         let mut tries = Tries::default();
         while stretch.count > 0 && !stretch.until.as_ref().is_some_and(|until| cursor.has_passed(until)) {
