@@ -14,9 +14,8 @@ const CRATES: [&str; 3] = ["memferry-reading", "memferry-core", "memferry"];
 const PAGE_BUDGET: usize = 1_000_000;
 const SINGLE_FILE_BUDGET: usize = 4_000_000;
 const PACKAGE_WASM_BUDGET: usize = 350_000;
-/// These two miss their budgets. A ceiling only keeps them from growing unnoticed.
-const PAGE_CEILING: usize = 1_650_000;
-const IMPORT_WASM_CEILING: usize = 650_000;
+/// This one misses its budget. A ceiling only keeps it from growing unnoticed.
+const IMPORT_WASM_CEILING: usize = 460_000;
 
 pub fn all(sh: &Shell) -> Result<()> {
     sh.remove_path(paths::dist())?;
@@ -48,7 +47,7 @@ pub fn check_sizes(sh: &Shell) -> Result<()> {
         compressed(&cmd!(sh, "tar -xzOf {tarball} package/generated/{name}_bg.wasm").output()?.stdout)
     };
     let sizes = [
-        ("the page, gzipped", site.sum::<Result<usize>>()?, PAGE_BUDGET, Some(PAGE_CEILING)),
+        ("the page, gzipped", site.sum::<Result<usize>>()?, PAGE_BUDGET, None),
         ("memferry.html", sh.read_binary_file(dist.join("memferry.html"))?.len(), SINGLE_FILE_BUDGET, None),
         ("the package's wasm for previews, gzipped", module("preview")?, PACKAGE_WASM_BUDGET, None),
         (
