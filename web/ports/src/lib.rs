@@ -7,6 +7,7 @@ mod fetch;
 mod relay;
 mod stream;
 mod timers;
+mod turns;
 
 use std::rc::Rc;
 
@@ -16,6 +17,7 @@ use memferry_core::ports::Host;
 pub use relay::{Relay, RelayConfig};
 pub use stream::byte_stream;
 pub use timers::Timers;
+pub use turns::give_way;
 
 /// A host that calls services directly.
 pub fn host() -> Host {

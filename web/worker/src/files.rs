@@ -12,6 +12,7 @@ use futures::future::LocalBoxFuture;
 use js_sys::{Array, Uint8Array};
 use memferry_core::ports::{Folder, Output};
 use memferry_core::{Result, error};
+use memferry_web_ports::give_way;
 use serde::Serialize;
 use wasm_bindgen::UnwrapThrowExt;
 use wasm_bindgen_futures::JsFuture;
@@ -19,7 +20,6 @@ use web_sys::Blob;
 
 use crate::outbox;
 use crate::storage::encode_into;
-use crate::turns::give_way;
 
 const PART_BYTES: usize = 4 << 20;
 

@@ -14,7 +14,6 @@ mod save;
 mod services;
 mod storage;
 mod tasks;
-mod turns;
 mod works;
 
 use std::rc::Rc;

@@ -13,14 +13,13 @@ use memferry_core::Result;
 use memferry_core::order::Order as _;
 use memferry_core::ports::Clock;
 use memferry_core::store::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
-use memferry_web_ports::Timers;
+use memferry_web_ports::{Timers, give_way};
 
 use self::cache::Cache;
 use self::catalog::Catalog;
 use self::segment::{Body, Head, RowId, Segment};
 use super::database::{Change, Database, Key, Keys, Table, to_bytes};
 use super::encoding::{decode, encode};
-use crate::turns::give_way;
 
 const ADDRESS: &str = "this browser";
 const SEGMENTS: &str = "segment";

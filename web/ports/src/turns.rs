@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use memferry_core::ports::Clock;
 use memferry_core::time::Millis;
-use memferry_web_ports::Timers;
+
+use crate::Timers;
 
 /// Short enough that scrolling keeps up, and long enough that the timer's 4 ms cost little.
 const TURN_MS: Millis = 80;
