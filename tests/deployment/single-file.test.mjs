@@ -42,7 +42,9 @@ for (const [name, launchOptions] of Object.entries(BROWSERS)) {
     const folder = await mkdtemp(path.join(tmpdir(), "memferry 单文件 "));
     const [html, traces, downloads] = ["memferry.html", "traces.jsonl", "downloads"].map((each) => path.join(folder, each));
     await copyFile(path.join(dist, "memferry.html"), html);
-    await writeFile(traces, jsonl("traces.jsonl", threads(3)).buffer);
+    // Large enough to be read as a stream.
+    const padded = threads(3).map((trace) => Object.assign(trace, { metadata: { notes: "长".repeat(700_000) } }));
+    await writeFile(traces, jsonl("traces.jsonl", padded).buffer);
     await mkdir(downloads);
     const browser = await puppeteer.launch({ defaultViewport: { width: 1360, height: 860 }, ...launchOptions(downloads) });
     t.after(async () => {
