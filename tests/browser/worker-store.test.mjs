@@ -113,10 +113,11 @@ for (const [what, file, all] of [
 
   test(`a full storage fails an import of ${what}, loses nothing, and lets it resume`, async (t) => {
     const { context, tab, url } = await profile(t);
-    const only = await tab();
-    const devtools = await context.newCDPSession(only.page);
+    // Chromium remembers how much room it found, so the quota is set before the database opens.
+    const devtools = await context.newCDPSession(await context.newPage());
     const { origin } = new URL(url);
     await devtools.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: 1_500_000 });
+    const only = await tab();
     await only.load(file());
     const id = await only.call("Import", {});
     assert.match((await only.ended(id)).task.error.message.en, /storage is full/);

@@ -31,7 +31,8 @@ const textOf = (page, selector) => page.locator(selector).map((element) => eleme
 async function downloaded(folder, signal) {
   for (;;) {
     const names = await readdir(folder);
-    const text = names.length === 1 && names[0].endsWith(".jsonl") && (await readFile(path.join(folder, names[0]), "utf8"));
+    // Firefox writes under a passing name first.
+    const text = names.join() === "conversations.jsonl" && (await readFile(path.join(folder, names[0]), "utf8"));
     if (text) return text;
     await setTimeout(100, null, { signal });
   }
