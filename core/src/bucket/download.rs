@@ -1,5 +1,7 @@
-//! Reads one version of an object, carrying on from the same byte when the connection breaks.
+//! Reads one version of an object, several parts at once, carrying on from the same byte when the connection breaks.
 
+use std::future::ready;
+use std::iter::successors;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -12,6 +14,9 @@ use super::refusal::{self, Failure};
 use crate::ports::{ByteStream, Input, Response};
 use crate::{Result, error, net};
 
+const PART_BYTES: u64 = 8 << 20;
+const PARTS_IN_FLIGHT: usize = 4;
+
 /// An object as it was when opened. Every read gives those bytes or fails.
 #[derive(Clone)]
 pub struct Object {
@@ -19,6 +24,8 @@ pub struct Object {
     location: Location,
     name: String,
     size: u64,
+    /// All of it, if the server ignores ranges.
+    part_bytes: u64,
     pub(super) etag: String,
 }
 
@@ -27,20 +34,34 @@ impl Object {
     #[crate::boxed(?Send)]
     pub(super) async fn open(client: &Rc<Client>, location: Location) -> Result<Self, Failure> {
         let call = Call { headers: vec![("range", "bytes=0-0".to_owned())], ..Call::new("GET", &location) };
+        let mut part_bytes = PART_BYTES;
         let (size, etag) = match client.stream(&call).await {
             Ok(response) => {
                 let (_, size) = extent(&response).ok_or_else(|| refusal::header_missing(client))?;
+                if response.status != 206 {
+                    part_bytes = size.max(1);
+                }
                 (size, response.header("etag").ok_or_else(|| refusal::header_missing(client))?.to_owned())
             }
             // An empty object has no first byte.
             Err(failure) if failure.code == "InvalidRange" => (0, String::new()),
             Err(failure) => return Err(failure),
         };
-        Ok(Self { client: client.clone(), name: location.to_string(), location, size, etag })
+        Ok(Self { client: client.clone(), name: location.to_string(), location, size, part_bytes, etag })
     }
 
-    async fn request_from(&self, offset: u64) -> Result<ByteStream> {
-        let headers = vec![("range", format!("bytes={offset}-")), ("if-match", self.etag.clone())];
+    fn part_from(&self, offset: u64) -> ByteStream {
+        let end = offset.saturating_add(self.part_bytes).min(self.size);
+        let download = Download { object: self.clone(), offset, end, body: None };
+        let chunks = stream::try_unfold(download, |mut download| async move {
+            Ok(download.next().await?.map(|chunk| (chunk, download)))
+        });
+        chunks.boxed_local()
+    }
+
+    async fn request(&self, offset: u64, end: u64) -> Result<ByteStream> {
+        let last = if end < self.size { (end - 1).to_string() } else { String::new() };
+        let headers = vec![("range", format!("bytes={offset}-{last}")), ("if-match", self.etag.clone())];
         let response = match self.client.stream(&Call { headers, ..Call::new("GET", &self.location) }).await {
             Err(failure) if matches!(failure.code.as_str(), "NoSuchKey" | "InvalidRange") => {
                 return Err(refusal::changed(&self.location));
@@ -78,17 +99,29 @@ impl Input for Object {
     }
 
     async fn read_from(&self, offset: u64) -> Result<ByteStream> {
-        let download = Download { object: self.clone(), offset, body: None };
-        let chunks = stream::try_unfold(download, |mut download| async move {
-            Ok(download.next().await?.map(|chunk| (chunk, download)))
-        });
-        Ok(chunks.boxed_local())
+        // The first part comes alone and as it arrives, for those who want only the start.
+        let (object, second) = (self.clone(), offset.saturating_add(self.part_bytes));
+        let starts = successors(Some(second), move |start| Some(start + PART_BYTES));
+        let size = self.size;
+        let parts = stream::iter(starts.take_while(move |start| *start < size))
+            .map(move |start| object.part_from(start).collect::<Vec<_>>())
+            .buffered(PARTS_IN_FLIGHT);
+        // No later part may follow a failure, as if nothing were missing.
+        let until_failure = |has_failed: &mut bool, chunk: Result<Bytes>| {
+            ready((!std::mem::replace(has_failed, chunk.is_err())).then_some(chunk))
+        };
+        Ok(self
+            .part_from(offset)
+            .chain(parts.flat_map(stream::iter))
+            .scan(false, until_failure)
+            .boxed_local())
     }
 }
 
 struct Download {
     object: Object,
     offset: u64,
+    end: u64,
     body: Option<ByteStream>,
 }
 
@@ -97,12 +130,13 @@ impl Download {
     async fn next(&mut self) -> Result<Option<Bytes>> {
         let Object { client, name, size, .. } = &self.object;
         let mut retries = 0;
-        while self.offset < *size {
+        while self.offset < self.end {
             let mut body = match self.body.take() {
                 Some(body) => body,
-                None => self.object.request_from(self.offset).await?,
+                None => self.object.request(self.offset, self.end).await?,
             };
-            if let Ok(Some(chunk)) = client.within(client.patience.timeout_ms, body.try_next()).await {
+            if let Ok(Some(mut chunk)) = client.within(client.patience.timeout_ms, body.try_next()).await {
+                chunk.truncate(usize::try_from(self.end - self.offset).unwrap_or(usize::MAX));
                 self.offset += chunk.len() as u64;
                 self.body = Some(body);
                 return Ok(Some(chunk));

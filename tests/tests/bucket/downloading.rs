@@ -1,4 +1,4 @@
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt};
 use memferry_core::ErrorCode;
 use memferry_core::ports::Input;
 
@@ -17,6 +17,20 @@ async fn a_broken_download_carries_on_from_the_same_byte() {
 
     assert_eq!(read_from(&object, 10).await.unwrap(), content.slice(10..));
     assert_eq!(cloud.log.borrow().last().unwrap(), "GET bytes=40017-");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_large_object_comes_in_parts_at_once_and_stops_at_one_that_fails() {
+    let (cloud, content) = (Cloud::new(), noise((24 << 20) + 5));
+    cloud.put("a", content.clone());
+    let object = cloud.bucket("a").open().await.unwrap();
+    cloud.fault("GET bytes=8388611-", 1, Fault::CutAfter(5_000));
+    assert!(read_from(&object, 3).await.unwrap() == content.slice(3..));
+    assert_eq!(cloud.most_in_flight.get(), 3);
+
+    cloud.fault("GET bytes=8388608-", 1, refusal(403, "AccessDenied"));
+    let chunks: Vec<_> = object.read_from(0).await.unwrap().collect().await;
+    assert!(chunks.last().unwrap().is_err());
 }
 
 #[tokio::test(start_paused = true)]
