@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import path from "node:path";
 import { test } from "node:test";
 import { MEMORIES, jsonl, threads, turn } from "./support/fixtures.mjs";
@@ -17,8 +18,10 @@ const undo = async (tab, task, sessions = null) => {
   await tab.call("PlanUndo", { task, sessions });
   return (await tab.call("Undo", { task, memories: false })).rows;
 };
+// The browser compresses what it stores, and these must be able to fill a quota.
+const noise = (n) => createHash("sha512").update(String(n)).digest("base64");
 const manyMemories = (count) =>
-  jsonl("many.jsonl", Array.from({ length: count }, (_, n) => ({ strategy_type: "semantic", content: `Fact ${n}.`, actor_id: "ana" })));
+  jsonl("many.jsonl", Array.from({ length: count }, (_, n) => ({ strategy_type: "semantic", content: `Fact ${n}: ${noise(n)}`, actor_id: "ana" })));
 
 test("this browser passes the conformance suite", async (t) => {
   const host = await serveFolder(path.join(target, "conformance"));
@@ -113,7 +116,6 @@ for (const [what, file, all] of [
 
   test(`a full storage fails an import of ${what}, loses nothing, and lets it resume`, async (t) => {
     const { context, tab, url } = await profile(t);
-    // Chromium remembers how much room it found, so the quota is set before the database opens.
     const devtools = await context.newCDPSession(await context.newPage());
     const { origin } = new URL(url);
     await devtools.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: 1_500_000 });
