@@ -12,7 +12,6 @@
 
 mod address;
 pub mod bucket;
-pub mod decode;
 mod digest;
 pub mod memory;
 pub mod net;
@@ -23,11 +22,8 @@ pub mod store;
 pub mod task;
 pub mod transfer;
 
-// An `async fn` is compiled again in each crate that awaits it. This marks the large ones that both the core's own
-// trait objects and a host reach, so that the WebAssembly holds them once.
-use async_recursion::async_recursion as boxed;
 pub use memferry_reading::{
-    Error, ErrorCode, ErrorParts, Language, Result, Text, conversation, error, extract, json, lanes, number,
-    order, ports, text, time,
+    Error, ErrorCode, ErrorParts, Language, Result, Setting, Text, conversation, error, extract, json, lanes,
+    ports, text, time,
 };
 pub use secret::Secret;

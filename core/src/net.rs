@@ -29,10 +29,70 @@ impl Default for Patience {
     }
 }
 
-/// Sleeps before retry number `attempt`, counted from 0: exponential, with jitter.
+/// What a failure says about trying again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retry {
+    Never,
+    /// It may pass, as a dropped connection does.
+    AfterBackOff,
+    /// The service has stated how many milliseconds to wait.
+    After(u64),
+}
+
+/// The patience that one request has left.
+#[derive(Clone, Copy, Debug)]
+pub struct Tries {
+    patience: Patience,
+    retries: u32,
+    waited_ms: u64,
+}
+
+impl Tries {
+    pub fn new(patience: Patience) -> Self {
+        Self { patience, retries: 0, waited_ms: 0 }
+    }
+
+    /// How long to wait before the next try, or `None` if there is to be none.
+    pub fn next_wait(&mut self, retry: Retry, clock: &dyn Clock) -> Option<u64> {
+        match retry {
+            Retry::After(millis) if self.waited_ms.saturating_add(millis) <= self.patience.max_wait_ms => {
+                self.waited_ms += millis;
+                Some(millis)
+            }
+            Retry::After(_) | Retry::AfterBackOff if self.retries < self.patience.retries => {
+                self.retries += 1;
+                Some(back_off_ms(clock, self.retries - 1))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Repeats `attempt` until it succeeds or patience runs out. It is only for requests that are safe to repeat.
+pub async fn retry<T, E>(
+    clock: &dyn Clock,
+    patience: Patience,
+    mut attempt: impl AsyncFnMut() -> Result<T, E>,
+    classify: impl Fn(&E) -> Retry,
+) -> Result<T, E> {
+    let mut tries = Tries::new(patience);
+    loop {
+        let outcome = attempt().await;
+        match outcome.as_ref().err().and_then(|failure| tries.next_wait(classify(failure), clock)) {
+            Some(millis) => clock.sleep(millis).await,
+            None => return outcome,
+        }
+    }
+}
+
+/// The wait before retry number `attempt`, counted from 0: exponential, with jitter.
+pub fn back_off_ms(clock: &dyn Clock, attempt: u32) -> u64 {
+    let least = (FIRST_BACKOFF_MS << attempt.min(16)).min(LONGEST_BACKOFF_MS);
+    least + clock.random() % (least / 2)
+}
+
 pub async fn back_off(clock: &dyn Clock, attempt: u32) {
-    let ceiling = (FIRST_BACKOFF_MS << attempt.min(16)).min(LONGEST_BACKOFF_MS);
-    clock.sleep(ceiling + clock.random() % (ceiling / 2)).await;
+    clock.sleep(back_off_ms(clock, attempt)).await;
 }
 
 /// Abandons `work` if `service` has not answered in time.
@@ -53,7 +113,6 @@ pub async fn within<T>(
 }
 
 /// Reads a whole reply, refusing one that no real answer of `service` is as long as.
-#[crate::boxed(?Send)]
 pub async fn read_body(mut body: ByteStream, most_bytes: usize, service: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some(chunk) = body.try_next().await? {

@@ -1,6 +1,5 @@
 //! JSON in and out.
 
-use memferry_core::decode::{self, Mismatch};
 use memferry_core::{Error, Result, error};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -8,10 +7,10 @@ use wasm_bindgen::JsValue;
 
 /// Unknown fields are refused, so a misspelt `dry_run` is not a real run.
 pub fn read<T: DeserializeOwned>(json: &str) -> Result<T> {
-    decode::strictly(json).map_err(refusal)
+    serde_json::from_str(json).map_err(refusal)
 }
 
-fn refusal(cause: Mismatch) -> Error {
+fn refusal(cause: serde_json::Error) -> Error {
     error!(
         Usage,
         "An argument has the wrong form ({cause}); check it against the package's types.",

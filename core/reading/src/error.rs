@@ -66,13 +66,6 @@ impl Error {
     pub fn into_message(self) -> Text {
         self.0.message
     }
-
-    #[doc(hidden)]
-    #[cold]
-    #[inline(never)]
-    pub fn format(code: ErrorCode, en: fmt::Arguments<'_>, zh: fmt::Arguments<'_>) -> Self {
-        Self::new(code, Text::format(en, zh))
-    }
 }
 
 impl Deref for Error {
@@ -95,6 +88,6 @@ impl std::error::Error for Error {}
 #[macro_export]
 macro_rules! error {
     ($code:ident, $en:literal, $zh:literal $(,)?) => {
-        $crate::Error::format($crate::ErrorCode::$code, format_args!($en), format_args!($zh))
+        $crate::Error::new($crate::ErrorCode::$code, $crate::text!($en, $zh))
     };
 }

@@ -9,12 +9,12 @@ pub mod extract;
 mod index;
 pub mod json;
 pub mod lanes;
-pub mod number;
-pub mod order;
 pub mod ports;
+mod setting;
 pub mod source;
 mod text;
 pub mod time;
 
 pub use error::{Error, ErrorCode, ErrorParts, Result};
+pub use setting::Setting;
 pub use text::{Language, Text};

@@ -29,13 +29,6 @@ impl Text {
             Language::Zh => &self.zh,
         }
     }
-
-    // Out of line, since every message in the wasm would otherwise carry its own copy.
-    #[doc(hidden)]
-    #[inline(never)]
-    pub fn format(en: fmt::Arguments<'_>, zh: fmt::Arguments<'_>) -> Self {
-        Self { en: fmt::format(en), zh: fmt::format(zh) }
-    }
 }
 
 impl fmt::Display for Text {
@@ -44,10 +37,13 @@ impl fmt::Display for Text {
     }
 }
 
-/// Formats a [`Text`]: `text!("Line {line} is empty.", "第 {line} 行为空。")`.
+/// Formats a [`Text`]: `text!("Line {line} is empty.", "第 {line} 行为空。")`. It can name any
+/// [`Setting`](crate::Setting) without importing it.
 #[macro_export]
 macro_rules! text {
-    ($en:literal, $zh:literal $(,)?) => {
-        $crate::Text::format(format_args!($en), format_args!($zh))
-    };
+    ($en:literal, $zh:literal $(,)?) => {{
+        #[allow(unused_imports)]
+        use $crate::Setting::*;
+        $crate::Text { en: format!($en), zh: format!($zh) }
+    }};
 }

@@ -72,7 +72,6 @@ impl Client {
     }
 
     /// Sends once. Anything but a 2xx is a failure.
-    #[crate::boxed(?Send)]
     pub async fn send(&self, call: &Call<'_>) -> Result<Response, Failure> {
         let request = Request {
             method: call.method,

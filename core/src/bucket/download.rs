@@ -31,7 +31,6 @@ pub struct Object {
 
 impl Object {
     /// Asks for the first byte rather than for `HEAD`, whose errors have no body to give their cause.
-    #[crate::boxed(?Send)]
     pub(super) async fn open(client: &Rc<Client>, location: Location) -> Result<Self, Failure> {
         let call = Call { headers: vec![("range", "bytes=0-0".to_owned())], ..Call::new("GET", &location) };
         let mut part_bytes = PART_BYTES;

@@ -10,7 +10,6 @@ use super::backup::LineHash;
 use super::limits::within_limits;
 use super::read::{Entry, Item, Sink};
 use super::{Failures, Filter, Record, STRATEGY_TYPES, Source};
-use crate::order::Gather;
 use crate::ports::Output;
 use crate::task::Monitor;
 use crate::{Result, Text, text};
@@ -89,8 +88,8 @@ impl Survey<'_> {
         let coverage = source.read(filter, monitor, self).await?;
         let mut preview = Preview {
             filtered_out: coverage.filtered_out,
-            strategy_types: self.strategy_types.drain().gather(),
-            people: self.people.drain().gather(),
+            strategy_types: self.strategy_types.drain().collect(),
+            people: self.people.drain().collect(),
             notes: coverage.notes,
             digest: self.hash.take().map(LineHash::hex).unwrap_or_default(),
             ..std::mem::take(&mut self.preview)

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::MemoryStore;
-use crate::order::Gather;
 use crate::store::{Destination, MemoryCore, Scope, Store};
 use crate::task::Checkpoint;
 
@@ -56,7 +57,7 @@ impl Site {
         let wanted = |scope: &&Scope| users.is_empty() || users.contains(&scope.user_id);
         let known = self.known.iter().filter(wanted).map(|known| Scope { task_id: None, ..known.clone() });
         if !self.is_memory_core() {
-            return known.distinct();
+            return known.sorted().dedup().collect::<Vec<_>>();
         }
         let home = Scope { task_id: None, ..self.scope.normalized() };
         let any_agent = self.scope.agent_id.trim().is_empty();
@@ -65,6 +66,6 @@ impl Site {
         if users.is_empty() && (scopes.is_empty() || !self.scope.user_id.trim().is_empty()) {
             scopes.push(home);
         }
-        scopes.into_iter().distinct()
+        scopes.into_iter().sorted().dedup().collect()
     }
 }

@@ -7,7 +7,6 @@ use super::incremental::{Nightly, Watermark};
 use super::{Glimpses, Loaded};
 use crate::conversation::{Collector, Options};
 use crate::json::Json;
-use crate::order::Order;
 use crate::source::opik::{Client, Index, Project, Streamer, span_place};
 use crate::source::{Place, Record, RecordKind};
 use crate::task::{Monitor, Stage};
@@ -155,7 +154,7 @@ async fn read_oldest(
     }
     let mut all: Vec<_> =
         indexes.iter().flat_map(|index| &index.briefs).map(|brief| (brief.start, &brief.id)).collect();
-    all.order();
+    all.sort();
     let chosen: HashSet<&String> =
         all.iter().take(most.try_into().unwrap_or(usize::MAX)).map(|(_, id)| *id).collect();
     intake.expected = chosen.len() as u64;

@@ -11,7 +11,6 @@ use futures::lock::{Mutex, OwnedMutexGuard};
 use super::entry::{self, Entry, PlaceId};
 use super::ledger::Ledger;
 use super::{Task, TaskState};
-use crate::order::Order;
 use crate::ports::{Journal, Witness};
 use crate::store::{Destination, Scope};
 use crate::{Result, error};
@@ -59,7 +58,7 @@ impl Checkpoint {
     /// Newest first.
     pub fn tasks(&self) -> Vec<Task> {
         let mut tasks: Vec<_> = self.ledger().tasks.iter().rev().cloned().collect();
-        tasks.order_by_key(|task| Reverse(task.created_at));
+        tasks.sort_by_key(|task| Reverse(task.created_at));
         tasks
     }
 
@@ -147,7 +146,6 @@ impl Checkpoint {
     }
 
     /// Entries count only once the journal has them.
-    #[crate::boxed(?Send)]
     pub(crate) async fn record(&self, entries: Vec<Entry>) -> Result<()> {
         if entries.is_empty() {
             return Ok(());

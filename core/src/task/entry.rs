@@ -3,11 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Task;
-use crate::json::Json;
 use crate::ports::Journal;
 use crate::store::{Destination, Scope};
 use crate::time::Millis;
-use crate::{Result, decode, error};
+use crate::{Result, error};
 
 const VERSION: u32 = 1;
 /// Starts every entry. Inside a JSON string its quotes would be escaped, so it also finds an entry that was
@@ -121,7 +120,8 @@ pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) ->
             let version =
                 line[start + MARK.len()..].split_once(',').and_then(|(digits, _)| digits.parse().ok());
             refuse_newer(version.unwrap_or(VERSION))?;
-            let parsed = Json::parse_start(&line[start..]).and_then(|json| decode::from_json(&json).ok());
+            let parsed =
+                serde_json::Deserializer::from_str(&line[start..]).into_iter().next().and_then(Result::ok);
             ends_whole = parsed.map(|Line { entry, .. }| apply(entry)).is_some();
         }
         if !any_entry {

@@ -6,11 +6,12 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::NAMED_BY_CONTENT;
 use super::rows::Stored;
 use super::survey::Item;
 use crate::conversation::{Message, Role};
-use crate::order::Gather;
 use crate::time::Millis;
 
 /// Text this long is a piece of a split message.
@@ -20,7 +21,7 @@ const REPAIR_MS: Millis = 100;
 
 /// For each message, the index of its row. `rows` are in the order in which they were said.
 pub(super) fn align(item: &Item<'_>, rows: &[&Stored], now: Millis) -> Vec<Option<usize>> {
-    let free = rows.iter().enumerate().map(|(index, row)| (row.key, row.said_at, index)).gather();
+    let free = rows.iter().enumerate().map(|(index, row)| (row.key, row.said_at, index)).collect();
     let mut pairing =
         Pairing { messages: item.messages, keys: &item.keys, rows, free, held: vec![None; item.keys.len()] };
     pairing.pair_within(|_| 0);
@@ -116,13 +117,13 @@ impl Pairing<'_> {
     /// The original importer gives one time to traces that began in the same millisecond, so there a row that
     /// looks like a copy is another saying.
     fn pair_crowded(&mut self, slack: &[Millis]) {
-        let taken = self.held.iter().flatten().copied().distinct();
+        let taken = self.held.iter().flatten().copied().sorted().dedup().collect::<Vec<_>>();
         let copies = self
             .rows
             .iter()
             .enumerate()
             .filter(|(index, row)| row.owner.is_none() && taken.binary_search(index).is_err());
-        let mut copies: BTreeSet<_> = copies.map(|(index, row)| (row.key, row.said_at, index)).gather();
+        let mut copies: BTreeSet<_> = copies.map(|(index, row)| (row.key, row.said_at, index)).collect();
         for index in self.unpaired() {
             let (key, time) = (self.keys[index], self.messages[index].timestamp);
             let copy = copies.range((key, time - slack[index], 0)..(key, time, 0)).next().copied();

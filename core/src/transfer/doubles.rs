@@ -2,7 +2,6 @@
 //! an import on another machine may write the same row.
 
 use super::rows::Stored;
-use crate::order::Order;
 
 /// A row of ours that another row repeats.
 pub(super) struct Double {
@@ -14,7 +13,7 @@ pub(super) struct Double {
 
 /// Of rows with the same session, text and time, one that is not ours is kept, or else the one that was answered for.
 pub(super) fn take_out(rows: &mut Vec<&Stored>) -> Vec<Double> {
-    rows.order_by_key(|row| (row.said_at, row.key, row.owner.is_some(), row.unanswered));
+    rows.sort_by_key(|row| (row.said_at, row.key, row.owner.is_some(), row.unanswered));
     let mut doubles = Vec::new();
     rows.dedup_by(|copy, kept| {
         let is_same = (copy.said_at, copy.key, &copy.session) == (kept.said_at, kept.key, &kept.session);

@@ -9,7 +9,6 @@ use super::rows::Stored;
 use super::survey::{Group, Item, Shelf};
 use crate::conversation::{Role, session_id};
 use crate::digest;
-use crate::order::Gather;
 use crate::task::{Ledger, PlaceId};
 use crate::time::Millis;
 
@@ -61,7 +60,7 @@ pub(super) fn find_sessions(group: &mut Group<'_>, ledger: &Ledger, stitch: bool
     for item in items.iter_mut() {
         let (stems, remembered) = (stems(item), remembered(item, ledger, *place));
         let stems = stems.iter().map(String::as_str).chain(remembered);
-        item.sessions = stems.flat_map(|stem| sessions_of(stem, item, shelf)).gather();
+        item.sessions = stems.flat_map(|stem| sessions_of(stem, item, shelf)).collect();
     }
     let is_stray = |item: &Item<'_>| stitch && item.sessions.is_empty() && history_length(item) > 0;
     if !items.iter().any(is_stray) {
@@ -70,7 +69,7 @@ pub(super) fn find_sessions(group: &mut Group<'_>, ledger: &Ledger, stitch: bool
     let mut strangers = Strangers::new(shelf, items);
     for item in items.iter_mut().filter(|item| is_stray(item)) {
         if let Some(id) = strangers.adopt(item) {
-            item.sessions = sessions_of(naming::stem(id), item, shelf).into_iter().gather();
+            item.sessions = sessions_of(naming::stem(id), item, shelf).into_iter().collect();
         }
     }
 }
@@ -78,7 +77,7 @@ pub(super) fn find_sessions(group: &mut Group<'_>, ledger: &Ledger, stitch: bool
 /// The stems under which the checkpoint says that its traces went.
 fn remembered<'l>(item: &Item<'_>, ledger: &'l Ledger, place: PlaceId) -> BTreeSet<&'l str> {
     let traces = item.conversation.trace_ids.iter().filter(|_| item.is_threadless());
-    traces.filter_map(|trace| ledger.session_of_trace(place, trace)).map(naming::stem).gather()
+    traces.filter_map(|trace| ledger.session_of_trace(place, trace)).map(naming::stem).collect()
 }
 
 fn sessions_of(stem: &str, item: &Item<'_>, shelf: &Shelf) -> Vec<Rc<str>> {

@@ -9,12 +9,13 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::pace::Layers;
 use super::step::Step;
 use super::write::Lane;
 use super::{Run, Transfer};
 use crate::conversation::Role;
-use crate::order::Gather;
 use crate::store::{Batch, FULL_THRESHOLD, NewRow, Query, Row, Scope};
 use crate::task::{Change, Entry, Nudging, PlaceId};
 use crate::time::Millis;
@@ -67,7 +68,11 @@ impl Run<'_> {
             };
             let left_behind = if are_all_ours { Vec::new() } else { transfer.nudges_in(&scope).await? };
             let left_behind = left_behind.into_iter().map(|row| row.session_id);
-            let ids = left_behind.chain(recorded.iter().map(|(_, id)| id.clone())).distinct();
+            let ids = left_behind
+                .chain(recorded.iter().map(|(_, id)| id.clone()))
+                .sorted()
+                .dedup()
+                .collect::<Vec<_>>();
             if ids.is_empty() {
                 continue;
             }

@@ -52,7 +52,6 @@ impl Pacer {
         self.runs = self.runs.max(runs);
     }
 
-    #[crate::boxed(?Send)]
     pub async fn drain(&mut self, transfer: &Transfer, layers: Layers) -> Result<()> {
         let longest = transfer.options.patience.max_wait_ms;
         let deadline = transfer.clock.now().saturating_add_unsigned(longest);

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{IdMap, Transfer};
 use crate::conversation::Conversation;
-use crate::order::Gather;
 use crate::store::Scope;
 use crate::{Result, Text, error, text};
 
@@ -147,7 +146,7 @@ impl Transfer {
         people: impl IntoIterator<Item = &'a str>,
     ) -> Result<()> {
         let (scope, ledger) = (scope.normalized(), self.checkpoint.ledger());
-        let mut everyone: BTreeSet<&str> = people.into_iter().map(|person| -> &str { person }).gather();
+        let mut everyone: BTreeSet<&str> = people.into_iter().map(|person| -> &str { person }).collect();
         let named_now = everyone.len();
         everyone.extend(
             ledger.place_id(&self.store.destination(), &scope).into_iter().flat_map(|at| ledger.people(at)),

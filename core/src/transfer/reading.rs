@@ -16,7 +16,6 @@ const ALL_TIMES: (Millis, Millis) = (0, 1 << 42);
 
 impl Transfer {
     /// How many rows the scope holds. The Gateway also answers 0 when its database fails, so 0 is asked twice.
-    #[crate::boxed(?Send)]
     pub(super) async fn count(&self, scope: &Scope) -> Result<usize> {
         let query = Query { limit: 1, ..Query::default() };
         match self.store.query(scope, &query).await?.total {
@@ -108,7 +107,6 @@ impl Transfer {
         Ok(rows)
     }
 
-    #[crate::boxed(?Send)]
     async fn first_page(&self, scope: &Scope, query: &Query) -> Result<Page> {
         let query = Query { limit: self.store.traits().page_rows, ..query.clone() };
         self.monitor.unless_cancelled(self.store.query(scope, &query)).await

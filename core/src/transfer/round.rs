@@ -3,6 +3,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::align::align;
 use super::doubles::{self, Double};
 use super::plan::{Session, SessionPlan};
@@ -13,7 +15,6 @@ use super::survey::{Group, Item};
 use super::write::Lane;
 use super::{HeldBack, HoldReason, Run, Unextracted, UnextractedCause, naming, nudge};
 use crate::conversation::Message;
-use crate::order::Gather;
 use crate::store::{RUN_ROWS, Scope, never_extracts_session, never_extracts_text};
 use crate::task::{Change, Entry, Ledger, Nudging, SessionLog};
 
@@ -127,7 +128,12 @@ impl Comparer<'_> {
         }
 
         let missing = routes.iter().flat_map(|route| &route.1);
-        let traces = missing.clone().map(|position| item.messages[*position].trace).distinct();
+        let traces = missing
+            .clone()
+            .map(|position| item.messages[*position].trace)
+            .sorted()
+            .dedup()
+            .collect::<Vec<_>>();
         let (missing, all_traces) = (missing.count(), item.conversation.trace_ids.len());
         self.round.held += (held.len() - missing) as u64;
         self.round.missing += missing as u64;

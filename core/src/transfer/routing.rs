@@ -8,7 +8,6 @@ use super::naming::{self, Suffix};
 use super::rows::Stored;
 use super::survey::{Group, Item};
 use crate::conversation::{Message, Role};
-use crate::order::Order;
 use crate::store::Destination;
 use crate::task::{Ledger, PlaceId};
 use crate::time::Millis;
@@ -83,8 +82,8 @@ impl Router<'_> {
 
         self.taken.extend(routes.keys().map(|id| ((!self.extracts).then_some(group.place), id.clone())));
         let mut routes: Vec<_> = routes.into_iter().collect();
-        routes.iter_mut().for_each(|(_, positions)| positions.order());
-        routes.order_by_key(|(_, positions)| positions[0]);
+        routes.iter_mut().for_each(|(_, positions)| positions.sort());
+        routes.sort_by_key(|(_, positions)| positions[0]);
         routes
     }
 

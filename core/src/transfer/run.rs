@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::doubles::Double;
 use super::pace::{Layers, Pacer};
 use super::round::{Evidence, Round};
 use super::survey::Group;
 use super::{HeldBack, Parcel, Report, Transfer};
-use crate::order::Gather;
 use crate::store::Scope;
 use crate::task::{Entry, Event, Stage};
 use crate::time::Millis;
@@ -60,7 +61,6 @@ impl Run<'_> {
     }
 
     /// Returns once reading back has found every message of these conversations. Each must come whole, in one chunk.
-    #[crate::boxed(?Send)]
     pub async fn feed(&mut self, parcels: &[Parcel<'_>]) -> Result<()> {
         let transfer = self.transfer;
         let mut groups = transfer.group(parcels)?;
@@ -251,7 +251,12 @@ impl Run<'_> {
         let entry = |group: &Group<'_>| {
             let known: HashSet<_> = ledger.people(group.place).collect();
             let people = group.items.iter().flat_map(|item| &item.conversation.people);
-            let people = people.filter(|person| !known.contains(person.as_str())).cloned().distinct();
+            let people = people
+                .filter(|person| !known.contains(person.as_str()))
+                .cloned()
+                .sorted()
+                .dedup()
+                .collect::<Vec<_>>();
             let (place, task) = (group.place, self.report.task_id.clone());
             (!people.is_empty()).then_some(Entry::People { place, task, people })
         };

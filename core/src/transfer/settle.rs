@@ -30,7 +30,6 @@ impl Transfer {
         self.settle_leftovers().await
     }
 
-    #[crate::boxed(?Send)]
     pub(super) async fn sole_writer(&self) -> Result<OwnedMutexGuard<()>> {
         let turn = async { Ok(self.checkpoint.sole_writer(self.store.destination()).await) };
         self.monitor.unless_cancelled(turn).await

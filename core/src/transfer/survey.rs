@@ -10,7 +10,6 @@ use super::rows::{Stored, recognise};
 use super::variants::Variants;
 use super::{Parcel, Transfer, kinship, naming};
 use crate::conversation::{Conversation, Message};
-use crate::order::{Gather, Order};
 use crate::store::{Query, Row, Scope};
 use crate::task::{PlaceId, Stage};
 use crate::time::Millis;
@@ -60,7 +59,7 @@ impl Item<'_> {
     /// Its sessions' rows, in the order in which they were said.
     pub fn rows<'s>(&self, shelf: &'s Shelf) -> Vec<&'s Stored> {
         let mut rows: Vec<_> = self.sessions.iter().filter_map(|id| shelf.get(id)).flatten().collect();
-        rows.order_by_key(|row| row.said_at);
+        rows.sort_by_key(|row| row.said_at);
         rows
     }
 
@@ -156,7 +155,7 @@ impl Transfer {
         for (id, rows) in &mut shelf {
             rows.iter_mut().for_each(|row| row.session = id.clone());
             ledger.session(group.place, id).into_iter().for_each(|log| recognise(rows, log));
-            rows.order_by_key(|row| row.said_at);
+            rows.sort_by_key(|row| row.said_at);
         }
         variants.borrow().recognise(&group.items, &mut shelf);
         Ok(shelf)
@@ -169,7 +168,7 @@ impl Transfer {
         keep: &impl Fn(Row) -> Stored,
     ) -> Result<Vec<Stored>> {
         let mut ids: BTreeSet<Rc<str>> =
-            group.items.iter().flat_map(|item| item.sessions.iter().cloned()).gather();
+            group.items.iter().flat_map(|item| item.sessions.iter().cloned()).collect();
         if searching {
             ids.extend(kinship::expected_sessions(group, &self.checkpoint.ledger()));
             ids.extend(self.sessions_in_spans(group).await?);
@@ -192,7 +191,7 @@ impl Transfer {
                 ((first.timestamp - slack).max(0), last.timestamp + slack)
             })
             .collect();
-        spans.order();
+        spans.sort();
         spans.dedup_by(|next, span| {
             let overlaps = next.0 <= span.1;
             if overlaps {

@@ -3,11 +3,12 @@
 //! A run that the timer starts cannot be paced. It keeps its cursor only if no other run ends just then, so all timers
 //! are set in one wave, the last. Where that fails, the sessions that need their cursors are nudged instead.
 
+use itertools::Itertools;
+
 use super::round::Round;
 use super::write::Lane;
 use super::{Run, nudge};
 use crate::Result;
-use crate::order::Gather;
 use crate::store::IDLE_TIMER_MS;
 use crate::task::{Change, Entry, Nudging, SessionLog};
 use crate::time::Millis;
@@ -39,7 +40,7 @@ impl Run<'_> {
             let is_on_timer = |log: &SessionLog| log.backlog.is_on_timer() && log.nudging != Nudging::Owed;
             let timers: Vec<_> =
                 ledger.sessions_at(&destination).filter(|(.., log)| is_on_timer(log)).collect();
-            let times = timers.iter().map(|(.., log)| log.written_at).distinct();
+            let times = timers.iter().map(|(.., log)| log.written_at).sorted().dedup().collect::<Vec<_>>();
             let before = |limit: Millis| times.partition_point(|&time| time < limit);
             let may_meet = |set: Millis| {
                 (self.started_at..now).contains(&(set + IDLE_TIMER_MS)) && self.report.writes > 0

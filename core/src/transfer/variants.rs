@@ -12,7 +12,6 @@ use super::survey::{Item, Shelf};
 use crate::conversation::{MAX_MESSAGE_UNITS, Message, Role, split};
 use crate::digest;
 use crate::extract::{Dialect, Options, clean};
-use crate::order::Order;
 use crate::time::Millis;
 
 /// How many rows of one trace a message is looked for in.
@@ -48,7 +47,7 @@ impl<'a> Variants<'a> {
         for item in items.iter().filter(|item| !item.is_verbatim()) {
             let stems = kinship::stems(item);
             let mut rows: Vec<_> = stems.iter().filter_map(|stem| shelf.get(&**stem)).flatten().collect();
-            rows.order_by_key(|row| row.said_at);
+            rows.sort_by_key(|row| row.said_at);
             let meanings = self.by_time_and_words(item, &rows);
             stems.iter().for_each(|stem| rename(shelf.get_mut(&**stem), &meanings));
         }

@@ -90,7 +90,6 @@ impl SessionCheck {
 
 impl Transfer {
     /// An import repairs what this finds missing, and [`Self::replace`] cures what it finds doubled.
-    #[crate::boxed(?Send)]
     pub async fn verify(&self, parcels: &[Parcel<'_>]) -> Result<Verification> {
         let mut groups = self.group(parcels)?;
         self.survey(&mut groups, Stage::Verifying).await?;

@@ -62,14 +62,13 @@ impl Relay {
 
     async fn own_reply<T: DeserializeOwned>(&self, response: Response) -> Result<T> {
         let origin = &self.origin;
-        memferry_core::decode::from_slice(&read_body(response.body, LONGEST_OWN_REPLY, origin).await?)
-            .map_err(|_| {
-                error!(
-                    WrongAddress,
-                    "{origin} is not `memferry serve`; open the link that it prints.",
-                    "{origin} 不是 `memferry serve`；请打开它输出的链接。"
-                )
-            })
+        serde_json::from_slice(&read_body(response.body, LONGEST_OWN_REPLY, origin).await?).map_err(|_| {
+            error!(
+                WrongAddress,
+                "{origin} is not `memferry serve`; open the link that it prints.",
+                "{origin} 不是 `memferry serve`；请打开它输出的链接。"
+            )
+        })
     }
 }
 

@@ -21,7 +21,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::channel::oneshot;
 use js_sys::Array;
-use memferry_core::{decode, error};
+use memferry_core::error;
 use memferry_web_protocol::{Envelope, Event, Message, Request};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -45,7 +45,7 @@ pub fn start() {
     let (mut announce, started) = (Some(announce), started.shared());
     let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
         let parts = Array::from(&event.data());
-        let Envelope { id, request } = decode::from_str(&parts.get(0).as_string().unwrap_or_default())
+        let Envelope { id, request } = serde_json::from_str(&parts.get(0).as_string().unwrap_or_default())
             .expect_throw("the page is built from the same protocol");
         let files: Vec<Blob> = parts.iter().skip(1).map(JsCast::unchecked_into).collect();
         let announce = announce.take_if(|_| matches!(request, Request::Start(_)));

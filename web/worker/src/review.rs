@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use memferry_core::order::Order as _;
 use memferry_core::task::{Monitor, Task, TaskKind};
 use memferry_core::transfer::{self, Options, SessionCheck, Verification, address};
 use memferry_core::{Error, Result, error, memory};
@@ -48,7 +47,7 @@ pub async fn verify(app: &App, subject: Verify) -> Result<Verdict> {
     app.review.forget();
     let mut checked = monitor.unless_cancelled(check(app, subject, &monitor)).await?;
     let sessions = &mut checked.verification.sessions;
-    sessions.order_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
+    sessions.sort_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
     let verdict = Verdict {
         counts: checked.verification.counts,
         sessions: Span::first(MOST_SESSIONS_SHOWN).of(sessions.iter(), |session| SessionVerdict {

@@ -10,7 +10,6 @@ use super::exchange::Words;
 use super::records::{Name, Names, Reducer, Setting, Span, Trace};
 use super::{Conversation, Options, Preview, Project, Reason, spans};
 use crate::index::{Hash, Index};
-use crate::order::Order;
 use crate::source::{Record, RecordKind};
 
 /// The project of records that name none.
@@ -124,7 +123,7 @@ impl Collector {
                 trace_id: trace.id.to_string(),
             })
             .collect();
-        wanted.order();
+        wanted.sort();
         wanted
     }
 

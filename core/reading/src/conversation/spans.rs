@@ -7,7 +7,6 @@ use super::history::History;
 use super::records::{Name, Span, SpanKind, Trace};
 use super::similar::similar;
 use crate::extract::{Certainty, Ending, Person, Traits, is_prose};
-use crate::order::Order;
 
 /// Deeper spans are left out, which also ends a loop of parents.
 const MAX_DEPTH: usize = 64;
@@ -65,7 +64,7 @@ pub struct Spans<'c> {
 impl<'c> Spans<'c> {
     pub fn new(words: &'c Words, all: &'c [Span]) -> Self {
         let mut all: Vec<&Span> = all.iter().collect();
-        all.order_by_key(|span| order(span));
+        all.sort_by_key(|span| order(span));
         all.dedup_by(|a, b| a.id == b.id && !a.id.is_empty());
         let by_id: HashMap<&str, &Span> = all.iter().map(|span| (&*span.id, *span)).collect();
         let depth = |span: &'c Span| {

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Preview, Reason, Tally};
-use crate::order::Order;
 use crate::time::Millis;
 
 const HOUR: Millis = 3_600_000;
@@ -91,7 +90,7 @@ fn people(conversations: &[Conversation]) -> Vec<Person> {
         .into_iter()
         .map(|(id, (conversations, messages))| Person { id: id.to_owned(), conversations, messages })
         .collect();
-    people.order_by(|a, b| b.messages.cmp(&a.messages).then_with(|| a.id.cmp(&b.id)));
+    people.sort_by(|a, b| b.messages.cmp(&a.messages).then_with(|| a.id.cmp(&b.id)));
     people
 }
 

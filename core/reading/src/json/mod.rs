@@ -34,6 +34,11 @@ pub enum Invalid {
     TooDeep,
 }
 
+/// For a service's reply, where half a surrogate pair in one text must not fail the rest.
+pub fn from_str_lenient<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(text).or_else(|error| serde_json::from_str(&mend::mend(text)).or(Err(error)))
+}
+
 impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Invalid> {
         Parser::new(text, &mut Room::default()).whole()
@@ -43,11 +48,6 @@ impl<'a> Json<'a> {
     /// as it stands.
     pub fn parse_lenient(text: &'a str) -> Result<Self, Invalid> {
         Self::parse(text).or_else(|error| Json::parse(&mend::mend(text)).map(Json::into_owned).or(Err(error)))
-    }
-
-    /// The value that a text starts with, whatever follows it.
-    pub fn parse_start(text: &'a str) -> Option<Self> {
-        Parser::new(text, &mut Room::default()).next_value()?.ok()
     }
 
     /// Gives `each` the values that follow one another in a text, up to the first error.
@@ -106,7 +106,7 @@ impl<'a> Json<'a> {
     pub fn number(&self, key: &str) -> Option<f64> {
         match self.get(key)? {
             Self::Number(number) => number.as_f64(),
-            other => crate::number::parse(other.as_str()?.trim()),
+            other => other.as_str()?.trim().parse().ok().filter(|number: &f64| number.is_finite()),
         }
     }
 

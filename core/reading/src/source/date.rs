@@ -38,7 +38,9 @@ const SPREADSHEET_EPOCH: f64 = 25_569.0;
 /// A time with no offset is UTC. Fails, naming the value, if it is no time or could be two (`01/02/2026`).
 pub fn read_date(text: &str) -> Result<Millis> {
     let text = text.trim();
-    if let Some(millis) = time::parse(text).or_else(|| from_number(crate::number::parse(text)?)) {
+    if let Some(millis) = time::parse(text)
+        .or_else(|| from_number(text.parse().ok().filter(|number: &f64| number.is_finite())?))
+    {
         return Ok(millis);
     }
     let mut readings = DAYS.iter().filter_map(|day| spelled(day, text));

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::json::Invalid;
-use crate::order::Order;
 use crate::{Text, text};
 
 /// Opik's SDK drops an input or output of over 20 MB, so no real trace comes near this.
@@ -66,7 +65,7 @@ impl Problems {
     pub fn interleave(&mut self, other: Self) {
         self.count += other.count;
         self.listed.extend(other.listed);
-        self.listed.order_by_key(|problem| problem.line.unwrap_or(u64::MAX));
+        self.listed.sort_by_key(|problem| problem.line.unwrap_or(u64::MAX));
         self.listed.truncate(MOST_LISTED);
     }
 }

@@ -48,14 +48,14 @@ impl Manifest {
         }
         let name = input.name();
         let json = Decoded::open(input).await?.peek(MOST_BYTES).await?;
-        if crate::decode::from_slice(&json).is_ok_and(|Versioned { version }| version > VERSION) {
+        if serde_json::from_slice(&json).is_ok_and(|Versioned { version }| version > VERSION) {
             return Err(error!(
                 BadInput,
                 "{name} was written by a newer memferry; update memferry to read this backup.",
                 "{name} 由更新版本的 memferry 生成；请升级后再读取此备份。"
             ));
         }
-        crate::decode::from_slice(&json).ok().filter(|manifest: &Self| !manifest.files.is_empty()).ok_or_else(
+        serde_json::from_slice(&json).ok().filter(|manifest: &Self| !manifest.files.is_empty()).ok_or_else(
             || {
                 error!(
                     BadInput,

@@ -55,7 +55,6 @@ impl<'a> Parts<'a> {
         if self.unwritten.len() >= BYTES_A_WRITE { self.flush().await } else { Ok(()) }
     }
 
-    #[crate::boxed(?Send)]
     async fn flush(&mut self) -> Result<()> {
         self.current.output.write(std::mem::take(&mut self.unwritten).into()).await
     }

@@ -130,5 +130,5 @@ fn origin(record: &Record<'_>) -> Origin {
     struct Line {
         extraction_meta: Origin,
     }
-    crate::decode::from_str(&record.json).map(|Line { extraction_meta }| extraction_meta).unwrap_or_default()
+    serde_json::from_str(&record.json).map(|Line { extraction_meta }| extraction_meta).unwrap_or_default()
 }

@@ -11,7 +11,6 @@ use crate::digest;
 use crate::memory::Record;
 use crate::memory::carrier::Carrier;
 use crate::memory::message::SavedMessage;
-use crate::order::Order;
 use crate::store::Scope;
 use crate::time::Millis;
 use crate::transfer::Parcel;
@@ -150,7 +149,7 @@ impl Parcels {
                 Group::Memories(strategy_type) => {
                     for some in messages.chunks_mut(self.session_length) {
                         let session_id = self.carrier(&strategy_type, false, some);
-                        some.order_by_key(|message| message.timestamp);
+                        some.sort_by_key(|message| message.timestamp);
                         add(session_id, some.len(), some.to_vec());
                     }
                 }

@@ -62,7 +62,6 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    #[crate::boxed(?Send)]
     async fn check(&mut self, packed: &[Packed]) -> Result<()> {
         for slice in slices(packed) {
             let found = self.transfer.verify(&slice.iter().map(Packed::parcel).collect::<Vec<_>>()).await?;

@@ -105,7 +105,6 @@ impl Writer<'_> {
         self.import.monitor.progress(Stage::Writing, self.settled().min(self.total), Some(self.total));
     }
 
-    #[crate::boxed(?Send)]
     async fn put_block(&mut self) -> Result<()> {
         let (Memories::Local(store), false) = (&self.import.destination.memories, self.block.is_empty())
         else {
@@ -128,7 +127,6 @@ impl Writer<'_> {
         Ok(())
     }
 
-    #[crate::boxed(?Send)]
     async fn feed(&mut self, packed: &[Packed]) -> Result<()> {
         for slice in slices(packed) {
             let before = self.run.report().clone();

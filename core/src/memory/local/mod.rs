@@ -17,7 +17,6 @@ pub use words::for_each_term;
 
 use super::{Filter, Record};
 use crate::Result;
-use crate::order::Order;
 use crate::time::Millis;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +58,7 @@ pub trait MemoryStore {
 /// Oldest first.
 pub(super) async fn ordered_blocks(store: &dyn MemoryStore) -> Result<Vec<BlockInfo>> {
     let mut blocks = store.blocks().await?;
-    blocks.order_by(|a, b| (a.began_at, &a.task, a.number).cmp(&(b.began_at, &b.task, b.number)));
+    blocks.sort_by(|a, b| (a.began_at, &a.task, a.number).cmp(&(b.began_at, &b.task, b.number)));
     Ok(blocks)
 }
 

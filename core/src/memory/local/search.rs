@@ -7,7 +7,6 @@ use super::words::for_each_term;
 use super::{MemoryStore, ordered_blocks};
 use crate::Result;
 use crate::memory::{Filter, Record};
-use crate::order::Order;
 
 /// A longer query is cut, since each term costs a pass over every index.
 const MOST_TERMS: usize = 64;
@@ -51,7 +50,7 @@ pub async fn search(store: &dyn MemoryStore, query: &str, filter: &Filter, limit
         let round;
         (round, ranked) = ranked.split_at_mut(round_size.min(ranked.len()));
         round_size = round_size.saturating_mul(8);
-        round.order_by_key(|(record, _)| *record);
+        round.sort_by_key(|(record, _)| *record);
         for candidates in round.chunk_by(|a, b| a.0 / MOST_RECORDS == b.0 / MOST_RECORDS) {
             let lines = store.lines(&blocks[candidates[0].0 / MOST_RECORDS]).await?;
             let lines: Vec<_> = lines.lines().collect();
@@ -60,7 +59,7 @@ pub async fn search(store: &dyn MemoryStore, query: &str, filter: &Filter, limit
                 (matcher.takes(&record) && holds_any(&record.content, &terms))
                     .then(|| Hit { record: record.into_owned(), score })
             }));
-            hits.order_by(|a: &Hit, b| b.score.total_cmp(&a.score));
+            hits.sort_by(|a: &Hit, b| b.score.total_cmp(&a.score));
             hits.truncate(limit);
         }
     }
@@ -117,7 +116,7 @@ impl Tally {
             }
         }
         let mut ranked: Vec<_> = scores.into_iter().enumerate().filter(|(_, score)| *score > 0.0).collect();
-        ranked.order_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::Pass;
 use super::carried::CarriedScan;
 use super::layers::Layers;
@@ -10,7 +12,6 @@ use crate::memory::Site;
 use crate::memory::local::ordered_blocks;
 use crate::memory::message::SavedMessage;
 use crate::memory::site::Memories;
-use crate::order::Gather;
 use crate::store::Scope;
 use crate::{Result, Text, text, time};
 
@@ -49,8 +50,9 @@ pub(super) async fn read(
                     read_sessions(site, scope, &sessions, pass).await?;
                 }
             }
-            let read = scopes.iter().map(|scope| scope.user_id.as_str()).distinct();
-            let agents = scopes.iter().map(|scope| scope.agent_id.as_str()).distinct();
+            let read = scopes.iter().map(|scope| scope.user_id.as_str()).sorted().dedup().collect::<Vec<_>>();
+            let agents =
+                scopes.iter().map(|scope| scope.agent_id.as_str()).sorted().dedup().collect::<Vec<_>>();
             pass.coverage.notes.push(coverage_note(&site.scope.normalized().team_id, &agents, &read));
             pass.coverage.users = Some(read.into_iter().map(str::to_owned).collect());
             if layers.found_shared() {

@@ -60,11 +60,10 @@ impl Client {
     }
 
     pub(super) fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
-        crate::decode::from_str(&String::from_utf8_lossy(body)).map_err(|_| self.not_opik(body))
+        crate::json::from_str_lenient(&String::from_utf8_lossy(body)).map_err(|_| self.not_opik(body))
     }
 
     /// The whole body of a successful reply.
-    #[crate::boxed(?Send)]
     pub(super) async fn call(&self, request: Request) -> Result<Vec<u8>> {
         let mut tries = Tries::default();
         loop {
@@ -81,7 +80,6 @@ impl Client {
         }
     }
 
-    #[crate::boxed(?Send)]
     pub(super) async fn attempt(&self, request: Request) -> Result<Response, Failure> {
         let response = self.in_time(self.host.http.send(request)).await?;
         let status = response.status;
@@ -105,7 +103,6 @@ impl Client {
     }
 
     /// Returns once it is worth trying again, or fails if it is not.
-    #[crate::boxed(?Send)]
     pub(super) async fn wait_out(&self, failure: Failure, tries: &mut Tries) -> Result<()> {
         let may_retry = tries.retries < self.patience.retries;
         let millis = match failure {

@@ -108,7 +108,6 @@ impl Client {
     }
 
     /// Newest first.
-    #[crate::boxed(?Send)]
     pub async fn projects(&self) -> Result<Vec<Project>> {
         let mut projects: Vec<Project> = Vec::new();
         let mut seen = HashSet::default();
@@ -125,7 +124,6 @@ impl Client {
     }
 
     /// Finds each by its UUID or its name, and gives each once.
-    #[crate::boxed(?Send)]
     pub async fn find_projects(&self, wanted: &[String]) -> Result<Vec<Project>> {
         let all = self.projects().await?;
         let mut found = Vec::new();
@@ -155,7 +153,6 @@ impl Client {
         Ok(self.head(&Listing::traces(project_id)).await?.count)
     }
 
-    #[crate::boxed(?Send)]
     pub(crate) async fn trace(&self, id: &str) -> Result<Json<'static>> {
         let id: String = form_urlencoded::byte_serialize(id.as_bytes()).collect();
         let missing = error!(

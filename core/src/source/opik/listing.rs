@@ -163,7 +163,6 @@ pub fn span_place(span: &Json<'_>) -> Place {
 
 impl Client {
     /// The whole listing, as it is now.
-    #[crate::boxed(?Send)]
     pub(crate) async fn head(&self, listing: &Listing) -> Result<Stretch> {
         let Page { total, content, .. } = self.row(listing, 1, false).await?;
         Ok(Stretch {
@@ -174,7 +173,6 @@ impl Client {
     }
 
     /// The one row at a position, counted from 1 and from the newest id, or from the earliest start.
-    #[crate::boxed(?Send)]
     pub(super) async fn row(&self, listing: &Listing, position: u64, by_start: bool) -> Result<Page> {
         let sorting = ("sorting", r#"[{"field":"start_time","direction":"ASC"}]"#);
         let settings = [("truncate", "true")].into_iter().chain(by_start.then_some(sorting));

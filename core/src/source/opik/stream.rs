@@ -74,7 +74,6 @@ impl Streamer {
     }
 
     /// Gives every row once, or fails.
-    #[crate::boxed(?Send)]
     pub async fn stretch<'a>(
         &mut self,
         listing: &Listing,

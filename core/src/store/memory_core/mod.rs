@@ -72,7 +72,7 @@ impl MemoryCore {
     }
 
     fn decode<T: DeserializeOwned>(&self, data: &str) -> Result<T> {
-        crate::decode::from_str(data).map_err(|_| reply::not_memory_core(&self.address))
+        crate::json::from_str_lenient(data).map_err(|_| reply::not_memory_core(&self.address))
     }
 
     /// Sends until it succeeds or patience runs out.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use futures::channel::oneshot;
 use js_sys::Array;
-use memferry_core::{Error, Result, decode, error};
+use memferry_core::{Error, Result, error};
 use memferry_web_protocol::{Call, Envelope, Event, Message, Request};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::closure::Closure;
@@ -77,7 +77,7 @@ fn post(request: Request, files: &[File]) -> oneshot::Receiver<Reply> {
 }
 
 fn receive(message: &Array) {
-    match decode::from_str(&message.get(0).as_string().unwrap_or_default()) {
+    match serde_json::from_str(&message.get(0).as_string().unwrap_or_default()) {
         Ok(Message::Reply { id, result }) => {
             let take = |line: &mut Line| line.waiting.extract_if(.., |(waiting, _)| *waiting == id).next();
             if let Some((_, caller)) = LINE.with_borrow_mut(take) {
@@ -103,7 +103,7 @@ fn deliver(event: Event, blob: Option<Blob>) {
 }
 
 fn decode<T: DeserializeOwned>(reply: Reply) -> Result<T> {
-    decode::from_str(&reply?).map_err(|_| mismatched())
+    serde_json::from_str(&reply?).map_err(|_| mismatched())
 }
 
 fn stopped() -> Error {

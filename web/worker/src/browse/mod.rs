@@ -5,11 +5,12 @@ mod sessions;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use async_trait::async_trait;
 use bytes::Bytes;
 use memferry_core::Result;
 use memferry_core::memory::{self, Filter, Record};
-use memferry_core::order::Gather;
 use memferry_core::ports::{Clock, Output};
 use memferry_core::store::{Query, Row, Scope, Store};
 use memferry_core::task::Monitor;
@@ -73,7 +74,7 @@ pub async fn scopes(app: &App, site: &Site) -> Result<Vec<Scope>> {
     if *site == Site::Browser {
         return Ok(storage.messages.scopes());
     }
-    Ok(storage.checkpoint().await?.scopes(&store.destination()).into_iter().distinct())
+    Ok(storage.checkpoint().await?.scopes(&store.destination()).into_iter().sorted().dedup().collect())
 }
 
 pub async fn sessions(app: &App, call: ListSessions) -> Result<Window<SessionRow>> {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use memferry_core::memory::for_each_term;
-use memferry_core::order::Order as _;
 use memferry_core::time::Millis;
 use memferry_web_protocol::SessionRow;
 
@@ -85,7 +84,7 @@ impl Listing {
                 )
             })
             .collect();
-        ranked.order_by(|(a_score, a), (b_score, b)| {
+        ranked.sort_by(|(a_score, a), (b_score, b)| {
             b_score.total_cmp(a_score).then(b.last.cmp(&a.last)).then_with(|| a.session_id.cmp(&b.session_id))
         });
         ranked.into_iter().map(|(_, row)| row).collect()

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use futures::{StreamExt, stream};
 use memferry_core::conversation::{Options, Preview};
-use memferry_core::order::Gather;
 use memferry_core::ports::Input;
 use memferry_core::preview::{self, Query, Source};
 use memferry_core::source::{self, sniff};
@@ -167,7 +166,7 @@ async fn read_traces(
     let people = summary.people.len();
     summary.people.truncate(MOST_NAMES);
     let tags: BTreeSet<&str> =
-        preview.conversations.iter().flat_map(|found| &found.tags).map(String::as_str).gather();
+        preview.conversations.iter().flat_map(|found| &found.tags).map(String::as_str).collect();
     let names: Vec<String> = preview.projects.iter().map(|project| project.name.clone()).collect();
     let source = if from.replay.is_some() {
         format!("{} ({})", label(&names), from.label)

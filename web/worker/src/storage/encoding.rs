@@ -18,7 +18,7 @@ pub fn encode_into(bytes: &mut Vec<u8>, value: &impl Serialize) {
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    memferry_core::decode::from_slice(bytes).map_err(|_| damaged())
+    serde_json::from_slice(bytes).map_err(|_| damaged())
 }
 
 pub fn decode_all<T: DeserializeOwned>(values: &[JsValue]) -> Result<Vec<T>> {

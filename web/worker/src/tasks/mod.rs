@@ -12,7 +12,6 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use futures::lock::Mutex;
-use memferry_core::order::Order as _;
 use memferry_core::store::Destination;
 use memferry_core::task::{Claim, Queue, Task, TaskState, Turn};
 use memferry_core::{Result, error};
@@ -43,7 +42,7 @@ impl Tasks {
     /// Newest first.
     fn views(&self) -> Vec<TaskView> {
         let mut views: Vec<_> = self.entries.borrow().iter().rev().map(|entry| entry.view()).collect();
-        views.order_by_key(|view| Reverse(view.task.created_at));
+        views.sort_by_key(|view| Reverse(view.task.created_at));
         views
     }
 
@@ -98,7 +97,7 @@ async fn sync(app: &App) -> Result<()> {
         }
         entries.push(entry.clone());
     }
-    entries.order_by_key(|entry| entry.state.borrow().task.created_at);
+    entries.sort_by_key(|entry| entry.state.borrow().task.created_at);
     app.tasks.entries.replace(entries);
     Ok(())
 }

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use memferry_core::conversation::Conversation;
-use memferry_core::order::Gather;
 use memferry_core::ports::{Clock, Folder};
 use memferry_core::task::{Monitor, Task};
 use memferry_core::transfer::{self, HeldBack, IdMap, Transfer};
@@ -74,7 +73,7 @@ fn writing(import: &Import) -> transfer::Options {
 }
 
 fn id_map(pairs: &[(String, String)]) -> Option<IdMap> {
-    (!pairs.is_empty()).then(|| IdMap(pairs.iter().cloned().gather()))
+    (!pairs.is_empty()).then(|| IdMap(pairs.iter().cloned().collect()))
 }
 
 pub async fn perform(app: &App, entry: &Entry, material: &Material, monitor: &Monitor) -> Result<()> {

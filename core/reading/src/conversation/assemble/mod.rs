@@ -14,7 +14,6 @@ use super::spans::Spans;
 use super::stitch::Stitcher;
 use super::{Collector, Conversation, Preview, Reason, TraceNote, Unfinished};
 use crate::extract::{Ending, Person};
-use crate::order::Order;
 
 /// Where MemoryProxy files failed requests for its own developers.
 const SERVICE_PROJECTS: [&str; 1] = ["context-proxy-badcases"];
@@ -38,7 +37,7 @@ pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Pre
     // Backfilled traces can share a start time, and then the shorter history came first.
     let order = |trace: &'c Trace| (trace.nanos, trace.exchange.asked.len(), &trace.id);
     let mut timed: Vec<_> = traces.iter().map(|&trace| (trace.start(), trace)).collect();
-    timed.order_by(|a, b| a.0.cmp(&b.0).then_with(|| order(a.1).cmp(&order(b.1))));
+    timed.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| order(a.1).cmp(&order(b.1))));
     traces = timed.into_iter().map(|(_, trace)| trace).collect();
     if collector.options.max_traces > 0 {
         traces.truncate(usize::try_from(collector.options.max_traces).unwrap_or(usize::MAX));
@@ -67,7 +66,7 @@ pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Pre
         let waiting = members.clone().next_back().filter(|turn| turn.waiting);
         preview.unfinished.extend(waiting.map(|turn| unfinished(turn.trace, &turn.project)));
     }
-    preview.unfinished.order_by(|a, b| (a.start, &a.trace_id).cmp(&(b.start, &b.trace_id)));
+    preview.unfinished.sort_by(|a, b| (a.start, &a.trace_id).cmp(&(b.start, &b.trace_id)));
     preview
 }
 
@@ -171,6 +170,6 @@ fn group(collector: &Collector, turns: &[Turn<'_>]) -> Vec<(usize, usize)> {
         };
         grouped.push((first, index));
     }
-    grouped.order();
+    grouped.sort();
     grouped
 }

@@ -6,7 +6,6 @@ use crate::conversation::exchange::Words;
 use crate::conversation::merge::Merger;
 use crate::conversation::{Conversation, Doubt, Message, Reason, Role, session_id, split};
 use crate::extract::Certainty;
-use crate::order::Order;
 use crate::time::Millis;
 
 /// What merging left out of a trace, for its note.
@@ -65,7 +64,7 @@ pub fn conversation(
 fn distinct<'n>(names: impl Iterator<Item = &'n std::sync::Arc<str>>) -> Vec<String> {
     let mut names: Vec<&str> = names.map(|name| &**name).collect();
     names.dedup();
-    names.order();
+    names.sort();
     names.dedup();
     names.into_iter().map(str::to_owned).collect()
 }

@@ -6,7 +6,6 @@ use wide::u8x16;
 
 use super::find;
 use crate::lanes::{LANES, equal, load, within};
-use crate::order::Order;
 
 const MASK: &str = "[REDACTED]";
 
@@ -75,7 +74,7 @@ pub fn mask(text: &str) -> Option<String> {
     if found.is_empty() {
         return None;
     }
-    found.order_by_key(|range| range.start);
+    found.sort_by_key(|range| range.start);
     let (mut masked, mut from) = (String::new(), 0);
     for range in found {
         if range.start >= from {

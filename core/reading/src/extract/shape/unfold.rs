@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use super::question::find_list;
 use super::vocabulary::{ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Word};
 use crate::json::{self, Json};
-use crate::order::Order;
 
 /// Fields in which a string of JSON is structure. Anywhere else, only a list of messages is.
 const CONTAINERS: &[&str] =
@@ -120,7 +119,7 @@ fn nest<'j>(fields: Vec<(&'j str, &'j Json<'j>)>, depth: usize) -> Json<'j> {
             }
         }
     }
-    spread.order_by_key(|&(list, number, key, _)| (list, number, key));
+    spread.sort_by_key(|&(list, number, key, _)| (list, number, key));
     for list in spread.chunk_by(|a, b| a.0 == b.0) {
         let items = list
             .chunk_by(|a, b| a.1 == b.1)

@@ -6,7 +6,6 @@ use sha2::{Digest, Sha256};
 
 use super::nest::{nest, path};
 use crate::json::Json;
-use crate::order::Order;
 use crate::source::read_date;
 use crate::{Result, time};
 
@@ -122,7 +121,7 @@ pub fn derived_id(record: &Json<'_>, line: u64, part: u32) -> String {
     for key in ["thread_id", "input", "output", "first_message", "last_message"] {
         record.get(key).into_iter().for_each(|value| leaves(value, &mut words));
     }
-    words.order();
+    words.sort();
     let mut hash = Sha256::new();
     match record.text("start_time").and_then(time::parse) {
         Some(start) => hash.update(start.to_string()),
@@ -147,7 +146,7 @@ fn leaves<'j>(value: &'j Json<'_>, words: &mut Vec<&'j str>) {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         ["", "null", "true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word))
             || ["inf", "infinity", "nan"].iter().any(|word| unsigned.eq_ignore_ascii_case(word))
-            || crate::number::parse(text).is_some()
+            || text.parse().is_ok_and(f64::is_finite)
     };
     words.extend(value.as_str().filter(|text| !is_lost(text)));
     value.items().iter().chain(value.fields().map(|(_, value)| value)).for_each(|inner| leaves(inner, words));

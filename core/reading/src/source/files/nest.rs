@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 
 use crate::json::Json;
-use crate::order::Order;
 
 pub type Cell<'p, 'a> = (&'p [String], Json<'a>);
 
@@ -41,7 +40,7 @@ pub fn nest<'a>(cells: Vec<Cell<'_, 'a>>) -> Json<'a> {
     }
     let index = |key: &str| key.parse::<u32>().ok();
     if !groups.is_empty() && groups.iter().all(|(key, _)| index(key).is_some()) {
-        groups.order_by_key(|(key, _)| index(key));
+        groups.sort_by_key(|(key, _)| index(key));
         return Json::array(groups.into_iter().map(|(_, cells)| nest(cells)).collect());
     }
     Json::object(groups.into_iter().map(|(key, cells)| (key.clone().into(), nest(cells))).collect())

@@ -1,7 +1,6 @@
 //! Connecting to Opik, and choosing what to read from it.
 
 use leptos::prelude::*;
-use memferry_core::order::Order;
 use memferry_web_protocol::{ListProjects, Opik, Origin, ProjectRow, Projects, Service};
 
 use crate::app::App;
@@ -74,7 +73,7 @@ fn choose_projects(app: App, opik: Opik, Projects { projects, linked }: Projects
         let search = search.read().trim().to_lowercase();
         let mut matching: Vec<_> =
             projects.iter().filter(|project| project.name.to_lowercase().contains(&search)).collect();
-        matching.order_by_key(|project| !chosen.read_untracked().contains(&project.id));
+        matching.sort_by_key(|project| !chosen.read_untracked().contains(&project.id));
         let tick_box = |project: &&ProjectRow| {
             ui::member(project.name.clone(), project.traces.map(format::traces), project.id.clone(), chosen)
         };
@@ -82,7 +81,7 @@ fn choose_projects(app: App, opik: Opik, Projects { projects, linked }: Projects
         view! { {listed} {crate::parts::more(MOST_LISTED, matching.len())} }.into_any()
     });
     let read = move || {
-        let max_traces = memferry_core::number::parse(&limit.read()).map_or(0, |limit| limit as u64);
+        let max_traces = limit.read().parse::<f64>().map_or(0, |limit| limit as u64);
         app.draft.load(Origin::Opik { opik: opik.clone(), projects: chosen.get(), max_traces }, &[], || {});
     };
     let content = view! {

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use memferry_core::order::Order as _;
 use memferry_core::store::{Query, Scope};
 use memferry_core::time::Millis;
 
@@ -39,11 +38,11 @@ impl Timeline {
 
     fn read(&mut self) -> &[Entry] {
         if self.sorted < self.entries.len() {
-            self.entries.order();
+            self.entries.sort();
         }
         if !self.removed.is_empty() {
             let mut removed = std::mem::take(&mut self.removed);
-            removed.order();
+            removed.sort();
             self.entries.retain(|entry| removed.binary_search(entry).is_err());
         }
         self.sorted = self.entries.len();
@@ -105,7 +104,7 @@ impl Catalog {
 
     pub fn scopes(&self) -> Vec<Scope> {
         let mut scopes: Vec<Scope> = self.owners().map(|(scope, _)| scope.clone()).collect();
-        scopes.order();
+        scopes.sort();
         scopes
     }
 

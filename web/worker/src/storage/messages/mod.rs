@@ -10,7 +10,6 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use futures::lock::{Mutex, MutexGuard};
 use memferry_core::Result;
-use memferry_core::order::Order as _;
 use memferry_core::ports::Clock;
 use memferry_core::store::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
 use memferry_web_ports::{Timers, give_way};
@@ -76,7 +75,7 @@ impl Messages {
     pub async fn scan(&self, scope: &Scope, visit: &mut dyn FnMut(Row)) -> Result<()> {
         let (mut ids, _) =
             self.catalog.borrow_mut().find(scope, &Query { limit: usize::MAX, ..Query::default() });
-        ids.order();
+        ids.sort();
         for ids in ids.chunk_by(|a, b| a.segment == b.segment) {
             // Past the cache, which also gives other requests a turn between segments.
             self.read(ids[0].segment).await?.rows(ids, &mut |_, row| visit(row))?;
@@ -166,7 +165,7 @@ impl Store for Messages {
         give_way().await;
         let (ids, total) = self.catalog.borrow_mut().find(scope, query);
         let mut by_segment: Vec<(RowId, usize)> = ids.into_iter().zip(0..).collect();
-        by_segment.order();
+        by_segment.sort();
         let mut rows = vec![None; by_segment.len()];
         for neighbours in by_segment.chunk_by(|a, b| a.0.segment == b.0.segment) {
             let ids: Vec<RowId> = neighbours.iter().map(|(id, _)| *id).collect();
@@ -179,7 +178,7 @@ impl Store for Messages {
         let mut revision = self.sole_writer().await?;
         let mut ids: Vec<RowId> = ids.iter().filter_map(|id| RowId::parse(id)).collect();
         ids.retain(|id| id.segment < self.catalog.borrow().next_segment);
-        ids.order();
+        ids.sort();
         let by_segment: Vec<&[RowId]> = ids.chunk_by(|a, b| a.segment == b.segment).collect();
         for some in by_segment.chunks(SEGMENTS_A_COMMIT) {
             let (mut segments, mut removed) = (Vec::new(), Vec::new());

@@ -1,0 +1,61 @@
+//! The settings that a message may tell someone to change.
+//!
+//! The core names a setting, and the host says what its users know it as: a flag, a form field or an option. In
+//! [`text!`](crate::text!) and [`error!`](crate::error!), write `{UserId}` in English and `{UserId:#}` in Chinese.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use crate::Language;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    OpikKey,
+    Workspace,
+    Projects,
+    PageSize,
+    MaxTraces,
+    QuestionField,
+    AnswerField,
+    ThreadField,
+    StoreKey,
+    ServiceId,
+    TeamId,
+    AgentId,
+    UserId,
+    /// Gives each end user a scope of their own.
+    EachPerson,
+    /// Puts everyone's words under one user id.
+    OneUser,
+    OneAgent,
+    SkipExisting,
+    MaxSessionMessages,
+    LargeSession,
+    WaitEvery,
+    Timeout,
+    Retries,
+    MaxWait,
+    /// Where the checkpoint is kept.
+    CheckpointFile,
+}
+
+type Names = fn(Setting, Language) -> &'static str;
+
+static NAMES: OnceLock<Names> = OnceLock::new();
+
+impl Setting {
+    /// A host calls this once, as it starts. Until then a setting goes by its name in this list.
+    pub fn set_names(names: Names) {
+        NAMES.get_or_init(|| names);
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let language = if f.alternate() { Language::Zh } else { Language::En };
+        match NAMES.get() {
+            Some(name_of) => f.write_str(name_of(*self, language)),
+            None => write!(f, "{self:?}"),
+        }
+    }
+}
