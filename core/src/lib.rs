@@ -3,7 +3,7 @@
 //! Data moves one way through the modules:
 //!
 //! ```text
-//! source ──► extract ──► conversation ──► transfer ──► store      traces
+//! sources ─► extract ──► conversation ──► transfer ──► store      traces
 //! source ──► memory ─────────────────────► transfer ──► store      backup and migration
 //! ```
 //!
@@ -15,15 +15,14 @@ pub mod bucket;
 mod digest;
 pub mod memory;
 pub mod net;
-pub mod preview;
 mod secret;
-pub mod source;
+pub mod sources;
 pub mod store;
 pub mod task;
 pub mod transfer;
 
 pub use memferry_reading::{
     Error, ErrorCode, ErrorParts, Language, Result, Setting, Text, conversation, error, extract, json, lanes,
-    ports, text, time,
+    ports, source, text, time,
 };
 pub use secret::Secret;

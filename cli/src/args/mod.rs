@@ -15,7 +15,7 @@ pub use filter::{FilterArgs, read_last_date};
 pub use patience::PatienceArgs;
 pub use people::PeopleArgs;
 pub use reading::ReadingArgs;
-pub use source::SourceArgs;
+pub use source::{Source, SourceArgs};
 pub use writing::WritingArgs;
 
 /// An empty flag or variable counts as not given.

@@ -5,13 +5,27 @@ use clap::value_parser;
 use memferry_core::bucket;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Host, Input};
-use memferry_core::preview::{Query, Source};
-use memferry_core::source::opik::{Client, Settings};
+use memferry_core::sources::opik::{Client, Opik, Query, Settings};
+use memferry_core::sources::{self, Files};
 use memferry_core::{Result, error};
 
 use super::{BucketArgs, given};
 use crate::environment::{key, variable};
 use crate::ports::open_path;
+
+pub enum Source {
+    Files(Files),
+    Opik(Box<Opik>),
+}
+
+impl Source {
+    pub fn as_dyn(&self) -> &dyn sources::Source {
+        match self {
+            Self::Files(files) => files,
+            Self::Opik(opik) => &**opik,
+        }
+    }
+}
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
@@ -54,17 +68,13 @@ impl SourceArgs {
         self.project.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
     }
 
-    /// What the task list calls it. An Opik link is not repeated, since its query may hold anything.
+    /// What the task list calls it.
     pub fn label(&self, source: &Source) -> String {
         match source {
             Source::Files(_) => {
                 self.paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ")
             }
-            Source::Opik(client, query) => {
-                format!("{} {} {}", client.base(), client.workspace(), query.projects.join(", "))
-                    .trim()
-                    .to_owned()
-            }
+            Source::Opik(_) => source.as_dyn().label(),
         }
     }
 
@@ -84,7 +94,7 @@ impl SourceArgs {
 
     pub async fn open(&self, host: &Host, patience: Patience) -> Result<Source> {
         if !self.paths.is_empty() {
-            return self.inputs(host, patience).await.map(Source::Files);
+            return self.inputs(host, patience).await.map(Files).map(Source::Files);
         }
         let url = given(&self.opik_url).ok_or_else(|| {
             error!(
@@ -106,7 +116,7 @@ impl SourceArgs {
             page_size: self.page_size,
             ..Query::default()
         };
-        Ok(Source::Opik(Client::connect(host.clone(), settings).await?, query))
+        Ok(Source::Opik(Box::new(Opik::new(Client::connect(host.clone(), settings).await?, query))))
     }
 
     async fn inputs(&self, host: &Host, patience: Patience) -> Result<Vec<Rc<dyn Input>>> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use memferry_core::conversation::{Preview, Transcript};
 use memferry_core::ports::Host;
-use memferry_core::preview::{Loaded, Source};
+use memferry_core::sources::Loaded;
 use memferry_core::task::Monitor;
 use memferry_core::transfer::{Bookmark, Report};
 use memferry_core::{ErrorCode, Result, text};
@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::job::JobArgs;
 use super::summary::Outlook;
 use super::{memories, traces};
+use crate::args::Source;
 use crate::console::Console;
 use crate::ports;
 
@@ -69,7 +70,7 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
 
 async fn into_store(
     job: &JobArgs,
-    mut source: Source,
+    source: Source,
     host: &Host,
     console: &Console,
     monitor: &Monitor,
@@ -90,8 +91,9 @@ async fn into_store(
         }
     }
     let bookmark =
-        Bookmark::resume(&mut source, &job.read.filters.filter(), &people, &scope, transfer).await?;
-    let loaded = traces::load(&job.read, &source, console, monitor).await?;
+        Bookmark::resume(source.as_dyn(), &job.read.filters.filter(), &people, &scope, transfer).await?;
+    let since = bookmark.as_ref().and_then(|bookmark| bookmark.since.as_ref());
+    let loaded = traces::load(&job.read, &source, since, console, monitor).await?;
     introduce(&loaded.preview, console);
 
     let conversations: Vec<_> = loaded.preview.conversations.iter().collect();
@@ -112,7 +114,7 @@ async fn into_file(
     console: &Console,
     monitor: &Monitor,
 ) -> Result<(Loaded, Report, Option<String>)> {
-    let loaded = traces::load(&job.read, source, console, monitor).await?;
+    let loaded = traces::load(&job.read, source, None, console, monitor).await?;
     introduce(&loaded.preview, console);
     let conversations = &loaded.preview.conversations;
     let messages = conversations.iter().map(|each| each.messages.len() as u64).sum();

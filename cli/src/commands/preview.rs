@@ -28,7 +28,7 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
         return memories::preview(&args.read, &files, args.summary, console, &monitor).await;
     }
     // The process ends next, and freeing every message first would only keep the user waiting.
-    let loaded = ManuallyDrop::new(traces::load(&args.read, &source, console, &monitor).await?);
+    let loaded = ManuallyDrop::new(traces::load(&args.read, &source, None, console, &monitor).await?);
     let conversations = &loaded.preview.conversations;
     match (console.json, args.summary) {
         (true, false) => console.many_results(conversations, Transcript::from)?,

@@ -2,13 +2,13 @@
 
 use memferry_core::conversation::{Filter, Options};
 use memferry_core::ports::Host;
-use memferry_core::preview::{self, Loaded, Source};
 use memferry_core::source::Problems;
+use memferry_core::sources::{self, Cursor, Loaded};
 use memferry_core::task::Monitor;
 use memferry_core::{Result, error};
 
 use super::memories::MemoryArgs;
-use crate::args::{FilterArgs, PatienceArgs, ReadingArgs, SourceArgs};
+use crate::args::{FilterArgs, PatienceArgs, ReadingArgs, Source, SourceArgs};
 use crate::console::Console;
 
 #[derive(clap::Args)]
@@ -32,13 +32,19 @@ impl ReadArgs {
 }
 
 /// The conversations that the filters choose. Warnings and unreadable lines are shown here.
-pub async fn load(args: &ReadArgs, source: &Source, console: &Console, monitor: &Monitor) -> Result<Loaded> {
+pub async fn load(
+    args: &ReadArgs,
+    source: &Source,
+    since: Option<&Cursor>,
+    console: &Console,
+    monitor: &Monitor,
+) -> Result<Loaded> {
     // Opik has chosen the projects already.
     let projects = if matches!(source, Source::Files(_)) { args.source.projects() } else { Vec::new() };
     let project_id = projects.first().filter(|_| projects.len() == 1).cloned();
     let max_traces = if matches!(source, Source::Files(_)) { args.source.max_traces } else { 0 };
     let options = Options { project_id, max_traces, ..args.reading.options() };
-    let mut loaded = preview::load(source, &options, monitor, None).await?;
+    let mut loaded = sources::load(source.as_dyn(), &options, since, monitor, None).await?;
     console.clear_progress();
     console.learn_projects(&loaded.preview.projects);
 

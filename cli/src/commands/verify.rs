@@ -49,7 +49,7 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     let mends = args.repair || args.replace;
     let workplace = job.workplace(!mends, &host, &monitor).await?;
     let transfer = &workplace.transfer;
-    let loaded = traces::load(&job.read, &source, console, &monitor).await?;
+    let loaded = traces::load(&job.read, &source, None, console, &monitor).await?;
     let conversations: Vec<_> = loaded.preview.conversations.iter().collect();
     let addressed = if mends {
         transfer.admit(&conversations, &scope, &people)?

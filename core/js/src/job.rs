@@ -7,7 +7,7 @@ use std::vec;
 use js_sys::Function;
 use memferry_core::conversation::{Conversation, Filter};
 use memferry_core::ports::Input;
-use memferry_core::preview::{self, Loaded};
+use memferry_core::sources::{Files, Loaded, load};
 use memferry_core::task::Monitor;
 use wasm_bindgen::prelude::*;
 
@@ -40,8 +40,8 @@ impl Job {
     pub async fn read(&self, files: Vec<Chunks>, options: &str, filter: &str) -> Result<String, Thrown> {
         let (options, filter) = (json::read(options)?, json::read(filter)?);
         let input = |file| Rc::new(OneReading::from(file)) as Rc<dyn Input>;
-        let inputs: Vec<_> = files.into_iter().map(input).collect();
-        Ok(self.keep(preview::load_files(&inputs, &options, &self.monitor).await?, &filter))
+        let files = Files(files.into_iter().map(input).collect());
+        Ok(self.keep(load(&files, &options, None, &self.monitor, None).await?, &filter))
     }
 
     /// Some conversations and their text; nothing once all have been given.

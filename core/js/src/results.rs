@@ -2,8 +2,8 @@
 
 use memferry_core::Text;
 use memferry_core::conversation::{Reason, Summary};
-use memferry_core::preview::Loaded;
 use memferry_core::source::Problems;
+use memferry_core::sources::Loaded;
 use serde::Serialize;
 
 /// All that is known of the input beside its conversations.

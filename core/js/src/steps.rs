@@ -5,6 +5,7 @@ use std::sync::Arc;
 use memferry_core::conversation::{self, Role};
 use memferry_core::error;
 use memferry_core::json::Json;
+use memferry_core::sources::opik;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
@@ -45,7 +46,7 @@ pub fn split(text: &str) -> Vec<String> {
 
 #[wasm_bindgen]
 pub fn session_id(project_id: &str, source: &str) -> String {
-    conversation::session_id(project_id, source)
+    conversation::session_id(opik::NAMESPACE, project_id, source)
 }
 
 fn written(messages: Vec<(Role, Arc<str>)>) -> String {

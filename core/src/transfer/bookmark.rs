@@ -1,45 +1,44 @@
 //! Lets a repeated import from Opik fetch only what is new.
 
+use serde_json::json;
+
 use super::{People, Report, Transfer};
 use crate::conversation::Filter;
-use crate::preview::{Loaded, Source, Watermark};
+use crate::sources::{Cursor, Loaded, Source};
 use crate::store::Scope;
 use crate::{Result, digest};
 
 pub struct Bookmark {
     job: String,
-    known: Vec<Watermark>,
+    /// Where the last run ended.
+    pub since: Option<Cursor>,
 }
 
 impl Bookmark {
-    /// Tells `source` where the last run ended. There is no bookmark for files, or for part of a project.
+    /// There is no bookmark for files, or for part of a project.
     pub async fn resume(
-        source: &mut Source,
+        source: &dyn Source,
         filter: &Filter,
         people: &People,
         scope: &Scope,
         transfer: &Transfer,
     ) -> Result<Option<Self>> {
-        let Source::Opik(client, query) = source else { return Ok(None) };
+        let Some(key) = source.cursor_key() else { return Ok(None) };
         if *filter != Filter::default() {
             return Ok(None);
         }
         // With any of these changed, old conversations may have somewhere new to go.
         let options = &transfer.options;
-        let job = (client.base(), client.workspace(), people, options.new_sessions, options.large_session);
-        let job = format!("{:016x}", digest::of_id(&serde_json::json!(job).to_string()));
+        let mut job: Vec<_> = key.into_iter().map(serde_json::Value::from).collect();
+        job.extend([json!(people), json!(options.new_sessions), json!(options.large_session)]);
+        let job = format!("{:016x}", digest::of_id(&json!(job).to_string()));
         let saved = transfer.watermark(scope, &job).await?;
-        let known: Vec<Watermark> =
-            saved.and_then(|saved| serde_json::from_str(&saved).ok()).unwrap_or_default();
-        if options.resume {
-            query.since.clone_from(&known);
-        }
-        Ok(Some(Self { job, known }))
+        Ok(Some(Self { job, since: saved.filter(|_| options.resume).map(Cursor) }))
     }
 
     /// Moves on to where this run's reading ended, if all that it read is now in the store.
     pub async fn advance(
-        mut self,
+        self,
         loaded: &Loaded,
         report: &Report,
         scope: &Scope,
@@ -48,8 +47,7 @@ impl Bookmark {
         if !report.is_complete() || !loaded.problems.is_empty() {
             return Ok(());
         }
-        self.known.retain(|old| loaded.watermarks.iter().all(|new| new.project_id != old.project_id));
-        self.known.extend_from_slice(&loaded.watermarks);
-        transfer.set_watermark(scope, &self.job, &serde_json::json!(self.known).to_string()).await
+        let Some(Cursor(next)) = &loaded.cursor else { return Ok(()) };
+        transfer.set_watermark(scope, &self.job, next).await
     }
 }

@@ -19,7 +19,7 @@ const CANDIDATES: usize = 16;
 pub(super) fn stems(item: &Item<'_>) -> Vec<String> {
     let conversation = item.conversation;
     let others = conversation.trace_ids.iter().skip(1).filter(|_| item.is_threadless());
-    let others = others.map(|trace| session_id(&conversation.project_id, trace));
+    let others = others.map(|trace| session_id(conversation.namespace(), &conversation.project_id, trace));
     [conversation.session_id.clone()].into_iter().chain(others).collect()
 }
 
@@ -142,7 +142,7 @@ impl<'s> Strangers<'s> {
         let question = history_length(item);
         let (key, asked_at, slack) =
             (item.keys[question], item.messages[question].timestamp, question as Millis + 1);
-        let project = format!("opik:{}:", item.conversation.project_id);
+        let project = format!("{}:{}:", item.conversation.namespace(), item.conversation.project_id);
         let is_free = |id: &&str| id.starts_with(&project) && !self.adopted.contains(*id);
 
         let holders =

@@ -8,22 +8,25 @@ use crate::support::{START, call, collect, messages, preview, said, threadless, 
 
 #[test]
 fn session_ids_are_the_original_importers() {
-    assert_eq!(session_id("p", "support/42"), "opik:p:support-42:a09b13e47124");
-    assert_eq!(session_id("p", " chat-张伟😀\"\n\u{1}x\u{feff}"), "opik:p:chat--------x:c710a776c038");
+    assert_eq!(session_id("opik", "p", "support/42"), "opik:p:support-42:a09b13e47124");
     assert_eq!(
-        session_id("p", &format!("{}😀y", "x".repeat(47))),
+        session_id("opik", "p", " chat-张伟😀\"\n\u{1}x\u{feff}"),
+        "opik:p:chat--------x:c710a776c038"
+    );
+    assert_eq!(
+        session_id("opik", "p", &format!("{}😀y", "x".repeat(47))),
         "opik:p:xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx-:8520e87425c6"
     );
     let stitched = [call(1, &["u:1", "a:A", "u:2"], "B"), call(0, &["u:1"], "A")].map(threadless);
-    assert_eq!(preview(&stitched).conversations[0].session_id, session_id("p", "trace-0"));
+    assert_eq!(preview(&stitched).conversations[0].session_id, session_id("opik", "p", "trace-0"));
 }
 
 #[test]
 fn a_record_with_no_project_takes_the_given_one_or_a_fixed_one() {
     let traces = [with(call(0, &["u:1"], "A"), json!({"project_id": null}))];
-    assert_eq!(preview(&traces).conversations[0].session_id, session_id("file", "t"));
+    assert_eq!(preview(&traces).conversations[0].session_id, session_id("opik", "file", "t"));
     let given = collect(&traces, &Options { project_id: Some("q".into()), ..Options::default() }).finish();
-    assert_eq!(given.conversations[0].session_id, session_id("q", "t"));
+    assert_eq!(given.conversations[0].session_id, session_id("opik", "q", "t"));
 }
 
 #[test]

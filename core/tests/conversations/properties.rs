@@ -164,7 +164,7 @@ fn any_input_gives_valid_messages_and_the_same_in_any_order() {
 
         let mut shuffled: Vec<_> = records.iter().enumerate().collect();
         rng.shuffle(&mut shuffled);
-        let mut halves = [Collector::new(&options), Collector::new(&options)];
+        let mut halves = [Collector::new("opik", &options), Collector::new("opik", &options)];
         shuffled.into_iter().for_each(|(offset, record)| add(&mut halves[rng.usize(..2)], record, offset));
         let [mut first, second] = halves;
         first.absorb(second);

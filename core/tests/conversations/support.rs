@@ -23,7 +23,7 @@ pub fn add(collector: &mut Collector, record: &Value, offset: usize) {
 }
 
 pub fn collect(records: &[Value], options: &Options) -> Collector {
-    let mut collector = Collector::new(options);
+    let mut collector = Collector::new("opik", options);
     records.iter().enumerate().for_each(|(offset, record)| add(&mut collector, record, offset));
     collector
 }

@@ -1,8 +1,8 @@
 //! Bad input gets one sentence, and costs only itself.
 
 use memferry_core::ErrorCode;
-use memferry_core::preview::{Loaded, Source};
 use memferry_core::source::MAX_TRACE_BYTES;
+use memferry_core::sources::{Files, Loaded};
 use serde_json::json;
 
 use crate::support::*;
@@ -87,12 +87,12 @@ async fn other_files_in_a_folder_are_passed_over_but_a_lost_export_is_not() {
         file("p/attachments/trace/upload.json", trace(2).to_string()),
         file("p/notes.json", r#"{"todo":[]}"#),
     ];
-    let loaded = read(&Source::Files(inputs.clone())).await.unwrap();
+    let loaded = read(&Files(inputs.clone())).await.unwrap();
     assert_eq!((loaded.preview.traces.len(), loaded.problems.count), (1, 0));
     assert!(loaded.warnings[0].en.contains("export_manifest.db"));
 
     inputs.push(file("p/trace_3.json", "<html>502 Bad Gateway</html>"));
-    assert_eq!(read(&Source::Files(inputs)).await.unwrap().problems.listed[0].source, "p/trace_3.json");
+    assert_eq!(read(&Files(inputs)).await.unwrap().problems.listed[0].source, "p/trace_3.json");
 }
 
 #[tokio::test]

@@ -1,8 +1,7 @@
 //! From a pasted link and a key to a client, or to the sentence that says what is wrong.
 
 use memferry_core::ErrorCode;
-use memferry_core::preview::{Query, Source};
-use memferry_core::source::opik::{Client, Settings};
+use memferry_core::sources::opik::{Client, Query, Settings};
 use memferry_tests::native;
 use memferry_tests::opik::{self, Opik};
 
@@ -62,7 +61,7 @@ async fn each_mistake_has_its_own_sentence() {
         ),
         (opik_with(1), link(""), named("Suport Bot"), ErrorCode::NotFound, "Support Bot"),
     ] {
-        let outcome = async { read(&Source::Opik(connect(&opik, settings).await?, query)).await };
+        let outcome = async { read(&OpikSource::new(connect(&opik, settings).await?, query)).await };
         let error = outcome.await.unwrap_err();
         assert!(error.code == code && error.message.en.contains(cause), "{error}");
         assert!(!format!("{error:?}").contains(KEY));
@@ -77,7 +76,7 @@ async fn a_real_connection_reads_what_the_files_hold_until_the_server_stops() {
     let settings = Settings { url: format!("{}/default/projects", server.url), ..Settings::default() };
     let client = Client::connect(native::host(), settings.clone()).await.unwrap();
     opik.script([opik::Fault::DisconnectAfter(3)]);
-    assert_eq!(transcript(&read(&Source::Opik(client, Query::default())).await.unwrap()), expected());
+    assert_eq!(transcript(&read(&OpikSource::new(client, Query::default())).await.unwrap()), expected());
 
     drop(server);
     assert_eq!(Client::connect(native::host(), settings).await.err().unwrap().code, ErrorCode::Unreachable);

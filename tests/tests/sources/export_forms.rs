@@ -1,7 +1,7 @@
 //! Every way of getting traces out of Opik gives the same conversations, or says what it lacks.
 
-use memferry_core::preview::{Loaded, Source, raw_record};
 use memferry_core::source::{Contents, sniff};
+use memferry_core::sources::{Files, Loaded, raw_record};
 use serde_json::json;
 
 use crate::support::*;
@@ -25,7 +25,7 @@ const FULL: [(&str, &str); 15] = [
 ];
 
 async fn form(name: &str, ending: &str) -> Loaded {
-    read(&Source::Files(files(&export(name), ending))).await.unwrap()
+    read(&Files(files(&export(name), ending))).await.unwrap()
 }
 
 #[tokio::test]
@@ -49,7 +49,7 @@ async fn every_full_form_gives_the_same_words_times_and_people() {
 #[tokio::test]
 async fn a_trace_in_two_files_counts_once() {
     let inputs = ["sdk", "cli-json", "cli-csv"].iter().flat_map(|name| files(&export(name), "")).collect();
-    let loaded = read(&Source::Files(inputs)).await.unwrap();
+    let loaded = read(&Files(inputs)).await.unwrap();
     assert_eq!(transcript(&loaded), expected());
     assert_eq!(loaded.preview.traces.len(), 7);
     assert_eq!(loaded.preview.projects[0].name, "Support Bot");
@@ -58,7 +58,7 @@ async fn a_trace_in_two_files_counts_once() {
 #[tokio::test]
 async fn every_message_can_be_found_again_in_its_raw_trace() {
     for (name, ending) in FULL {
-        let source = Source::Files(files(&export(name), ending));
+        let source = Files(files(&export(name), ending));
         for conversation in read(&source).await.unwrap().preview.conversations {
             for (message, place) in conversation.messages.iter().zip(conversation.places) {
                 let id = &conversation.trace_ids[message.trace as usize];
@@ -144,7 +144,7 @@ async fn memories_are_told_from_traces() {
 
 #[tokio::test]
 async fn the_sample_is_one_persons_and_reads_cleanly() {
-    let loaded = read(&Source::sample()).await.unwrap();
+    let loaded = read(&Files::sample()).await.unwrap();
     assert!(loaded.problems.is_empty() && loaded.warnings.is_empty());
     assert_eq!(loaded.preview.conversations.len(), 11);
     assert!(loaded.preview.conversations.iter().all(|found| found.people == ["lin-yue"]));

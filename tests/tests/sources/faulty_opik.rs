@@ -5,8 +5,8 @@ use std::cell::Cell;
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Options;
 use memferry_core::net::Patience;
-use memferry_core::preview::{Query, Source, load};
-use memferry_core::source::opik::Settings;
+use memferry_core::sources::load;
+use memferry_core::sources::opik::{Query, Settings};
 use memferry_core::task::Monitor;
 use memferry_tests::opik::{self, Fault, Opik};
 use serde_json::{Value, json};
@@ -65,7 +65,7 @@ async fn a_stated_reset_is_waited_out_with_no_retry_used() {
     let opik = Opik::new(opik::Settings { requests_a_minute: Some(3), ..Default::default() });
     (0..8).for_each(|number| opik.add(trace(number)));
     let settings = Settings { patience: Patience { retries: 0, ..Patience::default() }, ..link("") };
-    let source = Source::Opik(connect(&opik, settings).await.unwrap(), pages_of(1));
+    let source = OpikSource::new(connect(&opik, settings).await.unwrap(), pages_of(1));
     let started = Instant::now();
     assert_eq!(read(&source).await.unwrap().preview.traces.len(), 8);
     assert_eq!(started.elapsed().as_secs(), 120);
@@ -84,8 +84,8 @@ async fn a_project_that_changes_meanwhile_is_still_read_once() {
             opik.delete_trace(&trace_id(0));
         }
     };
-    let source = Source::Opik(connect(&opik, link("")).await.unwrap(), pages_of(60));
-    let loaded = load(&source, &Options::default(), &Monitor::silent(), Some(&change)).await.unwrap();
+    let source = OpikSource::new(connect(&opik, link("")).await.unwrap(), pages_of(60));
+    let loaded = load(&source, &Options::default(), None, &Monitor::silent(), Some(&change)).await.unwrap();
     assert_eq!((loaded.preview.traces.len(), rows_downloaded(&opik)), (119, 119));
 }
 

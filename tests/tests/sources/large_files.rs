@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Options;
-use memferry_core::preview::{Source, load, raw_record};
+use memferry_core::sources::{Files, load, raw_record};
 use memferry_core::task::{Event, Monitor};
 use serde_json::{Value, json};
 
@@ -25,12 +25,12 @@ fn lines() -> String {
 #[tokio::test]
 async fn lines_a_list_and_a_page_give_what_single_files_give() {
     let singly = traces().iter().map(|trace| file("one.json", trace.to_string())).collect();
-    let reference = read(&Source::Files(singly)).await.unwrap();
+    let reference = read(&Files(singly)).await.unwrap();
     assert_eq!(words(&reference).concat().len(), 4000);
     for text in
         [lines(), format!("{:#}", json!(traces())), json!({ "content": traces(), "page": 1 }).to_string()]
     {
-        let source = Source::Files(vec![file("all.json", text)]);
+        let source = Files(vec![file("all.json", text)]);
         let loaded = read(&source).await.unwrap();
         assert_eq!((transcript(&loaded), loaded.problems.count), (transcript(&reference), 0));
         let late = &loaded.preview.traces[1900];
@@ -48,7 +48,7 @@ async fn all_problems_are_counted_and_the_first_hundred_listed() {
 
 #[tokio::test]
 async fn conversations_show_early_and_reading_can_be_cancelled() {
-    let source = Source::Files(vec![file("all.jsonl", lines())]);
+    let source = Files(vec![file("all.jsonl", lines())]);
     let furthest = Rc::new(RefCell::new(None));
     let seen = furthest.clone();
     let monitor = Monitor::new(move |event| *seen.borrow_mut() = Some(event));
@@ -56,7 +56,7 @@ async fn conversations_show_early_and_reading_can_be_cancelled() {
         assert!(!conversations.is_empty());
         monitor.cancel();
     };
-    let error = load(&source, &Options::default(), &monitor, Some(&cancel_on_sight)).await.unwrap_err();
+    let error = load(&source, &Options::default(), None, &monitor, Some(&cancel_on_sight)).await.unwrap_err();
     assert_eq!(error.code, ErrorCode::Cancelled);
     let Some(Event::Progress(progress)) = furthest.take() else { panic!("no progress was reported") };
     assert!(progress.done < progress.total.unwrap() / 2);

@@ -1,4 +1,4 @@
-//! Reading export files and Opik, through `preview::load`.
+//! Reading export files and Opik, through `sources::load`.
 
 mod bad_files;
 mod connecting;
@@ -6,6 +6,7 @@ mod export_forms;
 mod faulty_opik;
 mod large_files;
 mod nightly_runs;
+mod other_sources;
 mod resaved_files;
 mod selecting;
 mod support;

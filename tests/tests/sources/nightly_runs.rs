@@ -1,7 +1,8 @@
 //! A later run fetches what changed, and gives those conversations exactly as a whole read would.
 
 use memferry_core::conversation::Options;
-use memferry_core::preview::{Loaded, Query, Source, load};
+use memferry_core::sources::opik::Query;
+use memferry_core::sources::{Loaded, load};
 use memferry_core::task::Monitor;
 use memferry_core::time;
 use memferry_tests::opik::Opik;
@@ -11,15 +12,16 @@ use crate::support::*;
 
 const LATER: usize = 5000;
 
-fn since(earlier: &Loaded) -> Query {
-    Query { since: earlier.watermarks.clone(), ..Query::default() }
+async fn read_since(opik: &Opik, query: Query, earlier: &Loaded) -> Loaded {
+    let source = OpikSource::new(connect(opik, link("")).await.unwrap(), query);
+    load(&source, &Options::default(), earlier.cursor.as_ref(), &Monitor::silent(), None).await.unwrap()
 }
 
 /// The changed conversations, checked against a whole read, and how many traces they took to download.
 async fn next_night(opik: &Opik, earlier: &Loaded) -> (Loaded, usize) {
     let whole = read_opik(opik, Query::default()).await.unwrap().preview.conversations;
     opik.take_calls();
-    let loaded = read_opik(opik, since(earlier)).await.unwrap();
+    let loaded = read_since(opik, Query::default(), earlier).await;
     assert!(loaded.preview.conversations.iter().all(|found| whole.contains(found)));
     let mut changed = whole.iter().filter(|found| !earlier.preview.conversations.contains(found));
     assert!(changed.all(|found| loaded.preview.conversations.contains(found)));
@@ -44,7 +46,7 @@ async fn a_quiet_night_downloads_nothing() {
     let first = read_opik(&opik, Query::default()).await.unwrap();
     let (second, downloaded) = next_night(&opik, &first).await;
     assert_eq!((second.preview.conversations.len(), downloaded), (0, 0));
-    assert_eq!(second.watermarks, first.watermarks);
+    assert_eq!(second.cursor, first.cursor);
 }
 
 #[tokio::test]
@@ -89,7 +91,7 @@ async fn a_conversation_with_no_thread_is_followed_back_to_its_first_trace() {
 
     opik.add(chat(LATER + 1, &["new", "topic"]));
     opik.take_calls();
-    let third = read_opik(&opik, since(&second)).await.unwrap();
+    let third = read_since(&opik, Query::default(), &second).await;
     assert_eq!((words(&third), rows_downloaded(&opik)), (vec![vec!["new", "topic"]], 1));
 }
 
@@ -97,9 +99,17 @@ async fn a_conversation_with_no_thread_is_followed_back_to_its_first_trace() {
 async fn other_options_read_everything_again() {
     let opik = opik_with(5);
     let first = read_opik(&opik, Query::default()).await.unwrap();
-    let source = Source::Opik(connect(&opik, link("")).await.unwrap(), since(&first));
+    let source = OpikSource::new(connect(&opik, link("")).await.unwrap(), Query::default());
     let options = Options { include_system: true, ..Options::default() };
-    assert_eq!(load(&source, &options, &Monitor::silent(), None).await.unwrap().preview.traces.len(), 5);
+    assert_eq!(
+        load(&source, &options, first.cursor.as_ref(), &Monitor::silent(), None)
+            .await
+            .unwrap()
+            .preview
+            .traces
+            .len(),
+        5
+    );
 }
 
 #[tokio::test]
@@ -110,4 +120,17 @@ async fn a_trace_that_is_added_with_old_dates_is_not_missed() {
     let (second, _) = next_night(&opik, &first).await;
     assert_eq!(second.preview.conversations.len(), 21);
     assert_eq!(next_night(&opik, &second).await.1, 0);
+}
+
+#[tokio::test]
+async fn the_cursor_keeps_the_projects_that_were_not_read() {
+    let opik = opik_with(5);
+    let other = "01900000-0000-7000-8000-00000000bbbb";
+    opik.add(json!({ "id": other, "name": "Other" }));
+    opik.add(with(trace(5), json!({ "project_id": other })));
+    let first = read_opik(&opik, Query::default()).await.unwrap();
+    let second =
+        read_since(&opik, Query { projects: vec!["Other".into()], ..Query::default() }, &first).await;
+    let (third, downloaded) = next_night(&opik, &Loaded { cursor: second.cursor, ..first }).await;
+    assert_eq!((third.preview.conversations.len(), downloaded), (0, 0));
 }

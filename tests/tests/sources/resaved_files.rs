@@ -4,7 +4,7 @@ use std::io::Write;
 use std::rc::Rc;
 
 use flate2::write::GzEncoder;
-use memferry_core::preview::{Source, raw_record};
+use memferry_core::sources::{Files, raw_record};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -33,7 +33,7 @@ async fn any_encoding_in_chunks_of_any_size() {
             [gzip(start), gzip(end)].concat(),
         ] {
             for chunk in [1, 7, 1 << 20] {
-                let source = Source::Files(vec![Rc::new(Trickle(bytes.clone(), chunk))]);
+                let source = Files(vec![Rc::new(Trickle(bytes.clone(), chunk))]);
                 let loaded = read(&source).await.unwrap();
                 assert_eq!((transcript(&loaded), loaded.problems.count), (expected(), 0), "{name}");
                 let first = &loaded.preview.traces[0];

@@ -1,6 +1,7 @@
 //! Reading a part of Opik, and downloading no more than that.
 
-use memferry_core::preview::{Query, Source, raw_record};
+use memferry_core::sources::opik::Query;
+use memferry_core::sources::raw_record;
 use memferry_core::time;
 use memferry_tests::opik::{Opik, Settings};
 use serde_json::json;
@@ -36,7 +37,7 @@ async fn a_link_chooses_its_project_or_its_conversation() {
         (format!("{logs}?trace={}", trace_id(2)), 2, 1),
     ] {
         let client = connect(&two_projects(), link(&path)).await.unwrap();
-        let loaded = read(&Source::Opik(client, Query::default())).await.unwrap();
+        let loaded = read(&OpikSource::new(client, Query::default())).await.unwrap();
         assert_eq!((loaded.preview.traces.len(), loaded.warnings.len()), (traces, warnings), "{path}");
     }
 }
@@ -49,7 +50,7 @@ async fn a_limit_takes_the_oldest_of_all_projects_even_if_they_were_logged_late(
     let loaded = read_opik(&opik, Query { max_traces: 3, ..Query::default() }).await.unwrap();
     let ids: Vec<&String> = loaded.preview.traces.iter().map(|note| &note.id).collect();
     assert_eq!(ids, [&trace_id(1100), &trace_id(0), &trace_id(1)]);
-    assert!(rows_downloaded(&opik) <= 4 && loaded.watermarks.is_empty());
+    assert!(rows_downloaded(&opik) <= 4 && loaded.cursor.is_none());
 }
 
 #[tokio::test]
@@ -79,7 +80,7 @@ async fn spans_are_fetched_in_bulk_and_only_when_needed() {
         });
         opik.add(with(trace(number), call));
     }
-    let source = Source::Opik(connect(&opik, link("")).await.unwrap(), Query::default());
+    let source = OpikSource::new(connect(&opik, link("")).await.unwrap(), Query::default());
     let loaded = read(&source).await.unwrap();
     assert_eq!((words(&loaded).concat().len(), span_searches()), (60, 2));
     for (number, text) in [(0, "answer 0"), (29, "asked in span 29")] {

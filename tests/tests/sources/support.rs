@@ -6,9 +6,10 @@ use bytes::Bytes;
 use futures::{StreamExt, stream};
 use memferry_core::conversation::Options;
 use memferry_core::ports::{ByteStream, Host, Input};
-use memferry_core::preview::{Loaded, Query, Source, load};
 use memferry_core::source::BytesInput;
-use memferry_core::source::opik::{Client, Settings};
+pub use memferry_core::sources::opik::Opik as OpikSource;
+use memferry_core::sources::opik::{Client, Query, Settings};
+use memferry_core::sources::{Files, Loaded, Source, load};
 use memferry_core::task::Monitor;
 use memferry_core::{Result, time};
 use memferry_tests::native;
@@ -62,12 +63,12 @@ impl Input for Trickle {
     }
 }
 
-pub async fn read(source: &Source) -> Result<Loaded> {
-    load(source, &Options::default(), &Monitor::silent(), None).await
+pub async fn read(source: &dyn Source) -> Result<Loaded> {
+    load(source, &Options::default(), None, &Monitor::silent(), None).await
 }
 
 pub async fn read_file(bytes: impl Into<Bytes>) -> Result<Loaded> {
-    read(&Source::Files(vec![file("traces.json", bytes)])).await
+    read(&Files(vec![file("traces.json", bytes)])).await
 }
 
 pub async fn connect(opik: &Opik, settings: Settings) -> Result<Client> {
@@ -79,7 +80,7 @@ pub fn link(path: &str) -> Settings {
 }
 
 pub async fn read_opik(opik: &Opik, query: Query) -> Result<Loaded> {
-    read(&Source::Opik(connect(opik, link("")).await?, query)).await
+    read(&OpikSource::new(connect(opik, link("")).await?, query)).await
 }
 
 /// The threads and their words, in the form of `expected.json`.

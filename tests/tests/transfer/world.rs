@@ -175,7 +175,7 @@ fn build<'a>(thread: &str, lines: impl Iterator<Item = (char, &'a str)>) -> Conv
     let mut conversation = Conversation {
         project_id: "p".into(),
         thread: Some(thread.into()),
-        session_id: session_id("p", thread),
+        session_id: session_id("opik", "p", thread),
         ..Conversation::default()
     };
     for ((role, content), timestamp) in lines.zip((LAST_WEEK..).step_by(2000)) {
@@ -213,7 +213,11 @@ pub fn resent(conversation: &Conversation, start: usize, question: usize) -> Con
 }
 
 pub fn threadless(conversation: Conversation) -> Conversation {
-    Conversation { thread: None, session_id: session_id("p", &conversation.trace_ids[0]), ..conversation }
+    Conversation {
+        thread: None,
+        session_id: session_id("opik", "p", &conversation.trace_ids[0]),
+        ..conversation
+    }
 }
 
 pub fn texts(conversation: &Conversation) -> Vec<String> {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use memferry_core::bucket::{Bucket, Credentials, Location};
 use memferry_core::net::{Patience, within};
 use memferry_core::ports::{Host, Http};
-use memferry_core::source::opik::{Client, Link, Settings};
+use memferry_core::sources::opik::{Client, Link, Settings};
 use memferry_core::store::{Connection, MemoryCore};
 use memferry_core::{Result, Secret};
 use memferry_web_ports::{Relay, RelayConfig, Timers, host};

@@ -7,8 +7,9 @@ use std::rc::Rc;
 use memferry_core::memory::{Source, is_manifest, manifest_name};
 use memferry_core::ports::{Host, Input};
 use memferry_core::source::{Contents, sniff};
-use memferry_core::{Result, bucket, error, preview, text};
+use memferry_core::{Result, bucket, error, text};
 
+use crate::args;
 use crate::commands::traces::ReadArgs;
 use crate::console::Console;
 use crate::ports::open_file;
@@ -16,12 +17,12 @@ use crate::ports::open_file;
 /// None if it is traces that were given.
 pub async fn memory_files(
     read: &ReadArgs,
-    opened: &preview::Source,
+    opened: &args::Source,
     host: &Host,
     console: &Console,
 ) -> Result<Option<Source>> {
     let source = match opened {
-        preview::Source::Files(inputs) => gather(read, inputs, host, console).await?,
+        args::Source::Files(files) => gather(read, &files.0, host, console).await?,
         _ => None,
     };
     match (&source, &read.memories.failures) {

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use memferry_core::conversation::{Doubt, Filter, Options};
-use memferry_core::source::opik;
+use memferry_core::sources::opik;
 use memferry_core::store::{Connection, Scope};
 use memferry_core::task::Event;
-use memferry_core::{Error, Language, preview, transfer};
+use memferry_core::{Error, Language, transfer};
 use memferry_js::results::Overview;
 use memferry_js::steps::Said;
 use ts_rs::{Config, TS, TypeVisitor};
 
 fn main() {
     let mut types = Declarations { config: Config::new().with_large_int("number"), found: BTreeMap::new() };
-    types.visit::<(Options, Filter, opik::Settings, preview::Query)>();
+    types.visit::<(Options, Filter, opik::Settings, opik::Query)>();
     types.visit::<(Connection, Scope, transfer::People, transfer::Options, transfer::Report)>();
     types.visit::<(Overview, Doubt, Said, Event, Error, Language)>();
     println!("// Generated from the Rust types by `cargo xtask package`.");

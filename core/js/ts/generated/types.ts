@@ -9,27 +9,6 @@ export type Patience = { timeout_ms: number, retries: number,
  */
 max_wait_ms: number, };
 
-/**
- * How far a project has been read.
- */
-export type Watermark = { project_id: string, 
-/**
- * Every trace that last changed before this has been read.
- */
-changed_before: number, 
-/**
- * How many traces had been created by then. More means that some have been added with old dates.
- */
-created_before: number, 
-/**
- * The newest of the traces that had not ended.
- */
-unfinished: Array<string>, 
-/**
- * Other options, or another version, may find conversations where these found none.
- */
-fingerprint: string, };
-
 export type OpikQuery = { 
 /**
  * Names or UUIDs. With none, the project in the link, or else all.
@@ -46,11 +25,7 @@ max_traces: number,
 /**
  * Traces a request, 2,000 at most and by default.
  */
-page_size: number | null, 
-/**
- * From an earlier load. Only conversations that have changed since are given, each of them whole.
- */
-since: Array<Watermark>, };
+page_size: number | null, };
 
 /**
  * It has no `Display` and no `Serialize`, so a log line or checkpoint that would hold one does not compile.

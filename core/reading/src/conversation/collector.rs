@@ -27,6 +27,8 @@ pub struct SpansWanted {
 /// Its memory grows with the distinct text and the number of traces, not with the size of the records.
 #[derive(Default)]
 pub struct Collector {
+    /// Starts the session ids.
+    pub(super) namespace: String,
     pub(super) options: Options,
     pub(super) words: Words,
     names: Names,
@@ -39,8 +41,13 @@ pub struct Collector {
 }
 
 impl Collector {
-    pub fn new(options: &Options) -> Self {
-        Self { options: options.clone(), ..Self::default() }
+    pub fn new(namespace: &str, options: &Options) -> Self {
+        Self { namespace: namespace.to_owned(), options: options.clone(), ..Self::default() }
+    }
+
+    /// Has the same namespace and options, so that this one can absorb it later.
+    pub fn empty_copy(&self) -> Self {
+        Self::new(&self.namespace, &self.options)
     }
 
     pub fn add(&mut self, record: &Record<'_>) {

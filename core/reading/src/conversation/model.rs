@@ -50,6 +50,13 @@ pub struct Conversation {
     pub doubts: Vec<Doubt>,
 }
 
+impl Conversation {
+    /// That of the source which gave it its session id.
+    pub fn namespace(&self) -> &str {
+        self.session_id.split(':').next().unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]

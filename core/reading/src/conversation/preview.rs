@@ -57,6 +57,20 @@ impl Preview {
         self.projects.iter().find(|project| project.id == id).map(|project| project.name.as_str())
     }
 
+    /// Adds a ready conversation after the others, with a note for each of its traces.
+    pub fn push(&mut self, conversation: Conversation) {
+        let note = TraceNote {
+            project_id: conversation.project_id.as_str().into(),
+            place: conversation.places.first().copied().unwrap_or_default(),
+            start: conversation.messages.first().map_or(0, |message| message.timestamp),
+            conversation: Some(self.conversations.len() as u32),
+            ..TraceNote::default()
+        };
+        self.traces
+            .extend(conversation.trace_ids.iter().map(|id| TraceNote { id: id.clone(), ..note.clone() }));
+        self.conversations.push(conversation);
+    }
+
     /// The indexes of the conversations that the filter chooses.
     pub fn select(&self, filter: &Filter) -> Vec<usize> {
         let chooses = filter.matcher(&self.projects);

@@ -7,11 +7,12 @@ use crate::extract::trim;
 const READABLE_UNITS: usize = 48;
 const HASH_BYTES: usize = 6;
 
-/// `opik:<project id>:<readable>:<hash>`, where `source` is the thread id, or else the first trace's id.
-pub fn session_id(project_id: &str, source: &str) -> String {
+/// `<namespace>:<project id>:<readable>:<hash>`, where `source` is the thread id, or else the first trace's id.
+pub fn session_id(namespace: &str, project_id: &str, source: &str) -> String {
     let source = trim(source);
-    let mut id = String::with_capacity(project_id.len() + READABLE_UNITS + 20);
-    id.push_str("opik:");
+    let mut id = String::with_capacity(namespace.len() + project_id.len() + READABLE_UNITS + 16);
+    id.push_str(namespace);
+    id.push(':');
     id.push_str(project_id);
     id.push(':');
     let is_readable = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-');

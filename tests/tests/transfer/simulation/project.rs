@@ -90,7 +90,7 @@ impl Project {
         let id = format!("{:08x}-{:04x}-7000-8000-{serial:012x}", time >> 16, time & 0xffff);
         let start = if thread.resends_history { 0 } else { thread.said.len() };
         if thread.said.is_empty() {
-            thread.session_id = session_id(PROJECT, thread.name.as_deref().unwrap_or(&id));
+            thread.session_id = session_id("opik", PROJECT, thread.name.as_deref().unwrap_or(&id));
             if thread.resends_history && rng.u8(..4) == 0 {
                 thread.said.push((Role::Assistant, "How can I help?".into()));
             }

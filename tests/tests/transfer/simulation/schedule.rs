@@ -9,8 +9,7 @@ use std::task::Poll;
 use fastrand::Rng;
 use memferry_core::conversation::{self, Role};
 use memferry_core::ports::{Clock, Host};
-use memferry_core::preview::{self, Source};
-use memferry_core::source::opik;
+use memferry_core::sources::{self, opik};
 use memferry_core::transfer::{Bookmark, Report, Transfer};
 use memferry_tests::gateway::{Fault, Row};
 
@@ -123,11 +122,12 @@ impl Schedule {
             patience: world.options.patience,
             ..Default::default()
         };
-        let mut source = Source::Opik(opik::Client::connect(host, settings).await?, Default::default());
+        let source = opik::Opik::new(opik::Client::connect(host, settings).await?, Default::default());
         let bookmark =
-            Bookmark::resume(&mut source, &Default::default(), &world.people, &world.scope, transfer).await?;
+            Bookmark::resume(&source, &Default::default(), &world.people, &world.scope, transfer).await?;
+        let since = bookmark.as_ref().and_then(|bookmark| bookmark.since.as_ref());
         let loaded =
-            preview::load(&source, &conversation::Options::default(), &transfer.monitor, None).await?;
+            sources::load(&source, &conversation::Options::default(), since, &transfer.monitor, None).await?;
         let conversations: Vec<_> = loaded.preview.conversations.iter().collect();
         let report = transfer.import("opik", &conversations, &world.scope, &world.people).await?;
         bookmark.unwrap().advance(&loaded, &report, &world.scope, transfer).await?;

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use futures::{StreamExt, stream};
 use memferry_core::conversation::{Options, Preview};
 use memferry_core::ports::Input;
-use memferry_core::preview::{self, Query, Source};
 use memferry_core::source::{self, sniff};
+use memferry_core::sources::opik::{self, Query};
+use memferry_core::sources::{self, Files};
 use memferry_core::task::Monitor;
 use memferry_core::{Result, memory};
 use memferry_web_ports::BlobInput;
@@ -80,10 +81,10 @@ async fn open(
     reading: Reading,
     monitor: &Monitor,
 ) -> Result<Contents> {
-    let of_files = |label, inputs| TraceSource { label, source: Source::Files(inputs), replay: None };
+    let of_files = |label, inputs| TraceSource { label, source: Rc::new(Files(inputs)), replay: None };
     let traces = match &origin {
         Origin::Sample => {
-            Some(TraceSource { label: "sample.jsonl".into(), source: Source::sample(), replay: None })
+            Some(TraceSource { label: "sample.jsonl".into(), source: Rc::new(Files::sample()), replay: None })
         }
         Origin::Files(names) => {
             let inputs = blob_inputs(names, &files);
@@ -132,7 +133,7 @@ async fn opik_source(app: &App, opik: &Opik, projects: &[String], max_traces: u6
     let query = Query { projects: projects.to_vec(), max_traces, ..Query::default() };
     Ok(TraceSource {
         label: client.base().to_owned(),
-        source: Source::Opik(client, query),
+        source: Rc::new(opik::Opik::new(client, query)),
         replay: Some(replay),
     })
 }
@@ -159,7 +160,7 @@ async fn read_traces(
         emit(event);
     };
     from.replay.iter().for_each(Replay::rewind);
-    let loaded = preview::load(&from.source, &options, monitor, is_new.then_some(&glimpse)).await?;
+    let loaded = sources::load(&*from.source, &options, None, monitor, is_new.then_some(&glimpse)).await?;
 
     let preview = loaded.preview;
     let mut summary = preview.summary();

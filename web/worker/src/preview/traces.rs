@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use memferry_core::conversation::{Conversation, Filter, Options, Preview, Role, Tally, TraceNote, locate};
 use memferry_core::json::Json;
-use memferry_core::preview::{Source, raw_record};
 use memferry_core::source::Place;
+use memferry_core::sources::{Source, raw_record};
 use memferry_core::transfer::outline;
 use memferry_core::{Result, error};
 use memferry_web_protocol::{
@@ -24,7 +24,7 @@ const TITLE_CHARACTERS: usize = 120;
 #[derive(Clone)]
 pub struct TraceSource {
     pub label: String,
-    pub source: Source,
+    pub source: Rc<dyn Source>,
     pub replay: Option<Replay>,
 }
 
@@ -197,7 +197,7 @@ impl TraceView {
         {
             return Ok(record.clone());
         }
-        let text = raw_record(&self.from.source, place, trace_id).await?;
+        let text = raw_record(&*self.from.source, place, trace_id).await?;
         let record = Rc::new(Json::parse_lenient(&text).map_err(|_| nothing_loaded())?.into_owned());
         self.last_record.replace(Some((trace_id.to_owned(), place, record.clone())));
         Ok(record)

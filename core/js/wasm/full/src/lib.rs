@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use memferry_core::preview::{self, Query, Source};
-use memferry_core::source::opik;
+use memferry_core::sources::load;
+use memferry_core::sources::opik::{self, Opik, Query};
 use memferry_core::store::{Connection, MemoryCore, Scope};
 use memferry_core::task::Checkpoint;
 use memferry_core::transfer::{self, People, Transfer};
@@ -28,7 +28,7 @@ pub async fn read_opik(job: &Job, opik: &str, options: &str, filter: &str) -> Re
     let (settings, query): (opik::Settings, Query) = json::read(opik)?;
     let (options, filter, monitor) = (json::read(options)?, json::read(filter)?, job.monitor());
     let client = monitor.unless_cancelled(opik::Client::connect(host(), settings)).await?;
-    Ok(job.keep(preview::load(&Source::Opik(client, query), &options, monitor, None).await?, &filter))
+    Ok(job.keep(load(&Opik::new(client, query), &options, None, monitor, None).await?, &filter))
 }
 
 /// Finds what is wrong with a request to `write`, before a stream is used up on it.

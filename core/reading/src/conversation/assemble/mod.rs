@@ -53,7 +53,7 @@ pub fn assemble<'c>(collector: &'c Collector, mut traces: Vec<&'c Trace>) -> Pre
         for (group, conversation) in groups.iter().zip(conversations) {
             members.clear();
             members.extend(group.iter().map(|&(_, turn)| &turns[turn]));
-            *conversation = write::conversation(&members, &mut merger, &collector.words, &mut removed);
+            *conversation = write::conversation(&members, &mut merger, collector, &mut removed);
         }
         removed
     });

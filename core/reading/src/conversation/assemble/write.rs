@@ -4,7 +4,7 @@ use super::Turn;
 use crate::conversation::align::Spoken;
 use crate::conversation::exchange::Words;
 use crate::conversation::merge::Merger;
-use crate::conversation::{Conversation, Doubt, Message, Reason, Role, session_id, split};
+use crate::conversation::{Collector, Conversation, Doubt, Message, Reason, Role, session_id, split};
 use crate::extract::Certainty;
 use crate::time::Millis;
 
@@ -21,7 +21,7 @@ pub struct Removed {
 pub fn conversation(
     turns: &[&Turn<'_>],
     merger: &mut Merger<'_>,
-    words: &Words,
+    Collector { namespace, words, .. }: &Collector,
     removed: &mut Vec<Removed>,
 ) -> Conversation {
     merger.begin(turns.iter().flat_map(|turn| turn.exchanges.iter()));
@@ -48,7 +48,7 @@ pub fn conversation(
     let mut conversation = Conversation {
         project_id: project.to_string(),
         thread: thread.map(str::to_owned),
-        session_id: session_id(project, thread.unwrap_or(&first.id)),
+        session_id: session_id(namespace, project, thread.unwrap_or(&first.id)),
         trace_ids: turns.iter().map(|turn| turn.trace.id.to_string()).collect(),
         people: distinct(people),
         group_chat: turns.iter().any(|turn| turn.trace.setting.group_chat),

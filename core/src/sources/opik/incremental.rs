@@ -4,10 +4,12 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::opik::Intake;
-use crate::conversation::{Collector, Conversation, Options, Preview, Role};
+use super::client::{Client, Project};
+use super::listing::{Brief, Listing, trace_record};
+use super::stream::Streamer;
+use crate::conversation::{Conversation, Options, Role};
 use crate::json::Json;
-use crate::source::opik::{Brief, Client, Listing, Project, Streamer};
+use crate::sources::{Cursor, Intake};
 use crate::time::Millis;
 use crate::{ErrorCode, Result};
 
@@ -21,21 +23,20 @@ const FEW_THREADS: u64 = 10;
 /// Each costs a request on every run, and some never end.
 const MOST_UNFINISHED: usize = 20;
 
-/// How far a project has been read.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Watermark {
-    pub project_id: String,
+/// How far a project has been read. Opik's cursor is a JSON list of these.
+#[derive(Clone, Serialize, Deserialize)]
+struct Watermark {
+    project_id: String,
     /// Every trace that last changed before this has been read.
-    pub changed_before: Millis,
+    changed_before: Millis,
     /// How many traces had been created by then. More means that some have been added with old dates.
     #[serde(default)]
-    pub created_before: usize,
+    created_before: usize,
     /// The newest of the traces that had not ended.
     #[serde(default)]
-    pub unfinished: Vec<String>,
+    unfinished: Vec<String>,
     /// Other options, or another version, may find conversations where these found none.
-    pub fingerprint: String,
+    fingerprint: String,
 }
 
 enum Changes {
@@ -44,32 +45,25 @@ enum Changes {
     Backdated,
 }
 
-pub struct Nightly<'a> {
-    options: &'a Options,
-    since: &'a [Watermark],
+pub struct Incremental {
+    /// At first the cursor's. Each is replaced as its project is read.
+    marks: Vec<Watermark>,
     fingerprint: String,
     started: Millis,
-    next: Vec<Watermark>,
-    /// The projects that were read in part, and the traces in them that had changed.
-    partial: HashSet<String>,
-    changed: HashSet<String>,
 }
 
-impl<'a> Nightly<'a> {
-    pub fn new(client: &Client, options: &'a Options, since: &'a [Watermark]) -> Self {
+impl Incremental {
+    pub fn new(client: &Client, options: &Options, since: Option<&Cursor>) -> Self {
         let reading = (env!("CARGO_PKG_VERSION"), client.base(), client.workspace(), options);
         let hash = Sha256::digest(serde_json::to_vec(&reading).unwrap_or_default());
         Self {
-            options,
-            since,
+            // With a cursor that cannot be read, everything is read again.
+            marks: since.and_then(|cursor| serde_json::from_str(&cursor.0).ok()).unwrap_or_default(),
             fingerprint: hash[..8]
                 .iter()
                 .fold(0u64, |number, &byte| number << 8 | u64::from(byte))
                 .to_string(),
             started: client.now(),
-            next: Vec::new(),
-            partial: HashSet::default(),
-            changed: HashSet::default(),
         }
     }
 
@@ -81,10 +75,14 @@ impl<'a> Nightly<'a> {
     ) -> Result<()> {
         let mut whole = Vec::new();
         for project in projects {
-            if let Some(mark) = self.mark_of(&project.id) {
+            // Opik cannot search for a thread id that is mapped from a field of the payload.
+            if intake.options.mapping.thread.is_none()
+                && let Some(mark) = self.mark_of(&project.id)
+            {
                 // Alone in its collector, so that looking back merges this project's traces only.
-                let others = std::mem::replace(&mut intake.collector, Collector::new(self.options));
-                let read = self.read_changes(opik, &project.id, mark, intake).await;
+                let empty = intake.collector.empty_copy();
+                let others = std::mem::replace(&mut intake.collector, empty);
+                let read = self.read_changes(opik, &project.id, &mark, intake).await;
                 intake.collector.absorb(others);
                 match read {
                     // An older server lacks one of the filters.
@@ -95,14 +93,14 @@ impl<'a> Nightly<'a> {
                 }
             }
             let stretch = opik.client.head(&Listing::traces(&project.id)).await?;
-            intake.expected += stretch.count;
+            intake.expected_traces += stretch.count;
             whole.push((&project.id, stretch));
         }
         for (project_id, stretch) in whole {
             let mut read = Vec::new();
             let mut add = |trace: Json<'_>| {
                 read.push(Brief::of(&trace));
-                intake.trace(project_id, trace);
+                intake.add_record(&trace_record(project_id, trace));
             };
             opik.stretch(&Listing::traces(project_id), &stretch, &mut add).await?;
             // A server that does not date its traces cannot be asked for the new ones.
@@ -113,25 +111,14 @@ impl<'a> Nightly<'a> {
         Ok(())
     }
 
-    /// Drops the conversations that were fetched, perhaps in part, only while looking for others.
-    pub fn finish(self, preview: &mut Preview) -> Vec<Watermark> {
-        let is_whole = |conversation: &Conversation| {
-            !self.partial.contains(&conversation.project_id)
-                || conversation.trace_ids.iter().any(|id| self.changed.contains(id))
-        };
-        preview.keep(
-            (0..preview.conversations.len()).filter(|&at| is_whole(&preview.conversations[at])).collect(),
-        );
-        self.next
+    pub fn into_cursor(self) -> Option<Cursor> {
+        (!self.marks.is_empty()).then(|| Cursor(serde_json::json!(self.marks).to_string()))
     }
 
-    /// A thread that the user points at in the payload is not one that Opik can look up.
-    fn mark_of(&self, project_id: &str) -> Option<&'a Watermark> {
-        let mark = self
-            .since
-            .iter()
-            .find(|mark| mark.project_id == project_id && mark.fingerprint == self.fingerprint);
-        mark.filter(|_| self.options.mapping.thread.is_none())
+    fn mark_of(&self, project_id: &str) -> Option<Watermark> {
+        let is_valid =
+            |mark: &&Watermark| mark.project_id == project_id && mark.fingerprint == self.fingerprint;
+        self.marks.iter().find(is_valid).cloned()
     }
 
     /// `older` traces were created before `since`, and `read` has all the others.
@@ -140,7 +127,8 @@ impl<'a> Nightly<'a> {
         let changed_before = after_all.min(self.started - SETTLING_MS);
         let newer = read.iter().filter(|brief| (since..changed_before).contains(&brief.created));
         let unfinished = read.iter().filter(|brief| !brief.has_ended).take(MOST_UNFINISHED);
-        self.next.push(Watermark {
+        self.marks.retain(|mark| mark.project_id != project_id);
+        self.marks.push(Watermark {
             project_id: project_id.to_owned(),
             changed_before,
             created_before: older + newer.count(),
@@ -168,10 +156,10 @@ impl<'a> Nightly<'a> {
             [all.with_time("last_updated_at", ">=", mark), unchanged.with_time("created_at", ">=", mark)]
         {
             let stretch = opik.client.head(&listing).await?;
-            intake.expected += stretch.count;
+            intake.expected_traces += stretch.count;
             let mut add = |trace: Json<'_>| {
                 changed.push(Brief::of(&trace));
-                intake.trace(project_id, trace);
+                intake.add_record(&trace_record(project_id, trace));
             };
             opik.stretch(&listing, &stretch, &mut add).await?;
         }
@@ -188,46 +176,45 @@ impl<'a> Nightly<'a> {
             let brief = Brief::of(&trace);
             if brief.has_ended {
                 changed.push(brief);
-                intake.trace(project_id, trace);
+                intake.add_record(&trace_record(project_id, trace));
             } else {
                 waiting.push(brief);
             }
         }
-        self.changed.extend(changed.iter().map(|brief| brief.id.clone()));
-        self.read_threads(opik, project_id, &changed, intake).await?;
+        read_threads(opik, project_id, &changed, intake).await?;
         read_threadless(opik, project_id, &changed, intake).await?;
 
-        self.partial.insert(project_id.to_owned());
+        intake.keep_only_changed(project_id, changed.iter().map(|brief| brief.id.clone()));
         self.mark(project_id, mark, older, &changed.into_iter().chain(waiting).collect::<Vec<_>>());
         Ok(Changes::Read)
     }
+}
 
-    async fn read_threads(
-        &self,
-        opik: &mut Streamer,
-        project_id: &str,
-        changed: &[Brief],
-        intake: &mut Intake<'_>,
-    ) -> Result<()> {
-        let threads: HashSet<&str> = changed.iter().filter_map(|brief| brief.thread.as_deref()).collect();
-        let mut add = |trace: Json<'_>| intake.trace(project_id, trace);
-        if threads.len() as u64 > FEW_THREADS {
-            let all = Listing::traces(project_id);
-            let stretch = opik.client.head(&all).await?;
-            if opik.searches_for(stretch.count) < opik.searches_for(1) * threads.len() as u64 {
-                let index = opik.index(all, stretch).await?;
-                let wants = |brief: &Brief| {
-                    brief.thread.as_deref().is_some_and(|thread| threads.contains(thread))
-                        && !self.changed.contains(&brief.id)
-                };
-                return opik.chosen(&index, &wants, &mut add).await;
-            }
+async fn read_threads(
+    opik: &mut Streamer,
+    project_id: &str,
+    changed: &[Brief],
+    intake: &mut Intake<'_>,
+) -> Result<()> {
+    let threads: HashSet<&str> = changed.iter().filter_map(|brief| brief.thread.as_deref()).collect();
+    let mut add = |trace: Json<'_>| intake.add_record(&trace_record(project_id, trace));
+    if threads.len() as u64 > FEW_THREADS {
+        let all = Listing::traces(project_id);
+        let stretch = opik.client.head(&all).await?;
+        if opik.searches_for(stretch.count) < opik.searches_for(1) * threads.len() as u64 {
+            let index = opik.index(all, stretch).await?;
+            let ids: HashSet<&str> = changed.iter().map(|brief| brief.id.as_str()).collect();
+            let wants = |brief: &Brief| {
+                brief.thread.as_deref().is_some_and(|thread| threads.contains(thread))
+                    && !ids.contains(brief.id.as_str())
+            };
+            return opik.chosen(&index, &wants, &mut add).await;
         }
-        for thread in threads {
-            opik.thread(project_id, thread, &mut add).await?;
-        }
-        Ok(())
     }
+    for thread in threads {
+        opik.thread(project_id, thread, &mut add).await?;
+    }
+    Ok(())
 }
 
 /// Goes back in growing steps until every changed conversation without a thread id has its beginning.
@@ -250,7 +237,7 @@ async fn read_threadless(
         let stretch = opik.client.head(&listing).await?;
         let index = opik.index(listing, stretch).await?;
         let wants = |brief: &Brief| brief.thread.is_none() && !ids.contains(brief.id.as_str());
-        opik.chosen(&index, &wants, &mut |trace| intake.trace(project_id, trace)).await?;
+        opik.chosen(&index, &wants, &mut |trace| intake.add_record(&trace_record(project_id, trace))).await?;
 
         let so_far = intake.collector.early(usize::MAX);
         let mut ours =

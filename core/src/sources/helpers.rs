@@ -3,6 +3,7 @@
 use std::sync::mpsc::{Receiver, Sender, SyncSender, TrySendError, channel, sync_channel};
 use std::thread::{self, JoinHandle};
 
+use super::opik::NAMESPACE;
 use crate::conversation::{Collector, Options};
 use crate::source::files::{Batch, Findings, Unpacker};
 
@@ -24,7 +25,7 @@ pub struct Share {
 
 impl Share {
     pub fn new(options: &Options, inputs: usize) -> Self {
-        Self { unpacker: Unpacker::new(inputs), collector: Collector::new(options) }
+        Self { unpacker: Unpacker::new(inputs), collector: Collector::new(NAMESPACE, options) }
     }
 
     pub fn take(&mut self, batch: &Batch) {
@@ -72,21 +73,21 @@ impl<'a> Helpers<'a> {
     }
 
     /// Takes in what has been handed over so far.
-    pub fn gather(&self, own: &mut Share) {
+    pub fn gather(&self, own: &mut Collector) {
         for helper in self.running.iter().flatten().filter(|_| HAS_THREADS) {
-            helper.collected.try_iter().for_each(|collector| own.collector.absorb(collector));
+            helper.collected.try_iter().for_each(|collector| own.absorb(collector));
         }
     }
 
     /// Waits for the rest, and takes it in.
-    pub fn finish(self, own: &mut Share) {
+    pub fn finish(self, own: &mut Collector, all: &mut Findings) {
         for Helper { batches, collected, thread } in
             self.running.into_iter().flatten().filter(|_| HAS_THREADS)
         {
             drop(batches);
-            collected.iter().for_each(|collector| own.collector.absorb(collector));
+            collected.iter().for_each(|collector| own.absorb(collector));
             let findings = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            own.unpacker.findings.absorb(findings);
+            all.absorb(findings);
         }
     }
 }
@@ -113,7 +114,7 @@ fn help(
         share.take(&batch);
         // Sooner at first, for whoever is waiting to see the first conversations.
         if taken.is_power_of_two() || taken.is_multiple_of(MOST_BATCHES_A_COLLECTOR) {
-            let full = std::mem::replace(&mut share.collector, Collector::new(options));
+            let full = std::mem::replace(&mut share.collector, Collector::new(NAMESPACE, options));
             if hand_over.send(full).is_err() {
                 break;
             }

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use super::Client;
 use crate::Result;
 use crate::json::Json;
-use crate::source::Place;
+use crate::source::{Place, Record, RecordKind};
 use crate::time::{self, Millis};
 
 const PAYLOADS: [&str; 3] = ["input", "output", "metadata"];
@@ -151,6 +151,14 @@ impl Brief {
             changed: time("last_updated_at").max(time("created_at")).unwrap_or_default(),
         }
     }
+}
+
+/// A row need not name its project.
+pub fn trace_record<'a>(project_id: &str, mut json: Json<'a>) -> Record<'a> {
+    if json.get("project_id").is_none() {
+        json.set("project_id", project_id.to_owned().into());
+    }
+    Record { kind: RecordKind::Trace, json, place: Place::default() }
 }
 
 /// A trace is found again by its id, and a span among its trace's spans by this.

@@ -1,8 +1,0 @@
-//! Reads traces and spans from export files and from Opik, and hands them on in one shape.
-
-pub mod opik;
-
-pub use memferry_reading::source::*;
-
-/// A small invented project, as JSONL, for trying memferry with nothing at hand.
-pub const SAMPLE: &str = include_str!("../../sample.jsonl");

@@ -1,0 +1,48 @@
+//! The calls that a host makes on any source.
+
+use serde::{Deserialize, Serialize};
+
+use super::intake::{Early, Intake};
+use super::source::{Cursor, Source};
+use crate::conversation::{Options, Preview};
+use crate::source::{Place, Problems};
+use crate::task::Monitor;
+use crate::{Result, Text, error};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Loaded {
+    pub preview: Preview,
+    /// What could not be read. A command that leaves any has not done all that it was asked.
+    pub problems: Problems,
+    /// What a lossy export lacks, and which files were passed over.
+    pub warnings: Vec<Text>,
+    /// For the next load, once every conversation here has been imported.
+    pub cursor: Option<Cursor>,
+}
+
+/// With a cursor, only the conversations that have changed since are given, each of them whole.
+pub async fn load(
+    source: &dyn Source,
+    options: &Options,
+    since: Option<&Cursor>,
+    monitor: &Monitor,
+    early: Option<Early<'_>>,
+) -> Result<Loaded> {
+    let mut intake = Intake::new(source.namespace(), options, monitor, early);
+    let next = monitor.unless_cancelled(source.read(since, &mut intake)).await?;
+    let (preview, problems, warnings) = intake.finish();
+    // The cursor stays put, so that what could not be read is tried and reported again.
+    let cursor = if problems.is_empty() { next } else { since.cloned() };
+    Ok(Loaded { preview, problems, warnings, cursor })
+}
+
+/// Reads again, as JSON text, the trace or span at a place that the preview gave for the trace `trace_id`.
+pub async fn raw_record(source: &dyn Source, place: Place, trace_id: &str) -> Result<String> {
+    source.reread(place, trace_id).await?.ok_or_else(|| {
+        error!(
+            NotFound,
+            "Trace {trace_id} is no longer where it was read; load the source again.",
+            "trace {trace_id} 已不在原来的位置；请重新加载数据源。"
+        )
+    })
+}

@@ -1,0 +1,15 @@
+//! Where conversations come from: a [`Source`] yields into an [`Intake`], and [`load`] gives the result.
+
+mod files;
+mod helpers;
+mod intake;
+mod load;
+pub mod opik;
+mod source;
+mod transcripts;
+
+pub use files::Files;
+pub use intake::{Early, Intake};
+pub use load::{Loaded, load, raw_record};
+pub use source::{Cursor, Source};
+pub use transcripts::Transcripts;
