@@ -6,11 +6,12 @@ mod console;
 mod environment;
 mod ports;
 mod serve;
+mod setting_names;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use memferry_core::{ErrorCode, Result};
+use memferry_core::{ErrorCode, Result, Setting};
 
 use console::Console;
 
@@ -68,6 +69,7 @@ enum Command {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    Setting::set_names(setting_names::name_of);
     let cli = Cli::parse();
     let console = Console::new(cli.json);
     let Err(error) = tokio::task::LocalSet::new().run_until(run(cli.command, &console)).await else {

@@ -14,16 +14,14 @@ mod address;
 pub mod bucket;
 mod digest;
 pub mod memory;
-pub mod net;
 pub mod preview;
-mod secret;
 pub mod source;
 pub mod store;
 pub mod task;
 pub mod transfer;
 
-pub use memferry_reading::{
-    Error, ErrorCode, ErrorParts, Language, Result, Setting, Text, conversation, error, extract, json, lanes,
-    ports, text, time,
+pub use memferry_base::{
+    Error, ErrorCode, Language, Result, Secret, Setting, Text, error, net, ports, simd, text, time,
 };
-pub use secret::Secret;
+pub use memferry_json as json;
+pub use memferry_reading::{conversation, extract};

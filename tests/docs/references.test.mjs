@@ -41,7 +41,7 @@ test("every flag is in the manual, and the command line's page invents none", ()
 });
 
 test("troubleshooting quotes messages that exist", () => {
-  const sources = ["core/src", "core/reading/src", "cli/src", "web"].flatMap((folder) =>
+  const sources = ["core/src", "core/base/src", "core/reading/src", "cli/src", "web"].flatMap((folder) =>
     readdirSync(path.join(root, folder), { recursive: true })
       .filter((name) => name.endsWith(".rs"))
       .map((name) => readFileSync(path.join(root, folder, name), "utf8")),

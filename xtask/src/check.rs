@@ -18,7 +18,7 @@ const INSTALL_SUITE: &str = "install";
 const NATIVE: &str = "--workspace --exclude xtask --exclude memferry-page --exclude memferry-worker \
                       --exclude memferry-web-* --exclude memferry-js*";
 const WASM: &str = "-p memferry-page -p memferry-worker -p memferry-js* -p memferry-web-* -p memferry-core \
-                    -p memferry-reading";
+                    -p memferry-base -p memferry-json -p memferry-reading";
 
 pub fn lint(sh: &Shell) -> Result<()> {
     setup::wasm_target(sh)?;

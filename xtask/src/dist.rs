@@ -10,7 +10,7 @@ use crate::wasm::Profile;
 use crate::{binary, package, page, paths, setup};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const CRATES: [&str; 3] = ["memferry-reading", "memferry-core", "memferry"];
+const CRATES: [&str; 5] = ["memferry-base", "memferry-json", "memferry-reading", "memferry-core", "memferry"];
 const PAGE_BUDGET: usize = 1_000_000;
 const SINGLE_FILE_BUDGET: usize = 4_000_000;
 const PACKAGE_WASM_BUDGET: usize = 350_000;

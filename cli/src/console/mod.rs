@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::rc::Rc;
 
-use memferry_core::{Error, Language, Result, Text, error};
+use memferry_core::{Error, Language, Result, Text, error, json};
 use serde::Serialize;
 
 pub use inert::{inert, one_line};
@@ -138,8 +138,7 @@ impl Console {
 
 fn json_lines<T: Serialize>(values: impl IntoIterator<Item = T>, mut lines: Vec<u8>) -> io::Result<Vec<u8>> {
     for value in values {
-        sonic_rs::to_writer(&mut lines, &value).map_err(io::Error::other)?;
-        lines.push(b'\n');
+        json::write_line(&value, &mut lines)?;
     }
     if io::stdout().is_terminal() {
         lines = inert(&String::from_utf8_lossy(&lines)).into_owned().into();

@@ -3,7 +3,7 @@
 
 use js_sys::Float64Array;
 use memferry_core::conversation::{Conversation, Role};
-use memferry_core::lanes::Measure;
+use memferry_core::simd::Measure;
 use wasm_bindgen::JsValue;
 
 use crate::json;

@@ -1,20 +1,10 @@
-//! The part of `memferry-core` that goes through every byte of the input: from files to conversations. Use it
-//! through that crate, which exports it under the same names.
+//! From files of traces to conversations. It knows no store and no network. `memferry-core` exports all of it.
 //!
-//! It is a crate of its own so that, as WebAssembly, it can be optimised for speed and the rest for size.
+//! 1. [`formats`] turns a file of any form into records of one shape.
+//! 2. [`extract`] finds and cleans what was said in one record.
+//! 3. [`conversation`] merges those into conversations.
 
 pub mod conversation;
-mod error;
 pub mod extract;
+pub mod formats;
 mod index;
-pub mod json;
-pub mod lanes;
-pub mod ports;
-mod setting;
-pub mod source;
-mod text;
-pub mod time;
-
-pub use error::{Error, ErrorCode, ErrorParts, Result};
-pub use setting::Setting;
-pub use text::{Language, Text};

@@ -2,7 +2,8 @@
 
 pub mod opik;
 
-pub use memferry_reading::source::*;
+pub use memferry_base::time::read_date;
+pub use memferry_reading::formats::{self as files, *};
 
 /// A small invented project, as JSONL, for trying memferry with nothing at hand.
 pub const SAMPLE: &str = include_str!("../../sample.jsonl");

@@ -4,10 +4,10 @@
 //! which it was said.
 
 use foldhash::HashMap;
+use memferry_base::time::Millis;
 
 use crate::extract::{TextId, Texts};
-use crate::source::Place;
-use crate::time::Millis;
+use crate::formats::Place;
 
 /// A text at least this long is taken to be the same message wherever it is seen again.
 pub const DISTINCTIVE_BYTES: usize = 40;

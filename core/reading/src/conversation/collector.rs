@@ -9,8 +9,8 @@ use super::assemble::assemble;
 use super::exchange::Words;
 use super::records::{Name, Names, Reducer, Setting, Span, Trace};
 use super::{Conversation, Options, Preview, Project, Reason, spans};
+use crate::formats::{Record, RecordKind};
 use crate::index::{Hash, Index};
-use crate::source::{Record, RecordKind};
 
 /// The project of records that name none.
 const NO_PROJECT: &str = "file";

@@ -1,9 +1,10 @@
 //! One call: what was sent, and what came back.
 
+use memferry_base::time::Millis;
+
 use super::history::{Histories, History, Said};
 use crate::extract::{Certainty, TextId, Texts, Traits, Transcript, is_prose};
-use crate::source::Place;
-use crate::time::Millis;
+use crate::formats::Place;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Origin {

@@ -1,9 +1,9 @@
 //! Chooses whole conversations.
 
+use memferry_base::time::Millis;
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Project};
-use crate::time::Millis;
 
 /// A conversation must pass every field that is set, and any one value of a list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,9 +4,9 @@
 //! again, whole or as a window, and in either order of arrival, adds only the links that are new.
 
 use foldhash::HashMap;
+use memferry_base::time::Millis;
 
 use crate::extract::TextId;
-use crate::time::Millis;
 
 const NONE: u32 = u32::MAX;
 const UNTIMED: Millis = Millis::MIN;

@@ -1,13 +1,13 @@
 //! Merges the exchanges of one conversation by position: resent history arrives once, a real repeat twice.
 
 use foldhash::HashMap;
+use memferry_base::time::Millis;
 
 use super::align::{Fit, Spoken, Tree};
 use super::exchange::{Exchange, Origin, Words};
 use super::history::Said;
 use super::similar::similar;
 use crate::extract::{TextId, Traits};
-use crate::time::Millis;
 
 const REGENERATION_WINDOW: Millis = 10 * 60 * 1000;
 

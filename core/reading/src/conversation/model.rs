@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use memferry_base::time::Millis;
+use memferry_base::{Text, text};
 use serde::{Deserialize, Serialize};
 
-use crate::source::Place;
-use crate::time::Millis;
-use crate::{Text, text};
+use crate::formats::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]

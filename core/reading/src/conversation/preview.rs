@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use memferry_base::time::Millis;
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Filter, Reason, Summary, Tally};
-use crate::source::Place;
-use crate::time::Millis;
+use crate::formats::Place;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use memferry_base::time::{self, Millis};
+use memferry_json::Json;
 
 use super::exchange::{Exchange, Words};
 use super::{Options, Reason, Tally};
 use crate::extract::{Ending, Facts, Integration, Person, Transcript};
+use crate::formats::Record;
 use crate::index::{Hash, Index};
-use crate::json::Json;
-use crate::source::Record;
-use crate::time::{self, Millis};
 
 pub type Name = Arc<str>;
 

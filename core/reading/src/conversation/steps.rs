@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use memferry_json::Json;
+
 use super::exchange::Words;
 use super::merge::Merger;
 use super::{Message, Options, Role};
 use crate::extract::{Integration, Line, Texts, Traits, Transcript, path};
-use crate::json::Json;
-use crate::source::Place;
+use crate::formats::Place;
 
 fn transcript(record: &Json<'_>, options: &Options, texts: &mut Texts) -> Transcript {
     let integration =

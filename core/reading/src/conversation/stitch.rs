@@ -4,13 +4,13 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
+use memferry_base::time::Millis;
 
 use super::align::DISTINCTIVE_BYTES;
 use super::exchange::{Exchange, Words};
 use super::history::Said;
 use super::similar::similar;
 use crate::extract::TextId;
-use crate::time::Millis;
 
 /// The same first question after longer than this is someone else's, not a retry.
 const RETRY_WINDOW: Millis = 10 * 60 * 1000;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use memferry_base::time::Millis;
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Preview, Reason, Tally};
-use crate::time::Millis;
 
 const HOUR: Millis = 3_600_000;
 const DAY: Millis = 24 * HOUR;

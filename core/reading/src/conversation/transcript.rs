@@ -2,11 +2,11 @@
 
 use std::mem;
 
+use memferry_base::ports::Output;
+use memferry_base::time;
 use serde::{Serialize, Serializer};
 
 use super::{Conversation, Message, Role};
-use crate::ports::Output;
-use crate::time;
 
 const WRITE_BYTES: usize = 1 << 20;
 
@@ -25,7 +25,7 @@ impl Transcript<'_> {
     pub async fn save<'a>(
         conversations: impl IntoIterator<Item = &'a Conversation>,
         mut output: Box<dyn Output>,
-    ) -> crate::Result<String> {
+    ) -> memferry_base::Result<String> {
         let mut lines = Vec::new();
         for conversation in conversations {
             serde_json::to_writer(&mut lines, &Transcript::from(conversation))

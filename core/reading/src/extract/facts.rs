@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use memferry_json::Json;
+
 use super::shape::vocabulary::{self, Word};
 use super::{Integration, Options, Reason, path, trim};
-use crate::json::Json;
 
 /// Names for the end user, best first. Dify's `user_id` is the app's owner, so `end_user_id` leads.
 const USER_IDS: &[&str] = &["enduserid", "fromenduserid", "userapikeyenduserid", "userid", "senderid"];

@@ -1,6 +1,6 @@
 //! Paths into a record, in both directions.
 
-use crate::json::Json;
+use memferry_json::Json;
 
 /// Follows a dotted path. A key may itself have dots in it, as `sys.query` has.
 pub fn follow<'j, 'a>(node: &'j Json<'a>, path: &str) -> Option<&'j Json<'a>> {

@@ -1,8 +1,7 @@
 //! Why something was left out.
 
+use memferry_base::{Text, text};
 use serde::{Deserialize, Serialize};
-
-use crate::{Text, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use memferry_base::simd::sketch;
+
 use super::clean::{Dialect, clean};
 use super::{Options, Reason, Reasons};
 use crate::conversation::Role;
 use crate::index::{Hash, Index};
-use crate::lanes::sketch;
 
 const RECENT: usize = 1 << 14;
 /// Up to so many texts, as in a single trace, a table of recent ones is not worth its making.
@@ -180,7 +181,7 @@ impl Texts {
 }
 
 fn is_same(one: &str, other: &str) -> bool {
-    crate::lanes::is_same(one.as_bytes(), other.as_bytes())
+    memferry_base::simd::is_same(one.as_bytes(), other.as_bytes())
 }
 
 impl std::ops::Index<TextId> for Texts {

@@ -1,10 +1,11 @@
 //! Joins a record's input and output into one run of messages.
 
+use memferry_base::time::Millis;
+use memferry_json::Json;
+
 use super::shape::{self, Reader};
 use super::{Integration, Options, Reason, Tally, TextId, Texts, path};
 use crate::conversation::Role;
-use crate::json::Json;
-use crate::time::Millis;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Line {

@@ -2,8 +2,8 @@
 
 use super::LONGEST_LINE_BYTES;
 use crate::Result;
+use crate::json::{Framer, Holds};
 use crate::ports::Input;
-use crate::source::files::{Framer, Holds};
 use crate::source::{Decoded, Line, Lines};
 
 const BYTES_A_BATCH: usize = 1 << 20;

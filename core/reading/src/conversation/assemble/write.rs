@@ -1,12 +1,13 @@
 //! Merges one group of turns, and gives it its ids, people, times and doubts.
 
+use memferry_base::time::Millis;
+
 use super::Turn;
 use crate::conversation::align::Spoken;
 use crate::conversation::exchange::Words;
 use crate::conversation::merge::Merger;
 use crate::conversation::{Conversation, Doubt, Message, Reason, Role, session_id, split};
 use crate::extract::Certainty;
-use crate::time::Millis;
 
 /// What merging left out of a trace, for its note.
 pub struct Removed {

@@ -205,7 +205,7 @@ fn is_mode(text: &str) -> bool {
 fn is_log_line(text: &str) -> bool {
     text.strip_prefix('[').and_then(|rest| rest.split_once("][")).is_some_and(|(time, rest)| {
         ["user]", "assistant]", "system]", "tool"].iter().any(|role| rest.starts_with(role))
-            && crate::time::parse(time).is_some()
+            && memferry_base::time::parse(time).is_some()
     })
 }
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use memferry_base::simd::{BLOCK_BYTES, equal, load, within};
 use wide::u8x16;
 
 use super::find;
-use crate::lanes::{LANES, equal, load, within};
 
 const MASK: &str = "[REDACTED]";
 
@@ -130,7 +130,7 @@ fn tokens(text: &str) -> Vec<Range<usize>> {
 /// Where the next run of token characters and dots begins that is as long as the shortest token.
 fn long_word(bytes: &[u8], mut at: usize) -> Option<usize> {
     // Such a run cannot lie in the middle of a block, so only the ends of each are looked at.
-    const _: () = assert!(SHORTEST_TOKEN == LANES);
+    const _: () = assert!(SHORTEST_TOKEN == BLOCK_BYTES);
     let mut run = 0;
     while at < bytes.len() {
         let block = load(bytes, at);
@@ -140,8 +140,8 @@ fn long_word(bytes: &[u8], mut at: usize) -> Option<usize> {
         if run + gaps.trailing_zeros() as usize >= SHORTEST_TOKEN {
             return Some(at - run);
         }
-        run = (gaps << LANES).leading_zeros() as usize;
-        at += LANES;
+        run = (gaps << BLOCK_BYTES).leading_zeros() as usize;
+        at += BLOCK_BYTES;
     }
     None
 }

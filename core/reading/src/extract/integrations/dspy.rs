@@ -1,7 +1,8 @@
 //! DSPy has the model fill in a form, in one of three spellings.
 
+use memferry_json::Json;
+
 use crate::extract::shape::vocabulary::{ANSWERS, MACHINERY, Word};
-use crate::json::Json;
 
 /// The field of a filled form that holds the reply, or none if the text is no form.
 pub fn answer(text: &str) -> Option<String> {

@@ -1,8 +1,9 @@
 //! MemoryProxy: one trace for each model request, identified by its tags and name.
 
+use memferry_json::Json;
+
 use super::{openclaw, tags};
 use crate::extract::{Facts, Person, Reason, path};
-use crate::json::Json;
 
 pub fn wrote(record: &Json<'_>) -> bool {
     tags(record).any(|tag| {

@@ -4,9 +4,10 @@ pub(super) mod dspy;
 mod memoryproxy;
 mod openclaw;
 
+use memferry_json::Json;
+
 use super::clean::Dialect;
 use super::{Facts, Reason, path};
-use crate::json::Json;
 
 pub struct Integration {
     /// Its name in `metadata.created_from`, `metadata.source` or `metadata.ls_integration`, or as a tag.

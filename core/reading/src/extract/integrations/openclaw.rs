@@ -1,7 +1,8 @@
 //! OpenClaw: the sender is in the prompt's envelope or the session key, and not every turn is a person's.
 
+use memferry_json::Json;
+
 use crate::extract::{Facts, Person, Reason, facts, path};
-use crate::json::Json;
 
 pub fn failed(record: &Json<'_>) -> bool {
     path::follow(record, "output.lastAssistant.stopReason").and_then(Json::as_str) == Some("error")

@@ -1,5 +1,7 @@
 //! Reads an output: a model's response, a function's result, or a whole state.
 
+use memferry_json::Json;
+
 use super::guess::{self, is_echo, may_be_speech};
 use super::message::{is_list, last_unlabelled, pair, speaker};
 use super::question::find_list;
@@ -10,7 +12,6 @@ use super::vocabulary::{
 use super::{MAX_DEPTH, Reader, is_prose, repr, unfold};
 use crate::conversation::Role;
 use crate::extract::{Certainty, Reason, path};
-use crate::json::Json;
 
 impl Reader<'_> {
     pub fn output(&mut self, output: &Json<'_>, input: Option<&Json<'_>>) {

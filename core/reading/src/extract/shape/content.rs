@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use memferry_json::Json;
+
 use super::message::first_content;
 use super::{MAX_DEPTH, Reader, is_blank, vocabulary};
 use crate::conversation::Role;
 use crate::extract::Reason;
-use crate::json::Json;
 
 /// Where else a block may have its words.
 const BLOCK_FIELDS: [&str; 7] = [

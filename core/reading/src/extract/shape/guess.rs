@@ -1,8 +1,9 @@
 //! The last resort, for formats whose field names are not in the vocabulary.
 
+use memferry_json::Json;
+
 use super::is_prose;
 use super::vocabulary::{HISTORIES, LABELS, MACHINERY, SYSTEM_PROMPTS, Word};
-use crate::json::Json;
 
 const QUESTION_HINTS: &[&str] = &["message", "msg", "query", "prompt", "input", "request", "text", "ask"];
 const ANSWER_HINTS: &[&str] = &["answer", "reply", "response", "message", "output"];

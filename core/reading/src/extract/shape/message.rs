@@ -1,11 +1,12 @@
 //! Reads messages and lists of them.
 
+use memferry_base::time::{self, Millis};
+use memferry_json::Json;
+
 use super::Reader;
 use super::vocabulary::{self, ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Speaker, Word};
 use crate::conversation::Role;
 use crate::extract::Reason;
-use crate::json::Json;
-use crate::time::{self, Millis};
 
 const ROLE_FIELDS: [&str; 12] = [
     "role",

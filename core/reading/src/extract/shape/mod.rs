@@ -13,10 +13,11 @@ pub(super) mod vocabulary;
 
 use std::hash::BuildHasher;
 
+use memferry_json::Json;
+
 use super::clean::{Dialect, is_side_job};
 use super::{Line, Options, Reason, Tally, TextId, Texts, Traits, path};
 use crate::conversation::Role;
-use crate::json::Json;
 
 pub(super) use unfold::events;
 

@@ -1,5 +1,7 @@
 //! Reads an input: a list of messages, a question, or a history and a question.
 
+use memferry_json::Json;
+
 use super::guess;
 use super::message::{has_speech, is_list, last_unlabelled, pair, speaker, tuple};
 use super::vocabulary::{
@@ -9,7 +11,6 @@ use super::vocabulary::{
 use super::{MAX_DEPTH, Reader, is_identifier, is_prose, unfold};
 use crate::conversation::Role;
 use crate::extract::{Certainty, Reason};
-use crate::json::Json;
 
 #[derive(Clone, Copy)]
 pub struct List<'j, 'a> {

@@ -1,6 +1,6 @@
 //! Python objects that were logged as their `repr`.
 
-use crate::json::Json;
+use memferry_json::Json;
 
 /// How the names of classes that wrap a reply end. Any other call is code that the assistant wrote.
 const CLASSES: [&str; 8] =

@@ -1,8 +1,9 @@
 //! Completion prompts that spell out a whole chat, with a cue before each turn.
 
+use memferry_json::Json;
+
 use super::Reader;
 use crate::conversation::Role::{self, Assistant, User};
-use crate::json::Json;
 
 /// What opens a turn, and whose it is. No role means the system.
 type Cues = &'static [(&'static str, Option<Role>)];

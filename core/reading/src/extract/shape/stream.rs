@@ -1,8 +1,9 @@
 //! Replies that were logged as the pieces in which they were streamed.
 
+use memferry_json::Json;
+
 use super::{repr, vocabulary};
 use crate::extract::path;
-use crate::json::Json;
 
 /// The text in what a generator yielded, which is logged run together.
 pub fn joined(stream: &str) -> Option<String> {

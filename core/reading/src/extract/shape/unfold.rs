@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use memferry_json::Json;
+
 use super::question::find_list;
 use super::vocabulary::{ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Word};
-use crate::json::{self, Json};
 
 /// Fields in which a string of JSON is structure. Anywhere else, only a list of messages is.
 const CONTAINERS: &[&str] =
@@ -47,7 +48,7 @@ fn looks_like_json(text: &str) -> bool {
 }
 
 fn is_cut_off(text: &str) -> bool {
-    looks_like_json(text) && json::is_cut_off(text)
+    looks_like_json(text) && memferry_json::is_cut_off(text)
 }
 
 fn embedded(text: &str) -> Option<Json<'_>> {

@@ -2,8 +2,9 @@
 //!
 //! Names are compared as a [`Word`]. Where several fields fit, the earlier name in a table wins.
 
+use memferry_json::is_same_name;
+
 use crate::extract::Reason;
-use crate::json::is_same_name;
 
 /// Dify's field for the question, which outranks the variables that an app defines beside it.
 pub const BUILT_IN_QUESTION: &str = "sys.query";

@@ -1,0 +1,7 @@
+//! Instants as UTC milliseconds.
+
+mod iso;
+mod spelled;
+
+pub use iso::{Millis, Written, format, parse};
+pub use spelled::read_date;

@@ -1,0 +1,21 @@
+//! Why a text is not JSON, and the limits on what is read.
+
+pub const MAX_DEPTH: usize = 128;
+/// The [`Framer`](crate::Framer) holds no more than this of one value.
+pub const MAX_VALUE_BYTES: usize = 64 << 20;
+
+/// The parser gives only the first two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invalid {
+    Broken,
+    TooDeep,
+    CutOff,
+    TooLarge,
+    /// An item of a list of records that cannot be a record.
+    NotAnObject,
+}
+
+/// Whether a text is JSON as far as it goes, and ends too early.
+pub fn is_cut_off(text: &str) -> bool {
+    serde_json::from_str::<serde::de::IgnoredAny>(text).is_err_and(|error| error.is_eof())
+}

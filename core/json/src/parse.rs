@@ -1,0 +1,223 @@
+//! Builds a [`Json`] tree from tokens.
+
+use std::borrow::Cow;
+
+use bumpalo::Bump;
+
+use crate::invalid::{Invalid, MAX_DEPTH};
+use crate::mend::mend;
+use crate::repeats::{Lookup, Repeats};
+use crate::tokens::{Text, Tokens};
+use crate::value::{Field, Fields, Json, List};
+
+impl<'a> Json<'a> {
+    pub fn parse(text: &'a str) -> Result<Self, Invalid> {
+        Parser::new(text, &mut Room::default()).whole()
+    }
+
+    /// Also reads Python literals, `NaN`, lone surrogates and trailing commas. The error is that of the text
+    /// as it stands.
+    pub fn parse_lenient(text: &'a str) -> Result<Self, Invalid> {
+        Self::parse(text).or_else(|error| Json::parse(&mend(text)).map(Json::into_owned).or(Err(error)))
+    }
+
+    /// Gives `each` the values that follow one another in a text, up to the first error.
+    pub fn parse_several(text: &'a str, mut each: impl FnMut(Self)) -> Result<(), Invalid> {
+        let mut room = Room::default();
+        let mut parser = Parser::new(text, &mut room);
+        while let Some(value) = parser.next_value() {
+            each(value?);
+        }
+        Ok(())
+    }
+}
+
+/// Each step leaves its value in the last of the open fields, which is much quicker than passing it back up.
+pub struct Parser<'a, 'r> {
+    bytes: &'a [u8],
+    tokens: Tokens<'a>,
+    shared: Option<(&'a Bump, &'r mut Repeats<'a>)>,
+    room: &'r mut Room<'a>,
+}
+
+/// Working space, which one parser can leave to the next.
+#[derive(Default)]
+pub struct Room<'a> {
+    /// What the objects and arrays that are still open hold so far. Items have no name.
+    open: Vec<Field<'a>>,
+    unescaped: Vec<u8>,
+}
+
+type Step = Result<(), Invalid>;
+
+impl<'a, 'r> Parser<'a, 'r> {
+    pub fn new(text: &'a str, room: &'r mut Room<'a>) -> Self {
+        Self { bytes: text.as_bytes(), tokens: Tokens::new(text), shared: None, room }
+    }
+
+    /// All below the top of the tree goes in the arena, where later trees can share it.
+    pub fn share(&mut self, arena: &'a Bump, repeats: &'r mut Repeats<'a>) {
+        self.shared = Some((arena, repeats));
+    }
+
+    /// The one value that the text holds.
+    pub fn whole(&mut self) -> Result<Json<'a>, Invalid> {
+        let value = self.next_value().unwrap_or(Err(Invalid::Broken))?;
+        if self.tokens.next().is_some() { Err(Invalid::Broken) } else { Ok(value) }
+    }
+
+    /// The next of several values, unless only space is left.
+    pub fn next_value(&mut self) -> Option<Result<Json<'a>, Invalid>> {
+        let first = self.tokens.next()?;
+        self.room.open.clear();
+        self.open("");
+        Some(self.any_value(first, 1).and_then(|()| {
+            let runs_on = !b"{[\"".contains(&first)
+                && self
+                    .bytes
+                    .get(self.tokens.offset())
+                    .is_some_and(|next| !b" \n\t\r\"[]{},:".contains(next));
+            self.room.open.pop().map(|(_, value)| value).filter(|_| !runs_on).ok_or(Invalid::Broken)
+        }))
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> Result<u8, Invalid> {
+        self.tokens.next().ok_or(Invalid::Broken)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, name: &'a str) {
+        if self.room.open.len() == self.room.open.capacity() {
+            self.room.open.reserve(16);
+        }
+        // With room for it known to be there, it is written in place.
+        if self.room.open.len() < self.room.open.capacity() {
+            self.room.open.push((Cow::Borrowed(name), Json::Null));
+        }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, value: Json<'a>) {
+        match self.room.open.last_mut() {
+            // What it replaces is null.
+            Some((_, place)) => std::mem::forget(std::mem::replace(place, value)),
+            None => std::mem::forget(value),
+        }
+    }
+
+    #[inline(never)]
+    fn any_value(&mut self, first: u8, depth: usize) -> Step {
+        match first {
+            b'"' => self.string(),
+            b'{' | b'[' if depth == MAX_DEPTH => Err(Invalid::TooDeep),
+            b'{' => self.object(depth),
+            b'[' => self.array(depth),
+            b'n' => self.tokens.word("ull"),
+            b't' | b'f' => {
+                self.put(Json::Bool(first == b't'));
+                self.tokens.word(if first == b't' { "rue" } else { "alse" })
+            }
+            _ => self.tokens.number(first).map(|number| self.put(Json::Number(number))),
+        }
+    }
+
+    #[inline(never)]
+    fn string(&mut self) -> Step {
+        match self.tokens.string(&mut self.room.unescaped)? {
+            Text::Plain(text) => self.put(Json::String(Cow::Borrowed(text))),
+            Text::Unescaped(text) => {
+                let text = kept(text, self.shared.as_ref().map(|shared| shared.0));
+                self.put(Json::String(text));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn object(&mut self, depth: usize) -> Step {
+        let start = self.room.open.len();
+        let mut first = self.next()?;
+        while first != b'}' || self.room.open.len() > start {
+            require(first, b'"')?;
+            match self.tokens.string(&mut self.room.unescaped)? {
+                Text::Plain(name) => self.open(name),
+                Text::Unescaped(name) => {
+                    self.room
+                        .open
+                        .push((kept(name, self.shared.as_ref().map(|shared| shared.0)), Json::Null));
+                }
+            }
+            require(self.next()?, b':')?;
+            match self.next()? {
+                b'"' => self.string()?,
+                other => self.any_value(other, depth + 1)?,
+            }
+            match self.next()? {
+                b',' => first = self.next()?,
+                b'}' => break,
+                _ => return Err(Invalid::Broken),
+            }
+        }
+        let fields = Fields::new(self.close(start, depth, |field| field));
+        self.put(Json::Object(fields));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn array(&mut self, depth: usize) -> Step {
+        let (start, mut lookup) = (self.room.open.len(), Lookup::at_depth(depth));
+        let mut first = self.next()?;
+        while first != b']' || self.room.open.len() > start {
+            self.open("");
+            self.item(first, &mut lookup, depth + 1)?;
+            match self.next()? {
+                b',' => first = self.next()?,
+                b']' => break,
+                _ => return Err(Invalid::Broken),
+            }
+        }
+        let items = self.close(start, depth, |(_, item)| item);
+        self.put(Json::Array(items));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn item(&mut self, first: u8, lookup: &mut Lookup, depth: usize) -> Step {
+        let Some((_, repeats)) = self.shared.as_mut().filter(|_| first == b'{') else {
+            return self.any_value(first, depth);
+        };
+        let start = self.tokens.offset();
+        if let Some(known) = repeats.find(lookup, &self.bytes[start..]) {
+            self.put(Json::Object(known.fields.borrowed()));
+            self.tokens.skip(known.text.len());
+            return Ok(());
+        }
+        self.any_value(first, depth)?;
+        if let (Some((arena, repeats)), Some((_, Json::Object(fields)))) =
+            (&mut self.shared, self.room.open.last())
+        {
+            repeats.keep(lookup, &self.bytes[start..self.tokens.offset()], fields, arena);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn close<T>(&mut self, start: usize, depth: usize, part: impl Fn(Field<'a>) -> T) -> List<'a, T> {
+        let held = self.room.open.drain(start..).map(part);
+        match self.shared {
+            // The top is where readers make changes.
+            Some((arena, _)) if depth > 1 => List::Borrowed(arena.alloc_slice_fill_iter(held)),
+            _ => List::Owned(held.collect()),
+        }
+    }
+}
+
+#[inline(always)]
+fn require(found: u8, wanted: u8) -> Step {
+    if found == wanted { Ok(()) } else { Err(Invalid::Broken) }
+}
+
+fn kept<'a>(text: &str, arena: Option<&'a Bump>) -> Cow<'a, str> {
+    arena.map_or_else(|| text.to_owned().into(), |arena| Cow::Borrowed(&*arena.alloc_str(text)))
+}

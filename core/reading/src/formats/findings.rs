@@ -1,0 +1,199 @@
+//! What reading found out about each file, and what the user should be told of it.
+
+use std::rc::Rc;
+
+use memferry_base::ports::Input;
+use memferry_base::{Error, ErrorCode, Result, Text, error, text};
+
+use super::{Problem, Problems};
+
+const EXPORT_ENDINGS: &[&str] =
+    &[".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".gz", ".zip", ".xlsx", ".xls"];
+const MOST_NAMED: usize = 3;
+
+/// What a lossy export lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lack {
+    Ids,
+    MiddleTurns,
+    TraceOfSpan,
+    EndOfPayload,
+}
+
+/// What a file is, if it is neither JSON nor a table of traces.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stray {
+    Empty,
+    WebPage,
+    Archive,
+    Other,
+}
+
+#[derive(Clone, Default)]
+pub struct FileFindings {
+    /// Traces and spans.
+    pub records: u64,
+    pub projects: u64,
+    /// Values that are well formed, but no records.
+    pub foreign: u64,
+    pub memories: bool,
+    pub problems: Problems,
+    pub stray: Option<Stray>,
+    /// The `total` of an API page.
+    pub promised: u64,
+    lacks: [bool; Lack::ALL.len()],
+}
+
+/// One for each input.
+pub struct Findings(pub(super) Vec<FileFindings>);
+
+impl FileFindings {
+    pub fn lacks(&mut self, lack: Lack) {
+        self.lacks[lack as usize] = true;
+    }
+
+    /// Why nothing in it could be used, if so.
+    fn refusal(&self, name: &str) -> Option<Text> {
+        Some(match self.stray {
+            _ if self.records + self.projects > 0 => return None,
+            _ if self.memories => text!(
+                "{name} holds memories, not traces; import it apart from trace exports.",
+                "{name} 中是记忆而不是 trace；请与 trace 导出文件分开导入。"
+            ),
+            Some(Stray::Empty) => {
+                text!("{name} is empty; export the traces again.", "{name} 是空文件；请重新导出 trace。")
+            }
+            Some(Stray::WebPage) => text!(
+                "{name} is a web page, not a trace export; export the traces as JSON or CSV, or give the Opik link.",
+                "{name} 是网页而不是 trace 导出文件；请将 trace 导出为 JSON 或 CSV，或改用 Opik 链接。"
+            ),
+            Some(Stray::Archive) => text!(
+                "{name} is an archive or a workbook; unpack it, or save it as CSV UTF-8.",
+                "{name} 是压缩包或工作簿；请先解压，或另存为 CSV UTF-8。"
+            ),
+            None if self.foreign == 0 || self.problems.count > self.foreign => return None,
+            _ => text!(
+                "{name} is not a trace export; give JSON, JSONL or CSV from Opik, in UTF-8, with input and output fields.",
+                "{name} 不是 trace 导出文件；请提供来自 Opik、含有 input 和 output 字段的 UTF-8 编码 JSON、JSONL 或 CSV 文件。"
+            ),
+        })
+    }
+
+    /// Folders hold other things too. Only a file that is named like an export and cannot be read is a loss.
+    fn is_bystander(&self, name: &str) -> bool {
+        let name = name.rsplit(['/', '\\']).next().unwrap_or(name).to_ascii_lowercase();
+        let is_other_json = self.stray.is_none() && self.foreign > 0 && self.problems.count == self.foreign;
+        let named_so = !name.starts_with('.') && EXPORT_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        let is_empty = self.stray == Some(Stray::Empty);
+        self.records + self.projects == 0 && !self.memories && (is_other_json || is_empty || !named_so)
+    }
+}
+
+impl Findings {
+    pub fn new(inputs: usize) -> Self {
+        Self(vec![FileFindings::default(); inputs])
+    }
+
+    /// The file could not be read to its end.
+    pub fn failed(&mut self, input: usize, name: &str, error: Error) {
+        self.0[input].problems.add(|| Problem::whole(name, error.into_message()));
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        for (file, more) in self.0.iter_mut().zip(other.0) {
+            file.records += more.records;
+            file.projects += more.projects;
+            file.foreign += more.foreign;
+            file.memories |= more.memories;
+            file.problems.interleave(more.problems);
+            file.promised = file.promised.max(more.promised);
+            file.lacks.iter_mut().zip(more.lacks).for_each(|(lacks, too)| *lacks |= too);
+        }
+    }
+
+    /// The problems and the warnings. Fails if there was something to read, but no trace in it.
+    pub fn report(self, inputs: &[Rc<dyn Input>]) -> Result<(Problems, Vec<Text>)> {
+        let files = || inputs.iter().map(|input| input.name()).zip(&self.0);
+        let records: u64 = self.0.iter().map(|file| file.records).sum();
+        let mut problems = Problems::default();
+        let mut bystanders = Vec::new();
+        for (name, file) in files() {
+            match file.refusal(name) {
+                _ if records > 0 && file.is_bystander(name) => {
+                    bystanders.extend((file.stray.is_some() || !file.problems.is_empty()).then_some(name));
+                }
+                Some(refusal) => problems.add(|| Problem::whole(name, refusal)),
+                None => problems.append(file.problems.clone()),
+            }
+        }
+        if records == 0 {
+            return match problems.listed.into_iter().next() {
+                Some(first) => Err(Error::new(ErrorCode::BadInput, first.message)),
+                None if inputs.is_empty() || self.0.iter().any(|file| file.projects > 0) => Err(error!(
+                    BadInput,
+                    "There are no traces in these files; export the project's traces from Opik.",
+                    "这些文件中没有 trace；请从 Opik 导出项目的 trace。"
+                )),
+                None => Ok((
+                    Problems::default(),
+                    vec![text!("The export lists no traces.", "导出文件中没有 trace。")],
+                )),
+            };
+        }
+
+        let mut warnings = Vec::new();
+        for lack in Lack::ALL {
+            let names: Vec<&str> =
+                files().filter(|(_, file)| file.lacks[lack as usize]).map(|file| file.0).collect();
+            warnings.extend((!names.is_empty()).then(|| lack.text(&listed(&names))));
+        }
+        if let Some((name, file)) = files().find(|(_, file)| file.records > 0 && file.promised > records) {
+            let total = file.promised;
+            warnings.push(text!(
+                "{name} is a page of a list of {total}, of which {records} are here; add the other pages, or give the Opik link.",
+                "{name} 只是其中一页：共 {total} 条，这里只有 {records} 条；请加入其余各页，或改用 Opik 链接。"
+            ));
+        }
+        if !bystanders.is_empty() {
+            let names = listed(&bystanders);
+            warnings.push(text!(
+                "Passed over what holds no traces: {names}.",
+                "已跳过不含 trace 的文件：{names}。"
+            ));
+        }
+        Ok((problems, warnings))
+    }
+}
+
+fn listed(names: &[&str]) -> String {
+    let named = names[..names.len().min(MOST_NAMED)].join(", ");
+    match names.len().saturating_sub(MOST_NAMED) {
+        0 => named,
+        more => format!("{named} (+{more})"),
+    }
+}
+
+impl Lack {
+    const ALL: [Self; 4] = [Self::Ids, Self::MiddleTurns, Self::TraceOfSpan, Self::EndOfPayload];
+
+    fn text(self, names: &str) -> Text {
+        match self {
+            Self::Ids => text!(
+                "{names}: the rows have no trace id, so turns may not be grouped or matched with a later import; export again with the ID, Thread ID and Metadata columns on, or give the Opik link.",
+                "{names}：各行没有 trace ID，对话可能无法归组，也无法与之后的导入对应；请勾选 ID、Thread ID 和 Metadata 列后重新导出，或改用 Opik 链接。"
+            ),
+            Self::MiddleTurns => text!(
+                "{names}: a table of threads has only each thread's first question and last answer, and lacks the turns between; export from the Traces tab with the ID and Thread ID columns on, or give the Opik link.",
+                "{names}：Threads 表格只含每个会话的第一个问题和最后一个回答，缺少中间的对话；请在 Traces 标签页勾选 ID 和 Thread ID 列后导出，或改用 Opik 链接。"
+            ),
+            Self::TraceOfSpan => text!(
+                "{names}: the spans do not say which trace they belong to, so each is read as a trace and may hold internal prompts; export from the Traces tab, or give the Opik link.",
+                "{names}：这些 span 没有注明所属的 trace，因此各自按 trace 读取，可能含有内部提示词；请从 Traces 标签页导出，或改用 Opik 链接。"
+            ),
+            Self::EndOfPayload => text!(
+                "{names}: long inputs or outputs were cut off by the export; export again with truncate=False, or give the Opik link.",
+                "{names}：较长的输入或输出在导出时被截断；请使用 truncate=False 重新导出，或改用 Opik 链接。"
+            ),
+        }
+    }
+}

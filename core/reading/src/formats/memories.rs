@@ -1,0 +1,9 @@
+//! A file of memories, which is recognised here and read elsewhere.
+
+use memferry_json::Json;
+
+/// A memory that lacks one of its two required fields is still a memory, for its own reader to report.
+pub fn is_memory(object: &Json<'_>) -> bool {
+    let has = |key| object.get(key).is_some();
+    has("strategy_type") || has("content") && ["session_id", "actor_id", "assistant_id"].into_iter().any(has)
+}

@@ -1,0 +1,39 @@
+//! Export files of every form, told apart by what they hold, as [`Record`]s of one shape.
+//!
+//! A [`Reader`] cuts a file into batches without parsing them, and an [`Unpacker`] turns a batch into records.
+//! The two are apart so that batches can be unpacked on any thread.
+
+// The forms.
+mod csv;
+mod memories;
+mod opik_export;
+mod page;
+mod thread_panel;
+mod thread_table;
+mod trace_panel;
+
+// What they share.
+mod bytes_input;
+mod decode;
+mod fields;
+mod findings;
+mod lines;
+mod nest;
+mod problem;
+mod reader;
+mod record;
+mod reread;
+mod sniff;
+mod unpack;
+
+pub use bytes_input::BytesInput;
+pub use decode::Decoded;
+pub use findings::Findings;
+pub use lines::{Line, Lines};
+pub use opik_export::is_attachment;
+pub use problem::{Flaw, MAX_TRACE_BYTES, Problem, Problems};
+pub use reader::{Batch, Reader};
+pub use record::{Place, Record, RecordKind};
+pub use reread::reread;
+pub use sniff::{Contents, sniff};
+pub use unpack::Unpacker;

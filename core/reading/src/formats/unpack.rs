@@ -1,0 +1,224 @@
+//! Parses a batch, and finds the records in whatever wraps them.
+
+use memferry_base::Text;
+use memferry_json::{Holds, Json, Series};
+
+use super::csv::{Columns, Row};
+use super::fields::{derived_id, respell, tidy};
+use super::findings::{FileFindings, Findings, Lack};
+use super::memories::is_memory;
+use super::reader::{Batch, Pieces};
+use super::trace_panel::TracePanel;
+use super::{Flaw, Place, Problem, Record, RecordKind, opik_export, page, thread_panel, thread_table};
+
+const SPAN_TYPES: &[&str] = &["general", "llm", "tool", "guardrail"];
+/// With `truncate`, Opik cuts a payload at about 10,000 bytes and gives it as a string.
+const LEAST_TRUNCATED_BYTES: usize = 9_000;
+
+pub struct Unpacker {
+    pub findings: Findings,
+    panel: TracePanel,
+    series: Series,
+}
+
+impl Unpacker {
+    pub fn new(inputs: usize) -> Self {
+        Self { findings: Findings::new(inputs), panel: TracePanel::default(), series: Series::default() }
+    }
+
+    /// Also frees the text that it remembers.
+    pub fn into_findings(self) -> Findings {
+        self.findings
+    }
+
+    /// Whether a batch means the same to another unpacker, which has not seen the start of its file.
+    pub fn can_share(&self, batch: &Batch) -> bool {
+        if batch.is_first { batch.is_last } else { self.panel.trace_in(batch.input).is_none() }
+    }
+
+    pub fn unpack(&mut self, batch: &Batch, sink: &mut dyn FnMut(&Record<'_>)) {
+        let mut piece = Piece {
+            name: &batch.name,
+            file: &mut self.findings.0[batch.input as usize],
+            panel: &mut self.panel,
+            sink,
+            place: Place::default(),
+            line: 0,
+        };
+        let place = |offset| Place { input: batch.input, offset, part: 0 };
+        match &batch.pieces {
+            Pieces::Json { text, offset, frames } => self.series.read(text, |parse| {
+                for frame in frames {
+                    (piece.place, piece.line) = (place(offset + frame.range.start as u64), frame.line);
+                    let bytes = &text[frame.range.clone()];
+                    let read = match frame.holds {
+                        Holds::Value => parse(frame.range.clone())
+                            .map(|value| piece.value(value))
+                            .or_else(|_| piece.json(bytes)),
+                        Holds::PageHead => piece.json(&[bytes, b"]}"].concat()),
+                        Holds::PageTail => piece.json(&[br#"{"content":[]"#, bytes].concat()),
+                        Holds::Flaw(invalid) => Err(Flaw::of(&invalid)),
+                    };
+                    read.unwrap_or_else(|flaw| piece.flawed(flaw));
+                }
+            }),
+            Pieces::Csv { columns, rows } => {
+                for row in rows {
+                    (piece.place, piece.line) = (place(row.offset), row.line);
+                    piece.row(columns, row).unwrap_or_else(|flaw| piece.flawed(flaw));
+                }
+            }
+            Pieces::Stray(stray) => piece.file.stray = Some(*stray),
+        }
+    }
+}
+
+/// The frame or row being read.
+struct Piece<'r> {
+    name: &'r str,
+    file: &'r mut FileFindings,
+    panel: &'r mut TracePanel,
+    sink: &'r mut dyn FnMut(&Record<'_>),
+    place: Place,
+    line: u64,
+}
+
+impl Piece<'_> {
+    fn json(&mut self, bytes: &[u8]) -> Result<(), Flaw> {
+        let text = simdutf8::basic::from_utf8(bytes).map_err(|_| Flaw::NotUtf8)?;
+        match Json::parse_lenient(text).map(|value| self.value(value)) {
+            Ok(()) => Ok(()),
+            // One line may hold several values.
+            Err(_) => Json::parse_several(text, |value| self.value(value)).map_err(|error| Flaw::of(&error)),
+        }
+    }
+
+    fn row(&mut self, columns: &Columns, row: &Row) -> Result<(), Flaw> {
+        columns.record(&row.cells()?)?.into_iter().for_each(|record| self.value(record));
+        Ok(())
+    }
+
+    fn value(&mut self, mut value: Json<'_>) {
+        if let Json::Array(items) = value {
+            return items.into_vec().into_iter().for_each(|item| self.value(item));
+        }
+        tidy(&mut value);
+        let has = |key| value.get(key).is_some();
+        if has("strategy_type") {
+            self.other(value);
+        } else if thread_panel::is_thread(&value) {
+            match thread_panel::traces(value) {
+                Some(traces) => traces.into_iter().for_each(|trace| self.record(trace)),
+                None => self.flawed(Flaw::Broken),
+            }
+        } else if has("input") || has("output") || has("start_time") || has("first_message") {
+            self.with_spans(value);
+        } else if let Some(trace) = opik_export::take_trace(&mut value) {
+            self.with_spans(trace);
+        } else {
+            self.other(value);
+        }
+    }
+
+    fn with_spans(&mut self, mut trace: Json<'_>) {
+        let Some(spans) = trace.take("spans") else { return self.record(trace) };
+        let id = trace.get("id").cloned();
+        self.record(trace);
+        let spans = match spans {
+            Json::Array(spans) => spans.into_vec(),
+            only => vec![only],
+        };
+        for mut span in spans {
+            tidy(&mut span);
+            if let Some(id) = id.clone().filter(|_| span.fields().next().is_some()) {
+                span.set("trace_id", id);
+                self.record(span);
+            }
+        }
+    }
+
+    /// A page, a project, or something that has no place here.
+    fn other(&mut self, mut value: Json<'_>) {
+        if is_memory(&value) {
+            self.file.memories = true;
+            return self.flawed(Flaw::NotATrace);
+        }
+        let lists = page::take_lists(&mut value);
+        if !lists.is_empty() {
+            self.file.promised = self.file.promised.max(value.number("total").unwrap_or_default() as u64);
+            lists.into_iter().for_each(|list| self.value(list));
+        } else if value.text("id").is_some() && value.text("name").is_some() {
+            self.file.projects += 1;
+            self.emit(RecordKind::Project, value);
+        } else if value.number("code").is_some() && value.text("message").is_some() {
+            self.flawed(Flaw::ServerError);
+        } else {
+            self.flawed(Flaw::NotATrace);
+        }
+    }
+
+    fn record(&mut self, mut json: Json<'_>) {
+        if let Err(error) = respell(&mut json) {
+            return self.report(|| error.into_message());
+        }
+        if thread_table::is_row(&json) {
+            thread_table::move_id_to_thread(&mut json);
+            if thread_table::lacks_middle_turns(&json) {
+                self.file.lacks(Lack::MiddleTurns);
+            }
+            json.set("id", derived_id(&json, self.line, self.place.part).into());
+        } else if json.text("id").is_none() {
+            // Some exports call a trace's own id so.
+            let own = json.get("type").is_none().then(|| json.take("trace_id")).flatten();
+            let id = own.unwrap_or_else(|| {
+                self.file.lacks(Lack::Ids);
+                derived_id(&json, self.line, self.place.part).into()
+            });
+            json.set("id", id);
+        }
+        if ["input", "output"].iter().filter_map(|key| json.text(key)).any(is_cut_off) {
+            self.file.lacks(Lack::EndOfPayload);
+        }
+        self.file.records += 1;
+        let kind = self.kind(&mut json);
+        self.emit(kind, json);
+    }
+
+    fn kind(&mut self, json: &mut Json<'_>) -> RecordKind {
+        if json.text("trace_id").is_some_and(|trace| Some(trace) != json.text("id")) {
+            return RecordKind::Span;
+        }
+        if let Some(trace) = self.panel.trace_of(json, self.place.input) {
+            json.set("trace_id", trace.to_owned().into());
+            return RecordKind::Span;
+        }
+        if json
+            .text("type")
+            .is_some_and(|kind| SPAN_TYPES.iter().any(|known| kind.trim().eq_ignore_ascii_case(known)))
+        {
+            self.file.lacks(Lack::TraceOfSpan);
+        }
+        RecordKind::Trace
+    }
+
+    fn emit(&mut self, kind: RecordKind, json: Json<'_>) {
+        (self.sink)(&Record { kind, json, place: self.place });
+        self.place.part += 1;
+    }
+
+    fn flawed(&mut self, flaw: Flaw) {
+        self.file.foreign += u64::from(flaw == Flaw::NotATrace);
+        self.report(|| flaw.text());
+    }
+
+    fn report(&mut self, cause: impl FnOnce() -> Text) {
+        self.file.problems.add(|| Problem::at(self.name, self.line, &cause()));
+    }
+}
+
+fn is_cut_off(payload: &str) -> bool {
+    payload.len() >= LEAST_TRUNCATED_BYTES
+        && payload.starts_with(['{', '['])
+        && !payload.ends_with(['}', ']'])
+        && memferry_json::is_cut_off(payload)
+}
