@@ -14,15 +14,19 @@ mod address;
 pub mod bucket;
 mod digest;
 pub mod memory;
-pub mod net;
-mod secret;
 pub mod sources;
 pub mod store;
 pub mod task;
 pub mod transfer;
 
-pub use memferry_reading::{
-    Error, ErrorCode, ErrorParts, Language, Result, Setting, Text, conversation, error, extract, json, lanes,
-    ports, source, text, time,
+pub use memferry_base::{
+    Error, ErrorCode, Language, Result, Secret, Setting, Text, error, net, ports, simd, text, time,
 };
-pub use secret::Secret;
+pub use memferry_json as json;
+pub use memferry_reading::{conversation, extract};
+
+/// Cuts files into records, for the [`sources`] and for memories.
+pub mod source {
+    pub use memferry_base::time::read_date;
+    pub use memferry_reading::formats::*;
+}

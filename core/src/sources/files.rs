@@ -9,8 +9,7 @@ use super::intake::Intake;
 use super::opik;
 use super::source::{Cursor, Source};
 use crate::ports::Input;
-use crate::source::files::{Reader, Unpacker, is_attachment, reread};
-use crate::source::{BytesInput, Place};
+use crate::source::{BytesInput, Place, Reader, Unpacker, is_attachment, reread};
 use crate::task::Stage;
 use crate::{Error, ErrorCode, Result};
 

@@ -5,7 +5,7 @@ use std::thread::{self, JoinHandle};
 
 use super::opik::NAMESPACE;
 use crate::conversation::{Collector, Options};
-use crate::source::files::{Batch, Findings, Unpacker};
+use crate::source::{Batch, Findings, Unpacker};
 
 const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 /// The thread that reads and merges cannot keep more of them busy.
