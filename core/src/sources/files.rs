@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 
-use super::helpers::Helpers;
 use super::intake::Intake;
 use super::opik;
 use super::source::{Cursor, Source};
@@ -12,9 +11,6 @@ use crate::ports::Input;
 use crate::source::{BytesInput, Place, Reader, Unpacker, is_attachment, reread};
 use crate::task::Stage;
 use crate::{Error, ErrorCode, Result};
-
-/// Less than this is not worth starting a thread for.
-const ALONE_BYTES: u64 = 256 * 1024;
 
 /// Read as one set. Progress counts bytes.
 #[derive(Clone)]
@@ -51,7 +47,8 @@ impl Source for Files {
         let total = inputs.iter().map(|input| input.size()).sum();
         let is_attachment = is_attachment(inputs);
         let mut unpacker = Unpacker::new(inputs.len());
-        let mut helpers = Helpers::new(intake.options, inputs.len());
+        #[cfg(not(target_family = "wasm"))]
+        let mut pool = super::pool::Pool::start(total, inputs.len(), &intake.collector);
         let mut done = 0;
         for (index, input) in inputs.iter().enumerate() {
             let mut bytes_read = 0;
@@ -61,13 +58,17 @@ impl Source for Files {
                 }
                 let mut reader = Reader::open(&**input, index as u32).await?;
                 while let Some(batch) = reader.next().await? {
-                    let is_for_anyone = done + bytes_read >= ALONE_BYTES && unpacker.can_share(&batch);
-                    let left = if is_for_anyone { helpers.offer(batch) } else { Some(batch) };
-                    if let Some(batch) = left {
+                    #[cfg(not(target_family = "wasm"))]
+                    let batch = match &mut pool {
+                        Some(pool) if unpacker.can_share(&batch) => pool.offer(batch, &mut intake.collector),
+                        _ => Some(batch),
+                    };
+                    #[cfg(target_family = "wasm")]
+                    let batch = Some(batch);
+                    if let Some(batch) = batch {
                         unpacker.unpack(&batch, &mut |record| intake.collector.add(record));
                     }
                     keep_headroom();
-                    helpers.gather(&mut intake.collector);
                     intake.show_early();
                     bytes_read = reader.bytes_read();
                     monitor.progress(Stage::Reading, done + bytes_read, total);
@@ -85,7 +86,10 @@ impl Source for Files {
         }
         monitor.progress(Stage::Reading, done, total);
 
-        helpers.finish(&mut intake.collector, &mut unpacker.findings);
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(pool) = pool {
+            pool.finish(&mut intake.collector, &mut unpacker.findings);
+        }
         (intake.problems, intake.warnings) = unpacker.into_findings().report(inputs)?;
         Ok(None)
     }

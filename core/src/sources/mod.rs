@@ -1,10 +1,11 @@
 //! Where conversations come from: a [`Source`] yields into an [`Intake`], and [`load`] gives the result.
 
 mod files;
-mod helpers;
 mod intake;
 mod load;
 pub mod opik;
+#[cfg(not(target_family = "wasm"))]
+mod pool;
 mod source;
 mod transcripts;
 
