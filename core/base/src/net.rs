@@ -11,6 +11,9 @@ use crate::{Result, error};
 
 const FIRST_BACKOFF_MS: u64 = 500;
 const LONGEST_BACKOFF_MS: u64 = 30_000;
+/// Doubled over four retries, this outlasts a rate limit's usual window.
+const FIRST_BLIND_WAIT_MS: u64 = 5_000;
+const RATE_LIMIT_WINDOW_MS: u64 = 60_000;
 
 /// How long to keep trying.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +40,8 @@ pub enum Retry {
     AfterBackOff,
     /// The service has stated how many milliseconds to wait.
     After(u64),
+    /// No try can succeed until a rate limit resets, in so many milliseconds. A page cannot read that header.
+    AfterRateLimit(Option<u64>),
 }
 
 /// The patience that one request has left.
@@ -63,8 +68,21 @@ impl Tries {
                 self.retries += 1;
                 Some(back_off_ms(clock, self.retries - 1))
             }
+            Retry::AfterRateLimit(stated) => {
+                let millis = stated.or_else(|| self.blind_wait())?;
+                self.waited_ms = self.waited_ms.saturating_add(millis);
+                (self.waited_ms <= self.patience.max_wait_ms).then_some(millis)
+            }
             _ => None,
         }
+    }
+
+    fn blind_wait(&mut self) -> Option<u64> {
+        let millis = (FIRST_BLIND_WAIT_MS << self.retries.min(4)).min(RATE_LIMIT_WINDOW_MS);
+        (self.retries < self.patience.retries).then(|| {
+            self.retries += 1;
+            millis
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use roxmltree::Document;
 
 use super::refusal::{self, Failure, Refusal};
 use super::{Credentials, Location, sign};
-use crate::net::{self, Patience};
+use crate::net::{self, Patience, Retry};
 use crate::ports::{Host, Request, Response};
 use crate::{Error, ErrorCode, error};
 
@@ -54,12 +54,12 @@ impl Client {
 
     /// For a call whose answer is data.
     pub async fn stream(&self, call: &Call<'_>) -> Result<Response, Failure> {
-        self.persist(async || self.send(call).await).await
+        self.with_retries(async || self.send(call).await).await
     }
 
     /// For a call whose answer is a receipt, which can tell of an error under status 200.
     pub async fn exchange(&self, call: &Call<'_>) -> Result<Reply, Failure> {
-        self.persist(async || {
+        self.with_retries(async || {
             let response = self.send(call).await?;
             let etag = response.header("etag").map(str::to_owned);
             let (status, body) = (response.status, self.text(response).await?);
@@ -101,17 +101,9 @@ impl Client {
         net::within(&*self.host.clock, millis, &self.location.endpoint.bucket_url, work).await
     }
 
-    async fn persist<T>(&self, attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
-        let mut retries = 0;
-        loop {
-            match attempt().await {
-                Err(failure) if failure.may_pass && retries < self.patience.retries => {
-                    net::back_off(&*self.host.clock, retries).await;
-                    retries += 1;
-                }
-                outcome => return outcome,
-            }
-        }
+    async fn with_retries<T>(&self, attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
+        let classify = |failure: &Failure| if failure.may_pass { Retry::AfterBackOff } else { Retry::Never };
+        net::retry(&*self.host.clock, self.patience, attempt, classify).await
     }
 
     async fn text(&self, response: Response) -> Result<String, Failure> {

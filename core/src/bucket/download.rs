@@ -11,8 +11,9 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::Location;
 use super::client::{Call, Client};
 use super::refusal::{self, Failure};
+use crate::net::{Retry, Tries};
 use crate::ports::{ByteStream, Input, Response};
-use crate::{Result, error, net};
+use crate::{Result, error};
 
 const PART_BYTES: u64 = 8 << 20;
 const PARTS_IN_FLIGHT: usize = 4;
@@ -128,7 +129,7 @@ impl Download {
     /// Only breaks with no byte between them count as retries, so a long download survives many.
     async fn next(&mut self) -> Result<Option<Bytes>> {
         let Object { client, name, size, .. } = &self.object;
-        let mut retries = 0;
+        let mut tries = Tries::new(client.patience);
         while self.offset < self.end {
             let mut body = match self.body.take() {
                 Some(body) => body,
@@ -140,16 +141,15 @@ impl Download {
                 self.body = Some(body);
                 return Ok(Some(chunk));
             }
-            if retries == client.patience.retries {
+            let Some(millis) = tries.next_wait(Retry::AfterBackOff, &*client.host.clock) else {
                 let offset = self.offset;
                 return Err(error!(
                     Unreachable,
                     "The download of {name} keeps breaking off at byte {offset} of {size}; check the network and run it again.",
                     "{name} 的下载总在第 {offset} 字节（共 {size} 字节）处中断；请检查网络后重新运行。"
                 ));
-            }
-            net::back_off(&*client.host.clock, retries).await;
-            retries += 1;
+            };
+            client.host.clock.sleep(millis).await;
         }
         Ok(None)
     }

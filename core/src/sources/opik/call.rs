@@ -4,38 +4,32 @@ use serde::de::DeserializeOwned;
 
 use super::Client;
 use crate::json::Json;
-use crate::net::{back_off, read_body, within};
+use crate::net::{self, Retry, read_body, within};
 use crate::ports::{Request, Response};
 use crate::source::MAX_TRACE_BYTES;
 use crate::{Error, ErrorCode, Result, error, text};
 
 pub const SERVICE: &str = "Opik";
-/// A page cannot read the rate-limit headers. Doubled over four retries, this outlasts Opik's one-minute window.
-const FIRST_BLIND_WAIT_MS: u64 = 5_000;
-const LIMIT_WINDOW_MS: u64 = 60_000;
 const MOST_ERROR_BYTES: usize = 1 << 20;
 
-pub enum Failure {
-    Final(Error),
-    Passing(Error),
-    /// With the wait that the server stated, if it can be read.
-    RateLimit(Option<u64>),
+pub struct Failure {
+    pub error: Error,
+    pub retry: Retry,
+}
+
+impl Failure {
+    pub fn temporary(error: Error) -> Self {
+        Self { error, retry: Retry::AfterBackOff }
+    }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error.code {
-            ErrorCode::Unreachable | ErrorCode::Timeout => Self::Passing(error),
-            _ => Self::Final(error),
+            ErrorCode::Unreachable | ErrorCode::Timeout => Self::temporary(error),
+            _ => Self { error, retry: Retry::Never },
         }
     }
-}
-
-/// The patience used up since the last success.
-#[derive(Default)]
-pub struct Tries {
-    retries: u32,
-    waited_ms: u64,
 }
 
 impl Client {
@@ -65,76 +59,49 @@ impl Client {
 
     /// The whole body of a successful reply.
     pub(super) async fn call(&self, request: Request) -> Result<Vec<u8>> {
-        let mut tries = Tries::default();
-        loop {
-            let failure = match self.attempt(request.clone()).await {
-                Ok(response) => {
-                    match self.in_time(read_body(response.body, MAX_TRACE_BYTES, SERVICE)).await {
-                        Ok(body) => return Ok(body),
-                        Err(error) => error.into(),
-                    }
-                }
-                Err(failure) => failure,
-            };
-            self.wait_out(failure, &mut tries).await?;
-        }
+        let attempt = async || {
+            let response = self.attempt(request.clone()).await?;
+            Ok(self.in_time(read_body(response.body, MAX_TRACE_BYTES, SERVICE)).await?)
+        };
+        let outcome =
+            net::retry(&*self.host.clock, self.patience, attempt, |failure| self.notice(failure)).await;
+        outcome.map_err(|failure| failure.error)
     }
 
     pub(super) async fn attempt(&self, request: Request) -> Result<Response, Failure> {
         let response = self.in_time(self.host.http.send(request)).await?;
         let status = response.status;
-        match status {
+        let retry = match status {
             200..300 => return Ok(response),
             429 => {
                 let seconds = |name| response.header(name)?.trim().parse::<u64>().ok();
                 let stated = seconds("ratelimit-reset").or_else(|| seconds("retry-after"));
-                return Err(Failure::RateLimit(stated.map(|seconds| seconds.max(1).saturating_mul(1000))));
+                let retry = Retry::AfterRateLimit(stated.map(|seconds| seconds.max(1).saturating_mul(1000)));
+                return Err(Failure { error: self.refusal(status, b""), retry });
             }
-            _ => {}
-        }
+            408 | 500.. => Retry::AfterBackOff,
+            _ => Retry::Never,
+        };
         let body =
             self.in_time(read_body(response.body, MOST_ERROR_BYTES, SERVICE)).await.unwrap_or_default();
-        let error = self.refusal(status, &body);
-        Err(if status >= 500 || status == 408 { Failure::Passing(error) } else { Failure::Final(error) })
+        Err(Failure { error: self.refusal(status, &body), retry })
     }
 
     pub(super) async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         within(&*self.host.clock, self.patience.timeout_ms, SERVICE, work).await
     }
 
-    /// Returns once it is worth trying again, or fails if it is not.
-    pub(super) async fn wait_out(&self, failure: Failure, tries: &mut Tries) -> Result<()> {
-        let may_retry = tries.retries < self.patience.retries;
-        let millis = match failure {
-            Failure::Passing(_) if may_retry => {
-                back_off(&*self.host.clock, tries.retries).await;
-                tries.retries += 1;
-                return Ok(());
-            }
-            Failure::Passing(error) | Failure::Final(error) => return Err(error),
-            Failure::RateLimit(Some(stated)) => stated,
-            Failure::RateLimit(None) if may_retry => {
-                tries.retries += 1;
-                (FIRST_BLIND_WAIT_MS << (tries.retries - 1).min(4)).min(LIMIT_WINDOW_MS)
-            }
-            Failure::RateLimit(None) => u64::MAX,
-        };
-        tries.waited_ms = tries.waited_ms.saturating_add(millis);
-        if millis == u64::MAX || tries.waited_ms > self.patience.max_wait_ms {
-            return Err(error!(
-                RateLimited,
-                "Opik's rate limit did not clear in time; try again later, or raise --max-wait-ms and --retries.",
-                "Opik 的限流没有及时解除；请稍后重试，或调大 --max-wait-ms 和 --retries。"
-            ));
-        }
-        if let Some(monitor) = self.unwarned.take() {
+    /// What the failure says about trying again. The first rate limit is reported, since the wait may be long.
+    pub(super) fn notice(&self, failure: &Failure) -> Retry {
+        if let Retry::AfterRateLimit(_) = failure.retry
+            && let Some(monitor) = self.unwarned.take()
+        {
             monitor.warn(text!(
                 "Opik is limiting requests, so reading waits whenever it asks to.",
                 "Opik 正在限流，读取会按它的要求等待。"
             ));
         }
-        self.host.clock.sleep(millis).await;
-        Ok(())
+        failure.retry
     }
 
     fn refusal(&self, status: u16, body: &[u8]) -> Error {
@@ -172,6 +139,11 @@ impl Client {
                 NotFound,
                 "Opik did not find what was asked for ({reason}); check the link and the project.",
                 "Opik 没有找到请求的内容（{reason}）；请检查链接和项目。"
+            ),
+            429 => error!(
+                RateLimited,
+                "Opik's rate limit did not clear in time; try again later, or raise --max-wait-ms and --retries.",
+                "Opik 的限流没有及时解除；请稍后重试，或调大 --max-wait-ms 和 --retries。"
             ),
             400 | 422 => error!(
                 BadInput,

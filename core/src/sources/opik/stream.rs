@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::call::{Failure, SERVICE, Tries};
+use super::call::{Failure, SERVICE};
 use super::listing::Stretch;
 use super::{Client, Listing};
 use crate::json::Json;
+use crate::net::{Retry, Tries};
 use crate::source::{Decoded, Flaw, Line, Lines, MAX_TRACE_BYTES, Problem, Problems};
 use crate::task::Monitor;
 use crate::{ErrorCode, Result, Text, error, text};
@@ -81,27 +82,28 @@ impl Streamer {
         each: Each<'a>,
     ) -> Result<()> {
         let mut cursor = Cursor { stretch, last: stretch.after.clone(), counted: 0 };
-        let mut tries = Tries::default();
+        let mut tries = Tries::new(self.client.patience);
         while stretch.count > 0 && !stretch.until.as_ref().is_some_and(|until| cursor.has_passed(until)) {
             let before = cursor.last.clone();
             let read = self.search(listing, &mut cursor, each).await;
             let has_moved = cursor.last != before;
             if has_moved {
-                tries = Tries::default();
+                tries = Tries::new(self.client.patience);
             }
             let failure = match read {
                 Ok(()) if has_moved => continue,
                 Ok(()) if cursor.counted >= stretch.count || self.is_at_end(listing, &cursor).await? => break,
-                Ok(()) => Failure::Passing(fell_short(cursor.counted, stretch.count)),
-                Err(Failure::Final(error)) if error.code == ErrorCode::NotFound && cursor.counted == 0 => {
+                Ok(()) => Failure::temporary(fell_short(cursor.counted, stretch.count)),
+                Err(Failure { error, .. }) if error.code == ErrorCode::NotFound && cursor.counted == 0 => {
                     return self.pages(listing, stretch, each).await;
                 }
                 Err(failure) => failure,
             };
-            if let Failure::Passing(_) = failure {
+            if failure.retry == Retry::AfterBackOff {
                 self.batch = (self.batch / 2).max(SMALLEST_BATCH.min(self.batch));
             }
-            self.client.wait_out(failure, &mut tries).await?;
+            let clock = &*self.client.host.clock;
+            clock.sleep(tries.next_wait(self.client.notice(&failure), clock).ok_or(failure.error)?).await;
         }
         Ok(())
     }
@@ -181,7 +183,7 @@ impl Streamer {
                 match row.text("id") {
                     Some(id) if cursor.advance(id) => each(row),
                     Some(_) => {}
-                    None => return Err(Failure::Passing(broke_off(&self.client.reason(&line.text)))),
+                    None => return Err(Failure::temporary(broke_off(&self.client.reason(&line.text)))),
                 }
                 return Ok(());
             }
@@ -197,8 +199,8 @@ impl Streamer {
                 self.problems.add(|| Problem::whole(&listing.project_id, message));
                 Ok(())
             }
-            _ if text.starts_with('{') => Err(Failure::Passing(broke_off("JSON"))),
-            _ => Err(Failure::Passing(self.client.not_opik(&line.text))),
+            _ if text.starts_with('{') => Err(Failure::temporary(broke_off("JSON"))),
+            _ => Err(Failure::temporary(self.client.not_opik(&line.text))),
         }
     }
 }
