@@ -11,6 +11,10 @@ use crate::net::{self, Patience, Retry};
 use crate::ports::{Host, Request, Response};
 use crate::{Error, ErrorCode, error};
 
+/// For uploads and downloads. Above every cloud's minimum; their 10,000 parts then hold 78 GiB.
+pub(super) const PART_BYTES: usize = 8 << 20;
+pub(super) const PARTS_IN_FLIGHT: usize = 4;
+
 const LONGEST_REPLY: usize = 1 << 20;
 
 /// A request gets a millisecond on top of the time-out for this many bytes of body: 32 KB/s a part.

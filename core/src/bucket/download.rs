@@ -9,14 +9,11 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::Location;
-use super::client::{Call, Client};
+use super::client::{Call, Client, PART_BYTES, PARTS_IN_FLIGHT};
 use super::refusal::{self, Failure};
 use crate::net::{Retry, Tries};
 use crate::ports::{ByteStream, Input, Response};
 use crate::{Result, error};
-
-const PART_BYTES: u64 = 8 << 20;
-const PARTS_IN_FLIGHT: usize = 4;
 
 /// An object as it was when opened. Every read gives those bytes or fails.
 #[derive(Clone)]
@@ -34,7 +31,7 @@ impl Object {
     /// Asks for the first byte rather than for `HEAD`, whose errors have no body to give their cause.
     pub(super) async fn open(client: &Rc<Client>, location: Location) -> Result<Self, Failure> {
         let call = Call { headers: vec![("range", "bytes=0-0".to_owned())], ..Call::new("GET", &location) };
-        let mut part_bytes = PART_BYTES;
+        let mut part_bytes = PART_BYTES as u64;
         let (size, etag) = match client.stream(&call).await {
             Ok(response) => {
                 let (_, size) = extent(&response).ok_or_else(|| refusal::header_missing(client))?;
@@ -100,9 +97,8 @@ impl Input for Object {
 
     async fn read_from(&self, offset: u64) -> Result<ByteStream> {
         // The first part comes alone and as it arrives, for those who want only the start.
-        let (object, second) = (self.clone(), offset.saturating_add(self.part_bytes));
-        let starts = successors(Some(second), move |start| Some(start + PART_BYTES));
-        let size = self.size;
+        let (object, size, part_bytes) = (self.clone(), self.size, self.part_bytes);
+        let starts = successors(Some(offset), move |start| start.checked_add(part_bytes)).skip(1);
         let parts = stream::iter(starts.take_while(move |start| *start < size))
             .map(move |start| object.part_from(start).collect::<Vec<_>>())
             .buffered(PARTS_IN_FLIGHT);

@@ -13,15 +13,11 @@ use futures::{FutureExt, StreamExt};
 use md5::{Digest, Md5};
 use percent_encoding::utf8_percent_encode;
 
-use super::client::{Call, Client, xml_text};
+use super::client::{Call, Client, PART_BYTES, PARTS_IN_FLIGHT, xml_text};
 use super::location::ESCAPED;
 use super::{Location, Object, refusal};
 use crate::ports::Output;
 use crate::{Error, Result};
-
-/// Above every cloud's minimum; their 10,000 parts then hold 78 GiB.
-const PART_BYTES: usize = 8 << 20;
-const PARTS_IN_FLIGHT: usize = 4;
 
 /// A multipart upload that the bucket knows of, and charges for until it is joined or aborted.
 #[derive(Clone)]
