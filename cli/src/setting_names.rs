@@ -12,6 +12,8 @@ pub fn name_of(setting: Setting, _: Language) -> &'static str {
         Setting::QuestionField => "--question-from",
         Setting::AnswerField => "--answer-from",
         Setting::ThreadField => "--thread-from",
+        Setting::BucketRegion => "--region",
+        Setting::BucketEndpoint => "--endpoint",
         Setting::StoreKey => "MEMORY_CORE_API_KEY",
         Setting::ServiceId => "--service-id",
         Setting::TeamId => "--team-id",

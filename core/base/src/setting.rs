@@ -18,6 +18,8 @@ pub enum Setting {
     QuestionField,
     AnswerField,
     ThreadField,
+    BucketRegion,
+    BucketEndpoint,
     StoreKey,
     ServiceId,
     TeamId,

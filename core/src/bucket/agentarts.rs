@@ -1,8 +1,8 @@
 //! What AgentArts asks of a file that it is to import. OBS itself takes more, so the upload would succeed
 //! and the import fail later.
 
-use super::Location;
 use super::client::{Call, Client};
+use super::location::Location;
 use crate::{Result, Text, error, text};
 
 /// Counted with the leading slash that the console wants.

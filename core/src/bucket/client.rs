@@ -5,8 +5,10 @@ use std::cell::Cell;
 use bytes::Bytes;
 use roxmltree::Document;
 
+use super::credentials::Credentials;
+use super::location::Location;
 use super::refusal::{self, Failure, Refusal};
-use super::{Credentials, Location, sign};
+use super::sign;
 use crate::net::{self, Patience, Retry};
 use crate::ports::{Host, Request, Response};
 use crate::{Error, ErrorCode, error};
@@ -25,6 +27,7 @@ pub(super) struct Client {
     pub host: Host,
     pub location: Location,
     pub patience: Patience,
+    /// Of the page that makes the calls; empty outside a browser.
     pub origin: String,
     credentials: Credentials,
     has_answered: Cell<bool>,
@@ -87,7 +90,7 @@ impl Client {
             .ok_or_else(|| refusal::not_a_bucket(&self.location))?;
         let millis = self.patience.timeout_ms.saturating_add(call.body.len() as u64 / SLOWEST_BYTES_PER_MS);
         let response =
-            self.within(millis, self.host.http.send(request)).await.map_err(|error| self.lost(error))?;
+            self.within(millis, self.host.http.send(request)).await.map_err(|error| self.no_answer(error))?;
         self.has_answered.set(true);
         if (200..300).contains(&response.status) {
             return Ok(response);
@@ -105,8 +108,18 @@ impl Client {
         net::within(&*self.host.clock, millis, &self.location.endpoint.bucket_url, work).await
     }
 
+    /// For a reply without a header that every bucket sends: in a page, the CORS rule hides it.
+    pub fn header_missing(&self) -> Error {
+        if self.origin.is_empty() {
+            refusal::not_a_bucket(&self.location)
+        } else {
+            refusal::blocked(&self.location, &self.origin)
+        }
+    }
+
     async fn with_retries<T>(&self, attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
-        let classify = |failure: &Failure| if failure.may_pass { Retry::AfterBackOff } else { Retry::Never };
+        let classify =
+            |failure: &Failure| if failure.is_temporary { Retry::AfterBackOff } else { Retry::Never };
         net::retry(&*self.host.clock, self.patience, attempt, classify).await
     }
 
@@ -115,15 +128,17 @@ impl Client {
         // A cloud may take minutes to join the parts, and sends spaces meanwhile.
         let millis = if response.status == 200 { self.patience.max_wait_ms } else { 0 };
         let body = self.within(millis.max(self.patience.timeout_ms), body).await;
-        Ok(String::from_utf8_lossy(&body.map_err(|error| self.lost(error))?).into_owned())
+        Ok(String::from_utf8_lossy(&body.map_err(|error| self.no_answer(error))?).into_owned())
     }
 
-    fn lost(&self, error: Error) -> Failure {
+    fn no_answer(&self, error: Error) -> Failure {
         let address = &self.location.endpoint.bucket_url;
         match error.code {
             // A browser cannot tell a dropped connection from a refusal, so once the rule has let one call
             // through, the next is worth another try.
-            ErrorCode::Blocked => Failure::new(refusal::blocked(self), self.has_answered.get()),
+            ErrorCode::Blocked => {
+                Failure::new(refusal::blocked(&self.location, &self.origin), self.has_answered.get())
+            }
             ErrorCode::Unreachable => {
                 let error = error!(
                     Unreachable,
@@ -147,7 +162,7 @@ impl Client {
             message: field("Message").map(clean).unwrap_or_default(),
             region: region.or_else(|| field("Region")).map(clean),
         };
-        refusal.explain(call)
+        refusal.explain(call.method, call.target)
     }
 }
 

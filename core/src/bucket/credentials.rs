@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::endpoint::given;
-use super::location::{Location, Settings};
+use super::endpoint::{Settings, given};
+use super::location::Location;
 use super::provider::Provider;
 use crate::{Result, Secret, error};
 

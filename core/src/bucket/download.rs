@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::Location;
 use super::client::{Call, Client, PART_BYTES, PARTS_IN_FLIGHT};
+use super::location::Location;
 use super::refusal::{self, Failure};
 use crate::net::{Retry, Tries};
 use crate::ports::{ByteStream, Input, Response};
@@ -22,7 +22,7 @@ pub struct Object {
     location: Location,
     name: String,
     size: u64,
-    /// All of it, if the server ignores ranges.
+    /// The whole size, if the server ignores ranges.
     part_bytes: u64,
     pub(super) etag: String,
 }
@@ -34,11 +34,11 @@ impl Object {
         let mut part_bytes = PART_BYTES as u64;
         let (size, etag) = match client.stream(&call).await {
             Ok(response) => {
-                let (_, size) = extent(&response).ok_or_else(|| refusal::header_missing(client))?;
+                let (_, size) = extent(&response).ok_or_else(|| client.header_missing())?;
                 if response.status != 206 {
                     part_bytes = size.max(1);
                 }
-                (size, response.header("etag").ok_or_else(|| refusal::header_missing(client))?.to_owned())
+                (size, response.header("etag").ok_or_else(|| client.header_missing())?.to_owned())
             }
             // An empty object has no first byte.
             Err(failure) if failure.code == "InvalidRange" => (0, String::new()),
@@ -96,13 +96,13 @@ impl Input for Object {
     }
 
     async fn read_from(&self, offset: u64) -> Result<ByteStream> {
-        // The first part comes alone and as it arrives, for those who want only the start.
+        // The first part is streamed before any other is asked for, since some callers read only the start.
         let (object, size, part_bytes) = (self.clone(), self.size, self.part_bytes);
         let starts = successors(Some(offset), move |start| start.checked_add(part_bytes)).skip(1);
         let parts = stream::iter(starts.take_while(move |start| *start < size))
             .map(move |start| object.part_from(start).collect::<Vec<_>>())
             .buffered(PARTS_IN_FLIGHT);
-        // No later part may follow a failure, as if nothing were missing.
+        // The stream ends at its first error: a later part would hide the gap.
         let until_failure = |has_failed: &mut bool, chunk: Result<Bytes>| {
             ready((!std::mem::replace(has_failed, chunk.is_err())).then_some(chunk))
         };

@@ -2,13 +2,24 @@
 
 use std::net::Ipv4Addr;
 
-use super::location::{Settings, is_label};
+use serde::{Deserialize, Serialize};
+
 use super::provider::Provider;
 use crate::address::Address;
 use crate::{Result, error};
 
 /// What servers with no regions of their own expect in a signature.
 const DEFAULT_REGION: &str = "us-east-1";
+
+/// What a bucket URL leaves unsaid. Blank counts as absent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// OBS and COS need it, unless the endpoint names it.
+    pub region: Option<String>,
+    /// In place of the cloud's own. `{bucket}` in it marks where the bucket's name goes.
+    pub endpoint: Option<String>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Endpoint {
@@ -35,8 +46,8 @@ impl Endpoint {
             (None, None) => {
                 return Err(error!(
                     Usage,
-                    "The URL does not say where the bucket {bucket} is; give its region, such as {example}, or its endpoint.",
-                    "地址中没有存储桶 {bucket} 的位置；请提供它的区域（如 {example}）或终端节点。"
+                    "The URL does not say where the bucket {bucket} is; give {BucketRegion}, such as {example}, or {BucketEndpoint}.",
+                    "地址中没有存储桶 {bucket} 的位置；请提供 {BucketRegion:#}（如 {example}）或 {BucketEndpoint:#}。"
                 ));
             }
         };
@@ -82,4 +93,9 @@ fn parse(address: &str) -> Result<Address> {
 fn region_in(host: &str, cloud: Provider) -> Option<&str> {
     let (_, after) = host.rsplit_once(&format!("{}.", cloud.scheme()))?;
     after.split('.').find(|label| label.contains('-'))
+}
+
+/// Whether `text` can stand between two dots of a host name.
+pub(super) fn is_label(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }

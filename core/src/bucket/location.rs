@@ -3,9 +3,8 @@
 use std::fmt;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::{Deserialize, Serialize};
 
-use super::endpoint::Endpoint;
+use super::endpoint::{Endpoint, Settings, is_label};
 use super::provider::Provider;
 use crate::{Result, error};
 
@@ -14,16 +13,6 @@ pub(super) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.'
 const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED.remove(b'/');
 
 const LONGEST_KEY: usize = 1024;
-
-/// What a bucket URL leaves unsaid. Blank counts as absent.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    /// OBS and COS need it, unless the endpoint names it.
-    pub region: Option<String>,
-    /// In place of the cloud's own. `{bucket}` in it marks where the bucket's name goes.
-    pub endpoint: Option<String>,
-}
 
 /// An object, or a prefix for objects. It displays as the URL that a person would write.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,9 +117,4 @@ impl fmt::Display for Location {
 
 fn is_bucket_name(name: &str) -> bool {
     (3..=63).contains(&name.len()) && name.split('.').all(is_label)
-}
-
-/// Whether `text` can stand between two dots of a host name.
-pub(super) fn is_label(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }

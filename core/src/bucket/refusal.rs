@@ -1,7 +1,6 @@
 //! Turns what a bucket or a browser refuses into a sentence with the cause and the next step.
 
-use super::Location;
-use super::client::{Call, Client};
+use super::location::Location;
 use crate::{Error, error};
 
 pub(super) struct Failure {
@@ -9,12 +8,12 @@ pub(super) struct Failure {
     /// The service's own name for it, such as `NoSuchKey`, or empty.
     pub code: String,
     /// Whether the same call may work in a moment.
-    pub may_pass: bool,
+    pub is_temporary: bool,
 }
 
 impl Failure {
-    pub fn new(error: Error, may_pass: bool) -> Self {
-        Self { error, code: String::new(), may_pass }
+    pub fn new(error: Error, is_temporary: bool) -> Self {
+        Self { error, code: String::new(), is_temporary }
     }
 }
 
@@ -40,23 +39,23 @@ pub(super) struct Refusal {
 }
 
 impl Refusal {
-    pub fn explain(self, call: &Call<'_>) -> Failure {
-        let may_pass = matches!(self.status, 408 | 429 | 500 | 502..=599)
+    pub fn explain(self, method: &str, target: &Location) -> Failure {
+        let is_temporary = matches!(self.status, 408 | 429 | 500 | 502..=599)
             || matches!(
                 self.code.as_str(),
                 "InternalError" | "SlowDown" | "RequestTimeout" | "BadDigest" | "IncompleteBody"
             );
-        Failure { error: self.sentence(call), code: self.code, may_pass }
+        Failure { error: self.sentence(method, target), code: self.code, is_temporary }
     }
 
-    fn sentence(&self, call: &Call<'_>) -> Error {
+    fn sentence(&self, method: &str, target: &Location) -> Error {
         let Self { status, code, message, .. } = self;
-        let (target, bucket, region) = (call.target, &call.target.bucket, call.target.region());
+        let (bucket, region) = (&target.bucket, target.region());
         if let Some(right) = self.region.as_deref().filter(|right| *right != region && *status < 403) {
             return error!(
                 WrongAddress,
-                "The bucket {bucket} is in {right}, not {region}; give {right} as its region.",
-                "存储桶 {bucket} 位于 {right}，而不是 {region}；请把区域改为 {right}。"
+                "The bucket {bucket} is in {right}, not {region}; set {BucketRegion} to {right}.",
+                "存储桶 {bucket} 位于 {right}，而不是 {region}；请把 {BucketRegion:#} 改为 {right}。"
             );
         }
         match (code.as_str(), status) {
@@ -95,7 +94,7 @@ impl Refusal {
                 "The bucket {bucket} is not served in {region} at this address; check its region or endpoint.",
                 "此地址在 {region} 不提供存储桶 {bucket}；请检查它的区域或终端节点。"
             ),
-            (_, 401 | 403) if call.method == "GET" => error!(
+            (_, 401 | 403) if method == "GET" => error!(
                 Auth,
                 "{target} does not exist, or these keys may not read it; check the path, and allow GetObject on it.",
                 "{target} 不存在，或这组密钥无权读取；请检查路径，并授予 GetObject 权限。"
@@ -142,18 +141,13 @@ pub(super) fn not_a_bucket(location: &Location) -> Error {
     )
 }
 
-pub(super) fn blocked(client: &Client) -> Error {
-    let (bucket, rule) = (&client.location.bucket, cors_rule(&client.origin));
+pub(super) fn blocked(location: &Location, origin: &str) -> Error {
+    let (bucket, rule) = (&location.bucket, cors_rule(origin));
     error!(
         Blocked,
         "The browser will not let this page use the bucket {bucket}; check its name and region, add this CORS rule to it and allow two minutes: {rule}",
         "浏览器不允许此页面访问存储桶 {bucket}；请核对桶名和区域，为它添加这条 CORS 规则，约两分钟后生效：{rule}"
     )
-}
-
-/// A reply without a header that every bucket sends: in a page, the CORS rule hides it.
-pub(super) fn header_missing(client: &Client) -> Error {
-    if client.origin.is_empty() { not_a_bucket(&client.location) } else { blocked(client) }
 }
 
 /// The rule that lets a page at `origin` use a bucket, as the JSON that S3's console takes.

@@ -8,7 +8,7 @@ use aws_sigv4::http_request::{
 };
 use aws_sigv4::sign::v4::SigningParams;
 
-use super::Credentials;
+use super::credentials::Credentials;
 use crate::ports::Request;
 use crate::time::Millis;
 

@@ -14,8 +14,9 @@ use md5::{Digest, Md5};
 use percent_encoding::utf8_percent_encode;
 
 use super::client::{Call, Client, PART_BYTES, PARTS_IN_FLIGHT, xml_text};
-use super::location::ESCAPED;
-use super::{Location, Object, refusal};
+use super::download::Object;
+use super::location::{ESCAPED, Location};
+use super::refusal;
 use crate::ports::Output;
 use crate::{Error, Result};
 
@@ -98,7 +99,7 @@ impl Upload {
             // Without a type, SeaweedFS inflates again each part that it has just compressed.
             let headers = vec![digest, ("content-type", "application/octet-stream".to_owned())];
             let call = Call { query, headers, body, ..Call::new("PUT", &file) };
-            client.exchange(&call).await?.etag.ok_or_else(|| refusal::header_missing(&client))
+            client.exchange(&call).await?.etag.ok_or_else(|| client.header_missing())
         }));
         Ok(())
     }
@@ -133,7 +134,7 @@ impl Upload {
         let (body, digest) = self.take_part();
         let call = Call { headers: vec![digest], body, ..Call::new("PUT", &self.file) };
         // Without an ETag, the 200 came from something that stored nothing.
-        self.client.exchange(&call).await?.etag.map(drop).ok_or_else(|| refusal::header_missing(&self.client))
+        self.client.exchange(&call).await?.etag.map(drop).ok_or_else(|| self.client.header_missing())
     }
 
     async fn join_parts(&mut self) -> Result<()> {

@@ -36,7 +36,7 @@ fn each_cloud_is_addressed_as_it_demands() {
 fn an_address_that_cannot_be_right_is_refused_without_repeating_a_key() {
     let long = format!("s3://bkt/{}", "a".repeat(1025));
     for (url, region, endpoint, cause) in [
-        ("obs://bkt/a", "", "", "region"),
+        ("obs://bkt/a", "", "", "BucketRegion"),
         ("cos://bkt/a", "ap guangzhou", "", "region id"),
         ("s3://", "", "", "name"),
         ("s3://id:marker/x@bkt/a", "", "", "name"),
