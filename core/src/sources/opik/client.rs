@@ -1,18 +1,17 @@
-//! A connection to one Opik workspace, and its projects and single records.
+//! One Opik workspace: its projects, its counts and single traces.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::link::is_uuid;
-use super::{Link, Listing, Streamer, span_place};
+use super::connection::Connection;
+use super::link::{Link, is_uuid};
+use super::listing::{Listing, Page, RowRange};
+use super::probe;
 use crate::json::Json;
 use crate::net::Patience;
 use crate::ports::Host;
-use crate::source::Place;
-use crate::task::Monitor;
 use crate::{Error, ErrorCode, Result, Secret, error};
 
 const PROJECTS_A_PAGE: usize = 1000;
@@ -41,23 +40,10 @@ pub struct Project {
 
 #[derive(Clone)]
 pub struct Client {
-    pub(super) host: Host,
-    pub(super) link: Rc<Link>,
-    pub(super) access: Rc<Access>,
-    pub(super) patience: Patience,
-    /// Who has yet to be told about the rate limit.
-    pub(super) unwarned: Rc<Cell<Option<Monitor>>>,
-    /// Why private projects are hidden. Opik shows a caller with no key the public ones, and no error.
-    pub(super) anonymous: Option<Error>,
-}
-
-/// Where requests go, and as whom.
-#[derive(Clone)]
-pub(super) struct Access {
-    pub base: String,
-    pub workspace: Option<String>,
-    pub key: Secret,
-    pub scheme: String,
+    pub(super) connection: Connection,
+    link: Link,
+    /// With no key, the error to give for a project or trace that cannot be found, since it may be private.
+    anonymous: Option<Error>,
 }
 
 #[derive(Deserialize)]
@@ -71,22 +57,20 @@ impl Client {
     pub async fn connect(host: Host, settings: Settings) -> Result<Self> {
         let given =
             |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-        let mut client = Self {
+        let link = Link::parse(&settings.url)?;
+        let mut connection = Connection {
             host,
-            link: Rc::new(Link::parse(&settings.url)?),
-            access: Rc::new(Access {
-                base: String::new(),
-                workspace: None,
-                key: settings.api_key,
-                scheme: given(settings.auth_scheme).unwrap_or_default(),
-            }),
+            origin: link.origin.clone(),
+            base: String::new(),
+            workspace: given(settings.workspace),
+            key: settings.api_key,
+            auth_scheme: given(settings.auth_scheme).unwrap_or_default(),
             patience: settings.patience,
-            unwarned: Rc::default(),
-            anonymous: None,
+            rate_limit_monitor: Rc::default(),
         };
-        client.find_api(given(settings.workspace)).await?;
-        client.test_key().await?;
-        Ok(client)
+        probe::find_api(&mut connection, &link.candidates).await?;
+        let anonymous = probe::test_key(&connection).await?;
+        Ok(Self { connection, link, anonymous })
     }
 
     pub fn link(&self) -> &Link {
@@ -95,11 +79,11 @@ impl Client {
 
     /// What comes before `/v1/private`.
     pub fn base(&self) -> &str {
-        &self.access.base
+        &self.connection.base
     }
 
     pub fn workspace(&self) -> &str {
-        self.access.workspace.as_deref().unwrap_or("default")
+        self.connection.workspace()
     }
 
     /// Whether only public projects can be seen.
@@ -113,7 +97,7 @@ impl Client {
         let mut seen = HashSet::default();
         for page in 1.. {
             let path = format!("v1/private/projects?page={page}&size={PROJECTS_A_PAGE}");
-            let ProjectPage { total, content } = self.get(&path).await?;
+            let ProjectPage { total, content } = self.connection.get(&path).await?;
             let before = projects.len();
             projects.extend(content.into_iter().filter(|project| seen.insert(project.id.clone())));
             if projects.len() == before || projects.len() >= total {
@@ -150,10 +134,10 @@ impl Client {
     }
 
     pub async fn count_traces(&self, project_id: &str) -> Result<u64> {
-        Ok(self.head(&Listing::traces(project_id)).await?.count)
+        Ok(self.count_rows(&Listing::traces(project_id)).await?.count)
     }
 
-    pub(crate) async fn trace(&self, id: &str) -> Result<Json<'static>> {
+    pub(super) async fn trace(&self, id: &str) -> Result<Json<'static>> {
         let id: String = form_urlencoded::byte_serialize(id.as_bytes()).collect();
         let missing = error!(
             NotFound,
@@ -163,10 +147,9 @@ impl Client {
         if id.trim_matches('.').is_empty() {
             return Err(missing);
         }
-        let body = match self
-            .call(self.request(&format!("v1/private/traces/{id}?strip_attachments=true"), None))
-            .await
-        {
+        let request =
+            self.connection.request(&format!("v1/private/traces/{id}?strip_attachments=true"), None);
+        let body = match self.connection.call(request).await {
             Err(error) if error.code == ErrorCode::NotFound => {
                 return Err(self.anonymous.clone().unwrap_or(missing));
             }
@@ -174,27 +157,24 @@ impl Client {
         };
         Json::parse_lenient(&String::from_utf8_lossy(&body))
             .map(Json::into_owned)
-            .map_err(|_| self.not_opik(&body))
+            .map_err(|_| self.connection.not_opik(&body))
     }
 
-    pub(crate) async fn reread(&self, trace_id: &str, place: Place) -> Result<Option<String>> {
-        let trace = self.trace(trace_id).await?;
-        if place == Place::default() {
-            return Ok(serde_json::to_string(&trace).ok());
-        }
-        let spans = Listing::spans_of(trace.text("project_id").unwrap_or_default(), trace_id);
-        let mut found = None;
-        let mut keep = |span: Json<'_>| {
-            if span_place(&span) == place {
-                found = serde_json::to_string(&span).ok();
-            }
-        };
-        Streamer::new(self, None, &Monitor::silent()).all(&spans, &mut keep).await?;
-        Ok(found)
+    /// Counts the listing's rows, and notes the newest.
+    pub(super) async fn count_rows(&self, listing: &Listing) -> Result<RowRange> {
+        let Page { total, content, .. } = self.row(listing, 1, false).await?;
+        Ok(RowRange {
+            count: total,
+            newest: content.into_iter().next().map(|row| row.id),
+            ..RowRange::default()
+        })
     }
 
-    pub(crate) fn now(&self) -> crate::time::Millis {
-        self.host.clock.now()
+    /// The one row at a position, counted from 1 and from the newest id, or from the earliest start.
+    pub(super) async fn row(&self, listing: &Listing, position: u64, by_start: bool) -> Result<Page> {
+        let sorting = ("sorting", r#"[{"field":"start_time","direction":"ASC"}]"#);
+        let settings = [("truncate", "true")].into_iter().chain(by_start.then_some(sorting));
+        self.connection.get(&listing.page(position, 1, settings)).await
     }
 
     fn no_project(&self, name: &str, all: &[Project]) -> Error {

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::client::{Client, Project};
-use super::listing::{Brief, Listing, trace_record};
+use super::listing::{Listing, TraceHeader, trace_record};
+use super::selection::{Index, read_thread};
 use super::stream::Streamer;
 use crate::conversation::{Conversation, Options, Role};
 use crate::json::Json;
@@ -18,9 +19,9 @@ const MINUTE_MS: Millis = 60_000;
 const SETTLING_MS: Millis = 10 * MINUTE_MS;
 /// How far back to look, step by step, for the start of a conversation that has no thread id.
 const LOOK_BACK_MS: [Millis; 4] = [0, 60 * MINUTE_MS, 24 * 60 * MINUTE_MS, 30 * 24 * 60 * MINUTE_MS];
-/// Up to this many threads are asked for by name whatever the project's size, which downloads nothing spare.
+/// Up to this many threads are fetched one by one. For more, listing the whole project may take fewer requests.
 const FEW_THREADS: u64 = 10;
-/// Each costs a request on every run, and some never end.
+/// Each unfinished trace costs a request on every run, and some never end.
 const MOST_UNFINISHED: usize = 20;
 
 /// How far a project has been read. Opik's cursor is a JSON list of these.
@@ -35,13 +36,13 @@ struct Watermark {
     /// The newest of the traces that had not ended.
     #[serde(default)]
     unfinished: Vec<String>,
-    /// Other options, or another version, may find conversations where these found none.
+    /// A hash of the options and version. Others may find conversations where these found none.
     fingerprint: String,
 }
 
 enum Changes {
     Read,
-    /// Traces have come that no date tells from the old ones.
+    /// Traces were added with dates before the watermark, so only a whole read finds them.
     Backdated,
 }
 
@@ -63,7 +64,7 @@ impl Incremental {
                 .iter()
                 .fold(0u64, |number, &byte| number << 8 | u64::from(byte))
                 .to_string(),
-            started: client.now(),
+            started: client.connection.host.clock.now(),
         }
     }
 
@@ -79,7 +80,7 @@ impl Incremental {
             if intake.options.mapping.thread.is_none()
                 && let Some(mark) = self.mark_of(&project.id)
             {
-                // Alone in its collector, so that looking back merges this project's traces only.
+                // Looking back merges the collector's traces several times, so other projects' are set aside.
                 let empty = intake.collector.empty_copy();
                 let others = std::mem::replace(&mut intake.collector, empty);
                 let read = self.read_changes(opik, &project.id, &mark, intake).await;
@@ -92,20 +93,20 @@ impl Incremental {
                     Ok(Changes::Backdated) => {}
                 }
             }
-            let stretch = opik.client.head(&Listing::traces(&project.id)).await?;
-            intake.expected_traces += stretch.count;
-            whole.push((&project.id, stretch));
+            let range = opik.client.count_rows(&Listing::traces(&project.id)).await?;
+            intake.expected_traces += range.count;
+            whole.push((&project.id, range));
         }
-        for (project_id, stretch) in whole {
+        for (project_id, range) in whole {
             let mut read = Vec::new();
             let mut add = |trace: Json<'_>| {
-                read.push(Brief::of(&trace));
+                read.push(TraceHeader::of(&trace));
                 intake.add_record(&trace_record(project_id, trace));
             };
-            opik.stretch(&Listing::traces(project_id), &stretch, &mut add).await?;
+            opik.read_range(&Listing::traces(project_id), &range, &mut add).await?;
             // A server that does not date its traces cannot be asked for the new ones.
-            if read.iter().all(|brief| brief.created > 0) {
-                self.mark(project_id, 1, 0, &read);
+            if read.iter().all(|header| header.created > 0) {
+                self.set_mark(project_id, 1, 0, &read);
             }
         }
         Ok(())
@@ -122,17 +123,17 @@ impl Incremental {
     }
 
     /// `older` traces were created before `since`, and `read` has all the others.
-    fn mark(&mut self, project_id: &str, since: Millis, older: usize, read: &[Brief]) {
-        let after_all = read.iter().map(|brief| brief.changed + 1).fold(since, Millis::max);
+    fn set_mark(&mut self, project_id: &str, since: Millis, older: usize, read: &[TraceHeader]) {
+        let after_all = read.iter().map(|header| header.changed + 1).fold(since, Millis::max);
         let changed_before = after_all.min(self.started - SETTLING_MS);
-        let newer = read.iter().filter(|brief| (since..changed_before).contains(&brief.created));
-        let unfinished = read.iter().filter(|brief| !brief.has_ended).take(MOST_UNFINISHED);
+        let newer = read.iter().filter(|header| (since..changed_before).contains(&header.created));
+        let unfinished = read.iter().filter(|header| !header.has_ended).take(MOST_UNFINISHED);
         self.marks.retain(|mark| mark.project_id != project_id);
         self.marks.push(Watermark {
             project_id: project_id.to_owned(),
             changed_before,
             created_before: older + newer.count(),
-            unfinished: unfinished.map(|brief| brief.id.clone()).collect(),
+            unfinished: unfinished.map(|header| header.id.clone()).collect(),
             fingerprint: self.fingerprint.clone(),
         });
     }
@@ -145,47 +146,48 @@ impl Incremental {
         intake: &mut Intake<'_>,
     ) -> Result<Changes> {
         let (all, mark) = (Listing::traces(project_id), watermark.changed_before);
-        let older = opik.client.head(&all.clone().with_time("created_at", "<", mark)).await?.count as usize;
+        let older =
+            opik.client.count_rows(&all.clone().with_time("created_at", "<", mark)).await?.count as usize;
         if older > watermark.created_before {
             return Ok(Changes::Backdated);
         }
         let unchanged = all.clone().with_time("last_updated_at", "<", mark);
         let mut changed = Vec::new();
-        // The client stamps an update, so a trace that is sent late is new only by the time of its arrival.
+        // The SDK sets `last_updated_at`, so it is old on a trace that was sent late. The server sets `created_at`.
         for listing in
             [all.with_time("last_updated_at", ">=", mark), unchanged.with_time("created_at", ">=", mark)]
         {
-            let stretch = opik.client.head(&listing).await?;
-            intake.expected_traces += stretch.count;
+            let range = opik.client.count_rows(&listing).await?;
+            intake.expected_traces += range.count;
             let mut add = |trace: Json<'_>| {
-                changed.push(Brief::of(&trace));
+                changed.push(TraceHeader::of(&trace));
                 intake.add_record(&trace_record(project_id, trace));
             };
-            opik.stretch(&listing, &stretch, &mut add).await?;
+            opik.read_range(&listing, &range, &mut add).await?;
         }
-        // And an ending that is sent late is new by no time at all.
+        // An ending that is sent late moves neither date past the watermark, so these are asked for by id.
         let mut waiting = Vec::new();
         for id in &watermark.unfinished {
-            if changed.iter().any(|brief| brief.id == *id) {
+            if changed.iter().any(|header| header.id == *id) {
                 continue;
             }
             let trace = match opik.client.trace(id).await {
                 Err(error) if error.code == ErrorCode::NotFound => continue,
                 other => other?,
             };
-            let brief = Brief::of(&trace);
-            if brief.has_ended {
-                changed.push(brief);
+            let header = TraceHeader::of(&trace);
+            if header.has_ended {
+                changed.push(header);
                 intake.add_record(&trace_record(project_id, trace));
             } else {
-                waiting.push(brief);
+                waiting.push(header);
             }
         }
         read_threads(opik, project_id, &changed, intake).await?;
         read_threadless(opik, project_id, &changed, intake).await?;
 
-        intake.keep_only_changed(project_id, changed.iter().map(|brief| brief.id.clone()));
-        self.mark(project_id, mark, older, &changed.into_iter().chain(waiting).collect::<Vec<_>>());
+        intake.keep_only_changed(project_id, changed.iter().map(|header| header.id.clone()));
+        self.set_mark(project_id, mark, older, &changed.into_iter().chain(waiting).collect::<Vec<_>>());
         Ok(Changes::Read)
     }
 }
@@ -193,26 +195,26 @@ impl Incremental {
 async fn read_threads(
     opik: &mut Streamer,
     project_id: &str,
-    changed: &[Brief],
+    changed: &[TraceHeader],
     intake: &mut Intake<'_>,
 ) -> Result<()> {
-    let threads: HashSet<&str> = changed.iter().filter_map(|brief| brief.thread.as_deref()).collect();
+    let threads: HashSet<&str> = changed.iter().filter_map(|header| header.thread.as_deref()).collect();
     let mut add = |trace: Json<'_>| intake.add_record(&trace_record(project_id, trace));
     if threads.len() as u64 > FEW_THREADS {
         let all = Listing::traces(project_id);
-        let stretch = opik.client.head(&all).await?;
-        if opik.searches_for(stretch.count) < opik.searches_for(1) * threads.len() as u64 {
-            let index = opik.index(all, stretch).await?;
-            let ids: HashSet<&str> = changed.iter().map(|brief| brief.id.as_str()).collect();
-            let wants = |brief: &Brief| {
-                brief.thread.as_deref().is_some_and(|thread| threads.contains(thread))
-                    && !ids.contains(brief.id.as_str())
+        let range = opik.client.count_rows(&all).await?;
+        if opik.searches_for(range.count) < opik.searches_for(1) * threads.len() as u64 {
+            let index = Index::read(opik, all, range).await?;
+            let ids: HashSet<&str> = changed.iter().map(|header| header.id.as_str()).collect();
+            let wants = |header: &TraceHeader| {
+                header.thread.as_deref().is_some_and(|thread| threads.contains(thread))
+                    && !ids.contains(header.id.as_str())
             };
-            return opik.chosen(&index, &wants, &mut add).await;
+            return index.fetch(opik, &wants, &mut add).await;
         }
     }
     for thread in threads {
-        opik.thread(project_id, thread, &mut add).await?;
+        read_thread(opik, project_id, thread, &mut add).await?;
     }
     Ok(())
 }
@@ -221,12 +223,12 @@ async fn read_threads(
 async fn read_threadless(
     opik: &mut Streamer,
     project_id: &str,
-    changed: &[Brief],
+    changed: &[TraceHeader],
     intake: &mut Intake<'_>,
 ) -> Result<()> {
-    let threadless = || changed.iter().filter(|brief| brief.thread.is_none());
-    let Some(earliest) = threadless().map(|brief| brief.start).min() else { return Ok(()) };
-    let ids: HashSet<&str> = threadless().map(|brief| brief.id.as_str()).collect();
+    let threadless = || changed.iter().filter(|header| header.thread.is_none());
+    let Some(earliest) = threadless().map(|header| header.start).min() else { return Ok(()) };
+    let ids: HashSet<&str> = threadless().map(|header| header.id.as_str()).collect();
     let mut until = None;
     for from in LOOK_BACK_MS.map(|span| Some(earliest - span)).into_iter().chain([None]) {
         let mut listing = Listing::traces(project_id);
@@ -234,15 +236,15 @@ async fn read_threadless(
             listing =
                 bound.into_iter().fold(listing, |listing, at| listing.with_time("start_time", operator, at));
         }
-        let stretch = opik.client.head(&listing).await?;
-        let index = opik.index(listing, stretch).await?;
-        let wants = |brief: &Brief| brief.thread.is_none() && !ids.contains(brief.id.as_str());
-        opik.chosen(&index, &wants, &mut |trace| intake.add_record(&trace_record(project_id, trace))).await?;
+        let range = opik.client.count_rows(&listing).await?;
+        let index = Index::read(opik, listing, range).await?;
+        let wants = |header: &TraceHeader| header.thread.is_none() && !ids.contains(header.id.as_str());
+        index.fetch(opik, &wants, &mut |trace| intake.add_record(&trace_record(project_id, trace))).await?;
 
         let so_far = intake.collector.early(usize::MAX);
         let mut ours =
             so_far.iter().filter(|found| found.trace_ids.iter().any(|id| ids.contains(id.as_str())));
-        if !ours.any(may_have_a_past) {
+        if !ours.any(may_have_earlier_traces) {
             break;
         }
         until = from;
@@ -250,8 +252,8 @@ async fn read_threadless(
     Ok(())
 }
 
-/// Its first trace resent an earlier exchange, or its thread id lies where Opik cannot search for it.
-fn may_have_a_past(conversation: &Conversation) -> bool {
+/// Its first trace resent an earlier exchange, or it has a thread id in its payload, where Opik cannot search.
+fn may_have_earlier_traces(conversation: &Conversation) -> bool {
     let first = conversation.messages.first().map(|message| message.trace);
     let opening = conversation.messages.iter().take_while(|message| Some(message.trace) == first);
     let mut after_a_question = opening.skip_while(|message| message.role == Role::User);

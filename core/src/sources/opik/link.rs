@@ -107,8 +107,8 @@ fn web_address(pasted: &str) -> Result<Address> {
     if names_key || url.has_credentials {
         return Err(error!(
             Usage,
-            "The Opik link holds credentials; take them out, and give the key as the API key (OPIK_API_KEY).",
-            "Opik 链接中含有凭据；请将其删除，并通过 API 密钥（OPIK_API_KEY）提供。"
+            "The Opik link holds credentials; take them out, and give the key as {OpikKey}.",
+            "Opik 链接中含有凭据；请将其删除，并通过 {OpikKey:#} 提供密钥。"
         ));
     }
     Ok(url)

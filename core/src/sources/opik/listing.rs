@@ -1,11 +1,9 @@
-//! A question to Opik about a project's traces or spans, and how many there are.
+//! A query for a project's traces or spans, and the rows that it gives.
 
 use form_urlencoded::Serializer;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Client;
-use crate::Result;
 use crate::json::Json;
 use crate::source::{Place, Record, RecordKind};
 use crate::time::{self, Millis};
@@ -15,10 +13,10 @@ const PAYLOADS: [&str; 3] = ["input", "output", "metadata"];
 #[derive(Clone)]
 pub struct Listing {
     of_spans: bool,
-    pub(super) project_id: String,
+    pub project_id: String,
     trace_id: Option<String>,
     filters: Vec<Filter>,
-    light: bool,
+    without_payloads: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -28,9 +26,9 @@ struct Filter {
     value: String,
 }
 
-/// A run of a listing's rows, which come in order of falling id.
+/// Consecutive rows of a listing, which come in order of falling id.
 #[derive(Clone, Default)]
-pub struct Stretch {
+pub struct RowRange {
     /// How many rows it had when it was counted.
     pub count: u64,
     /// The id of the row before the first; none at the top.
@@ -43,7 +41,7 @@ pub struct Stretch {
 
 /// What it takes to decide whether a trace is needed.
 #[derive(Clone)]
-pub struct Brief {
+pub struct TraceHeader {
     pub id: String,
     pub thread: Option<String>,
     pub start: Millis,
@@ -53,7 +51,7 @@ pub struct Brief {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Page {
+pub struct Page {
     pub total: u64,
     #[serde(default)]
     pub content: Vec<Row>,
@@ -62,7 +60,7 @@ pub(super) struct Page {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Row {
+pub struct Row {
     pub id: String,
     pub start_time: Option<String>,
 }
@@ -91,7 +89,7 @@ impl Listing {
             project_id: project_id.to_owned(),
             trace_id: None,
             filters: Vec::new(),
-            light: false,
+            without_payloads: false,
         }
     }
 
@@ -112,13 +110,12 @@ impl Listing {
         self.with(field, operator, &time::format(millis))
     }
 
-    /// Leaves out the payloads.
-    pub fn light(self) -> Self {
-        Self { light: true, ..self }
+    pub fn without_payloads(self) -> Self {
+        Self { without_payloads: true, ..self }
     }
 
     /// The path and query of a page, counted from 1.
-    pub(super) fn page<'a>(
+    pub fn page<'a>(
         &self,
         number: u64,
         size: u64,
@@ -134,12 +131,27 @@ impl Listing {
         format!("{}?{}", self.path(), query.extend_pairs(settings).finish())
     }
 
+    /// The path and body of a search for the rows after an id.
+    pub fn search(&self, after: Option<&str>, limit: u64) -> (String, Option<String>) {
+        let body = Search {
+            project_id: &self.project_id,
+            limit,
+            truncate: false,
+            strip_attachments: (!self.of_spans).then_some(true),
+            last_retrieved_id: after,
+            trace_id: self.trace_id.as_deref(),
+            filters: &self.filters,
+            exclude: if self.without_payloads { &PAYLOADS } else { &[] },
+        };
+        (format!("{}/search", self.path()), serde_json::to_string(&body).ok())
+    }
+
     fn path(&self) -> &'static str {
         if self.of_spans { "v1/private/spans" } else { "v1/private/traces" }
     }
 }
 
-impl Brief {
+impl TraceHeader {
     pub fn of(trace: &Json<'_>) -> Self {
         let time = |key| trace.text(key).and_then(time::parse);
         Self {
@@ -161,43 +173,10 @@ pub fn trace_record<'a>(project_id: &str, mut json: Json<'a>) -> Record<'a> {
     Record { kind: RecordKind::Trace, json, place: Place::default() }
 }
 
-/// A trace is found again by its id, and a span among its trace's spans by this.
+/// A span has no offset in Opik, so a hash of its id tells it from the other spans of its trace.
 pub fn span_place(span: &Json<'_>) -> Place {
     let hash = Sha256::digest(span.text("id").unwrap_or_default());
     // Six bytes, so that JavaScript can hold the number.
     let offset = hash[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
     Place { input: 0, offset, part: 1 }
-}
-
-impl Client {
-    /// The whole listing, as it is now.
-    pub(crate) async fn head(&self, listing: &Listing) -> Result<Stretch> {
-        let Page { total, content, .. } = self.row(listing, 1, false).await?;
-        Ok(Stretch {
-            count: total,
-            newest: content.into_iter().next().map(|row| row.id),
-            ..Stretch::default()
-        })
-    }
-
-    /// The one row at a position, counted from 1 and from the newest id, or from the earliest start.
-    pub(super) async fn row(&self, listing: &Listing, position: u64, by_start: bool) -> Result<Page> {
-        let sorting = ("sorting", r#"[{"field":"start_time","direction":"ASC"}]"#);
-        let settings = [("truncate", "true")].into_iter().chain(by_start.then_some(sorting));
-        self.get(&listing.page(position, 1, settings)).await
-    }
-
-    pub(super) fn search(&self, listing: &Listing, after: Option<&str>, limit: u64) -> crate::ports::Request {
-        let body = Search {
-            project_id: &listing.project_id,
-            limit,
-            truncate: false,
-            strip_attachments: (!listing.of_spans).then_some(true),
-            last_retrieved_id: after,
-            trace_id: listing.trace_id.as_deref(),
-            filters: &listing.filters,
-            exclude: if listing.light { &PAYLOADS } else { &[] },
-        };
-        self.request(&format!("{}/search", listing.path()), serde_json::to_string(&body).ok())
-    }
 }

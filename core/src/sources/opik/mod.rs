@@ -1,7 +1,7 @@
 //! Opik's API, from a pasted link to a complete stream of traces.
 
-mod call;
 mod client;
+mod connection;
 mod incremental;
 mod link;
 mod listing;
@@ -12,6 +12,4 @@ mod stream;
 
 pub use client::{Client, Project, Settings};
 pub use link::{Candidate, Link};
-pub(crate) use listing::{Brief, Listing, span_place};
 pub use source::{NAMESPACE, Opik, Query};
-pub(crate) use stream::Streamer;

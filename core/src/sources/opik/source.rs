@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::client::{Client, Project};
 use super::incremental::Incremental;
-use super::listing::{span_place, trace_record};
-use super::selection::Index;
+use super::listing::{Listing, span_place, trace_record};
+use super::selection::{Index, read_spans, read_thread};
 use super::stream::Streamer;
 use crate::json::Json;
 use crate::source::{Place, Record, RecordKind};
 use crate::sources::{Cursor, Intake, Source};
+use crate::task::Monitor;
 use crate::{ErrorCode, Result, Text, error, text};
 
 /// For Opik and its exports, as the original importer has it.
@@ -97,7 +98,19 @@ impl Source for Opik {
     }
 
     async fn reread(&self, place: Place, trace_id: &str) -> Result<Option<String>> {
-        self.client.reread(trace_id, place).await
+        let trace = self.client.trace(trace_id).await?;
+        if place == Place::default() {
+            return Ok(serde_json::to_string(&trace).ok());
+        }
+        let spans = Listing::spans_of(trace.text("project_id").unwrap_or_default(), trace_id);
+        let mut found = None;
+        let mut keep = |span: Json<'_>| {
+            if span_place(&span) == place {
+                found = serde_json::to_string(&span).ok();
+            }
+        };
+        Streamer::new(&self.client, None, &Monitor::silent()).read_all(&spans, &mut keep).await?;
+        Ok(found)
     }
 }
 
@@ -108,7 +121,7 @@ async fn read_wanted_spans(opik: &mut Streamer, intake: &mut Intake<'_>) -> Resu
         let mut add = |json: Json<'_>| {
             intake.add_record(&Record { kind: RecordKind::Span, place: span_place(&json), json });
         };
-        match opik.spans(&project[0].project_id, &traces, &mut add).await {
+        match read_spans(opik, &project[0].project_id, &traces, &mut add).await {
             Err(error) if error.code == ErrorCode::NotFound => intake.warnings.push(no_spans(traces.len())),
             other => other?,
         }
@@ -132,8 +145,10 @@ async fn read_linked_conversation(
         }
     }
     if let Some(thread) = thread {
-        opik.thread(project_id, &thread, &mut |trace| intake.add_record(&trace_record(project_id, trace)))
-            .await?;
+        read_thread(opik, project_id, &thread, &mut |trace| {
+            intake.add_record(&trace_record(project_id, trace))
+        })
+        .await?;
         if intake.traces_read == 0 {
             return Err(error!(
                 NotFound,
@@ -157,17 +172,17 @@ async fn read_oldest(
 ) -> Result<()> {
     let mut indexes: Vec<Index> = Vec::new();
     for project in projects {
-        indexes.push(opik.oldest(&project.id, most).await?);
+        indexes.push(Index::oldest(opik, &project.id, most).await?);
     }
     let mut all: Vec<_> =
-        indexes.iter().flat_map(|index| &index.briefs).map(|brief| (brief.start, &brief.id)).collect();
+        indexes.iter().flat_map(|index| &index.headers).map(|header| (header.start, &header.id)).collect();
     all.sort();
     let chosen: HashSet<&String> =
         all.iter().take(most.try_into().unwrap_or(usize::MAX)).map(|(_, id)| *id).collect();
     intake.expected_traces = chosen.len() as u64;
     for (project, index) in projects.iter().zip(&indexes) {
         let mut add = |trace: Json<'_>| intake.add_record(&trace_record(&project.id, trace));
-        opik.chosen(index, &|brief| chosen.contains(&brief.id), &mut add).await?;
+        index.fetch(opik, &|header| chosen.contains(&header.id), &mut add).await?;
     }
     Ok(())
 }
@@ -181,7 +196,7 @@ fn no_spans(traces: usize) -> Text {
 
 fn only_public() -> Text {
     text!(
-        "With no API key, Opik shows only public projects; give a key (OPIK_API_KEY) to read the others.",
-        "未提供 API 密钥时 Opik 只显示公开项目；如需读取其他项目，请提供密钥（OPIK_API_KEY）。"
+        "With no API key, Opik shows only public projects; give {OpikKey} to read the others.",
+        "未提供 API 密钥时 Opik 只显示公开项目；如需读取其他项目，请提供 {OpikKey:#}。"
     )
 }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::call::{Failure, SERVICE};
-use super::listing::Stretch;
-use super::{Client, Listing};
+use super::client::Client;
+use super::connection::{Failure, SERVICE};
+use super::listing::{Listing, RowRange};
 use crate::json::Json;
 use crate::net::{Retry, Tries};
 use crate::source::{Decoded, Flaw, Line, Lines, MAX_TRACE_BYTES, Problem, Problems};
@@ -17,7 +17,7 @@ use crate::{ErrorCode, Result, Text, error, text};
 /// Opik's own limit, and the most that its 30 requests a minute allow.
 const LARGEST_BATCH: u64 = 2000;
 const SMALLEST_BATCH: u64 = 50;
-/// A page is held whole.
+/// Smaller than a batch, since a page is not streamed.
 const LARGEST_PAGE: u64 = 100;
 
 pub type Each<'a> = &'a mut dyn FnMut(Json<'_>);
@@ -26,23 +26,24 @@ pub struct Streamer {
     pub client: Client,
     pub problems: Problems,
     monitor: Monitor,
+    /// Rows a search. It halves after each failure.
     batch: u64,
 }
 
-/// How far a stretch has been read.
-struct Cursor<'a> {
-    stretch: &'a Stretch,
+/// How far a range has been read.
+struct Position<'a> {
+    range: &'a RowRange,
     last: Option<String>,
     counted: u64,
 }
 
-impl Cursor<'_> {
+impl Position<'_> {
     /// False for a row that has been passed already.
     fn advance(&mut self, id: &str) -> bool {
         if self.last.as_deref().is_some_and(|last| id >= last) {
             return false;
         }
-        self.counted += u64::from(self.stretch.newest.as_deref().is_none_or(|newest| id <= newest));
+        self.counted += u64::from(self.range.newest.as_deref().is_none_or(|newest| id <= newest));
         self.last = Some(id.to_owned());
         true
     }
@@ -54,8 +55,10 @@ impl Cursor<'_> {
 
 impl Streamer {
     pub fn new(client: &Client, batch: Option<u32>, monitor: &Monitor) -> Self {
+        let mut client = client.clone();
+        client.connection.rate_limit_monitor = Rc::new(Cell::new(Some(monitor.clone())));
         Self {
-            client: Client { unwarned: Rc::new(Cell::new(Some(monitor.clone()))), ..client.clone() },
+            client,
             problems: Problems::default(),
             monitor: monitor.clone(),
             batch: batch
@@ -69,57 +72,63 @@ impl Streamer {
         rows.div_ceil(self.batch) + 1
     }
 
-    pub async fn all(&mut self, listing: &Listing, each: Each<'_>) -> Result<()> {
-        let whole = self.client.head(listing).await?;
-        self.stretch(listing, &whole, each).await
+    pub async fn read_all(&mut self, listing: &Listing, each: Each<'_>) -> Result<()> {
+        let whole = self.client.count_rows(listing).await?;
+        self.read_range(listing, &whole, each).await
     }
 
     /// Gives every row once, or fails.
-    pub async fn stretch<'a>(
+    pub async fn read_range<'a>(
         &mut self,
         listing: &Listing,
-        stretch: &'a Stretch,
+        range: &'a RowRange,
         each: Each<'a>,
     ) -> Result<()> {
-        let mut cursor = Cursor { stretch, last: stretch.after.clone(), counted: 0 };
-        let mut tries = Tries::new(self.client.patience);
-        while stretch.count > 0 && !stretch.until.as_ref().is_some_and(|until| cursor.has_passed(until)) {
-            let before = cursor.last.clone();
-            let read = self.search(listing, &mut cursor, each).await;
-            let has_moved = cursor.last != before;
+        let mut position = Position { range, last: range.after.clone(), counted: 0 };
+        let mut tries = Tries::new(self.client.connection.patience);
+        while range.count > 0 && !range.until.as_ref().is_some_and(|until| position.has_passed(until)) {
+            let before = position.last.clone();
+            let read = self.search(listing, &mut position, each).await;
+            let has_moved = position.last != before;
             if has_moved {
-                tries = Tries::new(self.client.patience);
+                tries = Tries::new(self.client.connection.patience);
             }
             let failure = match read {
                 Ok(()) if has_moved => continue,
-                Ok(()) if cursor.counted >= stretch.count || self.is_at_end(listing, &cursor).await? => break,
-                Ok(()) => Failure::temporary(fell_short(cursor.counted, stretch.count)),
-                Err(Failure { error, .. }) if error.code == ErrorCode::NotFound && cursor.counted == 0 => {
-                    return self.pages(listing, stretch, each).await;
+                Ok(()) if position.counted >= range.count || self.is_at_end(listing, &position).await? => {
+                    break;
+                }
+                Ok(()) => Failure::temporary(fell_short(position.counted, range.count)),
+                Err(Failure { error, .. }) if error.code == ErrorCode::NotFound && position.counted == 0 => {
+                    return self.pages(listing, range, each).await;
                 }
                 Err(failure) => failure,
             };
             if failure.retry == Retry::AfterBackOff {
                 self.batch = (self.batch / 2).max(SMALLEST_BATCH.min(self.batch));
             }
-            let clock = &*self.client.host.clock;
-            clock.sleep(tries.next_wait(self.client.notice(&failure), clock).ok_or(failure.error)?).await;
+            let clock = &*self.client.connection.host.clock;
+            clock
+                .sleep(
+                    tries.next_wait(self.client.connection.classify(&failure), clock).ok_or(failure.error)?,
+                )
+                .await;
         }
         Ok(())
     }
 
     /// For a server with no search route. New rows make a page repeat, but a deletion can make it skip.
-    async fn pages(&self, listing: &Listing, stretch: &Stretch, each: Each<'_>) -> Result<()> {
+    async fn pages(&self, listing: &Listing, range: &RowRange, each: Each<'_>) -> Result<()> {
         let is_wanted = |id: &str| {
-            stretch.after.as_deref().is_none_or(|after| id < after)
-                && stretch.until.as_deref().is_none_or(|until| id >= until)
+            range.after.as_deref().is_none_or(|after| id < after)
+                && range.until.as_deref().is_none_or(|until| id >= until)
         };
         let (mut seen, mut given) = (HashSet::default(), 0);
         for number in 1.. {
             let path = listing.page(number, self.batch.min(LARGEST_PAGE), [("truncate", "false")]);
-            let body = self.client.call(self.client.request(&path, None)).await?;
+            let body = self.client.connection.call(self.client.connection.request(&path, None)).await?;
             let text = String::from_utf8_lossy(&body);
-            let page = Json::parse_lenient(&text).map_err(|_| self.client.not_opik(&body))?;
+            let page = Json::parse_lenient(&text).map_err(|_| self.client.connection.not_opik(&body))?;
             let rows = page.get("content").map_or(&[][..], |content| content.items());
             let before = seen.len();
             for row in rows {
@@ -128,50 +137,51 @@ impl Streamer {
                     each(row.clone());
                 }
             }
-            if seen.len() == before || stretch.until.is_some() && given >= stretch.count {
+            if seen.len() == before || range.until.is_some() && given >= range.count {
                 break;
             }
             self.monitor.proceed().await?;
         }
-        if given < stretch.count { Err(fell_short(given, stretch.count)) } else { Ok(()) }
+        if given < range.count { Err(fell_short(given, range.count)) } else { Ok(()) }
     }
 
     /// Fewer rows than were counted is right only if the others have been deleted since.
-    async fn is_at_end(&self, listing: &Listing, cursor: &Cursor<'_>) -> Result<bool> {
-        let count = self.client.head(listing).await?.count;
+    async fn is_at_end(&self, listing: &Listing, position: &Position<'_>) -> Result<bool> {
+        let count = self.client.count_rows(listing).await?.count;
         if count == 0 {
             return Ok(true);
         }
         let last_page = self.client.row(listing, count, false).await?;
         let oldest = last_page.content.first().filter(|_| last_page.total == count);
-        Ok(oldest.is_some_and(|oldest| cursor.has_passed(&oldest.id)))
+        Ok(oldest.is_some_and(|oldest| position.has_passed(&oldest.id)))
     }
 
     async fn search(
         &mut self,
         listing: &Listing,
-        cursor: &mut Cursor<'_>,
+        position: &mut Position<'_>,
         each: Each<'_>,
     ) -> Result<(), Failure> {
-        let left = cursor.stretch.count.saturating_sub(cursor.counted);
+        let left = position.range.count.saturating_sub(position.counted);
         let limit =
-            if cursor.stretch.until.is_some() && left > 0 { left.min(self.batch) } else { self.batch };
-        let reply = self.client.attempt(self.client.search(listing, cursor.last.as_deref(), limit)).await?;
+            if position.range.until.is_some() && left > 0 { left.min(self.batch) } else { self.batch };
+        let (path, body) = listing.search(position.last.as_deref(), limit);
+        let reply = self.client.connection.attempt(self.client.connection.request(&path, body)).await?;
         let mut lines = Lines::new(Decoded::plain(SERVICE, reply.body), MAX_TRACE_BYTES);
-        while let Some(some) = self.client.in_time(lines.next()).await? {
+        while let Some(some) = self.client.connection.in_time(lines.next()).await? {
             for line in some {
-                self.line(&line, listing, cursor, each)?;
+                self.take_line(&line, listing, position, each)?;
             }
             self.monitor.proceed().await?;
         }
         Ok(())
     }
 
-    fn line(
+    fn take_line(
         &mut self,
         line: &Line,
         listing: &Listing,
-        cursor: &mut Cursor<'_>,
+        position: &mut Position<'_>,
         each: Each<'_>,
     ) -> Result<(), Failure> {
         let text = match simdutf8::basic::from_utf8(&line.text) {
@@ -181,26 +191,28 @@ impl Streamer {
         let flaw = match (!line.too_long).then(|| Json::parse_lenient(&text)) {
             Some(Ok(row)) => {
                 match row.text("id") {
-                    Some(id) if cursor.advance(id) => each(row),
+                    Some(id) if position.advance(id) => each(row),
                     Some(_) => {}
-                    None => return Err(Failure::temporary(broke_off(&self.client.reason(&line.text)))),
+                    None => {
+                        return Err(Failure::temporary(broke_off(&self.client.connection.reason(&line.text))));
+                    }
                 }
                 return Ok(());
             }
             Some(Err(error)) => Flaw::of(&error),
             None => Flaw::TooLarge,
         };
-        // A row past a limit will be so every time. Any other was cut in passing, and is asked for again.
+        // A row that is too large or too deep is reported and skipped. A broken one was cut in transit, so it is retried.
         let id = text.split_once("\"id\"").and_then(|(_, rest)| rest.split('"').nth(1));
         match id.filter(|_| flaw != Flaw::Broken) {
-            Some(id) if cursor.advance(id) => {
+            Some(id) if position.advance(id) => {
                 let Text { en, zh } = flaw.text();
                 let message = text!("Opik record {id:?}: {en}", "Opik 记录 {id:?}：{zh}");
                 self.problems.add(|| Problem::whole(&listing.project_id, message));
                 Ok(())
             }
             _ if text.starts_with('{') => Err(Failure::temporary(broke_off("JSON"))),
-            _ => Err(Failure::temporary(self.client.not_opik(&line.text))),
+            _ => Err(Failure::temporary(self.client.connection.not_opik(&line.text))),
         }
     }
 }
@@ -208,15 +220,15 @@ impl Streamer {
 fn broke_off(reason: &str) -> crate::Error {
     error!(
         Service,
-        "Opik keeps breaking off its reply ({reason}); try again later, or with a smaller --page-size.",
-        "Opik 的响应反复中断（{reason}）；请稍后重试，或调小 --page-size。"
+        "Opik keeps breaking off its reply ({reason}); try again later, or with a smaller {PageSize}.",
+        "Opik 的响应反复中断（{reason}）；请稍后重试，或调小 {PageSize:#}。"
     )
 }
 
 fn fell_short(counted: u64, expected: u64) -> crate::Error {
     error!(
         Service,
-        "Opik stopped after {counted} of {expected} records and gives no more; try again later, or with a smaller --page-size.",
-        "Opik 在返回 {expected} 条记录中的 {counted} 条后不再继续；请稍后重试，或调小 --page-size。"
+        "Opik stopped after {counted} of {expected} records and gives no more; try again later, or with a smaller {PageSize}.",
+        "Opik 在返回 {expected} 条记录中的 {counted} 条后不再继续；请稍后重试，或调小 {PageSize:#}。"
     )
 }

@@ -1,13 +1,16 @@
 //! One request to Opik: its headers, what a failure means, and how long to keep trying.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use serde::de::DeserializeOwned;
 
-use super::Client;
 use crate::json::Json;
-use crate::net::{self, Retry, read_body, within};
-use crate::ports::{Request, Response};
+use crate::net::{self, Patience, Retry, read_body, within};
+use crate::ports::{Host, Request, Response};
 use crate::source::MAX_TRACE_BYTES;
-use crate::{Error, ErrorCode, Result, error, text};
+use crate::task::Monitor;
+use crate::{Error, ErrorCode, Result, Secret, error, text};
 
 pub const SERVICE: &str = "Opik";
 const MOST_ERROR_BYTES: usize = 1 << 20;
@@ -32,43 +35,60 @@ impl From<Error> for Failure {
     }
 }
 
-impl Client {
-    pub(super) fn request(&self, path: &str, body: Option<String>) -> Request {
+/// Where requests go, and as whom.
+#[derive(Clone)]
+pub struct Connection {
+    pub host: Host,
+    /// Scheme, host and port.
+    pub origin: String,
+    /// What comes before `/v1/private`.
+    pub base: String,
+    pub workspace: Option<String>,
+    pub key: Secret,
+    pub auth_scheme: String,
+    pub patience: Patience,
+    /// Taken by the first rate limit, so that it is reported once.
+    pub rate_limit_monitor: Rc<Cell<Option<Monitor>>>,
+}
+
+impl Connection {
+    pub fn workspace(&self) -> &str {
+        self.workspace.as_deref().unwrap_or("default")
+    }
+
+    pub fn request(&self, path: &str, body: Option<String>) -> Request {
         let mut headers = vec![("accept", "*/*".to_owned())];
-        headers.extend(self.access.workspace.clone().map(|name| ("comet-workspace", name)));
-        if !self.access.key.is_empty() {
-            let value = format!("{} {}", self.access.scheme, self.access.key.expose());
+        headers.extend(self.workspace.clone().map(|name| ("comet-workspace", name)));
+        if !self.key.is_empty() {
+            let value = format!("{} {}", self.auth_scheme, self.key.expose());
             headers.push(("authorization", value.trim_start().to_owned()));
         }
         headers.extend(body.is_some().then(|| ("content-type", "application/json".to_owned())));
         Request {
             method: if body.is_some() { "POST" } else { "GET" },
-            url: format!("{}/{path}", self.access.base),
+            url: format!("{}/{path}", self.base),
             headers,
             body: body.unwrap_or_default().into(),
         }
     }
 
-    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.parse(&self.call(self.request(path, None)).await?)
-    }
-
-    pub(super) fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
-        crate::json::from_str_lenient(&String::from_utf8_lossy(body)).map_err(|_| self.not_opik(body))
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        let body = self.call(self.request(path, None)).await?;
+        crate::json::from_str_lenient(&String::from_utf8_lossy(&body)).map_err(|_| self.not_opik(&body))
     }
 
     /// The whole body of a successful reply.
-    pub(super) async fn call(&self, request: Request) -> Result<Vec<u8>> {
+    pub async fn call(&self, request: Request) -> Result<Vec<u8>> {
         let attempt = async || {
             let response = self.attempt(request.clone()).await?;
             Ok(self.in_time(read_body(response.body, MAX_TRACE_BYTES, SERVICE)).await?)
         };
         let outcome =
-            net::retry(&*self.host.clock, self.patience, attempt, |failure| self.notice(failure)).await;
+            net::retry(&*self.host.clock, self.patience, attempt, |failure| self.classify(failure)).await;
         outcome.map_err(|failure| failure.error)
     }
 
-    pub(super) async fn attempt(&self, request: Request) -> Result<Response, Failure> {
+    pub async fn attempt(&self, request: Request) -> Result<Response, Failure> {
         let response = self.in_time(self.host.http.send(request)).await?;
         let status = response.status;
         let retry = match status {
@@ -87,14 +107,14 @@ impl Client {
         Err(Failure { error: self.refusal(status, &body), retry })
     }
 
-    pub(super) async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         within(&*self.host.clock, self.patience.timeout_ms, SERVICE, work).await
     }
 
     /// What the failure says about trying again. The first rate limit is reported, since the wait may be long.
-    pub(super) fn notice(&self, failure: &Failure) -> Retry {
+    pub fn classify(&self, failure: &Failure) -> Retry {
         if let Retry::AfterRateLimit(_) = failure.retry
-            && let Some(monitor) = self.unwarned.take()
+            && let Some(monitor) = self.rate_limit_monitor.take()
         {
             monitor.warn(text!(
                 "Opik is limiting requests, so reading waits whenever it asks to.",
@@ -105,30 +125,30 @@ impl Client {
     }
 
     fn refusal(&self, status: u16, body: &[u8]) -> Error {
-        let base = &self.access.base;
+        let base = &self.base;
         let reason = self.reason(body);
-        let workspace = self.access.workspace.as_deref().unwrap_or("default");
+        let workspace = self.workspace();
         let about_workspace = reason.to_ascii_lowercase().starts_with("workspace");
         match status {
-            403 if about_workspace && self.access.workspace.is_none() => error!(
+            403 if about_workspace && self.workspace.is_none() => error!(
                 Auth,
-                "This Opik needs a workspace; paste a link to one of its pages, or give --workspace.",
-                "这个 Opik 需要指定工作区；请粘贴工作区内任意页面的链接，或使用 --workspace。"
+                "This Opik needs a workspace; paste a link to one of its pages, or give {Workspace}.",
+                "这个 Opik 需要指定工作区；请粘贴工作区内任意页面的链接，或提供 {Workspace:#}。"
             ),
             404 if about_workspace => error!(
                 NotFound,
-                "Opik has no workspace named {workspace:?}; check the link or --workspace (a self-hosted Opik has only \"default\").",
-                "Opik 中没有名为 {workspace:?} 的工作区；请检查链接或 --workspace（自建的 Opik 只有 \"default\"）。"
+                "Opik has no workspace named {workspace:?}; check the link or {Workspace} (a self-hosted Opik has only \"default\").",
+                "Opik 中没有名为 {workspace:?} 的工作区；请检查链接或 {Workspace:#}（自建的 Opik 只有 \"default\"）。"
             ),
-            401 | 403 if self.access.key.is_empty() => error!(
+            401 | 403 if self.key.is_empty() => error!(
                 Auth,
-                "Opik needs an API key for workspace {workspace:?}; give one (OPIK_API_KEY).",
-                "访问 Opik 工作区 {workspace:?} 需要 API 密钥；请提供密钥（OPIK_API_KEY）。"
+                "Opik needs an API key for workspace {workspace:?}; give {OpikKey}.",
+                "访问 Opik 工作区 {workspace:?} 需要 API 密钥；请提供 {OpikKey:#}。"
             ),
             401 | 403 => error!(
                 Auth,
-                "Opik refused the API key for workspace {workspace:?}; check the key (OPIK_API_KEY, with no \"Bearer\") and the workspace.",
-                "Opik 拒绝了工作区 {workspace:?} 的 API 密钥；请检查密钥（OPIK_API_KEY，不加 \"Bearer\"）和工作区。"
+                "Opik refused the API key for workspace {workspace:?}; check {OpikKey} (with no \"Bearer\") and the workspace.",
+                "Opik 拒绝了工作区 {workspace:?} 的 API 密钥；请检查 {OpikKey:#}（不加 \"Bearer\"）和工作区。"
             ),
             300..400 => error!(
                 WrongAddress,
@@ -142,8 +162,8 @@ impl Client {
             ),
             429 => error!(
                 RateLimited,
-                "Opik's rate limit did not clear in time; try again later, or raise --max-wait-ms and --retries.",
-                "Opik 的限流没有及时解除；请稍后重试，或调大 --max-wait-ms 和 --retries。"
+                "Opik's rate limit did not clear in time; try again later, or raise {MaxWait} and {Retries}.",
+                "Opik 的限流没有及时解除；请稍后重试，或调大 {MaxWait:#} 和 {Retries:#}。"
             ),
             400 | 422 => error!(
                 BadInput,
@@ -159,16 +179,16 @@ impl Client {
     }
 
     /// The server's own words, made fit for one line of ours.
-    pub(super) fn reason(&self, body: &[u8]) -> String {
+    pub fn reason(&self, body: &[u8]) -> String {
         let body = String::from_utf8_lossy(body);
         let json = Json::parse(&body).unwrap_or_default();
         let said = json.text("message").or_else(|| json.get("errors")?.items().first()?.as_str());
-        let said = self.access.key.redact(said.unwrap_or("-"));
+        let said = self.key.redact(said.unwrap_or("-"));
         said.chars().filter(|next| !next.is_control()).take(200).collect()
     }
 
-    pub(super) fn not_opik(&self, body: &[u8]) -> Error {
-        let origin = &self.link.origin;
+    pub fn not_opik(&self, body: &[u8]) -> Error {
+        let origin = &self.origin;
         if body.trim_ascii_start().starts_with(b"<") {
             error!(
                 WrongAddress,
