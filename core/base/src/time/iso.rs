@@ -1,16 +1,15 @@
 //! Reads and writes ISO 8601.
 
-use std::ops::RangeInclusive;
-
-use chrono::{DateTime, NaiveDate, SecondsFormat};
-use ixdtf::parsers::IxdtfParser;
-use ixdtf::records::UtcOffsetRecordOrZ;
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, date};
+use jiff::fmt::temporal::{DateTimePrinter, Pieces};
+use jiff::tz::Offset;
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
 
-/// Those of the years 0 to 9999, which four digits can write.
-const SECONDS: RangeInclusive<i64> = -62_167_219_200..=253_402_300_799;
+/// Times are counted from here, since jiff's `Timestamp` stops short of 9999-12-31, which people write for "never".
+const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 /// An ISO 8601 date or time, as it was written.
 pub struct Written {
@@ -21,23 +20,10 @@ pub struct Written {
 
 impl Written {
     pub fn parse(text: &str) -> Option<Self> {
-        let record = IxdtfParser::from_str(text).parse().ok()?;
-        let date = record.date?;
-        let day = NaiveDate::from_ymd_opt(date.year, date.month.into(), date.day.into())?;
-        let seconds = |hour: u8, minute: u8, second: u8| {
-            i64::from(hour) * 3600 + i64::from(minute) * 60 + i64::from(second.min(59))
-        };
-        let clock = record.time.map_or(0, |time| seconds(time.hour, time.minute, time.second));
-        let offset = record.offset.map(UtcOffsetRecordOrZ::resolve_rfc_9557).map_or(0, |offset| {
-            offset.sign() as i64 * seconds(offset.hour(), offset.minute(), offset.second().unwrap_or(0))
-        });
-        let whole = i64::from(day.to_epoch_days()) * 86_400 + clock - offset;
-        let nanos =
-            record.time.and_then(|time| time.fraction).map_or(Some(0), |part| part.to_nanoseconds())?;
-        SECONDS.contains(&whole).then(|| Self {
-            micros: whole * 1_000_000 + i64::from(nanos / 1000),
-            has_offset: record.offset.is_some(),
-        })
+        let pieces = Pieces::parse(text).ok().filter(|pieces| pieces.date().year() >= 0)?;
+        let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+        let offset = pieces.to_numeric_offset();
+        Some(Self { micros: micros(local, offset.unwrap_or(Offset::UTC)), has_offset: offset.is_some() })
     }
 
     pub fn millis(&self) -> Millis {
@@ -52,8 +38,15 @@ pub fn parse(text: &str) -> Option<Millis> {
 
 /// Writes `2026-05-28T20:26:40.000Z`, the only spelling that Memory Core takes.
 pub fn format(millis: Millis) -> String {
-    let at = DateTime::from_timestamp_millis(millis).filter(|at| SECONDS.contains(&at.timestamp()));
-    at.unwrap_or_default().to_rfc3339_opts(SecondsFormat::Millis, true)
+    const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
+    let at = EPOCH.checked_add(SignedDuration::from_millis(millis)).ok().filter(|at| at.year() >= 0);
+    PRINTER.datetime_to_string(&at.unwrap_or(EPOCH)) + "Z"
+}
+
+/// Since the Unix epoch.
+pub(super) fn micros(local: DateTime, offset: Offset) -> i64 {
+    let since = local.duration_since(EPOCH);
+    (since.as_secs() - i64::from(offset.seconds())) * 1_000_000 + i64::from(since.subsec_micros())
 }
 
 #[cfg(test)]
@@ -70,6 +63,7 @@ mod tests {
             ("2026-05-28T20", "2026-05-28T20:00:00.000Z"),
             ("2026-05-28", "2026-05-28T00:00:00.000Z"),
             ("2016-12-31T23:59:60Z", "2016-12-31T23:59:59.000Z"),
+            ("9999-12-31T23:59:59Z", "9999-12-31T23:59:59.000Z"),
             ("0001-01-01T00:00:00Z", "0001-01-01T00:00:00.000Z"),
         ] {
             assert_eq!(parse(text).map(format).as_deref(), Some(instant), "{text}");

@@ -1,7 +1,8 @@
 //! Reads a time however a script, a spreadsheet or a person spelled it.
 
-use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
-use chrono::{Datelike, NaiveTime, Timelike};
+use jiff::civil::Time;
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::Offset;
 
 use super::iso::{self, Millis};
 use crate::{Result, error};
@@ -30,6 +31,7 @@ const DAYS: &[&str] = &[
     "%a %b %d %Y",
 ];
 const CLOCKS: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+const ZONES: &[&str] = &["", "Z", "z", "UTC", "GMT", "%z", "%:z", "UTC%z", "UTC%:z", "GMT%z", "GMT%:z"];
 
 const DAY_MS: f64 = 86_400_000.0;
 /// 1970-01-01 as a spreadsheet counts days.
@@ -43,7 +45,9 @@ pub fn read_date(text: &str) -> Result<Millis> {
     {
         return Ok(millis);
     }
-    let mut readings = DAYS.iter().filter_map(|day| spelled(day, text));
+    // Browsers put a narrow space before "PM".
+    let spaced = text.replace(char::is_whitespace, " ");
+    let mut readings = DAYS.iter().filter_map(|day| spelled(day, &spaced));
     let shown: String = text.chars().take(60).collect();
     match readings.next() {
         Some(first) if readings.all(|other| other == first) => Ok(first),
@@ -76,31 +80,23 @@ fn from_number(number: f64) -> Option<Millis> {
 
 fn spelled(day_format: &str, text: &str) -> Option<Millis> {
     let (day, rest) = starting(day_format, text)?;
-    let day = day.to_naive_date().ok().filter(|day| (1970..=9999).contains(&day.year()))?;
+    let day = day.to_date().ok().filter(|day| day.year() >= 1970)?;
     let rest = rest.trim_start_matches([' ', ',', 'T', 't']);
     let (clock, rest) = CLOCKS
         .iter()
         .filter_map(|format| starting(format, rest))
-        .find_map(|(clock, rest)| Some((clock.to_naive_time().ok()?, rest)))
-        .unwrap_or((NaiveTime::MIN, rest));
+        .find_map(|(clock, rest)| Some((clock.to_time().ok()?, rest)))
+        .unwrap_or((Time::midnight(), rest));
     // JavaScript writes "GMT+0800 (China Standard Time)".
-    let zone = rest.split('(').next()?.trim().trim_start_matches("UTC").trim_start_matches("GMT");
-    let offset = match zone {
-        "" | "Z" | "z" => 0,
-        // Hours alone could as well be a time of day.
-        _ if zone.len() < "+0800".len() || !zone.starts_with(['+', '-']) => return None,
-        _ => -iso::parse(&format!("1970-01-01T00:00{zone}"))?,
-    };
-    // A leap second counts as the one before it, as it does in an ISO time.
-    let millis = clock.nanosecond() / 1_000_000 % 1000;
-    Some(day.and_time(clock).and_utc().timestamp() * 1000 + Millis::from(millis) - offset)
+    let zone = rest.split('(').next()?.trim();
+    let zone = ZONES.iter().find_map(|format| BrokenDownTime::parse(format, zone).ok())?;
+    Some(iso::micros(day.to_datetime(clock), zone.offset().unwrap_or(Offset::UTC)) / 1000)
 }
 
 /// What the start of the text says, and the rest.
-fn starting<'t>(format: &str, text: &'t str) -> Option<(Parsed, &'t str)> {
-    let mut parsed = Parsed::new();
-    let rest = parse_and_remainder(&mut parsed, text, StrftimeItems::new(format)).ok()?;
-    Some((parsed, rest))
+fn starting<'t>(format: &str, text: &'t str) -> Option<(BrokenDownTime, &'t str)> {
+    let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+    Some((parsed, text.get(length..)?))
 }
 
 #[cfg(test)]
@@ -118,6 +114,7 @@ mod tests {
             "18.09.2026 18:30",
             "18/09/2026 18:30:00",
             "9/18/2026, 6:30:00 PM",
+            "9/18/2026, 6:30:00\u{202f}PM",
             "09/18/26 06:30 PM",
             "Sep 18, 2026 6:30 PM",
             "18 September 2026 18:30",
