@@ -1,5 +1,4 @@
-//! The parts of an http or https URL. As WebAssembly they come from the host's parser, which follows the same
-//! standard as the `url` crate and need not be downloaded.
+//! The parts of an http or https URL.
 
 /// A part that is not there is empty.
 pub(crate) struct Address {
@@ -13,7 +12,6 @@ pub(crate) struct Address {
 }
 
 impl Address {
-    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     pub fn parse(text: &str) -> Option<Self> {
         let url = url::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
         Some(Self {
@@ -23,21 +21,6 @@ impl Address {
             query: url.query().unwrap_or_default().to_owned(),
             has_credentials: !url.username().is_empty() || url.password().is_some(),
             href: url.into(),
-        })
-    }
-
-    #[cfg(all(target_family = "wasm", target_os = "unknown"))]
-    pub fn parse(text: &str) -> Option<Self> {
-        let url =
-            web_sys::Url::new(text).ok().filter(|url| matches!(&*url.protocol(), "http:" | "https:"))?;
-        Some(Self {
-            href: url.href(),
-            origin: url.origin(),
-            // Chromium escapes a space in a host, where the standard refuses it.
-            host: Some(url.hostname()).filter(|host| !host.contains('%'))?,
-            path: url.pathname(),
-            query: url.search().get(1..).unwrap_or_default().to_owned(),
-            has_credentials: !url.username().is_empty() || !url.password().is_empty(),
         })
     }
 

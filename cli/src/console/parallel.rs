@@ -1,32 +1,35 @@
 //! Formats a long list on every core, and gives the text back in order.
 
+use std::collections::VecDeque;
 use std::io;
-use std::sync::mpsc::sync_channel;
-use std::thread;
+use std::sync::mpsc::channel;
 
 const ITEMS_A_BLOCK: usize = 64;
-const WAITING_BLOCKS: usize = 4;
-const MOST_THREADS: usize = 4;
+/// Bounds the memory when the output is slower than the formatting.
+const BLOCKS_AHEAD: usize = 8;
 
+/// `format` adds to the buffer that it is given.
 pub fn format_blocks<'a, T: Sync>(
     items: &'a [T],
     format: impl Fn(&'a [T], Vec<u8>) -> io::Result<Vec<u8>> + Sync,
     mut write: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<()> {
-    let blocks = || items.chunks(ITEMS_A_BLOCK);
-    let threads =
-        thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(blocks().len());
-    thread::scope(|scope| {
-        let start = |first| {
-            let (done, formatted) = sync_channel(WAITING_BLOCKS);
-            let (format, mut length) = (&format, 0);
-            let mut share = blocks().skip(first).step_by(threads).map(move |block| {
-                format(block, Vec::with_capacity(length + length / 4)).inspect(|text| length = text.len())
-            });
-            scope.spawn(move || share.all(|text| done.send(text).is_ok()));
+    let format = &format;
+    rayon::in_place_scope(|scope| {
+        let start = |block, buffer| {
+            let (done, formatted) = channel();
+            scope.spawn(move |_| _ = done.send(format(block, buffer)));
             formatted
         };
-        let shares: Vec<_> = (0..threads).map(start).collect();
-        shares.iter().cycle().map_while(|share| share.recv().ok()).try_for_each(|text| write(&text?))
+        let mut blocks = items.chunks(ITEMS_A_BLOCK);
+        let mut started: VecDeque<_> =
+            blocks.by_ref().take(BLOCKS_AHEAD).map(|block| start(block, Vec::new())).collect();
+        while let Some(formatted) = started.pop_front() {
+            let mut text = formatted.recv().map_err(io::Error::other)??;
+            write(&text)?;
+            text.clear();
+            started.extend(blocks.next().map(|block| start(block, text)));
+        }
+        Ok(())
     })
 }

@@ -14,8 +14,6 @@ use crate::index::{Hash, Index};
 
 /// The project of records that name none.
 const NO_PROJECT: &str = "file";
-/// So many traces take long enough to free that nobody should wait for it.
-const SLOW_TO_FREE: usize = 10_000;
 
 /// A trace that holds no conversation, or lacks its reply, and none of whose spans has been seen.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,9 +141,9 @@ impl Collector {
             projects: projects.collect(),
             ..assemble(&self, self.each().chain(&orphans).collect())
         };
-        if !cfg!(target_family = "wasm") && self.traces.len() >= SLOW_TO_FREE {
-            _ = std::thread::Builder::new().spawn(move || drop(self));
-        }
+        // Many traces take long to free, and nobody should wait for that.
+        #[cfg(not(target_family = "wasm"))]
+        rayon::spawn(move || drop(self));
         preview
     }
 

@@ -1,18 +1,11 @@
 //! Checks lines and applies the filter, on several cores where the host has them.
 
-use std::sync::LazyLock;
-use std::thread;
-
 use super::LONGEST_LINE_BYTES;
 use crate::memory::Record;
 use crate::memory::filter::Matcher;
 use crate::memory::message::SavedMessage;
 use crate::source::Line;
 use crate::{Text, text};
-
-const MOST_THREADS: usize = 4;
-/// Fewer lines take less time to check than a thread takes to start.
-const LINES_WORTH_A_THREAD: usize = 256;
 
 pub(in crate::memory) enum Item<'a> {
     Memory(Record<'a>),
@@ -39,27 +32,18 @@ impl Entry<'_> {
 
 /// Those that pass the filter and those that are bad, in order.
 pub(super) fn entries<'a>(file: Option<&'a str>, lines: &'a [Line], matcher: &Matcher) -> Vec<Entry<'a>> {
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    let check = |lines: &'a [Line]| -> Vec<Entry<'a>> {
-        let entries = lines.iter().filter_map(|line| {
-            let item = parse(line).and_then(|item| Ok(takes(matcher, &item)?.then_some(item)));
-            Some(Entry { file, line: line.number, raw: &line.text, item: item.transpose()? })
-        });
-        entries.collect()
+    let check = |line: &'a Line| {
+        let item = parse(line).and_then(|item| Ok(takes(matcher, &item)?.then_some(item)));
+        Some(Entry { file, line: line.number, raw: &line.text, item: item.transpose()? })
     };
-    if cfg!(target_family = "wasm") || lines.len() < 2 * LINES_WORTH_A_THREAD {
-        return check(lines);
+    #[cfg(not(target_family = "wasm"))]
+    {
+        use rayon::prelude::*;
+        // Fewer lines take less time to check than to hand to another thread.
+        lines.par_iter().with_min_len(256).filter_map(check).collect()
     }
-    let share = lines.len().div_ceil(MOST_THREADS.min(*CORES)).max(LINES_WORTH_A_THREAD);
-    thread::scope(|scope| {
-        let start = |lines| (lines, thread::Builder::new().spawn_scoped(scope, move || check(lines)));
-        let helpers: Vec<_> = lines[share..].chunks(share).map(start).collect();
-        let mut entries = check(&lines[..share]);
-        for (lines, helper) in helpers {
-            entries.extend(helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(|| check(lines)));
-        }
-        entries
-    })
+    #[cfg(target_family = "wasm")]
+    lines.iter().filter_map(check).collect()
 }
 
 /// A record whose date cannot be read fails when the filter needs it, rather than vanish.
