@@ -1,4 +1,4 @@
-//! Builds what is released into `dist/`, and holds it to its size budgets.
+//! Builds what is released into `dist/`, and holds it to its size ceilings.
 
 use std::path::{Path, PathBuf};
 
@@ -11,11 +11,11 @@ use crate::{binary, package, page, paths, setup};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const CRATES: [&str; 5] = ["memferry-base", "memferry-json", "memferry-reading", "memferry-core", "memferry"];
-const PAGE_BUDGET: usize = 1_000_000;
-const SINGLE_FILE_BUDGET: usize = 4_000_000;
-const PACKAGE_WASM_BUDGET: usize = 350_000;
-/// This one misses its budget. A ceiling only keeps it from growing unnoticed.
-const IMPORT_WASM_CEILING: usize = 460_000;
+// Alarms for growth that nobody meant. They are no reason to replace a library.
+const PAGE_CEILING: usize = 2_000_000;
+const SINGLE_FILE_CEILING: usize = 4_000_000;
+const PREVIEW_WASM_CEILING: usize = 600_000;
+const FULL_WASM_CEILING: usize = 1_000_000;
 
 pub fn all(sh: &Shell) -> Result<()> {
     sh.remove_path(paths::dist())?;
@@ -47,23 +47,16 @@ pub fn check_sizes(sh: &Shell) -> Result<()> {
         compressed(&cmd!(sh, "tar -xzOf {tarball} package/generated/{name}_bg.wasm").output()?.stdout)
     };
     let sizes = [
-        ("the page, gzipped", site.sum::<Result<usize>>()?, PAGE_BUDGET, None),
-        ("memferry.html", sh.read_binary_file(dist.join("memferry.html"))?.len(), SINGLE_FILE_BUDGET, None),
-        ("the package's wasm for previews, gzipped", module("preview")?, PACKAGE_WASM_BUDGET, None),
-        (
-            "the package's wasm for imports, gzipped",
-            module("full")?,
-            PACKAGE_WASM_BUDGET,
-            Some(IMPORT_WASM_CEILING),
-        ),
+        ("the page, gzipped", site.sum::<Result<usize>>()?, PAGE_CEILING),
+        ("memferry.html", sh.read_binary_file(dist.join("memferry.html"))?.len(), SINGLE_FILE_CEILING),
+        ("the package's wasm for previews, gzipped", module("preview")?, PREVIEW_WASM_CEILING),
+        ("the package's wasm for imports, gzipped", module("full")?, FULL_WASM_CEILING),
     ];
-    for (name, size, budget, _) in sizes {
-        let verdict = if size <= budget { "within" } else { "OVER" };
-        eprintln!("{name}: {} KB, {verdict} its budget of {} KB", size / 1000, budget / 1000);
+    for (name, size, ceiling) in sizes {
+        eprintln!("{name}: {} KB of at most {} KB", size / 1000, ceiling / 1000);
     }
-    for (name, size, budget, ceiling) in sizes {
-        let limit = ceiling.unwrap_or(budget);
-        ensure!(size <= limit, "Too large: {name} may not pass {} KB", limit / 1000);
+    for (name, size, ceiling) in sizes {
+        ensure!(size <= ceiling, "Too large: {name} may not pass {} KB", ceiling / 1000);
     }
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! The project's chores. `cargo xtask` lists them.
 
-mod arrange;
 mod bench;
 mod binary;
 mod check;

@@ -1,14 +1,13 @@
 //! Turns a `cdylib` crate into a WebAssembly module and its JavaScript glue.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
+use crate::paths;
 use crate::programs::{self, cargo};
-use crate::{arrange, paths};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -21,19 +20,6 @@ const FEATURES: [&str; 7] = [
     "--enable-reference-types",
     "--enable-sign-ext",
     "--enable-simd",
-];
-
-/// Inlining and the skipped passes make the module shorter, but less repetitive and so larger once compressed.
-/// The first kilobyte of memory is the far end of the stack.
-const SHRINKING: [&str; 8] = [
-    "-Oz",
-    "--one-caller-inline-max-function-size=8",
-    "--skip-pass=code-pushing",
-    "--skip-pass=dae-optimizing",
-    "--skip-pass=local-cse",
-    "--skip-pass=merge-similar-functions",
-    "--low-memory-unused",
-    "--zero-filled-memory",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,7 +80,8 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
         generate(&input, profile == Profile::Dev, glue, name, &cache)
             .with_context(|| format!("wasm-bindgen on {package}"))?;
         if optimise {
-            shrink(sh, &cache.join(format!("{name}_bg.wasm")))?;
+            let wasm = cache.join(format!("{name}_bg.wasm"));
+            cmd!(sh, "wasm-opt -O {FEATURES...} {wasm} -o {wasm}").run()?;
         }
         sh.write_file(&stamp, recipe)?;
     }
@@ -105,18 +92,8 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
     Ok(())
 }
 
-fn shrink(sh: &Shell, wasm: &Path) -> Result<()> {
-    cmd!(sh, "wasm-opt {SHRINKING...} {FEATURES...} {wasm} -o {wasm}").run()?;
-    let mut module = sh.read_binary_file(wasm)?;
-    arrange::name_by_place(&mut module)?;
-    sh.write_file(wasm, module)?;
-    // It drops the names again.
-    Ok(cmd!(sh, "wasm-opt --reorder-functions-by-name {FEATURES...} {wasm} -o {wasm}").run()?)
-}
-
 fn generate(input: &Path, keep_names: bool, glue: Glue, name: &str, out: &Path) -> Result<()> {
-    let mut bindgen = Bindgen::new();
-    let mut output = bindgen
+    Bindgen::new()
         .input_path(input)
         .out_name(name)
         .web(glue == Glue::Module)?
@@ -126,23 +103,5 @@ fn generate(input: &Path, keep_names: bool, glue: Glue, name: &str, out: &Path) 
         .demangle(keep_names)
         .remove_name_section(!keep_names)
         .remove_producers_section(true)
-        .generate_output()?;
-
-    // An import's name ends in a hash, which does not compress, and is needed only to tell namesakes apart.
-    let imports = &mut output.wasm_mut().imports;
-    let names: Vec<String> = imports.iter().map(|import| import.name.clone()).collect();
-    let shortened = |name: &str| {
-        let is_alone = |stem: &&str| names.iter().filter(|other| unhashed(other) == *stem).count() == 1;
-        Some(unhashed(name)).filter(is_alone).unwrap_or(name).to_owned()
-    };
-    imports.iter_mut().for_each(|import| import.name = shortened(&import.name));
-    output.emit(out)?;
-    let script = out.join(format!("{name}.js"));
-    let glue =
-        names.iter().fold(fs::read_to_string(&script)?, |glue, name| glue.replace(name, &shortened(name)));
-    Ok(fs::write(script, glue)?)
-}
-
-fn unhashed(import: &str) -> &str {
-    import.rsplit_once('_').filter(|(_, hash)| hash.len() == 16).map_or(import, |(stem, _)| stem)
+        .generate(out)
 }
