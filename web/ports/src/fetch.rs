@@ -1,25 +1,19 @@
-//! HTTP on `fetch`.
+//! HTTP on `fetch`, through `gloo-net`.
 
 use std::cell::RefCell;
 
 use async_trait::async_trait;
 use futures::{StreamExt, stream};
-use js_sys::{Array, Promise, Reflect, Uint8Array, global};
+use js_sys::{Reflect, Uint8Array, global};
 use memferry_core::ports::{Http, Request, Response};
 use memferry_core::{Error, Result, error};
-use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
+use wasm_bindgen::UnwrapThrowExt;
 use web_sys::{
     AbortController, Headers, ReferrerPolicy, RequestCache, RequestCredentials, RequestInit, RequestMode,
     RequestRedirect, ResponseType, Url,
 };
 
 use crate::byte_stream;
-
-#[wasm_bindgen]
-extern "C" {
-    fn fetch(url: &str, init: &RequestInit) -> Promise;
-}
 
 /// Calls services directly.
 #[derive(Default)]
@@ -76,10 +70,9 @@ pub(crate) async fn exchange(request: &Request, service: &str) -> Result<Option<
     );
     // A browser hides all of a redirect that it did not follow, even the status.
     let redirected = response.type_() == ResponseType::Opaqueredirect;
-    let pair = |entry: Array| Some((entry.get(0).as_string()?, entry.get(1).as_string()?));
     Ok(Some(Response {
         status: if redirected { 302 } else { response.status() },
-        headers: Array::from(&response.headers()).iter().filter_map(|e| pair(e.unchecked_into())).collect(),
+        headers: response.headers().entries().collect(),
         body: response.body().map_or_else(|| stream::empty().boxed_local(), |body| byte_stream(&body, cut)),
     }))
 }
@@ -119,14 +112,16 @@ impl Drop for AbortOnDrop {
     }
 }
 
-async fn abortable(url: &str, init: &RequestInit) -> Option<web_sys::Response> {
+async fn abortable(url: &str, init: &RequestInit) -> Option<gloo_net::http::Response> {
     let controller = AbortController::new().ok()?;
     init.set_signal(Some(&controller.signal()));
     let mut guard = AbortOnDrop(Some(controller));
-    let response = JsFuture::from(fetch(url, init)).await;
+    // gloo-net's own builder would rewrite the query, which a presigned URL cannot survive.
+    let request = web_sys::Request::new_with_str_and_init(url, init).ok()?;
+    let response = gloo_net::http::Request::from(request).send().await;
     // From here on, dropping the body is what ends the request.
     guard.0 = None;
-    response.ok().map(JsCast::unchecked_into)
+    response.ok()
 }
 
 /// Tells a service that the browser keeps from this page from one that is down.
