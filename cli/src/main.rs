@@ -9,9 +9,10 @@ mod serve;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use memferry_core::{ErrorCode, Result};
 
+use args::Flags;
 use console::Console;
 
 /// Parsing makes and frees millions of small values, which this does a fifth faster than the system's.
@@ -68,9 +69,16 @@ enum Command {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut grammar = Cli::command();
+    let matches = grammar.get_matches_mut();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let console = Console::new(cli.json);
-    let Err(error) = tokio::task::LocalSet::new().run_until(run(cli.command, &console)).await else {
+    let work = async {
+        let (name, matches) = matches.subcommand().expect("a command is required");
+        let flags = Flags::of(grammar.find_subcommand(name).expect("it was just parsed"), matches)?;
+        run(cli.command, &flags, &console).await
+    };
+    let Err(error) = tokio::task::LocalSet::new().run_until(work).await else {
         return ExitCode::SUCCESS;
     };
     console.fail(&error);
@@ -80,13 +88,13 @@ async fn main() -> ExitCode {
     }
 }
 
-async fn run(command: Command, console: &Console) -> Result<()> {
+async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
     match command {
         Command::Serve(args) => commands::serve::run(args, console).await,
-        Command::Preview(args) => commands::preview::run(args, console).await,
-        Command::Import(args) => commands::import::run(args, console).await,
-        Command::Verify(args) => commands::verify::run(args, console).await,
-        Command::Undo(args) => commands::undo::run(args, console).await,
+        Command::Preview(args) => commands::preview::run(args, flags, console).await,
+        Command::Import(args) => commands::import::run(args, flags, console).await,
+        Command::Verify(args) => commands::verify::run(args, flags, console).await,
+        Command::Undo(args) => commands::undo::run(args, flags, console).await,
         Command::Export(args) => commands::memories::export::run(args, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {

@@ -3,6 +3,8 @@ use memferry_core::conversation::Filter;
 use memferry_core::source::read_date;
 use memferry_core::time::Millis;
 
+use super::listed;
+
 const DAY: Millis = 86_400_000;
 
 #[derive(clap::Args)]
@@ -37,8 +39,8 @@ impl FilterArgs {
     pub fn filter(&self) -> Filter {
         Filter {
             search: self.search.clone().unwrap_or_default(),
-            people: self.person.clone(),
-            tags: self.tag.clone(),
+            people: listed(&self.person),
+            tags: listed(&self.tag),
             from: self.from,
             until: self.until,
             needs_a_look: self.needs_a_look,

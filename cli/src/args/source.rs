@@ -9,7 +9,7 @@ use memferry_core::preview::{Query, Source};
 use memferry_core::source::opik::{Client, Settings};
 use memferry_core::{Result, error};
 
-use super::{BucketArgs, given};
+use super::{BucketArgs, given, listed};
 use crate::environment::{key, variable};
 use crate::ports::open_path;
 
@@ -51,7 +51,7 @@ pub struct SourceArgs {
 
 impl SourceArgs {
     pub fn projects(&self) -> Vec<String> {
-        self.project.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+        listed(&self.project)
     }
 
     /// What the task list calls it. An Opik link is not repeated, since its query may hold anything.

@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::job::JobArgs;
 use super::summary::Outlook;
 use super::{memories, traces};
+use crate::args::Flags;
 use crate::console::Console;
 use crate::ports;
 
@@ -36,20 +37,24 @@ struct Outcome {
     path: Option<String>,
 }
 
-pub async fn run(args: Args, console: &Console) -> Result<()> {
+pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
     let out = args.out.as_deref();
+    if out.is_some() {
+        flags.check_without_store()?;
+    }
     if job.moving.reads_a_store() {
-        return memories::import(job, None, out, &host, console, &monitor).await;
+        flags.check_for_memories()?;
+        return memories::import(job, flags, None, out, &host, console, &monitor).await;
     }
     if let Some(out) = out {
         job.read.source.protect_from(out)?;
     } else if !job.writing.dry_run && job.read.source.paths.is_empty() {
         job.require_destination()?;
     }
-    let source = job.read.open(&host, &monitor).await?;
-    if let files @ Some(_) = memories::memory_files(&job.read, &source, &host, console).await? {
-        return memories::import(job, files, out, &host, console, &monitor).await;
+    let source = job.read.open(flags, &host, &monitor).await?;
+    if let files @ Some(_) = memories::memory_files(&job.read, flags, &source, &host, console).await? {
+        return memories::import(job, flags, files, out, &host, console, &monitor).await;
     }
     let (loaded, report, path) = match out {
         Some(out) => into_file(out, job, &source, &host, console, &monitor).await?,

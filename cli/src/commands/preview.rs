@@ -8,6 +8,7 @@ use memferry_core::{Result, text, time};
 
 use super::traces::{self, ReadArgs};
 use super::{memories, summary};
+use crate::args::Flags;
 use crate::console::{Console, inert, one_line};
 use crate::ports;
 
@@ -21,10 +22,10 @@ pub struct Args {
     read: ReadArgs,
 }
 
-pub async fn run(args: Args, console: &Console) -> Result<()> {
+pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (host, monitor) = (ports::host(), console.monitor());
-    let source = args.read.open(&host, &monitor).await?;
-    if let Some(files) = memories::memory_files(&args.read, &source, &host, console).await? {
+    let source = args.read.open(flags, &host, &monitor).await?;
+    if let Some(files) = memories::memory_files(&args.read, flags, &source, &host, console).await? {
         return memories::preview(&args.read, &files, args.summary, console, &monitor).await;
     }
     // The process ends next, and freeing every message first would only keep the user waiting.

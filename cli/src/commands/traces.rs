@@ -8,7 +8,7 @@ use memferry_core::task::Monitor;
 use memferry_core::{Result, error};
 
 use super::memories::MemoryArgs;
-use crate::args::{FilterArgs, PatienceArgs, ReadingArgs, SourceArgs};
+use crate::args::{FilterArgs, Flags, PatienceArgs, ReadingArgs, SourceArgs};
 use crate::console::Console;
 
 #[derive(clap::Args)]
@@ -26,7 +26,10 @@ pub struct ReadArgs {
 }
 
 impl ReadArgs {
-    pub async fn open(&self, host: &Host, monitor: &Monitor) -> Result<Source> {
+    pub async fn open(&self, flags: &Flags, host: &Host, monitor: &Monitor) -> Result<Source> {
+        if !self.source.paths.is_empty() {
+            flags.check_without_opik()?;
+        }
         monitor.unless_cancelled(self.source.open(host, self.network.patience())).await
     }
 }

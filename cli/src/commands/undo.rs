@@ -2,21 +2,27 @@
 
 use std::rc::Rc;
 
-use memferry_core::store::Scope;
 use memferry_core::task::{Checkpoint, Task};
-use memferry_core::transfer::{Options, UndoPlan, UndoSession, Undone};
+use memferry_core::transfer::{Options, UndoPlan, UndoSelection, UndoSession, Undone};
 use memferry_core::{Result, error, text};
 
 use super::workplace::Workplace;
-use crate::args::{DestinationArgs, PatienceArgs, StateArgs, require_memory_key};
+use crate::args::{Flags, PatienceArgs, StateArgs, StoreArgs, given, listed, require_memory_key};
 use crate::console::{Console, one_line};
-use crate::environment::variable;
 use crate::ports::{self, StateFile};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// An id from `memferry tasks` [default: the last import]
     task: Option<String>,
+
+    /// Only this user's rows, by their id in Memory Core; may be repeated
+    #[arg(long, value_name = "ID")]
+    user_id: Vec<String>,
+
+    /// Only the rows under this task of Memory Core's
+    #[arg(long, value_name = "ID")]
+    task_id: Option<String>,
 
     /// Only this conversation of the task; may be repeated
     #[arg(long, value_name = "ID")]
@@ -35,22 +41,21 @@ pub struct Args {
     dry_run: bool,
 
     #[command(flatten)]
-    destination: DestinationArgs,
+    store: StoreArgs,
     #[command(flatten)]
     state: StateArgs,
     #[command(flatten)]
     network: PatienceArgs,
 }
 
-pub async fn run(args: Args, console: &Console) -> Result<()> {
+pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (host, monitor, patience) = (ports::host(), console.monitor(), args.network.patience());
     let task = chosen_task(&args).await?;
     require_memory_key()?;
-    let store = args.destination.store.connect_or(task.destination, &host, patience)?;
+    let store = args.store.connect_or(task.destination, &host, patience)?;
     let options = Options { patience, dry_run: args.dry_run, ..Options::default() };
     let workplace = Workplace::open(store, &args.state.state_file, options, &host, &monitor).await?;
-    let sessions = Some(args.session_id.as_slice()).filter(|sessions| !sessions.is_empty());
-    let plan = workplace.transfer.plan_undo(&task.id, sessions).await?;
+    let plan = workplace.transfer.plan_undo(&task.id, &selection(&args, flags)).await?;
     show(&plan, console);
 
     let (id, rows, memories) = (&plan.task_id, plan.rows, plan.memories.len());
@@ -72,9 +77,10 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
         }
         undone = workplace.transfer.undo(&plan, with_memories).await?;
         if memories > 0 && !with_memories {
+            // No command is spelled out, since one without this run's flags would take back the whole task.
             console.warn(&text!(
-                "{memories} L1 memories that came only from these messages stay; to remove them: memferry undo {id} --with-memories",
-                "仅来自这些消息的 {memories} 条 L1 记忆仍然保留；如需删除：memferry undo {id} --with-memories"
+                "{memories} L1 memories that came only from these messages stay; to remove them, run the same undo of task {id} again with --with-memories.",
+                "仅来自这些消息的 {memories} 条 L1 记忆仍然保留；如需删除，请加上 --with-memories，对任务 {id} 再次运行同一条撤销命令。"
             ));
         }
     }
@@ -92,34 +98,25 @@ async fn chosen_task(args: &Args) -> Result<Task> {
         return checkpoint.task(id);
     }
     let path = args.state.state_file.display();
-    let task = checkpoint.last_import().ok_or_else(|| {
+    checkpoint.last_import().ok_or_else(|| {
         error!(
             NotFound,
             "{path} lists no import to undo; run this where the import ran, or give its --state-file.",
             "{path} 中没有可撤销的导入；请在执行导入的目录运行，或用 --state-file 指定它的断点文件。"
         )
-    })?;
-    if !contradicts(&args.destination.scope(), &task.scope) {
-        return Ok(task);
-    }
-    let id = task.id;
-    Err(error!(
-        Usage,
-        "The last import, {id}, went to another team, agent or user than the one given; name the task to undo (see `memferry tasks`).",
-        "最近一次导入 {id} 写入的团队、Agent 或用户与指定的不同；请指明要撤销的任务（见 `memferry tasks`）。"
-    ))
+    })
 }
 
-/// Only a flag counts: a variable is a standing default, which the import's own flags may have overridden.
-fn contradicts(given: &Scope, used: &Scope) -> bool {
-    let ids = [
-        ("MEMORY_CORE_TEAM_ID", &given.team_id, &used.team_id),
-        ("MEMORY_CORE_AGENT_ID", &given.agent_id, &used.agent_id),
-        ("MEMORY_CORE_USER_ID", &given.user_id, &used.user_id),
-    ];
-    ids.into_iter().any(|(name, given, used)| {
-        !given.is_empty() && given != used && variable(name).as_ref() != Some(given)
-    })
+/// Only a flag narrows: a variable is a standing default, which the import's own flags may have overridden.
+fn selection(args: &Args, flags: &Flags) -> UndoSelection {
+    let (scope, some) = (args.store.scope(), |ids: &[String]| (!ids.is_empty()).then(|| listed(ids)));
+    UndoSelection {
+        user_ids: some(&args.user_id),
+        session_ids: some(&args.session_id),
+        team_id: flags.has("team-id").then_some(scope.team_id),
+        agent_id: flags.has("agent-id").then_some(scope.agent_id),
+        task_id: given(&args.task_id),
+    }
 }
 
 fn show(plan: &UndoPlan, console: &Console) {

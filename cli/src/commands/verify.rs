@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::job::JobArgs;
 use super::{memories, traces};
+use crate::args::Flags;
 use crate::console::{Console, one_line};
 use crate::ports::{self, FileOutput};
 
@@ -34,15 +35,16 @@ pub struct Args {
     pub job: JobArgs,
 }
 
-pub async fn run(args: Args, console: &Console) -> Result<()> {
+pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
     args.report.iter().try_for_each(|report| job.read.source.protect_from(report))?;
     if job.moving.reads_a_store() {
-        return memories::verify(&args, None, &host, console, &monitor).await;
+        flags.check_for_memories()?;
+        return memories::verify(&args, flags, None, &host, console, &monitor).await;
     }
-    let source = job.read.open(&host, &monitor).await?;
-    if let files @ Some(_) = memories::memory_files(&job.read, &source, &host, console).await? {
-        return memories::verify(&args, files, &host, console, &monitor).await;
+    let source = job.read.open(flags, &host, &monitor).await?;
+    if let files @ Some(_) = memories::memory_files(&job.read, flags, &source, &host, console).await? {
+        return memories::verify(&args, flags, files, &host, console, &monitor).await;
     }
     job.require_destination()?;
     let (scope, people) = (job.destination.scope(), job.people.people(&job.read.reading).await?);

@@ -4,6 +4,7 @@ mod bad_input;
 mod importing;
 mod leaks;
 mod moving_memories;
+mod narrowing;
 mod previewing;
 mod relay;
 mod second_thoughts;

@@ -1,14 +1,6 @@
 //! One person's words must not become another's memory by default.
 
-use serde_json::{Value, json};
-
-use crate::support::{Harbour, trace};
-
-fn said_by(minute: u32, person: &str) -> Value {
-    let mut trace = trace(minute, &format!("thread-{minute}"), &format!("I am {person}"), "Hello");
-    trace["metadata"] = json!({ "user_id": person });
-    trace
-}
+use crate::support::{Harbour, said_by, trace};
 
 fn owners(harbour: &Harbour) -> Vec<(String, String)> {
     let questions = harbour.gateway.rows().into_iter().filter(|row| row.content != "Hello");

@@ -108,6 +108,16 @@ pub fn trace(minute: u32, thread: &str, question: &str, answer: &str) -> Value {
     })
 }
 
+pub fn said_by(minute: u32, person: &str) -> Value {
+    let mut trace = trace(minute, &format!("thread-{minute}"), &format!("I am {person}"), "Hello");
+    trace["metadata"] = json!({ "user_id": person });
+    trace
+}
+
+pub fn memory(user: &str, content: &str) -> Value {
+    json!({ "content": content, "strategy_type": "semantic", "actor_id": user })
+}
+
 /// Goes into every run's environment, and must come out nowhere.
 pub const MARKER_KEY: &str = "marker-key-7f3a9c";
 
@@ -146,6 +156,11 @@ impl Harbour {
 
     pub fn run(&self, arguments: &[&str]) -> Run {
         self.sandbox.run(arguments)
+    }
+
+    /// For arguments with no spaces in them.
+    pub fn run_line(&self, line: &str) -> Run {
+        self.run(&line.split(' ').collect::<Vec<_>>())
     }
 
     /// The text of every stored row, in the order in which they were said.

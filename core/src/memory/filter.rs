@@ -24,6 +24,13 @@ pub struct Filter {
 
 impl Filter {
     pub(super) fn check(&self) -> Result<()> {
+        if self.user_ids.iter().chain(&self.session_ids).any(|id| id.trim().is_empty()) {
+            return Err(error!(
+                Usage,
+                "The filter has a blank id; fill it in, or leave it out to take everything.",
+                "筛选条件中有空白的 ID；请补全，或去掉它以包含全部内容。"
+            ));
+        }
         if self.from.zip(self.until).is_some_and(|(from, until)| from > until) {
             return Err(error!(
                 Usage,

@@ -11,7 +11,7 @@ use crate::order::Order;
 use crate::source::opik::{Client, Index, Project, Streamer, span_place};
 use crate::source::{Place, Record, RecordKind};
 use crate::task::{Monitor, Stage};
-use crate::{ErrorCode, Result, Text, error, text};
+use crate::{Error, ErrorCode, Result, Text, error, text};
 
 const TRACES_A_REPORT: u64 = 50;
 
@@ -88,9 +88,11 @@ pub async fn load(
     let link = client.link();
     let selects = !query.whole_projects && (link.trace.is_some() || link.thread.is_some());
     match &projects[..] {
-        [only] if selects && linked.is_some_and(|name| name == only.id || name == only.name) => {
+        _ if selects && query.max_traces > 0 => return Err(two_selections()),
+        [only] if selects && linked.is_none_or(|name| name == only.id || name == only.name) => {
             warnings.push(read_selection(&mut opik, &only.id, &mut intake).await?);
         }
+        _ if selects => return Err(two_selections()),
         _ if query.max_traces > 0 => read_oldest(&mut opik, &projects, query.max_traces, &mut intake).await?,
         _ => nightly.read(&mut opik, &projects, &mut intake).await?,
     }
@@ -164,6 +166,14 @@ async fn read_oldest(
         opik.chosen(index, &|brief| chosen.contains(&brief.id), &mut add).await?;
     }
     Ok(())
+}
+
+fn two_selections() -> Error {
+    error!(
+        Usage,
+        "The link has a trace or thread open, which goes with its one project and no trace limit; choose just that project, or cut the link at its \"?\".",
+        "链接中打开了某条 trace 或某个会话，只能搭配它所属的那一个项目，且不能设置 trace 数量上限；请只选择该项目，或去掉链接中“?”及其后的部分。"
+    )
 }
 
 fn no_spans(traces: usize) -> Text {

@@ -54,7 +54,7 @@ pub use plan::{Outline, outline};
 pub use replace::Replacement;
 pub use report::{BatchReport, Report, Unextracted, UnextractedCause};
 pub use run::Run;
-pub use undo::{UndoMemory, UndoPlan, UndoSession, Undone};
+pub use undo::{UndoMemory, UndoPlan, UndoSelection, UndoSession, Undone};
 pub use verify::{Counts, Finding, SessionCheck, Verdict, Verification};
 
 use crate::ports::Clock;

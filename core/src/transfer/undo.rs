@@ -19,6 +19,29 @@ const ROWS_WORTH_A_REQUEST: usize = 50;
 /// A Gateway that is in use may never be idle.
 const LONGEST_WAIT_MS: u64 = 10_000;
 
+/// Which of a task's rows to take back. The default is all of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct UndoSelection {
+    /// As the store has them.
+    pub user_ids: Option<Vec<String>>,
+    /// With or without their suffixes.
+    pub session_ids: Option<Vec<String>>,
+    pub team_id: Option<String>,
+    pub agent_id: Option<String>,
+    /// The store's task, not ours.
+    pub task_id: Option<String>,
+}
+
+impl UndoSelection {
+    fn takes(&self, scope: &Scope) -> bool {
+        let allows = |wanted: &Option<String>, id| wanted.as_ref().is_none_or(|wanted| wanted == id);
+        self.user_ids.as_ref().is_none_or(|users| users.contains(&scope.user_id))
+            && allows(&self.team_id, &scope.team_id)
+            && allows(&self.agent_id, &scope.agent_id)
+            && (self.task_id.is_none() || self.task_id == scope.task_id)
+    }
+}
+
 /// What an undo would remove, for the user to confirm.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UndoPlan {
@@ -56,13 +79,15 @@ pub struct Undone {
 }
 
 impl Transfer {
-    /// Plans to undo a task or, given session ids with or without their suffixes, those conversations of it.
-    pub async fn plan_undo(&self, task_id: &str, chosen: Option<&[String]>) -> Result<UndoPlan> {
+    /// Plans to undo the chosen part of a task. It fails if an id is chosen that the task did not write under.
+    pub async fn plan_undo(&self, task_id: &str, chosen: &UndoSelection) -> Result<UndoPlan> {
         let task = self.task_to_undo(task_id)?;
         let _sole_writer = self.checkpoint.sole_writer(task.destination.clone()).await;
         if !self.options.dry_run {
             self.settle_leftovers().await?;
         }
+        let leaves_a_scope = self.check_scopes(&task, chosen)?;
+        let whole_task = !leaves_a_scope && chosen.session_ids.is_none();
         let places = self.sessions_to_undo(&task, chosen)?;
         let extracts = self.store.traits().extracts;
         if extracts && self.options.final_wait && !places.is_empty() {
@@ -70,7 +95,7 @@ impl Transfer {
             let longest = self.options.patience.max_wait_ms.min(LONGEST_WAIT_MS);
             self.or_warn(self.until_idle(Layers::First, longest).await.map(drop))?;
         }
-        let mut plan = UndoPlan { task_id: task.id, whole_task: chosen.is_none(), ..UndoPlan::default() };
+        let mut plan = UndoPlan { task_id: task.id, whole_task, ..UndoPlan::default() };
         let mut shared = 0;
         for (place, ids) in places {
             let scope = self.checkpoint.ledger().scope(place).cloned().unwrap_or_default();
@@ -176,15 +201,46 @@ impl Transfer {
         ))
     }
 
+    /// Fails on an id that matches nothing, and says whether any of the task's scopes is left out.
+    fn check_scopes(&self, task: &Task, chosen: &UndoSelection) -> Result<bool> {
+        let (ledger, own) = (self.checkpoint.ledger(), task.scope.normalized());
+        let mut scopes: HashSet<_> =
+            ledger.sessions_of(&task.id).filter_map(|(place, _)| ledger.scope(place)).collect();
+        if scopes.is_empty() {
+            scopes.insert(&own);
+        }
+        let (taken, left): (Vec<_>, Vec<_>) = scopes.into_iter().partition(|scope| chosen.takes(scope));
+        let stranger =
+            chosen.user_ids.iter().flatten().find(|user| taken.iter().all(|scope| scope.user_id != **user));
+        let id = &task.id;
+        match stranger.map(|user| user.escape_debug()) {
+            Some(user) => Err(error!(
+                Usage,
+                "Task {id} wrote nothing for user {user} under the ids given; check them, or name the task that did.",
+                "任务 {id} 没有在指定的 ID 下为用户 {user} 写入任何内容；请检查这些 ID，或指明写入它的任务。"
+            )),
+            None if taken.is_empty() => Err(error!(
+                Usage,
+                "Task {id} wrote nothing under the team, agent or task id given; check it, or name the task that did.",
+                "任务 {id} 没有在指定的团队、智能体或任务 ID 下写入任何内容；请检查该 ID，或指明写入它的任务。"
+            )),
+            None => Ok(!left.is_empty()),
+        }
+    }
+
     fn sessions_to_undo(
         &self,
         task: &Task,
-        chosen: Option<&[String]>,
+        chosen: &UndoSelection,
     ) -> Result<BTreeMap<PlaceId, Vec<String>>> {
         let mut found: Option<HashMap<&str, bool>> =
-            chosen.map(|ids| ids.iter().map(|id| (&**id, false)).collect());
+            chosen.session_ids.as_ref().map(|ids| ids.iter().map(|id| (&**id, false)).collect());
         let mut places: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (place, id) in self.checkpoint.ledger().sessions_of(&task.id) {
+        let ledger = self.checkpoint.ledger();
+        for (place, id) in ledger.sessions_of(&task.id) {
+            if ledger.scope(place).is_some_and(|scope| !chosen.takes(scope)) {
+                continue;
+            }
             let is_chosen = found.as_mut().is_none_or(|found| {
                 [id, naming::stem(id)]
                     .into_iter()

@@ -86,7 +86,7 @@ async fn a_second_import_doubles_unless_existing_memories_are_skipped() {
     assert_eq!((world.rows().len(), verify(&import).await), (60, same(30)));
 
     let transfer = world.transfer();
-    transfer.undo(&transfer.plan_undo(&second.id, None).await.unwrap(), true).await.unwrap();
+    transfer.undo(&transfer.plan_undo(&second.id, &Default::default()).await.unwrap(), true).await.unwrap();
     assert_eq!(world.rows(), as_rows(&records));
 
     let more = [records, vec![fact("ann", "Distilled."), fact("bo", "Distilled.")]].concat();

@@ -85,7 +85,7 @@ impl World {
 
     pub async fn undo(&self, task_id: &str) -> Undone {
         let transfer = self.open().await.unwrap();
-        transfer.undo(&transfer.plan_undo(task_id, None).await.unwrap(), true).await.unwrap()
+        transfer.undo(&transfer.plan_undo(task_id, &Default::default()).await.unwrap(), true).await.unwrap()
     }
 
     pub fn lose_checkpoint(&self) {

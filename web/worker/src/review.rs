@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use memferry_core::order::Order as _;
 use memferry_core::task::{Monitor, Task, TaskKind};
-use memferry_core::transfer::{self, Options, SessionCheck, Verification, address};
+use memferry_core::transfer::{self, Options, SessionCheck, UndoSelection, Verification, address};
 use memferry_core::{Error, Result, error, memory};
 use memferry_web_protocol::{
     Counts, PlanUndo, SessionVerdict, Site, Span, Undo, UndoPlan, Undone, Verdict, Verify, Work,
@@ -150,7 +150,9 @@ pub async fn plan_undo(app: &App, PlanUndo { task, sessions }: PlanUndo) -> Resu
     let (transfer, site) = undoer(app, &task, &monitor).await?;
     let plan = match sessions {
         None if site == Site::Browser => memory::plan_undo(&*app.storage()?.blocks, &transfer, &task).await?,
-        sessions => transfer.plan_undo(&task, sessions.as_deref()).await?,
+        session_ids => {
+            transfer.plan_undo(&task, &UndoSelection { session_ids, ..UndoSelection::default() }).await?
+        }
     };
     let shown = UndoPlan {
         rows: plan.rows,

@@ -9,7 +9,7 @@ use memferry_core::store::{Connection, Destination, MemoryCore, Scope, Store};
 use memferry_core::task::Checkpoint;
 use memferry_core::{Result, error};
 
-use crate::args::given;
+use crate::args::{given, listed};
 use crate::commands::traces::ReadArgs;
 use crate::environment::key;
 
@@ -61,44 +61,22 @@ pub struct MoveArgs {
     with_conversations: bool,
 }
 
-pub fn listed(values: &[String]) -> Vec<String> {
-    values.iter().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).collect()
-}
-
 pub fn filter(read: &ReadArgs) -> Result<Filter> {
     let chosen = read.filters.filter();
-    if !chosen.search.is_empty()
-        || !chosen.tags.is_empty()
-        || chosen.needs_a_look
-        || read.source.max_traces > 0
-    {
+    if read.reading.user_from().is_some_and(|field| field != "actor_id" && field != "auto") {
         return Err(error!(
             Usage,
-            "--search, --tag, --needs-a-look and --max-traces are for traces; choose memories with --person, --session-id, --strategy-type, --from and --until.",
-            "--search、--tag、--needs-a-look 和 --max-traces 只适用于 Trace；筛选记忆请用 --person、--session-id、--strategy-type、--from 和 --until。"
+            "A memory's user is its actor_id; write --user-from actor_id, or leave it out.",
+            "记忆的用户由 actor_id 决定；请写成 --user-from actor_id，或去掉该参数。"
         ));
     }
     Ok(Filter {
-        user_ids: listed(&chosen.people),
+        user_ids: chosen.people,
         session_ids: listed(&read.memories.session_id),
         from: chosen.from,
         until: chosen.until,
         strategy_types: listed(&read.memories.strategy_type),
     })
-}
-
-impl MemoryArgs {
-    /// A filter that is silently ignored would let through what the user meant to keep out.
-    pub fn refuse_for_traces(&self) -> Result<()> {
-        if self.strategy_type.is_empty() && self.session_id.is_empty() && self.failures.is_none() {
-            return Ok(());
-        }
-        Err(error!(
-            Usage,
-            "--strategy-type, --session-id and --failures are for memories, and this input holds none; leave them out.",
-            "--strategy-type、--session-id 和 --failures 只适用于记忆，而输入中没有记忆；请去掉这些参数。"
-        ))
-    }
 }
 
 impl MoveArgs {

@@ -12,9 +12,10 @@ use memferry_core::time::Millis;
 use memferry_core::{Result, bucket, error};
 use serde_json::json;
 
-use super::args::listed;
 use super::preview::show_failures;
-use crate::args::{BucketArgs, PatienceArgs, StateArgs, StoreArgs, read_last_date, require_memory_key};
+use crate::args::{
+    BucketArgs, PatienceArgs, StateArgs, StoreArgs, listed, read_last_date, require_memory_key,
+};
 use crate::console::Console;
 use crate::environment::variable;
 use crate::ports::{self, Access, Directory, StateFile, lock_store};

@@ -9,6 +9,7 @@ use memferry_core::ports::{Host, Input};
 use memferry_core::source::{Contents, sniff};
 use memferry_core::{Result, bucket, error, preview, text};
 
+use crate::args::Flags;
 use crate::commands::traces::ReadArgs;
 use crate::console::Console;
 use crate::ports::open_file;
@@ -16,6 +17,7 @@ use crate::ports::open_file;
 /// None if it is traces that were given.
 pub async fn memory_files(
     read: &ReadArgs,
+    flags: &Flags,
     opened: &preview::Source,
     host: &Host,
     console: &Console,
@@ -24,10 +26,11 @@ pub async fn memory_files(
         preview::Source::Files(inputs) => gather(read, inputs, host, console).await?,
         _ => None,
     };
-    match (&source, &read.memories.failures) {
-        (None, _) => read.memories.refuse_for_traces()?,
-        (Some(_), Some(failures)) => read.source.protect_from(failures)?,
-        (Some(_), None) => {}
+    if source.is_some() {
+        flags.check_for_memories()?;
+        read.memories.failures.iter().try_for_each(|failures| read.source.protect_from(failures))?;
+    } else {
+        flags.check_for_traces()?;
     }
     Ok(source)
 }

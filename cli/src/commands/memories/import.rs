@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::args::filter;
 use super::preview::{failures_file, require_no_failures, show_failures, summary};
-use crate::args::require_memory_key;
+use crate::args::{Flags, require_memory_key};
 use crate::commands::job::JobArgs;
 use crate::commands::workplace::Workplace;
 use crate::console::Console;
@@ -29,6 +29,7 @@ pub(super) struct Ready {
 /// With no `files`, it reads the store at `--source-url`.
 pub(super) async fn prepare(
     job: &JobArgs,
+    flags: &Flags,
     files: Option<Source>,
     read_only: bool,
     host: &Host,
@@ -38,13 +39,6 @@ pub(super) async fn prepare(
     if !job.writing.dry_run {
         job.destination.require_ids(job.people.one_user)?;
         require_memory_key()?;
-    }
-    if job.read.reading.user_from().is_some_and(|field| field != "actor_id" && field != "auto") {
-        return Err(error!(
-            Usage,
-            "A memory's user is its actor_id; write --user-from actor_id, or leave it out.",
-            "记忆的用户由 actor_id 决定；请写成 --user-from actor_id，或去掉该参数。"
-        ));
     }
     let user_map = match job.people.people(&job.read.reading).await? {
         People::EachTheirOwn { ids } => ids,
@@ -67,6 +61,13 @@ pub(super) async fn prepare(
         clock: host.clock.clone(),
         monitor: monitor.clone(),
     };
+    if flags.has("user-id") && import.passes_over_user(&preview)? {
+        return Err(error!(
+            Usage,
+            "--user-id would be ignored, since the records name other users; choose one user's with --person, or give them all to --user-id with --one-user.",
+            "--user-id 不会生效，因为记录中标明了其他用户；请用 --person 选择某位用户的记录，或用 --one-user 全部归给 --user-id。"
+        ));
+    }
     Ok(Ready { import, preview, _held: (workplace, source_lock) })
 }
 
@@ -92,6 +93,7 @@ async fn open_both_stores(
 
 pub async fn import(
     job: &JobArgs,
+    flags: &Flags,
     files: Option<Source>,
     out: Option<&Path>,
     host: &Host,
@@ -100,18 +102,19 @@ pub async fn import(
 ) -> Result<()> {
     match out {
         Some(out) => into_file(job, files, out, host, console, monitor).await,
-        None => into_store(job, files, host, console, monitor).await,
+        None => into_store(job, flags, files, host, console, monitor).await,
     }
 }
 
 async fn into_store(
     job: &JobArgs,
+    flags: &Flags,
     files: Option<Source>,
     host: &Host,
     console: &Console,
     monitor: &Monitor,
 ) -> Result<()> {
-    let ready = prepare(job, files, false, host, monitor).await?;
+    let ready = prepare(job, flags, files, false, host, monitor).await?;
     let Ready { import, preview, .. } = &ready;
     introduce(preview, console);
     import.notes(preview)?.iter().for_each(|note| console.warn(note));

@@ -8,11 +8,13 @@ use memferry_core::{Result, error, text};
 
 use super::import::{Ready, prepare};
 use super::preview::show_failures;
+use crate::args::Flags;
 use crate::commands::verify::{Args, fields, save_report, show_session};
 use crate::console::Console;
 
 pub async fn verify(
     args: &Args,
+    flags: &Flags,
     files: Option<Source>,
     host: &Host,
     console: &Console,
@@ -26,7 +28,7 @@ pub async fn verify(
             "--replace 只适用于 Trace；如需去除重复的记忆，请撤销写入它们的导入。"
         ));
     }
-    let ready = prepare(job, files, !repair, host, monitor).await?;
+    let ready = prepare(job, flags, files, !repair, host, monitor).await?;
     let Ready { import, preview, .. } = &ready;
     let mut verified = import.verify(preview).await?;
     if *repair && verified.counts.missing > 0 {

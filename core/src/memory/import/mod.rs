@@ -95,6 +95,11 @@ impl Import {
         Ok(notes)
     }
 
+    /// Whether the destination names a user, and the records go to others.
+    pub fn passes_over_user(&self, preview: &Preview) -> Result<bool> {
+        Ok(Owners::new(self, preview)?.passes_over_user())
+    }
+
     /// The last task of this same import if it is unfinished, so that running it carries on. Otherwise a new,
     /// waiting one, whose memories are a further copy.
     pub fn task(&self, preview: &Preview) -> Task {

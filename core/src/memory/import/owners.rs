@@ -56,15 +56,20 @@ impl<'a> Owners<'a> {
         Ok(Self { import, fallback })
     }
 
+    pub fn passes_over_user(&self) -> bool {
+        let destination = &self.import.destination;
+        destination.is_memory_core()
+            && !destination.scope.user_id.trim().is_empty()
+            && self.fallback.is_none()
+    }
+
     pub fn notes(&self, preview: &Preview) -> Vec<Text> {
         let (user, people) = (self.import.destination.scope.user_id.trim(), preview.people.len());
-        let is_passed_over =
-            self.import.destination.is_memory_core() && !user.is_empty() && self.fallback.is_none();
         let note = text!(
             "The records name {people} user(s), and each goes to its own actor_id, not to {user}; --one-user gives them all to {user}.",
             "这些记录涉及 {people} 位用户，每条都会写入各自的 actor_id，而不是 {user}；使用 --one-user 可全部归给 {user}。"
         );
-        is_passed_over.then_some(note).into_iter().collect()
+        self.passes_over_user().then_some(note).into_iter().collect()
     }
 
     /// The error is the reason to skip the entry.

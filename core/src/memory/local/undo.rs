@@ -2,11 +2,11 @@
 
 use super::MemoryStore;
 use crate::Result;
-use crate::transfer::{Transfer, UndoPlan, Undone};
+use crate::transfer::{Transfer, UndoPlan, UndoSelection, Undone};
 
 /// As [`Transfer::plan_undo`], with the task's memories counted among the rows.
 pub async fn plan_undo(store: &dyn MemoryStore, transfer: &Transfer, task_id: &str) -> Result<UndoPlan> {
-    let plan = transfer.plan_undo(task_id, None).await?;
+    let plan = transfer.plan_undo(task_id, &UndoSelection::default()).await?;
     Ok(UndoPlan { rows: plan.rows + written_by(store, task_id).await?, ..plan })
 }
 

@@ -83,6 +83,7 @@ impl Source {
         filter.check()?;
         let mut pass = Pass {
             matcher: filter.matcher(),
+            takes_messages: self.is_store() || filter.strategy_types.is_empty(),
             monitor,
             sink,
             coverage: Coverage::default(),
@@ -101,6 +102,8 @@ impl Source {
 
 struct Pass<'a> {
     matcher: Matcher,
+    /// Messages have no strategy type, so choosing one leaves them out, unless they were asked for as well.
+    takes_messages: bool,
     monitor: &'a Monitor,
     sink: &'a mut dyn Sink,
     coverage: Coverage,
@@ -130,7 +133,8 @@ impl Pass<'_> {
 
     async fn feed(&mut self, file: Option<&str>, lines: &[Line]) -> Result<()> {
         self.monitor.proceed().await?;
-        let entries = entry::entries(file, lines, &self.matcher);
+        let mut entries = entry::entries(file, lines, &self.matcher);
+        entries.retain(|entry| self.takes_messages || !matches!(entry.item, Ok(Item::Message(_))));
         self.lines += lines.len() as u64;
         self.coverage.filtered_out += (lines.len() - entries.len()) as u64;
         self.sink.take(&entries).await
