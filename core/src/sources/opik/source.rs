@@ -83,9 +83,11 @@ impl Source for Opik {
         let link = client.link();
         let selects = !query.whole_projects && (link.trace.is_some() || link.thread.is_some());
         match &projects[..] {
-            [only] if selects && linked.is_some_and(|name| name == only.id || name == only.name) => {
+            _ if selects && query.max_traces > 0 => return Err(two_selections()),
+            [only] if selects && linked.is_none_or(|name| name == only.id || name == only.name) => {
                 read_linked_conversation(&mut opik, &only.id, intake).await?;
             }
+            _ if selects => return Err(two_selections()),
             _ if query.max_traces > 0 => read_oldest(&mut opik, &projects, query.max_traces, intake).await?,
             _ => incremental.read(&mut opik, &projects, intake).await?,
         }
@@ -185,6 +187,14 @@ async fn read_oldest(
         index.fetch(opik, &|header| chosen.contains(&header.id), &mut add).await?;
     }
     Ok(())
+}
+
+fn two_selections() -> crate::Error {
+    error!(
+        Usage,
+        "The link has a trace or thread open, which goes with its one project and no trace limit; choose just that project, or cut the link at its \"?\".",
+        "链接中打开了某条 trace 或某个会话，只能搭配它所属的那一个项目，且不能设置 trace 数量上限；请只选择该项目，或去掉链接中“?”及其后的部分。"
+    )
 }
 
 fn no_spans(traces: usize) -> Text {
