@@ -56,7 +56,7 @@ pub fn is_same(one: &[u8], other: &[u8]) -> bool {
 
 /// A quick hash of the length and of 32 bytes each from the start, the middle and the end. Texts can be made to
 /// collide, so it must only choose where to look first.
-pub fn sketch(seed: u64, bytes: &[u8]) -> u64 {
+pub fn sample_hash(seed: u64, bytes: &[u8]) -> u64 {
     #[inline(always)]
     fn mix(hash: u64, word: u64) -> u64 {
         (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)

@@ -38,7 +38,7 @@ pub struct Framer {
     pages: Vec<usize>,
     one_to_a_line: bool,
     /// Looking for the next record after a broken one.
-    lost: bool,
+    recovering: bool,
 }
 
 /// How far a step got, and what it found; none if it needs more text.
@@ -55,7 +55,7 @@ impl Framer {
             frames.extend(holds.map(|holds| Frame { range: at..at + length, line, holds }));
             at += length;
         }
-        if is_all && !self.lost && (self.open_lists > 0 || !self.pages.is_empty()) {
+        if is_all && !self.recovering && (self.open_lists > 0 || !self.pages.is_empty()) {
             frames.push(Frame {
                 range: at..at,
                 line: self.lines_passed + 1,
@@ -70,7 +70,7 @@ impl Framer {
             b'\n' | b'\r' => {
                 self.lines_passed += u64::from(text[0] == b'\n');
                 (self.mid_line, self.column) = (false, 0);
-                self.lost &= !self.one_to_a_line;
+                self.recovering &= !self.one_to_a_line;
                 return Some((1, None));
             }
             // A record separator or end-of-file mark is space too.
@@ -81,9 +81,9 @@ impl Framer {
             _ => {}
         }
         let starts_line = !self.mid_line;
-        if self.lost {
-            self.lost = !(starts_line && self.resumes_at(text[0]));
-            if self.lost {
+        if self.recovering {
+            self.recovering = !(starts_line && self.resumes_at(text[0]));
+            if self.recovering {
                 self.mid_line = true;
                 return Some((memchr::memchr(b'\n', text).unwrap_or(text.len()), None));
             }
@@ -212,7 +212,7 @@ impl Framer {
     }
 
     fn give_up(&mut self, flaw: Invalid) -> (usize, Option<Holds>) {
-        self.lost = true;
+        self.recovering = true;
         (1, Some(Holds::Flaw(flaw)))
     }
 

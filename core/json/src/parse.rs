@@ -12,7 +12,7 @@ use crate::value::{Field, Fields, Json, List};
 
 impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Invalid> {
-        Parser::new(text, &mut Room::default()).whole()
+        Parser::new(text, &mut Scratch::default()).whole()
     }
 
     /// Also reads Python literals, `NaN`, lone surrogates and trailing commas. The error is that of the text
@@ -23,8 +23,8 @@ impl<'a> Json<'a> {
 
     /// Gives `each` the values that follow one another in a text, up to the first error.
     pub fn parse_several(text: &'a str, mut each: impl FnMut(Self)) -> Result<(), Invalid> {
-        let mut room = Room::default();
-        let mut parser = Parser::new(text, &mut room);
+        let mut scratch = Scratch::default();
+        let mut parser = Parser::new(text, &mut scratch);
         while let Some(value) = parser.next_value() {
             each(value?);
         }
@@ -37,12 +37,12 @@ pub struct Parser<'a, 'r> {
     bytes: &'a [u8],
     tokens: Tokens<'a>,
     shared: Option<(&'a Bump, &'r mut Repeats<'a>)>,
-    room: &'r mut Room<'a>,
+    scratch: &'r mut Scratch<'a>,
 }
 
 /// Working space, which one parser can leave to the next.
 #[derive(Default)]
-pub struct Room<'a> {
+pub struct Scratch<'a> {
     /// What the objects and arrays that are still open hold so far. Items have no name.
     open: Vec<Field<'a>>,
     unescaped: Vec<u8>,
@@ -51,8 +51,8 @@ pub struct Room<'a> {
 type Step = Result<(), Invalid>;
 
 impl<'a, 'r> Parser<'a, 'r> {
-    pub fn new(text: &'a str, room: &'r mut Room<'a>) -> Self {
-        Self { bytes: text.as_bytes(), tokens: Tokens::new(text), shared: None, room }
+    pub fn new(text: &'a str, scratch: &'r mut Scratch<'a>) -> Self {
+        Self { bytes: text.as_bytes(), tokens: Tokens::new(text), shared: None, scratch }
     }
 
     /// All below the top of the tree goes in the arena, where later trees can share it.
@@ -69,7 +69,7 @@ impl<'a, 'r> Parser<'a, 'r> {
     /// The next of several values, unless only space is left.
     pub fn next_value(&mut self) -> Option<Result<Json<'a>, Invalid>> {
         let first = self.tokens.next()?;
-        self.room.open.clear();
+        self.scratch.open.clear();
         self.open("");
         Some(self.any_value(first, 1).and_then(|()| {
             let runs_on = !b"{[\"".contains(&first)
@@ -77,7 +77,7 @@ impl<'a, 'r> Parser<'a, 'r> {
                     .bytes
                     .get(self.tokens.offset())
                     .is_some_and(|next| !b" \n\t\r\"[]{},:".contains(next));
-            self.room.open.pop().map(|(_, value)| value).filter(|_| !runs_on).ok_or(Invalid::Broken)
+            self.scratch.open.pop().map(|(_, value)| value).filter(|_| !runs_on).ok_or(Invalid::Broken)
         }))
     }
 
@@ -88,19 +88,19 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     #[inline(always)]
     fn open(&mut self, name: &'a str) {
-        if self.room.open.len() == self.room.open.capacity() {
-            self.room.open.reserve(16);
+        if self.scratch.open.len() == self.scratch.open.capacity() {
+            self.scratch.open.reserve(16);
         }
-        // With room for it known to be there, it is written in place.
-        if self.room.open.len() < self.room.open.capacity() {
-            self.room.open.push((Cow::Borrowed(name), Json::Null));
+        // Always true, but it lets the compiler build the field in place.
+        if self.scratch.open.len() < self.scratch.open.capacity() {
+            self.scratch.open.push((Cow::Borrowed(name), Json::Null));
         }
     }
 
     #[inline(always)]
     fn put(&mut self, value: Json<'a>) {
-        match self.room.open.last_mut() {
-            // What it replaces is null.
+        match self.scratch.open.last_mut() {
+            // It replaces null, so forgetting saves a call to drop and leaks nothing.
             Some((_, place)) => std::mem::forget(std::mem::replace(place, value)),
             None => std::mem::forget(value),
         }
@@ -124,7 +124,7 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     #[inline(never)]
     fn string(&mut self) -> Step {
-        match self.tokens.string(&mut self.room.unescaped)? {
+        match self.tokens.string(&mut self.scratch.unescaped)? {
             Text::Plain(text) => self.put(Json::String(Cow::Borrowed(text))),
             Text::Unescaped(text) => {
                 let text = kept(text, self.shared.as_ref().map(|shared| shared.0));
@@ -136,14 +136,14 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     #[inline(never)]
     fn object(&mut self, depth: usize) -> Step {
-        let start = self.room.open.len();
+        let start = self.scratch.open.len();
         let mut first = self.next()?;
-        while first != b'}' || self.room.open.len() > start {
+        while first != b'}' || self.scratch.open.len() > start {
             require(first, b'"')?;
-            match self.tokens.string(&mut self.room.unescaped)? {
+            match self.tokens.string(&mut self.scratch.unescaped)? {
                 Text::Plain(name) => self.open(name),
                 Text::Unescaped(name) => {
-                    self.room
+                    self.scratch
                         .open
                         .push((kept(name, self.shared.as_ref().map(|shared| shared.0)), Json::Null));
                 }
@@ -166,9 +166,9 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     #[inline(never)]
     fn array(&mut self, depth: usize) -> Step {
-        let (start, mut lookup) = (self.room.open.len(), Lookup::at_depth(depth));
+        let (start, mut lookup) = (self.scratch.open.len(), Lookup::at_depth(depth));
         let mut first = self.next()?;
-        while first != b']' || self.room.open.len() > start {
+        while first != b']' || self.scratch.open.len() > start {
             self.open("");
             self.item(first, &mut lookup, depth + 1)?;
             match self.next()? {
@@ -195,7 +195,7 @@ impl<'a, 'r> Parser<'a, 'r> {
         }
         self.any_value(first, depth)?;
         if let (Some((arena, repeats)), Some((_, Json::Object(fields)))) =
-            (&mut self.shared, self.room.open.last())
+            (&mut self.shared, self.scratch.open.last())
         {
             repeats.keep(lookup, &self.bytes[start..self.tokens.offset()], fields, arena);
         }
@@ -204,9 +204,9 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     #[inline(always)]
     fn close<T>(&mut self, start: usize, depth: usize, part: impl Fn(Field<'a>) -> T) -> List<'a, T> {
-        let held = self.room.open.drain(start..).map(part);
+        let held = self.scratch.open.drain(start..).map(part);
         match self.shared {
-            // The top is where readers make changes.
+            // Callers change the top level, so that stays owned.
             Some((arena, _)) if depth > 1 => List::Borrowed(arena.alloc_slice_fill_iter(held)),
             _ => List::Owned(held.collect()),
         }

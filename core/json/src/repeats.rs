@@ -4,7 +4,7 @@
 //! Hashes only choose what to compare with: a poor choice costs time, and never changes a result.
 
 use bumpalo::Bump;
-use memferry_base::simd::{is_same, sketch};
+use memferry_base::simd::{is_same, sample_hash};
 
 use crate::Fields;
 
@@ -23,13 +23,13 @@ pub struct Known<'a> {
     pub fields: Fields<'a>,
     /// Anywhere deeper, it might pass the limit on nesting.
     depth: usize,
-    sketch: u64,
+    sample_hash: u64,
 }
 
 /// A place in one list. An item is looked for by how it opens and by the item before it.
 pub struct Lookup {
     depth: usize,
-    /// The [`sketch`] of the item before.
+    /// The [`sample_hash`] of the item before.
     after: u64,
     slot: usize,
 }
@@ -48,20 +48,20 @@ impl<'a> Repeats<'a> {
     /// The known object that `text` starts with.
     #[inline(always)]
     pub fn find(&mut self, lookup: &mut Lookup, text: &[u8]) -> Option<&'a Known<'a>> {
-        lookup.slot = sketch(lookup.after, &text[..text.len().min(OPENING_BYTES)]) as usize % SLOTS;
+        lookup.slot = sample_hash(lookup.after, &text[..text.len().min(OPENING_BYTES)]) as usize % SLOTS;
         let known = self.slots[lookup.slot]?;
         if known.depth != lookup.depth || !is_same(known.text, text.get(..known.text.len())?) {
             return None;
         }
-        lookup.after = known.sketch;
+        lookup.after = known.sample_hash;
         self.found_bytes += known.text.len();
         Some(known)
     }
 
     /// Follows a [`find`](Self::find) that found nothing, with what was there.
     pub fn keep(&mut self, lookup: &mut Lookup, text: &'a [u8], fields: &Fields<'a>, arena: &'a Bump) {
-        lookup.after = sketch(0, text);
-        let known = Known { text, fields: fields.clone(), depth: lookup.depth, sketch: lookup.after };
+        lookup.after = sample_hash(0, text);
+        let known = Known { text, fields: fields.clone(), depth: lookup.depth, sample_hash: lookup.after };
         self.slots[lookup.slot] = Some(arena.alloc(known));
     }
 }

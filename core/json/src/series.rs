@@ -6,42 +6,42 @@ use std::ops::Range;
 use bumpalo::Bump;
 use bytes::Bytes;
 
-use crate::parse::{Parser, Room};
+use crate::parse::{Parser, Scratch};
 use crate::repeats::Repeats;
 use crate::{Invalid, Json};
 
-/// Past either, all is forgotten. Only the threads that are going on at one time need to fit.
+/// The cache is emptied at either limit. It need only hold the conversations that overlap in time.
 const MOST_BYTES: usize = 4 << 20;
 const MOST_TEXTS: usize = 128;
-/// Remembering takes memory that is not in the processor's cache. Where too little came again to pay for that,
-/// so many texts are each read alone before it is tried again.
-const TEXTS_ALONE: usize = 256;
+/// The cache costs time, since it outgrows the processor's. If little was found in it, it is emptied after each of
+/// this many texts before it is tried again.
+const TEXTS_UNSHARED: usize = 256;
 
 /// What the remembered trees borrow from.
-struct Store {
+struct Backing {
     texts: [OnceCell<Bytes>; MOST_TEXTS],
     arena: Bump,
 }
 
-struct Learned<'a> {
+struct Trees<'a> {
     repeats: Repeats<'a>,
-    room: Room<'a>,
+    scratch: Scratch<'a>,
 }
 
 self_cell::self_cell!(
-    struct Memory {
-        owner: Store,
+    struct Cache {
+        owner: Backing,
         #[not_covariant]
-        dependent: Learned,
+        dependent: Trees,
     }
 );
 
 #[derive(Default)]
 pub struct Series {
-    memory: Option<Memory>,
+    cache: Option<Cache>,
     texts: usize,
     text_bytes: usize,
-    alone: usize,
+    unshared_left: usize,
 }
 
 /// Parses a range of the text. Bytes that are not UTF-8 are [`Invalid::Broken`].
@@ -49,33 +49,33 @@ pub type Parse<'p, 'a> = &'p mut dyn FnMut(Range<usize>) -> Result<Json<'a>, Inv
 
 impl Series {
     pub fn read(&mut self, text: &Bytes, work: impl FnOnce(Parse<'_, '_>)) {
-        let mut memory = match self.memory.take() {
-            Some(memory) if self.alone == 0 && self.has_room(&memory.borrow_owner().arena) => memory,
+        let mut cache = match self.cache.take() {
+            Some(cache) if self.unshared_left == 0 && self.has_room(&cache.borrow_owner().arena) => cache,
             full => {
-                let found = full
-                    .as_ref()
-                    .map(|memory| memory.with_dependent(|_, learned| learned.repeats.found_bytes));
-                let was_futile = found.is_some_and(|found| found < self.text_bytes / 4);
-                self.alone = self.alone.checked_sub(1).unwrap_or(if was_futile { TEXTS_ALONE } else { 0 });
-                let mut arena = full.map(|memory| memory.into_owner().arena).unwrap_or_default();
+                let found =
+                    full.as_ref().map(|cache| cache.with_dependent(|_, trees| trees.repeats.found_bytes));
+                let did_not_pay = found.is_some_and(|found| found < self.text_bytes / 4);
+                self.unshared_left =
+                    self.unshared_left.checked_sub(1).unwrap_or(if did_not_pay { TEXTS_UNSHARED } else { 0 });
+                let mut arena = full.map(|cache| cache.into_owner().arena).unwrap_or_default();
                 arena.reset();
                 (self.texts, self.text_bytes) = (0, 0);
-                let store = Store { texts: [const { OnceCell::new() }; MOST_TEXTS], arena };
-                Memory::new(store, |_| Learned { repeats: Repeats::new(), room: Room::default() })
+                let backing = Backing { texts: [const { OnceCell::new() }; MOST_TEXTS], arena };
+                Cache::new(backing, |_| Trees { repeats: Repeats::new(), scratch: Scratch::default() })
             }
         };
-        memory.with_dependent_mut(|store, Learned { repeats, room }| {
-            let text = store.texts[self.texts].get_or_init(|| text.clone());
+        cache.with_dependent_mut(|backing, Trees { repeats, scratch }| {
+            let text = backing.texts[self.texts].get_or_init(|| text.clone());
             work(&mut |range| {
                 let text = simdutf8::basic::from_utf8(&text[range]).map_err(|_| Invalid::Broken)?;
-                let mut parser = Parser::new(text, room);
-                parser.share(&store.arena, repeats);
+                let mut parser = Parser::new(text, scratch);
+                parser.share(&backing.arena, repeats);
                 parser.whole()
             });
         });
         self.texts += 1;
         self.text_bytes += text.len();
-        self.memory = Some(memory);
+        self.cache = Some(cache);
     }
 
     fn has_room(&self, arena: &Bump) -> bool {

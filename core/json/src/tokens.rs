@@ -36,8 +36,8 @@ impl<'a> Tokens<'a> {
 
     /// The rest of a string.
     #[inline(always)]
-    pub fn string<'r>(&mut self, room: &'r mut Vec<u8>) -> Result<Text<'a, 'r>, Invalid> {
-        match self.0.parse_str(room) {
+    pub fn string<'r>(&mut self, scratch: &'r mut Vec<u8>) -> Result<Text<'a, 'r>, Invalid> {
+        match self.0.parse_str(scratch) {
             Ok(Reference::Borrowed(text)) => Ok(Text::Plain(text)),
             Ok(Reference::Copied(text)) => Ok(Text::Unescaped(text)),
             Err(error) => Err(broken(error)),

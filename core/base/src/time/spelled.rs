@@ -64,7 +64,7 @@ pub fn read_date(text: &str) -> Result<Millis> {
     }
 }
 
-/// The unit shows in the size: the ranges of the five do not meet in any year that has traces.
+/// A spreadsheet's days, or seconds, milli-, micro- or nanoseconds. For recent years their ranges do not overlap.
 fn from_number(number: f64) -> Option<Millis> {
     let millis = match number {
         30_000.0..80_000.0 => (number - SPREADSHEET_EPOCH) * DAY_MS,
@@ -74,7 +74,7 @@ fn from_number(number: f64) -> Option<Millis> {
         1e17..1e19 => number / 1e6,
         _ => return None,
     };
-    // Cut to the millisecond as a written time is, less the error of the arithmetic.
+    // Truncated as a written time is. The small addition makes up for floating-point error.
     Some((millis + 0.001) as Millis)
 }
 

@@ -1,19 +1,14 @@
 //! Takes records in any order and gives the conversations in them.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
-use sha2::{Digest, Sha256};
 
-use super::assemble::assemble;
+use super::assemble::{Gathered, assemble};
 use super::exchange::Words;
-use super::records::{Name, Names, Reducer, Setting, Span, Trace};
-use super::{Conversation, Options, Preview, Project, Reason, spans};
+use super::projects::Projects;
+use super::records::{Context, Name, Names, Reducer, Span, Trace};
+use super::{Conversation, Options, Preview, Reason, spans};
 use crate::formats::{Record, RecordKind};
 use crate::index::{Hash, Index};
-
-/// The project of records that name none.
-const NO_PROJECT: &str = "file";
 
 /// A trace that holds no conversation, or lacks its reply, and none of whose spans has been seen.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,15 +20,14 @@ pub struct SpansWanted {
 /// Its memory grows with the distinct text and the number of traces, not with the size of the records.
 #[derive(Default)]
 pub struct Collector {
-    pub(super) options: Options,
-    pub(super) words: Words,
+    options: Options,
+    words: Words,
     names: Names,
     /// In order of arrival, each with the hash of its id. Boxed, they are never copied as the list grows.
     traces: Vec<(Hash, Box<Trace>)>,
     index: Index,
-    pub(super) spans: HashMap<Name, Vec<Span>>,
-    /// Names by id.
-    projects: BTreeMap<Name, Name>,
+    spans: HashMap<Name, Vec<Span>>,
+    projects: Projects,
 }
 
 impl Collector {
@@ -57,7 +51,7 @@ impl Collector {
                 let span = reducer.span(record);
                 self.spans.entry(trace_id.into()).or_insert_with(|| Vec::with_capacity(1)).push(span);
             }
-            (RecordKind::Project, Some(id), _, Some(name)) => self.name_project(id.into(), name.into()),
+            (RecordKind::Project, Some(id), _, Some(name)) => self.projects.add(id.into(), name.into()),
             _ => {}
         }
     }
@@ -71,8 +65,8 @@ impl Collector {
     }
 
     fn keep(&mut self, hash: Hash, mut trace: Box<Trace>) {
-        if let Setting { project_id: Some(id), project_name: Some(name), .. } = &*trace.setting {
-            self.name_project(id.clone(), name.clone());
+        if let Context { project_id: Some(id), project_name: Some(name), .. } = &*trace.context {
+            self.projects.add(id.clone(), name.clone());
         }
         match self.find(hash, &trace.id) {
             None => {
@@ -81,17 +75,12 @@ impl Collector {
             }
             Some(at) => {
                 let kept = &mut self.traces[at].1;
-                if trace.merit() > kept.merit() {
+                if trace.preference() > kept.preference() {
                     std::mem::swap(kept, &mut trace);
                 }
                 kept.removed.add(Reason::Duplicate, 1 + trace.removed.get(Reason::Duplicate));
             }
         }
-    }
-
-    fn name_project(&mut self, id: Name, name: Name) {
-        let known = self.projects.entry(id).or_insert_with(|| name.clone());
-        *known = name.min(known.clone());
     }
 
     /// Takes in what another collector, with the same options, has been given.
@@ -104,7 +93,7 @@ impl Collector {
         for (trace_id, spans) in spans {
             self.spans.entry(trace_id).or_default().extend(spans);
         }
-        projects.into_iter().for_each(|(id, name)| self.name_project(id, name));
+        self.projects.absorb(projects);
     }
 
     /// How many different traces have been seen.
@@ -117,7 +106,7 @@ impl Collector {
         let lacking = self.each().filter(|trace| trace.wants_spans && !self.spans.contains_key(&trace.id));
         let mut wanted: Vec<SpansWanted> = lacking
             .map(|trace| SpansWanted {
-                project_id: self.project_id(&trace.setting).to_string(),
+                project_id: self.projects.id_of(&trace.context, &self.options).to_string(),
                 trace_id: trace.id.to_string(),
             })
             .collect();
@@ -127,7 +116,7 @@ impl Collector {
 
     /// The conversations in the first few traces seen, to show while the rest is read.
     pub fn early(&self, traces: usize) -> Vec<Conversation> {
-        assemble(self, self.each().take(traces).collect()).conversations
+        assemble(&self.gathered(), self.each().take(traces).collect()).conversations
     }
 
     pub fn finish(self) -> Preview {
@@ -135,11 +124,9 @@ impl Collector {
             self.spans.iter().filter(|(trace_id, _)| self.find(Hash::of(trace_id), trace_id).is_none());
         let orphans: Vec<Trace> =
             orphans.filter_map(|(trace_id, found)| spans::stand_in(trace_id, found)).collect();
-        let projects =
-            self.projects.iter().map(|(id, name)| Project { id: id.to_string(), name: name.to_string() });
         let preview = Preview {
-            projects: projects.collect(),
-            ..assemble(&self, self.each().chain(&orphans).collect())
+            projects: self.projects.list(),
+            ..assemble(&self.gathered(), self.each().chain(&orphans).collect())
         };
         // Many traces take long to free, and nobody should wait for that.
         #[cfg(not(target_family = "wasm"))]
@@ -147,21 +134,8 @@ impl Collector {
         preview
     }
 
-    /// With no id to go by, one is made from the name, so that session ids are the same on every run.
-    pub(super) fn project_id(&self, setting: &Setting) -> Name {
-        let given = || self.options.project_id.as_deref().map(Name::from);
-        setting.project_id.clone().or_else(given).unwrap_or_else(|| {
-            let Some(name) = &setting.project_name else { return NO_PROJECT.into() };
-            let known = self.projects.iter().find(|(_, known)| *known == name);
-            known.map(|(id, _)| id.clone()).unwrap_or_else(|| {
-                let hash = Sha256::digest(name.as_bytes());
-                format!("{NO_PROJECT}-{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
-                    .into()
-            })
-        })
-    }
-
-    pub(super) fn project_name(&self, id: &str) -> Option<&str> {
-        self.projects.get(id).map(|name| &**name)
+    fn gathered(&self) -> Gathered<'_> {
+        let Self { options, words, spans, projects, .. } = self;
+        Gathered { options, words, spans, projects }
     }
 }

@@ -3,7 +3,7 @@
 use memferry_base::time::Millis;
 
 use super::history::{Histories, History, Said};
-use crate::extract::{Certainty, TextId, Texts, Traits, Transcript, is_prose};
+use crate::extract::{Certainty, Clues, Dialogue, TextId, Texts, is_prose};
 use crate::formats::Place;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,12 +18,12 @@ pub struct Exchange {
     pub asked: History,
     pub replies: History,
     pub system: Vec<TextId>,
-    pub traits: Traits,
+    pub clues: Clues,
     pub asked_in: Origin,
     pub replied_in: Origin,
 }
 
-/// What the ids in exchanges stand for.
+/// The texts and lists of messages of all exchanges, which hold only their ids.
 #[derive(Default)]
 pub struct Words {
     pub texts: Texts,
@@ -31,14 +31,15 @@ pub struct Words {
 }
 
 impl Words {
-    pub fn store(&mut self, transcript: &Transcript, place: Place, start: Millis, end: Millis) -> Exchange {
-        let said = transcript.lines.iter().map(|line| Said { text: line.text, time: line.time });
-        let (asked, replies) = self.split(said, transcript.lines.len() - transcript.asked);
+    pub fn store(&mut self, dialogue: &Dialogue, place: Place, start: Millis, end: Millis) -> Exchange {
+        let said =
+            dialogue.utterances.iter().map(|utterance| Said { text: utterance.text, time: utterance.time });
+        let (asked, replies) = self.split(said, dialogue.utterances.len() - dialogue.asked);
         Exchange {
             asked,
             replies,
-            system: transcript.system.clone(),
-            traits: transcript.traits,
+            system: dialogue.system.clone(),
+            clues: dialogue.clues,
             asked_in: Origin { place, time: start },
             replied_in: Origin { place, time: end },
         }
@@ -50,7 +51,7 @@ impl Words {
         (self.histories.without_last(whole, replies), whole.tail(replies))
     }
 
-    /// Takes in another's words, and returns what moves an exchange over.
+    /// Takes in another's texts, and returns a function that rewrites an exchange's ids to match.
     pub fn absorb(&mut self, other: Self) -> impl FnMut(&mut Exchange) {
         let ids = self.texts.absorb(other.texts);
         let mut said = Vec::new();
@@ -80,24 +81,24 @@ impl Words {
 
     /// Whether the record leaves open what was asked or what was answered.
     pub fn is_incomplete(&self, exchange: &Exchange) -> bool {
-        let traits = exchange.traits;
-        let no_question = self.question(exchange).is_none() && !traits.in_tool_loop;
-        let no_reply = exchange.replies.is_empty() && !traits.answered && !traits.failed;
-        let guessed = traits.question == Certainty::Guessed || traits.answer == Certainty::Guessed;
-        !traits.chore && (no_question || no_reply || guessed)
+        let clues = exchange.clues;
+        let no_question = self.question(exchange).is_none() && !clues.in_tool_loop;
+        let no_reply = exchange.replies.is_empty() && !clues.answered && !clues.failed;
+        let guessed = clues.question == Certainty::Guessed || clues.answer == Certainty::Guessed;
+        !clues.housekeeping && (no_question || no_reply || guessed)
     }
 
-    /// Tells talk from indexing, scoring and other jobs that also take text. A thread id speaks for talk.
+    /// Tells talk from indexing, scoring and other jobs that also take text. A thread id makes talk likelier.
     pub fn is_conversation(&self, exchange: &Exchange, threaded: bool) -> bool {
-        let Traits { question, answer, .. } = exchange.traits;
-        let traits = exchange.traits;
+        let Clues { question, answer, .. } = exchange.clues;
+        let clues = exchange.clues;
         if question == Certainty::Sure && !exchange.asked.is_empty() {
             return true;
         }
         match (exchange.asked.is_empty(), self.reply_text(exchange)) {
             (true, None) => false,
             (true, Some(reply)) => {
-                let expected = question == Certainty::Sure || traits.cut_off || (threaded && is_prose(reply));
+                let expected = question == Certainty::Sure || clues.cut_off || (threaded && is_prose(reply));
                 answer == Certainty::Sure || (answer == Certainty::Likely && expected)
             }
             (false, Some(reply)) => {
@@ -105,14 +106,12 @@ impl Words {
                 let doubtful = (question == Certainty::Guessed && (answer == Certainty::Guessed || !words))
                     || (answer == Certainty::Guessed && !is_prose(reply));
                 let asks = self.question_text(exchange).is_some_and(|text| text.contains(['?', '？']));
-                threaded || asks || !(doubtful || traits.numeric)
+                threaded || asks || !(doubtful || clues.numeric)
             }
             (false, None) if question == Certainty::Guessed => {
-                threaded && traits.failed && self.question_text(exchange).is_some_and(is_prose)
+                threaded && clues.failed && self.question_text(exchange).is_some_and(is_prose)
             }
-            (false, None) => {
-                threaded || traits.failed || traits.answered || traits.cut_off || !traits.has_output
-            }
+            (false, None) => threaded || clues.failed || clues.answered || clues.cut_off || !clues.has_output,
         }
     }
 }

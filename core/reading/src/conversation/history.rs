@@ -43,7 +43,7 @@ impl History {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Link {
-    /// Set at most once. A list never reads past its length, so giving its first link a past is harmless.
+    /// Set at most once. A list never reads past its length, so linking its first message to an earlier one later is harmless.
     previous: u32,
     text: TextId,
     time: Millis,

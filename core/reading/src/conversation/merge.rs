@@ -7,7 +7,7 @@ use super::align::{Fit, Spoken, Tree};
 use super::exchange::{Exchange, Origin, Words};
 use super::history::Said;
 use super::similar::similar;
-use crate::extract::{TextId, Traits};
+use crate::extract::{Clues, TextId};
 
 const REGENERATION_WINDOW: Millis = 10 * 60 * 1000;
 
@@ -29,7 +29,7 @@ struct Thread {
     slides: bool,
     last_question: Option<usize>,
     /// The last exchange, and whether it got no reply.
-    previous: Option<(Traits, bool)>,
+    previous: Option<(Clues, bool)>,
     /// Replies as the history spells them, and as they were first seen.
     spellings: HashMap<TextId, TextId>,
 }
@@ -77,7 +77,7 @@ impl<'c> Merger<'c> {
         let before = self.tree.nodes.len();
         let fit = match &self.keys[..asked] {
             [] => Fit { length: 0, node: self.tree.tip },
-            [key] if self.words.texts.is_user(*key) => self.fit_lone_question(exchange.traits, new_speaker),
+            [key] if self.words.texts.is_user(*key) => self.fit_lone_question(exchange.clues, new_speaker),
             _ => {
                 let fit = self.fit_history(asked, exchange.asked_in, trace);
                 self.fit_last_question(fit, asked)
@@ -91,7 +91,7 @@ impl<'c> Merger<'c> {
                 self.append(node, at, if at < asked { exchange.asked_in } else { exchange.replied_in }, trace)
             }));
         }
-        if exchange.traits.may_repeat && self.tree.nodes.len() == before && asked > 0 {
+        if exchange.clues.may_repeat && self.tree.nodes.len() == before && asked > 0 {
             for at in asked - 1..self.keys.len() {
                 node = Some(self.append(
                     node,
@@ -104,12 +104,12 @@ impl<'c> Merger<'c> {
 
         let added = self.tree.nodes.len() - before;
         // A side request brings the history along, but does not move the conversation.
-        if added > 0 || !exchange.traits.chore {
+        if added > 0 || !exchange.clues.housekeeping {
             self.tree.tip = node;
-            let traits = exchange.traits;
+            let clues = exchange.clues;
             let unanswered =
-                traits.failed || (exchange.replies.is_empty() && !traits.has_output && !traits.answered);
-            self.thread.previous = Some((traits, unanswered));
+                clues.failed || (exchange.replies.is_empty() && !clues.has_output && !clues.answered);
+            self.thread.previous = Some((clues, unanswered));
         }
         (exchange.asked.len() + exchange.replies.len()).saturating_sub(added)
     }
@@ -118,8 +118,7 @@ impl<'c> Merger<'c> {
     fn load(&mut self, exchange: &Exchange) -> usize {
         self.said.clear();
         self.words.histories.read(exchange.asked, &mut self.said);
-        if self.thread.previous.is_some_and(|(traits, _)| traits.has_output) && self.words.texts.any_unsure()
-        {
+        if self.thread.previous.is_some_and(|(clues, _)| clues.has_output) && self.words.texts.any_unsure() {
             // The reply is known from its own trace, so a copy with part of a thought stuck to it adds nothing.
             self.said
                 .retain(|said| !self.words.texts[said.text].unsure || self.tree.latest(said.text).is_some());
@@ -160,14 +159,14 @@ impl<'c> Merger<'c> {
     }
 
     /// The same question again, with no history: a retry, a tool loop, a regeneration, or else a real repeat.
-    fn fit_lone_question(&self, traits: Traits, new_speaker: bool) -> Fit {
+    fn fit_lone_question(&self, clues: Clues, new_speaker: bool) -> Fit {
         let key = self.keys[0];
         let node = self.thread.last_question.filter(|&node| self.tree.nodes[node].key == key && !new_speaker);
         let retry = self.thread.previous.is_some_and(|(_, unanswered)| unanswered);
-        let regeneration = traits.listed && !self.thread.new_turns_only && self.tree.child(None, key) == node;
-        if node.is_some() && (retry || traits.in_tool_loop || regeneration) {
+        let regeneration = clues.listed && !self.thread.new_turns_only && self.tree.child(None, key) == node;
+        if node.is_some() && (retry || clues.in_tool_loop || regeneration) {
             Fit { length: 1, node }
-        } else if let Some(start) = self.tree.child(None, key).filter(|_| traits.in_tool_loop && !new_speaker)
+        } else if let Some(start) = self.tree.child(None, key).filter(|_| clues.in_tool_loop && !new_speaker)
         {
             // The tool was another agent, whose own calls came in between.
             Fit { length: 1, node: Some(start) }
@@ -212,7 +211,7 @@ impl<'c> Merger<'c> {
         self.skip_reworded(fit, body, asked)
     }
 
-    /// Knows the last question again when the history leaves out the replies before it, or has it twice
+    /// Recognises the last question when the history leaves out the replies before it, or has it twice
     /// because the first try failed.
     fn fit_last_question(&self, fit: Fit, asked: usize) -> Fit {
         let nodes = &self.tree.nodes;
@@ -220,7 +219,7 @@ impl<'c> Merger<'c> {
             fit.length + 1 == asked && fit.length > 0 && nodes[node].key == self.keys[fit.length]
         };
         let Some(question) = self.thread.last_question.filter(same) else { return fit };
-        if fit.node == Some(question) && self.thread.previous.is_some_and(|(traits, _)| traits.failed) {
+        if fit.node == Some(question) && self.thread.previous.is_some_and(|(clues, _)| clues.failed) {
             return Fit { length: asked, ..fit };
         }
         let mut earlier = std::iter::successors(nodes[question].parent, |&node| nodes[node].parent).take(16);

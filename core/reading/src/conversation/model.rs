@@ -1,4 +1,4 @@
-//! A conversation exactly as it will be written.
+//! A conversation exactly as it will be written, and the traces that it came from.
 
 use std::sync::Arc;
 
@@ -6,15 +6,8 @@ use memferry_base::time::Millis;
 use memferry_base::{Text, text};
 use serde::{Deserialize, Serialize};
 
+use crate::extract::{Reason, Role, Tally};
 use crate::formats::Place;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    User,
-    Assistant,
-}
 
 /// Cleaned, masked and split: 1 to 8,192 UTF-16 units with no NUL.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +41,21 @@ pub struct Conversation {
     pub tags: Vec<String>,
     /// Why it needs a look, if it does.
     pub doubts: Vec<Doubt>,
+}
+
+/// What became of one trace.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TraceNote {
+    pub id: String,
+    pub project_id: Arc<str>,
+    pub place: Place,
+    pub start: Millis,
+    /// An index into [`Preview::conversations`](super::Preview::conversations); none if the trace was skipped.
+    pub conversation: Option<u32>,
+    pub skipped: Option<Reason>,
+    /// The pieces that were left out of it.
+    pub removed: Tally,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

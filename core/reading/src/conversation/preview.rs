@@ -1,12 +1,9 @@
 //! The conversations in a set of traces, with an account of everything that was left out.
 
-use std::sync::Arc;
-
 use memferry_base::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Filter, Reason, Summary, Tally};
-use crate::formats::Place;
+use super::{Conversation, Filter, Project, Summary, TraceNote};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,26 +19,6 @@ pub struct Preview {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct TraceNote {
-    pub id: String,
-    pub project_id: Arc<str>,
-    pub place: Place,
-    pub start: Millis,
-    /// An index into [`Preview::conversations`]; none if the trace was skipped.
-    pub conversation: Option<u32>,
-    pub skipped: Option<Reason>,
-    /// The pieces that were left out of it.
-    pub removed: Tally,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Project {
-    pub id: String,
-    pub name: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unfinished {
     pub project_id: String,
     pub trace_id: String,
@@ -50,7 +27,7 @@ pub struct Unfinished {
 
 impl Preview {
     pub fn summary(&self) -> Summary {
-        Summary::of(self)
+        Summary::of(&self.conversations, &self.traces)
     }
 
     pub fn project_name(&self, id: &str) -> Option<&str> {

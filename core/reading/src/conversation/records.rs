@@ -9,17 +9,17 @@ use memferry_json::Json;
 
 use super::exchange::{Exchange, Words};
 use super::{Options, Reason, Tally};
-use crate::extract::{Ending, Facts, Integration, Person, Transcript};
+use crate::extract::{Dialogue, Ending, Facts, Integration, Person, tags};
 use crate::formats::Record;
 use crate::index::{Hash, Index};
 
 pub type Name = Arc<str>;
 
-/// Ids, tags and settings, which many traces share.
+/// Ids, tags and contexts, which many traces share.
 #[derive(Default)]
 pub struct Names {
     names: HashSet<Name>,
-    settings: Vec<Arc<Setting>>,
+    contexts: Vec<Arc<Context>>,
     index: Index,
 }
 
@@ -32,21 +32,21 @@ impl Names {
         })
     }
 
-    fn setting(&mut self, wanted: &Setting<&str>) -> Arc<Setting> {
+    fn context(&mut self, wanted: &Context<&str>) -> Arc<Context> {
         let hash = Hash::of(wanted);
-        if let Some(at) = self.index.find(hash, |at| self.settings[at].map(|name| &**name) == *wanted) {
-            return self.settings[at].clone();
+        if let Some(at) = self.index.find(hash, |at| self.contexts[at].map(|name| &**name) == *wanted) {
+            return self.contexts[at].clone();
         }
-        let setting = Arc::new(wanted.map(|name| self.get(name)));
-        self.index.insert(hash, self.settings.len());
-        self.settings.push(setting.clone());
-        setting
+        let context = Arc::new(wanted.map(|name| self.get(name)));
+        self.index.insert(hash, self.contexts.len());
+        self.contexts.push(context.clone());
+        context
     }
 }
 
 /// Where and whose a trace or span is.
 #[derive(PartialEq, Hash)]
-pub struct Setting<N = Name> {
+pub struct Context<N = Name> {
     pub project_id: Option<N>,
     pub project_name: Option<N>,
     pub thread: Option<N>,
@@ -56,9 +56,9 @@ pub struct Setting<N = Name> {
     pub captured_live: bool,
 }
 
-impl<N> Setting<N> {
-    fn map<'s, M>(&'s self, mut name: impl FnMut(&'s N) -> M) -> Setting<M> {
-        Setting {
+impl<N> Context<N> {
+    fn map<'s, M>(&'s self, mut name: impl FnMut(&'s N) -> M) -> Context<M> {
+        Context {
             project_id: self.project_id.as_ref().map(&mut name),
             project_name: self.project_name.as_ref().map(&mut name),
             thread: self.thread.as_ref().map(&mut name),
@@ -73,7 +73,7 @@ impl<N> Setting<N> {
 #[derive(Clone)]
 pub struct Trace {
     pub id: Name,
-    pub setting: Arc<Setting>,
+    pub context: Arc<Context>,
     pub exchange: Exchange,
     /// The digits of the start time below a millisecond, which still order a tool loop's calls.
     pub nanos: u32,
@@ -102,13 +102,13 @@ pub struct Span {
     pub parent: Option<Box<str>>,
     pub name: Name,
     pub kind: SpanKind,
-    pub setting: Arc<Setting>,
+    pub context: Arc<Context>,
     pub exchange: Exchange,
     pub nanos: u32,
     pub ended: bool,
 }
 
-/// Reduces records.
+/// Turns records into [`Trace`]s and [`Span`]s.
 pub struct Reducer<'c> {
     pub options: &'c Options,
     pub words: &'c mut Words,
@@ -119,9 +119,9 @@ impl Reducer<'_> {
     pub fn trace(&mut self, record: &Record<'_>, id: &str) -> Trace {
         let json = &record.json;
         let integration = Integration::of(json);
-        let facts = Facts::read(json, integration, self.options);
-        let transcript = self.transcript(json, integration, facts.skip.is_none());
-        let (exchange, nanos, ended) = self.exchange(record, &transcript);
+        let facts = Facts::read(json, integration.refine, self.options);
+        let dialogue = self.dialogue(json, integration, facts.skip.is_none());
+        let (exchange, nanos, ended) = self.exchange(record, &dialogue);
         let count = |key| {
             json.get(key)
                 .and_then(|count| if let Json::Number(count) = count { count.as_u64() } else { None })
@@ -129,11 +129,10 @@ impl Reducer<'_> {
         let several_turns =
             integration.several_turns && count("llm_span_count").is_none_or(|calls| calls > 1);
         let closed =
-            ended || exchange.traits.has_output || exchange.traits.failed || !exchange.replies.is_empty();
-        let tags = json.get("tags").map_or(&[][..], Json::items).iter().filter_map(Json::as_str);
+            ended || exchange.clues.has_output || exchange.clues.failed || !exchange.replies.is_empty();
         Trace {
             id: id.into(),
-            setting: self.setting(json, &facts),
+            context: self.context(json, &facts),
             nanos,
             updated: time_at(json, "last_updated_at"),
             open: (!closed).then_some(integration.ending),
@@ -141,8 +140,8 @@ impl Reducer<'_> {
             wants_spans: facts.skip.is_none() && (several_turns || self.words.is_incomplete(&exchange)),
             several_turns,
             thread_row: json.get("first_message").is_some(),
-            tags: tags.map(|tag| self.names.get(tag)).collect(),
-            removed: transcript.removed,
+            tags: tags(json).map(|tag| self.names.get(tag)).collect(),
+            removed: dialogue.removed,
             exchange,
         }
     }
@@ -157,43 +156,43 @@ impl Reducer<'_> {
             _ => SpanKind::Other,
         };
         let integration = Integration::of_span(json);
-        let facts = Facts::read(json, integration, self.options);
+        let facts = Facts::read(json, integration.refine, self.options);
         let kind = if facts.skip.is_some() { SpanKind::Helper } else { kind };
-        let transcript = self.transcript(json, integration, kind != SpanKind::Helper);
-        let (exchange, nanos, ended) = self.exchange(record, &transcript);
+        let dialogue = self.dialogue(json, integration, kind != SpanKind::Helper);
+        let (exchange, nanos, ended) = self.exchange(record, &dialogue);
         Span {
             id: json.text("id").unwrap_or_default().into(),
             parent: json.text("parent_span_id").map(Box::from),
             name: self.names.get(name),
             kind,
-            setting: self.setting(json, &facts),
-            ended: ended || exchange.traits.has_output || exchange.traits.failed,
+            context: self.context(json, &facts),
+            ended: ended || exchange.clues.has_output || exchange.clues.failed,
             exchange,
             nanos,
         }
     }
 
-    fn transcript(&mut self, json: &Json<'_>, integration: &Integration, wanted: bool) -> Transcript {
+    fn dialogue(&mut self, json: &Json<'_>, integration: &Integration, wanted: bool) -> Dialogue {
         if wanted {
-            Transcript::read(json, integration, self.options, &mut self.words.texts)
+            Dialogue::read(json, integration, self.options, &mut self.words.texts)
         } else {
-            Transcript::default()
+            Dialogue::default()
         }
     }
 
-    fn exchange(&mut self, record: &Record<'_>, transcript: &Transcript) -> (Exchange, u32, bool) {
+    fn exchange(&mut self, record: &Record<'_>, dialogue: &Dialogue) -> (Exchange, u32, bool) {
         let json = &record.json;
         let end = time_at(json, "end_time");
         let start =
             time_at(json, "start_time").or_else(|| time_at(json, "created_at")).or(end).unwrap_or_default();
         let nanos = json.text("start_time").map_or(0, nanos);
-        (self.words.store(transcript, record.place, start, end.unwrap_or(start)), nanos, end.is_some())
+        (self.words.store(dialogue, record.place, start, end.unwrap_or(start)), nanos, end.is_some())
     }
 
-    fn setting(&mut self, json: &Json<'_>, facts: &Facts<'_>) -> Arc<Setting> {
+    fn context(&mut self, json: &Json<'_>, facts: &Facts<'_>) -> Arc<Context> {
         let is_given = |name: &&str| !name.is_empty();
         let person = facts.person.as_ref().map(|person| Person { id: &*person.id, sticky: person.sticky });
-        self.names.setting(&Setting {
+        self.names.context(&Context {
             project_id: json.text("project_id").filter(is_given),
             project_name: json.text("project_name").filter(is_given),
             thread: facts.thread.as_deref().filter(is_given),
@@ -211,10 +210,10 @@ impl Trace {
     }
 
     /// Of two copies, the greater is kept: the more complete, then the later, then the first given.
-    pub fn merit(&self) -> impl Ord + use<> {
-        let Setting { project_id, thread, person, .. } = &*self.setting;
+    pub fn preference(&self) -> impl Ord + use<> {
+        let Context { project_id, thread, person, .. } = &*self.context;
         let complete =
-            (self.skip.is_some(), self.open.is_none(), !self.wants_spans, !self.exchange.traits.cut_off);
+            (self.skip.is_some(), self.open.is_none(), !self.wants_spans, !self.exchange.clues.cut_off);
         let placed = (thread.is_some(), person.is_some(), project_id.is_some());
         (
             complete,

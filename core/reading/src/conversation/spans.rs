@@ -6,7 +6,7 @@ use super::exchange::{Exchange, Origin, Words};
 use super::history::History;
 use super::records::{Name, Span, SpanKind, Trace};
 use super::similar::similar;
-use crate::extract::{Certainty, Ending, Person, Traits, is_prose};
+use crate::extract::{Certainty, Clues, Ending, Person, is_prose};
 
 /// Deeper spans are left out, which also ends a loop of parents.
 const MAX_DEPTH: usize = 64;
@@ -19,13 +19,13 @@ pub fn stand_in(trace_id: &Name, spans: &[Span]) -> Option<Trace> {
         asked: History::EMPTY,
         replies: History::EMPTY,
         system: Vec::new(),
-        traits: Traits::default(),
+        clues: Clues::default(),
         asked_in: first.exchange.asked_in,
         replied_in: Origin { time: ended, ..first.exchange.asked_in },
     };
     Some(Trace {
         id: trace_id.clone(),
-        setting: first.setting.clone(),
+        context: first.context.clone(),
         exchange,
         nanos: first.nanos,
         updated: None,
@@ -88,7 +88,7 @@ impl<'c> Spans<'c> {
     }
 
     pub fn person(&self) -> Option<&'c Person<Name>> {
-        let people = self.spans.iter().filter_map(|(span, _)| span.setting.person.as_ref());
+        let people = self.spans.iter().filter_map(|(span, _)| span.context.person.as_ref());
         people.min_by_key(|person| person.sticky)
     }
 
@@ -99,7 +99,8 @@ impl<'c> Spans<'c> {
             .filter(|(span, _)| span.kind == SpanKind::Model)
             .map(|(span, _)| &span.exchange);
         models.filter(|call| {
-            !call.traits.chore && (!call.asked.is_empty() || !call.replies.is_empty() || call.traits.failed)
+            !call.clues.housekeeping
+                && (!call.asked.is_empty() || !call.replies.is_empty() || call.clues.failed)
         })
     }
 
@@ -114,8 +115,8 @@ impl<'c> Spans<'c> {
         let question = self.words.question_text(&trace.exchange);
         let on_topic = question.is_none() || question == self.words.question_text(last);
         trace.open == Some(Ending::NeverLogged)
-            || last.traits.failed
-            || (on_topic && !last.traits.calls_tool && !last.replies.is_empty())
+            || last.clues.failed
+            || (on_topic && !last.clues.calls_tool && !last.replies.is_empty())
     }
 
     /// The trace's exchanges, oldest first.
@@ -137,7 +138,7 @@ impl<'c> Spans<'c> {
             })
         };
         let trusted = |question: &&str| {
-            root.traits.question != Certainty::Guessed || self.last_call().is_none() || quoted(question)
+            root.clues.question != Certainty::Guessed || self.last_call().is_none() || quoted(question)
         };
         if self.words.question_text(root).filter(trusted).is_some() {
             return vec![self.with_reply(root)];
@@ -146,13 +147,13 @@ impl<'c> Spans<'c> {
         let mut found = self.turn_spans().unwrap_or_else(|| self.main_calls());
         let Some(last) = found.last_mut() else {
             // The list held nothing that a person wrote, such as only a summary, but was still replied to.
-            return vec![if root.traits.listed { self.with_reply(root) } else { root.clone() }];
+            return vec![if root.clues.listed { self.with_reply(root) } else { root.clone() }];
         };
         let shown = self.words.reply_text(root).filter(|&reply| {
-            root.traits.answer == Certainty::Sure
+            root.clues.answer == Certainty::Sure
                 || self.words.reply_text(last).is_none_or(|text| similar(text, reply))
         });
-        if shown.is_some() && !last.traits.failed {
+        if shown.is_some() && !last.clues.failed {
             (last.replies, last.replied_in) = (root.replies, root.replied_in);
         }
         if trace.open.is_none() {
@@ -171,20 +172,20 @@ impl<'c> Spans<'c> {
         let source = self
             .last_call()
             .or_else(|| others.filter(same_question).max_by_key(|other| other.replied_in.time));
-        let Some(source) = source.filter(|_| !asked.traits.failed) else { return exchange };
+        let Some(source) = source.filter(|_| !asked.clues.failed) else { return exchange };
         if let Some(own) = self.words.reply_text(asked) {
             let confirmed =
                 self.words.reply_text(source).is_none_or(|text| is_prose(own) && text.contains(own));
-            if asked.traits.answer != Certainty::Guessed || confirmed {
+            if asked.clues.answer != Certainty::Guessed || confirmed {
                 return exchange;
             }
         }
         exchange.replies = source.replies;
         exchange.replied_in =
             Origin { time: source.replied_in.time.max(asked.replied_in.time), ..source.replied_in };
-        let Traits { answer, answered, calls_tool, failed, has_output, .. } = source.traits;
-        exchange.traits =
-            Traits { answer, answered, calls_tool, failed, has_output, numeric: false, ..asked.traits };
+        let Clues { answer, answered, calls_tool, failed, has_output, .. } = source.clues;
+        exchange.clues =
+            Clues { answer, answered, calls_tool, failed, has_output, numeric: false, ..asked.clues };
         exchange
     }
 
@@ -194,7 +195,7 @@ impl<'c> Spans<'c> {
         let asks = self.spans.iter().filter(|(span, _)| {
             let exchange = &span.exchange;
             span.kind == SpanKind::Other
-                && exchange.traits.question != Certainty::Guessed
+                && exchange.clues.question != Certainty::Guessed
                 && self.words.question(exchange).is_some()
         });
         // A retriever takes the question too, but is over before the model's last call.
@@ -234,7 +235,8 @@ impl<'c> Spans<'c> {
         };
         // Without a system prompt to go by, only the last call is known to be for the person.
         let same_job = |call: &&Exchange| {
-            std::ptr::eq(*call, last) || (last.traits.job != 0 && call.traits.job == last.traits.job)
+            std::ptr::eq(*call, last)
+                || (last.clues.system_hash != 0 && call.clues.system_hash == last.clues.system_hash)
         };
         let mut calls: Vec<Exchange> = self.calls().filter(same_job).cloned().collect();
         // A prompt stuffed with documents quotes a question that an earlier step was given bare.
@@ -243,7 +245,7 @@ impl<'c> Spans<'c> {
             && let Some(bare) = self.spans.iter().map(|(span, _)| &span.exchange).find(|other| {
                 let quoted = |text: &str| text.len() * 2 < prompt.len() && prompt.contains(text);
                 other.asked.len() == 1
-                    && other.traits.question != Certainty::Guessed
+                    && other.clues.question != Certainty::Guessed
                     && self.words.question_text(other).is_some_and(quoted)
             })
         {
@@ -264,7 +266,7 @@ impl<'c> Spans<'c> {
             if handed_on.is_some_and(|(reply, question)| question.contains(reply)) {
                 return None;
             }
-            let continues = call.traits.in_tool_loop
+            let continues = call.clues.in_tool_loop
                 || question.is_none()
                 || previous.is_some_and(|previous| {
                     previous.asked.len() == call.asked.len() && self.words.question_text(previous) == question

@@ -7,20 +7,20 @@ use memferry_json::Json;
 use super::exchange::Words;
 use super::merge::Merger;
 use super::{Message, Options, Role};
-use crate::extract::{Integration, Line, Texts, Traits, Transcript, path};
+use crate::extract::{Clues, Dialogue, Integration, Texts, Utterance, path};
 use crate::formats::Place;
 
-fn transcript(record: &Json<'_>, options: &Options, texts: &mut Texts) -> Transcript {
+fn dialogue(record: &Json<'_>, options: &Options, texts: &mut Texts) -> Dialogue {
     let integration =
         if record.get("trace_id").is_some() { Integration::of_span(record) } else { Integration::of(record) };
-    Transcript::read(record, integration, options, texts)
+    Dialogue::read(record, integration, options, texts)
 }
 
 /// What was said in one trace or span: cleaned and masked, with its history, and not yet split.
 pub fn extract(record: &Json<'_>, options: &Options) -> Vec<(Role, Arc<str>)> {
     let mut texts = Texts::default();
-    let Transcript { system, lines, .. } = transcript(record, options, &mut texts);
-    let said = system.into_iter().chain(lines.iter().map(|line| line.text));
+    let Dialogue { system, utterances, .. } = dialogue(record, options, &mut texts);
+    let said = system.into_iter().chain(utterances.iter().map(|utterance| utterance.text));
     said.map(|text| (texts[text].role, texts[text].text.clone())).collect()
 }
 
@@ -29,20 +29,20 @@ pub fn merge(traces: &[Vec<(Role, Arc<str>)>]) -> Vec<(Role, Arc<str>)> {
     let mut words = Words::default();
     let mut exchanges = Vec::new();
     for messages in traces {
-        let lines = messages.iter().map(|(role, text)| Line {
+        let utterances = messages.iter().map(|(role, text)| Utterance {
             text: words.texts.add_clean(text, *role),
             time: None,
             node: 0,
         });
-        let lines = lines.collect();
+        let utterances = utterances.collect();
         let asked = messages.iter().rposition(|(role, _)| *role == Role::User).map_or(0, |at| at + 1);
-        let transcript = Transcript {
-            lines,
+        let dialogue = Dialogue {
+            utterances,
             asked,
-            traits: Traits { listed: true, ..Traits::default() },
-            ..Transcript::default()
+            clues: Clues { listed: true, ..Clues::default() },
+            ..Dialogue::default()
         };
-        exchanges.push(words.store(&transcript, Place::default(), 0, 0));
+        exchanges.push(words.store(&dialogue, Place::default(), 0, 0));
     }
     let mut merger = Merger::new(&words);
     merger.begin(exchanges.iter());
@@ -61,12 +61,14 @@ pub fn merge(traces: &[Vec<(Role, Arc<str>)>]) -> Vec<(Role, Arc<str>)> {
 /// [`Conversation::places`](super::Conversation::places) names for it.
 pub fn locate(record: &Json<'_>, message: &Message, options: &Options) -> Option<Vec<String>> {
     let mut texts = Texts::default();
-    let lines = transcript(record, options, &mut texts).lines;
-    // What a trace adds is at its end, so of two equal messages it is the later.
-    let said = || lines.iter().rev().filter(|line| texts[line.text].role == message.role);
-    let line = said().find(|line| texts[line.text].text == message.content);
-    let line = line.or_else(|| said().find(|line| texts[line.text].text.contains(&*message.content)));
-    let read_at = line.and_then(|line| path::search(record, &|node| path::address(node) == line.node));
+    let utterances = dialogue(record, options, &mut texts).utterances;
+    // Of two equal messages the later is this trace's own, and the earlier is resent history.
+    let said = || utterances.iter().rev().filter(|utterance| texts[utterance.text].role == message.role);
+    let utterance = said().find(|utterance| texts[utterance.text].text == message.content);
+    let utterance =
+        utterance.or_else(|| said().find(|utterance| texts[utterance.text].text.contains(&*message.content)));
+    let read_at =
+        utterance.and_then(|utterance| path::search(record, &|node| path::address(node) == utterance.node));
 
     // Text that was parsed out of a string, or joined from blocks, is found by how it begins.
     let content = &*message.content;

@@ -126,9 +126,8 @@ impl<'e> Stitcher<'e> {
         }
         // Anyone may open with the same words, so these tie two traces only if the first awaits its reply.
         let earlier = self.ends[(*open)?].exchange;
-        let retry =
-            !earlier.traits.answered && exchange.asked_in.time - earlier.asked_in.time <= RETRY_WINDOW;
-        open.filter(|_| retry || exchange.traits.in_tool_loop || at + 1 < exchange.asked.len())
+        let retry = !earlier.clues.answered && exchange.asked_in.time - earlier.asked_in.time <= RETRY_WINDOW;
+        open.filter(|_| retry || exchange.clues.in_tool_loop || at + 1 < exchange.asked.len())
     }
 
     /// The history up to `at` is how an earlier trace ended.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use memferry_base::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Preview, Reason, Tally};
+use super::{Conversation, Reason, Tally, TraceNote};
 
 const HOUR: Millis = 3_600_000;
 const DAY: Millis = 24 * HOUR;
@@ -54,9 +54,9 @@ pub struct Period {
 }
 
 impl Summary {
-    pub(super) fn of(preview: &Preview) -> Self {
-        let mut summary = Self { traces: preview.traces.len() as u64, ..Self::default() };
-        for note in &preview.traces {
+    pub(super) fn of(conversations: &[Conversation], traces: &[TraceNote]) -> Self {
+        let mut summary = Self { traces: traces.len() as u64, ..Self::default() };
+        for note in traces {
             summary.removed.add_all(&note.removed);
             if let Some(reason) = note.skipped {
                 summary.skipped.add(reason, 1);
@@ -64,15 +64,15 @@ impl Summary {
             }
         }
         summary.repeats_removed = summary.removed.get(Reason::ResentHistory);
-        for conversation in &preview.conversations {
+        for conversation in conversations {
             summary.conversations += 1;
             summary.messages += conversation.messages.len() as u64;
             summary.without_person += u64::from(conversation.people.is_empty());
             summary.group_chats += u64::from(conversation.group_chat || conversation.people.len() > 1);
             summary.needs_a_look += u64::from(!conversation.doubts.is_empty());
         }
-        summary.people = people(&preview.conversations);
-        (summary.timeline, summary.period_ms) = timeline(&preview.conversations);
+        summary.people = people(conversations);
+        (summary.timeline, summary.period_ms) = timeline(conversations);
         summary
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use memferry_json::Json;
 
 use super::shape::vocabulary::{self, Word};
-use super::{Integration, Options, Reason, path, trim};
+use super::{Options, Reason, path, trim};
 
 /// Names for the end user, best first. Dify's `user_id` is the app's owner, so `end_user_id` leads.
 const USER_IDS: &[&str] = &["enduserid", "fromenduserid", "userapikeyenduserid", "userid", "senderid"];
@@ -46,8 +46,11 @@ pub struct Facts<'j> {
     pub skip: Option<Reason>,
 }
 
+/// Corrects the facts with what only one integration knows.
+pub type Refine = for<'j> fn(&'j Json<'_>, &mut Facts<'j>);
+
 impl<'j> Facts<'j> {
-    pub fn read(record: &'j Json<'_>, integration: &Integration, options: &Options) -> Self {
+    pub fn read(record: &'j Json<'_>, refine: Refine, options: &Options) -> Self {
         let metadata = record.get("metadata");
         let in_metadata = || user_in(metadata?, &[USER_IDS, METADATA_USER_IDS], 0);
         let user = in_metadata().or_else(|| user_in(record.get("input")?, &[USER_IDS], 0));
@@ -57,7 +60,7 @@ impl<'j> Facts<'j> {
             person: user.map(|id| Person { id, sticky: false }),
             ..Self::default()
         };
-        (integration.refine)(record, &mut facts);
+        refine(record, &mut facts);
 
         let pointed = |path: &str| path::follow(record, path).and_then(id);
         facts.thread = options.mapping.thread.as_deref().and_then(pointed).or(facts.thread);
@@ -68,6 +71,10 @@ impl<'j> Facts<'j> {
         facts.skip = reasons.into_iter().flatten().find(|&reason| !options.keeps(reason));
         facts
     }
+}
+
+pub fn tags<'j>(record: &'j Json<'_>) -> impl Iterator<Item = &'j str> {
+    record.get("tags").map_or(&[][..], Json::items).iter().filter_map(Json::as_str)
 }
 
 fn origin(record: &Json<'_>) -> Option<Reason> {

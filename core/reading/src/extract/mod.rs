@@ -4,24 +4,28 @@
 //! of their text what nobody said, and [`integrations`] holds the little that only one SDK needs.
 
 mod clean;
+mod clues;
+mod dialogue;
 mod facts;
 mod integrations;
 mod options;
 pub(crate) mod path;
 mod reason;
+mod role;
 mod shape;
 mod texts;
-mod transcript;
 
 pub use clean::{Dialect, clean};
-pub(crate) use facts::{Facts, Person};
+pub(crate) use clues::{Certainty, Clues};
+pub(crate) use dialogue::Dialogue;
+pub(crate) use facts::{Facts, Person, tags};
 pub(crate) use integrations::{Ending, Integration};
 pub use options::{Mapping, Options};
 use reason::Reasons;
 pub use reason::{Reason, Tally};
-pub(crate) use shape::is_prose;
+pub use role::Role;
+pub(crate) use shape::{Utterance, is_prose};
 pub(crate) use texts::{TextId, Texts};
-pub(crate) use transcript::{Certainty, Line, Traits, Transcript};
 
 /// JavaScript's `trim`, so that ids and texts match the original importer's. Rust's differs in two characters.
 pub(crate) fn trim(text: &str) -> &str {

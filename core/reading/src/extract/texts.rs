@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use memferry_base::simd::sketch;
+use memferry_base::simd::sample_hash;
 
 use super::clean::{Dialect, clean};
-use super::{Options, Reason, Reasons};
-use crate::conversation::Role;
+use super::{Options, Reason, Reasons, Role};
 use crate::index::{Hash, Index};
 
 const RECENT: usize = 1 << 14;
-/// Up to so many texts, as in a single trace, a table of recent ones is not worth its making.
+/// With no more texts than this, as in a single trace, the table of recent ones is not allocated.
 const FEW: usize = 64;
 
 /// Equal for messages with the same role and cleaned text. Its number depends on the order of arrival, so
@@ -20,7 +19,7 @@ pub struct TextId(u32);
 
 impl TextId {
     /// Stands for a client's own request until the replies to it have been dropped.
-    pub const CHORE: Self = Self(0);
+    pub const HOUSEKEEPING: Self = Self(0);
 
     pub fn index(self) -> usize {
         self.0 as usize
@@ -58,7 +57,7 @@ pub struct Texts {
     raw: Vec<Raw>,
     raw_index: Index,
     any_unsure: bool,
-    /// Texts that were lately added, by their [`sketch`], so that a resent one is compared and not hashed too.
+    /// Texts that were lately added, by their [`sample_hash`], so that a resent one is compared and not hashed too.
     recent: Vec<(u32, TextId)>,
 }
 
@@ -90,8 +89,8 @@ impl Texts {
         dialect: Dialect,
         options: &Options,
     ) -> (Option<TextId>, Reasons) {
-        let sketch = sketch(0, raw.as_bytes());
-        let (slot, mark) = (sketch as usize % RECENT, (sketch >> 32) as u32);
+        let sample = sample_hash(0, raw.as_bytes());
+        let (slot, mark) = (sample as usize % RECENT, (sample >> 32) as u32);
         if let Some(&(_, id)) = self.recent.get(slot).filter(|recent| recent.0 == mark)
             && self[id].is_clean(dialect)
             && self[id].role == role
@@ -101,7 +100,7 @@ impl Texts {
         }
         let result = self.add_afresh(raw, role, dialect, options);
         if let Some(id) = result.0.filter(|_| self.entries.len() > FEW) {
-            self.recent.resize(RECENT, (0, TextId::CHORE));
+            self.recent.resize(RECENT, (0, TextId::HOUSEKEEPING));
             self.recent[slot] = (mark, id);
         }
         result
@@ -135,7 +134,7 @@ impl Texts {
             let id = self.intern(text, Hash::of(text), || text.into(), role);
             self.mark(id, cleaned.removed.contains(Reason::Secret), cleaned.unsure)
         });
-        let result = (if cleaned.chore { Some(TextId::CHORE) } else { id }, cleaned.removed);
+        let result = (if cleaned.housekeeping { Some(TextId::HOUSEKEEPING) } else { id }, cleaned.removed);
         self.raw_index.insert(hash, self.raw.len());
         self.raw.push(Raw { text: raw.into(), role, dialect, result });
         result

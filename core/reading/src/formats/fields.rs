@@ -76,7 +76,7 @@ pub fn respell(record: &mut Json<'_>) -> Result<()> {
                 match respelled_time(value) {
                     Ok(None) => {}
                     Ok(Some(iso)) => *value = iso,
-                    // The other two only stand in for a missing start, so they are not worth a trace.
+                    // `created_at` and `last_updated_at` are only fallbacks, so a bad one does not fail the trace.
                     Err(error) if name.ends_with("_time") => return Err(error),
                     Err(_) => *value = Json::Null,
                 }

@@ -22,7 +22,7 @@ pub enum Lack {
 
 /// What a file is, if it is neither JSON nor a table of traces.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stray {
+pub enum Unusable {
     Empty,
     WebPage,
     Archive,
@@ -38,9 +38,9 @@ pub struct FileFindings {
     pub foreign: u64,
     pub memories: bool,
     pub problems: Problems,
-    pub stray: Option<Stray>,
+    pub unusable: Option<Unusable>,
     /// The `total` of an API page.
-    pub promised: u64,
+    pub stated_total: u64,
     lacks: [bool; Lack::ALL.len()],
 }
 
@@ -54,20 +54,20 @@ impl FileFindings {
 
     /// Why nothing in it could be used, if so.
     fn refusal(&self, name: &str) -> Option<Text> {
-        Some(match self.stray {
+        Some(match self.unusable {
             _ if self.records + self.projects > 0 => return None,
             _ if self.memories => text!(
                 "{name} holds memories, not traces; import it apart from trace exports.",
                 "{name} 中是记忆而不是 trace；请与 trace 导出文件分开导入。"
             ),
-            Some(Stray::Empty) => {
+            Some(Unusable::Empty) => {
                 text!("{name} is empty; export the traces again.", "{name} 是空文件；请重新导出 trace。")
             }
-            Some(Stray::WebPage) => text!(
+            Some(Unusable::WebPage) => text!(
                 "{name} is a web page, not a trace export; export the traces as JSON or CSV, or give the Opik link.",
                 "{name} 是网页而不是 trace 导出文件；请将 trace 导出为 JSON 或 CSV，或改用 Opik 链接。"
             ),
-            Some(Stray::Archive) => text!(
+            Some(Unusable::Archive) => text!(
                 "{name} is an archive or a workbook; unpack it, or save it as CSV UTF-8.",
                 "{name} 是压缩包或工作簿；请先解压，或另存为 CSV UTF-8。"
             ),
@@ -80,11 +80,12 @@ impl FileFindings {
     }
 
     /// Folders hold other things too. Only a file that is named like an export and cannot be read is a loss.
-    fn is_bystander(&self, name: &str) -> bool {
+    fn is_unrelated(&self, name: &str) -> bool {
         let name = name.rsplit(['/', '\\']).next().unwrap_or(name).to_ascii_lowercase();
-        let is_other_json = self.stray.is_none() && self.foreign > 0 && self.problems.count == self.foreign;
+        let is_other_json =
+            self.unusable.is_none() && self.foreign > 0 && self.problems.count == self.foreign;
         let named_so = !name.starts_with('.') && EXPORT_ENDINGS.iter().any(|ending| name.ends_with(ending));
-        let is_empty = self.stray == Some(Stray::Empty);
+        let is_empty = self.unusable == Some(Unusable::Empty);
         self.records + self.projects == 0 && !self.memories && (is_other_json || is_empty || !named_so)
     }
 }
@@ -106,7 +107,7 @@ impl Findings {
             file.foreign += more.foreign;
             file.memories |= more.memories;
             file.problems.interleave(more.problems);
-            file.promised = file.promised.max(more.promised);
+            file.stated_total = file.stated_total.max(more.stated_total);
             file.lacks.iter_mut().zip(more.lacks).for_each(|(lacks, too)| *lacks |= too);
         }
     }
@@ -116,11 +117,11 @@ impl Findings {
         let files = || inputs.iter().map(|input| input.name()).zip(&self.0);
         let records: u64 = self.0.iter().map(|file| file.records).sum();
         let mut problems = Problems::default();
-        let mut bystanders = Vec::new();
+        let mut unrelated = Vec::new();
         for (name, file) in files() {
             match file.refusal(name) {
-                _ if records > 0 && file.is_bystander(name) => {
-                    bystanders.extend((file.stray.is_some() || !file.problems.is_empty()).then_some(name));
+                _ if records > 0 && file.is_unrelated(name) => {
+                    unrelated.extend((file.unusable.is_some() || !file.problems.is_empty()).then_some(name));
                 }
                 Some(refusal) => problems.add(|| Problem::whole(name, refusal)),
                 None => problems.append(file.problems.clone()),
@@ -147,15 +148,16 @@ impl Findings {
                 files().filter(|(_, file)| file.lacks[lack as usize]).map(|file| file.0).collect();
             warnings.extend((!names.is_empty()).then(|| lack.text(&listed(&names))));
         }
-        if let Some((name, file)) = files().find(|(_, file)| file.records > 0 && file.promised > records) {
-            let total = file.promised;
+        if let Some((name, file)) = files().find(|(_, file)| file.records > 0 && file.stated_total > records)
+        {
+            let total = file.stated_total;
             warnings.push(text!(
                 "{name} is a page of a list of {total}, of which {records} are here; add the other pages, or give the Opik link.",
                 "{name} 只是其中一页：共 {total} 条，这里只有 {records} 条；请加入其余各页，或改用 Opik 链接。"
             ));
         }
-        if !bystanders.is_empty() {
-            let names = listed(&bystanders);
+        if !unrelated.is_empty() {
+            let names = listed(&unrelated);
             warnings.push(text!(
                 "Passed over what holds no traces: {names}.",
                 "已跳过不含 trace 的文件：{names}。"

@@ -8,7 +8,7 @@ use memferry_base::{Error, Result};
 use memferry_json::{Frame, Framer};
 
 use super::csv::{Columns, Row, Rows};
-use super::findings::Stray;
+use super::findings::Unusable;
 use super::{Decoded, MAX_TRACE_BYTES};
 
 /// Small enough to stay in the processor's cache between being cut and being parsed.
@@ -28,13 +28,13 @@ pub struct Batch {
 pub(super) enum Pieces {
     Json { text: Bytes, offset: u64, frames: Vec<Frame> },
     Csv { columns: Arc<Columns>, rows: Vec<Row> },
-    Stray(Stray),
+    Unusable(Unusable),
 }
 
 enum Form {
     Json(Framer),
     Csv(Rows, Arc<Columns>),
-    Stray(Stray),
+    Unusable(Unusable),
 }
 
 pub struct Reader {
@@ -75,7 +75,7 @@ impl Reader {
             match &mut batch.pieces {
                 Pieces::Json { frames, .. } => frames.truncate(1),
                 Pieces::Csv { rows, .. } => rows.retain(|row| row.offset == offset),
-                Pieces::Stray(_) => {}
+                Pieces::Unusable(_) => {}
             }
             if !batch.pieces.is_empty() {
                 return Ok(Some(batch));
@@ -107,7 +107,7 @@ impl Reader {
         if self.has_ended {
             return self.failure.take().map_or(Ok(None), Err);
         }
-        if !matches!(self.form, Form::Stray(_)) {
+        if !matches!(self.form, Form::Unusable(_)) {
             self.fill().await;
         }
         let pieces = match &mut self.form {
@@ -123,9 +123,9 @@ impl Reader {
                 self.waiting.clear();
                 Pieces::Csv { columns: columns.clone(), rows }
             }
-            Form::Stray(stray) => {
+            Form::Unusable(unusable) => {
                 self.has_ended = true;
-                Pieces::Stray(*stray)
+                Pieces::Unusable(*unusable)
             }
         };
         let is_first = self.is_first;
@@ -157,7 +157,7 @@ impl Pieces {
         match self {
             Self::Json { frames, .. } => frames.is_empty(),
             Self::Csv { rows, .. } => rows.is_empty(),
-            Self::Stray(_) => false,
+            Self::Unusable(_) => false,
         }
     }
 }
@@ -176,17 +176,17 @@ fn starts_as_json(start: &[u8]) -> bool {
 
 /// The form, and how many bytes a table's title and header take.
 fn form_of(start: &[u8]) -> (Form, usize) {
-    let stray = match start.trim_ascii_start() {
-        [] => Stray::Empty,
-        [b'<', ..] => Stray::WebPage,
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, ..] => Stray::Archive,
-        _ if start.get(257..262) == Some(b"ustar") => Stray::Archive,
-        _ => Stray::Other,
+    let unusable = match start.trim_ascii_start() {
+        [] => Unusable::Empty,
+        [b'<', ..] => Unusable::WebPage,
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, ..] => Unusable::Archive,
+        _ if start.get(257..262) == Some(b"ustar") => Unusable::Archive,
+        _ => Unusable::Other,
     };
     // A title or a broken line may come first.
     let mut passed = 0;
     let lines = start.split_inclusive(|byte| b"\r\n".contains(byte)).take(MOST_TITLE_BREAKS);
-    for line in lines.take_while(|_| stray == Stray::Other) {
+    for line in lines.take_while(|_| unusable == Unusable::Other) {
         if starts_as_json(&start[passed..]) {
             return (Form::Json(Framer::default()), 0);
         }
@@ -198,5 +198,5 @@ fn form_of(start: &[u8]) -> (Form, usize) {
             break;
         }
     }
-    (Form::Stray(stray), 0)
+    (Form::Unusable(unusable), 0)
 }

@@ -37,7 +37,7 @@ impl Unpacker {
     }
 
     pub fn unpack(&mut self, batch: &Batch, sink: &mut dyn FnMut(&Record<'_>)) {
-        let mut piece = Piece {
+        let mut finder = RecordFinder {
             name: &batch.name,
             file: &mut self.findings.0[batch.input as usize],
             panel: &mut self.panel,
@@ -49,32 +49,32 @@ impl Unpacker {
         match &batch.pieces {
             Pieces::Json { text, offset, frames } => self.series.read(text, |parse| {
                 for frame in frames {
-                    (piece.place, piece.line) = (place(offset + frame.range.start as u64), frame.line);
+                    (finder.place, finder.line) = (place(offset + frame.range.start as u64), frame.line);
                     let bytes = &text[frame.range.clone()];
                     let read = match frame.holds {
                         Holds::Value => parse(frame.range.clone())
-                            .map(|value| piece.value(value))
-                            .or_else(|_| piece.json(bytes)),
-                        Holds::PageHead => piece.json(&[bytes, b"]}"].concat()),
-                        Holds::PageTail => piece.json(&[br#"{"content":[]"#, bytes].concat()),
+                            .map(|value| finder.value(value))
+                            .or_else(|_| finder.json(bytes)),
+                        Holds::PageHead => finder.json(&[bytes, b"]}"].concat()),
+                        Holds::PageTail => finder.json(&[br#"{"content":[]"#, bytes].concat()),
                         Holds::Flaw(invalid) => Err(Flaw::of(&invalid)),
                     };
-                    read.unwrap_or_else(|flaw| piece.flawed(flaw));
+                    read.unwrap_or_else(|flaw| finder.flawed(flaw));
                 }
             }),
             Pieces::Csv { columns, rows } => {
                 for row in rows {
-                    (piece.place, piece.line) = (place(row.offset), row.line);
-                    piece.row(columns, row).unwrap_or_else(|flaw| piece.flawed(flaw));
+                    (finder.place, finder.line) = (place(row.offset), row.line);
+                    finder.row(columns, row).unwrap_or_else(|flaw| finder.flawed(flaw));
                 }
             }
-            Pieces::Stray(stray) => piece.file.stray = Some(*stray),
+            Pieces::Unusable(unusable) => finder.file.unusable = Some(*unusable),
         }
     }
 }
 
-/// The frame or row being read.
-struct Piece<'r> {
+/// Works through one frame or row at a time, and hands its records to the sink.
+struct RecordFinder<'r> {
     name: &'r str,
     file: &'r mut FileFindings,
     panel: &'r mut TracePanel,
@@ -83,7 +83,7 @@ struct Piece<'r> {
     line: u64,
 }
 
-impl Piece<'_> {
+impl RecordFinder<'_> {
     fn json(&mut self, bytes: &[u8]) -> Result<(), Flaw> {
         let text = simdutf8::basic::from_utf8(bytes).map_err(|_| Flaw::NotUtf8)?;
         match Json::parse_lenient(text).map(|value| self.value(value)) {
@@ -145,7 +145,8 @@ impl Piece<'_> {
         }
         let lists = page::take_lists(&mut value);
         if !lists.is_empty() {
-            self.file.promised = self.file.promised.max(value.number("total").unwrap_or_default() as u64);
+            self.file.stated_total =
+                self.file.stated_total.max(value.number("total").unwrap_or_default() as u64);
             lists.into_iter().for_each(|list| self.value(list));
         } else if value.text("id").is_some() && value.text("name").is_some() {
             self.file.projects += 1;

@@ -2,7 +2,7 @@
 
 use memferry_base::time::Millis;
 
-use super::Turn;
+use super::turns::Turn;
 use crate::conversation::align::Spoken;
 use crate::conversation::exchange::Words;
 use crate::conversation::merge::Merger;
@@ -17,7 +17,7 @@ pub struct Removed {
 }
 
 /// `turns` is not empty, and oldest first.
-// A loop that WebAssembly enters once is never optimised, so its body is kept a call.
+// Browsers optimise a WebAssembly function only for its next call, so this must not join the loop that runs once.
 #[inline(never)]
 pub fn conversation(
     turns: &[&Turn<'_>],
@@ -44,7 +44,7 @@ pub fn conversation(
     }
 
     let Turn { trace: first, project, .. } = turns[0];
-    let thread = first.setting.thread.as_deref();
+    let thread = first.context.thread.as_deref();
     let people = turns.iter().filter(|turn| turn.person_is_sure).filter_map(|turn| Some(&turn.person?.id));
     let mut conversation = Conversation {
         project_id: project.to_string(),
@@ -52,8 +52,8 @@ pub fn conversation(
         session_id: session_id(project, thread.unwrap_or(&first.id)),
         trace_ids: turns.iter().map(|turn| turn.trace.id.to_string()).collect(),
         people: distinct(people),
-        group_chat: turns.iter().any(|turn| turn.trace.setting.group_chat),
-        live_session_id: thread.filter(|_| first.setting.captured_live).map(str::to_owned),
+        group_chat: turns.iter().any(|turn| turn.trace.context.group_chat),
+        live_session_id: thread.filter(|_| first.context.captured_live).map(str::to_owned),
         tags: distinct(turns.iter().flat_map(|turn| &turn.trace.tags)),
         ..Conversation::default()
     };
@@ -90,17 +90,14 @@ fn write_messages(spoken: &[Spoken], words: &Words, conversation: &mut Conversat
 }
 
 fn doubts(turns: &[&Turn<'_>], spoken: &[Spoken], words: &Words, conversation: &Conversation) -> Vec<Doubt> {
-    let traits = || turns.iter().flat_map(|turn| turn.exchanges.iter()).map(|exchange| exchange.traits);
+    let clues = || turns.iter().flat_map(|turn| turn.exchanges.iter()).map(|exchange| exchange.clues);
     let is_question = |message: &Message| message.role == Role::User;
-    let silence = traits().next_back().is_some_and(|last| last.answered && !last.calls_tool);
+    let silence = clues().next_back().is_some_and(|last| last.answered && !last.calls_tool);
     let doubts = [
-        (
-            Doubt::Guessed,
-            traits().any(|traits| [traits.question, traits.answer].contains(&Certainty::Guessed)),
-        ),
+        (Doubt::Guessed, clues().any(|clues| [clues.question, clues.answer].contains(&Certainty::Guessed))),
         (Doubt::NoQuestion, !conversation.messages.iter().any(is_question)),
         (Doubt::NoReply, conversation.messages.last().is_some_and(is_question) && !silence),
-        (Doubt::CutOff, traits().any(|traits| traits.cut_off)),
+        (Doubt::CutOff, clues().any(|clues| clues.cut_off)),
         (Doubt::Secret, spoken.iter().any(|spoken| words.texts[spoken.text].masked)),
         (Doubt::SeveralPeople, conversation.group_chat || conversation.people.len() > 1),
         (

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Draft, ends_line, find, starts_line};
+use super::draft::Draft;
+use super::search::{ends_line, find, starts_line};
 use crate::extract::Reason;
 
 /// How PNG, JPEG, GIF and PDF files begin in base64.

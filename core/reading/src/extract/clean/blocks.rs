@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Draft, between, ends_line, find, starts_line};
-use crate::conversation::Role;
+use super::draft::Draft;
+use super::search::{between, ends_line, find, starts_line};
 use crate::extract::Reason::{self, Reasoning, RecalledMemory, ToolTraffic, Wrapper};
+use crate::extract::Role;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Found {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use memferry_json::Json;
 use serde::de::IgnoredAny;
 
-use super::{Draft, end_of_line, find, lines, starts_line};
-use crate::conversation::Role;
-use crate::extract::Reason;
+use super::draft::Draft;
+use super::search::{end_of_line, find, lines, starts_line};
+use crate::extract::{Reason, Role};
 
 const THOUGHT: &str = "[thinking] ";
 /// MemoryProxy keeps this many UTF-16 units of a thought.

@@ -1,8 +1,9 @@
 //! Whole messages that a client wrote, known by how they begin.
 
-use super::{Draft, end_of_line, find, lines};
-use crate::conversation::Role;
+use super::draft::Draft;
+use super::search::{end_of_line, find, lines};
 use crate::extract::Reason::{self, Housekeeping, Wrapper};
+use crate::extract::Role;
 
 /// Requests whose reply the person never sees either.
 const CHORES: &[&str] = &[
@@ -133,7 +134,7 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
     remove_summary(draft);
     let (text, harness) = (draft.text(), draft.harness);
     let starts = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
-    let (reason, chore) = match draft.role {
+    let (reason, housekeeping) = match draft.role {
         Role::User if starts(CHORES) || (harness && (starts(HARNESS_CHORES) || is_mode(text))) => {
             (Housekeeping, true)
         }
@@ -153,7 +154,7 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
         Role::Assistant if harness && starts(&["Tool calls:\n"]) => (Reason::ToolTraffic, false),
         _ => return,
     };
-    draft.cleaned.chore = draft.replace(reason, String::new()) && chore;
+    draft.cleaned.housekeeping = draft.replace(reason, String::new()) && housekeeping;
 }
 
 /// Removes the summary with which a compacted history restarts, and keeps what the person typed after it.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memferry_base::simd::{BLOCK_BYTES, equal, load, within};
 use wide::u8x16;
 
-use super::find;
+use super::search::find;
 
 const MASK: &str = "[REDACTED]";
 

@@ -2,7 +2,8 @@
 
 use memferry_json::Json;
 
-use super::{openclaw, tags};
+use super::openclaw;
+use crate::extract::facts::tags;
 use crate::extract::{Facts, Person, Reason, path};
 
 pub fn wrote(record: &Json<'_>) -> bool {

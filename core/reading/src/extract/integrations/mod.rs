@@ -7,7 +7,8 @@ mod openclaw;
 use memferry_json::Json;
 
 use super::clean::Dialect;
-use super::{Facts, Reason, path};
+use super::facts::{Facts, Refine, tags};
+use super::{Reason, path};
 
 pub struct Integration {
     /// Its name in `metadata.created_from`, `metadata.source` or `metadata.ls_integration`, or as a tag.
@@ -23,7 +24,7 @@ pub struct Integration {
     pub ending: Ending,
     /// Tells a failure that has no `error_info`.
     pub failed: fn(&Json<'_>) -> bool,
-    pub refine: for<'j> fn(&'j Json<'_>, &mut Facts<'j>),
+    pub refine: Refine,
 }
 
 /// What it means when a trace has neither an end nor an output.
@@ -96,10 +97,6 @@ impl Integration {
         let mut rows = NAMED.iter().chain([&MEMORYPROXY]);
         rows.find(|row| (row.wrote_span)(span)).unwrap_or_else(|| Self::of(span))
     }
-}
-
-fn tags<'j>(record: &'j Json<'_>) -> impl Iterator<Item = &'j str> {
-    record.get("tags").map_or(&[][..], Json::items).iter().filter_map(Json::as_str)
 }
 
 /// A wrapped client repeats the last `user_id` that it was given on calls that send none.

@@ -2,207 +2,203 @@
 
 use memferry_json::Json;
 
+use super::content::read_content;
+use super::find::find_list;
 use super::guess::{self, is_echo, may_be_speech};
-use super::message::{is_list, last_unlabelled, pair, speaker};
-use super::question::find_list;
+use super::message::{is_list, last_unlabelled, pair, read_list, read_message, speaker};
+use super::reader::{MAX_DEPTH, Reader};
 use super::stream::{self, chunk};
 use super::vocabulary::{
     self, ALTERNATIVES, ANSWERS, HISTORIES, LABELS, MACHINERY, OUTPUTS, RECEIPTS, RESPONSES, Speaker, Word,
 };
-use super::{MAX_DEPTH, Reader, is_prose, repr, unfold};
-use crate::conversation::Role;
-use crate::extract::{Certainty, Reason, path};
+use super::{is_prose, repr, unfold};
+use crate::extract::{Certainty, Reason, Role, path};
 
-impl Reader<'_> {
-    pub fn output(&mut self, output: &Json<'_>, input: Option<&Json<'_>>) {
-        let whole = unfold::with(output, &mut |output| {
-            self.traits.failed |= is_failure(output);
-            if is_failure(output) || self.answer(output, input, 0) {
-                return;
+pub fn read_output(reader: &mut Reader<'_>, output: &Json<'_>, input: Option<&Json<'_>>) {
+    let whole = unfold::with(output, &mut |output| {
+        reader.clues.failed |= is_failure(output);
+        if is_failure(output) || read_answer(reader, output, input, 0) {
+            return;
+        }
+        if let Some(list) = find_list(output, output, false, 0) {
+            read_list(reader, list.node, list.history);
+        } else if let Some(node) = guess::answer(output, input) {
+            read_content(reader, Role::Assistant, node);
+            reader.clues.answer = Certainty::Guessed;
+        } else if let Some(calls) = output.get("toolCalls").or(output.get("tool_calls")) {
+            reader.clues.calls_tool |= !calls.items().is_empty();
+        }
+    });
+    if !whole {
+        reader.clues.cut_off = true;
+        reader.removed.add(Reason::CutOff, 1);
+    }
+}
+
+/// Returns whether this is the reply, even one with no words in it.
+fn read_answer(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>>, depth: usize) -> bool {
+    match node {
+        _ if depth > MAX_DEPTH => false,
+        Json::String(text) if repr::is_opaque(text) => false,
+        Json::String(text) if depth <= 1 => {
+            if let Some(joined) = stream::joined(text) {
+                reader.say(Role::Assistant, &joined, node)
+            } else if let Some(fields) = repr::fields(text) {
+                read_answer(reader, &fields, None, depth + 1) || read_last_field(reader, &fields)
+            } else if let Some((message, _)) =
+                repr::dict(text).filter(|(dict, length)| *length == text.len() && dict.get("role").is_some())
+            {
+                read_answer(reader, &message, None, depth + 1)
+            } else if let Some(reply) = text.strip_prefix("assistant: ") {
+                // How LlamaIndex prints a response.
+                reader.say(Role::Assistant, reply, node)
+            } else {
+                read_content(reader, Role::Assistant, node)
             }
-            if let Some(list) = find_list(output, output, false, 0) {
-                self.list(list.node, list.history);
-            } else if let Some(node) = guess::answer(output, input) {
-                self.content(Role::Assistant, node);
-                self.traits.answer = Certainty::Guessed;
-            } else if let Some(calls) = output.get("toolCalls").or(output.get("tool_calls")) {
-                self.traits.calls_tool |= !calls.items().is_empty();
-            }
-        });
-        if !whole {
-            self.traits.cut_off = true;
-            self.removed.add(Reason::CutOff, 1);
+        }
+        Json::String(_) => read_content(reader, Role::Assistant, node),
+        Json::Number(_) => {
+            reader.clues.numeric = true;
+            read_content(reader, Role::Assistant, node)
+        }
+        Json::Array(items) => read_array(reader, node, items, input, depth),
+        Json::Object(_) => read_object(reader, node, input, depth),
+        _ => false,
+    }
+}
+
+fn read_last_field(reader: &mut Reader<'_>, fields: &Json<'_>) -> bool {
+    let last = fields.fields().rfind(|(key, _)| may_be_speech(key));
+    last.is_some_and(|(_, value)| read_content(reader, Role::Assistant, value))
+}
+
+fn read_array(
+    reader: &mut Reader<'_>,
+    node: &Json<'_>,
+    items: &[Json<'_>],
+    input: Option<&Json<'_>>,
+    depth: usize,
+) -> bool {
+    if items.len() > 1 && items.iter().any(|item| chunk(item).is_some()) {
+        let text: String = items.iter().filter_map(chunk).collect();
+        reader.clues.answer = Certainty::Sure;
+        return reader.say(Role::Assistant, &text, node);
+    }
+    if is_list(node) {
+        read_list(reader, node, false);
+        reader.clues.answer = Certainty::Sure;
+        return true;
+    }
+    match items {
+        [first, ..]
+            if first.get("type").or(first.get("block_type")).is_some() && first.get("score").is_none() =>
+        {
+            read_content(reader, Role::Assistant, node) || read_answer(reader, first, input, depth + 1)
+        }
+        [Json::String(_), Json::String(_), ..] if is_tokens(items) => {
+            reader.say(Role::Assistant, &items.iter().filter_map(Json::as_str).collect::<String>(), node)
+        }
+        // Many strings are search results or a batch, where words with other things are a returned tuple.
+        [Json::String(first), Json::String(second), ..] if !is_prose(first) || is_prose(second) => false,
+        [.., Json::Array(last)] if last.len() == 2 && pair(&items[items.len() - 1]).is_some() => {
+            read_list(reader, node, true);
+            true
+        }
+        [first @ Json::String(_), rest @ ..] => {
+            read_answer(reader, first, input, depth + 1)
+                || rest
+                    .iter()
+                    .any(|item| matches!(item, Json::Array(_)) && read_answer(reader, item, input, depth + 1))
+        }
+        [only] if only.get("score").is_none() && !matches!(only, Json::Number(_)) => {
+            read_answer(reader, only, input, depth + 1)
+        }
+        // A stream of updates, each with its own messages.
+        _ => {
+            items.iter().filter_map(|item| find_list(item, item, false, depth + 1)).fold(false, |_, list| {
+                read_list(reader, list.node, list.history);
+                true
+            })
         }
     }
+}
 
-    /// Returns whether this is the reply, even one with no words in it.
-    fn answer(&mut self, node: &Json<'_>, input: Option<&Json<'_>>, depth: usize) -> bool {
-        match node {
-            _ if depth > MAX_DEPTH => false,
-            Json::String(text) if repr::is_opaque(text) => false,
-            Json::String(text) if depth <= 1 => {
-                if let Some(joined) = stream::joined(text) {
-                    self.say(Role::Assistant, &joined, node)
-                } else if let Some(fields) = repr::fields(text) {
-                    self.answer(&fields, None, depth + 1) || self.last_field(&fields)
-                } else if let Some((message, _)) = repr::dict(text)
-                    .filter(|(dict, length)| *length == text.len() && dict.get("role").is_some())
-                {
-                    self.answer(&message, None, depth + 1)
-                } else if let Some(reply) = text.strip_prefix("assistant: ") {
-                    // How LlamaIndex prints a response.
-                    self.say(Role::Assistant, reply, node)
-                } else {
-                    self.content(Role::Assistant, node)
-                }
+fn read_object(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>>, depth: usize) -> bool {
+    match speaker(node) {
+        Some((Speaker::User | Speaker::System, _)) | None => {}
+        // As in `{source: "tool", answer}`.
+        Some((Speaker::ToolCall | Speaker::ToolResult, _)) if names_an_answer(node) => {}
+        Some(_) => {
+            let before = (reader.utterances.len(), reader.clues.answer);
+            read_message(reader, node);
+            reader.clues.answer = Certainty::Sure;
+            if reader.utterances.len() > before.0 || reader.clues.answered || reader.clues.calls_tool {
+                return true;
             }
-            Json::String(_) => self.content(Role::Assistant, node),
-            Json::Number(_) => {
-                self.traits.numeric = true;
-                self.content(Role::Assistant, node)
-            }
-            Json::Array(items) => self.answer_in_array(node, items, input, depth),
-            Json::Object(_) => self.answer_in_object(node, input, depth),
-            _ => false,
+            reader.clues.answer = before.1;
         }
     }
-
-    fn last_field(&mut self, fields: &Json<'_>) -> bool {
-        let last = fields.fields().rfind(|(key, _)| may_be_speech(key));
-        last.is_some_and(|(_, value)| self.content(Role::Assistant, value))
-    }
-
-    fn answer_in_array(
-        &mut self,
-        node: &Json<'_>,
-        items: &[Json<'_>],
-        input: Option<&Json<'_>>,
-        depth: usize,
-    ) -> bool {
-        if items.len() > 1 && items.iter().any(|item| chunk(item).is_some()) {
-            let text: String = items.iter().filter_map(chunk).collect();
-            self.traits.answer = Certainty::Sure;
-            return self.say(Role::Assistant, &text, node);
+    let mut named: Vec<(usize, Word, &Json<'_>)> = Vec::new();
+    for (key, value) in
+        node.fields().filter(|(key, value)| !value.is_null() && !is_echo(key, value, node, input))
+    {
+        let word = Word::of(key);
+        let rank = vocabulary::rank_in(ANSWERS, OUTPUTS, &word);
+        let rank = if matches!(word.bytes(), b"messages" | b"outputmessages") {
+            Some(list_rank(value, node))
+        } else if word.is_in(HISTORIES) {
+            Some(list_rank(value, node)).filter(|&rank| rank == RESPONSES)
+        } else if word.bytes() == b"message"
+            && value.as_str().is_some_and(|text| Word::of(text).is_in(RECEIPTS))
+        {
+            Some(usize::MAX)
+        } else {
+            rank
+        };
+        if let Some(rank) = rank {
+            let at = named.partition_point(|(other, ..)| *other <= rank);
+            named.insert(at, (rank, word, value));
         }
-        if is_list(node) {
-            self.list(node, false);
-            self.traits.answer = Certainty::Sure;
+    }
+    for (rank, word, value) in named {
+        let found = match value.items() {
+            [first, others @ ..] if word.is_in(ALTERNATIVES) => {
+                reader.removed.add(Reason::OtherChoice, others.len() as u64);
+                let first = first.items().first().unwrap_or(first);
+                read_answer(reader, first.get("delta").unwrap_or(first), None, depth + 1)
+            }
+            [_, ..] if matches!(word.bytes(), b"content" | b"parts" | b"blocks") && !is_list(value) => {
+                reader.clues.answer = Certainty::Sure;
+                read_content(reader, Role::Assistant, value)
+            }
+            [Json::String(_), .., last @ Json::String(_)] if word.bytes() == b"messages" => {
+                read_content(reader, Role::Assistant, last)
+            }
+            [_, _, ..] if word.bytes() == b"messages" && last_unlabelled(value).is_some() => {
+                last_unlabelled(value).is_some_and(|last| read_content(reader, Role::Assistant, last))
+            }
+            _ => read_answer(reader, value, input, depth + 1),
+        };
+        // A model's response is the reply even when it is empty.
+        if rank < RESPONSES
+            && matches!(value, Json::Array(_))
+            && value.items().iter().all(|item| item.as_str().is_none())
+        {
+            reader.clues.answer = Certainty::Sure;
             return true;
         }
-        match items {
-            [first, ..]
-                if first.get("type").or(first.get("block_type")).is_some()
-                    && first.get("score").is_none() =>
-            {
-                self.content(Role::Assistant, node) || self.answer(first, input, depth + 1)
-            }
-            [Json::String(_), Json::String(_), ..] if is_tokens(items) => {
-                self.say(Role::Assistant, &items.iter().filter_map(Json::as_str).collect::<String>(), node)
-            }
-            // Many strings are search results or a batch, where words with other things are a returned tuple.
-            [Json::String(first), Json::String(second), ..] if !is_prose(first) || is_prose(second) => false,
-            [.., Json::Array(last)] if last.len() == 2 && pair(&items[items.len() - 1]).is_some() => {
-                self.list(node, true);
-                true
-            }
-            [first @ Json::String(_), rest @ ..] => {
-                self.answer(first, input, depth + 1)
-                    || rest
-                        .iter()
-                        .any(|item| matches!(item, Json::Array(_)) && self.answer(item, input, depth + 1))
-            }
-            [only] if only.get("score").is_none() && !matches!(only, Json::Number(_)) => {
-                self.answer(only, input, depth + 1)
-            }
-            // A stream of updates, each with its own messages.
-            _ => items.iter().filter_map(|item| find_list(item, item, false, depth + 1)).fold(
-                false,
-                |_, list| {
-                    self.list(list.node, list.history);
-                    true
-                },
-            ),
+        if found {
+            return true;
         }
     }
-
-    fn answer_in_object(&mut self, node: &Json<'_>, input: Option<&Json<'_>>, depth: usize) -> bool {
-        match speaker(node) {
-            Some((Speaker::User | Speaker::System, _)) | None => {}
-            // As in `{source: "tool", answer}`.
-            Some((Speaker::ToolCall | Speaker::ToolResult, _)) if names_an_answer(node) => {}
-            Some(_) => {
-                let before = (self.lines.len(), self.traits.answer);
-                self.message(node);
-                self.traits.answer = Certainty::Sure;
-                if self.lines.len() > before.0 || self.traits.answered || self.traits.calls_tool {
-                    return true;
-                }
-                self.traits.answer = before.1;
-            }
-        }
-        let mut named: Vec<(usize, Word, &Json<'_>)> = Vec::new();
-        for (key, value) in
-            node.fields().filter(|(key, value)| !value.is_null() && !is_echo(key, value, node, input))
-        {
-            let word = Word::of(key);
-            let rank = vocabulary::rank_in(ANSWERS, OUTPUTS, &word);
-            let rank = if matches!(word.bytes(), b"messages" | b"outputmessages") {
-                Some(list_rank(value, node))
-            } else if word.is_in(HISTORIES) {
-                Some(list_rank(value, node)).filter(|&rank| rank == RESPONSES)
-            } else if word.bytes() == b"message"
-                && value.as_str().is_some_and(|text| Word::of(text).is_in(RECEIPTS))
-            {
-                Some(usize::MAX)
-            } else {
-                rank
-            };
-            if let Some(rank) = rank {
-                let at = named.partition_point(|(other, ..)| *other <= rank);
-                named.insert(at, (rank, word, value));
-            }
-        }
-        for (rank, word, value) in named {
-            let found = match value.items() {
-                [first, others @ ..] if word.is_in(ALTERNATIVES) => {
-                    self.removed.add(Reason::OtherChoice, others.len() as u64);
-                    let first = first.items().first().unwrap_or(first);
-                    self.answer(first.get("delta").unwrap_or(first), None, depth + 1)
-                }
-                [_, ..] if matches!(word.bytes(), b"content" | b"parts" | b"blocks") && !is_list(value) => {
-                    self.traits.answer = Certainty::Sure;
-                    self.content(Role::Assistant, value)
-                }
-                [Json::String(_), .., last @ Json::String(_)] if word.bytes() == b"messages" => {
-                    self.content(Role::Assistant, last)
-                }
-                [_, _, ..] if word.bytes() == b"messages" && last_unlabelled(value).is_some() => {
-                    last_unlabelled(value).is_some_and(|last| self.content(Role::Assistant, last))
-                }
-                _ => self.answer(value, input, depth + 1),
-            };
-            // A model's response is the reply even when it is empty.
-            if rank < RESPONSES
-                && matches!(value, Json::Array(_))
-                && value.items().iter().all(|item| item.as_str().is_none())
-            {
-                self.traits.answer = Certainty::Sure;
-                return true;
-            }
-            if found {
-                return true;
-            }
-        }
-        let ignored =
-            |key: &str| [MACHINERY, HISTORIES, LABELS].iter().any(|table| Word::of(key).is_in(table));
-        let mut nested =
-            node.fields().rev().filter(|(key, value)| matches!(value, Json::Object(_)) && !ignored(key));
-        nested.any(|(key, value)| {
-            !is_echo(key, value, node, input)
-                && Word::of(key).bytes() != b"input"
-                && self.answer(value, input, depth + 2)
-        })
-    }
+    let ignored = |key: &str| [MACHINERY, HISTORIES, LABELS].iter().any(|table| Word::of(key).is_in(table));
+    let mut nested =
+        node.fields().rev().filter(|(key, value)| matches!(value, Json::Object(_)) && !ignored(key));
+    nested.any(|(key, value)| {
+        !is_echo(key, value, node, input)
+            && Word::of(key).bytes() != b"input"
+            && read_answer(reader, value, input, depth + 2)
+    })
 }
 
 /// A list of messages comes after a field that names the answer, unless it ends with that same answer.

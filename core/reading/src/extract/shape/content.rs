@@ -4,11 +4,15 @@ use std::borrow::Cow;
 
 use memferry_json::Json;
 
-use super::message::first_content;
-use super::{MAX_DEPTH, Reader, is_blank, vocabulary};
-use crate::conversation::Role;
-use crate::extract::Reason;
+use super::prose::is_blank;
+use super::reader::{MAX_DEPTH, Reader};
+use super::vocabulary;
+use crate::extract::{Reason, Role};
 
+pub const CONTENT_FIELDS: [&str; 14] = [
+    "content", "_content", "parts", "blocks", "items", "contents", "text", "message", "value", "refusal",
+    "transcript", "Content", "Items", "Text",
+];
 /// Where else a block may have its words.
 const BLOCK_FIELDS: [&str; 7] = [
     "message_content",
@@ -21,90 +25,97 @@ const BLOCK_FIELDS: [&str; 7] = [
 ];
 const BLOCK_TYPE_FIELDS: [&str; 4] = ["type", "block_type", "part_kind", "content_type"];
 
-impl Reader<'_> {
-    /// A Gemini chat keeps each chunk of a streamed reply as a message of its own.
-    pub(super) fn chunks(&mut self, run: &[Json<'_>]) {
-        let mut text = String::new();
-        self.after_tool = false;
-        for part in run.iter().filter_map(|chunk| chunk.get("parts")).flat_map(Json::items) {
-            match part.text("text").filter(|_| not_speech(part).is_none()) {
-                Some(more) => text.push_str(more),
-                None => _ = self.content(Role::Assistant, part),
-            }
+pub fn first_content<'j, 'a>(body: &'j Json<'a>) -> Option<&'j Json<'a>> {
+    CONTENT_FIELDS.iter().find_map(|key| body.get(key))
+}
+
+/// A Gemini chat keeps each chunk of a streamed reply as a message of its own.
+pub fn read_chunks(reader: &mut Reader<'_>, run: &[Json<'_>]) {
+    let mut text = String::new();
+    reader.after_tool = false;
+    for part in run.iter().filter_map(|chunk| chunk.get("parts")).flat_map(Json::items) {
+        match part.text("text").filter(|_| not_speech(part).is_none()) {
+            Some(more) => text.push_str(more),
+            None => _ = read_content(reader, Role::Assistant, part),
         }
-        self.traits.answered |= self.say(Role::Assistant, &text, &run[0]);
     }
+    reader.clues.answered |= reader.say(Role::Assistant, &text, &run[0]);
+}
 
-    /// Takes back the few words with which a request began the reply, to put them before the rest of it.
-    pub fn take_prefill(&mut self, input: &Json<'_>) -> Option<()> {
-        const LONGEST: usize = 200;
-        let last = input.get("body").unwrap_or(input).get("messages")?.items().last()?;
-        let content = last.get("content").filter(|_| last.text("role") == Some("assistant"))?;
-        let text = if let [block] = content.items() { block.text("text") } else { content.as_str() };
-        self.prefill = text.filter(|text| text.len() <= LONGEST)?.to_owned();
-        self.lines.pop_if(|line| !self.texts.is_user(line.text)).map(drop)
-    }
+/// Takes back the few words with which a request began the reply, to put them before the rest of it.
+pub fn take_prefill(reader: &mut Reader<'_>, input: &Json<'_>) -> Option<()> {
+    const LONGEST: usize = 200;
+    let last = input.get("body").unwrap_or(input).get("messages")?.items().last()?;
+    let content = last.get("content").filter(|_| last.text("role") == Some("assistant"))?;
+    let text = if let [block] = content.items() { block.text("text") } else { content.as_str() };
+    reader.prefill = text.filter(|text| text.len() <= LONGEST)?.to_owned();
+    reader.utterances.pop_if(|utterance| !reader.texts.is_user(utterance.text)).map(drop)
+}
 
-    pub(super) fn system_prompt(&mut self, label: &str, content: &Json<'_>) {
-        let mut text = Cow::Borrowed("");
-        self.gather(content, &mut text, 0);
-        self.instruct(label, &text);
-    }
+pub fn read_system_prompt(reader: &mut Reader<'_>, label: &str, content: &Json<'_>) {
+    let mut text = Cow::Borrowed("");
+    join_blocks(reader, content, &mut text, 0);
+    reader.add_system_prompt(label, &text);
+}
 
-    /// Reads a string or blocks as one message. Returns whether there was anything in it.
-    pub(super) fn content(&mut self, role: Role, content: &Json<'_>) -> bool {
-        self.after_tool = false;
-        let found = match content {
-            Json::String(text) => self.say(role, text, content),
-            Json::Number(number) => self.say(role, &number.to_string(), content),
-            _ => {
-                let mut text = Cow::Borrowed("");
-                let asides = self.gather(content, &mut text, 0);
-                self.say(role, &text, content) || asides
-            }
-        };
-        self.traits.answered |= found;
-        found
-    }
-
-    /// Joins the blocks that are speech. Returns whether there were others.
-    fn gather<'j>(&mut self, block: &'j Json<'_>, text: &mut Cow<'j, str>, depth: usize) -> bool {
-        let mut append = |more: Cow<'j, str>| match () {
-            () if is_blank(&more) => {}
-            () if text.is_empty() => *text = more,
-            () => text.to_mut().extend(["\n", &more]),
-        };
-        match block {
-            _ if depth > MAX_DEPTH => false,
-            Json::String(more) => {
-                append(Cow::Borrowed(more));
-                false
-            }
-            Json::Array(blocks) => {
-                blocks.iter().fold(false, |any, block| self.gather(block, text, depth + 1) | any)
-            }
-            _ if block.text("part_kind") == Some("system-prompt") => {
-                self.instruct("system", block.text("content").unwrap_or_default());
-                false
-            }
-            _ => match not_speech(block) {
-                Some(reason) => {
-                    self.traits.calls_tool |= reason == Reason::ToolTraffic;
-                    self.after_tool |= reason == Reason::ToolTraffic;
-                    if let Some(kept) = self.aside(reason, block) {
-                        append(kept.into());
-                    }
-                    true
-                }
-                None => {
-                    let inner = block
-                        .get("text")
-                        .or_else(|| first_content(block))
-                        .or_else(|| BLOCK_FIELDS.iter().find_map(|key| block.get(key)));
-                    inner.is_some_and(|inner| self.gather(inner, text, depth + 1))
-                }
-            },
+/// Reads a string or blocks as one message. Returns whether there was anything in it.
+pub fn read_content(reader: &mut Reader<'_>, role: Role, content: &Json<'_>) -> bool {
+    reader.after_tool = false;
+    let found = match content {
+        Json::String(text) => reader.say(role, text, content),
+        Json::Number(number) => reader.say(role, &number.to_string(), content),
+        _ => {
+            let mut text = Cow::Borrowed("");
+            let asides = join_blocks(reader, content, &mut text, 0);
+            reader.say(role, &text, content) || asides
         }
+    };
+    reader.clues.answered |= found;
+    found
+}
+
+/// Joins the blocks that are speech. Returns whether there were others.
+fn join_blocks<'j>(
+    reader: &mut Reader<'_>,
+    block: &'j Json<'_>,
+    text: &mut Cow<'j, str>,
+    depth: usize,
+) -> bool {
+    let mut append = |more: Cow<'j, str>| match () {
+        () if is_blank(&more) => {}
+        () if text.is_empty() => *text = more,
+        () => text.to_mut().extend(["\n", &more]),
+    };
+    match block {
+        _ if depth > MAX_DEPTH => false,
+        Json::String(more) => {
+            append(Cow::Borrowed(more));
+            false
+        }
+        Json::Array(blocks) => {
+            blocks.iter().fold(false, |any, block| join_blocks(reader, block, text, depth + 1) | any)
+        }
+        _ if block.text("part_kind") == Some("system-prompt") => {
+            reader.add_system_prompt("system", block.text("content").unwrap_or_default());
+            false
+        }
+        _ => match not_speech(block) {
+            Some(reason) => {
+                reader.clues.calls_tool |= reason == Reason::ToolTraffic;
+                reader.after_tool |= reason == Reason::ToolTraffic;
+                if let Some(kept) = reader.count_or_spell_out(reason, block) {
+                    append(kept.into());
+                }
+                true
+            }
+            None => {
+                let inner = block
+                    .get("text")
+                    .or_else(|| first_content(block))
+                    .or_else(|| BLOCK_FIELDS.iter().find_map(|key| block.get(key)));
+                inner.is_some_and(|inner| join_blocks(reader, inner, text, depth + 1))
+            }
+        },
     }
 }
 

@@ -27,13 +27,13 @@ pub fn answer<'j, 'a>(output: &'j Json<'a>, input: Option<&Json<'_>>) -> Option<
     best(&found, str::len)
 }
 
-fn best<'j, 'a>(found: &[Candidate<'j, 'a>], merit: fn(&str) -> usize) -> Option<&'j Json<'a>> {
+fn best<'j, 'a>(found: &[Candidate<'j, 'a>], preference: fn(&str) -> usize) -> Option<&'j Json<'a>> {
     // "Yes" is not prose, but is all there is to choose from.
     let plausible = found
         .iter()
         .filter(|(node, hinted)| *hinted || found.len() == 1 || node.as_str().is_some_and(is_prose));
     let order = |(node, hinted): &&Candidate<'_, '_>| {
-        node.as_str().map(|text| (is_prose(text) && *hinted, is_prose(text), merit(text)))
+        node.as_str().map(|text| (is_prose(text) && *hinted, is_prose(text), preference(text)))
     };
     plausible.max_by_key(order).map(|(node, _)| *node)
 }

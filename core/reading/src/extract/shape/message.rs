@@ -4,9 +4,9 @@ use memferry_base::time::{self, Millis};
 use memferry_json::Json;
 
 use super::Reader;
+use super::content::{CONTENT_FIELDS, first_content, read_chunks, read_content, read_system_prompt};
 use super::vocabulary::{self, ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Speaker, Word};
-use crate::conversation::Role;
-use crate::extract::Reason;
+use crate::extract::{Reason, Role};
 
 const ROLE_FIELDS: [&str; 12] = [
     "role",
@@ -21,22 +21,6 @@ const ROLE_FIELDS: [&str; 12] = [
     "source",
     "part_kind",
     "event.name",
-];
-const CONTENT_FIELDS: [&str; 14] = [
-    "content",
-    "_content",
-    "parts",
-    "blocks",
-    "items",
-    "contents",
-    "text",
-    "message",
-    "value",
-    "refusal",
-    "transcript",
-    "Content",
-    "Items",
-    "Text",
 ];
 /// Where a serializer puts the message itself.
 const ENVELOPES: [&str; 5] = ["message", "kwargs", "data", "attributes", "body"];
@@ -81,10 +65,6 @@ fn implied_speaker(node: &Json<'_>) -> Option<Speaker> {
             }
         },
     }
-}
-
-pub fn first_content<'j, 'a>(body: &'j Json<'a>) -> Option<&'j Json<'a>> {
-    CONTENT_FIELDS.iter().find_map(|key| body.get(key))
 }
 
 /// `["user", "Hello"]`
@@ -156,99 +136,95 @@ fn time_of(node: &Json<'_>) -> Option<Millis> {
     }
 }
 
-impl Reader<'_> {
-    /// In a `history`, items may also be pairs.
-    pub(super) fn list(&mut self, list: &Json<'_>, history: bool) {
-        self.lines.reserve(list.items().len() + 1);
-        let is_chunk = |item: &Json<'_>| item.get("parts").is_some() && item.text("role") == Some("model");
-        for run in list.items().chunk_by(|a, b| is_chunk(a) && is_chunk(b)) {
-            let [item] = run else {
-                self.chunks(run);
-                continue;
-            };
-            if self.message(item) {
-                continue;
-            }
-            if let Some((speaker, content)) = tuple(item) {
-                self.speak(speaker, content);
-            } else if let Some((question, answer)) = pair(item).filter(|_| history) {
-                self.speak(Speaker::User, question);
-                self.speak(Speaker::Assistant, answer);
-            } else if let Some(reason) = item.text("type").and_then(vocabulary::aside) {
-                self.set_aside(reason, item);
-            } else if item.as_str().is_some() && !history {
-                self.speak(Speaker::User, item);
-            }
+/// In a `history`, items may also be pairs.
+pub fn read_list(reader: &mut Reader<'_>, list: &Json<'_>, history: bool) {
+    reader.utterances.reserve(list.items().len() + 1);
+    let is_chunk = |item: &Json<'_>| item.get("parts").is_some() && item.text("role") == Some("model");
+    for run in list.items().chunk_by(|a, b| is_chunk(a) && is_chunk(b)) {
+        let [item] = run else {
+            read_chunks(reader, run);
+            continue;
+        };
+        if read_message(reader, item) {
+            continue;
+        }
+        if let Some((speaker, content)) = tuple(item) {
+            read_as(reader, speaker, content);
+        } else if let Some((question, answer)) = pair(item).filter(|_| history) {
+            read_as(reader, Speaker::User, question);
+            read_as(reader, Speaker::Assistant, answer);
+        } else if let Some(reason) = item.text("type").and_then(vocabulary::aside) {
+            reader.set_aside(reason, item);
+        } else if item.as_str().is_some() && !history {
+            read_as(reader, Speaker::User, item);
         }
     }
+}
 
-    /// Returns whether it is a message.
-    pub(super) fn message(&mut self, node: &Json<'_>) -> bool {
-        // Nearly every message of a resent history is just this.
-        if let Json::Object(fields) = node
-            && let [(role_key, Json::String(role)), (content_key, content @ Json::String(_))] = &fields[..]
-            && (&**role_key, &**content_key) == ("role", "content")
-            && let Some(speaker) = vocabulary::speaker(role)
-        {
-            self.speak(speaker, content);
-            return true;
-        }
-        let Some((speaker, body)) = speaker(node) else { return false };
-        let example = body.text("name").is_some_and(|name| name.starts_with("example_"));
-        if example || body.get("example") == Some(&Json::Bool(true)) {
-            self.removed.add(Reason::SystemPrompt, 1);
-            return true;
-        }
-        if body.get("response_metadata").is_some_and(|notes| notes.get("__is_handoff_back").is_some()) {
-            self.set_aside(Reason::ToolTraffic, body);
-            return true;
-        }
-        // In a graph of agents, each signs its reply and hands it on as a human's message.
-        let signed = speaker == Speaker::User && body.text("name").is_some_and(|name| !name.is_empty());
-        let by_agent = signed && self.person_is_unnamed && body.text("type") == Some("human");
-        let speaker = if by_agent { Speaker::Assistant } else { speaker };
-        self.saw_name |= signed;
-        let first = self.lines.len();
-        let mut contents = CONTENT_FIELDS.iter().filter_map(|key| body.get(key)).chain(body.get("audio"));
-        match speaker {
-            Speaker::ToolCall | Speaker::ToolResult | Speaker::Reasoning => _ = self.speak(speaker, body),
-            _ => _ = contents.any(|content| self.speak(speaker, content)),
-        }
-        let mut own_time = None;
-        for (key, value) in body.fields() {
-            match (key, value) {
-                ("timestamp" | "created_at" | "createdAt", _) => {
-                    own_time = own_time.or_else(|| time_of(value))
-                }
-                ("tool_calls" | "toolCalls", Json::Array(calls)) => {
-                    calls.iter().for_each(|call| _ = self.speak(Speaker::ToolCall, call));
-                }
-                ("function_call", Json::Object(_)) => _ = self.speak(Speaker::ToolCall, value),
-                ("reasoning_content" | "reasoning" | "thinking", Json::String(text)) if !text.is_empty() => {
-                    self.set_aside(Reason::Reasoning, value);
-                }
-                _ => {}
-            }
-        }
-        let own_time = own_time.or_else(|| time_of(node.get("timestamp")?));
-        self.lines[first..].iter_mut().for_each(|line| line.time = own_time);
-        true
+/// Returns whether it is a message.
+pub fn read_message(reader: &mut Reader<'_>, node: &Json<'_>) -> bool {
+    // Nearly every message of a resent history is just this.
+    if let Json::Object(fields) = node
+        && let [(role_key, Json::String(role)), (content_key, content @ Json::String(_))] = &fields[..]
+        && (&**role_key, &**content_key) == ("role", "content")
+        && let Some(speaker) = vocabulary::speaker(role)
+    {
+        read_as(reader, speaker, content);
+        return true;
     }
+    let Some((speaker, body)) = speaker(node) else { return false };
+    let example = body.text("name").is_some_and(|name| name.starts_with("example_"));
+    if example || body.get("example") == Some(&Json::Bool(true)) {
+        reader.removed.add(Reason::SystemPrompt, 1);
+        return true;
+    }
+    if body.get("response_metadata").is_some_and(|notes| notes.get("__is_handoff_back").is_some()) {
+        reader.set_aside(Reason::ToolTraffic, body);
+        return true;
+    }
+    // In a graph of agents, each signs its reply and hands it on as a human's message.
+    let signed = speaker == Speaker::User && body.text("name").is_some_and(|name| !name.is_empty());
+    let by_agent = signed && reader.person_is_unnamed && body.text("type") == Some("human");
+    let speaker = if by_agent { Speaker::Assistant } else { speaker };
+    reader.saw_name |= signed;
+    let first = reader.utterances.len();
+    let mut contents = CONTENT_FIELDS.iter().filter_map(|key| body.get(key)).chain(body.get("audio"));
+    match speaker {
+        Speaker::ToolCall | Speaker::ToolResult | Speaker::Reasoning => _ = read_as(reader, speaker, body),
+        _ => _ = contents.any(|content| read_as(reader, speaker, content)),
+    }
+    let mut own_time = None;
+    for (key, value) in body.fields() {
+        match (key, value) {
+            ("timestamp" | "created_at" | "createdAt", _) => own_time = own_time.or_else(|| time_of(value)),
+            ("tool_calls" | "toolCalls", Json::Array(calls)) => {
+                calls.iter().for_each(|call| _ = read_as(reader, Speaker::ToolCall, call));
+            }
+            ("function_call", Json::Object(_)) => _ = read_as(reader, Speaker::ToolCall, value),
+            ("reasoning_content" | "reasoning" | "thinking", Json::String(text)) if !text.is_empty() => {
+                reader.set_aside(Reason::Reasoning, value);
+            }
+            _ => {}
+        }
+    }
+    let own_time = own_time.or_else(|| time_of(node.get("timestamp")?));
+    reader.utterances[first..].iter_mut().for_each(|utterance| utterance.time = own_time);
+    true
+}
 
-    /// Returns whether there was anything in it.
-    fn speak(&mut self, speaker: Speaker, content: &Json<'_>) -> bool {
-        match speaker {
-            Speaker::User => return self.content(Role::User, content),
-            Speaker::Assistant => return self.content(Role::Assistant, content),
-            Speaker::System => self.system_prompt("system", content),
-            Speaker::Developer => self.system_prompt("developer", content),
-            Speaker::Reasoning => self.set_aside(Reason::Reasoning, content),
-            Speaker::ToolCall | Speaker::ToolResult => {
-                self.set_aside(Reason::ToolTraffic, content);
-                self.traits.calls_tool = true;
-                self.after_tool = true;
-            }
+/// Returns whether there was anything in it.
+fn read_as(reader: &mut Reader<'_>, speaker: Speaker, content: &Json<'_>) -> bool {
+    match speaker {
+        Speaker::User => return read_content(reader, Role::User, content),
+        Speaker::Assistant => return read_content(reader, Role::Assistant, content),
+        Speaker::System => read_system_prompt(reader, "system", content),
+        Speaker::Developer => read_system_prompt(reader, "developer", content),
+        Speaker::Reasoning => reader.set_aside(Reason::Reasoning, content),
+        Speaker::ToolCall | Speaker::ToolResult => {
+            reader.set_aside(Reason::ToolTraffic, content);
+            reader.clues.calls_tool = true;
+            reader.after_tool = true;
         }
-        true
     }
+    true
 }

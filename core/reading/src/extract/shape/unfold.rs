@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use memferry_json::Json;
 
-use super::question::find_list;
+use super::find::find_list;
 use super::vocabulary::{ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Word};
 
 /// Fields in which a string of JSON is structure. Anywhere else, only a list of messages is.
@@ -14,7 +14,7 @@ const CONTAINERS: &[&str] =
 const MAX_LAYERS: usize = 3;
 
 /// Calls `read` with an input or output as it was before it was folded. Returns false, without calling it, if
-/// only a stump of that is left.
+/// the export cut it off.
 pub fn with(side: &Json<'_>, read: &mut dyn FnMut(&Json<'_>)) -> bool {
     layer(side, MAX_LAYERS, read)
 }

@@ -1,0 +1,115 @@
+//! Completes each trace from its spans, and decides whether it is part of a conversation.
+
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::conversation::exchange::{Exchange, Words};
+use crate::conversation::projects::Projects;
+use crate::conversation::records::{Name, Span, Trace};
+use crate::conversation::spans::Spans;
+use crate::conversation::{Preview, TraceNote, Unfinished};
+use crate::extract::{Ending, Options, Person, Reason};
+
+/// Where MemoryProxy files failed requests for its own developers.
+const SERVICE_PROJECTS: [&str; 1] = ["context-proxy-badcases"];
+
+/// What a collector holds besides its traces.
+pub struct Gathered<'c> {
+    pub options: &'c Options,
+    pub words: &'c Words,
+    pub spans: &'c HashMap<Name, Vec<Span>>,
+    pub projects: &'c Projects,
+}
+
+/// A trace that is part of a conversation.
+pub struct Turn<'c> {
+    pub trace: &'c Trace,
+    /// Its index in [`Preview::traces`].
+    pub note: u32,
+    pub project: Name,
+    pub person: Option<&'c Person<Name>>,
+    /// The person's id was really sent with this call.
+    pub person_is_sure: bool,
+    /// Its reply may yet come.
+    pub waiting: bool,
+    /// At least one.
+    pub exchanges: Cow<'c, [Exchange]>,
+}
+
+pub fn unfinished(trace: &Trace, project: &str) -> Unfinished {
+    Unfinished { project_id: project.to_owned(), trace_id: trace.id.to_string(), start: trace.start() }
+}
+
+/// Notes every trace, and returns those that are not skipped.
+pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Preview) -> Vec<Turn<'c>> {
+    let Gathered { options, words, spans, projects } = *gathered;
+    let mut full_threads = HashSet::default();
+    if traces.iter().any(|trace| trace.thread_row) {
+        full_threads.extend(
+            traces.iter().filter(|trace| !trace.thread_row).filter_map(|trace| trace.context.thread.as_ref()),
+        );
+    }
+    let mut last_sticky: HashMap<Name, &Name> = HashMap::default();
+    let mut turns = Vec::with_capacity(traces.len());
+    for &trace in traces {
+        let project = projects.id_of(&trace.context, options);
+        let spans = spans.get(&trace.id).filter(|_| trace.wants_spans).map(|spans| Spans::new(words, spans));
+        let mut exchanges = Cow::Borrowed(std::slice::from_ref(&trace.exchange));
+        if let Some(spans) = &spans {
+            exchanges = spans.complete(trace).into();
+        }
+        let waiting = trace.open.is_some()
+            && trace.skip.is_none()
+            && !trace.exchange.clues.housekeeping
+            && !spans.as_ref().is_some_and(|spans| spans.close(trace));
+        let running = waiting
+            && (trace.open == Some(Ending::StillRunning)
+                || (trace.open == Some(Ending::UsuallyFailed) && spans.is_some()));
+        let thread = trace.context.thread.as_ref();
+        let service = projects.name_of(&project).is_some_and(|name| SERVICE_PROJECTS.contains(&name));
+        let skipped = match () {
+            () if trace.skip.is_some() => trace.skip,
+            () if service && !options.keeps(Reason::Service) => Some(Reason::Service),
+            () if trace.thread_row && thread.is_some_and(|thread| full_threads.contains(thread)) => {
+                Some(Reason::ThreadSummary)
+            }
+            () if running && !options.keeps(Reason::Unfinished) => Some(Reason::Unfinished),
+            () if exchanges.iter().any(|exchange| words.is_conversation(exchange, thread.is_some())) => None,
+            () if trace.exchange.clues.housekeeping => Some(Reason::Housekeeping),
+            () if trace.exchange.clues.cut_off => Some(Reason::CutOff),
+            () => Some(Reason::NoConversation),
+        };
+
+        // Some SDKs repeat the last user id on calls that send none, so such an id counts only when it changes.
+        let person = trace.context.person.as_ref().or_else(|| spans.as_ref()?.person());
+        let person_is_sure = person.is_some_and(|person| {
+            !person.sticky || last_sticky.insert(project.clone(), &person.id) != Some(&person.id)
+        });
+        if running {
+            preview.unfinished.push(unfinished(trace, &project));
+        }
+        if skipped.is_none() {
+            let (note, waiting) = (preview.traces.len() as u32, waiting && !running);
+            turns.push(Turn {
+                trace,
+                note,
+                project: project.clone(),
+                person,
+                person_is_sure,
+                waiting,
+                exchanges,
+            });
+        }
+        preview.traces.push(TraceNote {
+            id: trace.id.to_string(),
+            project_id: project,
+            place: trace.exchange.asked_in.place,
+            start: trace.start(),
+            conversation: None,
+            skipped,
+            removed: trace.removed.clone(),
+        });
+    }
+    turns
+}

@@ -1,0 +1,48 @@
+//! Finds lines and marks in a text.
+
+use std::ops::Range;
+
+use crate::extract::Reason;
+
+pub fn starts_line(text: &str, at: usize) -> bool {
+    let before = text[..at].trim_end_matches([' ', '\t']);
+    before.is_empty() || before.ends_with('\n')
+}
+
+pub fn ends_line(text: &str, at: usize) -> bool {
+    let after = text[at..].trim_start_matches([' ', '\t', '\r']);
+    after.is_empty() || after.starts_with('\n')
+}
+
+pub fn end_of_line(text: &str, at: usize) -> usize {
+    text[at..].find('\n').map_or(text.len(), |length| at + length)
+}
+
+/// The lines that `unwanted` picks.
+pub fn lines(text: &str, reason: Reason, unwanted: fn(&str) -> bool) -> Vec<(Range<usize>, Reason)> {
+    let mut end = 0;
+    let picked = text.split_inclusive('\n').filter_map(|line| {
+        let start = end;
+        end += line.len();
+        unwanted(line.trim_end()).then(|| (start..start + line.trim_end().len(), reason))
+    });
+    picked.collect()
+}
+
+/// Every stretch from `open` to the next `close`.
+pub fn between(text: &str, open: &str, close: &str, reason: Reason) -> Vec<(Range<usize>, Reason)> {
+    let (mut found, mut from) = (Vec::new(), 0);
+    while let Some(start) = find(text, from, open)
+        && let Some(end) = find(text, start + open.len(), close)
+    {
+        from = end + close.len();
+        found.push((start..from, reason));
+    }
+    found
+}
+
+pub fn find(text: &str, from: usize, needle: &str) -> Option<usize> {
+    // Needles begin with a rare byte, so this beats setting up a substring search for each short message.
+    let starts = memchr::memchr_iter(*needle.as_bytes().first()?, &text.as_bytes()[from..]);
+    starts.map(|at| from + at).find(|&at| text[at..].starts_with(needle))
+}
