@@ -8,7 +8,7 @@ use memferry_core::task::Monitor;
 
 use super::given;
 use crate::environment::variable;
-use crate::ports::FileOutput;
+use crate::ports::{FileOutput, NeverEmpty};
 
 #[derive(clap::Args)]
 pub struct BucketArgs {
@@ -37,7 +37,7 @@ impl BucketArgs {
         fill: impl AsyncFnOnce(Box<dyn Output>) -> Result<T>,
     ) -> Result<T> {
         let Some(url) = target.to_str().filter(|url| bucket::is_url(url)) else {
-            return fill(Box::new(FileOutput::create(target)?)).await;
+            return fill(NeverEmpty::around(Box::new(FileOutput::create(target)?))).await;
         };
         let (location, credentials) = bucket::from_environment(url, self.settings(), variable)?;
         let (folder, name) = location.split_file();
@@ -46,7 +46,7 @@ impl BucketArgs {
         if let Some(warning) = folder.warning().await {
             monitor.warn(warning);
         }
-        let outcome = fill(output).await;
+        let outcome = fill(NeverEmpty::around(output)).await;
         folder.discard_unfinished().await;
         outcome
     }

@@ -15,7 +15,7 @@ pub struct PeopleArgs {
 
     /// With --user-from: a CSV of two columns, the id in the traces and the id in Memory Core
     #[arg(long, value_name = "CSV", requires = "user_from")]
-    user_map: Option<PathBuf>,
+    pub user_map: Option<PathBuf>,
 }
 
 impl PeopleArgs {

@@ -11,7 +11,7 @@ use memferry_core::{Result, error};
 
 use super::{BucketArgs, given, listed};
 use crate::environment::{key, variable};
-use crate::ports::open_path;
+use crate::ports::{keep_apart, open_path};
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
@@ -70,16 +70,7 @@ impl SourceArgs {
 
     /// Refuses to write a result over one of the files that it is made from.
     pub fn protect_from(&self, output: &Path) -> Result<()> {
-        let Ok(real) = output.canonicalize() else { return Ok(()) };
-        if !self.paths.iter().any(|path| path.canonicalize().is_ok_and(|path| real.starts_with(path))) {
-            return Ok(());
-        }
-        let output = output.display();
-        Err(error!(
-            Usage,
-            "{output} is part of the input; write to another file.",
-            "{output} 是输入的一部分；请写入其他文件。"
-        ))
+        keep_apart(output, self.paths.iter().map(PathBuf::as_path))
     }
 
     pub async fn open(&self, host: &Host, patience: Patience) -> Result<Source> {

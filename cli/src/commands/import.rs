@@ -40,6 +40,7 @@ struct Outcome {
 pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
     let out = args.out.as_deref();
+    job.protect_from(out)?;
     if out.is_some() {
         flags.check_without_store()?;
     }
@@ -47,9 +48,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
         flags.check_for_memories()?;
         return memories::import(job, flags, None, out, &host, console, &monitor).await;
     }
-    if let Some(out) = out {
-        job.read.source.protect_from(out)?;
-    } else if !job.writing.dry_run && job.read.source.paths.is_empty() {
+    if out.is_none() && !job.writing.dry_run && job.read.source.paths.is_empty() {
         job.require_destination()?;
     }
     let source = job.read.open(flags, &host, &monitor).await?;

@@ -1,5 +1,7 @@
 //! The arguments that `import` and `verify` share.
 
+use std::path::Path;
+
 use memferry_core::Result;
 use memferry_core::ports::Host;
 use memferry_core::task::Monitor;
@@ -9,6 +11,7 @@ use super::memories::MoveArgs;
 use super::traces::ReadArgs;
 use super::workplace::Workplace;
 use crate::args::{DestinationArgs, PeopleArgs, StateArgs, WritingArgs, require_memory_key};
+use crate::ports::keep_apart;
 
 #[derive(clap::Args)]
 pub struct JobArgs {
@@ -27,6 +30,18 @@ pub struct JobArgs {
 }
 
 impl JobArgs {
+    /// Keeps `--failures` and the command's own `output` off the files that the job reads, and off each other.
+    pub fn protect_from(&self, output: Option<&Path>) -> Result<()> {
+        let mut needed = vec![self.state.state_file.as_path()];
+        needed.extend(self.people.user_map.as_deref());
+        for output in output.into_iter().chain(self.read.memories.failures.as_deref()) {
+            self.read.source.protect_from(output)?;
+            keep_apart(output, needed.iter().copied())?;
+            needed.push(output);
+        }
+        Ok(())
+    }
+
     /// What a run on traces needs before it may touch the store.
     pub fn require_destination(&self) -> Result<()> {
         self.destination.require_ids(self.read.reading.user_from().is_none())?;

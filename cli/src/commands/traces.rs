@@ -5,7 +5,7 @@ use memferry_core::ports::Host;
 use memferry_core::preview::{self, Loaded, Source};
 use memferry_core::source::Problems;
 use memferry_core::task::Monitor;
-use memferry_core::{Result, error};
+use memferry_core::{Result, error, text};
 
 use super::memories::MemoryArgs;
 use crate::args::{FilterArgs, Flags, PatienceArgs, ReadingArgs, SourceArgs};
@@ -59,6 +59,14 @@ pub async fn load(args: &ReadArgs, source: &Source, console: &Console, monitor: 
     let filter = Filter { projects, ..args.filters.filter() };
     if filter != Filter::default() {
         loaded.preview.retain(&filter);
+    }
+    let conversations = &loaded.preview.conversations;
+    for user in filter.people.iter().filter(|user| !conversations.iter().any(|one| one.people.contains(user)))
+    {
+        console.warn(&text!(
+            "No conversation was found for user {user}; check the spelling and the other filters.",
+            "没有找到用户 {user} 的任何对话；请检查拼写和其他筛选条件。"
+        ));
     }
     Ok(loaded)
 }

@@ -11,7 +11,7 @@ use super::job::JobArgs;
 use super::{memories, traces};
 use crate::args::Flags;
 use crate::console::{Console, one_line};
-use crate::ports::{self, FileOutput};
+use crate::ports::{self, FileOutput, nothing_to_save};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,7 +37,7 @@ pub struct Args {
 
 pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
-    args.report.iter().try_for_each(|report| job.read.source.protect_from(report))?;
+    job.protect_from(args.report.as_deref())?;
     if job.moving.reads_a_store() {
         flags.check_for_memories()?;
         return memories::verify(&args, flags, None, &host, console, &monitor).await;
@@ -78,7 +78,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
 /// Prints and saves the report, and fails unless nothing is missing or doubled.
 async fn conclude(verification: &Verification, report: Option<&Path>, console: &Console) -> Result<()> {
     show_differences(verification, console);
-    save_report(verification, report, console).await?;
+    save_report(verification, verification.counts, report, console).await?;
     console.line(&format!("[done] sessions={} {}", verification.sessions.len(), fields(verification.counts)));
     console.results([verification])?;
     match verification.counts {
@@ -96,8 +96,16 @@ async fn conclude(verification: &Verification, report: Option<&Path>, console: &
     }
 }
 
-pub async fn save_report(report: &impl Serialize, path: Option<&Path>, console: &Console) -> Result<()> {
+pub async fn save_report(
+    report: &impl Serialize,
+    counts: Counts,
+    path: Option<&Path>,
+    console: &Console,
+) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
+    if counts == Counts::default() {
+        return Err(nothing_to_save());
+    }
     let mut file = Box::new(FileOutput::create(path)?);
     file.write(format!("{:#}\n", serde_json::json!(report)).into()).await?;
     console.line(&format!("[report] {}", file.finish().await?));

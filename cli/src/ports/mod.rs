@@ -18,7 +18,7 @@ use memferry_core::{Error, error};
 pub use http::{Network, unreachable};
 pub use input::{open_file, open_path};
 pub use lock::{Access, lock_store};
-pub use output::{Directory, FileOutput};
+pub use output::{Directory, FileOutput, NeverEmpty, keep_apart, nothing_to_save};
 pub use state_file::StateFile;
 pub use witness::WitnessFile;
 

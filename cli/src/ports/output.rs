@@ -6,8 +6,8 @@ use std::path::{self, Path, PathBuf};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use memferry_core::Result;
 use memferry_core::ports::{Folder, Output};
+use memferry_core::{Error, Result, error};
 use tempfile::NamedTempFile;
 
 use super::cannot_write;
@@ -56,4 +56,53 @@ impl Output for FileOutput {
         draft.persist(&path).map_err(|failure| cannot_write(&path, &failure.error))?;
         Ok(path.display().to_string())
     }
+}
+
+/// Fails rather than put an empty file in the place of one that may be good.
+pub struct NeverEmpty {
+    output: Box<dyn Output>,
+    is_empty: bool,
+}
+
+impl NeverEmpty {
+    pub fn around(output: Box<dyn Output>) -> Box<dyn Output> {
+        Box::new(Self { output, is_empty: true })
+    }
+}
+
+#[async_trait(?Send)]
+impl Output for NeverEmpty {
+    async fn write(&mut self, bytes: Bytes) -> Result<()> {
+        self.is_empty &= bytes.is_empty();
+        self.output.write(bytes).await
+    }
+
+    async fn finish(self: Box<Self>) -> Result<String> {
+        if self.is_empty { Err(nothing_to_save()) } else { self.output.finish().await }
+    }
+}
+
+pub fn nothing_to_save() -> Error {
+    error!(
+        NotFound,
+        "Nothing was found to save, so no file was written or replaced; check the input and the filters.",
+        "没有找到可保存的内容，因此未写入或替换任何文件；请检查输入和筛选条件。"
+    )
+}
+
+/// Refuses to write a result over a file, or within a folder, that the command needs for something else.
+pub fn keep_apart<'a>(output: &Path, others: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let real = |path: &Path| path.canonicalize().or_else(|_| path::absolute(path)).unwrap_or_default();
+    let target = real(output);
+    let clashes =
+        |other: &Path| target == real(other) || (target.exists() && target.starts_with(real(other)));
+    if !others.into_iter().any(clashes) {
+        return Ok(());
+    }
+    let output = output.display();
+    Err(error!(
+        Usage,
+        "{output} is part of the input, or another file of this command; write to another file.",
+        "{output} 是输入的一部分，或是本命令使用的另一个文件；请写入其他文件。"
+    ))
 }

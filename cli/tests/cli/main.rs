@@ -7,6 +7,7 @@ mod moving_memories;
 mod narrowing;
 mod previewing;
 mod relay;
+mod replacing_files;
 mod second_thoughts;
 mod several_people;
 mod support;

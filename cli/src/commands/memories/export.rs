@@ -18,7 +18,7 @@ use crate::args::{
 };
 use crate::console::Console;
 use crate::environment::variable;
-use crate::ports::{self, Access, Directory, StateFile, lock_store};
+use crate::ports::{self, Access, Directory, StateFile, keep_apart, lock_store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,6 +64,9 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     let (host, monitor) = (ports::host(), console.monitor());
     args.store.require_ids()?;
     require_memory_key()?;
+    if !args.to.is_dir() {
+        keep_apart(&args.to, [args.state.state_file.as_path()])?;
+    }
     let store = args.store.connect(&host, args.network.patience())?;
     let (folder, file_name) = target(&args, &host)?;
     let _lock = lock_store(&store.destination(), Access::Read, &monitor).await?;

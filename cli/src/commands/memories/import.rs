@@ -17,7 +17,7 @@ use crate::args::{Flags, require_memory_key};
 use crate::commands::job::JobArgs;
 use crate::commands::workplace::Workplace;
 use crate::console::Console;
-use crate::ports::{Access, lock_store};
+use crate::ports::{Access, lock_store, nothing_to_save};
 
 /// An import that has been checked, with its stores held.
 pub(super) struct Ready {
@@ -189,7 +189,13 @@ async fn into_file(
     } else {
         let clean = async |output| memory::clean(&source, &filter, output, monitor).await;
         let written = job.read.source.bucket.write(out, host, job.read.network.patience(), monitor, clean);
-        written.await.map(|(preview, path)| (preview, Some(path)))?
+        match written.await {
+            // Why nothing was good is still worth showing and saving.
+            Err(error) if error == nothing_to_save() => {
+                (memory::preview(&source, &filter, monitor).await?, None)
+            }
+            written => written.map(|(preview, path)| (preview, Some(path)))?,
+        }
     };
     introduce(&preview, console);
     let (records, failed) = (preview.records(), preview.failures.count);
@@ -198,6 +204,9 @@ async fn into_file(
         Some(file) => Some(memory::save_failures(&source, &filter, file, monitor).await?),
         None => None,
     };
+    if path.is_none() && !job.writing.dry_run {
+        return Err(nothing_to_save());
+    }
     path.iter().for_each(|path| console.line(&format!("[out] {path}")));
     let imported = if path.is_some() { records - failed } else { 0 };
     console.line(&format!(

@@ -45,7 +45,7 @@ pub async fn verify(
         ));
     }
     verified.sessions.iter().for_each(|session| show_session(session, console));
-    save_report(&verified, report.as_deref(), console).await?;
+    save_report(&verified, verified.counts, report.as_deref(), console).await?;
     console.line(&format!("[done] records={} {}", preview.records(), fields(verified.counts)));
     console.results([&verified])?;
     match verified.counts {

@@ -14,7 +14,7 @@ use super::read::{Entry, Item, Sink};
 use super::{Filter, Site, Source};
 use crate::ports::{Clock, Folder};
 use crate::task::{Checkpoint, Monitor, Task, TaskKind, TaskState};
-use crate::{Result, error, time};
+use crate::{Error, Result, Text, error, text, time};
 
 pub struct Export {
     pub site: Site,
@@ -82,6 +82,7 @@ impl Export {
                 false => None,
             },
             failures: Failures::default(),
+            any_owned: false,
         };
         if let Some(warning) = folder.warning().await {
             monitor.warn(warning);
@@ -94,6 +95,10 @@ impl Export {
         let memories = records(&parts);
         if let Some(messages) = files.messages {
             parts.extend(messages.close().await?);
+        }
+        if records(&parts) == 0 || (!files.any_owned && self.expects_owned()) {
+            (task.failed, task.failures) = (files.failures.count, files.failures.first);
+            return Err(nothing_found(coverage.users.as_ref().unwrap_or(&self.filter.user_ids)));
         }
         let manifest = Manifest {
             version: manifest::VERSION,
@@ -124,18 +129,39 @@ impl Export {
         task.paths = paths;
         Ok(manifest)
     }
+
+    /// Memory Core gives an agent's summaries for any user id, even a mistyped one, so they alone prove nothing.
+    fn expects_owned(&self) -> bool {
+        self.site.is_memory_core() && self.filter.matcher().0.strategy_types != ["summary"]
+    }
+}
+
+fn nothing_found(users: &[String]) -> Error {
+    let names = users.join(", ");
+    let Text { en, zh } = match users {
+        [] => Text::default(),
+        _ => text!(" for user {names}", "用户 {names} 的"),
+    };
+    error!(
+        NotFound,
+        "Nothing was found to export{en}, so no file was written or replaced; check the ids and the filters, or include the conversations.",
+        "没有找到{zh}可导出内容，因此未写入或替换任何文件；请检查各项 ID 和筛选条件，或同时导出对话。"
+    )
 }
 
 struct Files<'a> {
     memories: Parts<'a>,
     messages: Option<Parts<'a>>,
     failures: Failures,
+    /// Whether any record names its user.
+    any_owned: bool,
 }
 
 #[async_trait(?Send)]
 impl Sink for Files<'_> {
     async fn take(&mut self, entries: &[Entry<'_>]) -> Result<()> {
         for entry in entries {
+            self.any_owned |= entry.actor_id().is_some();
             match (&entry.item, &mut self.messages) {
                 (Ok(Item::Memory(record)), _) => self.memories.push(record.json.as_bytes()).await?,
                 (Ok(Item::Message(_)), Some(messages)) => messages.push(entry.raw).await?,

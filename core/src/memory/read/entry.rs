@@ -28,6 +28,13 @@ pub(in crate::memory) struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    pub fn actor_id(&self) -> Option<&str> {
+        match self.item.as_ref().ok()? {
+            Item::Memory(record) => record.actor_id.as_deref(),
+            Item::Message(message) => message.actor_id.as_deref(),
+        }
+    }
+
     /// The line as it should be written.
     pub fn clean_line(&self) -> &[u8] {
         match &self.item {

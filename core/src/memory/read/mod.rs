@@ -10,6 +10,7 @@ mod rows;
 mod store;
 mod written;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -18,11 +19,12 @@ pub(super) use self::carried::CarriedScan;
 pub(super) use self::entry::{Entry, Item};
 pub(super) use self::rows::atoms;
 use super::filter::Matcher;
+use super::ids::short_id;
 use super::{Filter, Site, is_manifest};
 use crate::ports::Input;
 use crate::source::Line;
 use crate::task::{Monitor, Stage};
-use crate::{Result, Text};
+use crate::{Result, Text, text};
 
 /// Far above any record that AgentArts would take.
 const LONGEST_LINE_BYTES: usize = 8 << 20;
@@ -87,6 +89,7 @@ impl Source {
             monitor,
             sink,
             coverage: Coverage::default(),
+            unseen_users: filter.user_ids.iter().map(|id| short_id(id).into_owned()).collect(),
             lines: 0,
             total: None,
         };
@@ -95,6 +98,13 @@ impl Source {
             Self::Store { site, with_conversations } => {
                 store::read(site, &filter.user_ids, *with_conversations, &mut pass).await?;
             }
+        }
+        if !pass.unseen_users.is_empty() {
+            let users = Vec::from_iter(pass.unseen_users).join(", ");
+            pass.coverage.notes.push(text!(
+                "No record was found for user {users}; check the spelling and the other filters.",
+                "没有找到用户 {users} 的任何记录；请检查拼写和其他筛选条件。"
+            ));
         }
         Ok(pass.coverage)
     }
@@ -107,6 +117,8 @@ struct Pass<'a> {
     monitor: &'a Monitor,
     sink: &'a mut dyn Sink,
     coverage: Coverage,
+    /// Those that the filter names, and of whom no record has come yet.
+    unseen_users: BTreeSet<String>,
     lines: u64,
     /// How many lines a store will give, if it can say.
     total: Option<u64>,
@@ -135,6 +147,9 @@ impl Pass<'_> {
         self.monitor.proceed().await?;
         let mut entries = entry::entries(file, lines, &self.matcher);
         entries.retain(|entry| self.takes_messages || !matches!(entry.item, Ok(Item::Message(_))));
+        for user in entries.iter().filter_map(Entry::actor_id) {
+            self.unseen_users.remove(&*short_id(user));
+        }
         self.lines += lines.len() as u64;
         self.coverage.filtered_out += (lines.len() - entries.len()) as u64;
         self.sink.take(&entries).await
