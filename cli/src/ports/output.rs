@@ -3,14 +3,15 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
+use std::rc::Rc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use memferry_core::ports::{Folder, Output};
+use memferry_core::ports::{Folder, Input, Output};
 use memferry_core::{Error, Result, error};
 use tempfile::NamedTempFile;
 
-use super::cannot_write;
+use super::{cannot_write, open_file};
 
 pub struct Directory(pub PathBuf);
 
@@ -18,6 +19,19 @@ pub struct Directory(pub PathBuf);
 impl Folder for Directory {
     async fn create(&self, name: &str) -> Result<Box<dyn Output>> {
         Ok(Box::new(FileOutput::create(&self.0.join(name))?))
+    }
+
+    async fn open(&self, name: &str) -> Result<Option<Rc<dyn Input>>> {
+        let path = self.0.join(name);
+        path.is_file().then(|| open_file(&path)).transpose()
+    }
+
+    async fn remove(&self, name: &str) -> Result<()> {
+        let path = self.0.join(name);
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(cannot_write(&path, &cause)),
+            _ => Ok(()),
+        }
     }
 }
 

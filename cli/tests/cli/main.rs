@@ -1,6 +1,7 @@
 //! The binary, run as a user would run it.
 
 mod bad_input;
+mod bucket;
 mod importing;
 mod leaks;
 mod moving_memories;

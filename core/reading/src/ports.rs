@@ -83,6 +83,16 @@ pub trait Output {
 pub trait Folder {
     async fn create(&self, name: &str) -> Result<Box<dyn Output>>;
 
+    /// `None` only if no such file is there to be replaced. An error may mean that it is there and cannot be read.
+    async fn open(&self, _name: &str) -> Result<Option<Rc<dyn Input>>> {
+        Ok(None)
+    }
+
+    /// Only for memferry's own temporary files. One that is not there is no error.
+    async fn remove(&self, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
     /// What the user should know about this place before files go there.
     async fn warning(&self) -> Option<Text> {
         None

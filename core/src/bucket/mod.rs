@@ -18,7 +18,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 
-use self::client::Client;
+use self::client::{Call, Client};
 pub use self::credentials::{Credentials, from_environment};
 pub use self::download::Object;
 pub use self::location::{Location, Settings, is_url};
@@ -26,7 +26,7 @@ use self::provider::Provider;
 pub use self::refusal::cors_rule;
 use self::upload::{Abandoned, Upload};
 use crate::net::Patience;
-use crate::ports::{Folder, Host, Output};
+use crate::ports::{Folder, Host, Input, Output};
 use crate::{Result, Text};
 
 /// Clones share their list of abandoned uploads.
@@ -82,6 +82,26 @@ impl Folder for Bucket {
             agentarts::check_path(&file)?;
         }
         Ok(Box::new(Upload::new(self.client.clone(), file, self.abandoned.clone())))
+    }
+
+    async fn open(&self, name: &str) -> Result<Option<Rc<dyn Input>>> {
+        match Object::open(&self.client, self.location().join(name)?).await {
+            Ok(object) => Ok(Some(Rc::new(object))),
+            Err(failure) if failure.code == "NoSuchKey" => Ok(None),
+            Err(failure) => Err(failure.into()),
+        }
+    }
+
+    async fn remove(&self, name: &str) -> Result<()> {
+        let file = self.location().join(name)?.into_file()?;
+        match self.client.send(&Call::new("DELETE", &file)).await {
+            // Keys that may only write can still empty it.
+            Err(failure) if failure.code == "AccessDenied" => {
+                self.create(name).await?.finish().await.map(drop)
+            }
+            Err(failure) if failure.code != "NoSuchKey" => Err(failure.into()),
+            _ => Ok(()),
+        }
     }
 
     async fn warning(&self) -> Option<Text> {

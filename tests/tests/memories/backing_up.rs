@@ -182,7 +182,7 @@ async fn a_backup_that_does_not_match_its_manifest_writes_nothing() {
         ("b.jsonl", |text| text.lines().take(2).collect::<Vec<_>>().join("\n"), Some(ErrorCode::Mismatch)),
         (
             "b.manifest.json",
-            |text| text.replace("\"version\": 1", "\"version\": 2"),
+            |text| text.replace("\"version\": 1", "\"version\": 3"),
             Some(ErrorCode::BadInput),
         ),
         ("b.jsonl", |text| format!("\u{feff}{}", text.replace('\n', "\r\n\r\n")), None),

@@ -1,10 +1,10 @@
-//! Tells whether the paths hold memories, and finds the manifests beside them.
+//! Tells whether the paths hold memories, and finds the manifests and staged copies beside them.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use memferry_core::memory::{Source, is_manifest, manifest_name};
+use memferry_core::memory::{Manifest, Source, is_manifest, is_staged, manifest_name};
 use memferry_core::ports::{Host, Input};
 use memferry_core::source::{Contents, sniff};
 use memferry_core::{Result, bucket, error, preview, text};
@@ -57,7 +57,7 @@ async fn gather(
             }
             Contents::Traces => return Ok(None),
             Contents::Memories => any_memories = true,
-            Contents::Unknown if is_named || name.ends_with(".jsonl") => {}
+            Contents::Unknown if is_named || name.ends_with(".jsonl") || is_staged(name) => {}
             Contents::Unknown => {
                 strays.push(name.to_owned());
                 continue;
@@ -66,20 +66,31 @@ async fn gather(
         chosen.push(file);
     }
 
-    let mut looked_for: BTreeSet<_> = manifests.iter().map(|manifest| manifest.name().to_owned()).collect();
-    for name in chosen.iter().map(|file| file.name()) {
-        let beside = Path::new(name).with_file_name(manifest_name(name));
-        if !looked_for.insert(beside.display().to_string()) {
-            continue;
+    let mut looked_for: BTreeSet<_> = inputs.iter().map(|input| PathBuf::from(input.name())).collect();
+    let mut open_beside = async |file: &str, name: &str| -> Result<Option<Rc<dyn Input>>> {
+        let path = Path::new(file).with_file_name(name);
+        if !looked_for.insert(path.clone()) {
+            Ok(None)
+        } else if bucket::is_url(file) {
+            let bucket = read.source.bucket.connect(file, host, read.network.patience())?;
+            Ok(bucket.open_sibling(name).await?.map(|object| Rc::new(object) as _))
+        } else {
+            path.is_file().then(|| open_file(&path)).transpose()
         }
-        if bucket::is_url(name) {
-            let bucket = read.source.bucket.connect(name, host, read.network.patience())?;
-            let manifest = bucket.open_sibling(&manifest_name(name)).await?;
-            manifests.extend(manifest.map(|object| Rc::new(object) as Rc<dyn Input>));
-        } else if beside.is_file() {
-            manifests.push(open_file(&beside)?);
+    };
+    for name in chosen.iter().map(|file| file.name()) {
+        manifests.extend(open_beside(name, &manifest_name(name)).await?);
+    }
+    let mut copies = Vec::new();
+    for manifest in &manifests {
+        let manifest = Manifest::read(&**manifest).await?;
+        for name in chosen.iter().map(|file| file.name()) {
+            if let Some(copy) = manifest.staged_copy(name) {
+                copies.extend(open_beside(name, &copy).await?);
+            }
         }
     }
+    chosen.append(&mut copies);
     // The backup of an empty store is known only by its manifest.
     if !any_memories && (manifests.is_empty() || chosen.is_empty()) {
         return Ok(None);

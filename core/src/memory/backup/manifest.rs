@@ -9,8 +9,11 @@ use crate::source::Decoded;
 use crate::{Result, Text, error};
 
 pub(super) const VERSION: u32 = 1;
+/// Only while [`Manifest::staged`] is set, so that an older memferry refuses the backup rather than misread it.
+pub(super) const STAGED_VERSION: u32 = 2;
 const MOST_BYTES: usize = 16 << 20;
 const ENDING: &str = ".manifest.json";
+const STAGED_ENDING: &str = ".staged";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +33,9 @@ pub struct Manifest {
     /// Records of the store that could not be written.
     pub failed: u64,
     pub files: Vec<FileInfo>,
+    /// While an older backup is being replaced, the tag of the copies that are to be read in place of `files`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub staged: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,14 +47,25 @@ pub struct FileInfo {
 }
 
 impl Manifest {
-    pub(in crate::memory) async fn read(input: &dyn Input) -> Result<Self> {
+    /// The name of the copy, in the same folder, that stands in for this file of the backup.
+    pub fn staged_copy(&self, path: &str) -> Option<String> {
+        let (name, tag) = (listed_name(path), self.staged.as_ref()?);
+        let is_plain = tag.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        (is_plain && self.lists(name)).then(|| staged_name(name, tag))
+    }
+
+    pub(in crate::memory) fn lists(&self, path: &str) -> bool {
+        self.files.iter().any(|file| file.name == listed_name(path))
+    }
+
+    pub async fn read(input: &dyn Input) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
         }
         let name = input.name();
         let json = Decoded::open(input).await?.peek(MOST_BYTES).await?;
-        if crate::decode::from_slice(&json).is_ok_and(|Versioned { version }| version > VERSION) {
+        if crate::decode::from_slice(&json).is_ok_and(|Versioned { version }| version > STAGED_VERSION) {
             return Err(error!(
                 BadInput,
                 "{name} was written by a newer memferry; update memferry to read this backup.",
@@ -87,10 +104,19 @@ pub fn is_manifest(name: &str) -> bool {
     name.ends_with(ENDING)
 }
 
+pub fn is_staged(name: &str) -> bool {
+    name.ends_with(STAGED_ENDING)
+}
+
+pub(super) fn staged_name(name: &str, tag: &str) -> String {
+    format!("{name}.{tag}{STAGED_ENDING}")
+}
+
 /// The last part of a path or URL, as a manifest would list it.
 pub(in crate::memory) fn listed_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    name.strip_suffix(".gz").unwrap_or(name)
+    let original = name.strip_suffix(STAGED_ENDING).and_then(|tagged| Some(tagged.rsplit_once('.')?.0));
+    original.or(name.strip_suffix(".gz")).unwrap_or(name)
 }
 
 /// The name of the manifest that would lie beside any file of a backup.

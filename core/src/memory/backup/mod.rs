@@ -1,12 +1,14 @@
 //! Writes a store to files, with a manifest.
 
+mod commit;
 mod manifest;
 mod parts;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-pub use self::manifest::{FileInfo, Manifest, is_manifest, manifest_name};
+use self::commit::Commit;
+pub use self::manifest::{FileInfo, Manifest, is_manifest, is_staged, manifest_name};
 pub(super) use self::manifest::{LineHash, listed_name};
 use self::parts::{Parts, Unfinished};
 use super::failures::Failures;
@@ -43,7 +45,8 @@ impl Export {
         }
     }
 
-    /// Keeps `task` up to date in the checkpoint. After a failure the first file does not exist.
+    /// Keeps `task` up to date in the checkpoint. After a failure, any older backup of the same name restores
+    /// whole, or else the new one does.
     pub async fn run(
         &self,
         mut task: Task,
@@ -54,20 +57,24 @@ impl Export {
     ) -> Result<Exported> {
         task.state = TaskState::Running;
         checkpoint.save(&task).await?;
-        let written = self.write(&mut task, folder, monitor).await;
-        if written.is_err() {
-            folder.discard_unfinished().await;
-        }
+        let written = self.write(&mut task, folder, clock, monitor).await;
         task.end(written.as_ref().err(), clock);
         let saved = checkpoint.save(&task).await;
         written.and_then(|manifest| saved.map(|()| Exported { task, manifest }))
     }
 
-    async fn write(&self, task: &mut Task, folder: &dyn Folder, monitor: &Monitor) -> Result<Manifest> {
+    async fn write(
+        &self,
+        task: &mut Task,
+        folder: &dyn Folder,
+        clock: &dyn Clock,
+        monitor: &Monitor,
+    ) -> Result<Manifest> {
         let name = self.file_name.clone().unwrap_or_else(|| format!("memories_{}.jsonl", task.id));
         if name.ends_with(".gz")
             || manifest_name(&name) != manifest_name(&manifest::conversations_name(&name))
             || is_manifest(&name)
+            || is_staged(&name)
         {
             return Err(error!(
                 Usage,
@@ -75,10 +82,27 @@ impl Export {
                 "{name} 会被误认为其他类型的文件；请使用 memories.jsonl 这样的普通文件名。"
             ));
         }
+        let prepared = async { Ok(Commit::prepare(folder, &name, clock).await) };
+        let mut commit = monitor.unless_cancelled(prepared).await?;
+        let written = monitor.unless_cancelled(self.fill(task, folder, &name, &mut commit, monitor)).await;
+        commit.tidy(monitor).await;
+        written
+    }
+
+    async fn fill(
+        &self,
+        task: &mut Task,
+        folder: &dyn Folder,
+        name: &str,
+        commit: &mut Commit<'_>,
+        monitor: &Monitor,
+    ) -> Result<Manifest> {
         let mut files = Files {
-            memories: Parts::create(folder, name.clone()).await?,
+            memories: Parts::create(folder, name.to_owned(), commit.tag.clone()).await?,
             messages: match self.with_conversations {
-                true => Some(Parts::create(folder, manifest::conversations_name(&name)).await?),
+                true => {
+                    Some(Parts::create(folder, manifest::conversations_name(name), commit.tag.clone()).await?)
+                }
                 false => None,
             },
             failures: Failures::default(),
@@ -112,21 +136,14 @@ impl Export {
             messages: records(&parts) - memories,
             failed: files.failures.count,
             files: parts.iter().map(|part| part.info.clone()).collect(),
+            staged: None,
         };
         task.done = records(&parts);
         task.total = Some(task.done + files.failures.count);
         (task.failed, task.failures) = (files.failures.count, files.failures.first);
 
-        let mut beside = folder.create(&manifest_name(&name)).await?;
-        let json = serde_json::to_string_pretty(&manifest).expect("a manifest has only text keys");
-        beside.write((json + "\n").into()).await?;
         monitor.proceed().await?;
-        // The first file comes into being last, so that where it exists, all the others do.
-        let mut paths = vec![beside.finish().await?];
-        for part in parts.into_iter().rev() {
-            paths.insert(0, part.output.finish().await?);
-        }
-        task.paths = paths;
+        task.paths = commit.finish(parts, &manifest).await?;
         Ok(manifest)
     }
 

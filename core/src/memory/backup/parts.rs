@@ -1,6 +1,8 @@
 //! Writes lines to as many numbered files as the limits of one import call for.
 
-use super::manifest::{FileInfo, LineHash, part_name};
+use bytes::Bytes;
+
+use super::manifest::{FileInfo, LineHash, part_name, staged_name};
 use crate::Result;
 use crate::memory::limits::{MOST_BYTES, MOST_RECORDS};
 use crate::ports::{Folder, Output};
@@ -10,6 +12,7 @@ const BYTES_A_WRITE: usize = 1 << 20;
 pub(super) struct Parts<'a> {
     folder: &'a dyn Folder,
     name: String,
+    tag: Option<String>,
     full: Vec<Unfinished>,
     current: Unfinished,
     hash: LineHash,
@@ -20,20 +23,28 @@ pub(super) struct Parts<'a> {
 pub(super) struct Unfinished {
     pub info: FileInfo,
     pub output: Box<dyn Output>,
+    /// The same lines under a staged name, if there is a tag.
+    pub copy: Option<Box<dyn Output>>,
 }
 
 impl Unfinished {
-    async fn create(folder: &dyn Folder, name: String) -> Result<Self> {
-        Ok(Self { output: folder.create(&name).await?, info: FileInfo { name, ..FileInfo::default() } })
+    async fn create(folder: &dyn Folder, name: String, tag: Option<&str>) -> Result<Self> {
+        let output = folder.create(&name).await?;
+        let copy = match tag {
+            Some(tag) => Some(folder.create(&staged_name(&name, tag)).await?),
+            None => None,
+        };
+        Ok(Self { output, copy, info: FileInfo { name, ..FileInfo::default() } })
     }
 }
 
 impl<'a> Parts<'a> {
-    pub async fn create(folder: &'a dyn Folder, name: String) -> Result<Self> {
+    pub async fn create(folder: &'a dyn Folder, name: String, tag: Option<String>) -> Result<Self> {
         Ok(Self {
             folder,
-            current: Unfinished::create(folder, name.clone()).await?,
+            current: Unfinished::create(folder, name.clone(), tag.as_deref()).await?,
             name,
+            tag,
             full: Vec::new(),
             hash: LineHash::default(),
             unwritten: Vec::new(),
@@ -44,7 +55,8 @@ impl<'a> Parts<'a> {
         let (info, bytes) = (&self.current.info, line.len() as u64 + 1);
         if info.records == MOST_RECORDS || info.bytes + bytes > MOST_BYTES {
             self.seal().await?;
-            let next = Unfinished::create(self.folder, part_name(&self.name, self.full.len() + 2)).await?;
+            let name = part_name(&self.name, self.full.len() + 2);
+            let next = Unfinished::create(self.folder, name, self.tag.as_deref()).await?;
             self.full.push(std::mem::replace(&mut self.current, next));
         }
         self.current.info.records += 1;
@@ -57,7 +69,9 @@ impl<'a> Parts<'a> {
 
     #[crate::boxed(?Send)]
     async fn flush(&mut self) -> Result<()> {
-        self.current.output.write(std::mem::take(&mut self.unwritten).into()).await
+        let bytes = Bytes::from(std::mem::take(&mut self.unwritten));
+        let outputs = [&mut self.current.output].into_iter().chain(&mut self.current.copy);
+        futures::future::try_join_all(outputs.map(|output| output.write(bytes.clone()))).await.map(drop)
     }
 
     async fn seal(&mut self) -> Result<()> {
@@ -75,7 +89,6 @@ impl<'a> Parts<'a> {
 #[cfg(test)]
 mod tests {
     use async_trait::async_trait;
-    use bytes::Bytes;
     use futures::executor::block_on;
 
     use super::*;
@@ -103,7 +116,7 @@ mod tests {
     #[test]
     fn a_file_at_either_limit_goes_on_in_a_numbered_one() {
         let files = block_on(async {
-            let mut parts = Parts::create(&Nowhere, "m.jsonl".into()).await?;
+            let mut parts = Parts::create(&Nowhere, "m.jsonl".into(), Some("tag".into())).await?;
             parts.current.info.records = MOST_RECORDS - 1;
             parts.push(b"{}").await?;
             parts.push(b"{}").await?;
@@ -112,6 +125,7 @@ mod tests {
             parts.push(b"{}").await?;
             parts.close().await
         });
+        assert!(files.iter().flatten().all(|file| file.copy.is_some()));
         let files: Vec<_> = files.unwrap().into_iter().map(|file| file.info).collect();
         let sizes: Vec<_> = files.iter().map(|file| (file.name.as_str(), file.records, file.bytes)).collect();
         assert_eq!(

@@ -5,27 +5,32 @@ use std::rc::Rc;
 use super::Pass;
 use super::cutter::Cutter;
 use crate::memory::backup::{FileInfo, LineHash, Manifest, listed_name};
-use crate::memory::is_manifest;
 use crate::memory::limits::within_limits;
+use crate::memory::{is_manifest, is_staged, manifest_name};
 use crate::ports::Input;
-use crate::{Result, error, text};
+use crate::{Result, Text, error, text};
 
 pub(super) async fn read(inputs: &[Rc<dyn Input>], pass: &mut Pass<'_>) -> Result<()> {
-    let (manifests, files): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| is_manifest(input.name()));
+    let mut manifests = Vec::new();
+    for input in inputs.iter().filter(|input| is_manifest(input.name())) {
+        manifests.push((input.name(), Manifest::read(&**input).await?));
+    }
+    let files = current_files(inputs, &manifests, &mut pass.coverage.notes);
     let size: Option<u64> = files.iter().map(|file| file.size()).sum();
     within_limits(0, size.unwrap_or(0))?;
     let mut listed = Vec::new();
-    for input in manifests {
-        let folder = folder_of(input.name());
-        listed.extend(Manifest::read(&**input).await?.files.into_iter().map(|file| (folder, file)));
+    for (path, manifest) in &manifests {
+        let files = manifest.files.iter();
+        listed.extend(files.map(|file| (folder_of(path), file, manifest.staged_copy(&file.name))));
     }
 
     let (mut stored_bytes, mut text_bytes) = (0, 0);
     for file in &files {
         let name = file.name();
-        let is_listed =
-            |(folder, info): &(&str, FileInfo)| *folder == folder_of(name) && info.name == listed_name(name);
-        let expected = listed.iter().position(is_listed).map(|at| listed.remove(at).1);
+        let at = listed
+            .iter()
+            .position(|(folder, info, _)| *folder == folder_of(name) && info.name == listed_name(name));
+        let expected = at.map(|at| listed.remove(at));
         let (mut hash, before) = (LineHash::default(), pass.lines);
         let mut lines = Cutter::open(&***file).await?;
         while let Some(chunk) = pass.monitor.unless_cancelled(lines.batch()).await? {
@@ -40,19 +45,60 @@ pub(super) async fn read(inputs: &[Rc<dyn Input>], pass: &mut Pass<'_>) -> Resul
             pass.progress(stored_bytes + lines.bytes_read(), size);
         }
         stored_bytes += lines.bytes_read();
-        if let Some(expected) = expected {
-            check(name, &expected, pass.lines - before, hash)?;
+        if let Some((_, expected, copy)) = expected {
+            check(name, expected, pass.lines - before, hash).map_err(|mismatch| match copy {
+                Some(copy) if !is_staged(name) => error!(
+                    Mismatch,
+                    "The export that was replacing {name} was cut off, so nothing was written; add {copy}, which lies beside it.",
+                    "替换 {name} 的导出被中断，因此未写入任何内容；请一并提供它旁边的 {copy}。"
+                ),
+                _ => mismatch,
+            })?;
         }
     }
 
     if !listed.is_empty() {
-        let names = listed.iter().map(|(_, file)| file.name.as_str()).collect::<Vec<_>>().join(", ");
+        let names = listed.iter().map(|(_, file, copy)| copy.as_deref().unwrap_or(&file.name));
+        let names = names.collect::<Vec<_>>().join(", ");
         pass.coverage.notes.push(text!(
             "The backup also has {names}; import every file to restore all of it.",
             "此备份还包含 {names}；导入全部文件才能完整恢复。"
         ));
     }
     Ok(())
+}
+
+/// Leaves out what another export of the same name left behind, so that two backups are never restored as one.
+fn current_files<'a>(
+    inputs: &'a [Rc<dyn Input>],
+    manifests: &[(&str, Manifest)],
+    notes: &mut Vec<Text>,
+) -> Vec<&'a Rc<dyn Input>> {
+    let mut files = Vec::new();
+    for file in inputs.iter().filter(|input| !is_manifest(input.name())) {
+        let name = file.name();
+        let is_beside = |path: &str| folder_of(path) == folder_of(name);
+        let mut beside = inputs.iter().map(|input| input.name()).filter(|path| is_beside(path));
+        let own_manifest = manifest_name(name);
+        let manifest =
+            manifests.iter().find(|(path, _)| listed_name(path) == own_manifest && is_beside(path));
+        let is_stale = match manifest.map(|(_, manifest)| (manifest, manifest.staged_copy(name))) {
+            Some((_, Some(copy))) if is_staged(name) => !name.ends_with(&copy),
+            Some((_, Some(copy))) if beside.any(|path| path.ends_with(&copy)) => continue,
+            _ if is_staged(name) => true,
+            Some((manifest, _)) => !manifest.lists(name) && beside.any(|path| manifest.lists(path)),
+            None => false,
+        };
+        if is_stale {
+            notes.push(text!(
+                "{name} is left over from another export and is no part of this backup, so it is left out.",
+                "{name} 是另一次导出遗留的文件，不属于此备份，已跳过。"
+            ));
+        } else {
+            files.push(file);
+        }
+    }
+    files
 }
 
 fn folder_of(path: &str) -> &str {

@@ -200,12 +200,19 @@ pub async fn memory_source(app: &App, origin: &Origin, files: &[Blob]) -> Result
     })
 }
 
-/// The file, and its manifest if that lies beside it.
+/// The file, and its manifest and staged copy if they lie beside it.
 async fn bucket_inputs(app: &App, address: &BucketAddress) -> Result<Vec<Rc<dyn Input>>> {
     let bucket = app.services.bucket(address)?;
     let file = bucket.open().await?;
     let manifest = bucket.open_sibling(&memory::manifest_name(file.name())).await?;
-    Ok([file].into_iter().chain(manifest).map(|object| Rc::new(object) as _).collect())
+    let mut copy = None;
+    if let Some(manifest) = &manifest
+        && let Some(name) = memory::Manifest::read(manifest).await?.staged_copy(file.name())
+        && !memory::is_staged(file.name())
+    {
+        copy = bucket.open_sibling(&name).await?;
+    }
+    Ok([file].into_iter().chain(copy).chain(manifest).map(|object| Rc::new(object) as _).collect())
 }
 
 async fn read_memories(
