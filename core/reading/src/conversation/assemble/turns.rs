@@ -44,7 +44,7 @@ pub fn unfinished(trace: &Trace, project: &str) -> Unfinished {
 
 /// Notes every trace, and returns those that are not skipped.
 pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Preview) -> Vec<Turn<'c>> {
-    let Gathered { options, words, spans, projects } = *gathered;
+    let Gathered { options, words, spans, projects, .. } = *gathered;
     let mut full_threads = HashSet::default();
     if traces.iter().any(|trace| trace.thread_row) {
         full_threads.extend(
