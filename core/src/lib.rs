@@ -1,23 +1,28 @@
 //! Turns Opik traces into agent memory and moves memories between stores, with no I/O of its own.
 //!
-//! Data moves one way through the modules:
+//! A host makes a [`job::JobSpec`] of its arguments, supplies [`job::Ports`] and shows the [`sync::Report`]:
 //!
 //! ```text
-//! sources ─► extract ──► conversation ──► transfer ──► store      traces
-//! source ──► memory ─────────────────────► transfer ──► store      backup and migration
+//! sources ──► conversations ─┐
+//!                            ├─► sync: own, compare, write, read back ──► stores
+//! sources ──► records ───────┘
 //! ```
 //!
 //! Sockets, files and the clock come in through [`ports`], so the same code runs in the command line, in a
 //! web worker and under a simulated clock in tests.
 
 mod address;
+pub mod backup;
 pub mod bucket;
+pub mod checkpoint;
 mod digest;
-pub mod memory;
+pub mod job;
+pub mod monitor;
+mod scope;
+pub mod search;
 pub mod sources;
-pub mod store;
-pub mod task;
-pub mod transfer;
+pub mod stores;
+pub mod sync;
 
 pub use memferry_base::{
     Error, ErrorCode, Language, Result, Secret, Setting, Text, error, net, ports, simd, text, time,

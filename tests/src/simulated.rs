@@ -1,10 +1,10 @@
-//! A clock, a journal and a witness for tests that run under tokio's paused time, and so never really wait.
+//! A clock, a journal and a marker for tests that run under tokio's paused time, and so never really wait.
 
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use memferry_core::ports::{Clock, EachEntry, Journal, Witness};
+use memferry_core::ports::{Clock, EachEntry, Journal, Marker};
 use memferry_core::time::Millis;
 use memferry_core::{Result, error};
 use tokio::time::Instant;
@@ -68,9 +68,9 @@ impl Journal for MemoryJournal {
 }
 
 #[derive(Default)]
-pub struct MemoryWitness(Cell<bool>);
+pub struct MemoryMarker(Cell<bool>);
 
-impl Witness for MemoryWitness {
+impl Marker for MemoryMarker {
     fn is_set(&self) -> bool {
         self.0.get()
     }

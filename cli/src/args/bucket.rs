@@ -4,7 +4,7 @@ use memferry_core::Result;
 use memferry_core::bucket::{self, Bucket, Settings};
 use memferry_core::net::Patience;
 use memferry_core::ports::{Folder, Host, Output};
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 
 use super::given;
 use crate::environment::variable;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use memferry_core::net::Patience;
 use memferry_core::ports::Host;
-use memferry_core::store::{Connection, Destination, MemoryCore, Scope};
+use memferry_core::stores::{Connection, Destination, MemoryCore, Scope};
 use memferry_core::{Result, error};
 
 use super::given;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use memferry_core::conversation::{Preview, Transcript};
 use memferry_core::ports::Host;
 use memferry_core::sources::Loaded;
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use memferry_core::transfer::{Bookmark, Report};
 use memferry_core::{ErrorCode, Result, text};
 use serde::Serialize;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use memferry_core::Result;
 use memferry_core::ports::Host;
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use memferry_core::transfer::Options;
 
 use super::memories::MoveArgs;

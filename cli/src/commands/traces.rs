@@ -4,7 +4,7 @@ use memferry_core::conversation::{Filter, Options};
 use memferry_core::ports::Host;
 use memferry_core::source::Problems;
 use memferry_core::sources::{self, Cursor, Loaded};
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use memferry_core::{Result, error, text};
 
 use super::memories::MemoryArgs;

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use memferry_core::Result;
 use memferry_core::ports::Host;
-use memferry_core::store::{MemoryCore, Store};
+use memferry_core::stores::{MemoryCore, Store};
 use memferry_core::task::{Checkpoint, Monitor};
 use memferry_core::transfer::{Options, Transfer};
 
-use crate::ports::{Access, StateFile, WitnessFile, lock_store};
+use crate::ports::{Access, StateFile, MarkerFile, lock_store};
 
 pub struct Workplace {
     pub transfer: Transfer,
@@ -34,9 +34,9 @@ impl Workplace {
             let lock = lock_store(&store.destination(), Access::Write, monitor).await?;
             (Some(lock), StateFile::for_writing(state_file, monitor).await?)
         };
-        let witness = Rc::new(WitnessFile::of(&store.destination()));
+        let marker = Rc::new(MarkerFile::of(&store.destination()));
         let (store, checkpoint) =
-            (Rc::new(store), Checkpoint::open_with(Rc::new(journal), Some(witness)).await?);
+            (Rc::new(store), Checkpoint::open_with(Rc::new(journal), Some(marker)).await?);
         let (clock, monitor) = (host.clock.clone(), monitor.clone());
         Ok(Self {
             transfer: Transfer { store: store.clone(), checkpoint, clock, monitor, options },

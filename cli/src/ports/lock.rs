@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use memferry_core::store::Destination;
-use memferry_core::task::Monitor;
+use memferry_core::stores::Destination;
+use memferry_core::monitor::Monitor;
 use memferry_core::{Result, Text, text};
 use sha2::{Digest, Sha256};
 

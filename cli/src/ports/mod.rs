@@ -6,7 +6,7 @@ mod input;
 mod lock;
 mod output;
 mod state_file;
-mod witness;
+mod marker;
 
 use std::io;
 use std::path::Path;
@@ -20,7 +20,7 @@ pub use input::{open_file, open_path};
 pub use lock::{Access, lock_store};
 pub use output::{Directory, FileOutput, NeverEmpty, keep_apart, nothing_to_save};
 pub use state_file::StateFile;
-pub use witness::WitnessFile;
+pub use marker::MarkerFile;
 
 pub fn host() -> Host {
     Host { http: Rc::new(Network::default()), clock: Rc::new(clock::SystemClock) }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use memferry_core::ports::{EachEntry, Journal};
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use memferry_core::{Result, text};
 
 use super::lock::{Access, wait_for};

@@ -116,8 +116,8 @@ pub trait Journal {
 }
 
 /// One bit about a store that is kept apart from the journal, so that it outlives the journal's loss: whether a write
-/// is in flight, or nudges are yet to be deleted. It only saves a repair, so it cannot fail.
-pub trait Witness {
+/// is in flight, or temporary rows are yet to be deleted. It only saves a repair, so it cannot fail.
+pub trait Marker {
     fn is_set(&self) -> bool;
 
     fn set(&self, is_set: bool);

@@ -8,7 +8,7 @@ use js_sys::Function;
 use memferry_core::conversation::{Conversation, Filter};
 use memferry_core::ports::Input;
 use memferry_core::sources::{Files, Loaded, load};
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use wasm_bindgen::prelude::*;
 
 use crate::json::{self, Thrown};

@@ -7,9 +7,9 @@ use async_trait::async_trait;
 use super::intake::Intake;
 use super::opik;
 use super::source::{Cursor, Source};
+use crate::monitor::Stage;
 use crate::ports::Input;
 use crate::source::{BytesInput, Place, Reader, Unpacker, is_attachment, reread};
-use crate::task::Stage;
 use crate::{Error, ErrorCode, Result};
 
 /// Read as one set. Progress counts bytes.

@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use crate::Text;
 use crate::conversation::{Collector, Conversation, Options, Preview, session_id};
+use crate::monitor::{Monitor, Stage};
 use crate::source::{Problems, Record, RecordKind};
-use crate::task::{Monitor, Stage};
 
 /// Enough to fill a screen and scroll, and few enough to merge again at no cost.
 const EARLY_TRACES: usize = 2_000;

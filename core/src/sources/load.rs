@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::intake::{Early, Intake};
 use super::source::{Cursor, Source};
 use crate::conversation::{Options, Preview};
+use crate::monitor::Monitor;
 use crate::source::{Place, Problems};
-use crate::task::Monitor;
 use crate::{Result, Text, error};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

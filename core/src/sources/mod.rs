@@ -6,6 +6,7 @@ mod load;
 pub mod opik;
 #[cfg(not(target_family = "wasm"))]
 mod pool;
+pub mod records;
 mod source;
 mod transcripts;
 

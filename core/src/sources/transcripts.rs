@@ -7,9 +7,9 @@ use async_trait::async_trait;
 use super::intake::Intake;
 use super::source::{Cursor, Source};
 use crate::conversation::Conversation;
+use crate::monitor::Stage;
 use crate::ports::Input;
 use crate::source::{Decoded, Lines, Place, Problem};
-use crate::task::Stage;
 use crate::{Result, text};
 
 /// They keep the session ids that their first source gave them. Progress counts bytes.

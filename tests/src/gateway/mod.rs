@@ -19,7 +19,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use memferry_core::Result;
 use memferry_core::ports::{Http, Request, Response};
-use memferry_core::store::Connection;
+use memferry_core::stores::memory_core::Connection;
 use memferry_core::time::Millis;
 use serde::Deserialize;
 use serde_json::Value;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use memferry_core::memory::{self, Filter, Preview, Source, manifest_name};
 use memferry_core::ports::{ByteStream, Input};
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use memferry_core::{ErrorCode, Result, time};
 use serde_json::json;
 

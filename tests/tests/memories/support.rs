@@ -10,7 +10,7 @@ use memferry_core::memory::{
 use memferry_core::net::Patience;
 use memferry_core::ports::{Clock, Folder, Host, Input, Output};
 use memferry_core::source::BytesInput;
-use memferry_core::store::{Connection, MemoryCore, Scope};
+use memferry_core::stores::{Connection, MemoryCore, Scope};
 use memferry_core::task::{Checkpoint, Monitor};
 use memferry_core::transfer::{self, Counts, Transfer};
 use memferry_core::{Result, error};

@@ -10,7 +10,7 @@ use memferry_core::source::BytesInput;
 pub use memferry_core::sources::opik::Opik as OpikSource;
 use memferry_core::sources::opik::{Client, Query, Settings};
 use memferry_core::sources::{Files, Loaded, Source, load};
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use memferry_core::{Result, time};
 use memferry_tests::native;
 use memferry_tests::opik::Opik;

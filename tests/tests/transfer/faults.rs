@@ -76,7 +76,7 @@ async fn a_write_that_outlives_its_process_and_its_checkpoint_is_waited_for() {
         let killed = tokio::time::timeout(Duration::from_millis(1500), world.import(&[&conversation])).await;
         world.lose_checkpoint();
         if !same_machine {
-            world.witness = Default::default();
+            world.marker = Default::default();
         }
         assert!(killed.is_err() && world.import(&[&conversation]).await.doubles_removed == 0);
         world.clock.sleep(PAST_THE_IDLE_TIMER_MS).await;
@@ -136,7 +136,7 @@ async fn two_machines_that_import_at_once_end_with_one_copy() {
     let conversations = [turns("a", 16), turns("b", 7), turns("c", 1)];
     for head_start in (0..1500).step_by(13) {
         let (one, all) = (World::new(), conversations.each_ref());
-        let other = World { journal: Default::default(), witness: Default::default(), ..one.clone() };
+        let other = World { journal: Default::default(), marker: Default::default(), ..one.clone() };
         let later = async {
             other.clock.sleep(head_start).await;
             other.import(&all).await

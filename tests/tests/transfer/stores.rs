@@ -3,7 +3,7 @@
 use futures::TryStreamExt;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Http, Request};
-use memferry_core::store::{Connection, MemoryCore, conformance};
+use memferry_core::stores::{Connection, MemoryCore, conformance};
 use memferry_tests::native;
 use serde_json::{Value, json};
 

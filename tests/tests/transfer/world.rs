@@ -9,12 +9,12 @@ use futures::{StreamExt, stream};
 use memferry_core::Result;
 use memferry_core::conversation::{Conversation, Message, Role, session_id};
 use memferry_core::ports::{ByteStream, Clock, Host, Input, Output};
-use memferry_core::store::{Connection, MemoryCore, Scope};
+use memferry_core::stores::{Connection, MemoryCore, Scope};
 use memferry_core::task::{Checkpoint, Event, Monitor};
 use memferry_core::time::Millis;
 use memferry_core::transfer::{Options, People, Report, Transfer, Undone, Verification, address};
 use memferry_tests::gateway::{Gateway, Row, Settings};
-use memferry_tests::simulated::{MemoryJournal, MemoryWitness, START, SimulatedClock};
+use memferry_tests::simulated::{MemoryJournal, MemoryMarker, START, SimulatedClock};
 
 pub const LAST_WEEK: Millis = START - 7 * 86_400_000;
 pub const PAST_THE_IDLE_TIMER_MS: u64 = 700_000;
@@ -24,7 +24,7 @@ pub struct World {
     pub gateway: Gateway,
     pub connection: Connection,
     pub journal: Rc<MemoryJournal>,
-    pub witness: Rc<MemoryWitness>,
+    pub marker: Rc<MemoryMarker>,
     pub clock: Rc<SimulatedClock>,
     pub events: Rc<RefCell<Vec<Event>>>,
     pub options: Options,
@@ -44,7 +44,7 @@ impl World {
             connection: gateway.connection(),
             gateway,
             journal: Rc::default(),
-            witness: Rc::default(),
+            marker: Rc::default(),
             clock: Rc::new(SimulatedClock::new(seed)),
             events: Rc::default(),
             options: Options::default(),
@@ -63,7 +63,7 @@ impl World {
         let events = self.events.clone();
         Ok(Transfer {
             store: Rc::new(self.client()?),
-            checkpoint: Checkpoint::open_with(self.journal.clone(), Some(self.witness.clone())).await?,
+            checkpoint: Checkpoint::open_with(self.journal.clone(), Some(self.marker.clone())).await?,
             clock: self.clock.clone(),
             monitor: Monitor::new(move |event| events.borrow_mut().push(event)),
             options: self.options.clone(),

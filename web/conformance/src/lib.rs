@@ -1,7 +1,7 @@
 //! The core's suite for stores, run on "this browser". It is a module of its own, which a test calls in a worker,
 //! so that the page need not carry it.
 
-use memferry_core::store::conformance;
+use memferry_core::stores::conformance;
 use memferry_worker::Storage;
 use wasm_bindgen::prelude::*;
 

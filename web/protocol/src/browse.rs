@@ -1,7 +1,7 @@
 //! What a destination holds, read back from it.
 
 use memferry_core::memory::Filter;
-use memferry_core::store::Scope;
+use memferry_core::stores::Scope;
 use memferry_core::time::Millis;
 use serde::{Deserialize, Serialize};
 

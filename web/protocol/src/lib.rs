@@ -15,7 +15,7 @@ pub use browse::*;
 use memferry_core::Result;
 use memferry_core::conversation::TraceNote;
 use memferry_core::memory::Record;
-use memferry_core::store::{Row, Scope};
+use memferry_core::stores::{Row, Scope};
 use memferry_core::task::Progress;
 pub use memferry_web_ports::RelayConfig;
 pub use places::*;

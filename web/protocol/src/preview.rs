@@ -3,7 +3,7 @@
 use memferry_core::Text;
 use memferry_core::conversation::{Doubt, Filter, Message, Options, Project, Summary, Tally};
 use memferry_core::memory::{self, Record};
-use memferry_core::store::Scope;
+use memferry_core::stores::Scope;
 use memferry_core::task::Failure;
 use memferry_core::time::Millis;
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use memferry_core::store::Scope;
+use memferry_core::stores::Scope;
 use memferry_core::{Error, Secret};
 use serde::{Deserialize, Serialize};
 

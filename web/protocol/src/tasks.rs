@@ -1,7 +1,7 @@
 //! Imports, exports and the list of them.
 
 use memferry_core::conversation::Filter;
-use memferry_core::store::{Pipeline, Scope};
+use memferry_core::stores::{Pipeline, Scope};
 use memferry_core::task::{Progress, Task};
 use memferry_core::{Error, Text, memory};
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! Downloads that are made from what is loaded.
 
 use memferry_core::conversation::Transcript;
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use memferry_core::{Result, error, memory};
 use memferry_web_protocol::{Save, Work};
 

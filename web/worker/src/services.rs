@@ -8,7 +8,7 @@ use memferry_core::bucket::{Bucket, Credentials, Location};
 use memferry_core::net::{Patience, within};
 use memferry_core::ports::{Host, Http};
 use memferry_core::sources::opik::{Client, Link, Settings};
-use memferry_core::store::{Connection, MemoryCore};
+use memferry_core::stores::{Connection, MemoryCore};
 use memferry_core::{Result, Secret};
 use memferry_web_ports::{Relay, RelayConfig, Timers, host};
 use memferry_web_protocol::{BucketAddress, Gateway, Opik, Service, SetKey, Start};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use memferry_core::memory::{Filter, Site, Source};
 use memferry_core::net::Patience;
 use memferry_core::ports::Host;
-use memferry_core::store::{Connection, Destination, MemoryCore, Scope, Store};
+use memferry_core::stores::{Connection, Destination, MemoryCore, Scope, Store};
 use memferry_core::task::Checkpoint;
 use memferry_core::{Result, error};
 

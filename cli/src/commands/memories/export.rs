@@ -6,7 +6,7 @@ use std::rc::Rc;
 use memferry_core::memory::{Export, Exported, Filter, Site};
 use memferry_core::ports::{Folder, Host};
 use memferry_core::source::read_date;
-use memferry_core::store::{Scope, Store};
+use memferry_core::stores::{Scope, Store};
 use memferry_core::task::Checkpoint;
 use memferry_core::time::Millis;
 use memferry_core::{Result, bucket, error};

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use memferry_core::memory::{self, Counts, Import, Imported, Options, Preview, Site, Source};
 use memferry_core::ports::Host;
-use memferry_core::store::{Destination, Store};
-use memferry_core::task::Monitor;
+use memferry_core::stores::{Destination, Store};
+use memferry_core::monitor::Monitor;
 use memferry_core::transfer::People;
 use memferry_core::{Result, error, text};
 use serde_json::json;

@@ -2,7 +2,7 @@
 
 use memferry_core::memory::Source;
 use memferry_core::ports::Host;
-use memferry_core::task::Monitor;
+use memferry_core::monitor::Monitor;
 use memferry_core::transfer::Counts;
 use memferry_core::{Result, error, text};
 

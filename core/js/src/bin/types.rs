@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use memferry_core::conversation::{Doubt, Filter, Options};
 use memferry_core::sources::opik;
-use memferry_core::store::{Connection, Scope};
+use memferry_core::stores::{Connection, Scope};
 use memferry_core::task::Event;
 use memferry_core::{Error, Language, transfer};
 use memferry_js::results::Overview;

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 
 use crate::json::Json;
+use crate::monitor::Monitor;
 use crate::net::{self, Patience, Retry, read_body, within};
 use crate::ports::{Host, Request, Response};
 use crate::source::MAX_TRACE_BYTES;
-use crate::task::Monitor;
 use crate::{Error, ErrorCode, Result, Secret, error, text};
 
 pub const SERVICE: &str = "Opik";

@@ -10,9 +10,9 @@ use super::listing::{Listing, span_place, trace_record};
 use super::selection::{Index, read_spans, read_thread};
 use super::stream::Streamer;
 use crate::json::Json;
+use crate::monitor::Monitor;
 use crate::source::{Place, Record, RecordKind};
 use crate::sources::{Cursor, Intake, Source};
-use crate::task::Monitor;
 use crate::{ErrorCode, Result, Text, error, text};
 
 /// For Opik and its exports, as the original importer has it.

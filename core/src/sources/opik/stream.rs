@@ -9,9 +9,9 @@ use super::client::Client;
 use super::connection::{Failure, SERVICE};
 use super::listing::{Listing, RowRange};
 use crate::json::Json;
+use crate::monitor::Monitor;
 use crate::net::{Retry, Tries};
 use crate::source::{Decoded, Flaw, Line, Lines, MAX_TRACE_BYTES, Problem, Problems};
-use crate::task::Monitor;
 use crate::{ErrorCode, Result, Text, error, text};
 
 /// Opik's own limit, and the most that its 30 requests a minute allow.
@@ -194,7 +194,9 @@ impl Streamer {
                     Some(id) if position.advance(id) => each(row),
                     Some(_) => {}
                     None => {
-                        return Err(Failure::temporary(broke_off(&self.client.connection.reason(&line.text))));
+                        return Err(Failure::temporary(broke_off(
+                            &self.client.connection.reason(&line.text),
+                        )));
                     }
                 }
                 return Ok(());

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use memferry_core::Result;
-use memferry_core::store::{
+use memferry_core::stores::{
     Batch, Destination, MemoryCore, Outcome, Page, Pipeline, Query, Scope, Store, Traits,
 };
 

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use memferry_core::Result;
-use memferry_core::store::Scope;
+use memferry_core::stores::Scope;
 use memferry_web_protocol::{Gateway, RelayConfig, Service, Site, TestConnection};
 
 use super::{Keys, filled};

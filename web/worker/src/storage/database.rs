@@ -181,8 +181,8 @@ pub async fn claim_name(name: &str) -> Result<IdbDatabase> {
     loop {
         let opening = factory()?.open_with_u32(name, version).map_err(failure)?;
         let upgraded = Array::new();
-        let witness = upgraded.clone();
-        let note = Closure::once_into_js(move || witness.push(&JsValue::TRUE));
+        let marker = upgraded.clone();
+        let note = Closure::once_into_js(move || marker.push(&JsValue::TRUE));
         opening.set_onupgradeneeded(Some(note.unchecked_ref()));
         let database: IdbDatabase = match answer(Ok(opening.into())).await {
             Ok(database) => database.unchecked_into(),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use futures::lock::Mutex;
 use memferry_core::ports::Clock;
-use memferry_core::store::Pipeline;
+use memferry_core::stores::Pipeline;
 use memferry_core::task::{self, Monitor, Progress, Stage, Task, TaskState};
 use memferry_core::time::Millis;
 use memferry_core::{ErrorCode, Text};

@@ -1,6 +1,6 @@
 //! What a task was asked to do. It is stored, so it has no field that could hold a key.
 
-use memferry_core::store::Scope;
+use memferry_core::stores::Scope;
 use memferry_core::task::{Progress, Task};
 use memferry_core::transfer::SessionCheck;
 use memferry_core::{Text, memory};

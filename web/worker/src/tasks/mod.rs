@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use futures::lock::Mutex;
-use memferry_core::store::Destination;
+use memferry_core::stores::Destination;
 use memferry_core::task::{Claim, Queue, Task, TaskState, Turn};
 use memferry_core::{Result, error};
 use memferry_web_protocol::{Download, Event, Hold, Service, TaskView};

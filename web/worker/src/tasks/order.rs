@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use memferry_core::conversation::{Conversation, Filter};
-use memferry_core::store::Scope;
+use memferry_core::stores::Scope;
 use memferry_core::task::{Monitor, Task, TaskKind, TaskState};
 use memferry_core::transfer::{Options, SessionCheck, address, outline};
 use memferry_core::{Result, error};

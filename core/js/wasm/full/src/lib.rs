@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use memferry_core::sources::load;
 use memferry_core::sources::opik::{self, Opik, Query};
-use memferry_core::store::{Connection, MemoryCore, Scope};
+use memferry_core::stores::{Connection, MemoryCore, Scope};
 use memferry_core::task::Checkpoint;
 use memferry_core::transfer::{self, People, Transfer};
 use memferry_js::job::Job;

@@ -1,7 +1,7 @@
 //! A store's conversations.
 
 use leptos::prelude::*;
-use memferry_core::store::Row;
+use memferry_core::stores::Row;
 use memferry_web_protocol::{ListSessions, ReadSession, SessionRow, Span};
 
 use super::nothing_here;

@@ -5,7 +5,7 @@ mod memories;
 mod storage;
 
 use leptos::prelude::*;
-use memferry_core::store::Scope;
+use memferry_core::stores::Scope;
 use memferry_web_protocol::{ListScopes, MeasureStorage, Site};
 
 use crate::app::App;

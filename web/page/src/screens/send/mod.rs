@@ -3,7 +3,7 @@
 mod people;
 
 use leptos::prelude::*;
-use memferry_core::store::Scope;
+use memferry_core::stores::Scope;
 use memferry_core::{ErrorCode, Result};
 use memferry_web_protocol::{Import, ImportPlan, People, PlanImport, Save, Site, Verify};
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use memferry_core::store::{Query, Scope};
+use memferry_core::stores::{Query, Scope};
 use memferry_core::time::Millis;
 
 use super::segment::{Head, RowId, viewers};

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use futures::lock::{Mutex, MutexGuard};
 use memferry_core::Result;
 use memferry_core::ports::Clock;
-use memferry_core::store::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
+use memferry_core::stores::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
 use memferry_web_ports::{Timers, give_way};
 
 use self::cache::Cache;
@@ -149,7 +149,7 @@ impl Store for Messages {
     }
 
     fn traits(&self) -> Traits {
-        Traits { extracts: false, batches_at_once: 1024, page_rows: 4_000 }
+        Traits { extracts: false, requests_at_once: 1024, page_rows: 4_000 }
     }
 
     async fn check(&self, _: &Scope) -> Result<()> {

@@ -8,7 +8,7 @@ use std::fmt;
 use js_sys::Uint8Array;
 use memferry_core::Result;
 use memferry_core::conversation::Role;
-use memferry_core::store::{Batch, Row, Scope};
+use memferry_core::stores::{Batch, Row, Scope};
 use memferry_core::time::Millis;
 use serde::{Deserialize, Serialize};
 

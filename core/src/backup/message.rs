@@ -1,0 +1,79 @@
+//! One line of a backup's conversations file.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::conversation::Role;
+use crate::json::Json;
+use crate::source::read_date;
+use crate::time::{self, Millis};
+use crate::{Text, text};
+
+/// An L0 message, under the store's own ids: this file is not for AgentArts, whose limits do not apply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SavedMessage<'a> {
+    pub session_id: Cow<'a, str>,
+    pub actor_id: Option<Cow<'a, str>>,
+    pub assistant_id: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task_id: Option<Cow<'a, str>>,
+    pub role: Role,
+    pub content: Cow<'a, str>,
+    #[serde(serialize_with = "as_text")]
+    pub timestamp: Millis,
+}
+
+fn as_text<S: serde::Serializer>(millis: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&time::format(*millis))
+}
+
+#[derive(Deserialize)]
+struct Fields<'a> {
+    #[serde(borrow)]
+    session_id: Cow<'a, str>,
+    actor_id: Option<Cow<'a, str>>,
+    assistant_id: Option<Cow<'a, str>>,
+    task_id: Option<Cow<'a, str>>,
+    role: Role,
+    #[serde(borrow)]
+    content: Cow<'a, str>,
+    #[serde(borrow)]
+    timestamp: &'a serde_json::value::RawValue,
+}
+
+impl<'a> SavedMessage<'a> {
+    pub fn to_line(&self) -> String {
+        serde_json::to_string(self).expect("a message has only text keys")
+    }
+
+    /// None if the line is not meant as a message.
+    pub fn parse(json: &'a str) -> Option<Result<Self, Text>> {
+        let Ok(line) = serde_json::from_str::<Fields<'_>>(json) else {
+            let object = Json::parse(json).ok()?;
+            let reason = text!(
+                "A message needs session_id, content, timestamp, and the role user or assistant; mend it.",
+                "消息必须包含 session_id、content、timestamp，且 role 为 user 或 assistant；请修正。"
+            );
+            return (object.get("role").is_some() && object.get("strategy_type").is_none())
+                .then_some(Err(reason));
+        };
+        if line.session_id.trim().is_empty() || line.content.trim_matches('\0').is_empty() {
+            return Some(Err(text!(
+                "The message has an empty session_id or content; fill it in.",
+                "这条消息的 session_id 或 content 为空；请补上。"
+            )));
+        }
+        let given = |id: Option<Cow<'a, str>>| id.filter(|id| !id.trim().is_empty());
+        let timestamp = read_date(line.timestamp.get().trim_matches('"')).map_err(crate::Error::into_message);
+        Some(timestamp.map(|timestamp| Self {
+            session_id: line.session_id,
+            actor_id: given(line.actor_id),
+            assistant_id: given(line.assistant_id),
+            task_id: given(line.task_id),
+            role: line.role,
+            content: line.content,
+            timestamp,
+        }))
+    }
+}

@@ -1,0 +1,158 @@
+//! The checkpoint's format: one JSON object a line, only ever appended to. It holds no key and no message text.
+
+use serde::{Deserialize, Serialize};
+
+use super::task::Task;
+use crate::ports::Journal;
+use crate::scope::{Destination, Scope};
+use crate::time::Millis;
+use crate::{Result, error};
+
+const VERSION: u32 = 1;
+/// Starts every entry. Inside a JSON string its quotes would be escaped, so it also finds an entry that was
+/// appended to a line that a crash had cut short.
+const MARK: &str = "{\"memferry\":";
+
+/// Stands for a destination and a scope.
+pub type PlaceId = u32;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    Task(Box<Task>),
+    TaskDeleted(String),
+    /// How far a source has been imported.
+    #[serde(rename = "watermark")]
+    Cursor {
+        place: PlaceId,
+        source: String,
+        value: String,
+        /// How many rows some of the places that it wrote to held then.
+        rows: Vec<(PlaceId, usize)>,
+    },
+    Place {
+        place: PlaceId,
+        destination: Destination,
+        scope: Scope,
+    },
+    /// These end users' words are about to go to this place.
+    People {
+        place: PlaceId,
+        task: String,
+        people: Vec<String>,
+    },
+    Session {
+        place: PlaceId,
+        id: String,
+        change: Change,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// Written before a batch is sent, so that its rows can be recognised even if no reply comes.
+    Sending {
+        task: String,
+        #[serde(default)]
+        at: Millis,
+        /// For each row, the time since the last one's `recorded_at`, and its [`Mark::text`].
+        rows: Vec<(Millis, u32)>,
+        /// How many of the rows are user messages.
+        users: usize,
+        /// Rows whose `recorded_at` is not the time when they were said, by position.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        retimed: Vec<(usize, Millis)>,
+    },
+    /// The ids of all its rows, in order.
+    Accepted(Vec<String>),
+    Refused,
+    /// Its reply was lost, and this many of its rows had been stored when the count stopped changing.
+    Settled(usize),
+    /// What reading the session showed.
+    Seen {
+        #[serde(default)]
+        rows: usize,
+        newest: Option<Millis>,
+        /// The length and digest of the conversation that it was found to complete.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        completes: Option<(usize, u64)>,
+    },
+    /// Traces that went to this session although it is not named after them.
+    Traces(Vec<String>),
+    /// Written before an undo or a replacement deletes rows.
+    Retired,
+    /// A word that only the store's write policy understands.
+    #[serde(untagged)]
+    Note(String),
+}
+
+/// What recognises a row without its id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Mark {
+    pub recorded_at: Millis,
+    /// A hash of its role and text.
+    pub text: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<E> {
+    memferry: u32,
+    entry: E,
+}
+
+/// The state file of the original importer. Its hashes are of other batches than ours, so it is only tolerated.
+#[derive(Deserialize)]
+struct OriginalState {
+    version: u32,
+}
+
+impl Entry {
+    pub fn to_line(&self) -> String {
+        serde_json::to_string(&Versioned { memferry: VERSION, entry: self })
+            .expect("entries have only text keys")
+    }
+}
+
+/// Gives each whole entry to `apply`, and passes over what a crash cut short. Returns whether the last is whole.
+pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) -> Result<bool> {
+    let (mut preamble, mut any_entry, mut ends_whole) = (String::new(), false, true);
+    let mut each = |line: &str| {
+        ends_whole &= !any_entry || line.trim().is_empty();
+        for (start, _) in line.match_indices(MARK) {
+            any_entry = true;
+            let version =
+                line[start + MARK.len()..].split_once(',').and_then(|(digits, _)| digits.parse().ok());
+            refuse_newer(version.unwrap_or(VERSION))?;
+            let parsed =
+                serde_json::Deserializer::from_str(&line[start..]).into_iter().next().and_then(Result::ok);
+            ends_whole = parsed.map(|Versioned { entry, .. }| apply(entry)).is_some();
+        }
+        if !any_entry {
+            preamble.push_str(line);
+        }
+        Ok(())
+    };
+    journal.read(&mut each).await?;
+    // A file that is something else must not be appended to.
+    match serde_json::from_str::<OriginalState>(preamble.trim_matches(['\u{feff}', '\0'])) {
+        Ok(state) => refuse_newer(state.version).map(|()| ends_whole),
+        Err(problem) if any_entry || problem.is_eof() => Ok(ends_whole),
+        Err(_) => Err(error!(
+            BadInput,
+            "The state file is not one that memferry or the original importer wrote; name another with {CheckpointFile}, or move it away.",
+            "状态文件不是 memferry 或原导入脚本写出的；请用{CheckpointFile:#}另选一个，或把它移走。"
+        )),
+    }
+}
+
+fn refuse_newer(version: u32) -> Result<()> {
+    if version <= VERSION {
+        return Ok(());
+    }
+    Err(error!(
+        BadInput,
+        "The checkpoint is in format {version}, which is newer than this memferry reads; upgrade memferry.",
+        "检查点的格式版本为 {version}，当前的 memferry 无法读取；请升级 memferry。"
+    ))
+}

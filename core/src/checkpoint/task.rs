@@ -1,0 +1,93 @@
+//! A task as the list shows it: one shape and one set of states for every kind of transfer.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ports::Clock;
+use crate::scope::{Destination, Scope};
+use crate::time::Millis;
+use crate::{Error, Text};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum TaskKind {
+    #[default]
+    ImportTraces,
+    ImportMemories,
+    Export,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    #[default]
+    Waiting,
+    /// Also what a task is left as when its process or tab ends.
+    Running,
+    Succeeded,
+    Failed,
+}
+
+/// A record that a task skipped.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Failure {
+    pub line: u64,
+    pub reason: Text,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Task {
+    pub id: String,
+    pub kind: TaskKind,
+    pub state: TaskState,
+    pub created_at: Millis,
+    pub finished_at: Option<Millis>,
+    /// Where it reads from, in words for the list.
+    pub source: String,
+    /// The store that it writes to or, for an export, reads.
+    pub destination: Destination,
+    pub scope: Scope,
+    /// Whatever else tells this job from another, so that only the same job carries it on.
+    pub job: String,
+    /// Messages or records that succeeded.
+    pub done: u64,
+    pub total: Option<u64>,
+    pub failed: u64,
+    /// The first of those that failed.
+    pub failures: Vec<Failure>,
+    /// The files that it wrote.
+    pub paths: Vec<String>,
+    /// Why it failed.
+    pub error: Option<Error>,
+    /// All that it wrote has been taken back.
+    pub undone: bool,
+}
+
+impl Task {
+    /// A waiting task with a new id.
+    pub fn new(kind: TaskKind, clock: &dyn Clock) -> Self {
+        let id = format!("{:012x}", clock.random() & 0xffff_ffff_ffff);
+        Self { id, kind, created_at: clock.now(), ..Self::default() }
+    }
+
+    /// Marks it as failed with this error, or else as succeeded.
+    pub fn end(&mut self, error: Option<&Error>, clock: &dyn Clock) {
+        self.state = if error.is_some() { TaskState::Failed } else { TaskState::Succeeded };
+        self.error = error.cloned();
+        self.finished_at = Some(clock.now());
+    }
+
+    /// It has yet to end, or has failed, so that the same job would carry it on.
+    pub fn is_unfinished(&self) -> bool {
+        self.state != TaskState::Succeeded && !self.undone
+    }
+
+    pub fn is_same_job(&self, other: &Self) -> bool {
+        (self.kind, &self.source, &self.destination, &self.scope, &self.job)
+            == (other.kind, &other.source, &other.destination, &other.scope, &other.job)
+    }
+}

@@ -1,0 +1,129 @@
+//! What a source holds, once it has been read and filtered.
+
+use std::rc::Rc;
+
+use super::cursor::CursorSlot;
+use crate::conversation::{Conversation, Filter, Options, Preview};
+use crate::monitor::Monitor;
+use crate::sources::records::{RecordPreview, RecordSource};
+use crate::sources::{self, Cursor, Early, Loaded, Source};
+use crate::{Result, backup, error, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Traces,
+    /// Memories and saved messages.
+    Records,
+}
+
+#[derive(Clone)]
+pub enum Contents {
+    Traces(Rc<Traces>),
+    Records(Rc<Records>),
+}
+
+impl Contents {
+    pub fn kind(&self) -> Kind {
+        if let Self::Traces(_) = self { Kind::Traces } else { Kind::Records }
+    }
+}
+
+pub struct Traces {
+    /// In words for the task list.
+    pub label: String,
+    pub source: Rc<dyn Source>,
+    pub loaded: Loaded,
+    /// Where the cursor is kept that they were read from, if only what is new was read.
+    pub(super) since: Option<CursorSlot>,
+    pub(super) is_hand_picked: bool,
+}
+
+/// The records themselves are read again when they are needed, since they may not fit in memory.
+pub struct Records {
+    pub source: RecordSource,
+    pub filter: backup::Filter,
+    pub preview: RecordPreview,
+}
+
+impl Traces {
+    pub fn conversations(&self) -> &[Conversation] {
+        &self.loaded.preview.conversations
+    }
+
+    /// Whether these are only the conversations that have changed since the last import.
+    pub fn are_only_new(&self) -> bool {
+        self.since.is_some()
+    }
+
+    /// Those that a person has picked from among these. Another choice is another job, and so another task.
+    pub fn picked(&self, chosen: &[&Conversation]) -> Self {
+        let bare = |one: &&Conversation| Conversation { places: Vec::new(), ..Conversation::clone(one) };
+        let preview = Preview { conversations: chosen.iter().map(bare).collect(), ..Preview::default() };
+        let Loaded { problems, cursor, .. } = &self.loaded;
+        let cursor = cursor.clone().filter(|_| chosen.len() == self.conversations().len());
+        Self {
+            label: self.label.clone(),
+            source: self.source.clone(),
+            loaded: Loaded { preview, problems: problems.clone(), warnings: Vec::new(), cursor },
+            since: self.since.clone(),
+            is_hand_picked: true,
+        }
+    }
+
+    /// Fails on a project that has no conversation, since that is likely a typo.
+    pub(super) fn retain_projects(&mut self, names: &[String]) -> Result<()> {
+        let only = |names: &[String]| Filter { projects: names.to_vec(), ..Filter::default() };
+        if let Some([name]) = names.chunks(1).find(|name| self.loaded.preview.select(&only(name)).is_empty())
+        {
+            return Err(error!(
+                NotFound,
+                "These files hold no conversation of project {name}; give the project's UUID, or leave {Projects} out.",
+                "这些文件中没有项目 {name} 的对话；请填写项目的 UUID，或去掉{Projects:#}。"
+            ));
+        }
+        self.retain(&only(names));
+        Ok(())
+    }
+
+    /// What is left out lies behind the cursor, so that does not move.
+    pub(super) fn retain(&mut self, filter: &Filter) {
+        if *filter == Filter::default() {
+            return;
+        }
+        self.loaded.preview.retain(filter);
+        self.loaded.cursor = None;
+        for user in filter.people.iter().filter(|user| !user.is_empty()) {
+            if !self.conversations().iter().any(|one| one.people.contains(user)) {
+                self.loaded.warnings.push(text!(
+                    "No conversation was found for user {user}; check the spelling and the other filters.",
+                    "没有找到用户 {user} 的任何对话；请检查拼写和其他筛选条件。"
+                ));
+            }
+        }
+    }
+}
+
+/// Reads a source whole. It needs no ports, so a host that only previews links no store and no network.
+pub async fn read_traces(
+    source: Rc<dyn Source>,
+    options: &Options,
+    filter: &Filter,
+    monitor: &Monitor,
+    early: Option<Early<'_>>,
+) -> Result<Traces> {
+    let mut traces = read_traces_since(source, options, None, monitor, early).await?;
+    traces.retain(filter);
+    Ok(traces)
+}
+
+pub(super) async fn read_traces_since(
+    source: Rc<dyn Source>,
+    options: &Options,
+    since: Option<(CursorSlot, Cursor)>,
+    monitor: &Monitor,
+    early: Option<Early<'_>>,
+) -> Result<Traces> {
+    let (since, cursor) = since.unzip();
+    let loaded = sources::load(&*source, options, cursor.as_ref(), monitor, early).await?;
+    Ok(Traces { label: source.label(), source, loaded, since, is_hand_picked: false })
+}

@@ -1,0 +1,91 @@
+//! Writes a store to the files of a backup.
+
+use crate::backup::{BackupWriter, Commit, Filter, Manifest, check_name};
+use crate::checkpoint::{Task, TaskKind};
+use crate::ports::{Clock, Folder};
+use crate::sources::records::{RecordSource, StoreSource};
+use crate::stores::Context;
+use crate::sync::{RecordCounts, Report};
+use crate::{Error, Result, Text, error, text, time};
+
+pub(super) fn task(source: &StoreSource, clock: &dyn Clock) -> Task {
+    let (destination, scope) = (source.stores.conversations.destination(), source.scope.clone());
+    Task { source: destination.to_string(), destination, scope, ..Task::new(TaskKind::Export, clock) }
+}
+
+pub(super) struct Export<'a> {
+    pub source: &'a StoreSource,
+    pub filter: &'a Filter,
+    pub folder: &'a dyn Folder,
+    pub name: Option<&'a str>,
+    pub context: &'a Context,
+}
+
+impl Export<'_> {
+    /// After a failure, any older backup of the same name restores whole, or else the new one does.
+    pub async fn run(&self, task: &Task, report: &mut Report) -> Result<()> {
+        let Context { clock, monitor, .. } = self.context;
+        let name = self.name.map_or_else(|| format!("memories_{}.jsonl", task.id), str::to_owned);
+        check_name(&name)?;
+        let prepared = async { Ok(Commit::prepare(self.folder, &name, &**clock).await) };
+        let mut commit = monitor.unless_cancelled(prepared).await?;
+        let written = monitor.unless_cancelled(self.write(task, &name, &mut commit, report)).await;
+        commit.tidy(monitor).await;
+        written
+    }
+
+    async fn write(
+        &self,
+        task: &Task,
+        name: &str,
+        commit: &mut Commit<'_>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let monitor = &self.context.monitor;
+        let mut writer =
+            BackupWriter::create(self.folder, name, self.source.with_conversations, commit).await?;
+        if let Some(warning) = self.folder.warning().await {
+            monitor.warn(warning);
+        }
+        let source = RecordSource::Store(Box::new(self.source.clone()));
+        let coverage = source.read(self.filter, monitor, &mut writer).await?;
+        let counts = RecordCounts { failures: writer.failures.clone(), ..RecordCounts::default() };
+        let (counts, written) = (report.records.insert(counts), writer.records);
+        if written == 0 || (!writer.any_owned && self.expects_owned()) {
+            return Err(nothing_found(coverage.users.as_ref().unwrap_or(&self.filter.user_ids)));
+        }
+        let mut manifest = Manifest {
+            task: task.id.clone(),
+            created_at: time::format(task.created_at),
+            source: task.source.clone(),
+            filter: self.filter.clone(),
+            users: coverage.users,
+            notes: coverage.notes,
+            ..Manifest::default()
+        };
+        monitor.proceed().await?;
+        report.paths = writer.finish(&mut manifest, commit).await?;
+        (counts.written, report.manifest) = (written, Some(manifest));
+        Ok(())
+    }
+
+    /// A store that is read by scope gives an agent's summaries for any user id, even a mistyped one, so they alone
+    /// prove nothing.
+    fn expects_owned(&self) -> bool {
+        !self.source.stores.memories.keeps_records_whole()
+            && self.filter.matcher().0.strategy_types != ["summary"]
+    }
+}
+
+fn nothing_found(users: &[String]) -> Error {
+    let names = users.join(", ");
+    let Text { en, zh } = match users {
+        [] => Text::default(),
+        _ => text!(" for user {names}", "用户 {names} 的"),
+    };
+    error!(
+        NotFound,
+        "Nothing was found to export{en}, so no file was written or replaced; check the ids and the filters, or include the conversations.",
+        "没有找到{zh}可导出内容，因此未写入或替换任何文件；请检查各项 ID 和筛选条件，或同时导出对话。"
+    )
+}

@@ -1,0 +1,32 @@
+//! The one job that every host runs. A host turns its arguments into a [`JobSpec`], supplies [`Ports`], and shows
+//! what comes back. Whatever one host can do, the others can, since it is the same call.
+//!
+//! | To | Call |
+//! |---|---|
+//! | Import, save or export in one go | [`Job::run`] |
+//! | Look first | [`Job::read`], then [`Job::plan`], [`Job::task`] and [`Job::import`] |
+//! | Check, and mend | [`Job::verify`], then [`Job::replace`] and [`Job::repair`] |
+//! | Take a task back | [`Undo`] |
+
+mod checks;
+mod contents;
+mod cursor;
+mod export;
+mod files;
+mod plan;
+mod ports;
+mod queue;
+mod save;
+mod spec;
+mod steps;
+mod task;
+mod undo;
+
+pub use contents::{Contents, Kind, Records, Traces, read_traces};
+pub use plan::{Estimate, Plan};
+pub use ports::{Access, OpenCheckpoint, Ports};
+pub use queue::{Queue, Turn};
+pub use save::nothing_to_save;
+pub use spec::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
+pub use steps::Job;
+pub use undo::{Undo, UndoSpec};

@@ -1,0 +1,131 @@
+//! What a job is asked to do. It holds no key, so it can be stored and shown.
+
+use serde::{Deserialize, Serialize};
+
+use crate::backup;
+use crate::conversation::{Filter, Options};
+use crate::sources::opik::Query;
+use crate::stores::{Destination, Scope, WriteOptions};
+use crate::sync::People;
+
+/// A path with one of these endings names a file, and any other a folder.
+const FILE_ENDINGS: [&str; 4] = [".jsonl", ".ndjson", ".json", ".gz"];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct JobSpec {
+    pub source: SourceSpec,
+    /// How traces are read.
+    pub reading: Options,
+    /// Which conversations to take. Its people and dates choose among memories too.
+    pub filter: Filter,
+    pub memories: MemorySettings,
+    /// `None` for a job that only looks at its source.
+    pub target: Option<Target>,
+    /// Whose memory it becomes. An id that was not given is blank.
+    pub scope: Scope,
+    pub people: People,
+    pub writing: WriteOptions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SourceSpec {
+    /// A small invented project.
+    #[default]
+    Sample,
+    Files(FileSpec),
+    Opik(OpikSpec),
+    Store(StoreSpec),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FileSpec {
+    /// In whatever form the host opens: files, folders or bucket URLs.
+    pub paths: Vec<String>,
+    /// Only these projects, by name or id. One alone is also the id for traces that name no project.
+    pub projects: Vec<String>,
+    /// They are known to hold traces, so nothing looks into them first. A stream can be read only once.
+    pub are_traces: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OpikSpec {
+    /// Any link to a page or to the API.
+    pub url: String,
+    /// Overrides the link's.
+    pub workspace: Option<String>,
+    pub auth_scheme: Option<String>,
+    pub query: Query,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StoreSpec {
+    pub store: Destination,
+    /// With a blank agent or user, all that can be found.
+    pub scope: Scope,
+    pub with_conversations: bool,
+}
+
+/// What applies to memories alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MemorySettings {
+    /// Only these. An empty list means all.
+    pub session_ids: Vec<String>,
+    pub strategy_types: Vec<String>,
+    /// Leaves out a memory if the same user and agent have its text already.
+    pub skip_existing: bool,
+    /// Gives everything to the scope's agent, whatever its `assistant_id`.
+    pub one_agent: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    Store(Destination),
+    /// One JSONL file, of conversations or of cleaned memories.
+    File {
+        folder: String,
+        name: String,
+    },
+    /// A store's memories, with a manifest. With no name, `memories_<task id>.jsonl`.
+    Backup {
+        folder: String,
+        name: Option<String>,
+    },
+}
+
+impl Target {
+    /// A backup at a path or URL, which its ending shows to be a file or a folder.
+    pub fn backup_at(path: &str) -> Self {
+        let is_file = FILE_ENDINGS.iter().any(|ending| path.to_lowercase().ends_with(ending));
+        let name_at =
+            if is_file { path.rfind(std::path::is_separator).map_or(0, |at| at + 1) } else { path.len() };
+        let (folder, name) = path.split_at(name_at);
+        Self::Backup { folder: folder.to_owned(), name: is_file.then(|| name.to_owned()) }
+    }
+}
+
+impl JobSpec {
+    /// The store that it writes to, if it writes to one.
+    pub fn destination(&self) -> Option<&Destination> {
+        if let Some(Target::Store(destination)) = &self.target { Some(destination) } else { None }
+    }
+
+    pub fn record_filter(&self) -> backup::Filter {
+        let MemorySettings { session_ids, strategy_types, .. } = self.memories.clone();
+        let Filter { from, until, .. } = self.filter;
+        backup::Filter { user_ids: self.filter.people.clone(), session_ids, from, until, strategy_types }
+    }
+
+    /// The reverse of [`Self::record_filter`].
+    pub fn with_record_filter(self, filter: backup::Filter) -> Self {
+        let backup::Filter { user_ids: people, session_ids, from, until, strategy_types } = filter;
+        let memories = MemorySettings { session_ids, strategy_types, ..self.memories };
+        Self { filter: Filter { people, from, until, ..self.filter }, memories, ..self }
+    }
+}

@@ -1,0 +1,168 @@
+//! Looks through a source without writing to any store.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::source::{RecordSource, write_lines};
+use crate::backup::{
+    Entry, EntrySink, Failures, Filter, Item, LineHash, Record, STRATEGY_TYPES, within_limits,
+};
+use crate::monitor::Monitor;
+use crate::ports::Output;
+use crate::{Result, Text, text};
+
+const SAMPLE_RECORDS: usize = 200;
+/// Keeps a file in which every record has a name of its own from filling the memory.
+const MOST_NAMES: usize = 10_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RecordPreview {
+    pub memories: u64,
+    /// Of saved conversations.
+    pub messages: u64,
+    pub filtered_out: u64,
+    pub failures: Failures,
+    /// How many memories there are of each type.
+    pub strategy_types: BTreeMap<String, u64>,
+    /// How many memories and messages each `actor_id` has, for the first 10,000 found.
+    pub people: BTreeMap<String, u64>,
+    /// How many have no `actor_id`.
+    pub unowned: u64,
+    /// The first memories.
+    pub sample: Vec<Record<'static>>,
+    pub notes: Vec<Text>,
+    /// Tells the same files again, whatever their names and line endings.
+    pub digest: String,
+}
+
+impl RecordPreview {
+    /// All that passed the filter, good or bad.
+    pub fn records(&self) -> u64 {
+        self.memories + self.messages + self.failures.count
+    }
+}
+
+/// Reads all of `source`, and checks it against its manifest and the limits. An import starts from this.
+pub async fn preview(source: &RecordSource, filter: &Filter, monitor: &Monitor) -> Result<RecordPreview> {
+    let mut counter = Counter { hash: Some(LineHash::default()), ..Counter::default() };
+    counter.run(source, filter, monitor).await
+}
+
+/// Writes the good records to `output`, mended where that was needed, and returns its path too. It takes one
+/// pass, since an output that is not finished leaves nothing behind.
+pub async fn clean(
+    source: &RecordSource,
+    filter: &Filter,
+    mut output: Box<dyn Output>,
+    monitor: &Monitor,
+) -> Result<(RecordPreview, String)> {
+    let preview =
+        Counter { output: Some(&mut *output), ..Counter::default() }.run(source, filter, monitor).await?;
+    Ok((preview, output.finish().await?))
+}
+
+#[derive(Default)]
+struct Counter<'a> {
+    preview: RecordPreview,
+    strategy_types: HashMap<String, u64>,
+    people: HashMap<String, u64>,
+    /// How many dates could not be read, and the first one's line and reason.
+    bad_dates: Option<(u64, u64, Text)>,
+    hash: Option<LineHash>,
+    output: Option<&'a mut dyn Output>,
+}
+
+impl Counter<'_> {
+    async fn run(
+        &mut self,
+        source: &RecordSource,
+        filter: &Filter,
+        monitor: &Monitor,
+    ) -> Result<RecordPreview> {
+        let coverage = source.read(filter, monitor, self).await?;
+        let mut preview = RecordPreview {
+            filtered_out: coverage.filtered_out,
+            strategy_types: self.strategy_types.drain().collect(),
+            people: self.people.drain().collect(),
+            notes: coverage.notes,
+            digest: self.hash.take().map(LineHash::hex).unwrap_or_default(),
+            ..std::mem::take(&mut self.preview)
+        };
+        let unknown =
+            preview.strategy_types.keys().map(String::as_str).filter(|name| !STRATEGY_TYPES.contains(name));
+        let names =
+            unknown.take(5).map(|name| &name[..name.floor_char_boundary(64)]).collect::<Vec<_>>().join(", ");
+        if !names.is_empty() {
+            preview.notes.push(text!(
+                "AgentArts is not known to have the strategy type {names}; it is kept as it is.",
+                "AgentArts 的已知策略类型中没有 {names}；已按原样保留。"
+            ));
+        }
+        if let Some((count, line, Text { en, zh })) = &self.bad_dates {
+            preview.notes.push(text!(
+                "created_at cannot be read in {count} of the records and is kept as it is, first on line {line}: {en}",
+                "有 {count} 条记录的 created_at 无法识别，已按原样保留，首次出现在第 {line} 行：{zh}"
+            ));
+        }
+        Ok(preview)
+    }
+
+    fn count(&mut self, line: u64, item: &Item<'_>) {
+        let actor_id = match item {
+            Item::Memory(record) => {
+                self.preview.memories += 1;
+                tally(&mut self.strategy_types, &record.strategy_type);
+                if self.preview.sample.len() < SAMPLE_RECORDS {
+                    self.preview.sample.push(record.clone().into_owned());
+                }
+                if let Some(problem) = &record.date_problem {
+                    self.bad_dates.get_or_insert_with(|| (0, line, Text::clone(problem))).0 += 1;
+                }
+                &record.actor_id
+            }
+            Item::Message(message) => {
+                self.preview.messages += 1;
+                &message.actor_id
+            }
+        };
+        match actor_id {
+            Some(person) => tally(&mut self.people, person),
+            None => self.preview.unowned += 1,
+        }
+    }
+}
+
+fn tally(counts: &mut HashMap<String, u64>, name: &str) {
+    if let Some(count) = counts.get_mut(name) {
+        *count += 1;
+    } else if counts.len() < MOST_NAMES {
+        counts.insert(name.to_owned(), 1);
+    }
+}
+
+#[async_trait(?Send)]
+impl EntrySink for Counter<'_> {
+    async fn take(&mut self, entries: &[Entry<'_>]) -> Result<()> {
+        let mut good = Vec::with_capacity(entries.len());
+        for entry in entries {
+            match &entry.item {
+                Ok(item) => {
+                    self.count(entry.line, item);
+                    good.push(entry.clean_line());
+                }
+                Err(reason) => self.preview.failures.add(entry, reason),
+            }
+        }
+        within_limits(self.preview.records(), 0)?;
+        if let Some(hash) = &mut self.hash {
+            good.iter().for_each(|line| hash.add(line));
+        }
+        match &mut self.output {
+            Some(output) => write_lines(&mut **output, good).await,
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What a store of memories must do. It works in records, however it keeps them.
+
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use foldhash::quality::FixedState;
+
+use super::packer::PackedSession;
+use super::store::Store;
+use crate::backup::{Record, SavedMessage};
+use crate::checkpoint::Task;
+use crate::monitor::Monitor;
+use crate::scope::Scope;
+use crate::{Result, Text};
+
+/// Both halves of one store.
+#[derive(Clone)]
+pub struct Stores {
+    pub conversations: Rc<dyn Store>,
+    pub memories: Rc<dyn MemoryStore>,
+}
+
+/// A store that keeps records whole takes no scope with a memory. Any other always gets one.
+#[async_trait(?Send)]
+pub trait MemoryStore {
+    /// Whether it keeps each record as it came, ids and all, instead of filing its text under a scope.
+    fn keeps_records_whole(&self) -> bool;
+
+    /// What to tell someone who is about to import memories into it.
+    fn import_note(&self) -> Option<Text> {
+        None
+    }
+
+    /// Gives `sink` all that it holds, as the lines of a backup.
+    async fn read(&self, request: &ReadRequest<'_>, sink: &mut dyn LineSink) -> Result<Listing>;
+
+    /// What the store keeps with a task's records, to tell them from others.
+    fn mark<'t>(&self, task: &'t Task) -> &'t str;
+
+    /// The same for records that the store cannot tell apart or, with `by_text`, that give one owner the same text.
+    /// It is never stored.
+    fn key(&self, record: &Record<'_>, scope: Option<&Scope>, by_text: bool) -> u64;
+
+    /// Gives `each` the key of every memory that is asked for, and whether it has the mark.
+    async fn each_held(&self, query: &HeldQuery<'_>, each: &mut dyn FnMut(u64, bool)) -> Result<()>;
+
+    /// For a task that has at most so many memories to write.
+    fn writer(&self, task: &Task, memories: u64, dry_run: bool) -> Box<dyn RecordWriter>;
+
+    /// How many records it keeps whole: of one task, or in all.
+    async fn count(&self, _task_id: Option<&str>) -> Result<u64> {
+        Ok(0)
+    }
+
+    /// Removes the records that [`Self::count`] counts for a task.
+    async fn remove(&self, _task_id: &str) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub struct ReadRequest<'a> {
+    pub scopes: &'a [Scope],
+    /// Records are chosen by session, so it is an error if the store cannot say which they came from.
+    pub needs_session_ids: bool,
+    pub monitor: &'a Monitor,
+}
+
+#[async_trait(?Send)]
+pub trait LineSink {
+    async fn take(&mut self, lines: Vec<String>) -> Result<()>;
+}
+
+/// What reading a store's memories found, besides them.
+#[derive(Default)]
+pub struct Listing {
+    /// What the lines do and do not cover.
+    pub notes: Vec<Text>,
+    /// For each scope, the sessions that hold conversation, if it came across them all on the way.
+    pub sessions: Option<Vec<BTreeSet<String>>>,
+}
+
+pub struct HeldQuery<'a> {
+    pub scope: Option<&'a Scope>,
+    /// With none, what any import wrote counts as having it.
+    pub mark: Option<&'a str>,
+    /// Keys go by text, and memories without the mark are wanted too.
+    pub by_text: bool,
+}
+
+impl HeldQuery<'_> {
+    pub fn has_mark(&self, mark: &str) -> bool {
+        self.mark.is_none_or(|own| own == mark)
+    }
+}
+
+/// Gathers the records of one task, within a fixed amount of memory.
+#[async_trait(?Send)]
+pub trait RecordWriter {
+    fn push_memory(&mut self, scope: Option<Scope>, record: &Record<'_>);
+
+    fn push_message(&mut self, scope: Scope, message: &SavedMessage<'_>);
+
+    fn is_full(&self) -> bool;
+
+    /// Makes room, or at the end gives up all that it has.
+    async fn flush(&mut self, is_end: bool) -> Result<Flushed>;
+}
+
+#[derive(Default)]
+pub struct Flushed {
+    /// Records that it has stored by itself.
+    pub stored: u64,
+    /// Records that are to be written as rows, like any conversation.
+    pub sessions: Vec<PackedSession>,
+}
+
+pub(super) fn key_of(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}

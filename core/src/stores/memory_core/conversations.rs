@@ -1,0 +1,158 @@
+//! The Gateway's conversation routes (L0) as a [`Store`].
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use futures::future::join_all;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::atoms::{Atom, Atoms, Generation};
+use super::client::{Client, Connection, unless_absent};
+use super::pipeline::PipelinePolicy;
+use super::reply::{Failure, Remedy, not_memory_core};
+use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS, SentMessage};
+use crate::conversation::Role;
+use crate::net::Patience;
+use crate::ports::Host;
+use crate::scope::{Destination, Scope};
+use crate::stores::context::Context;
+use crate::stores::model::{Batch, Derived, Outcome, Page, Query, Row, Traits};
+use crate::stores::pager::Pager;
+use crate::stores::policy::WritePolicy;
+use crate::stores::store::Store;
+use crate::{Result, time};
+
+const REQUESTS_AT_ONCE: usize = 4;
+
+#[derive(Deserialize)]
+struct Added {
+    #[serde(default)]
+    accepted_ids: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Found {
+    #[serde(default)]
+    messages: Vec<StoredMessage>,
+    total: usize,
+}
+
+#[derive(Deserialize)]
+struct StoredMessage {
+    id: String,
+    session_id: String,
+    task_id: Option<String>,
+    role: String,
+    content: String,
+    /// It is `recorded_at` that comes back under this name.
+    timestamp: String,
+}
+
+#[derive(Clone)]
+pub struct MemoryCore {
+    pub(super) client: Client,
+}
+
+impl MemoryCore {
+    /// Checks the settings, and sends nothing.
+    pub fn new(host: Host, connection: &Connection, patience: Patience) -> Result<Self> {
+        Client::new(host, connection, patience).map(|client| Self { client })
+    }
+
+    async fn add_one(&self, batch: &Batch) -> Outcome {
+        let messages = batch.rows.iter().map(|row| SentMessage {
+            role: row.role,
+            content: &row.content,
+            timestamp: time::format(row.timestamp),
+            recorded_at: time::format(row.recorded_at),
+        });
+        let body = Body {
+            session_id: Some(&batch.session_id),
+            messages: Some(messages.collect()),
+            ..Body::of(&batch.scope)
+        };
+        match self.client.post_once("/v3/conversation/add", &body).await {
+            Ok(data) => match self.client.decode::<Added>(&data) {
+                Ok(added) => Outcome::Accepted(added.accepted_ids),
+                Err(error) => Outcome::Unclear(error),
+            },
+            Err(Failure { error, remedy: Remedy::None }) => Outcome::Refused(error),
+            Err(Failure { error, remedy: Remedy::Wait(reset_ms) }) => Outcome::Limited { error, reset_ms },
+            Err(Failure { error, remedy: Remedy::Look }) => Outcome::Unclear(error),
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Store for MemoryCore {
+    fn destination(&self) -> Destination {
+        self.client.destination()
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { requests_at_once: REQUESTS_AT_ONCE, page_rows: PAGE_ROWS }
+    }
+
+    fn write_policy(&self, context: &Context) -> Box<dyn WritePolicy> {
+        Box::new(PipelinePolicy::new(Rc::new(self.clone()), self.client.clone(), context.clone()))
+    }
+
+    /// Counts, since `/health` answers whatever the key.
+    async fn check(&self, scope: &Scope) -> Result<()> {
+        let reply = self.client.post_once("/v3/conversation/count", &Body::of(scope)).await;
+        self.client.decode::<Found>(&reply.map_err(|failure| failure.error)?).map(drop)
+    }
+
+    async fn add(&self, batches: &[Batch]) -> Vec<Outcome> {
+        join_all(batches.iter().map(|batch| self.add_one(batch))).await
+    }
+
+    async fn query(&self, scope: &Scope, query: &Query) -> Result<Page> {
+        let page = Body::for_page(scope, query.window, query.offset, query.limit);
+        let body = Body { session_id: query.session_id.as_deref(), ..page };
+        let Found { messages, total } = self.client.call("/v3/conversation/query", &body).await?;
+        if messages.len() > query.limit {
+            return Err(not_memory_core(&self.destination().address));
+        }
+        let rows = messages.into_iter().map(|message| Row {
+            id: message.id,
+            session_id: message.session_id,
+            task_id: message.task_id.filter(|id| !id.is_empty()),
+            role: if message.role == "user" { Role::User } else { Role::Assistant },
+            content: message.content,
+            recorded_at: time::parse(&message.timestamp).unwrap_or(0),
+        });
+        Ok(Page { rows: rows.collect(), total })
+    }
+
+    async fn delete(&self, scope: &Scope, ids: &[String]) -> Result<()> {
+        for ids in ids.chunks(IDS_PER_DELETE) {
+            let body = Body { message_ids: Some(ids), ..Body::of(scope) };
+            // A database that fails says that it deleted nothing, and no error.
+            for _ in 0..2 {
+                if self.client.call::<Value>("/v3/conversation/delete", &body).await?["deleted_count"] != 0 {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn derived(&self, scope: &Scope) -> Result<Vec<Derived>> {
+        let list = Atoms { client: &self.client, scope };
+        let atoms = unless_absent(Pager::new(list, None).collect(|atom| atom).await)?.unwrap_or_default();
+        let generations = list.generations(&atoms).await?;
+        let derived = |(atom, generation): (Atom, Generation)| Derived {
+            id: atom.id,
+            content: atom.content,
+            row_ids: generation.input_refs.into_iter().map(|input| input.record_id).collect(),
+            merged: atom.version.as_u64().is_some_and(|version| version > 0),
+        };
+        Ok(atoms.into_iter().zip(generations).map(derived).collect())
+    }
+
+    async fn delete_derived(&self, scope: &Scope, ids: &[String]) -> Result<()> {
+        Atoms { client: &self.client, scope }.delete(ids).await
+    }
+}

@@ -1,0 +1,106 @@
+//! Turns records into the sessions that carry them.
+
+use async_trait::async_trait;
+
+use super::carrier::Carrier;
+use crate::backup::{Record, SavedMessage};
+use crate::conversation::{Message, Role, split};
+use crate::scope::Scope;
+use crate::stores::memories::{Flushed, RecordWriter};
+use crate::stores::packer::{PackedSession, Packer, without_nuls};
+use crate::time::Millis;
+use crate::{Result, digest};
+
+/// One extraction reads ten messages, so such sessions are extracted side by side with no pacing.
+const SHORT_SESSION: usize = 10;
+/// For an import so large that the checkpoint of short sessions would fill the memory.
+const LONG_SESSION: usize = 100;
+const MOST_IN_SHORT_SESSIONS: u64 = 100_000;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    /// Of one strategy type.
+    Memories(String),
+    /// One memory that is too long for a message, with a number that keeps it apart.
+    Pieces(String, u64),
+    SavedSession(String),
+}
+
+pub(super) struct Writer {
+    packer: Packer<Group>,
+    mark: String,
+    began_at: Millis,
+    session_length: usize,
+    /// How many numbers have been given out. They keep two sessions of the same text apart.
+    numbers: u64,
+}
+
+impl Writer {
+    pub fn new(mark: &str, began_at: Millis, memories: u64) -> Self {
+        let session_length = if memories > MOST_IN_SHORT_SESSIONS { LONG_SESSION } else { SHORT_SESSION };
+        Self { packer: Packer::new(), mark: mark.to_owned(), began_at, session_length, numbers: 0 }
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.numbers += 1;
+        self.numbers
+    }
+
+    /// It is named after its texts. A memory with no date takes that of the task, which a lost checkpoint changes.
+    fn carrier(
+        &mut self,
+        scope: &Scope,
+        strategy_type: &str,
+        in_pieces: bool,
+        messages: &[Message],
+    ) -> PackedSession {
+        let texts = messages.iter().map(|message| digest::of_id(&message.content));
+        let group = format!("{:016x}", texts.chain([self.next_number()]).fold(0, digest::then));
+        let id =
+            Carrier { import: &self.mark, strategy_type: strategy_type.into(), in_pieces, group: &group };
+        let mut messages = messages.to_vec();
+        messages.sort_by_key(|message| message.timestamp);
+        PackedSession { by_text_alone: true, ..PackedSession::new(scope.clone(), id.to_string(), messages) }
+    }
+}
+
+#[async_trait(?Send)]
+impl RecordWriter for Writer {
+    fn push_memory(&mut self, scope: Option<Scope>, record: &Record<'_>) {
+        let scope = scope.expect("a store that does not keep records whole is given their scopes");
+        let strategy_type = record.strategy_type.to_string();
+        let group = match split(&without_nuls(&record.content)).nth(1) {
+            Some(_) => Group::Pieces(strategy_type, self.next_number()),
+            None => Group::Memories(strategy_type),
+        };
+        let time = record.created_at.filter(|time| (LONG_SESSION as Millis..self.began_at).contains(time));
+        self.packer.push((scope, group), Role::User, &record.content, time.unwrap_or(self.began_at));
+    }
+
+    fn push_message(&mut self, scope: Scope, message: &SavedMessage<'_>) {
+        self.packer.push_saved((scope, Group::SavedSession(message.session_id.to_string())), message);
+    }
+
+    fn is_full(&self) -> bool {
+        self.packer.is_full()
+    }
+
+    async fn flush(&mut self, is_end: bool) -> Result<Flushed> {
+        let mut sessions = Vec::new();
+        for ((scope, group), messages) in self.packer.take(is_end) {
+            match group {
+                Group::SavedSession(id) => sessions.push(PackedSession::new(scope, id, messages)),
+                Group::Pieces(strategy_type, _) => sessions.push(PackedSession {
+                    records: 1,
+                    ..self.carrier(&scope, &strategy_type, true, &messages)
+                }),
+                Group::Memories(strategy_type) => {
+                    for some in messages.chunks(self.session_length) {
+                        sessions.push(self.carrier(&scope, &strategy_type, false, some));
+                    }
+                }
+            }
+        }
+        Ok(Flushed { stored: 0, sessions })
+    }
+}

@@ -1,0 +1,52 @@
+//! What a store of conversations must do.
+
+use async_trait::async_trait;
+
+use super::context::Context;
+use super::model::{Batch, Derived, Outcome, Page, Query, Traits};
+use super::policy::{PlainPolicy, WritePolicy};
+use crate::Result;
+use crate::scope::{Destination, Scope};
+
+/// Somewhere that holds conversations. It need be neither idempotent nor atomic: [`crate::sync`] makes up
+/// for both by reading back.
+#[async_trait(?Send)]
+pub trait Store {
+    /// What tells this store from others in a checkpoint.
+    fn destination(&self) -> Destination;
+
+    fn traits(&self) -> Traits;
+
+    /// Tries the connection once. The error's code tells a wrong key from a wrong address from a blocked call.
+    async fn check(&self, scope: &Scope) -> Result<()>;
+
+    /// Writes the batches, in any order or all at once, and gives one outcome for each. No two are for the same
+    /// session. It never retries.
+    async fn add(&self, batches: &[Batch]) -> Vec<Outcome>;
+
+    /// Rows of one scope, newest `timestamp` first. A scope with no task sees every task.
+    async fn query(&self, scope: &Scope, query: &Query) -> Result<Page>;
+
+    /// Removes those of these rows that are in the scope, however many they are, and no others.
+    async fn delete(&self, scope: &Scope, ids: &[String]) -> Result<()>;
+
+    /// How one task is to write to it. Each task asks for its own.
+    fn write_policy(&self, _context: &Context) -> Box<dyn WritePolicy> {
+        Box::new(PlainPolicy)
+    }
+
+    /// Every scope that holds rows, or `None` if the store cannot list them.
+    fn scopes(&self) -> Option<Vec<Scope>> {
+        None
+    }
+
+    /// The memories that the store itself distilled from the scope's rows.
+    async fn derived(&self, _scope: &Scope) -> Result<Vec<Derived>> {
+        Ok(Vec::new())
+    }
+
+    /// Removes memories that [`Store::derived`] listed.
+    async fn delete_derived(&self, _scope: &Scope, _ids: &[String]) -> Result<()> {
+        Ok(())
+    }
+}

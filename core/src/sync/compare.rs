@@ -1,0 +1,191 @@
+//! Compares conversations with the rows that were just read, and plans what follows from that.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::align::align;
+use super::doubles::{self, Double};
+use super::engine::Engine;
+use super::naming;
+use super::plan::NewRows;
+use super::routing::Router;
+use super::rows::StoredRow;
+use super::wanted::{Group, Wanted};
+use crate::checkpoint::{Change, Entry, Ledger, PlaceId, SessionLog};
+use crate::conversation::Message;
+use crate::monitor::{HeldBack, HoldReason};
+use crate::stores::{BatchQueue, Context, Scope, SessionState, WritePolicy};
+
+#[derive(Default)]
+pub(super) struct Comparison {
+    /// One for each conversation that lacks something.
+    pub queues: Vec<BatchQueue>,
+    /// What was learnt, to be recorded before anything is written.
+    pub entries: Vec<Entry>,
+    /// Rows of ours that are there twice.
+    pub doubles: Vec<(Scope, Vec<Double>)>,
+    pub held: u64,
+    pub missing: u64,
+    /// Those that the missing messages came from.
+    pub traces: u64,
+    pub captured_live: Vec<HeldBack>,
+    /// A session has rows that the checkpoint does not account for.
+    pub has_unknown_rows: bool,
+}
+
+/// What tells what the store holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Evidence {
+    Store,
+    /// For a dry run that cannot ask.
+    Checkpoint,
+}
+
+/// Leaves in `groups` only the conversations that need something done.
+pub(super) fn compare(
+    engine: &Engine,
+    policy: &dyn WritePolicy,
+    groups: &mut Vec<Group<'_>>,
+    evidence: Evidence,
+) -> Comparison {
+    let (context, ledger) = (&engine.context, &*engine.context.checkpoint.ledger());
+    let router = Router { ledger, options: &context.options, policy, taken: HashSet::new() };
+    let mut comparer = Comparer { context, ledger, policy, router, evidence, found: Comparison::default() };
+    for group in groups.iter_mut() {
+        let mut wanted = std::mem::take(&mut group.wanted);
+        wanted.retain_mut(|item| comparer.needs_work(group, item));
+        group.wanted = wanted;
+        group.stored.clear();
+    }
+    groups.retain(|group| !group.wanted.is_empty());
+    comparer.found
+}
+
+struct Comparer<'a> {
+    context: &'a Context,
+    ledger: &'a Ledger,
+    policy: &'a dyn WritePolicy,
+    router: Router<'a>,
+    evidence: Evidence,
+    found: Comparison,
+}
+
+impl Comparer<'_> {
+    fn needs_work(&mut self, group: &Group<'_>, item: &mut Wanted<'_>) -> bool {
+        if item.was_captured_live(&group.stored) {
+            self.found.captured_live.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
+            return false;
+        }
+        let remembered = self.remembered_rows(group, item);
+        let mut rows = item.rows(&group.stored);
+        rows.extend(&remembered);
+        let doubles = doubles::take_out(&mut rows);
+        let held = align(item, &rows, self.context.clock.now());
+        let held: Vec<_> = held.into_iter().map(|row| Some(rows[row?])).collect();
+        let routes = self.router.route(group, item, &held);
+        let last_session =
+            routes.last().map(|route| &route.0).or(held[held.len() - 1].map(|row| &row.session));
+        self.note_traces(group, item, last_session);
+
+        let (ledger, unknown, mut queue) = (self.ledger, SessionLog::default(), BatchQueue::new());
+        let untouched = item.sessions.iter().filter(|id| routes.iter().all(|route| route.0 != **id));
+        let sessions =
+            untouched.map(|id| (id, &[][..])).chain(routes.iter().map(|(id, missing)| (id, &missing[..])));
+        for (id, missing) in sessions {
+            let (rows, log) = (group.rows_in(id), ledger.session(group.place, id).unwrap_or(&unknown));
+            let has_late_write =
+                rows.len() > log.rows && (!doubles.is_empty() || rows.iter().any(|row| row.unanswered));
+            let session = SessionState { has_late_write, ..group.session(id, log) };
+            self.plan(item, &session, missing, &mut queue);
+            let is_complete = routes.is_empty() && Some(id) == last_session;
+            let digest = item.digests().take_while(|_| is_complete).last();
+            self.note_seen(&session, digest.map(|digest| (held.len(), digest)));
+        }
+
+        let missing = routes.iter().flat_map(|route| &route.1);
+        let traces = missing.clone().map(|position| item.messages[*position].trace).sorted().dedup().count();
+        let (missing, all_traces) = (missing.count(), item.conversation.trace_ids.len());
+        self.found.held += (held.len() - missing) as u64;
+        self.found.missing += missing as u64;
+        // A trace that adds no message of its own, as in a tool loop, still counts when all is new.
+        self.found.traces += if missing == held.len() { all_traces } else { traces.min(all_traces) } as u64;
+        item.sessions.extend(routes.into_iter().map(|route| route.0));
+
+        let of = queue.iter().filter(|batch| batch.delivery.is_some()).count();
+        for (delivery, number) in queue.iter_mut().filter_map(|batch| batch.delivery.as_mut()).zip(1..) {
+            (delivery.report.number, delivery.report.of) = (number, of);
+        }
+        let needs_work = !queue.is_empty() || !doubles.is_empty();
+        self.found.queues.extend((!queue.is_empty()).then_some(queue));
+        self.found.doubles.extend((!doubles.is_empty()).then(|| (group.scope.clone(), doubles)));
+        needs_work
+    }
+
+    fn plan(
+        &mut self,
+        item: &Wanted<'_>,
+        session: &SessionState<'_>,
+        missing: &[usize],
+        queue: &mut BatchQueue,
+    ) {
+        let messages: Vec<_> = missing.iter().map(|position| &item.messages[*position]).collect();
+        let plan = self.policy.plan_session(session, &messages);
+        plan.note.into_iter().for_each(|note| self.note(session.place, session.id, note));
+        let rows = NewRows::new(item, session, missing, plan.after, self.context.clock.now());
+        queue.extend(plan.first);
+        queue.extend(plan.batches.into_iter().map(|batch| rows.batch(batch, self.context.options.dry_run)));
+    }
+
+    /// Stand-ins for the rows that the checkpoint says are there.
+    fn remembered_rows(&self, group: &Group<'_>, item: &Wanted<'_>) -> Vec<StoredRow> {
+        if self.evidence == Evidence::Store || !self.context.options.resume {
+            return Vec::new();
+        }
+        let completed = item.digests().zip(1..).filter_map(|(digest, length)| {
+            let id = self.ledger.session_completing(group.place, digest)?;
+            let is_its_own = id.starts_with(&item.conversation.session_id);
+            (is_its_own && self.ledger.session(group.place, id)?.completes == Some((length, digest)))
+                .then_some((id, length))
+        });
+        let Some((id, length)) = completed.last() else { return Vec::new() };
+        let session: Rc<str> = id.into();
+        let stand_in = |(message, key): (&Message, &u64)| StoredRow {
+            id: String::new(),
+            session: session.clone(),
+            role: message.role,
+            key: *key,
+            recorded_at: message.timestamp,
+            said_at: message.timestamp,
+            owner: None,
+            unanswered: false,
+        };
+        item.messages[..length].iter().zip(&item.keys).map(stand_in).collect()
+    }
+
+    fn note(&mut self, place: PlaceId, id: &str, change: Change) {
+        self.found.entries.push(Entry::Session { place, id: id.to_owned(), change });
+    }
+
+    fn note_traces(&mut self, group: &Group<'_>, item: &Wanted<'_>, session: Option<&Rc<str>>) {
+        let Some(id) = session.filter(|_| item.is_threadless()) else { return };
+        let named_after = usize::from(naming::stem(id) == item.conversation.session_id);
+        let traces = item.conversation.trace_ids[named_after..].iter();
+        let new: Vec<_> = traces
+            .filter(|trace| self.ledger.session_of_trace(group.place, trace).is_none())
+            .cloned()
+            .collect();
+        if !new.is_empty() {
+            self.note(group.place, id, Change::Traces(new));
+        }
+    }
+
+    fn note_seen(&mut self, session: &SessionState<'_>, completes: Option<(usize, u64)>) {
+        let SessionState { place, id, rows, newest, log, .. } = *session;
+        self.found.has_unknown_rows |= rows > log.rows + log.unanswered.len();
+        if rows != log.rows || newest > log.newest || completes.is_some() && completes != log.completes {
+            self.note(place, id, Change::Seen { rows, newest, completes });
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Finds what the store already holds of some conversations, in as few requests as it can.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
+
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::engine::Engine;
+use super::raw_rows::RawRows;
+use super::rows::{StoredRow, recognise};
+use super::wanted::{Group, RowsBySession, Wanted};
+use super::{naming, sessions};
+use crate::Result;
+use crate::monitor::Stage;
+use crate::stores::{Row, Rows};
+use crate::time::Millis;
+
+/// The whole scope is read while that takes no more requests than asking for each session would.
+const ROWS_WORTH_A_REQUEST: usize = 100;
+
+/// Reads the rows, and finds each conversation's sessions.
+pub(super) async fn look_up(engine: &Engine, groups: &mut [Group<'_>], stage: Stage) -> Result<()> {
+    read_groups(engine, groups, stage, true).await?;
+    let ledger = engine.context.checkpoint.ledger();
+    groups
+        .iter_mut()
+        .for_each(|group| sessions::find_sessions(group, &ledger, engine.context.options.stitch));
+    Ok(())
+}
+
+/// Reads the rows again, of the sessions that are already known.
+pub(super) async fn read_back(engine: &Engine, groups: &mut [Group<'_>]) -> Result<()> {
+    read_groups(engine, groups, Stage::Verifying, false).await
+}
+
+async fn read_groups(engine: &Engine, groups: &mut [Group<'_>], stage: Stage, searching: bool) -> Result<()> {
+    let total = groups.iter().map(|group| group.wanted.len() as u64).sum();
+    let done = &Cell::new(0);
+    engine.context.monitor.progress(stage, 0, Some(total));
+    let read_one = async |group: &mut Group<'_>| {
+        engine.context.monitor.proceed().await?;
+        let read = async {
+            group.scope_rows = Rows::of_scope(engine.store(), &group.scope).count().await?;
+            rows_of(engine, group, searching).await
+        };
+        group.stored = engine.context.monitor.unless_cancelled(read).await?;
+        done.set(done.get() + group.wanted.len() as u64);
+        engine.context.monitor.progress(stage, done.get(), Some(total));
+        Ok(())
+    };
+    let reads = stream::iter(groups).map(read_one);
+    reads.buffer_unordered(engine.requests_at_once()).try_collect().await
+}
+
+async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<RowsBySession> {
+    if group.scope_rows == 0 {
+        return Ok(RowsBySession::new());
+    }
+    let worth_reading: usize =
+        group.wanted.iter().map(|item| ROWS_WORTH_A_REQUEST + item.messages.len()).sum();
+    // Its beginning may be in any session, at any earlier time.
+    let lacks_a_beginning = engine.context.options.stitch
+        && sessions::lacks_a_beginning(group, &engine.context.checkpoint.ledger());
+    let from_traces = group.wanted.iter().filter(|item| !item.is_verbatim());
+    let stems: HashSet<String> = from_traces.flat_map(Wanted::stems).collect();
+    let raw_rows = RefCell::new(RawRows::of(&group.wanted));
+    let keep = |row: Row| {
+        let may_be_raw = lacks_a_beginning || stems.contains(naming::stem(&row.session_id));
+        let content = may_be_raw.then(|| row.content.clone());
+        let row = StoredRow::new(row);
+        if let Some(content) = content {
+            raw_rows.borrow_mut().note(&row, content);
+        }
+        row
+    };
+    let mut rows = Vec::new();
+    if group.scope_rows <= worth_reading || lacks_a_beginning && searching {
+        rows = Rows::of_scope(engine.store(), &group.scope).read(None, &keep).await?;
+    }
+    if rows.is_empty() {
+        rows = read_sessions(engine, group, searching, &keep).await?;
+    }
+    let mut stored = RowsBySession::new();
+    for row in rows {
+        stored.entry(row.session.clone()).or_default().push(row);
+    }
+    let ledger = engine.context.checkpoint.ledger();
+    for (id, rows) in &mut stored {
+        rows.iter_mut().for_each(|row| row.session = id.clone());
+        ledger.session(group.place, id).into_iter().for_each(|log| recognise(rows, log));
+        rows.sort_by_key(|row| row.said_at);
+    }
+    raw_rows.borrow().recognise(&group.wanted, &mut stored);
+    Ok(stored)
+}
+
+async fn read_sessions(
+    engine: &Engine,
+    group: &Group<'_>,
+    searching: bool,
+    keep: &impl Fn(Row) -> StoredRow,
+) -> Result<Vec<StoredRow>> {
+    let mut ids: BTreeSet<Rc<str>> =
+        group.wanted.iter().flat_map(|item| item.sessions.iter().cloned()).collect();
+    if searching {
+        ids.extend(sessions::expected_sessions(group, &engine.context.checkpoint.ledger()));
+        ids.extend(sessions_in_spans(engine, group).await?);
+    }
+    let reads =
+        stream::iter(&ids).map(|id| Rows::of_session(engine.store(), &group.scope, id).read(None, keep));
+    reads.buffered(engine.requests_at_once()).try_concat().await
+}
+
+/// An empty session does not prove that a conversation is absent: it may be under a suffix, or under the id of
+/// another of its traces. Whatever it is under has rows within its span of time.
+async fn sessions_in_spans(engine: &Engine, group: &Group<'_>) -> Result<BTreeSet<Rc<str>>> {
+    let items = || group.wanted.iter().filter(|item| !item.is_verbatim());
+    let stems: HashSet<String> = items().flat_map(Wanted::stems).collect();
+    let keys: HashSet<_> = items().filter(|item| item.is_threadless()).flat_map(|item| &item.keys).collect();
+    let mut spans: Vec<(Millis, Millis)> = items()
+        .map(|item| {
+            let (first, last) = (&item.messages[0], &item.messages[item.messages.len() - 1]);
+            let slack = item.messages.len() as Millis;
+            ((first.timestamp - slack).max(0), last.timestamp + slack)
+        })
+        .collect();
+    spans.sort();
+    spans.dedup_by(|next, span| {
+        let overlaps = next.0 <= span.1;
+        if overlaps {
+            span.1 = span.1.max(next.1);
+        }
+        overlaps
+    });
+    let mut ids = BTreeSet::new();
+    for span in spans {
+        let rows = Rows::of_scope(engine.store(), &group.scope).read(Some(span), StoredRow::new).await?;
+        let related = |row: &StoredRow| keys.contains(&row.key) || stems.contains(naming::stem(&row.session));
+        ids.extend(rows.into_iter().filter(related).map(|row| row.session));
+    }
+    Ok(ids)
+}

@@ -1,0 +1,52 @@
+//! Writes conversations and memories exactly once, verifies them and takes them back. It knows no vendor: whatever a
+//! store needs beyond that is in its [`WritePolicy`](crate::stores::WritePolicy).
+//!
+//! Everything passes the ownership `gate` first. After that the store is the truth. An import goes round until
+//! comparing finds nothing missing, so a first run, a resumed run, a repair and the final read-back are the same code:
+//!
+//! ```text
+//! gate ──► lookup ──► compare ──► send ──┐
+//!            ▲        (align, route)     │
+//!            └───────────────────────────┘
+//! ```
+//!
+//! The checkpoint adds what a store cannot tell, above all which rows are ours.
+
+mod align;
+mod compare;
+mod doubles;
+mod engine;
+mod gate;
+mod held_memories;
+mod id_map;
+mod lookup;
+mod naming;
+mod people;
+mod plan;
+mod raw_rows;
+mod replace;
+mod report;
+mod routing;
+mod rows;
+mod send;
+mod sessions;
+mod settle;
+mod task_rows;
+mod transfer;
+mod undo;
+mod verify;
+mod wanted;
+mod writer;
+
+pub(crate) use engine::Engine;
+pub(crate) use gate::Gate;
+pub use id_map::IdMap;
+pub use people::People;
+pub use replace::Replacement;
+pub(crate) use replace::replace;
+pub use report::{MessageCounts, RecordCounts, Report};
+pub use task_rows::UndoSelection;
+pub(crate) use transfer::{Payload, Transfer};
+pub use undo::{UndoMemory, UndoPlan, UndoSession, Undone};
+pub(crate) use undo::{plan_undo, undo};
+pub use verify::{Counts, Finding, SessionCheck, Verdict, Verification};

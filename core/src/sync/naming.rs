@@ -1,0 +1,46 @@
+//! Session ids and their suffixes: `stem`, `stem:2` once the store will take no more in `stem`, and
+//! `stem:p2` once `stem` is full.
+
+/// Shorter than the hash that ends a stem, which may be all digits too.
+const MOST_DIGITS: usize = 7;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Suffix {
+    pub generation: u32,
+    pub part: u32,
+}
+
+impl Suffix {
+    pub const NONE: Self = Self { generation: 1, part: 1 };
+
+    /// What `id` adds to `stem`, if it is one of its sessions.
+    pub fn of(id: &str, stem: &str) -> Option<Self> {
+        let (rest, suffix) = split(id.strip_prefix(stem)?);
+        rest.is_empty().then_some(suffix)
+    }
+
+    pub fn after(self, stem: &str) -> String {
+        let generation = if self.generation > 1 { format!(":{}", self.generation) } else { String::new() };
+        let part = if self.part > 1 { format!(":p{}", self.part) } else { String::new() };
+        format!("{stem}{generation}{part}")
+    }
+}
+
+/// Only for ids that were made from a thread or a trace, since any other may end in a number of its own.
+pub(super) fn stem(id: &str) -> &str {
+    // The original importer keeps the tail of a long thread under `stem:t40000:hash`.
+    let snapshot =
+        id.rsplit_once(':').filter(|(_, hash)| hash.len() == 8).and_then(|(rest, _)| number(rest, ":t"));
+    snapshot.map_or(split(id).0, |(stem, _)| stem)
+}
+
+fn split(id: &str) -> (&str, Suffix) {
+    let (id, part) = number(id, ":p").filter(|(_, part)| *part > 1).unwrap_or((id, 1));
+    let (id, generation) = number(id, ":").filter(|(_, generation)| *generation > 1).unwrap_or((id, 1));
+    (id, Suffix { generation, part })
+}
+
+fn number<'a>(id: &'a str, lead: &str) -> Option<(&'a str, u32)> {
+    let (rest, digits) = id.rsplit_once(lead).filter(|(_, digits)| digits.len() <= MOST_DIGITS)?;
+    Some((rest, digits.parse().ok()?))
+}

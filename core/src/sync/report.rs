@@ -1,0 +1,84 @@
+//! What a job tells its host.
+
+use serde::{Deserialize, Serialize};
+
+use crate::backup::{Failures, Manifest};
+use crate::monitor::{HeldBack, HoldReason, Monitor, Stage};
+use crate::stores::Extraction;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Report {
+    /// Empty for a job that only saves a file.
+    pub task_id: String,
+    pub dry_run: bool,
+    #[serde(flatten)]
+    pub messages: MessageCounts,
+    #[serde(flatten)]
+    pub extraction: Extraction,
+    pub held_back: Vec<HeldBack>,
+    /// For a job on memories and saved messages.
+    pub records: Option<RecordCounts>,
+    /// The files that it wrote. Of a backup: the memories, then any conversations, then the manifest.
+    pub paths: Vec<String>,
+    pub manifest: Option<Manifest>,
+}
+
+impl Report {
+    /// Whether all that was given is now in the store, so that it need never be read again.
+    pub fn is_complete(&self) -> bool {
+        !self.dry_run && self.held_back.iter().all(|held| held.reason == HoldReason::CapturedLive)
+    }
+}
+
+/// Of the rows that an import writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(default)]
+pub struct MessageCounts {
+    /// What was missing at the start, which is all that a dry run has to tell.
+    pub planned_messages: u64,
+    pub planned_writes: u64,
+    pub already_there: u64,
+    pub imported_traces: u64,
+    pub writes: u64,
+    pub imported_messages: u64,
+    /// Messages that reading back found missing, and that were sent again.
+    pub repaired: u64,
+    /// Our own rows that a late write had doubled, and that were removed.
+    pub doubles_removed: u64,
+    /// Messages left out because only the tail of a large session was to be kept.
+    pub dropped_messages: u64,
+}
+
+impl MessageCounts {
+    pub(super) fn report_progress(&self, stage: Stage, monitor: &Monitor) {
+        monitor.progress(stage, self.imported_messages, Some(self.planned_messages));
+    }
+}
+
+/// What became of memories and saved messages.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct RecordCounts {
+    /// In a dry run, those that would be.
+    pub written: u64,
+    /// An earlier run of the same import had written them.
+    pub already_there: u64,
+    pub skipped_existing: u64,
+    /// Summaries that belong to no one user, and that the store builds again by itself.
+    pub shared: u64,
+    pub failures: Failures,
+}
+
+impl RecordCounts {
+    /// Those that did not fail.
+    pub fn done(&self) -> u64 {
+        self.written + self.already_there + self.skipped_existing + self.shared
+    }
+
+    pub fn total(&self) -> u64 {
+        self.done() + self.failures.count
+    }
+}

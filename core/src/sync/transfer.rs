@@ -1,0 +1,293 @@
+//! Takes conversations or records through the gate and the comparison, and then writes or verifies them. An import
+//! and a verification differ only in that last step, so they cannot disagree about what should be in the store.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+
+use super::compare::Evidence;
+use super::engine::Engine;
+use super::gate::{Admitted, Gate};
+use super::held_memories::{HeldMemories, Standing};
+use super::report::{MessageCounts, RecordCounts, Report};
+use super::verify::{Counts, Verification};
+use super::wanted::Assigned;
+use super::writer::Writer;
+use crate::backup::{Entry, EntrySink, Filter, Record};
+use crate::checkpoint::Task;
+use crate::conversation::Conversation;
+use crate::monitor::{Event, Progress, Stage};
+use crate::sources::records::{RecordPreview, RecordSource};
+use crate::stores::{PackedSession, RecordWriter, Scope};
+use crate::{Result, text};
+
+/// As much as is planned and read back at a time.
+const MESSAGES_A_CHUNK: usize = 4_000;
+const MOST_SAVED_SESSIONS_SHOWN: usize = 100;
+
+pub(crate) enum Payload<'a> {
+    Conversations(&'a [Conversation]),
+    /// They are read again as they are needed, since they may not fit in memory.
+    Records {
+        source: &'a RecordSource,
+        filter: &'a Filter,
+        preview: &'a RecordPreview,
+        skip_existing: bool,
+        /// What any import wrote counts as written by this task.
+        adopts_all: bool,
+    },
+}
+
+pub(crate) struct Transfer<'a> {
+    pub engine: &'a Engine,
+    pub gate: Gate<'a>,
+    pub payload: Payload<'a>,
+    pub task: &'a Task,
+}
+
+/// The last step.
+enum Action<'a, 'w> {
+    Write(&'a mut Writer<'w>),
+    Verify(&'a Engine, &'a mut Verification),
+}
+
+impl Transfer<'_> {
+    /// Writes what the store lacks, and reads it back. `report` tells how far it came, also after a failure.
+    pub async fn import(&self, report: &mut Report) -> Result<()> {
+        let rows_offset = Rc::default();
+        let engine = self.engine_for_rows(&rows_offset);
+        let mut writer = Writer::new(&engine, report);
+        self.walk(Action::Write(&mut writer), rows_offset).await?;
+        writer.finish().await
+    }
+
+    /// Writes nothing.
+    pub async fn verify(&self) -> Result<Verification> {
+        let (mut verification, rows_offset) = (Verification::default(), Rc::default());
+        self.walk(Action::Verify(&self.engine_for_rows(&rows_offset), &mut verification), rows_offset)
+            .await?;
+        Ok(verification)
+    }
+
+    async fn walk(&self, mut action: Action<'_, '_>, rows_offset: Rc<Cell<i64>>) -> Result<()> {
+        let (source, filter, preview) = match self.payload {
+            Payload::Records { source, filter, preview, .. } => (source, filter, preview),
+            Payload::Conversations(conversations) => {
+                let (assigned, held_back) = self.gate.assign(conversations);
+                match &mut action {
+                    Action::Write(writer) => held_back.into_iter().for_each(|held| writer.hold_back(held)),
+                    Action::Verify(_, verification) => verification.held_back = held_back,
+                }
+                return action.apply(&assigned).await;
+            }
+        };
+        let Engine { stores, context } = self.engine;
+        let mut pass = RecordPass {
+            transfer: self,
+            held: self.held_memories(&mut action).await?,
+            action,
+            writer: stores.memories.writer(self.task, preview.memories, context.options.dry_run),
+            counts: RecordCounts::default(),
+            total: preview.records(),
+            rows_offset,
+        };
+        pass.show_progress();
+        let result = async {
+            source.read(filter, &context.monitor, &mut pass).await?;
+            pass.flush(true).await
+        };
+        let result = result.await;
+        pass.conclude();
+        result
+    }
+
+    /// `None` where the memories need not be counted first, because comparing their rows will do. That holds as long
+    /// as the same records fall into the same sessions on every run.
+    async fn held_memories(&self, action: &mut Action<'_, '_>) -> Result<Option<HeldMemories<'_>>> {
+        let Payload::Records { source, skip_existing, adopts_all, .. } = self.payload else {
+            return Ok(None);
+        };
+        let memories = &self.engine.stores.memories;
+        if let Action::Write(writer) = action {
+            let is_repeatable = matches!(source, RecordSource::Files(_)) && !skip_existing && !adopts_all;
+            if is_repeatable && !memories.keeps_records_whole() {
+                return Ok(None);
+            }
+            let _sole_writer = self.engine.sole_writer().await?;
+            if writer.start(&self.task.scope).await? == Evidence::Checkpoint {
+                return Ok(None);
+            }
+        }
+        Ok(Some(HeldMemories::new(
+            self.engine,
+            (!adopts_all).then(|| memories.mark(self.task)),
+            skip_existing,
+        )))
+    }
+
+    /// Records reach the rows a chunk at a time, so progress there is put in terms of the whole task, by an offset.
+    fn engine_for_rows(&self, offset: &Rc<Cell<i64>>) -> Engine {
+        let mut engine = self.engine.clone();
+        if let Payload::Records { preview, .. } = self.payload {
+            let (outer, offset, total) = (engine.context.monitor.clone(), offset.clone(), preview.records());
+            engine.context.monitor = engine.context.monitor.reporting_to(move |event| match event {
+                Event::Progress(Progress {
+                    stage: stage @ (Stage::Writing | Stage::Extracting),
+                    done,
+                    ..
+                }) => {
+                    outer.progress(stage, done.saturating_add_signed(offset.get()).min(total), Some(total));
+                }
+                Event::Progress(_) => {}
+                other => outer.report(other),
+            });
+        }
+        engine
+    }
+}
+
+impl Action<'_, '_> {
+    async fn apply(&mut self, assigned: &[Assigned<'_>]) -> Result<()> {
+        match self {
+            Self::Write(writer) => writer.write(assigned).await,
+            Self::Verify(engine, verification) => verification.check(engine, assigned).await,
+        }
+    }
+
+    fn counts(&self) -> MessageCounts {
+        if let Self::Write(writer) = self { writer.report.messages } else { MessageCounts::default() }
+    }
+}
+
+/// One reading of a source of records.
+struct RecordPass<'a, 'w> {
+    transfer: &'a Transfer<'a>,
+    action: Action<'a, 'w>,
+    held: Option<HeldMemories<'a>>,
+    writer: Box<dyn RecordWriter>,
+    /// A verification counts as written what it has looked for.
+    counts: RecordCounts,
+    total: u64,
+    rows_offset: Rc<Cell<i64>>,
+}
+
+impl RecordPass<'_, '_> {
+    async fn take_one(&mut self, entry: &Entry<'_>) -> Result<()> {
+        match self.transfer.gate.admit(entry) {
+            Ok(Admitted::Memory(scope, record)) => self.take_memory(entry, scope, record).await?,
+            Ok(Admitted::Message(scope, message)) => self.writer.push_message(scope, message),
+            Ok(Admitted::Shared) => self.counts.shared += 1,
+            Err(reason) => self.counts.failures.add(entry, &reason),
+        }
+        Ok(())
+    }
+
+    async fn take_memory(
+        &mut self,
+        entry: &Entry<'_>,
+        scope: Option<Scope>,
+        record: &Record<'_>,
+    ) -> Result<()> {
+        let standing = match &mut self.held {
+            Some(held) => held.claim(record, &scope).await?,
+            None => Standing::Missing,
+        };
+        match (standing, &mut self.action) {
+            (Standing::Written, _) => self.counts.already_there += 1,
+            (Standing::Existing, _) => self.counts.skipped_existing += 1,
+            (Standing::Missing, Action::Write(_)) => self.writer.push_memory(scope, record),
+            (Standing::Missing, Action::Verify(_, verification)) => {
+                verification
+                    .missing
+                    .add(entry, &text!("The store does not hold this memory.", "存储中没有这条记忆。"));
+                self.counts.written += 1;
+            }
+        }
+        Ok(())
+    }
+
+    async fn flush(&mut self, is_end: bool) -> Result<()> {
+        let flushed = self.writer.flush(is_end).await?;
+        self.counts.written += flushed.stored;
+        let mut messages = 0;
+        let chunks = flushed.sessions.split_inclusive(|session| {
+            messages += session.conversation.messages.len();
+            let is_full = messages >= MESSAGES_A_CHUNK;
+            messages = if is_full { 0 } else { messages };
+            is_full
+        });
+        for chunk in chunks {
+            self.apply(chunk).await?;
+        }
+        self.show_progress();
+        Ok(())
+    }
+
+    async fn apply(&mut self, chunk: &[PackedSession]) -> Result<()> {
+        let before = self.action.counts();
+        self.rows_offset.set(self.counts.total() as i64 - before.imported_messages as i64);
+        let assigned = chunk.iter().map(|PackedSession { conversation, scope, by_text_alone, .. }| {
+            Assigned { conversation, scope: scope.clone(), by_text_alone: *by_text_alone }
+        });
+        let result = self.action.apply(&assigned.collect::<Vec<_>>()).await;
+        if let Action::Verify(_, verification) = &mut self.action {
+            verification.sessions.retain(|session| !session.counts.is_exact());
+            verification.sessions.truncate(MOST_SAVED_SESSIONS_SHOWN);
+        }
+
+        // Rows are counted in messages, and a long memory is two of them.
+        let (after, records) = (self.action.counts(), chunk.iter().map(|one| one.records).sum::<u64>());
+        let messages = chunk.iter().map(|one| one.conversation.messages.len() as u64).sum::<u64>();
+        let in_records = |count: u64| count * records / messages.max(1);
+        let already_there = in_records(after.already_there - before.already_there);
+        self.counts.already_there += already_there;
+        self.counts.written += match result {
+            Ok(()) => records.saturating_sub(already_there),
+            Err(_) => in_records(after.imported_messages.saturating_sub(before.imported_messages)),
+        };
+        self.rows_offset.set(self.counts.total() as i64 - after.imported_messages as i64);
+        result
+    }
+
+    fn show_progress(&self) {
+        let stage = if let Action::Write(_) = self.action { Stage::Writing } else { Stage::Verifying };
+        self.transfer.engine.context.monitor.progress(
+            stage,
+            self.counts.total().min(self.total),
+            Some(self.total),
+        );
+    }
+
+    fn conclude(self) {
+        match self.action {
+            Action::Write(writer) => writer.report.records = Some(self.counts),
+            Action::Verify(_, verification) => {
+                let (doubled, not_ours) =
+                    self.held.map(|held| held.doubled_and_surplus()).unwrap_or_default();
+                let (same, missing) =
+                    (self.counts.already_there + self.counts.skipped_existing, verification.missing.count);
+                verification.counts.add(Counts { same, missing, doubled, not_ours });
+                verification.failed = self.counts.failures.count;
+            }
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl EntrySink for RecordPass<'_, '_> {
+    async fn take(&mut self, entries: &[Entry<'_>]) -> Result<()> {
+        for entry in entries {
+            self.take_one(entry).await?;
+            if self.writer.is_full() {
+                self.flush(false).await?;
+            }
+        }
+        self.show_progress();
+        Ok(())
+    }
+
+    fn reports_progress(&self) -> bool {
+        true
+    }
+}

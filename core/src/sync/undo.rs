@@ -1,0 +1,174 @@
+//! Takes back exactly what a task wrote.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::engine::Engine;
+use super::settle::settle_leftovers;
+use super::task_rows::{UndoSelection, check_scopes, ever_owned, rows_of, sessions_to_undo};
+use crate::checkpoint::{Change, Entry, Task};
+use crate::monitor::{Monitor, Stage};
+use crate::stores::{Context, Derived, Scope, delete_until_gone};
+use crate::{ErrorCode, Result, Text, digest, text};
+
+/// What an undo would remove, for the user to confirm.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct UndoPlan {
+    pub task_id: String,
+    /// False if only some of the task's conversations were chosen.
+    pub whole_task: bool,
+    /// Messages, and records that the store keeps whole.
+    pub rows: u64,
+    pub sessions: Vec<UndoSession>,
+    /// The memories that came from those rows and no others.
+    pub memories: Vec<UndoMemory>,
+    /// What cannot be removed.
+    pub notes: Vec<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct UndoSession {
+    pub scope: Scope,
+    pub session_id: String,
+    pub rows: usize,
+    /// Rows that this task did not write. They stay.
+    pub other_rows: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct UndoMemory {
+    pub scope: Scope,
+    pub id: String,
+    pub content: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Undone {
+    pub rows: u64,
+    pub memories: u64,
+}
+
+/// Fails if an id is chosen that the task did not write under.
+pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelection) -> Result<UndoPlan> {
+    let (Context { monitor, options, .. }, policy) = (&engine.context, engine.new_policy());
+    let _sole_writer = engine.sole_writer().await?;
+    if !options.dry_run {
+        settle_leftovers(engine, &*policy).await?;
+    }
+    // Records that a store keeps whole have no scope to be chosen by.
+    let records = engine.stores.memories.count(Some(&task.id)).await?;
+    let leaves_some =
+        check_scopes(engine, task, chosen)? || records > 0 && *chosen != UndoSelection::default();
+    let whole_task = !leaves_some && chosen.session_ids.is_none();
+    let places = sessions_to_undo(engine, task, chosen)?;
+    if options.final_wait && !places.is_empty() {
+        or_warn(policy.before_undo().await, monitor)?;
+    }
+
+    let rows = if whole_task { records } else { 0 };
+    let (mut plan, mut shared) =
+        (UndoPlan { task_id: task.id.clone(), whole_task, rows, ..UndoPlan::default() }, 0);
+    for (place, ids) in places {
+        let scope = engine.scope_of(place);
+        let derived = or_warn(monitor.unless_cancelled(engine.store().derived(&scope)).await, monitor)?;
+        let mut written = HashSet::new();
+        for ids in ids.chunks(sessions_at_once(engine)) {
+            for (id, (ours, other_rows)) in ids.iter().zip(rows_of(engine, &task.id, place, ids).await?) {
+                if !derived.is_empty() {
+                    written.extend(ours.iter().map(|id| digest::of_id(id)));
+                    written.extend(ever_owned(engine, &task.id, place, id));
+                }
+                plan.rows += ours.len() as u64;
+                let session = UndoSession {
+                    scope: scope.clone(),
+                    session_id: id.clone(),
+                    rows: ours.len(),
+                    other_rows,
+                };
+                plan.sessions.extend((session.rows > 0).then_some(session));
+            }
+            monitor.progress(Stage::Comparing, plan.rows, None);
+        }
+        for Derived { id, content, row_ids, merged } in derived {
+            match row_ids.iter().filter(|id| written.contains(&digest::of_id(id))).count() {
+                0 => {}
+                ours if ours < row_ids.len() || merged => shared += 1,
+                _ => plan.memories.push(UndoMemory { scope: scope.clone(), id, content }),
+            }
+        }
+    }
+    plan.notes = policy.left_by_undo(shared);
+    Ok(plan)
+}
+
+/// Carries out a plan that the user has confirmed, and reads back. It is safe to interrupt and to repeat.
+pub(crate) async fn undo(
+    engine: &Engine,
+    task: Task,
+    plan: &UndoPlan,
+    with_memories: bool,
+) -> Result<Undone> {
+    let Context { checkpoint, monitor, options, .. } = &engine.context;
+    let _sole_writer = engine.sole_writer().await?;
+    let mut undone = Undone::default();
+    if options.dry_run {
+        return Ok(undone);
+    }
+    if plan.whole_task {
+        undone.rows = engine.stores.memories.count(Some(&task.id)).await?;
+        engine.stores.memories.remove(&task.id).await?;
+    }
+    for sessions in plan.sessions.chunk_by(|one, next| one.scope == next.scope) {
+        for sessions in sessions.chunks(sessions_at_once(engine)) {
+            monitor.proceed().await?;
+            let ids: Vec<_> = sessions.iter().map(|session| session.session_id.clone()).collect();
+            undone.rows += remove_rows(engine, &task, &sessions[0].scope, &ids).await?;
+            monitor.progress(Stage::Removing, undone.rows, Some(plan.rows));
+        }
+    }
+    for memories in plan.memories.chunk_by(|one, next| one.scope == next.scope).filter(|_| with_memories) {
+        let ids: Vec<_> = memories.iter().map(|memory| memory.id.clone()).collect();
+        engine.store().delete_derived(&memories[0].scope, &ids).await?;
+        undone.memories += ids.len() as u64;
+    }
+    engine.new_policy().after_undo().await?;
+    if plan.whole_task {
+        checkpoint.save(&Task { undone: true, ..task }).await?;
+    }
+    Ok(undone)
+}
+
+async fn remove_rows(engine: &Engine, task: &Task, scope: &Scope, sessions: &[String]) -> Result<u64> {
+    let place = engine.place(scope);
+    let retire = |id: &String| Entry::Session { place, id: id.clone(), change: Change::Retired };
+    engine.context.checkpoint.record(sessions.iter().map(retire).collect()).await?;
+    let find = async || {
+        Ok(rows_of(engine, &task.id, place, sessions).await?.into_iter().flat_map(|rows| rows.0).collect())
+    };
+    delete_until_gone(engine.store(), scope, find).await
+}
+
+/// Rows can be taken back even while the store cannot tell what it made of them.
+fn or_warn<T: Default>(result: Result<T>, monitor: &Monitor) -> Result<T> {
+    match result {
+        Err(error) if matches!(error.code, ErrorCode::Service | ErrorCode::Timeout) => {
+            let Text { en, zh } = &error.message;
+            monitor.warn(text!(
+                "Some memories made from these messages may not be listed. {en}",
+                "由这些消息生成的部分记忆可能未列出。{zh}"
+            ));
+            Ok(T::default())
+        }
+        other => other,
+    }
+}
+
+/// How many sessions are read and emptied together, which bounds the memory that an undo needs.
+fn sessions_at_once(engine: &Engine) -> usize {
+    10 * engine.store().traits().page_rows
+}
