@@ -6,6 +6,7 @@ mod console;
 mod environment;
 mod ports;
 mod serve;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -20,7 +21,6 @@ use console::Console;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BAD_USAGE: u8 = 2;
-const INTERRUPTED: u8 = 130;
 
 /// Carries the conversations in Opik traces into agent memory, and backs up and migrates memories.
 #[derive(Parser)]

@@ -9,6 +9,7 @@ use memferry_core::task::Monitor;
 use super::given;
 use crate::environment::variable;
 use crate::ports::{FileOutput, NeverEmpty};
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct BucketArgs {
@@ -46,9 +47,12 @@ impl BucketArgs {
         if let Some(warning) = folder.warning().await {
             monitor.warn(warning);
         }
-        let outcome = fill(NeverEmpty::around(output)).await;
-        folder.discard_unfinished().await;
-        outcome
+        signals::while_untidy(async {
+            let outcome = monitor.unless_cancelled(fill(NeverEmpty::around(output))).await;
+            folder.discard_unfinished().await;
+            outcome
+        })
+        .await
     }
 
     fn settings(&self) -> Settings {

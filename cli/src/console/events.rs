@@ -6,19 +6,18 @@ use memferry_core::task::{Event, Monitor};
 use memferry_core::transfer::BatchReport;
 
 use super::{Console, one_line};
+use crate::signals;
 
 impl Console {
-    /// Shows a task's events, and cancels it on Ctrl-C. A second Ctrl-C ends the process at once.
+    /// Shows a task's events, and cancels it on Ctrl-C, SIGTERM or SIGHUP.
     pub fn monitor(&self) -> Monitor {
         let console = self.clone();
         let monitor = Monitor::new(move |event| console.show(event));
         let running = monitor.clone();
+        signals::listen();
         tokio::task::spawn_local(async move {
-            if tokio::signal::ctrl_c().await.is_ok() {
-                running.cancel();
-                let _ = tokio::signal::ctrl_c().await;
-                std::process::exit(crate::INTERRUPTED.into());
-            }
+            signals::stopping().await;
+            running.cancel();
         });
         monitor
     }

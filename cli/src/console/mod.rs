@@ -123,7 +123,7 @@ impl Console {
         std::thread::spawn(move || sender.send(io::stdin().lines().next().and_then(io::Result::ok)));
         let answer = tokio::select! {
             answer = answer => answer.ok().flatten(),
-            _ = tokio::signal::ctrl_c() => None,
+            () = crate::signals::stopping() => None,
         };
         if answer.is_none() {
             self.aside("");

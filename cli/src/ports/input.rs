@@ -9,10 +9,10 @@ use async_trait::async_trait;
 use futures::{StreamExt, stream};
 use memferry_core::ports::{ByteStream, Input};
 use memferry_core::{Result, error};
-use tempfile::{NamedTempFile, TempPath};
 use walkdir::{DirEntry, WalkDir};
 
 use super::cannot_read;
+use crate::signals;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -50,27 +50,28 @@ struct FileInput {
     name: String,
     path: PathBuf,
     size: u64,
-    _spool: Option<TempPath>,
+    /// The copy of a pipe. It has no name, so it goes with the process however that ends.
+    spool: Option<Rc<File>>,
 }
 
 impl FileInput {
     fn open(path: &Path) -> io::Result<Self> {
         if path == Path::new("-") {
-            return Self::spool("standard input".to_owned(), io::stdin().lock());
+            return Self::spool("standard input".to_owned(), || Ok(io::stdin().lock()));
         }
         let (name, metadata) = (path.display().to_string(), path.metadata()?);
         if metadata.is_file() {
-            Ok(Self { name, path: path.to_owned(), size: metadata.len(), _spool: None })
+            Ok(Self { name, path: path.to_owned(), size: metadata.len(), spool: None })
         } else {
-            Self::spool(name, File::open(path)?)
+            Self::spool(name, || File::open(path))
         }
     }
 
     /// A pipe can be read only once, and an input is read several times.
-    fn spool(name: String, mut pipe: impl Read) -> io::Result<Self> {
-        let mut copy = NamedTempFile::new()?;
-        let size = io::copy(&mut pipe, &mut copy)?;
-        Ok(Self { name, path: copy.path().to_owned(), size, _spool: Some(copy.into_temp_path()) })
+    fn spool<R: Read>(name: String, open: impl FnOnce() -> io::Result<R>) -> io::Result<Self> {
+        let mut copy = tempfile::tempfile()?;
+        let size = signals::while_blocked(|| io::copy(&mut open()?, &mut copy))?;
+        Ok(Self { path: name.clone().into(), name, size, spool: Some(Rc::new(copy)) })
     }
 }
 
@@ -85,20 +86,23 @@ impl Input for FileInput {
     }
 
     async fn read_from(&self, offset: u64) -> Result<ByteStream> {
-        let file = File::open(&self.path)
-            .and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file))
-            .map_err(|cause| cannot_read(&self.path, &cause))?;
+        let file = match &self.spool {
+            Some(spool) => spool.clone(),
+            None => Rc::new(File::open(&self.path).map_err(|cause| cannot_read(&self.path, &cause))?),
+        };
         // Stopping at the size first seen keeps the passes alike while the file grows.
-        let rest = file.take(self.size.saturating_sub(offset));
-        let chunks = stream::try_unfold((rest, self.path.clone()), async |(mut rest, path)| {
+        let start = (file, self.path.clone(), offset..self.size);
+        let chunks = stream::try_unfold(start, async |(file, path, mut rest)| {
             // Reads block, so let Ctrl-C and requests in flight have a turn between them.
             tokio::task::yield_now().await;
-            let mut chunk = Vec::with_capacity(rest.limit().min(CHUNK_BYTES) as usize);
-            (&mut rest)
-                .take(CHUNK_BYTES)
-                .read_to_end(&mut chunk)
-                .map_err(|cause| cannot_read(&path, &cause))?;
-            Ok((!chunk.is_empty()).then(|| (chunk.into(), (rest, path))))
+            let wanted = rest.end.saturating_sub(rest.start).min(CHUNK_BYTES);
+            let mut chunk = Vec::with_capacity(wanted as usize);
+            // The readers of a spool share its position.
+            rest.start += (&*file)
+                .seek(SeekFrom::Start(rest.start))
+                .and_then(|_| (&*file).take(wanted).read_to_end(&mut chunk))
+                .map_err(|cause| cannot_read(&path, &cause))? as u64;
+            Ok((!chunk.is_empty()).then(|| (chunk.into(), (file, path, rest))))
         });
         Ok(chunks.boxed_local())
     }

@@ -12,6 +12,7 @@ use memferry_core::{Error, Result, error};
 use tempfile::NamedTempFile;
 
 use super::{cannot_write, open_file};
+use crate::signals;
 
 pub struct Directory(pub PathBuf);
 
@@ -50,8 +51,9 @@ impl FileOutput {
             }
             let folder = path.parent().unwrap_or(&path);
             fs::create_dir_all(folder)?;
-            let draft =
-                tempfile::Builder::new().prefix(".memferry-").suffix(".partial").tempfile_in(folder)?;
+            let draft = signals::draft(|| {
+                tempfile::Builder::new().prefix(".memferry-").suffix(".partial").tempfile_in(folder)
+            })?;
             Ok(Self { path, draft })
         };
         create().map_err(|cause| cannot_write(path, &cause))

@@ -11,4 +11,6 @@ mod relay;
 mod replacing_files;
 mod second_thoughts;
 mod several_people;
+#[cfg(unix)]
+mod stopping;
 mod support;

@@ -37,9 +37,12 @@ pub(super) struct Abandoned(Rc<RefCell<Vec<Begun>>>);
 
 impl Abandoned {
     pub async fn abort_all(&self, client: &Client) {
-        for Begun { file, query } in self.0.take() {
+        // Each stays listed until it is done, since this too may be dropped halfway.
+        let first = || self.0.borrow().first().cloned();
+        while let Some(Begun { file, query }) = first() {
             // One try: the user is waiting to hear of the failure that led here, and parts are invisible.
             client.send(&Call { query: format!("?{query}"), ..Call::new("DELETE", &file) }).await.ok();
+            self.0.borrow_mut().retain(|other| other.query != query || other.file != file);
         }
     }
 }

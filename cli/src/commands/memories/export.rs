@@ -19,6 +19,7 @@ use crate::args::{
 use crate::console::Console;
 use crate::environment::variable;
 use crate::ports::{self, Access, Directory, StateFile, keep_apart, lock_store};
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -83,8 +84,8 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     };
     let site = Site::memory_core(store, scope, &checkpoint);
     let export = Export { site, filter, with_conversations: args.with_conversations, file_name };
-    let Exported { task, manifest } =
-        export.run(export.task(&*host.clock), &*folder, &checkpoint, &*host.clock, &monitor).await?;
+    let running = export.run(export.task(&*host.clock), &*folder, &checkpoint, &*host.clock, &monitor);
+    let Exported { task, manifest } = signals::while_untidy(running).await?;
 
     show_failures(task.failed, &task.failures, console);
     manifest.notes.iter().for_each(|note| console.warn(note));
