@@ -7,6 +7,7 @@ mod environment;
 mod ports;
 mod serve;
 mod setting_names;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -21,7 +22,6 @@ use console::Console;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BAD_USAGE: u8 = 2;
-const INTERRUPTED: u8 = 130;
 
 /// Carries the conversations in Opik traces into agent memory, and backs up and migrates memories.
 #[derive(Parser)]
