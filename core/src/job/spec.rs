@@ -100,14 +100,27 @@ pub enum Target {
 }
 
 impl Target {
+    /// One JSONL file at a path or URL.
+    pub fn file_at(path: &str) -> Self {
+        let (folder, name) = split_name(path);
+        Self::File { folder, name }
+    }
+
     /// A backup at a path or URL, which its ending shows to be a file or a folder.
     pub fn backup_at(path: &str) -> Self {
-        let is_file = FILE_ENDINGS.iter().any(|ending| path.to_lowercase().ends_with(ending));
-        let name_at =
-            if is_file { path.rfind(std::path::is_separator).map_or(0, |at| at + 1) } else { path.len() };
-        let (folder, name) = path.split_at(name_at);
-        Self::Backup { folder: folder.to_owned(), name: is_file.then(|| name.to_owned()) }
+        if !FILE_ENDINGS.iter().any(|ending| path.to_lowercase().ends_with(ending)) {
+            return Self::Backup { folder: path.to_owned(), name: None };
+        }
+        let (folder, name) = split_name(path);
+        Self::Backup { folder, name: Some(name) }
     }
+}
+
+/// The folder and the file's name. A bucket's own name is no file's.
+fn split_name(path: &str) -> (String, String) {
+    let name_at = path.rfind(std::path::is_separator).map_or(0, |at| at + 1);
+    let (folder, name) = path.split_at(if path[..name_at].ends_with("://") { path.len() } else { name_at });
+    (folder.to_owned(), name.to_owned())
 }
 
 impl JobSpec {

@@ -63,6 +63,15 @@ impl Job {
         }
     }
 
+    /// Fails if an id or the key is missing that the target store needs, even in a dry run. It sends nothing, so a
+    /// host can call it before a long read.
+    pub async fn check_store(&self) -> Result<()> {
+        let mut spec = self.spec.clone();
+        spec.writing.dry_run = false;
+        checks::target_fits(&spec, self.kind().await?)?;
+        self.ports.store(spec.destination().ok_or_else(no_such_target)?).await.map(drop)
+    }
+
     /// Reads the whole source, and keeps what the filters choose.
     pub async fn read(&self, early: Option<Early<'_>>) -> Result<Contents> {
         self.check().await?;
@@ -135,8 +144,10 @@ impl Job {
         Ok(report)
     }
 
-    /// Sorts every message and memory into same, missing, doubled or not ours. It writes nothing.
+    /// Sorts every message and memory into same, missing, doubled or not ours. It writes nothing, and as a dry run
+    /// it locks nothing either.
     pub async fn verify(&self, contents: &Contents) -> Result<Verification> {
+        self.check_store().await?;
         let (engine, task) = (self.engine().await?, self.repair_task(contents).await?);
         self.transfer(contents, &task, &engine)?.verify().await
     }
