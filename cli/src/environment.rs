@@ -12,3 +12,7 @@ pub fn variable(name: &str) -> Option<String> {
 pub fn key(name: &str) -> Option<Secret> {
     variable(name).map(Secret::from)
 }
+
+pub fn memory_key() -> Option<Secret> {
+    key("MEMORY_CORE_API_KEY")
+}

@@ -59,7 +59,7 @@ enum Command {
 
     /// Back up Memory Core's memories as AgentArts JSONL, to a file or a bucket
     #[command(after_help = include_str!("help/export.txt"))]
-    Export(commands::memories::export::Args),
+    Export(commands::export::Args),
 
     /// List the tasks in the state file, newest first
     Tasks(commands::tasks::Args),
@@ -97,7 +97,7 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Import(args) => commands::import::run(args, flags, console).await,
         Command::Verify(args) => commands::verify::run(args, flags, console).await,
         Command::Undo(args) => commands::undo::run(args, flags, console).await,
-        Command::Export(args) => commands::memories::export::run(args, console).await,
+        Command::Export(args) => commands::export::run(args, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -2,7 +2,8 @@
 
 use memferry_core::{Language, Setting};
 
-pub fn name_of(setting: Setting, _: Language) -> &'static str {
+pub fn name_of(setting: Setting, language: Language) -> &'static str {
+    let either = |en, zh| if language == Language::Zh { zh } else { en };
     match setting {
         Setting::OpikKey => "OPIK_API_KEY",
         Setting::Workspace => "--workspace",
@@ -12,13 +13,22 @@ pub fn name_of(setting: Setting, _: Language) -> &'static str {
         Setting::QuestionField => "--question-from",
         Setting::AnswerField => "--answer-from",
         Setting::ThreadField => "--thread-from",
+        Setting::IncludeSystem => "--include-system",
+        Setting::KeepSecrets => "--keep-secrets",
+        Setting::NoStitch => "--no-stitch",
+        Setting::Keep => "--keep",
+        Setting::Search => "--search",
+        Setting::Tags => "--tag",
+        Setting::NeedsALook => "--needs-a-look",
+        Setting::SessionIds => "--session-id",
+        Setting::StrategyTypes => "--strategy-type",
         Setting::BucketRegion => "--region",
         Setting::BucketEndpoint => "--endpoint",
         Setting::StoreKey => "MEMORY_CORE_API_KEY",
-        Setting::ServiceId => "--service-id",
-        Setting::TeamId => "--team-id",
-        Setting::AgentId => "--agent-id",
-        Setting::UserId => "--user-id",
+        Setting::ServiceId => either("--service-id or MEMORY_CORE_SERVICE_ID", "--service-id 或 MEMORY_CORE_SERVICE_ID"),
+        Setting::TeamId => either("--team-id or MEMORY_CORE_TEAM_ID", "--team-id 或 MEMORY_CORE_TEAM_ID"),
+        Setting::AgentId => either("--agent-id or MEMORY_CORE_AGENT_ID", "--agent-id 或 MEMORY_CORE_AGENT_ID"),
+        Setting::UserId => either("--user-id or MEMORY_CORE_USER_ID", "--user-id 或 MEMORY_CORE_USER_ID"),
         Setting::EachPerson => "--user-from FIELD",
         Setting::OneUser => "--one-user",
         Setting::OneAgent => "--one-agent",

@@ -1,12 +1,10 @@
 use std::path::PathBuf;
 
-use memferry_core::net::Patience;
-use memferry_core::ports::Host;
-use memferry_core::stores::{Connection, Destination, MemoryCore, Scope};
-use memferry_core::{Result, error};
+use memferry_core::stores::{Destination, Scope};
 
-use super::given;
-use crate::environment::{DEFAULT_MEMORY_URL, key};
+use super::values::given;
+use crate::environment::DEFAULT_MEMORY_URL;
+use crate::ports::PortSettings;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Memory Core")]
@@ -64,24 +62,6 @@ impl DestinationArgs {
             ..self.store.scope()
         }
     }
-
-    /// The Gateway would file a write with a missing id under `default`, without a word.
-    pub fn require_ids(&self, user_too: bool) -> Result<()> {
-        self.store.require_ids()?;
-        require_id("agent", &self.store.agent_id)?;
-        if user_too { require_id("user", &self.user_id) } else { Ok(()) }
-    }
-}
-
-fn require_id(name: &str, id: &Option<String>) -> Result<()> {
-    let variable = name.to_uppercase();
-    given(id).map(drop).ok_or_else(|| {
-        error!(
-            Usage,
-            "The {name} id is missing; give --{name}-id or set MEMORY_CORE_{variable}_ID.",
-            "缺少 {name} ID；请指定 --{name}-id 或设置 MEMORY_CORE_{variable}_ID。"
-        )
-    })
 }
 
 impl StoreArgs {
@@ -95,32 +75,20 @@ impl StoreArgs {
         }
     }
 
-    pub fn require_ids(&self) -> Result<()> {
-        require_id("service", &self.service_id).and_then(|()| require_id("team", &self.team_id))
+    /// A service id that was not given is empty.
+    pub fn destination(&self) -> Destination {
+        Destination {
+            address: given(&self.memory_url).unwrap_or_else(|| DEFAULT_MEMORY_URL.to_owned()),
+            service_id: given(&self.service_id).unwrap_or_default(),
+        }
     }
 
-    pub fn connect(&self, host: &Host, patience: Patience) -> Result<MemoryCore> {
-        let usual = Destination { address: DEFAULT_MEMORY_URL.to_owned(), service_id: "default".to_owned() };
-        self.connect_or(usual, host, patience)
+    pub fn port_settings(&self, state: &StateArgs) -> PortSettings {
+        PortSettings {
+            memory_url: given(&self.memory_url),
+            service_id: given(&self.service_id),
+            state_file: state.state_file.clone(),
+            ..PortSettings::default()
+        }
     }
-
-    /// Takes from `otherwise` what was not given.
-    pub fn connect_or(&self, otherwise: Destination, host: &Host, patience: Patience) -> Result<MemoryCore> {
-        let connection = Connection {
-            url: given(&self.memory_url).unwrap_or(otherwise.address),
-            service_id: given(&self.service_id).unwrap_or(otherwise.service_id),
-            key: key("MEMORY_CORE_API_KEY").unwrap_or_default(),
-        };
-        MemoryCore::new(host.clone(), &connection, patience)
-    }
-}
-
-pub fn require_memory_key() -> Result<()> {
-    key("MEMORY_CORE_API_KEY").map(drop).ok_or_else(|| {
-        error!(
-            Usage,
-            "MEMORY_CORE_API_KEY is not set; set it to the Gateway's key, or to any text if the Gateway has none.",
-            "未设置 MEMORY_CORE_API_KEY；请将它设为网关的密钥，网关未设密钥时可填任意文本。"
-        )
-    })
 }

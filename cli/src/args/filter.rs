@@ -3,7 +3,7 @@ use memferry_core::conversation::Filter;
 use memferry_core::source::read_date;
 use memferry_core::time::Millis;
 
-use super::listed;
+use super::values::listed;
 
 const DAY: Millis = 86_400_000;
 
@@ -16,7 +16,7 @@ pub struct FilterArgs {
 
     /// Only this end user's; repeated or comma-separated
     #[arg(long, value_name = "ID", value_delimiter = ',')]
-    pub person: Vec<String>,
+    person: Vec<String>,
 
     /// Only conversations with this tag; repeated or comma-separated
     #[arg(long, value_delimiter = ',')]
@@ -24,11 +24,11 @@ pub struct FilterArgs {
 
     /// Only from this date or time on (UTC unless it has an offset)
     #[arg(long, value_name = "DATE", value_parser = read_date)]
-    pub from: Option<Millis>,
+    from: Option<Millis>,
 
     /// Only up to and including this date or time
     #[arg(long, value_name = "DATE", value_parser = read_last_date)]
-    pub until: Option<Millis>,
+    until: Option<Millis>,
 
     /// Only conversations that memferry is unsure of
     #[arg(long)]

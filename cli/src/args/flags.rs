@@ -1,8 +1,9 @@
 //! The flags that were typed. A variable is a standing default, but a flag is meant for this run, so it is
-//! honoured or refused, and never ignored.
+//! honoured or refused, and never ignored. The job refuses what it can see for itself; here is the rest.
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
+use memferry_core::job::{Kind, Plan, SourceSpec};
 use memferry_core::{Result, Text, error, text};
 
 /// Their long names, without the dashes.
@@ -39,13 +40,29 @@ impl Flags {
         self.0.iter().any(|typed| typed == name)
     }
 
-    pub fn check_for_traces(&self) -> Result<()> {
+    pub fn check_source(&self, source: &SourceSpec) -> Result<()> {
+        if let SourceSpec::Opik(_) = source {
+            return Ok(());
+        }
         self.refuse(
-            &["strategy-type", "session-id", "failures", "skip-existing", "one-agent"],
-            text!(
-                "such flags are for memories, and this input holds none",
-                "这类参数只适用于记忆，而输入中没有记忆"
-            ),
+            &["opik-url", "workspace", "page-size"],
+            text!("it is for Opik, and another source was given", "它只适用于 Opik，而本次指定了其他数据源"),
+        )
+    }
+
+    pub fn check_kind(&self, kind: Kind) -> Result<()> {
+        if kind == Kind::Records {
+            return self.refuse(
+                &["replace"],
+                text!(
+                    "it is for traces, and doubled memories go when the import that wrote them is undone",
+                    "它只适用于 Trace，重复的记忆可通过撤销写入它们的导入来去除"
+                ),
+            );
+        }
+        self.refuse(
+            &["failures"],
+            text!("it is for memories, and this input holds none", "它只适用于记忆，而输入中没有记忆"),
         )?;
         if !self.has("user-from") {
             return Ok(());
@@ -59,25 +76,15 @@ impl Flags {
         )
     }
 
-    pub fn check_for_memories(&self) -> Result<()> {
-        let choosing = ["search", "tag", "needs-a-look", "max-traces", "project"];
-        let reading = ["include-system", "keep-secrets", "no-stitch", "keep"];
-        let mapping = ["question-from", "answer-from", "thread-from"];
-        self.check_without_opik()?;
-        self.refuse(
-            &[&choosing[..], &reading, &mapping].concat(),
-            text!(
-                "such flags are for traces, and memories are chosen with --person, --session-id, --strategy-type, --from and --until",
-                "这类参数只适用于 Trace，筛选记忆请用 --person、--session-id、--strategy-type、--from 和 --until"
-            ),
-        )
-    }
-
-    pub fn check_without_opik(&self) -> Result<()> {
-        self.refuse(
-            &["opik-url", "workspace", "page-size"],
-            text!("it is for Opik, and another source was given", "它只适用于 Opik，而本次指定了其他数据源"),
-        )
+    pub fn check_plan(&self, plan: &Plan) -> Result<()> {
+        if !plan.passes_over_user || !self.has("user-id") {
+            return Ok(());
+        }
+        Err(error!(
+            Usage,
+            "--user-id would be ignored, since the records name other users; choose one user's with --person, or give them all to --user-id with --one-user.",
+            "--user-id 不会生效，因为记录中标明了其他用户；请用 --person 选择某位用户的记录，或用 --one-user 全部归给 --user-id。"
+        ))
     }
 
     /// For `import --out`.

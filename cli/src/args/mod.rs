@@ -1,30 +1,24 @@
-//! Groups of flags that several commands share, each with its translation into the core's options.
+//! Groups of flags that several commands share, each with its part of a `JobSpec`.
 
 mod bucket;
 mod destination;
 mod filter;
 mod flags;
+mod job;
+mod memories;
 mod patience;
 mod people;
+mod read;
 mod reading;
 mod source;
+mod values;
 mod writing;
 
 pub use bucket::BucketArgs;
-pub use destination::{DestinationArgs, StateArgs, StoreArgs, require_memory_key};
-pub use filter::{FilterArgs, read_last_date};
+pub use destination::{StateArgs, StoreArgs};
+pub use filter::read_last_date;
 pub use flags::Flags;
+pub use job::JobArgs;
 pub use patience::PatienceArgs;
-pub use people::PeopleArgs;
-pub use reading::ReadingArgs;
-pub use source::{Source, SourceArgs};
-pub use writing::WritingArgs;
-
-pub fn listed(values: &[String]) -> Vec<String> {
-    values.iter().map(|value| value.trim().to_owned()).collect()
-}
-
-/// An empty variable counts as not given.
-pub fn given(value: &Option<String>) -> Option<String> {
-    value.as_deref().map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned)
-}
+pub use read::ReadArgs;
+pub use values::{given, listed};

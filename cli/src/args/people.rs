@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use memferry_core::Result;
-use memferry_core::transfer::{IdMap, People};
+use memferry_core::sync::{IdMap, People};
 
-use super::ReadingArgs;
+use super::reading::ReadingArgs;
 use crate::ports::open_file;
 
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ use crate::ports::open_file;
 pub struct PeopleArgs {
     /// Write everyone's words under --user-id, even if several people said them
     #[arg(long, conflicts_with = "user_from")]
-    pub one_user: bool,
+    one_user: bool,
 
     /// With --user-from: a CSV of two columns, the id in the traces and the id in Memory Core
     #[arg(long, value_name = "CSV", requires = "user_from")]

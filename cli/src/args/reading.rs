@@ -1,7 +1,7 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use memferry_core::conversation::{Mapping, Options, Reason};
 
-use super::given;
+use super::values::given;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What was said")]
@@ -16,7 +16,7 @@ pub struct ReadingArgs {
 
     /// Do not join traces that have no thread id by their history
     #[arg(long)]
-    pub no_stitch: bool,
+    no_stitch: bool,
 
     /// Keep something that is left out by default; repeated or comma-separated
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = switchable_reason())]

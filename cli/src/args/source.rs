@@ -1,31 +1,13 @@
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::path::PathBuf;
 
 use clap::value_parser;
-use memferry_core::bucket;
-use memferry_core::net::Patience;
-use memferry_core::ports::{Host, Input};
-use memferry_core::sources::opik::{Client, Opik, Query, Settings};
-use memferry_core::sources::{self, Files};
+use memferry_core::job::{FileSpec, OpikSpec, SourceSpec};
+use memferry_core::sources::opik::Query;
 use memferry_core::{Result, error};
 
-use super::{BucketArgs, given, listed};
-use crate::environment::{key, variable};
-use crate::ports::{keep_apart, open_path};
-
-pub enum Source {
-    Files(Files),
-    Opik(Box<Opik>),
-}
-
-impl Source {
-    pub fn as_dyn(&self) -> &dyn sources::Source {
-        match self {
-            Self::Files(files) => files,
-            Self::Opik(opik) => &**opik,
-        }
-    }
-}
+use super::bucket::BucketArgs;
+use super::values::{given, listed};
+use crate::environment::variable;
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
@@ -68,24 +50,11 @@ impl SourceArgs {
         listed(&self.project)
     }
 
-    /// What the task list calls it.
-    pub fn label(&self, source: &Source) -> String {
-        match source {
-            Source::Files(_) => {
-                self.paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ")
-            }
-            Source::Opik(_) => source.as_dyn().label(),
-        }
-    }
-
-    /// Refuses to write a result over one of the files that it is made from.
-    pub fn protect_from(&self, output: &Path) -> Result<()> {
-        keep_apart(output, self.paths.iter().map(PathBuf::as_path))
-    }
-
-    pub async fn open(&self, host: &Host, patience: Patience) -> Result<Source> {
+    pub fn spec(&self) -> Result<SourceSpec> {
+        let projects = self.projects();
         if !self.paths.is_empty() {
-            return self.inputs(host, patience).await.map(Files).map(Source::Files);
+            let paths = self.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+            return Ok(SourceSpec::Files(FileSpec { paths, projects, are_traces: false }));
         }
         let url = given(&self.opik_url).ok_or_else(|| {
             error!(
@@ -94,39 +63,11 @@ impl SourceArgs {
                 "没有可读取的内容；请指定文件或文件夹，或用 --opik-url 或 OPIK_URL 提供 Opik 链接。"
             )
         })?;
-        let settings = Settings {
+        Ok(SourceSpec::Opik(OpikSpec {
             url,
             workspace: given(&self.workspace),
-            api_key: key("OPIK_API_KEY").unwrap_or_default(),
             auth_scheme: variable("OPIK_AUTH_SCHEME"),
-            patience,
-        };
-        let query = Query {
-            projects: self.projects(),
-            max_traces: self.max_traces,
-            page_size: self.page_size,
-            ..Query::default()
-        };
-        Ok(Source::Opik(Box::new(Opik::new(Client::connect(host.clone(), settings).await?, query))))
-    }
-
-    async fn inputs(&self, host: &Host, patience: Patience) -> Result<Vec<Rc<dyn Input>>> {
-        let mut inputs: Vec<Rc<dyn Input>> = Vec::new();
-        for path in &self.paths {
-            match path.to_str() {
-                Some(url) if bucket::is_url(url) => {
-                    inputs.push(Rc::new(self.bucket.connect(url, host, patience)?.open().await?));
-                }
-                Some(url) if url.starts_with("http://") || url.starts_with("https://") => {
-                    return Err(error!(
-                        Usage,
-                        "A link is not a path; give an Opik link with --opik-url.",
-                        "链接不是路径；请用 --opik-url 提供 Opik 链接。"
-                    ));
-                }
-                _ => inputs.extend(open_path(path)?),
-            }
-        }
-        Ok(inputs)
+            query: Query { projects, max_traces: self.max_traces, page_size: self.page_size, ..Query::default() },
+        }))
     }
 }

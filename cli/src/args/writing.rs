@@ -1,5 +1,5 @@
 use clap::{ValueEnum, value_parser};
-use memferry_core::transfer::{LargeSession, Options};
+use memferry_core::stores::{LargeSession, WriteOptions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Writing")]
@@ -17,7 +17,7 @@ pub struct WritingArgs {
     new_sessions: bool,
 
     /// Wait for the pipeline after this many writes; 0 never waits
-    #[arg(long, value_name = "N", default_value_t = Options::default().wait_every)]
+    #[arg(long, value_name = "N", default_value_t = WriteOptions::default().wait_every)]
     wait_every: usize,
 
     /// Do not wait for the pipeline at the end
@@ -25,11 +25,11 @@ pub struct WritingArgs {
     no_final_wait: bool,
 
     /// The longest gap between two looks at the pipeline
-    #[arg(long, value_name = "MS", default_value_t = Options::default().poll_ms, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "MS", default_value_t = WriteOptions::default().poll_ms, value_parser = value_parser!(u64).range(1..))]
     poll_ms: u64,
 
     /// The most messages in one session; a longer thread continues in a further one. 0 is no limit
-    #[arg(long, value_name = "N", default_value_t = Options::default().max_session_messages)]
+    #[arg(long, value_name = "N", default_value_t = WriteOptions::default().max_session_messages)]
     max_session_messages: usize,
 
     /// Instead of a further session: keep only the newest messages, or stop
@@ -44,8 +44,8 @@ enum Strategy {
 }
 
 impl WritingArgs {
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self) -> WriteOptions {
+        WriteOptions {
             dry_run: self.dry_run,
             resume: !self.no_resume,
             new_sessions: self.new_sessions,
@@ -58,7 +58,7 @@ impl WritingArgs {
                 Some(Strategy::Tail) => LargeSession::Tail,
                 Some(Strategy::Error) => LargeSession::Error,
             },
-            ..Options::default()
+            ..WriteOptions::default()
         }
     }
 }

@@ -1,172 +1,224 @@
 //! `memferry import`
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::rc::Rc;
 
-use memferry_core::conversation::{Preview, Transcript};
-use memferry_core::ports::Host;
-use memferry_core::sources::Loaded;
-use memferry_core::monitor::Monitor;
-use memferry_core::transfer::{Bookmark, Report};
-use memferry_core::{ErrorCode, Result, text};
+use memferry_core::job::{Contents, Job, JobSpec, Kind, Target, Traces};
+use memferry_core::monitor::HeldBack;
+use memferry_core::sources::records::RecordPreview;
+use memferry_core::stores::Extraction;
+use memferry_core::sync::{MessageCounts, RecordCounts, Report};
+use memferry_core::{Result, bucket, text};
 use serde::Serialize;
+use serde_json::json;
 
-use super::job::JobArgs;
-use super::summary::Outlook;
-use super::{memories, traces};
-use crate::args::{Flags, Source};
-use crate::console::Console;
-use crate::ports;
+use super::problems::{require_all_read, require_no_failures, save_failures, show_failures, show_warnings};
+use crate::args::{Flags, JobArgs};
+use crate::console::{Console, summary};
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Write JSONL to this file or bucket URL, instead of to Memory Core
     #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
+    out: Option<String>,
 
     #[command(flatten)]
     job: JobArgs,
 }
 
-#[derive(Serialize)]
-struct Outcome {
-    seen_traces: usize,
-    skipped_traces: usize,
-    #[serde(flatten)]
-    report: Report,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    path: Option<String>,
-}
-
-pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
-    let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
-    let out = args.out.as_deref();
-    job.protect_from(out)?;
+pub async fn run(Args { out, job: args }: Args, flags: &Flags, console: &Console) -> Result<()> {
+    let monitor = console.monitor();
+    args.keep_files_apart(out.as_deref().map(Path::new))?;
     if out.is_some() {
         flags.check_without_store()?;
     }
-    if job.moving.reads_a_store() {
-        flags.check_for_memories()?;
-        return memories::import(job, flags, None, out, &host, console, &monitor).await;
+    let spec = args.spec().await?;
+    flags.check_source(&spec.source)?;
+    let spec = JobSpec { target: out.as_deref().map(Target::file_at).or(spec.target), ..spec };
+    let job = Job::new(spec, Rc::new(args.ports(args.writing.dry_run)), monitor);
+    flags.check_kind(job.kind().await?)?;
+    match out {
+        None => into_store(&job, &args, flags, console).await,
+        Some(url) if bucket::is_url(&url) => signals::while_untidy(into_file(&job, &args, console)).await,
+        Some(_) => into_file(&job, &args, console).await,
     }
-    if out.is_none() && !job.writing.dry_run && job.read.source.paths.is_empty() {
-        job.require_destination()?;
-    }
-    let source = job.read.open(flags, &host, &monitor).await?;
-    if let files @ Some(_) = memories::memory_files(&job.read, flags, &source, &host, console).await? {
-        return memories::import(job, flags, files, out, &host, console, &monitor).await;
-    }
-    let (loaded, report, path) = match out {
-        Some(out) => into_file(out, job, &source, &host, console, &monitor).await?,
-        None => into_store(job, source, &host, console, &monitor).await?,
-    };
-    console.clear_progress();
-
-    let seen_traces = loaded.preview.traces.len();
-    let skipped_traces = loaded.preview.traces.iter().filter(|trace| trace.skipped.is_some()).count();
-    let Report { imported_traces, writes, imported_messages, .. } = report;
-    console.line(&format!(
-        "[done] seen_traces={seen_traces} imported_traces={imported_traces} skipped_traces={skipped_traces} writes={writes} imported_messages={imported_messages}"
-    ));
-    console.results([Outcome { seen_traces, skipped_traces, report, path }])?;
-    traces::require_all_read(&loaded.problems)
 }
 
-async fn into_store(
-    job: &JobArgs,
-    source: Source,
-    host: &Host,
-    console: &Console,
-    monitor: &Monitor,
-) -> Result<(Loaded, Report, Option<String>)> {
-    if !job.writing.dry_run {
-        job.require_destination()?;
+async fn into_store(job: &Job, args: &JobArgs, flags: &Flags, console: &Console) -> Result<()> {
+    if !args.writing.dry_run {
+        job.check_store().await?;
     }
-    let (scope, people) = (job.destination.scope(), job.people.people(&job.read.reading).await?);
-    let workplace = job.workplace(false, host, monitor).await?;
-    let transfer = &workplace.transfer;
-    if matches!(source, Source::Opik(..)) && !job.writing.dry_run {
-        // Reading Opik can take minutes, so first look for the faults that no retry would mend.
-        match transfer.store.check(&scope).await {
-            Err(error) if matches!(error.code, ErrorCode::Auth | ErrorCode::WrongAddress) => {
-                return Err(error);
+    let contents = job.read_new(None).await?;
+    introduce(&contents, console);
+    if contents.kind() == Kind::Records {
+        let plan = job.plan(&contents).await?;
+        flags.check_plan(&plan)?;
+        plan.notes.iter().for_each(|note| console.warn(note));
+    }
+    let report = job.import(&contents, job.task(&contents).await?).await?;
+    console.clear_progress();
+    if let Contents::Traces(traces) = &contents {
+        explain_traces(&report, console);
+        show_traces_done(traces, &report, console)?;
+        return require_all_read(&contents);
+    }
+    let counts = report.records.clone().unwrap_or_default();
+    show_failures(&counts.failures, console);
+    let saved = save_failures(&counts.failures, &args.read, job, &contents).await?;
+    show_records_imported(&counts, &report, console)?;
+    require_no_failures(counts.failures.count, saved)
+}
+
+async fn into_file(job: &Job, args: &JobArgs, console: &Console) -> Result<()> {
+    let (mut read, mut saved) = (None, None);
+    let on_read = async |contents: &Contents| {
+        introduce(contents, console);
+        // Here, since the job fails if no record is good, and the bad ones are then wanted most.
+        if let Contents::Records(records) = contents {
+            show_failures(&records.preview.failures, console);
+            saved = save_failures(&records.preview.failures, &args.read, job, contents).await?;
+        }
+        read = Some(contents.clone());
+        Ok(())
+    };
+    let report = job.run(on_read).await?;
+    console.clear_progress();
+    report.paths.iter().for_each(|path| console.line(&format!("[out] {path}")));
+    match &read.expect("a job that saves a file shows what it has read") {
+        contents @ Contents::Traces(traces) => {
+            show_traces_done(traces, &report, console)?;
+            require_all_read(contents)
+        }
+        Contents::Records(records) => {
+            show_records_saved(&records.preview, &report, console)?;
+            require_no_failures(records.preview.failures.count, saved)
+        }
+    }
+}
+
+fn introduce(contents: &Contents, console: &Console) {
+    show_warnings(contents, console);
+    if let Contents::Traces(traces) = contents {
+        for trace in &traces.loaded.preview.traces {
+            if let Some(reason) = trace.skipped {
+                console.skipped(&trace.project_id, &format!("trace={}", trace.id), &reason.label());
             }
-            _ => {}
         }
     }
-    let bookmark =
-        Bookmark::resume(source.as_dyn(), &job.read.filters.filter(), &people, &scope, transfer).await?;
-    let since = bookmark.as_ref().and_then(|bookmark| bookmark.since.as_ref());
-    let loaded = traces::load(&job.read, &source, since, console, monitor).await?;
-    introduce(&loaded.preview, console);
-
-    let conversations: Vec<_> = loaded.preview.conversations.iter().collect();
-    let report = transfer.import(&job.read.source.label(&source), &conversations, &scope, &people).await?;
-    if let Some(bookmark) = bookmark {
-        bookmark.advance(&loaded, &report, &scope, transfer).await?;
-    }
-    console.clear_progress();
-    conclude(&report, console);
-    Ok((loaded, report, None))
+    summary::lines(contents).iter().for_each(|line| console.tell(line));
 }
 
-async fn into_file(
-    out: &Path,
-    job: &JobArgs,
-    source: &Source,
-    host: &Host,
-    console: &Console,
-    monitor: &Monitor,
-) -> Result<(Loaded, Report, Option<String>)> {
-    let loaded = traces::load(&job.read, source, None, console, monitor).await?;
-    introduce(&loaded.preview, console);
-    let conversations = &loaded.preview.conversations;
-    let messages = conversations.iter().map(|each| each.messages.len() as u64).sum();
-    let planned = Report { dry_run: job.writing.dry_run, planned_messages: messages, ..Report::default() };
-    if planned.dry_run {
-        return Ok((loaded, planned, None));
-    }
-    let save = async |output| monitor.unless_cancelled(Transcript::save(conversations, output)).await;
-    let path = job.read.source.bucket.write(out, host, job.read.network.patience(), monitor, save).await?;
-    console.line(&format!("[out] {path}"));
-    let imported_traces = conversations.iter().map(|each| each.trace_ids.len() as u64).sum();
-    let report = Report {
-        imported_traces,
-        imported_messages: messages,
-        writes: conversations.len() as u64,
-        ..planned
-    };
-    Ok((loaded, report, Some(path)))
-}
-
-fn introduce(preview: &Preview, console: &Console) {
-    for trace in &preview.traces {
-        if let Some(reason) = trace.skipped {
-            console.skipped(&trace.project_id, &format!("trace={}", trace.id), &reason.label());
-        }
-    }
-    Outlook::of(preview).lines().iter().for_each(|line| console.aside(console.words(line)));
-}
-
-fn conclude(report: &Report, console: &Console) {
-    let Report { task_id, planned_messages, already_there, model_calls, repaired, .. } = report;
-    let tell = |text| console.aside(console.words(&text));
+fn explain_traces(report: &Report, console: &Console) {
+    let MessageCounts { planned_messages, already_there, repaired, writes, .. } = report.messages;
+    let (task_id, model_calls) = (&report.task_id, report.extraction.model_calls);
     if let held @ 1.. = report.held_back.len() {
         console.warn(&text!(
             "{held} conversation(s), listed above, were not written.",
             "有 {held} 个对话未写入，见上文。"
         ));
     }
-    if report.dry_run {
-        tell(text!(
+    console.tell(&if report.dry_run {
+        text!(
             "Dry run: {planned_messages} message(s) to write, {already_there} already there, about {model_calls} model call(s).",
             "演练：将写入 {planned_messages} 条消息，已存在 {already_there} 条，约 {model_calls} 次模型调用。"
-        ));
-    } else if report.writes == 0 {
-        tell(text!("Nothing new to write.", "没有需要写入的新内容。"));
+        )
+    } else if writes == 0 {
+        text!("Nothing new to write.", "没有需要写入的新内容。")
     } else {
-        tell(text!(
+        text!(
             "Every message was read back ({already_there} were there already, {repaired} repaired). To take this import back: memferry undo {task_id}",
             "所有消息均已回读确认（原有 {already_there} 条，补写 {repaired} 条）。撤销本次导入：memferry undo {task_id}"
+        )
+    });
+}
+
+/// What `--json` prints for traces.
+#[derive(Serialize)]
+struct TraceResult<'a> {
+    seen_traces: usize,
+    skipped_traces: usize,
+    task_id: &'a str,
+    dry_run: bool,
+    #[serde(flatten)]
+    messages: MessageCounts,
+    #[serde(flatten)]
+    extraction: &'a Extraction,
+    held_back: &'a [HeldBack],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<&'a String>,
+}
+
+fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> Result<()> {
+    let seen_traces = traces.loaded.preview.traces.len();
+    let skipped_traces = traces.loaded.preview.traces.iter().filter(|trace| trace.skipped.is_some()).count();
+    let MessageCounts { imported_traces, writes, imported_messages, .. } = report.messages;
+    console.line(&format!(
+        "[done] seen_traces={seen_traces} imported_traces={imported_traces} skipped_traces={skipped_traces} writes={writes} imported_messages={imported_messages}"
+    ));
+    console.results([TraceResult {
+        seen_traces,
+        skipped_traces,
+        task_id: &report.task_id,
+        dry_run: report.dry_run,
+        messages: report.messages,
+        extraction: &report.extraction,
+        held_back: &report.held_back,
+        path: report.paths.first(),
+    }])
+}
+
+fn show_records_imported(counts: &RecordCounts, report: &Report, console: &Console) -> Result<()> {
+    let RecordCounts { written, already_there, skipped_existing, shared, ref failures } = *counts;
+    let (id, dry_run, model_calls) = (&report.task_id, report.dry_run, report.extraction.model_calls);
+    console.clear_progress();
+    if shared > 0 {
+        console.warn(&text!(
+            "{shared} L2 and L3 record(s) belong to no one user and were left out; Memory Core builds those layers again by itself.",
+            "有 {shared} 条 L2、L3 记录不属于任何一位用户，已跳过；Memory Core 会自行重建这两层。"
         ));
     }
+    console.tell(&if dry_run {
+        text!(
+            "Dry run: {written} record(s) to write, about {model_calls} model call(s).",
+            "演练：将写入 {written} 条记录，约 {model_calls} 次模型调用。"
+        )
+    } else {
+        text!("Task {id}; to take it back: memferry undo {id}", "任务 {id}；如需撤销：memferry undo {id}")
+    });
+    let (records, imported, failed) = (counts.total(), if dry_run { 0 } else { written }, failures.count);
+    console.line(&format!(
+        "[done] records={records} imported={imported} already_there={already_there} skipped={} failed={failed}",
+        skipped_existing + shared
+    ));
+    console.results([json!({
+        "task_id": (!dry_run).then_some(id),
+        "dry_run": dry_run,
+        "records": records,
+        "planned": written,
+        "imported": imported,
+        "already_there": already_there,
+        "skipped_existing": skipped_existing,
+        "shared": shared,
+        "failed": failed,
+        "failures": failures.first,
+        "model_calls": model_calls,
+    })])
+}
+
+fn show_records_saved(preview: &RecordPreview, report: &Report, console: &Console) -> Result<()> {
+    let (records, failed) = (preview.records(), preview.failures.count);
+    let imported = if report.dry_run { 0 } else { records - failed };
+    console.line(&format!(
+        "[done] records={records} imported={imported} already_there=0 skipped=0 failed={failed}"
+    ));
+    console.results([json!({
+        "path": report.paths.first(),
+        "dry_run": report.dry_run,
+        "records": records,
+        "imported": imported,
+        "filtered_out": preview.filtered_out,
+        "failed": failed,
+        "failures": preview.failures.first,
+    })])
 }

@@ -1,13 +1,10 @@
-//! One module for each command, and the steps that they share.
+//! One module for each command. It makes a job of its flags, runs it and shows what comes back.
 
+pub mod export;
 pub mod import;
-mod job;
-pub mod memories;
 pub mod preview;
+mod problems;
 pub mod serve;
-mod summary;
 pub mod tasks;
-mod traces;
 pub mod undo;
 pub mod verify;
-mod workplace;

@@ -2,15 +2,26 @@
 
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
+use std::rc::Rc;
 
+use async_trait::async_trait;
+use bytes::Bytes;
+use memferry_core::backup::Record;
 use memferry_core::conversation::{Conversation, Role, Transcript};
+use memferry_core::job::{Contents, Job, Records, Traces};
+use memferry_core::monitor::Monitor;
+use memferry_core::ports::Output;
+use memferry_core::sources::records::{self, RecordPreview};
+use memferry_core::stores::memory_core;
 use memferry_core::{Result, text, time};
 
-use super::traces::{self, ReadArgs};
-use super::{memories, summary};
-use crate::args::Flags;
+use super::problems::{require_all_read, require_no_failures, save_failures, show_failures, show_warnings};
+use crate::args::{Flags, ReadArgs};
+use crate::console::summary::{self, TraceSummary};
 use crate::console::{Console, inert, one_line};
-use crate::ports;
+use crate::ports::{PortSettings, SystemPorts};
+
+const RECORDS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,29 +33,69 @@ pub struct Args {
     read: ReadArgs,
 }
 
-pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
-    let (host, monitor) = (ports::host(), console.monitor());
-    let source = args.read.open(flags, &host, &monitor).await?;
-    if let Some(files) = memories::memory_files(&args.read, flags, &source, &host, console).await? {
-        return memories::preview(&args.read, &files, args.summary, console, &monitor).await;
-    }
+pub async fn run(Args { summary, read }: Args, flags: &Flags, console: &Console) -> Result<()> {
+    let (spec, monitor) = (read.spec(read.source.spec()?), console.monitor());
+    read.keep_files_apart(None, Vec::new())?;
+    flags.check_source(&spec.source)?;
+    let ports = SystemPorts::new(read.port_settings(PortSettings::default()));
+    let job = Job::new(spec, Rc::new(ports), monitor.clone());
+    flags.check_kind(job.kind().await?)?;
     // The process ends next, and freeing every message first would only keep the user waiting.
-    let loaded = ManuallyDrop::new(traces::load(&args.read, &source, None, console, &monitor).await?);
-    let conversations = &loaded.preview.conversations;
-    match (console.json, args.summary) {
-        (true, false) => console.many_results(conversations, Transcript::from)?,
-        (true, true) => console.results([summary::Outlook::of(&loaded.preview)])?,
-        (false, only_summary) => {
-            if !only_summary {
-                console.stream(|out| conversations.iter().try_for_each(|each| show(each, console, out)))?;
+    let contents = ManuallyDrop::new(job.read(None).await?);
+    show_warnings(&contents, console);
+    match &*contents {
+        Contents::Traces(traces) => {
+            show_traces(traces, summary, console)?;
+            show_summary(&contents, console);
+            require_all_read(&contents)
+        }
+        Contents::Records(records) => {
+            let failures = &records.preview.failures;
+            show_failures(failures, console);
+            show_records(records, summary, console, &monitor).await?;
+            show_summary(&contents, console);
+            if !console.json {
+                console.tell(&memory_core::import_note());
             }
-            summary::Outlook::of(&loaded.preview).lines().iter().for_each(|line| console.say(line));
+            require_no_failures(failures.count, save_failures(failures, &read, &job, &contents).await?)
         }
     }
-    traces::require_all_read(&loaded.problems)
 }
 
-fn show(conversation: &Conversation, console: &Console, out: &mut dyn Write) -> io::Result<()> {
+fn show_summary(contents: &Contents, console: &Console) {
+    if !console.json {
+        summary::lines(contents).iter().for_each(|line| console.say(line));
+    }
+}
+
+fn show_traces(traces: &Traces, only_summary: bool, console: &Console) -> Result<()> {
+    let conversations = traces.conversations();
+    match (console.json, only_summary) {
+        (true, true) => console.results([TraceSummary::of(traces)]),
+        (true, false) => console.many_results(conversations, Transcript::from),
+        (false, true) => Ok(()),
+        (false, false) => {
+            console.stream(|out| conversations.iter().try_for_each(|each| show_conversation(each, console, out)))
+        }
+    }
+}
+
+async fn show_records(
+    Records { source, filter, preview }: &Records,
+    only_summary: bool,
+    console: &Console,
+    monitor: &Monitor,
+) -> Result<()> {
+    match (console.json, only_summary) {
+        (true, true) => console.results([RecordPreview { sample: Vec::new(), ..preview.clone() }])?,
+        (true, false) => drop(records::clean(source, filter, Box::new(Printer(console.clone())), monitor).await?),
+        (false, true) => {}
+        (false, false) => preview.sample.iter().take(RECORDS_SHOWN).for_each(|each| show_record(each, console)),
+    }
+    Ok(())
+}
+
+fn show_conversation(conversation: &Conversation, console: &Console, out: &mut dyn Write) -> io::Result<()> {
     let mut heading = |line: &str| writeln!(out, "{}", inert(&one_line(line)));
     heading(&format!("── {}", conversation.session_id))?;
     let (messages, traces) = (conversation.messages.len(), conversation.trace_ids.len());
@@ -64,4 +115,32 @@ fn show(conversation: &Conversation, console: &Console, out: &mut dyn Write) -> 
         message.content.lines().try_for_each(|line| writeln!(out, "  {}", inert(line)))?;
     }
     writeln!(out)
+}
+
+fn show_record(record: &Record<'_>, console: &Console) {
+    let created_at = record.created_at.map(time::format);
+    let facts = [
+        Some(&*record.strategy_type),
+        record.actor_id.as_deref(),
+        record.assistant_id.as_deref(),
+        created_at.as_deref(),
+    ];
+    console.line(&one_line(&format!("── {}", facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))));
+    // Indented, so that no text can pass for a heading.
+    record.content.lines().for_each(|line| console.line(&format!("   {line}")));
+    console.line("");
+}
+
+/// Standard output, as the file that `--out` would write.
+struct Printer(Console);
+
+#[async_trait(?Send)]
+impl Output for Printer {
+    async fn write(&mut self, bytes: Bytes) -> Result<()> {
+        self.0.json_text(&bytes)
+    }
+
+    async fn finish(self: Box<Self>) -> Result<String> {
+        Ok(String::new())
+    }
 }

@@ -21,10 +21,10 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     let link = server.link();
     console.line(&link);
     console.results([serde_json::json!({ "url": link })])?;
-    console.aside(console.words(&text!(
+    console.tell(&text!(
         "memferry is serving the page at this link. Press Ctrl-C to stop.",
         "memferry 已在此链接提供页面。按 Ctrl-C 停止。"
-    )));
+    ));
     if !args.no_open && open::that_detached(&link).is_err() {
         console.warn(&text!(
             "No browser could be opened; paste the link into one.",

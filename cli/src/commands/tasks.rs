@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use memferry_core::task::{Checkpoint, Task, TaskKind, TaskState};
+use memferry_core::checkpoint::{Checkpoint, Task, TaskKind, TaskState};
 use memferry_core::{Result, Text, text, time};
 
 use crate::args::StateArgs;
@@ -33,7 +33,7 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
         let tasks = checkpoint.tasks();
         if tasks.is_empty() {
             let path = path.display();
-            console.aside(console.words(&text!("{path} lists no tasks.", "{path} 中没有任务。")));
+            console.tell(&text!("{path} lists no tasks.", "{path} 中没有任务。"));
         }
         tasks.iter().for_each(|task| show(task, console));
         return console.results(tasks);

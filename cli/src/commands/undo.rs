@@ -1,15 +1,13 @@
 //! `memferry undo`
 
-use std::rc::Rc;
+use memferry_core::job::{Undo, UndoSpec};
+use memferry_core::stores::WriteOptions;
+use memferry_core::sync::{UndoPlan, UndoSelection, UndoSession, Undone};
+use memferry_core::{Result, text};
 
-use memferry_core::task::{Checkpoint, Task};
-use memferry_core::transfer::{Options, UndoPlan, UndoSelection, UndoSession, Undone};
-use memferry_core::{Result, error, text};
-
-use super::workplace::Workplace;
-use crate::args::{Flags, PatienceArgs, StateArgs, StoreArgs, given, listed, require_memory_key};
+use crate::args::{Flags, PatienceArgs, StateArgs, StoreArgs, given, listed};
 use crate::console::{Console, one_line};
-use crate::ports::{self, StateFile};
+use crate::ports::{PortSettings, SystemPorts};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,13 +47,12 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
-    let (host, monitor, patience) = (ports::host(), console.monitor(), args.network.patience());
-    let task = chosen_task(&args).await?;
-    require_memory_key()?;
-    let store = args.store.connect_or(task.destination, &host, patience)?;
-    let options = Options { patience, dry_run: args.dry_run, ..Options::default() };
-    let workplace = Workplace::open(store, &args.state.state_file, options, &host, &monitor).await?;
-    let plan = workplace.transfer.plan_undo(&task.id, &selection(&args, flags)).await?;
+    let patience = args.network.patience();
+    let writing = WriteOptions { patience, dry_run: args.dry_run, ..WriteOptions::default() };
+    let spec = UndoSpec { task: args.task.clone(), selection: selection(&args, flags), writing };
+    let ports = SystemPorts::new(PortSettings { patience, ..args.store.port_settings(&args.state) });
+    let undo = Undo::open(spec, &ports, &console.monitor()).await?;
+    let plan = undo.plan().await?;
     show(&plan, console);
 
     let (id, rows, memories) = (&plan.task_id, plan.rows, plan.memories.len());
@@ -75,7 +72,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
             );
             with_memories = !args.yes && console.ask(&offer).await;
         }
-        undone = workplace.transfer.undo(&plan, with_memories).await?;
+        undone = undo.run(&plan, with_memories).await?;
         if memories > 0 && !with_memories {
             // No command is spelled out, since one without this run's flags would take back the whole task.
             console.warn(&text!(
@@ -90,21 +87,6 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
         undone.rows, undone.memories
     ));
     console.results([serde_json::json!({ "plan": plan, "removed": undone })])
-}
-
-async fn chosen_task(args: &Args) -> Result<Task> {
-    let checkpoint = Checkpoint::open(Rc::new(StateFile::for_reading(&args.state.state_file))).await?;
-    if let Some(id) = &args.task {
-        return checkpoint.task(id);
-    }
-    let path = args.state.state_file.display();
-    checkpoint.last_import().ok_or_else(|| {
-        error!(
-            NotFound,
-            "{path} lists no import to undo; run this where the import ran, or give its --state-file.",
-            "{path} 中没有可撤销的导入；请在执行导入的目录运行，或用 --state-file 指定它的断点文件。"
-        )
-    })
 }
 
 /// Only a flag narrows: a variable is a standing default, which the import's own flags may have overridden.

@@ -1,27 +1,28 @@
 //! `memferry verify`
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
+use memferry_core::job::{Contents, Job, Kind, nothing_to_save};
 use memferry_core::ports::Output;
-use memferry_core::transfer::{Counts, SessionCheck, Transfer, Verification, address};
+use memferry_core::sync::{Counts, SessionCheck, Verification};
 use memferry_core::{Result, error, text};
-use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::job::JobArgs;
-use super::{memories, traces};
-use crate::args::Flags;
+use super::problems::{require_all_read, show_failures, show_warnings};
+use crate::args::{Flags, JobArgs};
 use crate::console::{Console, one_line};
-use crate::ports::{self, FileOutput, nothing_to_save};
+use crate::ports::FileOutput;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Write the messages that are missing
     #[arg(long)]
-    pub repair: bool,
+    repair: bool,
 
     /// Empty the sessions that hold repeats and write them afresh, after saving their rows to a file. Asks first
     #[arg(long, conflicts_with = "dry_run")]
-    pub replace: bool,
+    replace: bool,
 
     /// Do not ask
     #[arg(long, short)]
@@ -29,127 +30,149 @@ pub struct Args {
 
     /// Save the report, with each difference, as JSON
     #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
+    report: Option<PathBuf>,
 
     #[command(flatten)]
-    pub job: JobArgs,
+    job: JobArgs,
 }
 
 pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
-    let (host, monitor, job) = (ports::host(), console.monitor(), &args.job);
-    job.protect_from(args.report.as_deref())?;
-    if job.moving.reads_a_store() {
-        flags.check_for_memories()?;
-        return memories::verify(&args, flags, None, &host, console, &monitor).await;
+    let (mends, monitor) = (args.repair || args.replace, console.monitor());
+    args.job.keep_files_apart(args.report.as_deref())?;
+    let mut spec = args.job.spec().await?;
+    flags.check_source(&spec.source)?;
+    spec.writing.dry_run |= !mends;
+    let job = Job::new(spec, Rc::new(args.job.ports(false)), monitor);
+    flags.check_kind(job.kind().await?)?;
+    job.check_store().await?;
+    let contents = job.read(None).await?;
+    show_warnings(&contents, console);
+    let plan = job.plan(&contents).await?;
+    flags.check_plan(&plan)?;
+    if let Some(refusal) = plan.refusal.filter(|_| mends) {
+        return Err(refusal);
     }
-    let source = job.read.open(flags, &host, &monitor).await?;
-    if let files @ Some(_) = memories::memory_files(&job.read, flags, &source, &host, console).await? {
-        return memories::verify(&args, flags, files, &host, console, &monitor).await;
-    }
-    job.require_destination()?;
-    let (scope, people) = (job.destination.scope(), job.people.people(&job.read.reading).await?);
-    let mends = args.repair || args.replace;
-    let workplace = job.workplace(!mends, &host, &monitor).await?;
-    let transfer = &workplace.transfer;
-    let loaded = traces::load(&job.read, &source, None, console, &monitor).await?;
-    let conversations: Vec<_> = loaded.preview.conversations.iter().collect();
-    let addressed = if mends {
-        transfer.admit(&conversations, &scope, &people)?
-    } else {
-        address(&conversations, &scope, &people)
-    };
-    for held in &addressed.held_back {
+    for held in &plan.held_back {
         console.skipped(&held.project_id, &format!("session={}", held.session_id), &held.reason.label());
     }
 
-    let mut verification = transfer.verify(&addressed.parcels).await?;
+    let mut verification = job.verify(&contents).await?;
     if mends && !verification.counts.is_exact() {
-        show_differences(&verification, console);
-        if args.replace {
-            replace(transfer, &verification, args.yes, console).await?;
+        if contents.kind() == Kind::Traces {
+            show_differences(&verification, console);
         }
-        transfer.import(&job.read.source.label(&source), &conversations, &scope, &people).await?;
-        verification = transfer.verify(&addressed.parcels).await?;
+        if args.replace {
+            replace(&job, &contents, &verification, args.yes, console).await?;
+        }
+        job.repair(&contents).await?;
+        verification = job.verify(&contents).await?;
     }
-    conclude(&verification, args.report.as_deref(), console).await?;
-    traces::require_all_read(&loaded.problems)
-}
-
-/// Prints and saves the report, and fails unless nothing is missing or doubled.
-async fn conclude(verification: &Verification, report: Option<&Path>, console: &Console) -> Result<()> {
-    show_differences(verification, console);
-    save_report(verification, verification.counts, report, console).await?;
-    console.line(&format!("[done] sessions={} {}", verification.sessions.len(), fields(verification.counts)));
-    console.results([verification])?;
-    match verification.counts {
-        Counts { missing: 0, doubled: 0, .. } => Ok(()),
-        Counts { missing, doubled: 0, .. } => Err(error!(
-            Mismatch,
-            "{missing} message(s) are missing; run this again with --repair to write them.",
-            "缺少 {missing} 条消息；加上 --repair 再次运行即可补写。"
-        )),
-        Counts { missing, doubled, .. } => Err(error!(
-            Mismatch,
-            "{doubled} message(s) are doubled and {missing} missing; run this again with --replace to write those sessions afresh.",
-            "{doubled} 条消息重复，{missing} 条缺失；加上 --replace 再次运行即可重写这些会话。"
-        )),
-    }
-}
-
-pub async fn save_report(
-    report: &impl Serialize,
-    counts: Counts,
-    path: Option<&Path>,
-    console: &Console,
-) -> Result<()> {
-    let Some(path) = path else { return Ok(()) };
-    if counts == Counts::default() {
-        return Err(nothing_to_save());
-    }
-    let mut file = Box::new(FileOutput::create(path)?);
-    file.write(format!("{:#}\n", serde_json::json!(report)).into()).await?;
-    console.line(&format!("[report] {}", file.finish().await?));
-    Ok(())
+    show(&verification, &contents, args.report.as_deref(), console).await?;
+    require_exact(verification.counts, contents.kind())?;
+    require_all_read(&contents)
 }
 
 async fn replace(
-    transfer: &Transfer,
+    job: &Job,
+    contents: &Contents,
     verification: &Verification,
     yes: bool,
     console: &Console,
 ) -> Result<()> {
-    let doubled: Vec<SessionCheck> =
-        verification.sessions.iter().filter(|session| session.counts.doubled > 0).cloned().collect();
+    let doubled: Vec<SessionCheck> = verification.doubled_sessions().cloned().collect();
     if doubled.is_empty() {
         return Ok(());
     }
     let sessions = doubled.len();
     let foreign: u64 = doubled.iter().map(|session| session.counts.not_ours).sum();
-    let backup = format!("memferry-replaced-{}.jsonl", transfer.clock.now());
+    let backup = format!("memferry-replaced-{}.jsonl", jiff::Timestamp::now().as_millisecond());
     let question = text!(
         "Delete every row of {sessions} session(s), including {foreign} that the source does not have, after saving them to {backup}?",
         "先把 {sessions} 个会话的所有记录（其中 {foreign} 条不在数据源中）保存到 {backup}，再将它们删除？"
     );
     console.confirm(&question, yes).await?;
-    let replacement = transfer.replace(&doubled, Box::new(FileOutput::create(Path::new(&backup))?)).await?;
+    let replacement = job.replace(contents, &doubled, Box::new(FileOutput::create(Path::new(&backup))?)).await?;
     console.line(&format!("[replace] removed={} saved={}", replacement.removed, replacement.path));
     Ok(())
 }
 
+async fn show(
+    verification: &Verification,
+    contents: &Contents,
+    report: Option<&Path>,
+    console: &Console,
+) -> Result<()> {
+    let Verification { counts, sessions, missing, failed, held_back, captured_live } = verification;
+    show_failures(missing, console);
+    if *failed > 0 {
+        console.warn(&text!(
+            "{failed} record(s) that an import would skip were not looked for.",
+            "有 {failed} 条记录在导入时会被跳过，因此未作校验。"
+        ));
+    }
+    show_differences(verification, console);
+    let (size, result) = match contents {
+        Contents::Traces(_) => (
+            format!("sessions={}", sessions.len()),
+            json!({ "counts": counts, "sessions": sessions, "captured_live": captured_live, "held_back": held_back }),
+        ),
+        Contents::Records(records) => (
+            format!("records={}", records.preview.records()),
+            json!({ "counts": counts, "missing": missing, "sessions": sessions, "failed": failed }),
+        ),
+    };
+    if let Some(path) = report {
+        console.line(&format!("[report] {}", save_report(&result, *counts, path).await?));
+    }
+    console.line(&format!("[done] {size} {}", fields(*counts)));
+    console.results([result])
+}
+
+async fn save_report(report: &Value, counts: Counts, path: &Path) -> Result<String> {
+    if counts == Counts::default() {
+        return Err(nothing_to_save());
+    }
+    let mut file = Box::new(FileOutput::create(path)?);
+    file.write(format!("{report:#}\n").into()).await?;
+    file.finish().await
+}
+
 fn show_differences(verification: &Verification, console: &Console) {
     console.clear_progress();
-    for session in &verification.sessions {
-        if !session.counts.is_exact() || session.counts.not_ours > 0 {
-            show_session(session, console);
+    for SessionCheck { session_id, scope, counts, .. } in &verification.sessions {
+        if !counts.is_exact() || counts.not_ours > 0 {
+            let line = format!("[verify] session={session_id} user={} {}", scope.user_id, fields(*counts));
+            console.line(&one_line(&line));
         }
     }
 }
 
-pub fn show_session(SessionCheck { session_id, scope, counts, .. }: &SessionCheck, console: &Console) {
-    let line = format!("[verify] session={session_id} user={} {}", scope.user_id, fields(*counts));
-    console.line(&one_line(&line));
+fn fields(Counts { same, missing, doubled, not_ours }: Counts) -> String {
+    format!("same={same} missing={missing} doubled={doubled} not_ours={not_ours}")
 }
 
-pub fn fields(Counts { same, missing, doubled, not_ours }: Counts) -> String {
-    format!("same={same} missing={missing} doubled={doubled} not_ours={not_ours}")
+fn require_exact(Counts { missing, doubled, .. }: Counts, kind: Kind) -> Result<()> {
+    Err(match (kind, missing, doubled) {
+        (_, 0, 0) => return Ok(()),
+        (Kind::Traces, _, 0) => error!(
+            Mismatch,
+            "{missing} message(s) are missing; run this again with --repair to write them.",
+            "缺少 {missing} 条消息；加上 --repair 再次运行即可补写。"
+        ),
+        (Kind::Traces, ..) => error!(
+            Mismatch,
+            "{doubled} message(s) are doubled and {missing} missing; run this again with --replace to write those sessions afresh.",
+            "{doubled} 条消息重复，{missing} 条缺失；加上 --replace 再次运行即可重写这些会话。"
+        ),
+        (Kind::Records, _, 0) => error!(
+            Mismatch,
+            "{missing} record(s) are missing; run this again with --repair to write them.",
+            "缺少 {missing} 条记录；加上 --repair 再次运行即可补写。"
+        ),
+        (Kind::Records, ..) => error!(
+            Mismatch,
+            "{doubled} record(s) are doubled and {missing} missing; undo the imports that wrote them, and import once more.",
+            "{doubled} 条记录重复，{missing} 条缺失；请撤销写入它们的导入，再重新导入一次。"
+        ),
+    })
 }

@@ -2,8 +2,7 @@
 
 use memferry_core::Text;
 use memferry_core::conversation::Project;
-use memferry_core::task::{Event, Monitor};
-use memferry_core::transfer::BatchReport;
+use memferry_core::monitor::{BatchReport, Event, Monitor};
 
 use super::{Console, one_line};
 use crate::signals;

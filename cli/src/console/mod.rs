@@ -4,6 +4,7 @@ mod events;
 mod inert;
 mod parallel;
 mod progress;
+pub mod summary;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -54,6 +55,11 @@ impl Console {
         let _ = self.bar.suspend(|| writeln!(io::stderr(), "{}", inert(line)));
     }
 
+    /// The same, in the user's language.
+    pub fn tell(&self, text: &Text) {
+        self.aside(self.words(text));
+    }
+
     pub fn warn(&self, text: &Text) {
         self.aside(&format!("[warn] {}", one_line(self.words(text))));
     }
@@ -86,6 +92,14 @@ impl Console {
     ) -> Result<()> {
         let format = |block: &'a [T], room| json_lines(block.iter().map(result), room);
         self.stream(|out| parallel::format_blocks(items, format, |text| out.write_all(text)))
+    }
+
+    /// Lines that are JSON already.
+    pub fn json_text(&self, lines: &[u8]) -> Result<()> {
+        self.stream(|out| match io::stdout().is_terminal() {
+            true => out.write_all(inert(&String::from_utf8_lossy(lines)).as_bytes()),
+            false => out.write_all(lines),
+        })
     }
 
     /// A long result, buffered. A reader that has seen enough, such as `head`, is no failure.

@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use memferry_core::stores::Pipeline;
-use memferry_core::task::{Progress, Stage};
+use memferry_core::monitor::{Pipeline, Progress, Stage};
 use memferry_core::{Language, Text, text};
 
 #[derive(Default)]

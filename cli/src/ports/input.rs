@@ -11,7 +11,7 @@ use memferry_core::ports::{ByteStream, Input};
 use memferry_core::{Result, error};
 use walkdir::{DirEntry, WalkDir};
 
-use super::cannot_read;
+use super::file_errors::cannot_read;
 use crate::signals;
 
 const CHUNK_BYTES: u64 = 1 << 20;

@@ -5,24 +5,43 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use memferry_core::job::Access;
 use memferry_core::stores::Destination;
 use memferry_core::monitor::Monitor;
 use memferry_core::{Result, Text, text};
 use sha2::{Digest, Sha256};
 
-use super::cannot_write;
+use super::file_errors::cannot_write;
 
 const RETRY_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
-pub enum Access {
-    Read,
-    Write,
+pub enum Lock {
+    Shared,
+    Exclusive,
+}
+
+/// Locks the stores that a job reads and writes.
+pub async fn lock_stores(Access { reads, writes, .. }: &Access, monitor: &Monitor) -> Result<Vec<File>> {
+    // Copies take their two locks one copy at a time, or two in opposite directions could wait for each other.
+    let _one_at_a_time = match (reads, writes) {
+        (Some(_), Some(_)) => Some(lock_store(&Destination::default(), Lock::Exclusive, monitor).await?),
+        _ => None,
+    };
+    let mut locks = Vec::new();
+    let lock_file = |store| store_file(store, "lock");
+    if let Some(store) = reads.as_ref().filter(|store| Some(lock_file(store)) != writes.as_ref().map(lock_file)) {
+        locks.push(lock_store(store, Lock::Shared, monitor).await?);
+    }
+    if let Some(store) = writes {
+        locks.push(lock_store(store, Lock::Exclusive, monitor).await?);
+    }
+    Ok(locks)
 }
 
 /// Holds a store against this machine's other memferry processes, whatever their state files, until the
-/// result is dropped. Readers share it.
-pub async fn lock_store(store: &Destination, access: Access, monitor: &Monitor) -> Result<File> {
+/// result is dropped.
+async fn lock_store(store: &Destination, lock: Lock, monitor: &Monitor) -> Result<File> {
     let path = store_file(store, "lock");
     // Locking needs no write access, so another account's lock file serves too.
     let file = match File::create_new(&path) {
@@ -34,7 +53,7 @@ pub async fn lock_store(store: &Destination, access: Access, monitor: &Monitor) 
         "Another memferry is working on this store; waiting for it to finish.",
         "另一个 memferry 正在操作此存储；正在等待它结束。"
     );
-    wait_for(&file, &path, access, notice, monitor).await?;
+    wait_for(&file, &path, lock, notice, monitor).await?;
     Ok(file)
 }
 
@@ -49,15 +68,15 @@ pub(super) fn store_file(store: &Destination, extension: &str) -> PathBuf {
 pub(super) async fn wait_for(
     file: &File,
     path: &Path,
-    access: Access,
+    lock: Lock,
     notice: Text,
     monitor: &Monitor,
 ) -> Result<()> {
     let mut notice = Some(notice);
     loop {
-        let attempt = match access {
-            Access::Read => file.try_lock_shared(),
-            Access::Write => file.try_lock(),
+        let attempt = match lock {
+            Lock::Shared => file.try_lock_shared(),
+            Lock::Exclusive => file.try_lock(),
         };
         match attempt {
             Ok(()) => return Ok(()),

@@ -1,4 +1,5 @@
-//! Tells the next process that this one left a write unfinished, whatever its state file, by an empty file beside the store's lock.
+//! Tells the next process that this one left a write unfinished, whatever its state file, by an empty
+//! file beside the store's lock.
 
 use std::fs::{self, File};
 use std::path::PathBuf;

@@ -8,10 +8,11 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use bytes::Bytes;
 use memferry_core::ports::{Folder, Input, Output};
-use memferry_core::{Error, Result, error};
+use memferry_core::{Result, error};
 use tempfile::NamedTempFile;
 
-use super::{cannot_write, open_file};
+use super::file_errors::cannot_write;
+use super::input::open_file;
 use crate::signals;
 
 pub struct Directory(pub PathBuf);
@@ -72,38 +73,6 @@ impl Output for FileOutput {
         draft.persist(&path).map_err(|failure| cannot_write(&path, &failure.error))?;
         Ok(path.display().to_string())
     }
-}
-
-/// Fails rather than put an empty file in the place of one that may be good.
-pub struct NeverEmpty {
-    output: Box<dyn Output>,
-    is_empty: bool,
-}
-
-impl NeverEmpty {
-    pub fn around(output: Box<dyn Output>) -> Box<dyn Output> {
-        Box::new(Self { output, is_empty: true })
-    }
-}
-
-#[async_trait(?Send)]
-impl Output for NeverEmpty {
-    async fn write(&mut self, bytes: Bytes) -> Result<()> {
-        self.is_empty &= bytes.is_empty();
-        self.output.write(bytes).await
-    }
-
-    async fn finish(self: Box<Self>) -> Result<String> {
-        if self.is_empty { Err(nothing_to_save()) } else { self.output.finish().await }
-    }
-}
-
-pub fn nothing_to_save() -> Error {
-    error!(
-        NotFound,
-        "Nothing was found to save, so no file was written or replaced; check the input and the filters.",
-        "没有找到可保存的内容，因此未写入或替换任何文件；请检查输入和筛选条件。"
-    )
 }
 
 /// Refuses to write a result over a file, or within a folder, that the command needs for something else.

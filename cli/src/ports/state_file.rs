@@ -9,8 +9,8 @@ use memferry_core::ports::{EachEntry, Journal};
 use memferry_core::monitor::Monitor;
 use memferry_core::{Result, text};
 
-use super::lock::{Access, wait_for};
-use super::{cannot_read, cannot_write};
+use super::lock::{Lock, wait_for};
+use super::file_errors::{cannot_read, cannot_write};
 
 pub struct StateFile {
     path: PathBuf,
@@ -37,7 +37,7 @@ impl StateFile {
             "Another memferry is using {name}; waiting for it to finish.",
             "另一个 memferry 正在使用 {name}；正在等待它结束。"
         );
-        wait_for(&file, path, Access::Write, notice, monitor).await?;
+        wait_for(&file, path, Lock::Exclusive, notice, monitor).await?;
         Ok(Self { path: path.to_owned(), writer: Some(file) })
     }
 

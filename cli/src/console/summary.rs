@@ -1,31 +1,39 @@
 //! The summary that is shown before anything is written.
 
-use memferry_core::conversation::{Preview, Summary, Tally};
-use memferry_core::{Text, text, time, transfer};
+use std::collections::BTreeMap;
+
+use memferry_core::conversation::{Summary, Tally};
+use memferry_core::job::{Contents, Estimate, Traces};
+use memferry_core::sources::records::RecordPreview;
+use memferry_core::{Text, text, time};
 use serde::Serialize;
 
-use crate::console::one_line;
+use super::inert::one_line;
 
-const PEOPLE_NAMED: usize = 10;
+const NAMES_SHOWN: usize = 10;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
+pub fn lines(contents: &Contents) -> Vec<Text> {
+    match contents {
+        Contents::Traces(traces) => TraceSummary::of(traces).lines(),
+        Contents::Records(records) => record_lines(&records.preview),
+    }
+}
+
 #[derive(Serialize)]
-pub struct Outlook {
+pub struct TraceSummary {
     #[serde(flatten)]
     summary: Summary,
     model_calls: u64,
 }
 
-impl Outlook {
-    pub fn of(preview: &Preview) -> Self {
-        let options = transfer::Options::default();
-        let batches =
-            preview.conversations.iter().flat_map(|each| transfer::outline(each, &options, true)).flatten();
-        let model_calls = batches.map(|batch| batch.model_calls as u64).sum();
-        Self { summary: preview.summary(), model_calls }
+impl TraceSummary {
+    pub fn of(traces: &Traces) -> Self {
+        let Estimate { model_calls, .. } = Estimate::of(traces.conversations());
+        Self { summary: traces.loaded.preview.summary(), model_calls }
     }
 
-    pub fn lines(&self) -> Vec<Text> {
+    fn lines(&self) -> Vec<Text> {
         let Self { summary, model_calls } = self;
         let Summary { traces, skipped_traces, conversations, messages, repeats_removed, .. } = summary;
         let mut lines = vec![text!("Traces in        {traces}", "读入 Trace       {traces}")];
@@ -58,8 +66,8 @@ impl Outlook {
     fn people(&self) -> Text {
         let people = &self.summary.people;
         let count = people.len();
-        let mut ids: Vec<_> = people.iter().take(PEOPLE_NAMED).map(|person| one_line(&person.id)).collect();
-        if count > PEOPLE_NAMED {
+        let mut ids: Vec<_> = people.iter().take(NAMES_SHOWN).map(|person| one_line(&person.id)).collect();
+        if count > NAMES_SHOWN {
             ids.push("…".into());
         }
         let ids = if ids.is_empty() { String::new() } else { format!(" ({})", ids.join(", ")) };
@@ -87,4 +95,27 @@ fn reasons(tally: &Tally) -> impl Iterator<Item = Text> {
         let Text { en, zh } = reason.label();
         text!("{count:>15}  {en}", "{count:>15}  {zh}")
     })
+}
+
+fn record_lines(preview: &RecordPreview) -> Vec<Text> {
+    let RecordPreview { memories, messages, filtered_out, unowned, .. } = *preview;
+    let (types, people, failed) =
+        (tally(&preview.strategy_types), tally(&preview.people), preview.failures.count);
+    let found = preview.people.len();
+    let lines = [
+        (true, text!("Memories         {memories}{types}", "记忆             {memories}{types}")),
+        (messages > 0, text!("Messages         {messages}", "对话消息         {messages}")),
+        (true, text!("People found     {found}{people}", "发现的用户       {found}{people}")),
+        (unowned > 0, text!("No actor_id      {unowned}", "没有 actor_id    {unowned}")),
+        (filtered_out > 0, text!("Filtered out     {filtered_out}", "已筛除           {filtered_out}")),
+        (failed > 0, text!("Bad records      {failed}", "无效记录         {failed}")),
+    ];
+    lines.into_iter().filter_map(|(is_shown, line)| is_shown.then_some(line)).collect()
+}
+
+fn tally(counts: &BTreeMap<String, u64>) -> String {
+    let mut shown: Vec<_> =
+        counts.iter().take(NAMES_SHOWN).map(|(name, count)| format!("{name:.64}: {count}")).collect();
+    shown.extend((counts.len() > NAMES_SHOWN).then(|| "…".to_owned()));
+    if shown.is_empty() { String::new() } else { one_line(&format!(" ({})", shown.join(", "))).to_string() }
 }

@@ -1,0 +1,85 @@
+//! The flags that only memories have.
+
+use std::path::PathBuf;
+
+use memferry_core::job::{MemorySettings, StoreSpec};
+use memferry_core::stores::{Destination, Scope};
+
+use super::values::{given, listed};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Memories")]
+pub struct MemoryArgs {
+    /// Only memories of this type: summary, semantic, user_preference, episodic or procedural; repeated or comma-separated
+    #[arg(long, value_name = "TYPE", value_delimiter = ',')]
+    strategy_type: Vec<String>,
+
+    /// Only memories from this session; repeated or comma-separated
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    session_id: Vec<String>,
+
+    /// Save every record that is skipped, to mend and import again
+    #[arg(long, value_name = "FILE")]
+    pub failures: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Memories")]
+pub struct MoveArgs {
+    /// Leave out a memory if the same user and agent have its text already
+    #[arg(long)]
+    pub skip_existing: bool,
+
+    /// Give every memory to --agent-id, whatever its assistant_id
+    #[arg(long, requires = "agent_id")]
+    pub one_agent: bool,
+
+    /// Read another Memory Core instead of files; --person names its users. Its key is MEMORY_CORE_SOURCE_API_KEY
+    #[arg(long, value_name = "URL", conflicts_with = "paths")]
+    source_url: Option<String>,
+
+    /// Its store [default: --service-id]
+    #[arg(long, value_name = "ID", requires = "source_url")]
+    source_service_id: Option<String>,
+
+    /// Its team [default: --team-id]
+    #[arg(long, value_name = "ID", requires = "source_url")]
+    source_team_id: Option<String>,
+
+    /// Its agent [default: --agent-id]
+    #[arg(long, value_name = "ID", requires = "source_url")]
+    source_agent_id: Option<String>,
+
+    /// Copy its conversations too
+    #[arg(long, requires = "source_url")]
+    with_conversations: bool,
+}
+
+impl MemoryArgs {
+    pub fn settings(&self) -> MemorySettings {
+        MemorySettings {
+            session_ids: listed(&self.session_id),
+            strategy_types: listed(&self.strategy_type),
+            ..MemorySettings::default()
+        }
+    }
+}
+
+impl MoveArgs {
+    /// The store to copy from, if one was named. The ids that were not given are the destination's.
+    pub fn source(&self, destination: &Destination, scope: &Scope) -> Option<StoreSpec> {
+        let or = |id, otherwise: &String| given(id).unwrap_or_else(|| otherwise.clone());
+        Some(StoreSpec {
+            store: Destination {
+                address: self.source_url.clone()?,
+                service_id: or(&self.source_service_id, &destination.service_id),
+            },
+            scope: Scope {
+                team_id: or(&self.source_team_id, &scope.team_id),
+                agent_id: or(&self.source_agent_id, &scope.agent_id),
+                ..scope.clone()
+            },
+            with_conversations: self.with_conversations,
+        })
+    }
+}
