@@ -194,7 +194,9 @@ impl Streamer {
                     Some(id) if position.advance(id) => each(row),
                     Some(_) => {}
                     None => {
-                        return Err(Failure::temporary(broke_off(&self.client.connection.reason(&line.text))));
+                        return Err(Failure::temporary(broke_off(
+                            &self.client.connection.reason(&line.text),
+                        )));
                     }
                 }
                 return Ok(());
