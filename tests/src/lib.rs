@@ -3,6 +3,7 @@
 pub mod gateway;
 pub mod native;
 pub mod opik;
+pub mod ports;
 pub mod seaweed;
 pub mod serve;
 pub mod simulated;

@@ -85,9 +85,10 @@ impl<L: List> Pager<L> {
             self.total_before_spans.get_or_insert(first.1);
             self.spans.extend([Some((from.midpoint(to) + 1, to)), Some((from, from.midpoint(to)))]);
         }
-        // Either rows were deleted meanwhile, or some have times that no span holds.
-        if self.total_before_spans.take().is_some_and(|total| self.given.len() < total) {
-            let first = self.first_page(self.window).await?;
+        // If the spans gave fewer rows than the list had or has, some may have times that no span holds.
+        let Some(total_before) = self.total_before_spans.take() else { return Ok(None) };
+        let first = self.first_page(self.window).await?;
+        if self.given.len() < first.1.max(total_before) {
             return self.read_span(self.window, first).await.map(Some);
         }
         Ok(None)
@@ -221,6 +222,7 @@ mod tests {
         random: fastrand::Rng,
         changes: u32,
         busy_pages: u32,
+        only_grows: bool,
     }
 
     #[async_trait(?Send)]
@@ -232,10 +234,10 @@ mod tests {
         }
 
         async fn page(&self, window: Window, offset: usize, limit: usize) -> Result<Page<Self::Row>> {
-            let Busy { rows, deleted, random, changes, busy_pages } = &mut *self.borrow_mut();
+            let Busy { rows, deleted, random, changes, busy_pages, only_grows } = &mut *self.borrow_mut();
             *busy_pages = busy_pages.saturating_sub(1);
             let burst = [0, 1, 5, 150][random.usize(..4)].min(*busy_pages * 1_000);
-            let kind = random.u8(..4);
+            let kind = if *only_grows { 0 } else { random.u8(..4) };
             for _ in 0..burst {
                 *changes += 1;
                 let at = random.usize(..rows.len());
@@ -274,6 +276,7 @@ mod tests {
                 deleted: BTreeSet::new(),
                 random,
                 changes: 5_000,
+                only_grows: oldest < 0,
                 busy_pages: if count > 2_000 { 120 } else { 14 },
             });
 

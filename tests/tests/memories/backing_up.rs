@@ -1,7 +1,7 @@
 //! Exporting Memory Core, and restoring the backup.
 
 use memferry_core::ErrorCode;
-use memferry_core::memory::{Filter, Options, Record, Source};
+use memferry_core::backup::{Filter, Record};
 use memferry_tests::gateway::{ReadFault, Row};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -67,8 +67,11 @@ async fn every_layer_and_page_is_written_by_agentarts_rules() {
     );
 
     let sha256: String = Sha256::digest(&text).iter().map(|byte| format!("{byte:02x}")).collect();
-    assert_eq!((exported.manifest.memories, &exported.manifest.files[0].sha256), (255, &sha256));
-    assert_eq!(exported.task.paths, ["b.jsonl", "b.conversations.jsonl", "b.manifest.json"]);
+    assert_eq!(
+        (exported.manifest.clone().unwrap().memories, &exported.manifest.clone().unwrap().files[0].sha256),
+        (255, &sha256)
+    );
+    assert_eq!(exported.paths, ["b.jsonl", "b.conversations.jsonl", "b.manifest.json"]);
 
     let second = World::at("http://second.test").await;
     let counts =
@@ -86,7 +89,8 @@ async fn with_no_users_named_it_reads_those_it_knows_and_says_so() {
     remember(&world, "bo", "persona", "B", "s");
     remember(&world, "stranger", "persona", "C", "s");
 
-    let manifest = world.export(world.memory_core("bo"), Filter::default(), &disk).await.unwrap().manifest;
+    let manifest =
+        world.export(world.memory_core("bo"), Filter::default(), &disk).await.unwrap().manifest.unwrap();
     assert_eq!(manifest.users.unwrap(), ["ann", "bo"]);
     assert!(manifest.notes[0].en.contains("covers only") && manifest.notes[0].en.contains("ann, bo"));
 }
@@ -101,7 +105,7 @@ async fn a_session_is_chosen_by_its_own_id_or_by_its_uuid() {
     let mut session = "chat-1".to_owned();
     for _ in 0..2 {
         let filter = Filter { session_ids: vec![session], ..Filter::default() };
-        let manifest = world.export(world.memory_core("ann"), filter, &disk).await.unwrap().manifest;
+        let manifest = world.export(world.memory_core("ann"), filter, &disk).await.unwrap().manifest.unwrap();
         assert_eq!(
             (field(&disk.records("b.jsonl"), "content"), manifest.messages),
             (vec!["Wanted".into()], 2)
@@ -202,7 +206,8 @@ async fn a_gateway_with_no_l2_or_l3_gives_the_rest_and_says_so() {
     let (world, disk) = (World::new().await, Disk::default());
     remember(&world, "ann", "persona", "A", "s");
     world.gateway.configure(|settings| settings.no_summaries = true);
-    let manifest = world.export(world.memory_core("ann"), Filter::default(), &disk).await.unwrap().manifest;
+    let manifest =
+        world.export(world.memory_core("ann"), Filter::default(), &disk).await.unwrap().manifest.unwrap();
     assert_eq!(manifest.memories, 1);
     assert!(manifest.notes.iter().any(|note| note.en.contains("does not serve L2")));
 }

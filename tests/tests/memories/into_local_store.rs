@@ -1,7 +1,6 @@
 //! Importing into a store that keeps records whole, as "this browser" does.
 
-use memferry_core::memory::{self, Options, Source};
-use memferry_core::task::TaskState;
+use memferry_core::checkpoint::TaskState;
 use serde_json::json;
 
 use crate::support::*;
@@ -46,8 +45,7 @@ async fn a_second_import_doubles_and_undo_takes_back_only_that_one() {
     let second = run(&import).await.unwrap().task;
     assert_eq!(world.backup(world.local()).await.records("b.jsonl").len(), 40);
 
-    let plan = memory::plan_undo(&*world.blocks, &world.transfer(), &second.id).await.unwrap();
-    let undone = memory::undo(&*world.blocks, &world.transfer(), &plan).await.unwrap();
+    let (plan, undone) = world.undo(&second.id).await;
     assert_eq!((plan.rows, undone.rows), (20, 20));
     assert_eq!(world.backup(world.local()).await.records("b.jsonl"), records);
     assert_eq!(verify(&import).await, same(20));

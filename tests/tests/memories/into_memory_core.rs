@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use memferry_core::ErrorCode;
-use memferry_core::memory::{self, Filter, Import, Options, Source};
-use memferry_core::transfer::{self, IdMap};
+use memferry_core::sync::{IdMap, People};
 use memferry_tests::gateway::Fault;
 use serde_json::json;
 
@@ -45,11 +44,8 @@ async fn a_record_with_no_actor_goes_only_to_a_user_who_is_the_only_one() {
 
         let given_to = world.rows().into_iter().find(|row| row.1 == "Whose?").map(|row| row.0);
         assert_eq!((given_to.as_deref(), task.failed), (owner, u64::from(owner.is_none())));
-        let (disk, preview) = (
-            Disk::default(),
-            memory::preview(&import.source, &Filter::default(), &import.monitor).await.unwrap(),
-        );
-        import.save_failures(&preview, disk.output("held")).await.unwrap();
+        let (disk, contents) = (Disk::default(), import.job.read(None).await.unwrap());
+        import.job.save_failures(&contents, disk.output("held")).await.unwrap();
         assert_eq!(disk.records("held").len() as u64, task.failed);
     }
 
@@ -63,14 +59,22 @@ async fn a_record_with_no_actor_goes_only_to_a_user_who_is_the_only_one() {
 async fn people_can_be_merged_or_mapped_on_request() {
     let source = file(jsonl(&[fact("ann", "A"), fact("bo", "B")]));
     let world = World::new().await;
-    run(&world.import(&source, world.memory_core("me"), Options { one_user: true, ..Options::default() }))
-        .await
-        .unwrap();
+    run(&world.import(
+        &source,
+        world.memory_core("me"),
+        Options { people: People::OneUser, ..Options::default() },
+    ))
+    .await
+    .unwrap();
     assert_eq!(world.rows(), as_rows(&[fact("me", "A"), fact("me", "B")]));
 
-    let (world, user_map) = (World::new().await, Some(IdMap([("ann".into(), "u-1".into())].into())));
-    let imported =
-        run(&world.import(&source, world.memory_core(""), Options { user_map, ..Options::default() })).await;
+    let (world, ids) = (World::new().await, Some(IdMap([("ann".into(), "u-1".into())].into())));
+    let imported = run(&world.import(
+        &source,
+        world.memory_core(""),
+        Options { people: People::EachTheirOwn { ids }, ..Options::default() },
+    ))
+    .await;
     assert_eq!((world.rows(), imported.unwrap().task.failed), (as_rows(&[fact("u-1", "A")]), 1));
 }
 
@@ -85,8 +89,7 @@ async fn a_second_import_doubles_unless_existing_memories_are_skipped() {
     let second = run(&import).await.unwrap().task;
     assert_eq!((world.rows().len(), verify(&import).await), (60, same(30)));
 
-    let transfer = world.transfer();
-    transfer.undo(&transfer.plan_undo(&second.id, &Default::default()).await.unwrap(), true).await.unwrap();
+    world.undo(&second.id).await;
     assert_eq!(world.rows(), as_rows(&records));
 
     let more = [records, vec![fact("ann", "Distilled."), fact("bo", "Distilled.")]].concat();
@@ -98,9 +101,11 @@ async fn a_second_import_doubles_unless_existing_memories_are_skipped() {
 #[tokio::test(start_paused = true)]
 async fn a_dry_run_counts_and_changes_nothing() {
     let world = World::new().await;
-    let writing = transfer::Options { dry_run: true, ..transfer::Options::default() };
-    let import =
-        Import { writing, ..world.import(&file(jsonl(&facts(30))), world.memory_core(""), skipping()) };
+    let import = world.import(
+        &file(jsonl(&facts(30))),
+        world.memory_core(""),
+        Options { dry_run: true, ..skipping() },
+    );
     assert_eq!(run(&import).await.unwrap().counts.written, 30);
     assert!(world.rows().is_empty() && world.checkpoint.tasks().is_empty());
 }
@@ -118,11 +123,11 @@ async fn verify_finds_a_lost_row_and_repair_writes_only_that() {
             world.lose_checkpoint().await;
         }
         let import = world.import(&source, world.memory_core(""), Options::default());
-        let preview = memory::preview(&source, &Filter::default(), &import.monitor).await.unwrap();
-        let missing = import.verify(&preview).await.unwrap().missing;
+        let contents = import.job.read(None).await.unwrap();
+        let missing = import.job.verify(&contents).await.unwrap().missing;
         assert_eq!((missing.count, missing.first[0].line), (1, 8));
 
-        assert_eq!(import.repair(&preview).await.unwrap().counts.written, 1);
+        assert_eq!(import.job.repair(&contents).await.unwrap().records.unwrap().written, 1);
         assert_eq!((world.rows(), verify(&import).await), (as_rows(&records), same(40)));
     }
 }

@@ -3,18 +3,23 @@
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use memferry_core::memory::{self, Filter, Preview, Source, manifest_name};
-use memferry_core::ports::{ByteStream, Input};
+use memferry_core::backup::{Filter, manifest_name};
+use memferry_core::job::JobSpec;
 use memferry_core::monitor::Monitor;
+use memferry_core::ports::{ByteStream, Input};
+use memferry_core::sources::records::{self, RecordPreview, RecordSource};
 use memferry_core::{ErrorCode, Result, time};
 use serde_json::json;
 
 use crate::support::*;
 
-async fn cleaned(source: &Source, filter: Filter) -> (Preview, String) {
+async fn cleaned(source: &Source, filter: Filter) -> (RecordPreview, String) {
+    let Source::Files(files) = source else { unreachable!() };
     let disk = Disk::default();
     let (preview, path) =
-        memory::clean(source, &filter, disk.output("out"), &Monitor::silent()).await.unwrap();
+        records::clean(&RecordSource::Files(files.clone()), &filter, disk.output("out"), &Monitor::silent())
+            .await
+            .unwrap();
     (preview, disk.text(&path))
 }
 
@@ -45,7 +50,9 @@ async fn bad_lines_never_stop_the_rest_and_can_all_be_saved() {
     );
 
     let disk = Disk::default();
-    memory::save_failures(&source, &Filter::default(), disk.output("bad"), &Monitor::silent()).await.unwrap();
+    let world = World::new().await;
+    let job = world.job(&source, JobSpec::default(), world.ports());
+    job.save_failures(&job.read(None).await.unwrap(), disk.output("bad")).await.unwrap();
     assert_eq!(disk.text("bad"), bad.repeat(150));
 }
 
@@ -99,7 +106,8 @@ async fn a_file_over_the_size_limit_is_refused_unread() {
         }
     }
     let refused =
-        memory::preview(&Source::Files(vec![Rc::new(Huge)]), &Filter::default(), &Monitor::silent()).await;
+        records::preview(&RecordSource::Files(vec![Rc::new(Huge)]), &Filter::default(), &Monitor::silent())
+            .await;
     assert_eq!(refused.unwrap_err().code, ErrorCode::TooLarge);
 }
 

@@ -1,6 +1,6 @@
 //! What counts as a memory record.
 
-use memferry_core::memory::Record;
+use memferry_core::backup::Record;
 use serde_json::{Value, json};
 
 fn with(field: &str, value: Value) -> String {

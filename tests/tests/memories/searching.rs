@@ -1,6 +1,7 @@
 //! Ranked search of a local store.
 
-use memferry_core::memory::{Filter, Options, browse, search};
+use memferry_core::backup::Filter;
+use memferry_core::stores::local::{browse, search};
 use serde_json::json;
 
 use crate::support::*;

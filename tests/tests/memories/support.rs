@@ -4,19 +4,53 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use memferry_core::memory::{
-    self, Block, BlockInfo, Export, Exported, Filter, Import, Imported, MemoryStore, Options, Site, Source,
+use memferry_core::backup::Filter;
+use memferry_core::checkpoint::{Checkpoint, Task};
+use memferry_core::job::{
+    FileSpec, Job, JobSpec, MemorySettings, SourceSpec, StoreSpec, Target, Undo, UndoSpec,
 };
+use memferry_core::monitor::Monitor;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Clock, Folder, Host, Input, Output};
 use memferry_core::source::BytesInput;
-use memferry_core::stores::{Connection, MemoryCore, Scope};
-use memferry_core::task::{Checkpoint, Monitor};
-use memferry_core::transfer::{self, Counts, Transfer};
+use memferry_core::stores::local::{Block, BlockInfo, BlockStorage, LocalMemories};
+use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
+use memferry_core::stores::{Scope, Stores, WriteOptions};
+use memferry_core::sync::{Counts, People, RecordCounts, Report, UndoPlan, Undone};
 use memferry_core::{Result, error};
 use memferry_tests::gateway::Gateway;
+use memferry_tests::ports::TestPorts;
 use memferry_tests::simulated::{MemoryJournal, SimulatedClock};
 use serde_json::{Value, json};
+
+/// A store, and the ids that were given for it.
+#[derive(Clone)]
+pub struct Site(Stores, Scope);
+
+#[derive(Clone)]
+pub enum Source {
+    Files(Vec<Rc<dyn Input>>),
+    Store { site: Site, with_conversations: bool },
+}
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub filter: Filter,
+    pub people: People,
+    pub skip_existing: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Debug)]
+pub struct Imported {
+    pub task: Task,
+    pub counts: RecordCounts,
+}
+
+pub struct Import {
+    pub job: Job,
+    checkpoint: Checkpoint,
+}
 
 /// One machine, with its checkpoint, a Gateway and a local store.
 pub struct World {
@@ -42,40 +76,75 @@ impl World {
         self.checkpoint = empty_checkpoint().await;
     }
 
-    fn client(&self) -> MemoryCore {
+    fn stores_at(&self, address: &str) -> Stores {
         let host = Host { http: Rc::new(self.gateway.clone()), clock: self.clock.clone() };
-        let connection = Connection { url: self.address.into(), ..self.gateway.connection() };
-        MemoryCore::new(host, &connection, Patience::default()).unwrap()
+        let connection = Connection { url: address.into(), ..self.gateway.connection() };
+        memory_core::stores(MemoryCore::new(host, &connection, Patience::default()).unwrap())
     }
 
     /// Team `t`, agent `a`, and this user, who may be blank.
     pub fn memory_core(&self, user: &str) -> Site {
         let scope = Scope { team_id: "t".into(), agent_id: "a".into(), user_id: user.into(), task_id: None };
-        Site::memory_core(self.client(), scope, &self.checkpoint)
+        Site(self.stores_at(self.address), scope)
     }
 
     pub fn local(&self) -> Site {
-        Site::local(self.blocks.clone(), Rc::new(self.client()), Vec::new())
+        let memories = Rc::new(LocalMemories(self.blocks.clone()));
+        Site(Stores { memories, ..self.stores_at("http://local.test") }, Scope::default())
     }
 
-    pub fn transfer(&self) -> Transfer {
-        Transfer {
-            store: Rc::new(self.client()),
+    pub fn ports(&self) -> TestPorts {
+        TestPorts::new(self.clock.clone(), self.checkpoint.clone())
+            .with(self.local().0)
+            .with(self.memory_core("").0)
+    }
+
+    pub fn job(&self, source: &Source, spec: JobSpec, mut ports: TestPorts) -> Job {
+        let source = match source.clone() {
+            Source::Files(files) => {
+                let paths = files.iter().map(|file| file.name().to_owned()).collect();
+                ports.files = files;
+                SourceSpec::Files(FileSpec { paths, ..FileSpec::default() })
+            }
+            Source::Store { site: Site(stores, scope), with_conversations } => {
+                let store = stores.conversations.destination();
+                ports = ports.with(stores);
+                SourceSpec::Store(StoreSpec { store, scope, with_conversations })
+            }
+        };
+        Job::new(JobSpec { source, ..spec }, Rc::new(ports), Monitor::silent())
+    }
+
+    pub fn import(&self, source: &Source, Site(stores, scope): Site, options: Options) -> Import {
+        let Options { filter, people, skip_existing, dry_run } = options;
+        let spec = JobSpec {
+            target: Some(Target::Store(stores.conversations.destination())),
+            scope,
+            people,
+            memories: MemorySettings { skip_existing, ..MemorySettings::default() },
+            writing: WriteOptions { dry_run, ..WriteOptions::default() },
+            ..JobSpec::default()
+        };
+        Import {
+            job: self.job(source, spec.with_record_filter(filter), self.ports()),
             checkpoint: self.checkpoint.clone(),
-            clock: self.clock.clone(),
-            monitor: Monitor::silent(),
-            options: transfer::Options::default(),
         }
     }
 
-    pub fn import(&self, source: &Source, destination: Site, options: Options) -> Import {
-        let Transfer { checkpoint, clock, monitor, options: writing, .. } = self.transfer();
-        Import { source: source.clone(), destination, options, writing, checkpoint, clock, monitor }
+    pub async fn undo(&self, task_id: &str) -> (UndoPlan, Undone) {
+        let spec = UndoSpec { task: Some(task_id.into()), ..UndoSpec::default() };
+        let undo = Undo::open(spec, &self.ports(), &Monitor::silent()).await.unwrap();
+        let plan = undo.plan().await.unwrap();
+        let undone = undo.run(&plan, true).await.unwrap();
+        (plan, undone)
     }
 
-    pub async fn export(&self, site: Site, filter: Filter, disk: &Disk) -> Result<Exported> {
-        let export = Export { site, filter, with_conversations: true, file_name: Some("b.jsonl".into()) };
-        export.run(export.task(&*self.clock), disk, &self.checkpoint, &*self.clock, &Monitor::silent()).await
+    pub async fn export(&self, site: Site, filter: Filter, disk: &Disk) -> Result<Report> {
+        let spec = JobSpec { target: Some(Target::backup_at("b.jsonl")), ..JobSpec::default() };
+        let disk = disk.clone();
+        let ports = TestPorts { folder: Some(Rc::new(move || Box::new(disk.clone()))), ..self.ports() };
+        let source = Source::Store { site, with_conversations: true };
+        self.job(&source, spec.with_record_filter(filter), ports).run(async |_| Ok(())).await
     }
 
     pub async fn backup(&self, site: Site) -> Disk {
@@ -95,13 +164,15 @@ async fn empty_checkpoint() -> Checkpoint {
 }
 
 pub async fn run(import: &Import) -> Result<Imported> {
-    let preview = memory::preview(&import.source, &import.options.filter, &import.monitor).await?;
-    import.run(import.task(&preview), &preview).await
+    let report = import.job.run(async |_| Ok(())).await?;
+    Ok(Imported {
+        task: import.checkpoint.task(&report.task_id).unwrap_or_default(),
+        counts: report.records.unwrap(),
+    })
 }
 
-pub async fn verify(import: &Import) -> Counts {
-    let preview = memory::preview(&import.source, &import.options.filter, &import.monitor).await.unwrap();
-    import.verify(&preview).await.unwrap().counts
+pub async fn verify(Import { job, .. }: &Import) -> Counts {
+    job.verify(&job.read(None).await.unwrap()).await.unwrap().counts
 }
 
 pub fn same(count: u64) -> Counts {
@@ -152,7 +223,7 @@ impl Blocks {
 }
 
 #[async_trait(?Send)]
-impl MemoryStore for Blocks {
+impl BlockStorage for Blocks {
     async fn put(&self, block: Block) -> Result<()> {
         if self.room.get() == Some(0) {
             return Err(error!(Storage, "The storage is full.", "存储空间已满。"));

@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Options;
+use memferry_core::monitor::Monitor;
 use memferry_core::net::Patience;
 use memferry_core::sources::load;
 use memferry_core::sources::opik::{Query, Settings};
-use memferry_core::monitor::Monitor;
 use memferry_tests::opik::{self, Fault, Opik};
 use serde_json::{Value, json};
 use tokio::time::Instant;

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Options;
+use memferry_core::monitor::{Event, Monitor};
 use memferry_core::sources::{Files, load, raw_record};
-use memferry_core::task::{Event, Monitor};
 use serde_json::{Value, json};
 
 use crate::support::*;

@@ -1,9 +1,9 @@
 //! A later run fetches what changed, and gives those conversations exactly as a whole read would.
 
 use memferry_core::conversation::Options;
+use memferry_core::monitor::Monitor;
 use memferry_core::sources::opik::Query;
 use memferry_core::sources::{Loaded, load};
-use memferry_core::monitor::Monitor;
 use memferry_core::time;
 use memferry_tests::opik::Opik;
 use serde_json::{Value, json};

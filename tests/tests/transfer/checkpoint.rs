@@ -2,7 +2,6 @@
 
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Conversation;
-use memferry_core::transfer::Parcel;
 
 use crate::world::{World, turns};
 
@@ -20,7 +19,7 @@ async fn one_that_is_cut_short_anywhere_doubles_nothing() {
     assert!(!text.contains("marker-key") && !text.contains(&*conversation.messages[0].content));
     for length in (0..text.len()).step_by(13) {
         let world = World { journal: holding(&text[..length]).journal, ..world.clone() };
-        assert_eq!(world.import(&[&conversation]).await.writes, 0);
+        assert_eq!(world.import(&[&conversation]).await.messages.writes, 0);
         assert!(!world.open().await.unwrap().checkpoint.tasks().is_empty());
     }
 }
@@ -31,7 +30,7 @@ async fn the_originals_state_is_accepted_and_other_files_are_left_alone() {
     let world = holding(
         "{\n  \"version\": 1,\n  \"completed\": {\n    \"p:a-0:0123:0\": { \"accepted\": 2 }\n  }\n}",
     );
-    assert_eq!(world.import(&[&conversation]).await.imported_messages, 2);
+    assert_eq!(world.import(&[&conversation]).await.messages.imported_messages, 2);
     assert_eq!(world.open().await.unwrap().checkpoint.tasks().len(), 1);
 
     for text in [
@@ -75,23 +74,6 @@ async fn a_deleted_task_leaves_the_list_and_its_rows_stay() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_watermark_lasts_only_while_the_rows_do() {
-    let world = World::new();
-    let watermark = async || world.open().await.unwrap().watermark(&world.scope, "opik").await.unwrap();
-    let import = async || {
-        let report = world.import(&[&turns("a", 1)]).await;
-        world.open().await.unwrap().set_watermark(&world.scope, "opik", "noon").await.unwrap();
-        assert_eq!(watermark().await.as_deref(), Some("noon"));
-        report.task_id
-    };
-    world.undo(&import().await).await;
-    assert_eq!(watermark().await, None);
-    import().await;
-    world.gateway.remove(&world.gateway.rows()[0].id);
-    assert_eq!(watermark().await, None);
-}
-
-#[tokio::test(start_paused = true)]
 async fn the_checkpoint_and_the_requests_grow_in_step_with_the_batches() {
     let cost = async |sessions: usize| {
         let world = World::new();
@@ -101,16 +83,8 @@ async fn the_checkpoint_and_the_requests_grow_in_step_with_the_batches() {
             ..turns("a", 1)
         };
         let conversations: Vec<_> = (0..sessions).map(verbatim).collect();
-        let transfer = world.open().await.unwrap();
-        let mut run = transfer.run("task");
-        for chunk in conversations.chunks(2) {
-            let parcels: Vec<_> = chunk
-                .iter()
-                .map(|conversation| Parcel { conversation, scope: world.scope.clone() })
-                .collect();
-            run.feed(&parcels).await.unwrap();
-        }
-        assert_eq!(run.finish().await.unwrap().imported_messages as usize, 2 * sessions);
+        let report = world.import(&conversations.iter().collect::<Vec<_>>()).await;
+        assert_eq!(report.messages.imported_messages as usize, 2 * sessions);
         (world.journal.lines.take().concat().len(), world.calls_to("/query"))
     };
     let (small, large) = (cost(100).await, cost(1000).await);

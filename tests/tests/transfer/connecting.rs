@@ -5,7 +5,8 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use futures::{StreamExt, stream};
 use memferry_core::ports::{Host, Http, Request, Response};
-use memferry_core::stores::{MemoryCore, Store};
+use memferry_core::stores::Store;
+use memferry_core::stores::memory_core::MemoryCore;
 use memferry_core::{Error, ErrorCode, Result, error};
 
 use crate::world::{World, turns};

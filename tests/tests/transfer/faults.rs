@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use memferry_core::ErrorCode;
+use memferry_core::checkpoint::TaskState;
 use memferry_core::ports::Clock;
-use memferry_core::task::TaskState;
 use memferry_tests::gateway::{Fault, ReadFault};
 
-use crate::world::{PAST_THE_IDLE_TIMER_MS, World, part, turns};
+use crate::world::{PAST_THE_IDLE_TIMER_MS, World, import_with, part, turns};
 
 #[tokio::test(start_paused = true)]
 async fn any_fault_in_any_batch_is_mended_within_the_run_and_undone_with_it() {
@@ -32,7 +32,7 @@ async fn any_fault_in_any_batch_is_mended_within_the_run_and_undone_with_it() {
             let world = World::new();
             world.gateway.script(std::iter::repeat_n(None, batch).chain([fault]));
             let report = world.import(&[&conversation]).await;
-            assert_eq!(report.imported_messages, 32);
+            assert_eq!(report.messages.imported_messages, 32);
             world.assert_holds(&conversation).await;
             assert_eq!(world.undo(&report.task_id).await.rows, 32);
             assert_eq!(world.texts(), [""; 0]);
@@ -47,7 +47,7 @@ async fn a_write_that_lands_after_it_was_sent_again_is_removed() {
     world.import(&[&conversation]).await;
     world.clock.sleep(300_000).await;
     assert_eq!(world.verify(&[&conversation]).await.counts.doubled, 4);
-    assert_eq!(world.import(&[&conversation]).await.doubles_removed, 4);
+    assert_eq!(world.import(&[&conversation]).await.messages.doubles_removed, 4);
     world.assert_holds(&conversation).await;
 }
 
@@ -78,7 +78,7 @@ async fn a_write_that_outlives_its_process_and_its_checkpoint_is_waited_for() {
         if !same_machine {
             world.marker = Default::default();
         }
-        assert!(killed.is_err() && world.import(&[&conversation]).await.doubles_removed == 0);
+        assert!(killed.is_err() && world.import(&[&conversation]).await.messages.doubles_removed == 0);
         world.clock.sleep(PAST_THE_IDLE_TIMER_MS).await;
         assert_eq!(world.texts().len(), 12);
     }
@@ -94,7 +94,7 @@ async fn retries_run_out_and_the_next_run_carries_on_the_same_task() {
         assert_eq!(world.calls_to("/add"), 4);
     }
     world.gateway.script([Fault::RateLimit(Some(60)); 5]);
-    assert_eq!(world.import(&[&conversation]).await.imported_messages, 10);
+    assert_eq!(world.import(&[&conversation]).await.messages.imported_messages, 10);
     let tasks = world.open().await.unwrap().checkpoint.tasks();
     assert_eq!(
         tasks.iter().map(|task| (task.state, task.done)).collect::<Vec<_>>(),
@@ -117,17 +117,18 @@ async fn a_read_that_wrongly_finds_nothing_doubles_nothing() {
         world.import(&[&conversation]).await;
         world.lose_checkpoint();
         world.gateway.script_reads(std::iter::repeat_n(ReadFault::None, position).chain([ReadFault::Empty]));
-        assert_eq!(world.import(&[&conversation]).await.writes, 0);
+        assert_eq!(world.import(&[&conversation]).await.messages.writes, 0);
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn two_tasks_of_one_process_do_not_both_write() {
     let (world, conversation) = (World::new(), turns("a", 11));
-    let (transfer, conversations) = (world.open().await.unwrap(), [&conversation]);
-    let import = |source| transfer.import(source, &conversations, &world.scope, &world.people);
+    let (ports, conversations) = (world.open().await.unwrap(), [&conversation]);
+    let import =
+        async |source| import_with(&world.job(&ports, world.monitor()), source, &conversations).await;
     let (one, other) = futures::try_join!(import("one"), import("other")).unwrap();
-    assert_eq!(one.imported_messages + other.imported_messages, 22);
+    assert_eq!(one.messages.imported_messages + other.messages.imported_messages, 22);
     world.assert_holds(&conversation).await;
 }
 
@@ -152,18 +153,19 @@ async fn two_machines_that_import_at_once_end_with_one_copy() {
 #[tokio::test(start_paused = true)]
 async fn a_pause_stops_the_writes_and_a_cancel_keeps_what_was_written() {
     let (world, conversation) = (World::new(), turns("a", 51));
-    let (transfer, conversations) = (world.open().await.unwrap(), [&conversation]);
+    let (ports, conversations) = (world.open().await.unwrap(), [&conversation]);
+    let monitor = world.monitor();
+    let job = world.job(&ports, monitor.clone());
     let user = async {
         world.clock.sleep(1500).await;
-        transfer.monitor.set_paused(true);
+        monitor.set_paused(true);
         world.clock.sleep(2000).await;
         let written = world.texts().len();
         world.clock.sleep(60_000).await;
-        transfer.monitor.cancel();
+        monitor.cancel();
         written
     };
-    let (result, written) =
-        futures::join!(transfer.import("traces", &conversations, &world.scope, &world.people), user);
+    let (result, written) = futures::join!(import_with(&job, "traces", &conversations), user);
     assert!(result.unwrap_err().code == ErrorCode::Cancelled && (1..102).contains(&written));
     world.assert_holds(&part(&conversation, 0..written)).await;
 }

@@ -1,7 +1,7 @@
 //! A store that already holds some of a conversation gets only the rest, with or without a checkpoint.
 
 use memferry_core::conversation::{Conversation, Role, split};
-use memferry_core::transfer::HoldReason;
+use memferry_core::monitor::HoldReason;
 
 use crate::world::{LAST_WEEK, World, part, resent, saying, shaped, texts, threadless, turns};
 
@@ -18,7 +18,7 @@ async fn assert_nights_give(nights: &[Conversation], expected: &Conversation) {
         for (index, night) in nights.iter().chain(nights).enumerate() {
             let report = world.import(&[night]).await;
             assert!(
-                index < nights.len() || report.writes == 0,
+                index < nights.len() || report.messages.writes == 0,
                 "night {index}, checkpoint {keeps_checkpoint}"
             );
             if !keeps_checkpoint {
@@ -72,7 +72,7 @@ async fn a_reply_that_comes_late_is_extracted_and_undone_without_its_question() 
     let (world, conversation) = (World::new(), turns("a", 2));
     world.import(&[&part(&conversation, 0..3)]).await;
     let second = world.import(&[&conversation]).await;
-    assert_eq!(second.imported_messages, 1);
+    assert_eq!(second.messages.imported_messages, 1);
     world.assert_holds(&conversation).await;
     world.undo(&second.task_id).await;
     assert_eq!(world.texts(), texts(&part(&conversation, 0..3)));
@@ -107,8 +107,11 @@ async fn a_session_that_the_original_began_gets_only_the_turns_that_it_lacks() {
     let (world, conversation) = (World::new(), repetitive());
     world.import_as_the_original(&conversation, 3);
     let report = world.import(&[&conversation]).await;
-    assert_eq!((report.already_there, report.imported_messages, world.texts().len()), (6, 2, 14));
-    assert_eq!(world.import(&[&conversation]).await.writes, 0);
+    assert_eq!(
+        (report.messages.already_there, report.messages.imported_messages, world.texts().len()),
+        (6, 2, 14)
+    );
+    assert_eq!(world.import(&[&conversation]).await.messages.writes, 0);
     assert_eq!((world.undo(&report.task_id).await.rows, world.texts().len()), (2, 12));
 }
 
@@ -121,7 +124,7 @@ async fn a_row_that_the_original_left_uncleaned_counts_as_its_turn() {
     let world = World::new();
     world.import_as_the_original(&raw, 2);
     world.insert(&raw.session_id, Role::User, "it took a while", clean.messages[4].timestamp);
-    assert_eq!(world.import(&[&clean]).await.imported_messages, 2);
+    assert_eq!(world.import(&[&clean]).await.messages.imported_messages, 2);
     assert_eq!(world.verify(&[&clean]).await.counts.same, 6);
 }
 
@@ -129,8 +132,8 @@ async fn a_row_that_the_original_left_uncleaned_counts_as_its_turn() {
 async fn a_row_that_the_gateway_cut_at_a_nul_gets_its_whole_text_beside_it_once() {
     let (world, whole) = (World::new(), saying("a", &["Read this: the rest", "Read."]));
     world.import_as_the_original(&saying("a", &["Read this:", "Read."]), 1);
-    assert_eq!(world.import(&[&whole]).await.imported_messages, 1);
-    assert_eq!(world.import(&[&whole]).await.writes, 0);
+    assert_eq!(world.import(&[&whole]).await.messages.imported_messages, 1);
+    assert_eq!(world.import(&[&whole]).await.messages.writes, 0);
     assert_eq!(world.texts(), ["Read this:", "Read this: the rest", "Read."]);
 }
 
@@ -147,7 +150,7 @@ async fn the_originals_pieces_that_were_cut_elsewhere_count_too() {
     for (piece, time) in split(&format!("<think>{}</think>{reply}", "hm ".repeat(3000))).zip(0..) {
         world.insert(&clean.session_id, Role::Assistant, piece, clean.messages[1].timestamp + time);
     }
-    assert_eq!(world.import(&[&clean]).await.already_there, 2);
+    assert_eq!(world.import(&[&clean]).await.messages.already_there, 2);
 }
 
 #[tokio::test(start_paused = true)]
@@ -157,7 +160,7 @@ async fn and_its_repeats_that_share_a_millisecond() {
         message.timestamp = LAST_WEEK + position;
         world.insert(&quick.session_id, message.role, &message.content, LAST_WEEK + position % 2);
     }
-    assert_eq!(world.import(&[&quick]).await.writes, 0);
+    assert_eq!(world.import(&[&quick]).await.messages.writes, 0);
 }
 
 #[tokio::test(start_paused = true)]
@@ -165,7 +168,7 @@ async fn the_same_words_in_a_later_turn_of_someone_elses_are_not_ours() {
     let (world, conversation) = (World::new(), saying("a", &["yes", "ok"]));
     world.insert(&conversation.session_id, Role::User, "yes", LAST_WEEK + 60_000);
     world.insert(&conversation.session_id, Role::Assistant, "ok", LAST_WEEK + 60_001);
-    assert_eq!(world.import(&[&conversation]).await.imported_messages, 2);
+    assert_eq!(world.import(&[&conversation]).await.messages.imported_messages, 2);
 }
 
 #[tokio::test(start_paused = true)]
@@ -174,7 +177,10 @@ async fn a_session_that_was_captured_live_is_left_out() {
     let proxied = |id: &str| Conversation { live_session_id: Some(id.into()), ..turns(id, 1) };
     world.insert("captured", Role::User, "with its wrappers", LAST_WEEK);
     let report = world.import(&[&proxied("captured"), &proxied("missed")]).await;
-    assert_eq!((report.imported_messages, report.held_back[0].reason), (2, HoldReason::CapturedLive));
+    assert_eq!(
+        (report.messages.imported_messages, report.held_back[0].reason),
+        (2, HoldReason::CapturedLive)
+    );
 }
 
 #[tokio::test(start_paused = true)]

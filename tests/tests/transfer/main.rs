@@ -3,6 +3,7 @@
 mod batching;
 mod checkpoint;
 mod connecting;
+mod cursors;
 mod faults;
 mod growing;
 mod nudging;

@@ -25,13 +25,13 @@ async fn replies_with_too_few_questions_reach_the_model_and_nothing_else_does() 
         let world = World::new();
         let report = world.import(&[&conversation]).await;
         assert_eq!(
-            (report.sessions_nudged, report.imported_messages),
+            (report.extraction.sessions_nudged, report.messages.imported_messages),
             (1, conversation.messages.len() as u64)
         );
         assert!(world.warned("temporary rows") && world.unextracted() == 0);
         world.assert_holds(&conversation).await;
         assert!(world.gateway.memories().iter().all(|memory| memory["user_id"] == "default"));
-        assert_eq!(world.import(&[&conversation]).await.sessions_nudged, 0);
+        assert_eq!(world.import(&[&conversation]).await.extraction.sessions_nudged, 0);
     }
 }
 
@@ -39,7 +39,11 @@ async fn replies_with_too_few_questions_reach_the_model_and_nothing_else_does() 
 async fn ordinary_turns_need_no_nudge_on_the_first_night_or_a_later_one() {
     let (world, conversation) = (World::new(), turns("a", 40));
     for end in [4, 6, 12, 14, 28, 30, 80] {
-        assert_eq!(world.import(&[&part(&conversation, 0..end)]).await.sessions_nudged, 0, "{end}");
+        assert_eq!(
+            world.import(&[&part(&conversation, 0..end)]).await.extraction.sessions_nudged,
+            0,
+            "{end}"
+        );
         world.clock.sleep(PAST_THE_IDLE_TIMER_MS).await;
     }
     world.assert_holds(&conversation).await;
@@ -49,7 +53,7 @@ async fn ordinary_turns_need_no_nudge_on_the_first_night_or_a_later_one() {
 async fn a_dry_run_says_so_and_sends_none() {
     let mut world = World::new();
     world.options.dry_run = true;
-    assert_eq!(world.import(&[&monologue()]).await.sessions_nudged, 1);
+    assert_eq!(world.import(&[&monologue()]).await.extraction.sessions_nudged, 1);
     assert!(world.warned("temporary rows") && world.calls_to("/add") == 0);
 }
 
@@ -72,7 +76,7 @@ async fn undo_removes_the_nudges_of_an_interrupted_import() {
     let world = interrupted_after(1).await;
     world.undo(&world.open().await.unwrap().checkpoint.tasks()[0].id).await;
     assert_eq!(world.texts(), [""; 0]);
-    assert_eq!(world.import(&[&turns("b", 1)]).await.sessions_nudged, 0);
+    assert_eq!(world.import(&[&turns("b", 1)]).await.extraction.sessions_nudged, 0);
 }
 
 #[tokio::test(start_paused = true)]
@@ -81,7 +85,7 @@ async fn a_gateway_that_refuses_nudges_still_gets_every_message() {
     world.gateway.script([refused, Fault::None, Fault::None, refused, refused]);
     world.import(&[&monologue()]).await;
     assert!(world.texts() == texts(&monologue()) && world.warned("may never be extracted"));
-    assert_eq!(world.import(&[&turns("b", 1)]).await.sessions_nudged, 0);
+    assert_eq!(world.import(&[&turns("b", 1)]).await.extraction.sessions_nudged, 0);
 }
 
 #[tokio::test(start_paused = true)]

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Conversation;
-use memferry_core::transfer::{HoldReason, IdMap, People};
+use memferry_core::monitor::HoldReason;
+use memferry_core::sync::{IdMap, People};
 
 use crate::world::{File, World, turns};
 
@@ -34,7 +35,7 @@ async fn several_people_stop_the_import_even_one_night_at_a_time() {
     world.undo(&first.task_id).await;
     world.import(&[&bob]).await;
     world.people = People::OneUser;
-    assert_eq!(world.import(&[&ann, &bob]).await.imported_messages, 2);
+    assert_eq!(world.import(&[&ann, &bob]).await.messages.imported_messages, 2);
 }
 
 #[tokio::test(start_paused = true)]
@@ -78,7 +79,7 @@ async fn a_second_scope_on_one_gateway_gets_a_session_id_that_is_extracted() {
     );
     assert_eq!(world.unextracted(), 0);
     world.lose_checkpoint();
-    assert_eq!(world.import(&[&conversation]).await.writes, 0);
+    assert_eq!(world.import(&[&conversation]).await.messages.writes, 0);
 }
 
 #[tokio::test(start_paused = true)]
@@ -88,6 +89,6 @@ async fn new_sessions_stands_in_for_a_checkpoint_that_is_gone() {
     world.lose_checkpoint();
     world.options.new_sessions = true;
     world.import(&[&conversation]).await;
-    assert_eq!(world.import(&[&conversation]).await.writes, 0);
+    assert_eq!(world.import(&[&conversation]).await.messages.writes, 0);
     world.assert_holds(&conversation).await;
 }

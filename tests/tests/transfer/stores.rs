@@ -3,7 +3,8 @@
 use futures::TryStreamExt;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Http, Request};
-use memferry_core::stores::{Connection, MemoryCore, conformance};
+use memferry_core::stores::conformance;
+use memferry_core::stores::memory_core::{Connection, MemoryCore};
 use memferry_tests::native;
 use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Role;
-use memferry_core::transfer::UndoSelection;
+use memferry_core::sync::UndoSelection;
 use memferry_tests::gateway::{Fault, ReadFault};
 
 use crate::world::{World, part, texts, turns};
@@ -61,17 +61,18 @@ async fn chosen_conversations_go_with_the_memories_that_came_only_from_them() {
         (World::new(), ["alone", "shared", "kept"].map(|name| turns(name, 1)));
     world.insert(&shared.session_id, Role::User, "someone else's", 1);
     let report = world.import(&[&alone, &shared, &kept]).await;
-    let (transfer, chosen) = (world.open().await.unwrap(), [alone.session_id, shared.session_id]);
+    let chosen = [alone.session_id, shared.session_id];
     let only = |ids: &[String]| UndoSelection { session_ids: Some(ids.to_vec()), ..UndoSelection::default() };
-    let unknown = transfer.plan_undo(&report.task_id, &only(&["typo".into()])).await;
+    let unknown = world.open_undo(&report.task_id, only(&["typo".into()])).await.unwrap().plan().await;
     assert_eq!(unknown.unwrap_err().code, ErrorCode::NotFound);
 
-    let plan = transfer.plan_undo(&report.task_id, &only(&chosen)).await.unwrap();
+    let undo = world.open_undo(&report.task_id, only(&chosen)).await.unwrap();
+    let plan = undo.plan().await.unwrap();
     assert_eq!((plan.rows, plan.sessions[1].other_rows, plan.memories.len(), plan.notes.len()), (4, 1, 1, 2));
     assert_eq!((world.texts().len(), world.gateway.memories().len()), (7, 3));
-    transfer.undo(&plan, true).await.unwrap();
+    undo.run(&plan, true).await.unwrap();
     assert_eq!((world.texts().len(), world.gateway.memories().len()), (3, 2));
-    assert!(!transfer.checkpoint.task(&report.task_id).unwrap().undone);
+    assert!(!world.open().await.unwrap().checkpoint.task(&report.task_id).unwrap().undone);
 }
 
 #[tokio::test(start_paused = true)]
@@ -80,7 +81,7 @@ async fn a_task_is_not_undone_on_another_store() {
     let report = world.import(&[&turns("a", 1)]).await;
     world.connection.service_id = "other".into();
     assert_eq!(
-        world.open().await.unwrap().plan_undo(&report.task_id, &Default::default()).await.unwrap_err().code,
+        world.open_undo(&report.task_id, Default::default()).await.err().unwrap().code,
         ErrorCode::Usage
     );
 }

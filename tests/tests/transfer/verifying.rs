@@ -1,10 +1,10 @@
 //! Verify sorts every message, and a replacement cures what it finds doubled.
 
 use memferry_core::conversation::Role;
-use memferry_core::transfer::{Counts, Verdict};
+use memferry_core::sync::{Counts, Verdict};
 use memferry_tests::gateway::ReadFault;
 
-use crate::world::{File, LAST_WEEK, World, part, saying, turns};
+use crate::world::{File, LAST_WEEK, World, contents, part, saying, turns};
 
 #[tokio::test(start_paused = true)]
 async fn it_tells_same_from_missing_from_doubled_from_not_ours_and_writes_nothing() {
@@ -42,15 +42,18 @@ async fn the_originals_repeats_are_replaced_only_once_they_are_saved() {
     let verification = world.verify(&[&conversation]).await;
     assert_eq!(verification.counts, Counts { same: 8, doubled: 12, ..Counts::default() });
 
-    let transfer = world.open().await.unwrap();
-    transfer
-        .replace(&verification.sessions, Box::new(File { disk_is_full: true, ..File::default() }))
+    let job = world.job(&world.open().await.unwrap(), world.monitor());
+    let contents = contents("traces", &[&conversation]).await;
+    job.replace(&contents, &verification.sessions, Box::new(File { disk_is_full: true, ..File::default() }))
         .await
         .unwrap_err();
     assert_eq!(world.texts().len(), 20);
 
     let backup = File::default();
-    assert_eq!(transfer.replace(&verification.sessions, Box::new(backup.clone())).await.unwrap().removed, 20);
+    assert_eq!(
+        job.replace(&contents, &verification.sessions, Box::new(backup.clone())).await.unwrap().removed,
+        20
+    );
     assert_eq!(String::from_utf8(backup.bytes.take()).unwrap().lines().count(), 20);
     world.import(&[&conversation]).await;
     world.assert_holds(&conversation).await;

@@ -7,13 +7,19 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, stream};
 use memferry_core::Result;
+use memferry_core::checkpoint::Checkpoint;
 use memferry_core::conversation::{Conversation, Message, Role, session_id};
+use memferry_core::job::{self, Contents, Job, JobSpec, OpikSpec, SourceSpec, Target, Undo, UndoSpec};
+use memferry_core::monitor::{Event, Monitor};
 use memferry_core::ports::{ByteStream, Clock, Host, Input, Output};
-use memferry_core::stores::{Connection, MemoryCore, Scope};
-use memferry_core::task::{Checkpoint, Event, Monitor};
+use memferry_core::source::Place;
+use memferry_core::sources::{Cursor, Intake, Source};
+use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
+use memferry_core::stores::{Scope, Store, WriteOptions};
+use memferry_core::sync::{People, Report, UndoSelection, Undone, Verification};
 use memferry_core::time::Millis;
-use memferry_core::transfer::{Options, People, Report, Transfer, Undone, Verification, address};
 use memferry_tests::gateway::{Gateway, Row, Settings};
+use memferry_tests::ports::TestPorts;
 use memferry_tests::simulated::{MemoryJournal, MemoryMarker, START, SimulatedClock};
 
 pub const LAST_WEEK: Millis = START - 7 * 86_400_000;
@@ -27,7 +33,7 @@ pub struct World {
     pub marker: Rc<MemoryMarker>,
     pub clock: Rc<SimulatedClock>,
     pub events: Rc<RefCell<Vec<Event>>>,
-    pub options: Options,
+    pub options: WriteOptions,
     pub scope: Scope,
     pub people: People,
 }
@@ -47,7 +53,7 @@ impl World {
             marker: Rc::default(),
             clock: Rc::new(SimulatedClock::new(seed)),
             events: Rc::default(),
-            options: Options::default(),
+            options: WriteOptions::default(),
             scope: Scope::default(),
             people: People::Unsaid,
         }
@@ -59,19 +65,34 @@ impl World {
     }
 
     /// What a new process would have.
-    pub async fn open(&self) -> Result<Transfer> {
+    pub async fn open(&self) -> Result<TestPorts> {
+        let checkpoint = Checkpoint::open_with(self.journal.clone(), Some(self.marker.clone())).await?;
+        Ok(TestPorts::new(self.clock.clone(), checkpoint).with(memory_core::stores(self.client()?)))
+    }
+
+    pub fn monitor(&self) -> Monitor {
         let events = self.events.clone();
-        Ok(Transfer {
-            store: Rc::new(self.client()?),
-            checkpoint: Checkpoint::open_with(self.journal.clone(), Some(self.marker.clone())).await?,
-            clock: self.clock.clone(),
-            monitor: Monitor::new(move |event| events.borrow_mut().push(event)),
-            options: self.options.clone(),
-        })
+        Monitor::new(move |event| events.borrow_mut().push(event))
+    }
+
+    /// The job that imports all of Opik into the Gateway.
+    pub fn job(&self, ports: &TestPorts, monitor: Monitor) -> Job {
+        let spec = JobSpec {
+            source: SourceSpec::Opik(OpikSpec {
+                url: "http://opik.test/default/projects".into(),
+                ..OpikSpec::default()
+            }),
+            target: Some(Target::Store(self.client().unwrap().destination())),
+            scope: self.scope.clone(),
+            people: self.people.clone(),
+            writing: self.options.clone(),
+            ..JobSpec::default()
+        };
+        Job::new(spec, Rc::new(ports.clone()), monitor)
     }
 
     pub async fn try_import(&self, conversations: &[&Conversation]) -> Result<Report> {
-        self.open().await?.import("traces", conversations, &self.scope, &self.people).await
+        import_with(&self.job(&self.open().await?, self.monitor()), "traces", conversations).await
     }
 
     pub async fn import(&self, conversations: &[&Conversation]) -> Report {
@@ -79,13 +100,18 @@ impl World {
     }
 
     pub async fn verify(&self, conversations: &[&Conversation]) -> Verification {
-        let parcels = address(conversations, &self.scope, &self.people).parcels;
-        self.open().await.unwrap().verify(&parcels).await.unwrap()
+        let job = self.job(&self.open().await.unwrap(), self.monitor());
+        job.verify(&contents("traces", conversations).await).await.unwrap()
+    }
+
+    pub async fn open_undo(&self, task_id: &str, selection: UndoSelection) -> Result<Undo> {
+        let spec = UndoSpec { task: Some(task_id.into()), selection, writing: self.options.clone() };
+        Undo::open(spec, &self.open().await?, &self.monitor()).await
     }
 
     pub async fn undo(&self, task_id: &str) -> Undone {
-        let transfer = self.open().await.unwrap();
-        transfer.undo(&transfer.plan_undo(task_id, &Default::default()).await.unwrap(), true).await.unwrap()
+        let undo = self.open_undo(task_id, UndoSelection::default()).await.unwrap();
+        undo.run(&undo.plan().await.unwrap(), true).await.unwrap()
     }
 
     pub fn lose_checkpoint(&self) {
@@ -152,6 +178,45 @@ impl World {
             }
             self.insert(&conversation.session_id, reply.role, &reply.content, reply.timestamp);
         }
+    }
+}
+
+/// Imports these, in place of what the job would read.
+pub async fn import_with(job: &Job, label: &str, conversations: &[&Conversation]) -> Result<Report> {
+    let contents = contents(label, conversations).await;
+    job.import(&contents, job.task(&contents).await?).await
+}
+
+pub async fn contents(label: &str, conversations: &[&Conversation]) -> Contents {
+    let source = Rc::new(Given(label.into(), conversations.iter().copied().cloned().collect()));
+    let traces =
+        job::read_traces(source, &Default::default(), &Default::default(), &Monitor::silent(), None).await;
+    Contents::Traces(Rc::new(traces.unwrap()))
+}
+
+struct Given(String, Vec<Conversation>);
+
+#[async_trait(?Send)]
+impl Source for Given {
+    fn label(&self) -> String {
+        self.0.clone()
+    }
+
+    fn namespace(&self) -> &str {
+        "opik"
+    }
+
+    fn cursor_key(&self) -> Option<Vec<String>> {
+        None
+    }
+
+    async fn read(&self, _: Option<&Cursor>, intake: &mut Intake<'_>) -> Result<Option<Cursor>> {
+        self.1.iter().cloned().for_each(|conversation| intake.add_transcript(conversation));
+        Ok(None)
+    }
+
+    async fn reread(&self, _: Place, _: &str) -> Result<Option<String>> {
+        Ok(None)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use async_trait::async_trait;
 use memferry_core::Result;
+use memferry_core::stores::memory_core::MemoryCore;
 use memferry_core::stores::{
-    Batch, Destination, MemoryCore, Outcome, Page, Pipeline, Query, Scope, Store, Traits,
+    Batch, Context, Destination, Outcome, Page, Query, Scope, Store, Traits, WritePolicy,
 };
 
 /// Never reads the real store. It answers from a record of the writes that were said to succeed.
@@ -42,7 +43,7 @@ impl Store for Credulous {
         self.record.delete(scope, ids).await
     }
 
-    async fn pipeline(&self) -> Result<Option<Pipeline>> {
-        self.real.pipeline().await
+    fn write_policy(&self, context: &Context) -> Box<dyn WritePolicy> {
+        self.real.write_policy(context)
     }
 }

@@ -7,10 +7,10 @@ use std::rc::Rc;
 use std::task::Poll;
 
 use fastrand::Rng;
-use memferry_core::conversation::{self, Role};
-use memferry_core::ports::{Clock, Host};
-use memferry_core::sources::{self, opik};
-use memferry_core::transfer::{Bookmark, Report, Transfer};
+use memferry_core::conversation::Role;
+use memferry_core::ports::Clock;
+use memferry_core::stores::{Stores, memory_core};
+use memferry_core::sync::Report;
 use memferry_tests::gateway::{Fault, Row};
 
 use super::credulous::Credulous;
@@ -94,7 +94,7 @@ impl Schedule {
             self.check()?;
         }
         self.world.options.resume = false;
-        if self.calm_run().await?.writes > 0 {
+        if self.calm_run().await?.messages.writes > 0 {
             return Err("a run that said it was done had left something to write".into());
         }
         if !damages_checkpoint && self.rng.u8(..4) == 0 {
@@ -107,31 +107,14 @@ impl Schedule {
 
     /// What a process does: the job, or the same job twice at once.
     async fn run(&self, world: &World, twice: bool) -> memferry_core::Result<Report> {
-        let mut transfer = world.open().await?;
+        let mut ports = world.open().await?;
+        ports.opik = Some((Rc::new(self.project.opik.clone()), world.options.patience));
         if let Some(record) = &self.credulous {
-            transfer.store = Rc::new(Credulous { real: world.client()?, record: record.client()? });
+            let conversations = Rc::new(Credulous { real: world.client()?, record: record.client()? });
+            ports = ports.with(Stores { conversations, ..memory_core::stores(world.client()?) });
         }
-        let job = || self.nightly_job(world, &transfer);
+        let job = async || world.job(&ports, world.monitor()).run(async |_| Ok(())).await;
         if twice { Ok(futures::try_join!(job(), job())?.0) } else { job().await }
-    }
-
-    async fn nightly_job(&self, world: &World, transfer: &Transfer) -> memferry_core::Result<Report> {
-        let host = Host { http: Rc::new(self.project.opik.clone()), clock: world.clock.clone() };
-        let settings = opik::Settings {
-            url: "http://opik.test/default/projects".into(),
-            patience: world.options.patience,
-            ..Default::default()
-        };
-        let source = opik::Opik::new(opik::Client::connect(host, settings).await?, Default::default());
-        let bookmark =
-            Bookmark::resume(&source, &Default::default(), &world.people, &world.scope, transfer).await?;
-        let since = bookmark.as_ref().and_then(|bookmark| bookmark.since.as_ref());
-        let loaded =
-            sources::load(&source, &conversation::Options::default(), since, &transfer.monitor, None).await?;
-        let conversations: Vec<_> = loaded.preview.conversations.iter().collect();
-        let report = transfer.import("opik", &conversations, &world.scope, &world.people).await?;
-        bookmark.unwrap().advance(&loaded, &report, &world.scope, transfer).await?;
-        Ok(report)
     }
 
     async fn troubled_run(&mut self) -> Result<(), String> {
@@ -173,7 +156,7 @@ impl Schedule {
         let result = self.run(&self.world, false).await;
         let report = result.map_err(|error| format!("a run with no faults failed: {error}"))?;
         self.world.options.patience.retries = self.rng.u32(..5);
-        self.outcome.nudged_sessions += report.sessions_nudged;
+        self.outcome.nudged_sessions += report.extraction.sessions_nudged;
         Ok(report)
     }
 
