@@ -1,5 +1,9 @@
 // Generated from the Rust types by `cargo xtask package`.
 
+export type CoreError = { code: ErrorCode, message: Text, };
+
+export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "mismatch" | "cancelled";
+
 /**
  * How long to keep trying.
  */
@@ -8,6 +12,19 @@ export type Patience = { timeout_ms: number, retries: number,
  * The longest wait for a rate limit to reset, or for the pipeline to go idle.
  */
 max_wait_ms: number, };
+
+/**
+ * It has no `Display` and no `Serialize`, so a log line or checkpoint that would hold one does not compile.
+ */
+export type Secret = string;
+
+export type Language = "en" | "zh";
+
+/**
+ * A sentence in English and Simplified Chinese. Build one with [`text!`](crate::text!), which does not
+ * compile without both.
+ */
+export type Text = { en: string, zh: string, };
 
 /**
  * How far a project has been read.
@@ -51,11 +68,6 @@ page_size: number | null,
  * From an earlier load. Only conversations that have changed since are given, each of them whole.
  */
 since: Array<Watermark>, };
-
-/**
- * It has no `Display` and no `Serialize`, so a log line or checkpoint that would hold one does not compile.
- */
-export type Secret = string;
 
 export type OpikSettings = { 
 /**
@@ -242,8 +254,6 @@ from: number | null, until: number | null, needs_a_look: boolean, };
 
 export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person";
 
-export type Role = "user" | "assistant";
-
 export type Period = { start: number, conversations: number, };
 
 export type Person = { id: string, conversations: number, messages: number, };
@@ -277,10 +287,6 @@ group_chats: number, needs_a_look: number,
  * Conversations by the time that they began: evenly spaced, empty periods included.
  */
 timeline: Array<Period>, period_ms: number, };
-
-export type CoreError = { code: ErrorCode, message: Text, };
-
-export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "mismatch" | "cancelled";
 
 /**
  * Where things are in a format that no rule knows, as dotted paths from the trace: `input.turns.0.text`.
@@ -327,6 +333,8 @@ export type Reason = "resent-history" | "system-prompt" | "tool-traffic" | "reas
  */
 export type Tally = Array<[Reason, number]>;
 
+export type Role = "user" | "assistant";
+
 export type Problem = { 
 /**
  * A file's name, or a project's.
@@ -345,11 +353,3 @@ export type Problems = { count: number,
  * The first 100.
  */
 listed: Array<Problem>, };
-
-export type Language = "en" | "zh";
-
-/**
- * A sentence in English and Simplified Chinese. Build one with [`text!`](crate::text!), which does not
- * compile without both.
- */
-export type Text = { en: string, zh: string, };
