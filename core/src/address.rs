@@ -47,6 +47,11 @@ impl Address {
     }
 }
 
+/// The scheme, host and port, which are what a key belongs to.
+pub fn origin_of(url: &str) -> Option<String> {
+    Address::parse(url.trim()).map(|address| address.origin)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

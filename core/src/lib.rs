@@ -23,6 +23,7 @@ pub mod store;
 pub mod task;
 pub mod transfer;
 
+pub use address::origin_of;
 // An `async fn` is compiled again in each crate that awaits it. This marks the large ones that both the core's own
 // trait objects and a host reach, so that the WebAssembly holds them once.
 use async_recursion::async_recursion as boxed;

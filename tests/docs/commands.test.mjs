@@ -48,7 +48,7 @@ for (const [name, text] of pages) {
     const env = { ...PROMISED_IN_PROSE, MEMORY_CORE_URL: gateway, TMPDIR: cwd };
     env.PATH = path.dirname(binary("memferry")) + path.delimiter + process.env.PATH;
     // The bucket already holds an export, and each store some memories.
-    let setUp = [gateway, other].map((url) => `memferry import memories.jsonl --memory-url ${url} --one-user --user-id alice --state-file earlier.json\n`).join("");
+    let setUp = [gateway, other].map((url) => `MEMORY_CORE_URL=${url} memferry import memories.jsonl --one-user --user-id alice --state-file earlier.json\n`).join("");
     if (script.includes("obs://")) {
       env.OBS_ENDPOINT = (await start(t, "seaweed")).url;
       setUp += "memferry import memories.jsonl --out obs://memories/exports/memories_JOB.jsonl\n";

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use memferry_core::net::Patience;
 use memferry_core::ports::Host;
 use memferry_core::store::{Connection, Destination, MemoryCore, Scope};
-use memferry_core::{Result, error};
+use memferry_core::{Result, error, origin_of};
 
 use super::given;
-use crate::environment::{DEFAULT_MEMORY_URL, key};
+use crate::environment::{DEFAULT_MEMORY_URL, key, key_for, variable};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Memory Core")]
@@ -106,13 +106,35 @@ impl StoreArgs {
 
     /// Takes from `otherwise` what was not given.
     pub fn connect_or(&self, otherwise: Destination, host: &Host, patience: Patience) -> Result<MemoryCore> {
-        let connection = Connection {
-            url: given(&self.memory_url).unwrap_or(otherwise.address),
-            service_id: given(&self.service_id).unwrap_or(otherwise.service_id),
-            key: key("MEMORY_CORE_API_KEY").unwrap_or_default(),
+        let url = match given(&self.memory_url) {
+            Some(url) => url,
+            None if is_usual(&otherwise.address) => otherwise.address,
+            // A state file is not the user's word on where a key may go.
+            None => {
+                let address = otherwise.address.escape_debug();
+                return Err(error!(
+                    Usage,
+                    "The task wrote to {address}; if MEMORY_CORE_API_KEY is that Gateway's key, add --memory-url {address}.",
+                    "该任务写入的是 {address}；如果 MEMORY_CORE_API_KEY 正是该网关的密钥，请加上 --memory-url {address}。"
+                ));
+            }
         };
-        MemoryCore::new(host.clone(), &connection, patience)
+        let key = key_for(&url, "MEMORY_CORE_API_KEY", "MEMORY_CORE_URL", origin_of)?;
+        let service_id = given(&self.service_id).unwrap_or(otherwise.service_id);
+        MemoryCore::new(host.clone(), &Connection { url, service_id, key }, patience)
     }
+
+    /// What takes back a task that wrote to this store.
+    pub fn undo_command(&self, task: &str) -> String {
+        match given(&self.memory_url).filter(|url| variable("MEMORY_CORE_URL").is_none() && !is_usual(url)) {
+            Some(url) => format!("memferry undo {task} --memory-url {url}"),
+            None => format!("memferry undo {task}"),
+        }
+    }
+}
+
+fn is_usual(url: &str) -> bool {
+    origin_of(url) == origin_of(DEFAULT_MEMORY_URL)
 }
 
 pub fn require_memory_key() -> Result<()> {

@@ -6,11 +6,11 @@ use memferry_core::bucket;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Host, Input};
 use memferry_core::preview::{Query, Source};
-use memferry_core::source::opik::{Client, Settings};
+use memferry_core::source::opik::{Client, Link, Settings};
 use memferry_core::{Result, error};
 
 use super::{BucketArgs, given, listed};
-use crate::environment::{key, variable};
+use crate::environment::{key_for, variable};
 use crate::ports::{keep_apart, open_path};
 
 #[derive(clap::Args)]
@@ -84,10 +84,12 @@ impl SourceArgs {
                 "没有可读取的内容；请指定文件或文件夹，或用 --opik-url 或 OPIK_URL 提供 Opik 链接。"
             )
         })?;
+        let origin_of = |link: &str| Link::parse(link).ok().map(|link| link.origin);
+        let api_key = key_for(&url, "OPIK_API_KEY", "OPIK_URL", origin_of)?;
         let settings = Settings {
             url,
             workspace: given(&self.workspace),
-            api_key: key("OPIK_API_KEY").unwrap_or_default(),
+            api_key,
             auth_scheme: variable("OPIK_AUTH_SCHEME"),
             patience,
         };

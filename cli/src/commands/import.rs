@@ -104,7 +104,7 @@ async fn into_store(
         bookmark.advance(&loaded, &report, &scope, transfer).await?;
     }
     console.clear_progress();
-    conclude(&report, console);
+    conclude(&report, &job.destination.store.undo_command(&report.task_id), console);
     Ok((loaded, report, None))
 }
 
@@ -146,8 +146,8 @@ fn introduce(preview: &Preview, console: &Console) {
     Outlook::of(preview).lines().iter().for_each(|line| console.aside(console.words(line)));
 }
 
-fn conclude(report: &Report, console: &Console) {
-    let Report { task_id, planned_messages, already_there, model_calls, repaired, .. } = report;
+fn conclude(report: &Report, undo: &str, console: &Console) {
+    let Report { planned_messages, already_there, model_calls, repaired, .. } = report;
     let tell = |text| console.aside(console.words(&text));
     if let held @ 1.. = report.held_back.len() {
         console.warn(&text!(
@@ -164,8 +164,8 @@ fn conclude(report: &Report, console: &Console) {
         tell(text!("Nothing new to write.", "没有需要写入的新内容。"));
     } else {
         tell(text!(
-            "Every message was read back ({already_there} were there already, {repaired} repaired). To take this import back: memferry undo {task_id}",
-            "所有消息均已回读确认（原有 {already_there} 条，补写 {repaired} 条）。撤销本次导入：memferry undo {task_id}"
+            "Every message was read back ({already_there} were there already, {repaired} repaired). To take this import back: {undo}",
+            "所有消息均已回读确认（原有 {already_there} 条，补写 {repaired} 条）。撤销本次导入：{undo}"
         ));
     }
 }

@@ -22,7 +22,9 @@ fn bad_usage_exits_with_two() {
 fn names_a_wrong_project_key_or_address() {
     let harbour = Harbour::new(&turns(1, 1).0);
     harbour.run(&["import", "--project", "Suport Bot"]).failed(1, "Suport Bot");
-    harbour.run(&["import", "--memory-url", &harbour.opik_server.url]).failed(1, "address");
+    harbour.sandbox.set("MEMORY_CORE_URL", &harbour.opik_server.url);
+    harbour.run(&["import"]).failed(1, "address");
+    harbour.sandbox.set("MEMORY_CORE_URL", &harbour.gateway_server.url);
     harbour.sandbox.set("MEMORY_CORE_API_KEY", "wrong");
     harbour.run(&["import"]).failed(1, "key");
     assert!(harbour.stored().is_empty());

@@ -9,7 +9,8 @@ use memferry_core::ports::{Http, Request, Response};
 use memferry_tests::gateway::Fault;
 use memferry_tests::serve::Server;
 
-use crate::support::{Harbour, MARKER_KEY, trace, turns};
+use crate::bucket::Bucket;
+use crate::support::{Harbour, MARKER_KEY, Run, trace, turns};
 
 /// Refuses everything, and quotes the request's headers as some proxies do.
 struct Quoting;
@@ -34,14 +35,21 @@ fn no_key_reaches_the_output_or_a_file() {
     let quoting = Server::start(|| Rc::new(Quoting));
     let with_credentials = harbour.opik_server.url.replace("://", &format!("://me:{MARKER_KEY}@"));
     harbour.gateway.script([Fault::Status(503)]);
+    // With no addresses in the environment, the keys go wherever a flag says.
     let mut said = String::new();
+    for (command, flag, variable) in
+        [("import", "--memory-url", "MEMORY_CORE_URL"), ("preview", "--opik-url", "OPIK_URL")]
+    {
+        for url in [&quoting.url, &with_credentials] {
+            let run = Run::from(
+                harbour.sandbox.command(&[command, flag, url]).env_remove(variable).output().unwrap(),
+            );
+            said += &(run.stdout + &run.stderr);
+        }
+    }
     for arguments in [
         &["import", "--poll-ms", "20"][..],
         &["import", "--help"],
-        &["import", "--memory-url", &quoting.url, "traces.jsonl"],
-        &["import", "--memory-url", &with_credentials, "traces.jsonl"],
-        &["preview", "--opik-url", &quoting.url],
-        &["preview", "--opik-url", &with_credentials],
         &["verify", "--report", "report.json", "--json"],
         &["export", "--to", ".", "--with-conversations"],
         &["tasks", "--json"],
@@ -74,4 +82,37 @@ fn terminal_escapes_are_shown_and_stored_as_text() {
         assert!(!shown.lines().any(|line| line.starts_with("[done] forged")), "{shown}");
     }
     assert_eq!(harbour.run(&["preview", "--json"]).json()[0]["messages"][0]["content"], text);
+}
+
+#[test]
+fn a_key_goes_only_to_the_origin_that_it_was_set_beside() {
+    let (harbour, other) = (Harbour::new(&turns(1, 1).0), Harbour::new(&turns(1, 1).0));
+    let (home, bucket) = (Bucket::default(), Bucket::default());
+    let (_home_server, bucket_server) = (home.serve_to(&harbour.sandbox), bucket.serve_to(&other.sandbox));
+    for line in [
+        format!("preview --opik-url {}/default/projects", other.opik_server.url),
+        format!("import traces.jsonl --memory-url {}", other.gateway_server.url),
+        format!("export --to b.jsonl --memory-url {}", other.gateway_server.url),
+        format!("preview s3://backups/b.jsonl --endpoint {}", bucket_server.url),
+        format!("preview obs://backups/b.jsonl --endpoint {}", bucket_server.url),
+    ] {
+        harbour.run_line(&line).failed(2, "belongs to the server in");
+    }
+    assert!(other.opik.take_calls().is_empty() && other.gateway.take_calls().is_empty());
+    assert!(bucket.state().requests.is_empty());
+    harbour.run_line(&format!("preview --opik-url {}/default/projects", harbour.opik_server.url)).succeeded();
+}
+
+#[test]
+fn undo_sends_no_key_to_an_address_that_only_the_state_file_names() {
+    let harbour = Harbour::new(&turns(1, 1).0);
+    harbour.sandbox.set("MEMORY_CORE_URL", "");
+    let import = harbour.run(&["import", "--memory-url", &harbour.gateway_server.url]).succeeded();
+    harbour.gateway.take_calls();
+    harbour.run_line("undo --yes").failed(2, "--memory-url");
+    assert!(harbour.gateway.take_calls().is_empty());
+
+    let advised = import.stderr.lines().find_map(|line| line.split_once("back: memferry ")).unwrap().1;
+    harbour.run_line(&format!("{advised} --yes")).succeeded();
+    assert!(harbour.stored().is_empty());
 }

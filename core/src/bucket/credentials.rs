@@ -46,7 +46,8 @@ impl Credentials {
 }
 
 /// Fills in what `settings` leave out, and finds the keys, among the variables of the URL's own cloud.
-/// Amazon's keys go to another cloud only when an endpoint is named, as is usual with S3 tools.
+/// Amazon's keys go to another cloud only when an endpoint is named, as is usual with S3 tools. Keys that have an
+/// endpoint in the environment go to no other.
 pub fn from_environment(
     url: &str,
     settings: Settings,
@@ -63,21 +64,34 @@ pub fn from_environment(
     };
     let location = Location::parse(url, &settings)?;
 
-    let borrowed = if settings.endpoint.is_some() { Provider::S3.variables().keys } else { &[] };
-    let credentials = names.keys.iter().chain(borrowed).find_map(|[access_key, secret_key, token]| {
-        Some(Credentials {
-            access_key: read(access_key)?.into(),
-            secret_key: read(secret_key)?.into(),
-            session_token: read(token).unwrap_or_default().into(),
+    let borrowed = settings.endpoint.is_some().then(|| Provider::S3.variables());
+    let found = [&names].into_iter().chain(&borrowed).find_map(|names| {
+        names.keys.iter().find_map(|[access_key, secret_key, token]| {
+            let credentials = Credentials {
+                access_key: read(access_key)?.into(),
+                secret_key: read(secret_key)?.into(),
+                session_token: read(token).unwrap_or_default().into(),
+            };
+            Some((credentials, access_key, names.endpoint))
         })
     });
     let [access_key, secret_key, token] = names.keys[0];
-    let credentials = credentials.ok_or_else(|| {
+    let (credentials, key_name, home_names) = found.ok_or_else(|| {
         error!(
             Auth,
             "There are no keys for {location}; set {access_key} and {secret_key}, and {token} if they are temporary.",
             "没有访问 {location} 的密钥；请设置 {access_key} 和 {secret_key}，临时密钥还需设置 {token}。"
         )
     })?;
+    if let Some((home_name, home)) = home_names.iter().find_map(|name| Some((name, read(name)?))) {
+        let home = Location::parse(url, &Settings { endpoint: Some(home), ..settings });
+        if home.ok().and_then(|home| home.origin()) != location.origin() {
+            return Err(error!(
+                Usage,
+                "{key_name} belongs to the server in {home_name}, and is sent to no other; set that variable and the keys together for {location}.",
+                "{key_name} 属于 {home_name} 所指的服务器，不会发往别处；请为 {location} 同时设置该变量和密钥。"
+            ));
+        }
+    }
     Ok((location, credentials))
 }

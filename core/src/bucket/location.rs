@@ -96,6 +96,10 @@ impl Location {
         format!("{}/{}", self.endpoint.bucket_url, utf8_percent_encode(&self.key, ESCAPED_IN_PATH))
     }
 
+    pub fn origin(&self) -> Option<String> {
+        crate::origin_of(&self.endpoint.bucket_url)
+    }
+
     pub fn region(&self) -> &str {
         &self.endpoint.region
     }

@@ -135,14 +135,14 @@ async fn into_store(
             "有 {shared} 条 L2、L3 记录不属于任何一位用户，已跳过；Memory Core 会自行重建这两层。"
         ));
     }
-    let dry_run = job.writing.dry_run;
+    let (dry_run, undo) = (job.writing.dry_run, job.destination.store.undo_command(id));
     console.aside(console.words(&match dry_run {
         true => text!(
             "Dry run: {written} record(s) to write, about {model_calls} model call(s).",
             "演练：将写入 {written} 条记录，约 {model_calls} 次模型调用。"
         ),
         false => {
-            text!("Task {id}; to take it back: memferry undo {id}", "任务 {id}；如需撤销：memferry undo {id}")
+            text!("Task {id}; to take it back: {undo}", "任务 {id}；如需撤销：{undo}")
         }
     }));
     let (records, imported) = (preview.records(), if dry_run { 0 } else { written });
