@@ -19,7 +19,7 @@ pub struct JobArgs {
     #[command(flatten)]
     pub read: ReadArgs,
     #[command(flatten)]
-    destination: DestinationArgs,
+    pub destination: DestinationArgs,
     #[command(flatten)]
     people: PeopleArgs,
     #[command(flatten)]

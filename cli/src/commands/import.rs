@@ -57,16 +57,17 @@ async fn into_store(job: &Job, args: &JobArgs, flags: &Flags, console: &Console)
         plan.notes.iter().for_each(|note| console.warn(note));
     }
     let report = job.import(&contents, job.task(&contents).await?).await?;
+    let undo = args.destination.store.undo_command(&report.task_id);
     console.clear_progress();
     if let Contents::Traces(traces) = &contents {
-        explain_traces(&report, console);
+        explain_traces(&report, &undo, console);
         show_traces_done(traces, &report, console)?;
         return require_all_read(&contents);
     }
     let counts = report.records.clone().unwrap_or_default();
     show_failures(&counts.failures, console);
     let saved = save_failures(&counts.failures, &args.read, job, &contents).await?;
-    show_records_imported(&counts, &report, console)?;
+    show_records_imported(&counts, &report, &undo, console)?;
     require_no_failures(counts.failures.count, saved)
 }
 
@@ -109,9 +110,9 @@ fn introduce(contents: &Contents, console: &Console) {
     summary::lines(contents).iter().for_each(|line| console.tell(line));
 }
 
-fn explain_traces(report: &Report, console: &Console) {
+fn explain_traces(report: &Report, undo: &str, console: &Console) {
     let MessageCounts { planned_messages, already_there, repaired, writes, .. } = report.messages;
-    let (task_id, model_calls) = (&report.task_id, report.extraction.model_calls);
+    let model_calls = report.extraction.model_calls;
     if let held @ 1.. = report.held_back.len() {
         console.warn(&text!(
             "{held} conversation(s), listed above, were not written.",
@@ -127,8 +128,8 @@ fn explain_traces(report: &Report, console: &Console) {
         text!("Nothing new to write.", "没有需要写入的新内容。")
     } else {
         text!(
-            "Every message was read back ({already_there} were there already, {repaired} repaired). To take this import back: memferry undo {task_id}",
-            "所有消息均已回读确认（原有 {already_there} 条，补写 {repaired} 条）。撤销本次导入：memferry undo {task_id}"
+            "Every message was read back ({already_there} were there already, {repaired} repaired). To take this import back: {undo}",
+            "所有消息均已回读确认（原有 {already_there} 条，补写 {repaired} 条）。撤销本次导入：{undo}"
         )
     });
 }
@@ -168,7 +169,7 @@ fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> Resu
     }])
 }
 
-fn show_records_imported(counts: &RecordCounts, report: &Report, console: &Console) -> Result<()> {
+fn show_records_imported(counts: &RecordCounts, report: &Report, undo: &str, console: &Console) -> Result<()> {
     let RecordCounts { written, already_there, skipped_existing, shared, ref failures } = *counts;
     let (id, dry_run, model_calls) = (&report.task_id, report.dry_run, report.extraction.model_calls);
     console.clear_progress();
@@ -184,7 +185,7 @@ fn show_records_imported(counts: &RecordCounts, report: &Report, console: &Conso
             "演练：将写入 {written} 条记录，约 {model_calls} 次模型调用。"
         )
     } else {
-        text!("Task {id}; to take it back: memferry undo {id}", "任务 {id}；如需撤销：memferry undo {id}")
+        text!("Task {id}; to take it back: {undo}", "任务 {id}；如需撤销：{undo}")
     });
     let (records, imported, failed) = (counts.total(), if dry_run { 0 } else { written }, failures.count);
     console.line(&format!(

@@ -13,7 +13,7 @@ use memferry_core::ports::{Clock, Folder, Host, Input};
 use memferry_core::sources::opik;
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Destination, Stores};
-use memferry_core::{Result, Secret, error};
+use memferry_core::{Result, Secret, error, origin_of};
 
 use super::clock::SystemClock;
 use super::http::Network;
@@ -22,7 +22,7 @@ use super::lock::lock_stores;
 use super::marker::MarkerFile;
 use super::output::Directory;
 use super::state_file::StateFile;
-use crate::environment::{DEFAULT_MEMORY_URL, key, memory_key, variable};
+use crate::environment::{DEFAULT_MEMORY_URL, is_default_gateway, key, key_for, memory_key, variable};
 
 /// The flags that say how to reach things, and so are no part of a job.
 #[derive(Default)]
@@ -103,21 +103,32 @@ impl Ports for SystemPorts {
 
     async fn opik(&self, spec: &OpikSpec) -> Result<opik::Client> {
         let OpikSpec { url, workspace, auth_scheme, .. } = spec.clone();
-        let (api_key, patience) = (key("OPIK_API_KEY").unwrap_or_default(), self.settings.patience);
-        let settings = opik::Settings { url, workspace, api_key, auth_scheme, patience };
+        let origin_of = |link: &str| opik::Link::parse(link).ok().map(|link| link.origin);
+        let api_key = key_for(&url, "OPIK_API_KEY", "OPIK_URL", origin_of)?;
+        let settings = opik::Settings { url, workspace, api_key, auth_scheme, patience: self.settings.patience };
         opik::Client::connect(self.host.clone(), settings).await
     }
 
     async fn store(&self, at: &Destination) -> Result<Stores> {
         let PortSettings { memory_url, service_id, key_is_optional, .. } = &self.settings;
-        let key = memory_key().or_else(|| key_is_optional.then(Secret::default)).ok_or_else(|| {
-            error!(
+        if memory_key().is_none() && !key_is_optional {
+            return Err(error!(
                 Usage,
                 "MEMORY_CORE_API_KEY is not set; set it to the Gateway's key, or to any text if the Gateway has none.",
                 "未设置 MEMORY_CORE_API_KEY；请将它设为网关的密钥，网关未设密钥时可填任意文本。"
-            )
-        })?;
+            ));
+        }
+        // A state file is not the user's word on where a key may go.
+        if memory_url.is_none() && !is_default_gateway(&at.address) {
+            let address = at.address.escape_debug();
+            return Err(error!(
+                Usage,
+                "The task wrote to {address}; if MEMORY_CORE_API_KEY is that Gateway's key, add --memory-url {address}.",
+                "该任务写入的是 {address}；如果 MEMORY_CORE_API_KEY 正是该网关的密钥，请加上 --memory-url {address}。"
+            ));
+        }
         let url = memory_url.as_ref().unwrap_or(&at.address);
+        let key = key_for(url, "MEMORY_CORE_API_KEY", "MEMORY_CORE_URL", origin_of)?;
         self.gateway(url, service_id.as_ref().unwrap_or(&at.service_id), key)
     }
 
