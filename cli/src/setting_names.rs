@@ -25,9 +25,13 @@ pub fn name_of(setting: Setting, language: Language) -> &'static str {
         Setting::BucketRegion => "--region",
         Setting::BucketEndpoint => "--endpoint",
         Setting::StoreKey => "MEMORY_CORE_API_KEY",
-        Setting::ServiceId => either("--service-id or MEMORY_CORE_SERVICE_ID", "--service-id 或 MEMORY_CORE_SERVICE_ID"),
+        Setting::ServiceId => {
+            either("--service-id or MEMORY_CORE_SERVICE_ID", "--service-id 或 MEMORY_CORE_SERVICE_ID")
+        }
         Setting::TeamId => either("--team-id or MEMORY_CORE_TEAM_ID", "--team-id 或 MEMORY_CORE_TEAM_ID"),
-        Setting::AgentId => either("--agent-id or MEMORY_CORE_AGENT_ID", "--agent-id 或 MEMORY_CORE_AGENT_ID"),
+        Setting::AgentId => {
+            either("--agent-id or MEMORY_CORE_AGENT_ID", "--agent-id 或 MEMORY_CORE_AGENT_ID")
+        }
         Setting::UserId => either("--user-id or MEMORY_CORE_USER_ID", "--user-id 或 MEMORY_CORE_USER_ID"),
         Setting::EachPerson => "--user-from FIELD",
         Setting::OneUser => "--one-user",

@@ -67,7 +67,12 @@ impl SourceArgs {
             url,
             workspace: given(&self.workspace),
             auth_scheme: variable("OPIK_AUTH_SCHEME"),
-            query: Query { projects, max_traces: self.max_traces, page_size: self.page_size, ..Query::default() },
+            query: Query {
+                projects,
+                max_traces: self.max_traces,
+                page_size: self.page_size,
+                ..Query::default()
+            },
         }))
     }
 }

@@ -114,7 +114,9 @@ fn target(to: &str) -> Result<Target> {
     }
     Ok(match (Path::new(to), Target::file_at(to)) {
         (path, _) if path.is_dir() => Target::Backup { folder: to.to_owned(), name: None },
-        (path, Target::File { folder, name }) if path.is_file() => Target::Backup { folder, name: Some(name) },
+        (path, Target::File { folder, name }) if path.is_file() => {
+            Target::Backup { folder, name: Some(name) }
+        }
         _ => Target::backup_at(to),
     })
 }

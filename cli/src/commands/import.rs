@@ -169,7 +169,12 @@ fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> Resu
     }])
 }
 
-fn show_records_imported(counts: &RecordCounts, report: &Report, undo: &str, console: &Console) -> Result<()> {
+fn show_records_imported(
+    counts: &RecordCounts,
+    report: &Report,
+    undo: &str,
+    console: &Console,
+) -> Result<()> {
     let RecordCounts { written, already_there, skipped_existing, shared, ref failures } = *counts;
     let (id, dry_run, model_calls) = (&report.task_id, report.dry_run, report.extraction.model_calls);
     console.clear_progress();

@@ -74,9 +74,8 @@ fn show_traces(traces: &Traces, only_summary: bool, console: &Console) -> Result
         (true, true) => console.results([TraceSummary::of(traces)]),
         (true, false) => console.many_results(conversations, Transcript::from),
         (false, true) => Ok(()),
-        (false, false) => {
-            console.stream(|out| conversations.iter().try_for_each(|each| show_conversation(each, console, out)))
-        }
+        (false, false) => console
+            .stream(|out| conversations.iter().try_for_each(|each| show_conversation(each, console, out))),
     }
 }
 
@@ -88,9 +87,13 @@ async fn show_records(
 ) -> Result<()> {
     match (console.json, only_summary) {
         (true, true) => console.results([RecordPreview { sample: Vec::new(), ..preview.clone() }])?,
-        (true, false) => drop(records::clean(source, filter, Box::new(Printer(console.clone())), monitor).await?),
+        (true, false) => {
+            drop(records::clean(source, filter, Box::new(Printer(console.clone())), monitor).await?)
+        }
         (false, true) => {}
-        (false, false) => preview.sample.iter().take(RECORDS_SHOWN).for_each(|each| show_record(each, console)),
+        (false, false) => {
+            preview.sample.iter().take(RECORDS_SHOWN).for_each(|each| show_record(each, console))
+        }
     }
     Ok(())
 }

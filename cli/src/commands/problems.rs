@@ -39,7 +39,9 @@ pub async fn save_failures(
     job: &Job,
     contents: &Contents,
 ) -> Result<Option<String>> {
-    let Some(path) = read.memories.failures.as_deref().filter(|_| failures.count > 0) else { return Ok(None) };
+    let Some(path) = read.memories.failures.as_deref().filter(|_| failures.count > 0) else {
+        return Ok(None);
+    };
     job.save_failures(contents, Box::new(FileOutput::create(path)?)).await.map(Some)
 }
 

@@ -91,7 +91,8 @@ async fn replace(
         "先把 {sessions} 个会话的所有记录（其中 {foreign} 条不在数据源中）保存到 {backup}，再将它们删除？"
     );
     console.confirm(&question, yes).await?;
-    let replacement = job.replace(contents, &doubled, Box::new(FileOutput::create(Path::new(&backup))?)).await?;
+    let replacement =
+        job.replace(contents, &doubled, Box::new(FileOutput::create(Path::new(&backup))?)).await?;
     console.line(&format!("[replace] removed={} saved={}", replacement.removed, replacement.path));
     Ok(())
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use memferry_core::job::Access;
-use memferry_core::stores::Destination;
 use memferry_core::monitor::Monitor;
+use memferry_core::stores::Destination;
 use memferry_core::{Result, Text, text};
 use sha2::{Digest, Sha256};
 
@@ -30,7 +30,9 @@ pub async fn lock_stores(Access { reads, writes, .. }: &Access, monitor: &Monito
     };
     let mut locks = Vec::new();
     let lock_file = |store| store_file(store, "lock");
-    if let Some(store) = reads.as_ref().filter(|store| Some(lock_file(store)) != writes.as_ref().map(lock_file)) {
+    if let Some(store) =
+        reads.as_ref().filter(|store| Some(lock_file(store)) != writes.as_ref().map(lock_file))
+    {
         locks.push(lock_store(store, Lock::Shared, monitor).await?);
     }
     if let Some(store) = writes {

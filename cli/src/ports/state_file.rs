@@ -5,12 +5,12 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use memferry_core::ports::{EachEntry, Journal};
 use memferry_core::monitor::Monitor;
+use memferry_core::ports::{EachEntry, Journal};
 use memferry_core::{Result, text};
 
-use super::lock::{Lock, wait_for};
 use super::file_errors::{cannot_read, cannot_write};
+use super::lock::{Lock, wait_for};
 
 pub struct StateFile {
     path: PathBuf,

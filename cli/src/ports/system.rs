@@ -105,7 +105,8 @@ impl Ports for SystemPorts {
         let OpikSpec { url, workspace, auth_scheme, .. } = spec.clone();
         let origin_of = |link: &str| opik::Link::parse(link).ok().map(|link| link.origin);
         let api_key = key_for(&url, "OPIK_API_KEY", "OPIK_URL", origin_of)?;
-        let settings = opik::Settings { url, workspace, api_key, auth_scheme, patience: self.settings.patience };
+        let settings =
+            opik::Settings { url, workspace, api_key, auth_scheme, patience: self.settings.patience };
         opik::Client::connect(self.host.clone(), settings).await
     }
 
@@ -128,8 +129,7 @@ impl Ports for SystemPorts {
             ));
         }
         let url = memory_url.as_ref().unwrap_or(&at.address);
-        let key = key_for(url, "MEMORY_CORE_API_KEY", "MEMORY_CORE_URL", origin_of)?;
-        self.gateway(url, service_id.as_ref().unwrap_or(&at.service_id), key)
+        self.gateway(url, service_id.as_ref().unwrap_or(&at.service_id), gateway_key(url)?)
     }
 
     async fn store_to_copy(&self, at: &Destination) -> Result<Stores> {
@@ -138,14 +138,17 @@ impl Ports for SystemPorts {
             |url| self.gateway(url, "", Secret::default()).map(|it| it.conversations.destination().address);
         let destination = self.settings.memory_url.as_deref().unwrap_or(DEFAULT_MEMORY_URL);
         let is_same_gateway = address(&at.address)? == address(destination)?;
-        let shared_key = || memory_key().filter(|_| is_same_gateway);
-        let key = key("MEMORY_CORE_SOURCE_API_KEY").or_else(shared_key).ok_or_else(|| {
-            error!(
-                Usage,
-                "MEMORY_CORE_SOURCE_API_KEY is not set; set it to the key of the Gateway at --source-url.",
-                "未设置 MEMORY_CORE_SOURCE_API_KEY；请将它设为 --source-url 所指网关的密钥。"
-            )
-        })?;
+        let key = match key("MEMORY_CORE_SOURCE_API_KEY") {
+            Some(key) => key,
+            None if is_same_gateway && memory_key().is_some() => gateway_key(&at.address)?,
+            None => {
+                return Err(error!(
+                    Usage,
+                    "MEMORY_CORE_SOURCE_API_KEY is not set; set it to the key of the Gateway at --source-url.",
+                    "未设置 MEMORY_CORE_SOURCE_API_KEY；请将它设为 --source-url 所指网关的密钥。"
+                ));
+            }
+        };
         self.gateway(&at.address, &at.service_id, key)
     }
 
@@ -159,6 +162,13 @@ impl Ports for SystemPorts {
         let locks = lock_stores(access, monitor).await?;
         let journal = Rc::new(StateFile::for_writing(path, monitor).await?);
         let marker = access.writes.as_ref().map(|store| Rc::new(MarkerFile::of(store)) as _);
-        Ok(OpenCheckpoint { checkpoint: Checkpoint::open_with(journal, marker).await?, locks: Box::new(locks) })
+        Ok(OpenCheckpoint {
+            checkpoint: Checkpoint::open_with(journal, marker).await?,
+            locks: Box::new(locks),
+        })
     }
+}
+
+fn gateway_key(url: &str) -> Result<Secret> {
+    key_for(url, "MEMORY_CORE_API_KEY", "MEMORY_CORE_URL", origin_of)
 }

@@ -92,6 +92,7 @@ fn a_key_goes_only_to_the_origin_that_it_was_set_beside() {
     for line in [
         format!("preview --opik-url {}/default/projects", other.opik_server.url),
         format!("import traces.jsonl --memory-url {}", other.gateway_server.url),
+        format!("import --dry-run --source-url {0} --memory-url {0}", other.gateway_server.url),
         format!("export --to b.jsonl --memory-url {}", other.gateway_server.url),
         format!("preview s3://backups/b.jsonl --endpoint {}", bucket_server.url),
         format!("preview obs://backups/b.jsonl --endpoint {}", bucket_server.url),

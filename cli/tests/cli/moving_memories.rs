@@ -166,8 +166,8 @@ fn an_indented_list_is_cleaned_into_lines_with_no_store_at_hand() {
 #[test]
 fn filters_for_the_other_kind_of_file_are_refused() {
     let store = empty_store(&turns(1, 1).0);
-    store.run(&["import", "traces.jsonl", "--strategy-type", "summary"]).failed(2, "are for memories");
-    store.run(&["import", "m.jsonl", "--tag", "x"]).failed(2, "are for traces");
+    store.run(&["import", "traces.jsonl", "--strategy-type", "summary"]).failed(2, "is for memories");
+    store.run(&["import", "m.jsonl", "--tag", "x"]).failed(2, "is for traces");
     store.run(&["import", "m.jsonl", "traces.jsonl"]).failed(2, "one at a time");
     assert!(store.stored().is_empty());
 }
