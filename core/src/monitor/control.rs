@@ -1,10 +1,8 @@
 //! Reports events, and pauses or cancels the work.
 
-use std::cell::{Cell, RefCell};
-use std::future::poll_fn;
+use std::cell::Cell;
 use std::pin::pin;
-use std::rc::{Rc, Weak};
-use std::task::{Poll, Waker};
+use std::rc::Rc;
 
 use futures::future::{Either, select};
 
@@ -22,7 +20,7 @@ pub struct Monitor {
 struct Shared {
     paused: Cell<bool>,
     cancelled: Cell<bool>,
-    sleepers: RefCell<Vec<Weak<Cell<Option<Waker>>>>>,
+    changed: event_listener::Event,
 }
 
 impl Monitor {
@@ -53,12 +51,12 @@ impl Monitor {
 
     pub fn set_paused(&self, paused: bool) {
         self.state.paused.set(paused);
-        self.wake();
+        self.state.changed.notify(usize::MAX);
     }
 
     pub fn cancel(&self) {
         self.state.cancelled.set(true);
-        self.wake();
+        self.state.changed.notify(usize::MAX);
     }
 
     /// Work calls this wherever it is safe to stop. It waits out a pause, and fails once cancelled.
@@ -76,23 +74,9 @@ impl Monitor {
     }
 
     async fn until(&self, ready: impl Fn(&Shared) -> bool) {
-        if ready(&self.state) {
-            return;
+        while !ready(&self.state) {
+            self.state.changed.listen().await;
         }
-        // The wait owns its waker, which would otherwise keep the memory of finished work until the task ends.
-        let waker = Rc::new(Cell::new(None));
-        self.state.sleepers.borrow_mut().retain(|sleeper| sleeper.strong_count() > 0);
-        self.state.sleepers.borrow_mut().push(Rc::downgrade(&waker));
-        poll_fn(|context| {
-            waker.set(Some(context.waker().clone()));
-            if ready(&self.state) { Poll::Ready(()) } else { Poll::Pending }
-        })
-        .await;
-    }
-
-    fn wake(&self) {
-        let sleepers = self.state.sleepers.borrow().clone();
-        sleepers.iter().filter_map(|sleeper| sleeper.upgrade()?.take()).for_each(Waker::wake);
     }
 }
 

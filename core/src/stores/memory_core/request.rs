@@ -1,6 +1,7 @@
 //! The body of a request for rows or memories, and how much it may ask for.
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 
 use crate::conversation::Role;
 use crate::scope::Scope;
@@ -12,25 +13,18 @@ pub(super) const PAGE_ROWS: usize = 100;
 pub(super) const IDS_PER_DELETE: usize = 500;
 
 /// The fields that any of these routes takes. `delete` must never be given a session, or it removes all of it.
+#[skip_serializing_none]
 #[derive(Default, Serialize)]
 pub(super) struct Body<'a> {
     #[serde(flatten)]
     pub scope: Scope,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub messages: Option<Vec<SentMessage<'a>>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time_start: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time_end: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub message_ids: Option<&'a [String]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ids: Option<&'a [String]>,
 }
 

@@ -3,34 +3,29 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 
 use crate::backup::{LONGEST_CONTENT, session_uuid, short_id};
 use crate::scope::Scope;
 
 /// The `extraction_meta` of an exported record: all that AgentArts' import would change or drop.
+#[skip_serializing_none]
 #[derive(Clone, Copy, Default, Serialize)]
 pub(super) struct Origin<'a> {
     pub layer: &'a str,
-    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "type")]
     pub kind: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub background: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user_id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub task_id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub created_at: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub updated_at: Option<&'a str>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 struct Meta<'a> {
     source: &'static str,
@@ -39,22 +34,18 @@ struct Meta<'a> {
     #[serde(flatten)]
     origin: Origin<'a>,
     /// Which piece of how many, of a text that is too long for one record.
-    #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<[usize; 2]>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 struct Written<'a> {
     content: &'a str,
     strategy_type: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     actor_id: Option<Cow<'a, str>>,
     assistant_id: Cow<'a, str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     session_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     created_at: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     updated_at: Option<&'a str>,
     extraction_meta: Meta<'a>,
 }
