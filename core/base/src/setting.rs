@@ -1,7 +1,8 @@
 //! The settings that a message may tell someone to change.
 //!
 //! The core names a setting, and the host says what its users know it as: a flag, a form field or an option. In
-//! [`text!`](crate::text!) and [`error!`](crate::error!), write `{UserId}` in English and `{UserId:#}` in Chinese.
+//! [`text!`](crate::text!) and [`error!`](crate::error!), write `{UserId}` in English and `{UserId:#}` in Chinese,
+//! with a space between it and any Chinese character, since a name may be Latin.
 
 use std::fmt;
 use std::sync::OnceLock;

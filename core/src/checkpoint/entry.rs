@@ -141,7 +141,7 @@ pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) ->
         Err(_) => Err(error!(
             BadInput,
             "The state file is not one that memferry or the original importer wrote; name another with {CheckpointFile}, or move it away.",
-            "状态文件不是 memferry 或原导入脚本写出的；请用{CheckpointFile:#}另选一个，或把它移走。"
+            "状态文件不是 memferry 或原导入脚本写出的；请用 {CheckpointFile:#} 另选一个，或把它移走。"
         )),
     }
 }

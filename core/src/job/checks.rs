@@ -35,7 +35,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
             Err(error!(
                 Usage,
                 "{setting} would be ignored: it is for memories, and this input holds none; leave it out.",
-                "{setting:#}不会生效：它只适用于记忆，而输入中没有记忆；请去掉它。"
+                "{setting:#} 不会生效：它只适用于记忆，而输入中没有记忆；请去掉它。"
             ))
         });
     }
@@ -43,7 +43,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         return Err(error!(
             Usage,
             "{setting} would be ignored: it is for traces, and memories are chosen by person, session, strategy type and date; leave it out.",
-            "{setting:#}不会生效：它只适用于 Trace，记忆请按用户、会话、策略类型和日期筛选；请去掉它。"
+            "{setting:#} 不会生效：它只适用于 Trace，记忆请按用户、会话、策略类型和日期筛选；请去掉它。"
         ));
     }
     if reading.mapping.user.as_ref().is_some_and(|field| field != "actor_id" && field != "auto") {
@@ -85,7 +85,7 @@ pub(super) fn target_fits(spec: &JobSpec, kind: Kind) -> Result<()> {
                 Err(error!(
                     Usage,
                     "{setting} would be ignored: saving to a file only cleans and filters; leave it out.",
-                    "{setting:#}不会生效：保存到文件只做清理和筛选；请去掉它。"
+                    "{setting:#} 不会生效：保存到文件只做清理和筛选；请去掉它。"
                 ))
             })
         }
@@ -102,7 +102,7 @@ fn ids_are_given(store: &Destination, scope: &Scope, needs_agent: bool, needs_us
         (Setting::UserId, needs_user && is_blank(&scope.user_id)),
     ];
     first(&missing).map_or(Ok(()), |setting| {
-        Err(error!(Usage, "An id is missing; give {setting}.", "缺少必需的 ID；请指定{setting:#}。"))
+        Err(error!(Usage, "An id is missing; give {setting}.", "缺少必需的 ID；请指定 {setting:#}。"))
     })
 }
 

@@ -78,7 +78,7 @@ impl Traces {
             return Err(error!(
                 NotFound,
                 "These files hold no conversation of project {name}; give the project's UUID, or leave {Projects} out.",
-                "这些文件中没有项目 {name} 的对话；请填写项目的 UUID，或去掉{Projects:#}。"
+                "这些文件中没有项目 {name} 的对话；请填写项目的 UUID，或去掉 {Projects:#}。"
             ));
         }
         self.retain(&only(names));

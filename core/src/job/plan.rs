@@ -116,6 +116,6 @@ pub(super) fn admit(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Res
 fn imported_before(id: &str) -> Text {
     text!(
         "Task {id} has imported these memories already, and an import does not remove duplicates; {SkipExisting} leaves out those that are there.",
-        "任务 {id} 已导入过这些记忆，而导入不会去重；使用{SkipExisting:#}可跳过已有的记忆。"
+        "任务 {id} 已导入过这些记忆，而导入不会去重；使用 {SkipExisting:#} 可跳过已有的记忆。"
     )
 }

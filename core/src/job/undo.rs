@@ -35,7 +35,7 @@ impl Undo {
                 error!(
                     NotFound,
                     "The checkpoint lists no import to undo; run this where the import ran, or give its {CheckpointFile}.",
-                    "检查点中没有可撤销的导入；请在执行导入的位置运行，或指定它的{CheckpointFile:#}。"
+                    "检查点中没有可撤销的导入；请在执行导入的位置运行，或指定它的 {CheckpointFile:#}。"
                 )
             })?,
         };

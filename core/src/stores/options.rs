@@ -76,7 +76,7 @@ impl WriteOptions {
             LargeSession::Error if count > most => Err(error!(
                 TooLarge,
                 "Session {session} has {count} messages, over the limit of {most}; raise {MaxSessionMessages}, or leave out {LargeSession} to continue it in a further session.",
-                "会话 {session} 有 {count} 条消息，超过上限 {most}；请调大{MaxSessionMessages:#}，或去掉{LargeSession:#}以续写到新的会话。"
+                "会话 {session} 有 {count} 条消息，超过上限 {most}；请调大 {MaxSessionMessages:#}，或去掉 {LargeSession:#} 以续写到新的会话。"
             )),
             _ => Ok(messages),
         }

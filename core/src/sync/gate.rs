@@ -73,7 +73,7 @@ impl<'a> Gate<'a> {
             return Err(error!(
                 Usage,
                 "Nothing says whose memories these are; give the user with {UserId}.",
-                "无法确定这些记忆属于谁；请用{UserId:#}指定用户。"
+                "无法确定这些记忆属于谁；请用 {UserId:#} 指定用户。"
             ));
         }
         let is_given =
@@ -101,7 +101,7 @@ impl<'a> Gate<'a> {
         (!self.keeps_records_whole && !user.is_empty() && !self.takes_unnamed).then(|| {
             text!(
                 "The records name {people} user(s), and each goes to its own actor_id, not to {user}; {OneUser} gives them all to {user}.",
-                "这些记录涉及 {people} 位用户，每条都会写入各自的 actor_id，而不是 {user}；使用{OneUser:#}可全部归给 {user}。"
+                "这些记录涉及 {people} 位用户，每条都会写入各自的 actor_id，而不是 {user}；使用 {OneUser:#} 可全部归给 {user}。"
             )
         })
     }
@@ -173,7 +173,7 @@ fn how_to_mend_record(reason: HoldReason) -> Text {
         }
         _ => text!(
             "There is no actor_id, while other records have one, so it may be anyone's; add it, or import such records by themselves with {UserId}.",
-            "这条记录没有 actor_id，而其他记录有，因此无法确定归属；请补上，或用{UserId:#}单独导入这些记录。"
+            "这条记录没有 actor_id，而其他记录有，因此无法确定归属；请补上，或用 {UserId:#} 单独导入这些记录。"
         ),
     }
 }

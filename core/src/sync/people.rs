@@ -40,7 +40,7 @@ pub(super) fn expect_no_group(conversations: &[Conversation]) -> Result<()> {
     Err(error!(
         MixedPeople,
         "Session {session} is a group chat, and would become one user's memory; hold it back with {EachPerson}, or allow it with {OneUser}.",
-        "会话 {session} 是群聊，却将成为某一个用户的记忆；请用{EachPerson:#}暂缓它，或用{OneUser:#}允许导入。"
+        "会话 {session} 是群聊，却将成为某一个用户的记忆；请用 {EachPerson:#} 暂缓它，或用 {OneUser:#} 允许导入。"
     ))
 }
 
@@ -71,6 +71,6 @@ pub(super) fn expect_one_person<'a>(
     Err(error!(
         MixedPeople,
         "The words of {count} people ({names}{en}) would become the memory of user {user}; give each their own with {EachPerson}, or put them together with {OneUser}.",
-        "{count} 个人（{names}{zh}）说的话都将成为用户 {user} 的记忆；请用{EachPerson:#}让每人各归其位，或用{OneUser:#}合并到一起。"
+        "{count} 个人（{names}{zh}）说的话都将成为用户 {user} 的记忆；请用 {EachPerson:#} 让每人各归其位，或用 {OneUser:#} 合并到一起。"
     ))
 }

@@ -134,7 +134,7 @@ fn base_address(text: &str) -> Result<String> {
         return Err(error!(
             Usage,
             "Memory Core's address holds a password or parameters; remove them, and give the key as {StoreKey}.",
-            "Memory Core 的地址含有密码或参数；请去掉它们，并通过{StoreKey:#}提供密钥。"
+            "Memory Core 的地址含有密码或参数；请去掉它们，并通过 {StoreKey:#} 提供密钥。"
         ));
     }
     Ok(url.href.trim_end_matches('/').to_owned())

@@ -69,7 +69,7 @@ pub(super) fn open(
             error!(
                 Auth,
                 "Memory Core refused the key or service id ({detail}); check {StoreKey} and the service id.",
-                "Memory Core 拒绝了密钥或服务 ID（{detail}）；请检查{StoreKey:#}和服务 ID。"
+                "Memory Core 拒绝了密钥或服务 ID（{detail}）；请检查 {StoreKey:#} 和服务 ID。"
             ),
         ),
         (429, _) => (

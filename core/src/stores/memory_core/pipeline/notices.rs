@@ -20,7 +20,7 @@ pub(super) fn unextracted(found: &Unextracted) -> Text {
 pub(super) fn unpaced() -> Text {
     text!(
         "With {WaitEvery} at 0 the writes are not paced, and Memory Core may leave the ends of a few long sessions unextracted.",
-        "{WaitEvery:#}为 0 时写入不会等待流水线，Memory Core 可能漏掉少数长会话的末尾而不提取。"
+        "{WaitEvery:#} 为 0 时写入不会等待流水线，Memory Core 可能漏掉少数长会话的末尾而不提取。"
     )
 }
 
