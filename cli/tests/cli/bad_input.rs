@@ -13,6 +13,7 @@ fn bad_usage_exits_with_two() {
     sandbox.run(&["preview", "traces.jsonl", "--from", "01/02/2026"]).failed(2, "day or its month");
     sandbox.run(&["import", "traces.jsonl", "--poll-ms", "0"]).failed(2, "--poll-ms");
     sandbox.run(&["import", "traces.jsonl", "--service-id", "s"]).failed(2, "MEMORY_CORE_TEAM_ID");
+    sandbox.run(&["verify", "traces.jsonl"]).failed(2, "--service-id or MEMORY_CORE_SERVICE_ID");
     sandbox.run(&["import", "traces.jsonl", "--out", "./traces.jsonl"]).failed(2, "part of the input");
     let ids = ["--service-id=s", "--team-id=t", "--agent-id=a", "--user-id=u"];
     sandbox.run(&[&["import", "traces.jsonl"], &ids[..]].concat()).failed(2, "MEMORY_CORE_API_KEY");

@@ -109,6 +109,18 @@ fn one_store_is_copied_to_another_with_a_key_of_its_own() {
 }
 
 #[test]
+fn a_dry_run_or_a_verification_of_a_copy_creates_no_lock_and_no_state_file() {
+    let (first, second) = (empty_store(&[]), empty_store(&[]));
+    first.run(&["import", "m.jsonl"]).succeeded();
+    second.sandbox.set("MEMORY_CORE_SOURCE_API_KEY", MARKER_KEY);
+    let files = || std::fs::read_dir(second.sandbox.path(".")).unwrap().count();
+    let (before, copy) = (files(), format!("--source-url {} --person ann", first.gateway_server.url));
+    second.run_line(&format!("import {copy} --dry-run")).succeeded();
+    second.run_line(&format!("verify {copy}")).failed(1, "13 record(s) are missing");
+    assert_eq!(files(), before);
+}
+
+#[test]
 fn export_filters_by_user_type_and_whole_days() {
     let store = empty_store(&[]);
     store.run(&["import", "m.jsonl"]).succeeded();
@@ -117,7 +129,7 @@ fn export_filters_by_user_type_and_whole_days() {
     store.run(&[&["export", "--to", "some.jsonl"], &filters[..]].concat()).succeeded();
     let exported = store.run(&["preview", "some.jsonl", "--json"]).succeeded().json();
     let contents: Vec<_> = exported.iter().map(|record| &record["content"]).collect();
-    assert_eq!(contents, ["Memory 12: 不吃香菜", "Memory 6: 不吃香菜"]);
+    assert_eq!(contents, ["Memory 6: 不吃香菜", "Memory 12: 不吃香菜"]);
 }
 
 #[test]
