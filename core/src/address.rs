@@ -30,9 +30,18 @@ impl Address {
     }
 }
 
+/// An address with letter case, a default port, a trailing slash and the names of this machine made no difference.
+pub(crate) fn one_spelling(address: &str) -> String {
+    let Ok(mut url) = url::Url::parse(address.trim()) else { return address.to_owned() };
+    let host = url.host_str().unwrap_or_default().trim_end_matches('.').to_owned();
+    let is_this_machine = ["localhost", "[::1]", "0.0.0.0", "[::ffff:7f00:1]"].contains(&&*host);
+    url.set_host(Some(if is_this_machine { "127.0.0.1" } else { &host })).ok();
+    url.as_str().trim_end_matches('/').to_owned()
+}
+
 /// The scheme, host and port, which are what a key belongs to.
 pub fn origin_of(url: &str) -> Option<String> {
-    Address::parse(url.trim()).map(|address| address.origin)
+    Address::parse(&one_spelling(url)).map(|address| address.origin)
 }
 
 #[cfg(test)]

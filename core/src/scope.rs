@@ -1,14 +1,18 @@
 //! Which store, and whose memory in it.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
+
+use crate::address::one_spelling;
 
 const LOCAL_ADDRESS: &str = "this browser";
 const DEFAULT_ID: &str = "default";
 
-/// A store's identity. It holds no key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// Where a store is. It holds no key. Two are equal if they differ only in how they spell this machine.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Destination {
@@ -25,6 +29,26 @@ impl Destination {
     pub fn is_local(&self) -> bool {
         self.address == LOCAL_ADDRESS
     }
+
+    /// The same for every spelling of the address that can be told to be the same.
+    pub fn identity(&self) -> (String, &str) {
+        (one_spelling(&self.address), &self.service_id)
+    }
+}
+
+impl PartialEq for Destination {
+    fn eq(&self, other: &Self) -> bool {
+        self.service_id == other.service_id
+            && (self.address == other.address || self.identity() == other.identity())
+    }
+}
+
+impl Eq for Destination {}
+
+impl Hash for Destination {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
 }
 
 impl fmt::Display for Destination {
@@ -32,6 +56,28 @@ impl fmt::Display for Destination {
         let Self { address, service_id } = self;
         if service_id.is_empty() { f.write_str(address) } else { write!(f, "{address} ({service_id})") }
     }
+}
+
+/// What the user has said about a store that sums up all the users of an agent in one profile.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(tag = "mode", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Profile {
+    /// Several people go into one agent only if one of the others was chosen for that agent earlier.
+    #[default]
+    Unsaid,
+    /// They may share it, as colleagues do.
+    Shared,
+    /// Each person gets an agent of their own.
+    AgentPerPerson {
+        /// Its id, in which `{user}` stands for the person's user id and `{agent}` for the given agent. By default,
+        /// `{agent}-{user}`.
+        #[serde(default)]
+        template: Option<String>,
+        /// Agents by user id, in place of the template.
+        #[serde(default)]
+        agents: BTreeMap<String, String>,
+    },
 }
 
 /// Whose memory it is.
@@ -58,6 +104,11 @@ impl Default for Scope {
 }
 
 impl Scope {
+    /// The same without its task, under which a read sees the rows of every task.
+    pub fn of_all_tasks(&self) -> Self {
+        Self { task_id: None, ..self.clone() }
+    }
+
     /// Spells out what a write would assume for a blank id, since a read would take a blank team for all teams.
     pub fn normalized(&self) -> Self {
         let given = |id: &str| Some(id.trim().to_owned()).filter(|id| !id.is_empty());

@@ -38,6 +38,8 @@ pub enum ErrorCode {
     Busy,
     /// Several people's words would be written under one id.
     MixedPeople,
+    /// Several people would go into one agent, whose profile they would share.
+    SharedProfile,
     /// What was read back is not what should be there.
     Mismatch,
     Cancelled,

@@ -39,6 +39,12 @@ pub enum Setting {
     EachPerson,
     /// Puts everyone's words under one user id.
     OneUser,
+    MergePeople,
+    AgentPerPerson,
+    SharedProfile,
+    IncludeUndone,
+    /// Writes memories that an earlier import has written.
+    Again,
     OneAgent,
     SkipExisting,
     MaxSessionMessages,

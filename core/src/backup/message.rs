@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::Role;
@@ -22,6 +23,9 @@ pub struct SavedMessage<'a> {
     pub content: Cow<'a, str>,
     #[serde(serialize_with = "as_text")]
     pub timestamp: Millis,
+    /// memferry saved it from a store, so it is restored as it stands. Any other is cleaned and masked first.
+    #[serde(skip)]
+    pub is_ours: bool,
 }
 
 fn as_text<S: serde::Serializer>(millis: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
@@ -34,6 +38,12 @@ struct Fields<'a> {
     session_id: Cow<'a, str>,
     actor_id: Option<Cow<'a, str>>,
     assistant_id: Option<Cow<'a, str>>,
+    /// Other programs' names for those two. The first release wrote them too, with `team_id` and `id`, in the file
+    /// that it saved before a replacement.
+    user_id: Option<Cow<'a, str>>,
+    agent_id: Option<Cow<'a, str>>,
+    team_id: Option<IgnoredAny>,
+    id: Option<IgnoredAny>,
     task_id: Option<Cow<'a, str>>,
     role: Role,
     #[serde(borrow)]
@@ -66,14 +76,20 @@ impl<'a> SavedMessage<'a> {
         }
         let given = |id: Option<Cow<'a, str>>| id.filter(|id| !id.trim().is_empty());
         let timestamp = read_date(line.timestamp.get().trim_matches('"')).map_err(crate::Error::into_message);
-        Some(timestamp.map(|timestamp| Self {
-            session_id: line.session_id,
-            actor_id: given(line.actor_id),
-            assistant_id: given(line.assistant_id),
-            task_id: given(line.task_id),
-            role: line.role,
-            content: line.content,
-            timestamp,
+        let was_replaced = line.id.and(line.team_id).is_some() && line.agent_id.is_some();
+        Some(timestamp.map(|timestamp| {
+            let message = Self {
+                session_id: line.session_id,
+                actor_id: given(line.actor_id).or(given(line.user_id)),
+                assistant_id: given(line.assistant_id).or(given(line.agent_id)),
+                task_id: given(line.task_id),
+                role: line.role,
+                content: line.content,
+                timestamp,
+                is_ours: false,
+            };
+            let is_complete = message.actor_id.is_some() && message.assistant_id.is_some();
+            Self { is_ours: is_complete && (was_replaced || message.to_line() == json.trim()), ..message }
         }))
     }
 }

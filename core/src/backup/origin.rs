@@ -36,6 +36,10 @@ impl Origin {
         source == "memory_core" && matches!(layer.as_str(), "l2" | "l3")
     }
 
+    pub fn is_our_export(record: &Record<'_>) -> bool {
+        Self::of(record).source == "memory_core"
+    }
+
     fn of(record: &Record<'_>) -> Self {
         #[derive(Deserialize)]
         struct Meta {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::task::Task;
 use crate::ports::Journal;
-use crate::scope::{Destination, Scope};
+use crate::scope::{Destination, Profile, Scope};
 use crate::time::Millis;
 use crate::{Result, error};
 
@@ -41,11 +41,28 @@ pub enum Entry {
         task: String,
         people: Vec<String>,
     },
+    /// This task, which was given the place's ids, gives each person their own.
+    Assignment {
+        place: PlaceId,
+        task: String,
+        how: Assignment,
+    },
     Session {
         place: PlaceId,
         id: String,
         change: Change,
     },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Assignment {
+    /// The people came from traces, not from records that carry their store's ids.
+    pub is_of_traces: bool,
+    /// Their ids came from a map.
+    pub is_mapped: bool,
+    pub merges_people: bool,
+    pub profile: Profile,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,6 +99,11 @@ pub enum Change {
     Traces(Vec<String>),
     /// Written before an undo or a replacement deletes rows.
     Retired,
+    /// Someone chose to take back these rows, each given as the time when it was said and the digest of its role and
+    /// text. With none, they have asked for them again.
+    TakenBack(Vec<(Millis, u64)>),
+    /// When rows were said that are stored under a later time, each given as that time and its [`Mark::text`].
+    Dated(Vec<(Millis, u32, Millis)>),
     /// A word that only the store's write policy understands.
     #[serde(untagged)]
     Note(String),

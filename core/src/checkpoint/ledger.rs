@@ -1,23 +1,49 @@
 //! The checkpoint's entries, added up.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::entry::{Change, Entry, PlaceId};
+use super::entry::{Assignment, Change, Entry, PlaceId};
 use super::session_log::{Owner, SessionLog};
 use super::task::{Task, TaskKind};
 use crate::digest;
-use crate::scope::{Destination, Scope};
+use crate::scope::{Destination, Profile, Scope};
 
 /// Its value, and the rows that some places held when it was set.
 type SavedCursor = (String, Vec<(PlaceId, usize)>);
+
+/// How earlier imports assigned people, under one team and agent.
+#[derive(Default)]
+pub(crate) struct EarlierAssignments {
+    /// The last choice that was made.
+    pub profile: Profile,
+    /// Where each person's words last went.
+    pub scopes: BTreeMap<String, Scope>,
+    /// Of the last such import of traces that was given the same user id.
+    pub last_under_same_user: Option<Assignment>,
+}
+
+struct Place {
+    destination: Destination,
+    scope: Scope,
+    /// The destination's address in its one spelling.
+    address: String,
+    /// Its own number, unless the same place had one already, under another spelling.
+    first_id: PlaceId,
+}
 
 #[derive(Default)]
 pub(crate) struct Ledger {
     /// The one saved last is last.
     pub tasks: Vec<Task>,
     pub cursors: HashMap<(PlaceId, String), SavedCursor>,
-    places: Vec<(Destination, Scope)>,
+    places: Vec<Place>,
     place_ids: HashMap<(Destination, Scope), PlaceId>,
+    /// The places that differ at most in their task, by the one with none.
+    task_variants: HashMap<(Destination, Scope), Vec<PlaceId>>,
+    /// Oldest first.
+    assignments: Vec<(PlaceId, Owner, Assignment)>,
+    /// The sessions of which something was ever taken back by choice.
+    taken_back: BTreeSet<(PlaceId, String)>,
     owners: Vec<String>,
     people: HashMap<PlaceId, Vec<(String, Owner)>>,
     /// Sorted, so that a session's suffixed forms follow it.
@@ -37,23 +63,45 @@ impl Ledger {
             }
             Entry::TaskDeleted(id) => self.remove_task(&id),
             Entry::Cursor { place, source, value, rows } => {
-                self.cursors.insert((place, source), (value, rows));
+                self.cursors.insert((self.first_id(place), source), (value, rows));
             }
-            Entry::Place { place, destination, scope } => {
-                if place == self.next_place() {
-                    self.place_ids.insert((destination.clone(), scope.clone()), place);
-                    self.places.push((destination, scope));
+            Entry::Place { place, destination, scope } if place == self.next_place() => {
+                let first_id = *self.place_ids.entry((destination.clone(), scope.clone())).or_insert(place);
+                if first_id == place {
+                    self.task_variants
+                        .entry((destination.clone(), scope.of_all_tasks()))
+                        .or_default()
+                        .push(place);
                 }
+                self.places.push(Place { address: destination.identity().0, destination, scope, first_id });
             }
+            Entry::Place { .. } => {}
             Entry::People { place, task, people } => {
-                let owner = intern(&mut self.owners, &task);
+                let (place, owner) = (self.first_id(place), intern(&mut self.owners, &task));
                 self.people
                     .entry(place)
                     .or_default()
                     .extend(people.into_iter().map(|person| (person, owner)));
             }
-            Entry::Session { place, id, change } => self.change_session(place, id, change),
+            Entry::Assignment { place, task, how } => {
+                self.assignments.push((self.first_id(place), intern(&mut self.owners, &task), how));
+            }
+            Entry::Session { place, id, change } => self.change_session(self.first_id(place), id, change),
         }
+    }
+
+    fn first_id(&self, place: PlaceId) -> PlaceId {
+        self.places.get(place as usize).map_or(place, |at| at.first_id)
+    }
+
+    /// The places of a store, each once.
+    fn places_at(&self, destination: &Destination) -> impl Iterator<Item = (PlaceId, &Scope)> {
+        let (address, service_id) = destination.identity();
+        let is_here = move |at: &Place| at.address == address && at.destination.service_id == service_id;
+        (0..)
+            .zip(&self.places)
+            .filter(move |(id, at)| at.first_id == *id && is_here(at))
+            .map(|(id, at)| (id, &at.scope))
     }
 
     fn remove_task(&mut self, id: &str) {
@@ -69,6 +117,9 @@ impl Ledger {
             }
             Change::Seen { completes: Some((_, digest)), .. } => {
                 self.conversations.insert((place, *digest), id.clone());
+            }
+            Change::TakenBack(_) => {
+                self.taken_back.insert((place, id.clone()));
             }
             // What was taken back lies behind the source's cursor, and must be read again.
             Change::Retired => self.cursors.clear(),
@@ -92,31 +143,32 @@ impl Ledger {
     }
 
     pub fn scope(&self, place: PlaceId) -> Option<&Scope> {
-        self.places.get(place as usize).map(|(_, scope)| scope)
+        self.places.get(place as usize).map(|at| &at.scope)
     }
 
     pub fn scopes_at(&self, destination: &Destination) -> impl Iterator<Item = &Scope> {
-        self.places.iter().filter(move |(at, _)| at == destination).map(|(_, scope)| scope)
+        self.places_at(destination).map(|(_, scope)| scope)
     }
 
-    /// A place, and then those that differ from it only in their user.
-    pub fn siblings(&self, place: PlaceId) -> impl Iterator<Item = PlaceId> {
-        let shared = |id: PlaceId| {
-            let (destination, scope) = self.places.get(id as usize)?;
-            Some((destination, &scope.team_id, &scope.agent_id, &scope.task_id))
+    /// A place, and then the others of its store and team, the newest first.
+    pub fn siblings(&self, place: PlaceId) -> Vec<PlaceId> {
+        let Some(Place { destination, scope, .. }) = self.places.get(place as usize) else {
+            return Vec::new();
         };
-        let others = (0..self.next_place())
-            .rev()
-            .filter(move |other| *other != place && shared(*other) == shared(place));
-        [place].into_iter().chain(others)
+        let others =
+            self.places_at(destination).filter(|(id, other)| *id != place && other.team_id == scope.team_id);
+        let mut ids: Vec<_> = others.map(|(id, _)| id).chain([place]).collect();
+        ids.reverse();
+        ids
+    }
+
+    /// The places that hold one user's rows with one agent, under any task.
+    pub fn task_variants(&self, destination: &Destination, scope: &Scope) -> &[PlaceId] {
+        self.task_variants.get(&(destination.clone(), scope.of_all_tasks())).map_or(&[], Vec::as_slice)
     }
 
     pub fn owner(&self, task: &str) -> Option<Owner> {
         self.owners.iter().rposition(|id| id == task).map(|index| index as Owner)
-    }
-
-    pub fn task_id(&self, owner: Owner) -> &str {
-        &self.owners[owner as usize]
     }
 
     pub fn session(&self, place: PlaceId, id: &str) -> Option<&SessionLog> {
@@ -133,10 +185,9 @@ impl Ledger {
     }
 
     /// Whether rows have gone to this session id in another scope, or under another service id, at the same address.
-    pub fn is_used_elsewhere(&self, place: PlaceId, destination: &Destination, id: &str) -> bool {
-        let same_store = |other: PlaceId| {
-            self.places.get(other as usize).is_some_and(|at| at.0.address == destination.address)
-        };
+    pub fn is_used_elsewhere(&self, place: PlaceId, id: &str) -> bool {
+        let address = |place: PlaceId| self.places.get(place as usize).map(|at| &at.address);
+        let same_store = |other: PlaceId| address(other) == address(place);
         let mut logs = self.sessions.get(id).into_iter().flatten();
         logs.any(|(other, log)| *other != place && same_store(*other) && log.was_used())
     }
@@ -146,9 +197,8 @@ impl Ledger {
         &self,
         destination: &Destination,
     ) -> impl Iterator<Item = (PlaceId, &str, &SessionLog)> {
-        let is_here =
-            move |place: PlaceId| self.places.get(place as usize).is_some_and(|at| at.0 == *destination);
-        self.logs().filter(move |(place, ..)| is_here(*place))
+        let here: HashSet<_> = self.places_at(destination).map(|(id, _)| id).collect();
+        self.logs().filter(move |(place, ..)| here.contains(place))
     }
 
     fn logs(&self) -> impl Iterator<Item = (PlaceId, &str, &SessionLog)> {
@@ -175,18 +225,77 @@ impl Ledger {
         self.conversations.get(&(place, digest)).map(String::as_str)
     }
 
-    /// The end users whose words were sent to a place and not taken back.
-    pub fn people(&self, place: PlaceId) -> impl Iterator<Item = &str> {
-        let undone =
-            |owner| self.tasks.iter().rev().any(|task| task.undone && task.id == self.task_id(owner));
-        let people = self.people.get(&place).into_iter().flatten();
-        people.filter(move |(_, owner)| !undone(*owner)).map(|(person, _)| person.as_str())
+    /// The sessions of a place from which rows were taken back by choice, and not asked for since.
+    pub fn taken_back(&self, place: PlaceId) -> impl Iterator<Item = (&str, &SessionLog)> {
+        let ids = self.taken_back.range((place, String::new())..(place + 1, String::new()));
+        ids.filter_map(|(place, id)| Some((&**id, self.session(*place, id)?)))
+            .filter(|(_, log)| !log.taken_back.is_empty())
+    }
+
+    fn undone_tasks(&self) -> HashSet<Owner> {
+        self.tasks.iter().filter(|task| task.undone).filter_map(|task| self.owner(&task.id)).collect()
+    }
+
+    /// The end users whose words were sent to a scope, under any of its tasks, and not taken back.
+    pub fn people(&self, destination: &Destination, scope: &Scope) -> BTreeSet<&str> {
+        let people = self.task_variants(destination, scope).iter().filter_map(|place| self.people.get(place));
+        let (mut people, mut undone) = (people.flatten().peekable(), HashSet::new());
+        undone.extend(people.peek().map(|_| self.undone_tasks()).unwrap_or_default());
+        people.filter(|(_, owner)| !undone.contains(owner)).map(|(person, _)| person.as_str()).collect()
+    }
+
+    /// What is known of the imports that gave each person their own id, under the team and agent of `home`.
+    pub fn earlier_assignments(&self, destination: &Destination, home: &Scope) -> EarlierAssignments {
+        let (undone, mut found) = (self.undone_tasks(), EarlierAssignments::default());
+        let is_near = |scope: &Scope| (&scope.team_id, &scope.agent_id) == (&home.team_id, &home.agent_id);
+        let near: HashMap<_, _> = self.places_at(destination).filter(|(_, scope)| is_near(scope)).collect();
+        let mut given: HashMap<Owner, (&Scope, Assignment)> = HashMap::new();
+        for (place, owner, how) in self.assignments.iter().filter(|(_, owner, _)| !undone.contains(owner)) {
+            if let Some(scope) = near.get(place) {
+                found.profile =
+                    if how.profile == Profile::Unsaid { found.profile } else { how.profile.clone() };
+                given.insert(*owner, (scope, how.clone()));
+            }
+        }
+        // The first release recorded no assignments, but a task's people went elsewhere than to its own user.
+        let tasks = self
+            .tasks
+            .iter()
+            .filter(|task| !task.undone && is_near(&task.scope) && task.destination == *destination);
+        let homes: HashMap<_, _> =
+            tasks.filter_map(|task| Some((self.owner(&task.id)?, &task.scope))).collect();
+        let sent = || {
+            self.people
+                .iter()
+                .flat_map(|(place, people)| people.iter().map(move |one| (one, self.scope(*place))))
+        };
+        for ((person, owner), scope) in sent() {
+            if let Some((home, scope)) =
+                homes.get(owner).zip(scope).filter(|(home, at)| home.user_id != at.user_id)
+            {
+                let how = || Assignment {
+                    is_of_traces: true,
+                    is_mapped: *person != scope.user_id,
+                    ..Assignment::default()
+                };
+                given.entry(*owner).or_insert_with(|| (home, how()));
+            }
+        }
+        let mut sent: Vec<_> = sent().filter(|((_, owner), _)| given.contains_key(owner)).collect();
+        sent.sort_by_key(|((_, owner), _)| *owner);
+        found.scopes.extend(
+            sent.into_iter().filter_map(|((person, _), scope)| Some((person.clone(), scope?.clone()))),
+        );
+        let under_home =
+            given.into_iter().filter(|(_, (at, how))| how.is_of_traces && at.user_id == home.user_id);
+        found.last_under_same_user = under_home.max_by_key(|(owner, _)| *owner).map(|(_, (_, how))| how);
+        found
     }
 
     pub fn last_import(&self) -> Option<&Task> {
         let mut imports = self.tasks.iter().rev().filter(|task| task.kind != TaskKind::Export);
         let newest = imports.clone().next();
-        imports.find(|task| task.done > 0 || self.sessions_of(&task.id).next().is_some()).or(newest)
+        imports.find(|task| !task.wrote_nothing() || self.sessions_of(&task.id).next().is_some()).or(newest)
     }
 }
 

@@ -7,8 +7,8 @@ mod session_log;
 mod task;
 mod unfinished;
 
-pub use entry::{Change, Entry, Mark, PlaceId};
+pub use entry::{Assignment, Change, Entry, Mark, PlaceId};
 pub use journal::Checkpoint;
 pub(crate) use ledger::Ledger;
 pub use session_log::{Owner, SessionEvent, SessionLog};
-pub use task::{Failure, Task, TaskKind, TaskState};
+pub use task::{Failure, Outcomes, Task, TaskKind, TaskState};

@@ -52,6 +52,8 @@ pub struct SessionLog {
     /// The length and digest of the conversation that it was last found to hold whole.
     pub completes: Option<(usize, u64)>,
     pub retired: bool,
+    /// As in [`Change::TakenBack`].
+    pub taken_back: Vec<(Millis, u64)>,
 }
 
 impl SessionLog {
@@ -108,6 +110,13 @@ impl SessionLog {
                 self.history.push(SessionEvent::Retired { keeps_another_task });
                 (self.retired, self.completes) = (true, None);
                 return;
+            }
+            Change::TakenBack(rows) if rows.is_empty() => return self.taken_back.clear(),
+            Change::TakenBack(rows) => return self.taken_back.extend(rows),
+            Change::Dated(rows) => {
+                let dated =
+                    rows.into_iter().map(|(recorded_at, text, said)| (Mark { recorded_at, text }, said));
+                return self.retimed.extend(dated);
             }
             Change::Note(word) => return self.history.push(SessionEvent::Note(word.into())),
             Change::Traces(_) => return,

@@ -29,6 +29,31 @@ pub enum TaskState {
     Failed,
 }
 
+/// What became of each message or record of a task's input. Each is counted once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Outcomes {
+    /// By this task, in any of its runs.
+    pub written: u64,
+    /// Something else had written it.
+    pub already_there: u64,
+    /// It is not meant to be stored: it was taken back or captured live, say, or is a shared summary.
+    pub left_out: u64,
+    /// It is not clear whose it is.
+    pub held_back: u64,
+    /// It could not be read, or is not valid.
+    pub failed: u64,
+    /// The task was stopped first, or is a dry run.
+    pub pending: u64,
+}
+
+impl Outcomes {
+    pub fn total(&self) -> u64 {
+        self.written + self.already_there + self.left_out + self.held_back + self.failed + self.pending
+    }
+}
+
 /// A record that a task skipped.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -56,6 +81,8 @@ pub struct Task {
     /// Messages or records that succeeded.
     pub done: u64,
     pub total: Option<u64>,
+    /// Over all its runs. Known once a run has ended.
+    pub outcomes: Option<Outcomes>,
     pub failed: u64,
     /// The first of those that failed.
     pub failures: Vec<Failure>,
@@ -79,6 +106,11 @@ impl Task {
         self.state = if error.is_some() { TaskState::Failed } else { TaskState::Succeeded };
         self.error = error.cloned();
         self.finished_at = Some(clock.now());
+    }
+
+    /// Whether it is known to have found nothing to write.
+    pub fn wrote_nothing(&self) -> bool {
+        self.outcomes.map_or(self.done, |outcomes| outcomes.written) == 0
     }
 
     /// It has yet to end, or has failed, so that the same job would carry it on.

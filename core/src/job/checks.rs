@@ -15,6 +15,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         (Setting::SessionIds, !memories.session_ids.is_empty()),
         (Setting::SkipExisting, memories.skip_existing),
         (Setting::OneAgent, memories.one_agent),
+        (Setting::Again, memories.again),
     ];
     let for_traces = [
         (Setting::Search, !filter.search.is_empty()),
@@ -23,7 +24,6 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         (Setting::Projects, has_projects || !filter.projects.is_empty()),
         (Setting::MaxTraces, reading.max_traces > 0),
         (Setting::IncludeSystem, reading.include_system),
-        (Setting::KeepSecrets, reading.keep_secrets),
         (Setting::NoStitch, reading.no_stitch),
         (Setting::Keep, !reading.keep.is_empty()),
         (Setting::QuestionField, reading.mapping.question.is_some()),
@@ -44,6 +44,13 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
             Usage,
             "{setting} would be ignored: it is for traces, and memories are chosen by person, session, strategy type and date; leave it out.",
             "{setting:#} 不会生效：它只适用于 Trace，记忆请按用户、会话、策略类型和日期筛选；请去掉它。"
+        ));
+    }
+    if memories.again && memories.skip_existing {
+        return Err(error!(
+            Usage,
+            "{Again} writes what {SkipExisting} leaves out; choose one of them.",
+            "{Again:#} 会写入 {SkipExisting:#} 要跳过的内容；请二选一。"
         ));
     }
     if reading.mapping.user.as_ref().is_some_and(|field| field != "actor_id" && field != "auto") {
@@ -79,6 +86,8 @@ pub(super) fn target_fits(spec: &JobSpec, kind: Kind) -> Result<()> {
             let for_a_store = [
                 (Setting::SkipExisting, spec.memories.skip_existing),
                 (Setting::OneAgent, spec.memories.one_agent),
+                (Setting::Again, spec.memories.again),
+                (Setting::AgentPerPerson, spec.agent_per_person().is_some()),
                 (Setting::OneUser, kind == Kind::Records && spec.people == People::OneUser),
             ];
             first(&for_a_store).map_or(Ok(()), |setting| {

@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use super::cursor::CursorSlot;
+use crate::checkpoint::Failure;
 use crate::conversation::{Conversation, Filter, Options, Preview};
 use crate::monitor::Monitor;
+use crate::source::Problem;
 use crate::sources::records::{RecordPreview, RecordSource};
 use crate::sources::{self, Cursor, Early, Loaded, Source};
 use crate::{Result, backup, error, text};
@@ -68,6 +70,12 @@ impl Traces {
             since: self.since.clone(),
             is_hand_picked: true,
         }
+    }
+
+    pub(super) fn unreadable(&self) -> Vec<Failure> {
+        let failure =
+            |problem: &Problem| Failure { line: problem.line.unwrap_or(0), reason: problem.message.clone() };
+        self.loaded.problems.listed.iter().map(failure).collect()
     }
 
     /// Fails on a project that has no conversation, since that is likely a typo.

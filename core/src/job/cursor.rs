@@ -29,7 +29,8 @@ impl CursorSlot {
         // With any of these changed, old conversations may have somewhere new to go.
         let settings =
             [json!(spec.people), json!(spec.writing.new_sessions), json!(spec.writing.large_session)];
-        let key: Value = key.into_iter().map(Value::from).chain(settings).collect();
+        let agents = spec.agent_per_person().map(|profile| json!(profile));
+        let key: Value = key.into_iter().map(Value::from).chain(settings).chain(agents).collect();
         let key = format!("{:016x}", digest::of_id(&key.to_string()));
         Some(Self { destination: engine.destination(), scope: spec.scope.normalized(), key })
     }
@@ -47,7 +48,7 @@ impl CursorSlot {
     /// Call it only once the store holds all that the source held up to this cursor.
     pub async fn save(self, Cursor(value): Cursor, engine: &Engine) -> Result<()> {
         let (checkpoint, place) = (&engine.context.checkpoint, engine.place(&self.scope));
-        let counted = checkpoint.ledger().siblings(place).take(SCOPES_COUNTED).collect();
+        let counted = checkpoint.ledger().siblings(place).into_iter().take(SCOPES_COUNTED).collect();
         let rows = count_rows(engine, counted).await?;
         checkpoint.record(vec![Entry::Cursor { place, source: self.key, value, rows }]).await
     }

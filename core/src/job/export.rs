@@ -31,6 +31,7 @@ impl Export<'_> {
         let mut commit = monitor.unless_cancelled(prepared).await?;
         let written = monitor.unless_cancelled(self.write(task, &name, &mut commit, report)).await;
         commit.tidy(monitor).await;
+        report.count_outcomes(0);
         written
     }
 

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::contents::Contents;
+use super::contents::{Contents, Records};
 use super::spec::JobSpec;
 use super::task;
 use crate::checkpoint::TaskState;
 use crate::conversation::Conversation;
 use crate::monitor::HeldBack;
-use crate::stores::memory_core;
-use crate::sync::{Engine, Gate};
-use crate::{Error, Result, Text, text};
+use crate::sources::records::RecordSource;
+use crate::stores::{Profile, Scope, memory_core};
+use crate::sync::{Engine, Gate, Ownership, People};
+use crate::{Error, Result, Text, error, text};
 
 /// For a store that holds none of it yet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +49,10 @@ pub struct Plan {
     pub estimate: Estimate,
     /// Who speaks, each with their number of conversations or records.
     pub people: BTreeMap<String, u64>,
+    /// Where each of them goes, unless they are held back, or their records name an agent.
+    pub scopes: BTreeMap<String, Scope>,
+    /// How people are assigned, and what is done about the profile, with what earlier imports chose filled in.
+    pub choices: (People, Profile),
     pub held_back: Vec<HeldBack>,
     /// Why the import would be refused.
     pub refusal: Option<Error>,
@@ -58,10 +64,11 @@ pub struct Plan {
 
 pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan {
     let (mut plan, policy) = (Plan::default(), engine.new_policy());
+    let gate = gate(spec, contents, engine).ok();
     match contents {
         Contents::Traces(traces) => {
             let (assigned, held_back) =
-                Gate::for_conversations(&spec.scope, &spec.people).assign(traces.conversations());
+                gate.as_ref().map(|gate| gate.assign(traces.conversations())).unwrap_or_default();
             plan.estimate = Estimate::with(assigned.iter().map(|one| one.conversation), |count| {
                 policy.model_calls(count)
             });
@@ -69,53 +76,97 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
             for person in traces.conversations().iter().flat_map(|conversation| &conversation.people) {
                 *plan.people.entry(person.clone()).or_default() += 1;
             }
+            let speakers = assigned
+                .iter()
+                .flat_map(|one| one.conversation.people.iter().map(|person| (person, &one.scope)));
+            plan.scopes = speakers
+                .unique_by(|(person, _)| *person)
+                .map(|(person, scope)| (person.clone(), scope.clone()))
+                .collect();
         }
         Contents::Records(records) => {
             let (preview, messages) = (&records.preview, records.preview.memories + records.preview.messages);
             plan.estimate =
                 Estimate { conversations: 0, messages, model_calls: policy.model_calls(messages as usize) };
             plan.people = preview.people.clone();
-            let passed_over =
-                gate(spec, contents, engine).ok().and_then(|gate| gate.passed_over_user(preview));
+            let scope = |person: &String| Some((person.clone(), gate.as_ref()?.scope_of_person(person)?));
+            plan.scopes = preview.people.keys().filter_map(scope).collect();
+            let passed_over = gate.as_ref().and_then(|gate| gate.passed_over_user(preview));
             plan.passes_over_user = passed_over.is_some();
             plan.notes.extend(passed_over);
             if preview.memories > 0 {
                 plan.notes.extend(engine.stores.memories.import_note());
                 let earlier =
                     task::last_of(spec, records, engine).filter(|task| task.state == TaskState::Succeeded);
-                plan.notes.extend(
-                    earlier.filter(|_| !spec.memories.skip_existing).map(|task| imported_before(&task.id)),
-                );
+                plan.notes.extend(earlier.map(|task| imported_before(&task.id, spec.memories.again)));
             }
         }
     }
-    Plan { refusal: admit(spec, contents, engine).err(), ..plan }
+    let choices = gate.map(|gate| gate.choices()).unwrap_or_default();
+    Plan { choices, refusal: admit(spec, contents, engine).err(), ..plan }
 }
 
-pub(super) fn gate<'a>(spec: &'a JobSpec, contents: &Contents, engine: &Engine) -> Result<Gate<'a>> {
-    let JobSpec { scope, people, memories, .. } = spec;
+pub(super) fn gate<'a>(spec: &'a JobSpec, contents: &Contents, engine: &'a Engine) -> Result<Gate<'a>> {
+    let JobSpec { scope: home, people, profile, .. } = spec;
+    let said = Ownership {
+        home,
+        people,
+        merge_people: spec.merge_people,
+        profile,
+        one_agent: spec.memories.one_agent,
+    };
     match contents {
-        Contents::Traces(_) => Ok(Gate::for_conversations(scope, people)),
-        Contents::Records(records) => {
-            Gate::for_records(engine, scope, people, memories.one_agent, &records.preview)
-        }
+        Contents::Traces(_) => Gate::for_conversations(engine, said),
+        Contents::Records(records) => Gate::for_records(engine, said, &records.preview),
     }
 }
 
 /// Everything that can stop an import before it asks the store: the right person, and the size of sessions.
 pub(super) fn admit(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Result<()> {
     let gate = gate(spec, contents, engine)?;
-    let Contents::Traces(traces) = contents else { return Ok(()) };
-    gate.check(engine, traces.conversations())?;
-    gate.assign(traces.conversations())
-        .0
-        .iter()
-        .try_for_each(|one| spec.writing.wanted(one.conversation).map(drop))
+    match contents {
+        Contents::Records(records) => {
+            expect_another_place(spec, records, engine).and_then(|()| gate.check_records(&records.preview))
+        }
+        Contents::Traces(traces) => {
+            gate.check_conversations(traces.conversations())?;
+            let (assigned, _) = gate.assign(traces.conversations());
+            assigned.iter().try_for_each(|one| spec.writing.wanted(one.conversation).map(drop))
+        }
+    }
 }
 
-fn imported_before(id: &str) -> Text {
+/// Fails on a copy that would put each record where it is already.
+fn expect_another_place(spec: &JobSpec, records: &Records, engine: &Engine) -> Result<()> {
+    let RecordSource::Store(source) = &records.source else { return Ok(()) };
+    let (from, to) = (source.scope.normalized(), spec.scope.normalized());
+    let moves = from.team_id != to.team_id
+        || spec.memories.one_agent
+            && (source.scope.agent_id.trim().is_empty() || from.agent_id != to.agent_id)
+        || spec.agent_per_person().is_some()
+        || spec.people.ids().is_some()
+        || spec.people == People::OneUser && records.preview.people.keys().any(|user| *user != to.user_id);
+    if source.stores.conversations.destination() != engine.destination()
+        || moves && !engine.stores.memories.keeps_records_whole()
+    {
+        return Ok(());
+    }
+    Err(error!(
+        Usage,
+        "This would copy a store into itself, and hold everything twice; choose another store, service id or team to copy to.",
+        "这会把存储复制到它自身，使所有内容重复；请选择其他存储、服务 ID 或团队作为目标。"
+    ))
+}
+
+fn imported_before(id: &str, again: bool) -> Text {
+    if again {
+        return text!(
+            "Task {id} has imported these memories already, and with {Again} each is written once more.",
+            "任务 {id} 已导入过这些记忆；使用 {Again:#} 时每条都会再写入一次。"
+        );
+    }
     text!(
-        "Task {id} has imported these memories already, and an import does not remove duplicates; {SkipExisting} leaves out those that are there.",
-        "任务 {id} 已导入过这些记忆，而导入不会去重；使用 {SkipExisting:#} 可跳过已有的记忆。"
+        "Task {id} has imported these memories already, so only those that the store lacks are written; {Again} writes them all once more.",
+        "任务 {id} 已导入过这些记忆，因此只会写入存储中缺少的部分；使用 {Again:#} 可全部再写入一次。"
     )
 }

@@ -35,8 +35,15 @@ pub(super) async fn traces(
     let conversations = traces.conversations();
     let count = conversations.iter().map(|each| each.messages.len() as u64).sum();
     let planned = MessageCounts { planned_messages: count, ..MessageCounts::default() };
+    let report = |messages, path: Option<String>| {
+        let mut report =
+            Report { dry_run: path.is_none(), messages, paths: Vec::from_iter(path), ..Report::default() };
+        report.count_outcomes(count);
+        (report.outcomes.failed, report.unreadable) = (traces.loaded.problems.count, traces.unreadable());
+        report
+    };
     let Some((folder, name)) = file else {
-        return Ok(Report { dry_run: true, messages: planned, ..Report::default() });
+        return Ok(report(planned, None));
     };
     let path =
         write_file(folder, name, monitor, async |output| Transcript::save(conversations, output).await)
@@ -48,14 +55,17 @@ pub(super) async fn traces(
         writes: conversations.len() as u64,
         ..planned
     };
-    Ok(Report { messages, paths: vec![path], ..Report::default() })
+    Ok(report(messages, Some(path)))
 }
 
 /// With no path, it was a dry run.
 pub(super) fn report_of(Records { preview, .. }: &Records, path: Option<String>) -> Report {
     let (written, failures) = (preview.memories + preview.messages, preview.failures.clone());
     let records = Some(RecordCounts { written, failures, ..RecordCounts::default() });
-    Report { dry_run: path.is_none(), records, paths: Vec::from_iter(path), ..Report::default() }
+    let mut report =
+        Report { dry_run: path.is_none(), records, paths: Vec::from_iter(path), ..Report::default() };
+    report.count_outcomes(preview.records());
+    report
 }
 
 pub fn nothing_to_save() -> Error {

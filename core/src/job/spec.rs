@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::backup;
 use crate::conversation::{Filter, Options};
 use crate::sources::opik::Query;
-use crate::stores::{Destination, Scope, WriteOptions};
+use crate::stores::{Destination, Profile, Scope, WriteOptions};
 use crate::sync::People;
 
 /// A path with one of these endings names a file, and any other a folder.
@@ -25,6 +25,9 @@ pub struct JobSpec {
     /// Whose memory it becomes. An id that was not given is blank.
     pub scope: Scope,
     pub people: People,
+    /// Lets the id map give several people one id.
+    pub merge_people: bool,
+    pub profile: Profile,
     pub writing: WriteOptions,
 }
 
@@ -77,6 +80,8 @@ pub struct MemorySettings {
     /// Only these. An empty list means all.
     pub session_ids: Vec<String>,
     pub strategy_types: Vec<String>,
+    /// Writes records although an earlier import has put the same ones in the store, as AgentArts does.
+    pub again: bool,
     /// Leaves out a memory if the same user and agent have its text already.
     pub skip_existing: bool,
     /// Gives everything to the scope's agent, whatever its `assistant_id`.
@@ -127,6 +132,11 @@ impl JobSpec {
     /// The store that it writes to, if it writes to one.
     pub fn destination(&self) -> Option<&Destination> {
         if let Some(Target::Store(destination)) = &self.target { Some(destination) } else { None }
+    }
+
+    /// The choice about the profile, if it changes where things go.
+    pub(super) fn agent_per_person(&self) -> Option<&Profile> {
+        Some(&self.profile).filter(|profile| matches!(profile, Profile::AgentPerPerson { .. }))
     }
 
     pub fn record_filter(&self) -> backup::Filter {

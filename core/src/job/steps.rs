@@ -8,7 +8,7 @@ use super::contents::{Contents, Kind, Records, Traces, read_traces_since};
 use super::cursor::CursorSlot;
 use super::plan::{self, Plan};
 use super::ports::{Access, OpenCheckpoint, Ports};
-use super::spec::{JobSpec, SourceSpec, StoreSpec, Target};
+use super::spec::{JobSpec, MemorySettings, SourceSpec, StoreSpec, Target};
 use super::{checks, export, files, save, task};
 use crate::checkpoint::Task;
 use crate::conversation::Options;
@@ -18,7 +18,9 @@ use crate::sources::opik::Opik;
 use crate::sources::records::{self, RecordSource, StoreSource};
 use crate::sources::{Cursor, Early, Files, Source};
 use crate::stores::{Context, Stores, WriteOptions};
-use crate::sync::{self, Engine, Payload, Replacement, Report, SessionCheck, Transfer, Verification};
+use crate::sync::{
+    self, Engine, Payload, Repeats, Replacement, Report, SessionCheck, Transfer, Verification,
+};
 use crate::{Error, ErrorCode, Result, error};
 
 /// It opens its source and its checkpoint when it first needs them, and holds them until it is dropped.
@@ -83,7 +85,7 @@ impl Job {
 
     /// As [`Self::read`], but where the source has a cursor, only what has changed since this job last ran.
     pub async fn read_new(&self, early: Option<Early<'_>>) -> Result<Contents> {
-        let WriteOptions { dry_run, resume, .. } = self.spec.writing;
+        let WriteOptions { dry_run, resume, include_undone, .. } = self.spec.writing;
         self.check().await?;
         let OpenSource::Traces(source) = self.source().await? else { return self.read(early).await };
         if dry_run || source.cursor_key().is_none() {
@@ -97,7 +99,8 @@ impl Job {
             }
             _ => {}
         }
-        let since = match CursorSlot::of(&**source, &self.spec, &engine).filter(|_| resume) {
+        let since = match CursorSlot::of(&**source, &self.spec, &engine).filter(|_| resume && !include_undone)
+        {
             Some(slot) => slot.load(&engine).await?.map(|cursor| (slot, cursor)),
             None => None,
         };
@@ -113,7 +116,9 @@ impl Job {
     pub async fn task(&self, contents: &Contents) -> Result<Task> {
         let engine = self.engine().await?;
         Ok(match contents {
-            Contents::Traces(traces) => task::for_traces(&self.spec, traces, &engine),
+            Contents::Traces(traces) => {
+                task::for_traces(&self.spec, traces, &plan::gate(&self.spec, contents, &engine)?, &engine)
+            }
             Contents::Records(records) => task::for_records(&self.spec, records, &engine),
         })
     }
@@ -132,7 +137,12 @@ impl Job {
         let engine = self.engine().await?;
         plan::admit(&self.spec, contents, &engine)?;
         let work = async |task: &Task, report: &mut Report| {
-            self.transfer(contents, task, &engine)?.import(report).await
+            let result = self.transfer(contents, task, &engine)?.import(report).await;
+            if let Contents::Traces(traces) = contents {
+                (report.outcomes.failed, report.unreadable) =
+                    (traces.loaded.problems.count, traces.unreadable());
+            }
+            result
         };
         let report = task::run(task, &engine.context, work).await?;
         if let Contents::Traces(traces) = contents
@@ -173,10 +183,8 @@ impl Job {
     /// Writes every line that is bad, or that the target would skip, for the user to mend. Returns the path.
     pub async fn save_failures(&self, contents: &Contents, output: Box<dyn Output>) -> Result<String> {
         let Contents::Records(records) = contents else { return Err(save::nothing_to_save()) };
-        let gate = match self.spec.destination() {
-            Some(_) => Some(plan::gate(&self.spec, contents, &self.engine().await?)?),
-            None => None,
-        };
+        let engine = if self.spec.destination().is_some() { Some(self.engine().await?) } else { None };
+        let gate = engine.as_ref().map(|engine| plan::gate(&self.spec, contents, engine)).transpose()?;
         let Records { source, filter, .. } = &**records;
         source
             .save_lines(
@@ -370,8 +378,12 @@ impl Job {
                 source: &records.source,
                 filter: &records.filter,
                 preview: &records.preview,
-                skip_existing: self.spec.memories.skip_existing,
-                adopts_all: task::adopts_all(task),
+                repeats: match self.spec.memories {
+                    MemorySettings { skip_existing: true, .. } => Repeats::SkipSameText,
+                    MemorySettings { again: true, .. } => Repeats::Write,
+                    _ => Repeats::SkipSameRecord,
+                },
+                cleaning: &self.spec.reading,
             },
         };
         Ok(Transfer { engine, gate: plan::gate(&self.spec, contents, engine)?, payload, task })

@@ -8,19 +8,15 @@ use super::spec::JobSpec;
 use crate::backup::Filter;
 use crate::checkpoint::{Task, TaskKind, TaskState};
 use crate::sources::records::RecordSource;
-use crate::stores::Context;
+use crate::stores::{Context, Profile};
 use crate::sync::{Engine, Gate, IdMap, People, Report};
 use crate::{Result, digest};
 
-/// Imports of the same records are numbered from 1. This number is for one that repairs imports which the checkpoint
-/// does not know, and so counts whatever they wrote as its own.
-const ADOPTING_COPY: &str = "0";
-
 /// The same source going to the same scope is the same job, even if the source has grown since.
-pub(super) fn for_traces(spec: &JobSpec, traces: &Traces, engine: &Engine) -> Task {
+pub(super) fn for_traces(spec: &JobSpec, traces: &Traces, gate: &Gate<'_>, engine: &Engine) -> Task {
     let mut job = String::new();
     if traces.is_hand_picked {
-        let (assigned, _) = Gate::for_conversations(&spec.scope, &spec.people).assign(traces.conversations());
+        let (assigned, _) = gate.assign(traces.conversations());
         let ids = assigned.iter().flat_map(|one| [&one.conversation.session_id, &one.scope.user_id]);
         job = format!("{:016x}", ids.map(|id| digest::of_id(id)).fold(0, digest::then));
     }
@@ -30,7 +26,7 @@ pub(super) fn for_traces(spec: &JobSpec, traces: &Traces, engine: &Engine) -> Ta
     engine.context.checkpoint.unfinished(&task).unwrap_or(task)
 }
 
-/// Unless the last import of these records is unfinished, this one writes a further copy of them.
+/// Unless the last import of these records is unfinished, this is a new one, with the next number.
 pub(super) fn for_records(spec: &JobSpec, records: &Records, engine: &Engine) -> Task {
     let (fingerprint, earlier) = imports_of(spec, records, engine);
     if let Some(last) = earlier.first().filter(|task| task.is_unfinished()) {
@@ -49,20 +45,15 @@ pub(super) fn for_records(spec: &JobSpec, records: &Records, engine: &Engine) ->
 
 /// The one whose records a verification looks at, and a repair completes.
 pub(super) fn to_repair(spec: &JobSpec, records: &Records, engine: &Engine) -> Task {
-    last_of(spec, records, engine).unwrap_or_else(|| {
-        let task = for_records(spec, records, engine);
-        let job = format!("{}{ADOPTING_COPY}", imports_of(spec, records, engine).0);
-        if spec.memories.skip_existing { task } else { Task { job, ..task } }
-    })
+    last_of(spec, records, engine).unwrap_or_else(|| for_records(spec, records, engine))
 }
 
-pub(super) fn adopts_all(task: &Task) -> bool {
-    task.job.rsplit_once('.').is_some_and(|(_, copy)| copy == ADOPTING_COPY)
-}
-
-/// The last import of these records that has not been undone.
+/// The last import of these records that has not been undone, passing over those that found nothing to write.
 pub(super) fn last_of(spec: &JobSpec, records: &Records, engine: &Engine) -> Option<Task> {
-    imports_of(spec, records, engine).1.into_iter().find(|task| !task.undone)
+    imports_of(spec, records, engine)
+        .1
+        .into_iter()
+        .find(|task| task.is_unfinished() || !task.undone && !task.wrote_nothing())
 }
 
 /// A fingerprint that is the same for the same records going to the same people, and the tasks that have it, newest
@@ -75,6 +66,8 @@ fn imports_of(spec: &JobSpec, records: &Records, engine: &Engine) -> (String, Ve
         one_user: bool,
         one_agent: bool,
         user_map: Option<&'a IdMap>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agents: Option<&'a Profile>,
     }
     let choices = Choices {
         filter: &records.filter,
@@ -82,6 +75,7 @@ fn imports_of(spec: &JobSpec, records: &Records, engine: &Engine) -> (String, Ve
         one_user: spec.people == People::OneUser,
         one_agent: spec.memories.one_agent,
         user_map: spec.people.ids(),
+        agents: spec.agent_per_person(),
     };
     let source = match &records.source {
         RecordSource::Files(_) => (records.preview.digest.clone(), None),
@@ -108,27 +102,23 @@ pub(super) async fn run(
     if options.dry_run {
         return work(&task, &mut report).await.map(|()| report);
     }
-    let earlier = checkpoint.task(&task.id).ok().filter(|earlier| earlier.state != TaskState::Waiting);
     let mut task = Task { state: TaskState::Running, finished_at: None, error: None, ..task };
     checkpoint.save(&task).await?;
     let result = work(&task, &mut report).await;
-    take_counts(&mut task, earlier, &report, result.is_ok());
+    take_counts(&mut task, &report);
     task.end(result.as_ref().err(), &**clock);
     let saved = checkpoint.save(&task).await;
     result.and(saved).map(|()| report)
 }
 
-fn take_counts(task: &mut Task, earlier: Option<Task>, report: &Report, has_succeeded: bool) {
+fn take_counts(task: &mut Task, report: &Report) {
+    let outcomes = report.outcomes;
+    (task.outcomes, task.failed) = (Some(outcomes), outcomes.failed);
     task.paths.clone_from(&report.paths);
-    if let Some(records) = &report.records {
-        (task.done, task.failed) = (records.done(), records.failures.count);
-        task.failures.clone_from(&records.failures.first);
-        task.total = if has_succeeded { Some(records.total()) } else { task.total };
-    } else if task.kind == TaskKind::ImportTraces {
-        // A run that was killed never saved its count, but the store shows how far it got.
-        let saved = |earlier: Task| if earlier.is_unfinished() { earlier.done } else { 0 };
-        let before = earlier.map_or(0, |earlier| report.messages.already_there.max(saved(earlier)));
-        task.total = Some(before + report.messages.planned_messages);
-        task.done = before + report.messages.imported_messages;
-    }
+    (task.done, task.total) = match task.kind {
+        TaskKind::ImportTraces => (outcomes.written, Some(outcomes.written + outcomes.pending)),
+        _ => (outcomes.total() - outcomes.failed - outcomes.pending, Some(outcomes.total())),
+    };
+    task.failures =
+        report.records.as_ref().map_or(&report.unreadable, |records| &records.failures.first).clone();
 }

@@ -6,7 +6,7 @@ use super::ports::{Access, OpenCheckpoint, Ports};
 use crate::checkpoint::{Task, TaskKind};
 use crate::monitor::Monitor;
 use crate::stores::{Context, WriteOptions};
-use crate::sync::{self, Engine, UndoPlan, UndoSelection, Undone};
+use crate::sync::{self, Engine, UndoMemories, UndoPlan, UndoSelection, Undone};
 use crate::{Result, error};
 
 #[derive(Clone, Debug, Default)]
@@ -73,7 +73,7 @@ impl Undo {
     }
 
     /// Removes what a plan for this task showed, and reads back. It is safe to interrupt and to repeat.
-    pub async fn run(&self, plan: &UndoPlan, with_memories: bool) -> Result<Undone> {
-        sync::undo(&self.engine, self.task.clone(), plan, with_memories).await
+    pub async fn run(&self, plan: &UndoPlan, memories: UndoMemories) -> Result<Undone> {
+        sync::undo(&self.engine, self.task.clone(), plan, memories).await
     }
 }

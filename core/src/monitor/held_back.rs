@@ -24,7 +24,12 @@ pub enum HoldReason {
     NoUser,
     SeveralPeople,
     NotInMap,
+    /// Such as `anonymous`, or a number that a spreadsheet has rounded.
+    UnusableId,
+    /// The id map gives their id to someone else too.
+    SharedId,
     CapturedLive,
+    TakenBack,
 }
 
 impl HeldBack {
@@ -41,6 +46,11 @@ impl HeldBack {
 }
 
 impl HoldReason {
+    /// It is not meant to be stored, so there is nothing for the user to mend.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::CapturedLive | Self::TakenBack)
+    }
+
     pub fn label(self) -> Text {
         match self {
             Self::NoUser => {
@@ -58,6 +68,18 @@ impl HoldReason {
                     "已暂缓：ID 对照表中没有它的终端用户。"
                 )
             }
+            Self::UnusableId => text!(
+                "Held back: its user id is a placeholder or a rounded number, which several people may share; mend it, or list it in an id map.",
+                "已暂缓：它的用户 ID 是占位值或被舍入的数字，可能由多人共用；请修正，或在 ID 对照表中列出它。"
+            ),
+            Self::SharedId => text!(
+                "Held back: its end user would share one id with someone else; mend the id map, or allow it with {MergePeople}.",
+                "已暂缓：它的终端用户将与他人共用一个 ID；请修改 ID 对照表，或用 {MergePeople:#} 允许合并。"
+            ),
+            Self::TakenBack => text!(
+                "Left out: it was taken back earlier; {IncludeUndone} brings it in again.",
+                "已跳过：它此前已被撤销；使用 {IncludeUndone:#} 可重新导入。"
+            ),
             Self::CapturedLive => text!(
                 "Left out: MemoryProxy already captured this session live.",
                 "已跳过：MemoryProxy 已实时记录了这个会话。"

@@ -13,6 +13,7 @@ use crate::backup::{Record, SavedMessage};
 use crate::checkpoint::Task;
 use crate::monitor::Monitor;
 use crate::scope::Scope;
+use crate::time::Millis;
 use crate::{Result, Text};
 
 /// Both halves of one store.
@@ -39,12 +40,17 @@ pub trait MemoryStore {
     /// What the store keeps with a task's records, to tell them from others.
     fn mark<'t>(&self, task: &'t Task) -> &'t str;
 
-    /// The same for records that the store cannot tell apart or, with `by_text`, that give one owner the same text.
+    /// The same for records that the store cannot tell apart but by [`Held::dates`] or, with `by_text`, that give one owner the same text.
     /// It is never stored.
     fn key(&self, record: &Record<'_>, scope: Option<&Scope>, by_text: bool) -> u64;
 
-    /// Gives `each` the key of every memory that is asked for, and whether it has the mark.
-    async fn each_held(&self, query: &HeldQuery<'_>, each: &mut dyn FnMut(u64, bool)) -> Result<()>;
+    /// Gives `each` every memory that an import wrote or, with `by_text`, every memory.
+    async fn each_held(
+        &self,
+        scope: Option<&Scope>,
+        by_text: bool,
+        each: &mut dyn FnMut(Held<'_>),
+    ) -> Result<()>;
 
     /// For a task that has at most so many memories to write.
     fn writer(&self, task: &Task, memories: u64, dry_run: bool) -> Box<dyn RecordWriter>;
@@ -62,6 +68,8 @@ pub trait MemoryStore {
 
 pub struct ReadRequest<'a> {
     pub scopes: &'a [Scope],
+    /// The agents of which known users are not among the scopes. What those users share is left out.
+    pub partly_read_agents: &'a [&'a str],
     /// Records are chosen by session, so it is an error if the store cannot say which they came from.
     pub needs_session_ids: bool,
     pub monitor: &'a Monitor,
@@ -81,24 +89,24 @@ pub struct Listing {
     pub sessions: Option<Vec<BTreeSet<String>>>,
 }
 
-pub struct HeldQuery<'a> {
-    pub scope: Option<&'a Scope>,
-    /// With none, what any import wrote counts as having it.
+/// A memory that a store holds.
+pub struct Held<'a> {
+    pub key: u64,
+    /// That of the task which wrote it, or `None` if the store made it itself.
     pub mark: Option<&'a str>,
-    /// Keys go by text, and memories without the mark are wanted too.
-    pub by_text: bool,
+    /// The first and last moment at which the record that it came from may have been created.
+    pub dates: (Millis, Millis),
 }
 
-impl HeldQuery<'_> {
-    pub fn has_mark(&self, mark: &str) -> bool {
-        self.mark.is_none_or(|own| own == mark)
-    }
+impl Held<'_> {
+    pub const ANY_DATE: (Millis, Millis) = (Millis::MIN, Millis::MAX);
 }
 
 /// Gathers the records of one task, within a fixed amount of memory.
 #[async_trait(?Send)]
 pub trait RecordWriter {
-    fn push_memory(&mut self, scope: Option<Scope>, record: &Record<'_>);
+    /// `copy` counts the equal records that came before it in the task's input.
+    fn push_memory(&mut self, scope: Option<Scope>, record: &Record<'_>, copy: u32);
 
     fn push_message(&mut self, scope: Scope, message: &SavedMessage<'_>);
 

@@ -25,7 +25,7 @@ mod store;
 
 pub use context::Context;
 pub use extraction::{Extraction, Unextracted, UnextractedCause};
-pub use memories::{Flushed, HeldQuery, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores};
+pub use memories::{Flushed, Held, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores};
 pub use model::{Batch, Derived, NewRow, Outcome, Page, Query, Row, Traits};
 pub use options::{LargeSession, WriteOptions};
 pub use packer::PackedSession;
@@ -37,4 +37,4 @@ pub use rows::visit_rows;
 pub(crate) use rows::{Rows, delete_until_gone};
 pub use store::Store;
 
-pub use crate::scope::{Destination, Scope};
+pub use crate::scope::{Destination, Profile, Scope};

@@ -88,6 +88,7 @@ impl Row {
             role: self.role,
             content: (&self.content).into(),
             timestamp: self.recorded_at,
+            is_ours: true,
         }
     }
 }
@@ -97,8 +98,6 @@ impl Row {
 pub struct Derived {
     pub id: String,
     pub content: String,
-    /// The rows that it was last made from. Empty if the store does not say.
-    pub row_ids: Vec<String>,
-    /// It took in an older memory, whose rows are not known.
-    pub merged: bool,
+    /// It also came from other rows than those asked about, or took in an older memory.
+    pub has_other_sources: bool,
 }

@@ -18,6 +18,8 @@ pub struct WriteOptions {
     pub resume: bool,
     /// Writes under suffixed session ids, for when the checkpoint that knew of an undo or another scope is gone.
     pub new_sessions: bool,
+    /// Also writes what an undo of chosen conversations or people took back, which otherwise stays out.
+    pub include_undone: bool,
     /// Lets a conversation with no thread id carry on a stored session that its history continues.
     pub stitch: bool,
     /// The most writes between two waits for the pipeline. 0 never waits.
@@ -51,6 +53,7 @@ impl Default for WriteOptions {
             offline: false,
             resume: true,
             new_sessions: false,
+            include_undone: false,
             stitch: true,
             wait_every: 20,
             final_wait: true,
@@ -65,6 +68,11 @@ impl Default for WriteOptions {
 impl WriteOptions {
     pub(crate) fn session_capacity(&self) -> usize {
         if self.max_session_messages == 0 { usize::MAX } else { self.max_session_messages }
+    }
+
+    /// The most messages of a conversation that are kept.
+    pub(crate) fn session_tail(&self) -> usize {
+        if self.large_session == LargeSession::Tail { self.session_capacity() } else { usize::MAX }
     }
 
     /// The messages that are to be in the store.

@@ -53,18 +53,18 @@ impl<G: Clone + Ord> Packer<G> {
         Self { groups: BTreeMap::new(), bytes: 0, open_session: None }
     }
 
-    pub fn push(&mut self, key: (Scope, G), role: Role, content: &str, timestamp: Millis) {
+    pub fn push(&mut self, key: (Scope, G), role: Role, content: &str, timestamp: Millis, trace: u32) {
         let pending = self.groups.entry(key).or_default();
         self.bytes += if pending.is_empty() { BYTES_A_GROUP } else { 0 };
         for piece in split(&without_nuls(content)) {
             self.bytes += piece.len() + BYTES_A_MESSAGE;
-            pending.push(Message { role, content: Arc::from(piece), timestamp, trace: 0 });
+            pending.push(Message { role, content: Arc::from(piece), timestamp, trace });
         }
     }
 
     pub fn push_saved(&mut self, session: (Scope, G), message: &SavedMessage<'_>) {
         self.open_session = Some(session.clone());
-        self.push(session, message.role, &message.content, message.timestamp);
+        self.push(session, message.role, &message.content, message.timestamp, 0);
     }
 
     pub fn is_full(&self) -> bool {

@@ -18,7 +18,7 @@ use crate::{Error, Result, error};
 
 const PAGES_A_SPAN: usize = 20;
 /// From 1970 to 2109.
-const ALL_TIMES: (Millis, Millis) = (0, 1 << 42);
+pub(crate) const ALL_TIMES: (Millis, Millis) = (0, 1 << 42);
 /// Enough to ride out a few deletes without a step back.
 const OVERLAP: usize = 2;
 /// A store that is written to all the time always has something new on top.

@@ -6,6 +6,7 @@ use super::model::{Query, Row};
 use super::pager::{List, Pager, Window, believed_page};
 use super::store::Store;
 use crate::scope::Scope;
+use crate::time::Millis;
 use crate::{Result, error};
 
 /// How often rows are deleted before the store is given up on, whatever the patience, since no request has failed.
@@ -53,6 +54,19 @@ impl List for Rows<'_> {
     fn identity(row: &Row) -> (&str, &str) {
         (&row.id, "")
     }
+}
+
+/// A store lists rows in the order in which they were said, but tells only when they were recorded. Given those times,
+/// oldest row first, says of each row whether it was recorded after one that was said later.
+pub(crate) fn recorded_late(times: impl DoubleEndedIterator<Item = Millis>) -> Vec<bool> {
+    let mut least_after = Millis::MAX;
+    let is_late = |time: Millis| {
+        least_after = least_after.min(time);
+        time > least_after
+    };
+    let mut late: Vec<_> = times.rev().map(is_late).collect();
+    late.reverse();
+    late
 }
 
 /// Shows every row of a scope to `visit`, oldest first.

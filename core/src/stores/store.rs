@@ -1,5 +1,7 @@
 //! What a store of conversations must do.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 
 use super::context::Context;
@@ -7,6 +9,7 @@ use super::model::{Batch, Derived, Outcome, Page, Query, Traits};
 use super::policy::{PlainPolicy, WritePolicy};
 use crate::Result;
 use crate::scope::{Destination, Scope};
+use crate::time::Millis;
 
 /// Somewhere that holds conversations. It need be neither idempotent nor atomic: [`crate::sync`] makes up
 /// for both by reading back.
@@ -35,13 +38,24 @@ pub trait Store {
         Box::new(PlainPolicy)
     }
 
+    /// Whether it sums up all the users of an agent in one profile, which any of them can read.
+    fn shares_profile(&self) -> bool {
+        false
+    }
+
+    /// Fails for ids under which it would lose or mix up what it is given. It asks nothing.
+    fn check_ids(&self, _scope: &Scope) -> Result<()> {
+        Ok(())
+    }
+
     /// Every scope that holds rows, or `None` if the store cannot list them.
     fn scopes(&self) -> Option<Vec<Scope>> {
         None
     }
 
-    /// The memories that the store itself distilled from the scope's rows.
-    async fn derived(&self, _scope: &Scope) -> Result<Vec<Derived>> {
+    /// The memories that the store itself made from these rows, which are given by the digests of their ids and were
+    /// written no earlier than `since`.
+    async fn derived(&self, _scope: &Scope, _rows: &HashSet<u64>, _since: Millis) -> Result<Vec<Derived>> {
         Ok(Vec::new())
     }
 

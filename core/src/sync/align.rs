@@ -4,7 +4,7 @@
 //! the time of whichever trace brought it, and the original importer stores it again with every trace. So pairs
 //! are made in passes, the surest first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -16,7 +16,7 @@ use crate::time::Millis;
 /// Text this long is a piece of a split message.
 const SPLIT_BYTES: usize = 8191;
 /// Covers a row that was written again just after the conversation's last one.
-const REPAIR_MS: Millis = 100;
+pub(super) const REPAIR_MS: Millis = 100;
 
 /// For each message, the index of its row. `rows` are in the order in which they were said.
 pub(super) fn align(item: &Wanted<'_>, rows: &[&StoredRow], now: Millis) -> Vec<Option<usize>> {
@@ -26,6 +26,9 @@ pub(super) fn align(item: &Wanted<'_>, rows: &[&StoredRow], now: Millis) -> Vec<
     pairing.pair_within(|_| 0);
     if item.by_text_alone {
         pairing.pair_within(|_| now);
+    }
+    if item.is_verbatim() {
+        pairing.pair_as_recorded();
     }
     if !pairing.free.is_empty() && pairing.held.contains(&None) {
         let slack = slacks(item.messages);
@@ -88,6 +91,16 @@ impl Pairing<'_> {
             let time = self.messages[index].timestamp;
             let row = self.candidates(index, time - slack(index), time + slack(index)).next();
             self.pair(index, row);
+        }
+    }
+
+    /// A backup has the time when a row was recorded, even where the checkpoint knows when it was said.
+    fn pair_as_recorded(&mut self) {
+        let moved = self.rows.iter().enumerate().filter(|(_, row)| row.said_at != row.recorded_at);
+        let moved: BTreeMap<_, _> = moved.map(|(index, row)| ((row.key, row.recorded_at), index)).collect();
+        for index in self.unpaired().into_iter().filter(|_| !moved.is_empty()) {
+            let row = moved.get(&(self.keys[index], self.messages[index].timestamp)).copied();
+            self.pair(index, row.filter(|row| self.is_free_for(index, *row)));
         }
     }
 
@@ -199,7 +212,7 @@ fn earliest_times(item: &Wanted<'_>, slack: &[Millis], now: Millis) -> Vec<Optio
 
 /// The length of the longest end of `stored` that `opening` starts with, by Knuth, Morris and Pratt. `stored` is no
 /// longer than `opening`.
-fn overlap(stored: impl Iterator<Item = u64>, opening: &[u64]) -> usize {
+pub(super) fn overlap(stored: impl Iterator<Item = u64>, opening: &[u64]) -> usize {
     let step = |borders: &[usize], mut length: usize, key: u64| {
         while length > 0 && opening[length] != key {
             length = borders[length - 1];

@@ -5,15 +5,16 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::align::align;
+use super::align::{REPAIR_MS, align};
 use super::doubles::{self, Double};
 use super::engine::Engine;
 use super::naming;
 use super::plan::NewRows;
 use super::routing::Router;
 use super::rows::StoredRow;
+use super::taken_back::TakenBack;
 use super::wanted::{Group, Wanted};
-use crate::checkpoint::{Change, Entry, Ledger, PlaceId, SessionLog};
+use crate::checkpoint::{Change, Entry, Ledger, Owner, PlaceId, SessionLog};
 use crate::conversation::Message;
 use crate::monitor::{HeldBack, HoldReason};
 use crate::stores::{BatchQueue, Context, Scope, SessionState, WritePolicy};
@@ -27,10 +28,13 @@ pub(super) struct Comparison {
     /// Rows of ours that are there twice.
     pub doubles: Vec<(Scope, Vec<Double>)>,
     pub held: u64,
+    /// Of those, the ones that this task wrote.
+    pub held_by_task: u64,
     pub missing: u64,
     /// Those that the missing messages came from.
     pub traces: u64,
-    pub captured_live: Vec<HeldBack>,
+    /// Captured live, or taken back.
+    pub left_out: Vec<HeldBack>,
     /// A session has rows that the checkpoint does not account for.
     pub has_unknown_rows: bool,
 }
@@ -47,13 +51,24 @@ pub(super) enum Evidence {
 pub(super) fn compare(
     engine: &Engine,
     policy: &dyn WritePolicy,
+    task_id: &str,
     groups: &mut Vec<Group<'_>>,
     evidence: Evidence,
 ) -> Comparison {
     let (context, ledger) = (&engine.context, &*engine.context.checkpoint.ledger());
     let router = Router { ledger, options: &context.options, policy, taken: HashSet::new() };
-    let mut comparer = Comparer { context, ledger, policy, router, evidence, found: Comparison::default() };
+    let mut comparer = Comparer {
+        context,
+        ledger,
+        policy,
+        router,
+        evidence,
+        taken_back: TakenBack::default(),
+        task: ledger.owner(task_id),
+        found: Comparison::default(),
+    };
     for group in groups.iter_mut() {
+        comparer.taken_back = TakenBack::of(ledger, &engine.destination(), &group.scope);
         let mut wanted = std::mem::take(&mut group.wanted);
         wanted.retain_mut(|item| comparer.needs_work(group, item));
         group.wanted = wanted;
@@ -69,13 +84,17 @@ struct Comparer<'a> {
     policy: &'a dyn WritePolicy,
     router: Router<'a>,
     evidence: Evidence,
+    /// Of the group in hand.
+    taken_back: TakenBack<'a>,
+    /// `None` until it has written something.
+    task: Option<Owner>,
     found: Comparison,
 }
 
 impl Comparer<'_> {
     fn needs_work(&mut self, group: &Group<'_>, item: &mut Wanted<'_>) -> bool {
         if item.was_captured_live(&group.stored) {
-            self.found.captured_live.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
+            self.found.left_out.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
             return false;
         }
         let remembered = self.remembered_rows(group, item);
@@ -83,14 +102,25 @@ impl Comparer<'_> {
         rows.extend(&remembered);
         let doubles = doubles::take_out(&mut rows);
         let held = align(item, &rows, self.context.clock.now());
-        let held: Vec<_> = held.into_iter().map(|row| Some(rows[row?])).collect();
+        let mut held: Vec<_> = held.into_iter().map(|row| Some(rows[row?])).collect();
+        let last_held = held[held.len() - 1].map(|row| &row.session);
+        self.note_true_times(group, item, &held);
+        for (position, row) in &item.elsewhere {
+            held[*position].get_or_insert(row);
+        }
+        if held.iter().any(Option::is_none) && self.stays_out(item, &held) {
+            self.found.left_out.push(HeldBack::new(item.conversation, HoldReason::TakenBack));
+            return false;
+        }
         let routes = self.router.route(group, item, &held);
-        let last_session =
-            routes.last().map(|route| &route.0).or(held[held.len() - 1].map(|row| &row.session));
+        let last_session = routes.last().map(|route| &route.0).or(last_held);
         self.note_traces(group, item, last_session);
 
         let (ledger, unknown, mut queue) = (self.ledger, SessionLog::default(), BatchQueue::new());
-        let untouched = item.sessions.iter().filter(|id| routes.iter().all(|route| route.0 != **id));
+        let untouched = item
+            .sessions
+            .iter()
+            .filter(|id| !group.is_of_other_task(id) && routes.iter().all(|route| route.0 != **id));
         let sessions =
             untouched.map(|id| (id, &[][..])).chain(routes.iter().map(|(id, missing)| (id, &missing[..])));
         for (id, missing) in sessions {
@@ -108,6 +138,8 @@ impl Comparer<'_> {
         let traces = missing.clone().map(|position| item.messages[*position].trace).sorted().dedup().count();
         let (missing, all_traces) = (missing.count(), item.conversation.trace_ids.len());
         self.found.held += (held.len() - missing) as u64;
+        let is_own = |row: &&&StoredRow| row.owner.is_some() && row.owner == self.task;
+        self.found.held_by_task += held.iter().flatten().filter(is_own).count() as u64;
         self.found.missing += missing as u64;
         // A trace that adds no message of its own, as in a tool loop, still counts when all is new.
         self.found.traces += if missing == held.len() { all_traces } else { traces.min(all_traces) } as u64;
@@ -119,7 +151,7 @@ impl Comparer<'_> {
         }
         let needs_work = !queue.is_empty() || !doubles.is_empty();
         self.found.queues.extend((!queue.is_empty()).then_some(queue));
-        self.found.doubles.extend((!doubles.is_empty()).then(|| (group.scope.clone(), doubles)));
+        self.found.doubles.extend((!doubles.is_empty()).then(|| (group.whole_scope.clone(), doubles)));
         needs_work
     }
 
@@ -160,12 +192,34 @@ impl Comparer<'_> {
             said_at: message.timestamp,
             owner: None,
             unanswered: false,
+            is_of_other_task: false,
         };
         item.messages[..length].iter().zip(&item.keys).map(stand_in).collect()
     }
 
     fn note(&mut self, place: PlaceId, id: &str, change: Change) {
         self.found.entries.push(Entry::Session { place, id: id.to_owned(), change });
+    }
+
+    /// If it was taken back and is now asked for, that is noted instead.
+    fn stays_out(&mut self, item: &Wanted<'_>, held: &[Option<&StoredRow>]) -> bool {
+        let sessions = self.taken_back.sessions_of(item, |position| held[position].is_none());
+        if !self.context.options.include_undone {
+            return !sessions.is_empty();
+        }
+        sessions.into_iter().for_each(|(place, id)| self.note(place, id, Change::TakenBack(Vec::new())));
+        false
+    }
+
+    /// Rows that a later trace brought as history have its time. With their own, they fit no other conversation.
+    fn note_true_times(&mut self, group: &Group<'_>, item: &Wanted<'_>, held: &[Option<&StoredRow>]) {
+        let end = item.messages[item.messages.len() - 1].timestamp + REPAIR_MS;
+        let pairs = held.iter().zip(item.messages).filter_map(|(row, message)| Some(((*row)?, message)));
+        let later = pairs.filter(|(row, _)| item.is_threadless() && row.said_at > end);
+        for (id, rows) in &later.chunk_by(|(row, _)| &row.session) {
+            let dated = rows.map(|(row, message)| (row.recorded_at, row.mark().text, message.timestamp));
+            self.note(group.place, id, Change::Dated(dated.collect()));
+        }
     }
 
     fn note_traces(&mut self, group: &Group<'_>, item: &Wanted<'_>, session: Option<&Rc<str>>) {

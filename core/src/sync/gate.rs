@@ -1,29 +1,46 @@
-//! The one ownership gate. Every conversation, saved message and memory gets its scope here, or is held back.
+//! The one ownership gate. Every conversation, saved message and memory gets its scope here, or is held back. It
+//! knows how earlier imports assigned people.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::slice;
 
 use super::engine::Engine;
-use super::people::{People, expect_no_group, expect_one_person};
+use super::id_map::IdMap;
+use super::owners::Owners;
+use super::people::{
+    People, expect_columns_in_order, expect_no_group, expect_no_move, expect_one_person, expect_one_profile,
+};
 use super::wanted::Assigned;
-use crate::backup::{Entry, Item, Origin, Record, SavedMessage, short_id};
+use crate::backup::{self, Item, Origin, Record, SavedMessage, short_id};
+use crate::checkpoint::{Assignment, Entry};
 use crate::conversation::Conversation;
 use crate::monitor::{HeldBack, HoldReason};
 use crate::sources::records::RecordPreview;
-use crate::stores::Scope;
+use crate::stores::{Profile, Scope};
 use crate::{Result, Text, error, text};
 
-pub(crate) struct Gate<'a> {
+/// What a job says about whose memory it becomes.
+pub(crate) struct Ownership<'a> {
     /// The ids that were given.
-    home: &'a Scope,
-    people: &'a People,
-    /// Whatever names its user goes to that user, not to the given one.
-    is_per_person: bool,
+    pub home: &'a Scope,
+    pub people: &'a People,
+    pub merge_people: bool,
+    pub profile: &'a Profile,
+    /// Records go to the given agent, whichever they name.
+    pub one_agent: bool,
+}
+
+pub(crate) struct Gate<'a> {
+    engine: &'a Engine,
+    said: Ownership<'a>,
+    home: Scope,
+    /// `None` if everything goes to the given user.
+    owners: Option<Owners>,
+    /// Where earlier imports under this agent sent each person.
+    earlier: BTreeMap<String, Scope>,
     /// What names nobody goes to the given user. That is so only if it cannot be someone else's.
     takes_unnamed: bool,
-    /// Everything goes to the given agent, whichever it names.
-    one_agent: bool,
-    /// The store keeps a memory with whatever ids it has, so it needs no scope.
-    keeps_records_whole: bool,
+    is_for_records: bool,
 }
 
 /// A line of a backup that has passed the gate.
@@ -35,70 +52,125 @@ pub(crate) enum Admitted<'e> {
 }
 
 impl<'a> Gate<'a> {
-    pub fn for_conversations(home: &'a Scope, people: &'a People) -> Self {
-        let is_per_person = matches!(people, People::EachTheirOwn { .. });
-        Self {
-            home,
-            people,
-            is_per_person,
-            takes_unnamed: false,
-            one_agent: true,
-            keeps_records_whole: false,
-        }
+    /// Where nothing is said, a scope whose last import gave each person their own id does so again.
+    pub fn for_conversations(engine: &'a Engine, said: Ownership<'a>) -> Result<Self> {
+        Self::new(engine, said, false)
     }
 
-    pub fn for_records(
-        engine: &Engine,
-        home: &'a Scope,
-        people: &'a People,
-        one_agent: bool,
-        preview: &RecordPreview,
-    ) -> Result<Self> {
-        let mut gate = Self {
-            is_per_person: *people != People::OneUser,
-            one_agent,
-            keeps_records_whole: engine.stores.memories.keeps_records_whole(),
-            ..Self::for_conversations(home, people)
-        };
-        let changes_ids = one_agent || !gate.is_per_person || people.ids().is_some();
-        if gate.keeps_records_whole && changes_ids && preview.memories > 0 {
+    pub fn for_records(engine: &'a Engine, said: Ownership<'a>, preview: &RecordPreview) -> Result<Self> {
+        let changes_ids = said.one_agent
+            || *said.people == People::OneUser
+            || said.people.ids().is_some()
+            || matches!(said.profile, Profile::AgentPerPerson { .. });
+        if engine.stores.memories.keeps_records_whole() && changes_ids && preview.memories > 0 {
             return Err(error!(
                 Usage,
                 "This store keeps each memory with the ids that it has; import them as they are, or change the ids in the file.",
                 "该存储会原样保留每条记忆自带的 ID；请按原样导入，或先在文件中修改 ID。"
             ));
         }
-        let given = home.user_id.trim();
-        if given.is_empty() && (!gate.is_per_person || preview.people.is_empty() && preview.unowned > 0) {
+        let given = said.home.user_id.trim();
+        let mut gate = Self::new(engine, said, true)?;
+        if given.is_empty() && (gate.owners.is_none() || preview.people.is_empty() && preview.unowned > 0) {
             return Err(error!(
                 Usage,
                 "Nothing says whose memories these are; give the user with {UserId}.",
                 "无法确定这些记忆属于谁；请用 {UserId:#} 指定用户。"
             ));
         }
-        let is_given =
-            |person| gate.user_for(slice::from_ref(person)).is_ok_and(|id| short_id(id) == short_id(given));
+        let is_given = |person| {
+            gate.user_for(slice::from_ref(person), true).is_ok_and(|id| short_id(id) == short_id(given))
+        };
         gate.takes_unnamed = !given.is_empty() && preview.people.keys().all(is_given);
         Ok(gate)
     }
 
-    /// Fails if the conversations would put several people's words under one id, and nobody has said that they may.
-    pub fn check(&self, engine: &Engine, conversations: &[Conversation]) -> Result<()> {
-        if *self.people != People::Unsaid {
+    fn new(engine: &'a Engine, said: Ownership<'a>, is_for_records: bool) -> Result<Self> {
+        let home = said.home.normalized();
+        let earlier = engine.context.checkpoint.ledger().earlier_assignments(&engine.destination(), &home);
+        let profile = if *said.profile == Profile::Unsaid { earlier.profile } else { said.profile.clone() };
+        let owners = match (said.people, earlier.last_under_same_user) {
+            (People::EachTheirOwn { ids }, _) => Some(Owners::new(ids.clone(), said.merge_people, profile)?),
+            (People::Unsaid, _) if is_for_records => Some(Owners::new(None, true, profile)?),
+            (People::Unsaid, Some(Assignment { is_mapped, merges_people, .. })) => {
+                let pairs =
+                    earlier.scopes.iter().map(|(person, scope)| (person.clone(), scope.user_id.clone()));
+                Some(Owners::new(is_mapped.then(|| IdMap(pairs.collect())), merges_people, profile)?)
+            }
+            _ if matches!(said.profile, Profile::AgentPerPerson { .. }) => {
+                return Err(error!(
+                    Usage,
+                    "{AgentPerPerson} would be ignored, since everything goes to one user; add {EachPerson}, or leave it out.",
+                    "所有内容都会写给同一位用户，{AgentPerPerson:#} 不会生效；请加上 {EachPerson:#}，或去掉它。"
+                ));
+            }
+            _ => None,
+        };
+        Ok(Self { engine, said, home, owners, earlier: earlier.scopes, takes_unnamed: false, is_for_records })
+    }
+
+    /// How people are assigned, once what earlier imports chose is filled in.
+    pub fn choices(&self) -> (People, Profile) {
+        match &self.owners {
+            Some(Owners { ids, profile, .. }) => (People::EachTheirOwn { ids: ids.clone() }, profile.clone()),
+            None => (self.said.people.clone(), Profile::Unsaid),
+        }
+    }
+
+    /// What lets later imports do as this task does.
+    pub fn entry(&self, task_id: &str) -> Option<Entry> {
+        let Owners { ids, merges_people, profile, .. } = self.owners.as_ref()?;
+        let (is_of_traces, profile) = (!self.is_for_records, profile.clone());
+        let how =
+            Assignment { is_of_traces, is_mapped: ids.is_some(), merges_people: *merges_people, profile };
+        Some(Entry::Assignment { place: self.engine.place(&self.home), task: task_id.to_owned(), how })
+    }
+
+    /// Fails if the conversations would mix people in a way that nobody has allowed.
+    pub fn check_conversations(&self, conversations: &[Conversation]) -> Result<()> {
+        let people = conversations.iter().flat_map(|each| &each.people);
+        if self.owners.is_none() && *self.said.people == People::Unsaid {
+            expect_one_person(self.engine, &self.home, people.clone().map(String::as_str))?;
+            expect_no_group(conversations)?;
+            expect_no_move(&self.earlier, &self.home, people.clone())?;
+        }
+        self.check(people, self.assign(conversations).0.into_iter().map(|one| one.scope).collect(), true)
+    }
+
+    /// Records that keep their agent ids were under those agents already, and are not asked about.
+    pub fn check_records(&self, preview: &RecordPreview) -> Result<()> {
+        let moved = preview
+            .people
+            .keys()
+            .filter(|person| self.said.one_agent || preview.with_no_agent.contains(*person));
+        let scopes = moved.filter_map(|person| self.scope_for(slice::from_ref(person), None, true).ok());
+        self.check(preview.people.keys(), scopes.collect(), self.said.people.ids().is_some())
+    }
+
+    /// `scopes` are those that the people would get with the given agent.
+    fn check<'p>(
+        &self,
+        people: impl Iterator<Item = &'p String> + Clone,
+        scopes: BTreeSet<Scope>,
+        joins_earlier_people: bool,
+    ) -> Result<()> {
+        self.said.people.ids().map_or(Ok(()), |ids| expect_columns_in_order(ids, people))?;
+        scopes.iter().try_for_each(|scope| self.engine.store().check_ids(scope))?;
+        let is_unsaid = self.owners.as_ref().is_some_and(|owners| owners.profile == Profile::Unsaid);
+        if !is_unsaid || scopes.is_empty() || !self.engine.store().shares_profile() {
             return Ok(());
         }
-        expect_one_person(
-            engine,
-            self.home,
-            conversations.iter().flat_map(|each| &each.people).map(String::as_str),
-        )?;
-        expect_no_group(conversations)
+        let earlier = self.earlier.values().filter(|_| joins_earlier_people);
+        expect_one_profile(
+            scopes.iter().chain(earlier).map(|scope| &*scope.user_id).collect(),
+            &self.home.agent_id,
+        )
     }
 
     /// If a user was given, and the records go to others: what to say about that.
     pub fn passed_over_user(&self, preview: &RecordPreview) -> Option<Text> {
-        let (user, people) = (self.home.user_id.trim(), preview.people.len());
-        (!self.keeps_records_whole && !user.is_empty() && !self.takes_unnamed).then(|| {
+        let (user, people) = (self.said.home.user_id.trim(), preview.people.len());
+        (!self.engine.stores.memories.keeps_records_whole() && !user.is_empty() && !self.takes_unnamed).then(|| {
             text!(
                 "The records name {people} user(s), and each goes to its own actor_id, not to {user}; {OneUser} gives them all to {user}.",
                 "这些记录涉及 {people} 位用户，每条都会写入各自的 actor_id，而不是 {user}；使用 {OneUser:#} 可全部归给 {user}。"
@@ -109,11 +181,7 @@ impl<'a> Gate<'a> {
     pub fn assign<'c>(&self, conversations: &'c [Conversation]) -> (Vec<Assigned<'c>>, Vec<HeldBack>) {
         let (mut assigned, mut held_back) = (Vec::new(), Vec::new());
         for conversation in conversations {
-            let scope = match conversation.group_chat && self.is_per_person {
-                true => Err(HoldReason::SeveralPeople),
-                false => self.scope_for(&conversation.people, None),
-            };
-            match scope {
+            match self.scope_of(conversation) {
                 Ok(scope) => assigned.push(Assigned { conversation, scope, by_text_alone: false }),
                 Err(reason) => held_back.push(HeldBack::new(conversation, reason)),
             }
@@ -121,43 +189,84 @@ impl<'a> Gate<'a> {
         (assigned, held_back)
     }
 
+    fn scope_of(&self, conversation: &Conversation) -> Result<Scope, HoldReason> {
+        let scope = self.scope_for(&conversation.people, None, false);
+        match (&self.owners, &scope) {
+            (Some(_), _) if conversation.group_chat => Err(HoldReason::SeveralPeople),
+            (Some(owners), Ok(scope)) if owners.would_merge(&conversation.people[0], scope, self.engine) => {
+                Err(HoldReason::SharedId)
+            }
+            _ => scope,
+        }
+    }
+
     /// The error is the reason to skip the line.
-    pub fn admit<'e>(&self, entry: &'e Entry<'e>) -> Result<Admitted<'e>, Text> {
+    pub fn admit<'e>(&self, entry: &'e backup::Entry<'e>) -> Result<Admitted<'e>, Text> {
         let admitted = match entry.item.as_ref().map_err(Text::clone)? {
             Item::Message(message) => {
-                self.scope_for(message.actor_id.as_slice(), message.assistant_id.as_deref()).map(|scope| {
-                    let task_id = scope.task_id.or_else(|| message.task_id.as_deref().map(str::to_owned));
-                    Admitted::Message(Scope { task_id, ..scope }, message)
-                })
+                let scope = self.scope_for(
+                    message.actor_id.as_slice(),
+                    message.assistant_id.as_deref(),
+                    message.is_ours,
+                );
+                let scope = scope.map_err(how_to_mend_record)?;
+                let task_id = scope.task_id.or_else(|| message.task_id.as_deref().map(str::to_owned));
+                Admitted::Message(Scope { task_id, ..scope }, message)
             }
-            Item::Memory(record) if self.keeps_records_whole => Ok(Admitted::Memory(None, record)),
+            Item::Memory(record) if self.engine.stores.memories.keeps_records_whole() => {
+                Admitted::Memory(None, record)
+            }
+            Item::Memory(record) if record.actor_id.is_none() && Origin::is_shared(record) => {
+                Admitted::Shared
+            }
             Item::Memory(record) => {
                 let [user, agent] = Origin::user_and_agent(record);
-                match self.scope_for(user.as_slice(), agent.as_deref()) {
-                    Err(_) if Origin::is_shared(record) => Ok(Admitted::Shared),
-                    scope => scope.map(|scope| Admitted::Memory(Some(scope), record)),
-                }
+                let scope = match self.scope_for(user.as_slice(), agent.as_deref(), false) {
+                    Err(HoldReason::UnusableId) if Origin::is_our_export(record) => {
+                        self.scope_for(user.as_slice(), agent.as_deref(), true)
+                    }
+                    scope => scope,
+                };
+                Admitted::Memory(Some(scope.map_err(how_to_mend_record)?), record)
             }
         };
-        admitted.map_err(how_to_mend_record)
+        if let Admitted::Message(scope, _) | Admitted::Memory(Some(scope), _) = &admitted {
+            self.engine.store().check_ids(scope).map_err(|error| error.into_message())?;
+        }
+        Ok(admitted)
     }
 
-    fn scope_for(&self, people: &[impl AsRef<str>], agent: Option<&str>) -> Result<Scope, HoldReason> {
-        let user_id = self.user_for(people)?.to_owned();
-        let agent_id = agent.filter(|_| !self.one_agent).unwrap_or(&self.home.agent_id).to_owned();
-        Ok(Scope { user_id, agent_id, ..self.home.clone() }.normalized())
+    /// The scope that a person gets, if they get one, unless their records name an agent.
+    pub fn scope_of_person(&self, person: &str) -> Option<Scope> {
+        self.scope_for(&[person], None, self.is_for_records).ok()
     }
 
-    fn user_for<'p>(&'p self, people: &'p [impl AsRef<str>]) -> Result<&'p str, HoldReason> {
-        match (people, self.people.ids()) {
-            _ if !self.is_per_person => Ok(&self.home.user_id),
+    fn scope_for(
+        &self,
+        people: &[impl AsRef<str>],
+        agent: Option<&str>,
+        is_trusted: bool,
+    ) -> Result<Scope, HoldReason> {
+        let user = self.user_for(people, is_trusted)?.trim();
+        let agent_id = match (agent.filter(|_| !self.said.one_agent), &self.owners) {
+            // A choice that is only remembered does not move records that name their agent.
+            (Some(own), _) if !matches!(self.said.profile, Profile::AgentPerPerson { .. }) => own.to_owned(),
+            (named, Some(owners)) => owners.agent_of(user, named.unwrap_or(&self.home.agent_id)),
+            (_, None) => self.home.agent_id.clone(),
+        };
+        Ok(Scope { user_id: user.to_owned(), agent_id, ..self.home.clone() }.normalized())
+    }
+
+    fn user_for<'p>(
+        &'p self,
+        people: &'p [impl AsRef<str>],
+        is_trusted: bool,
+    ) -> Result<&'p str, HoldReason> {
+        match (people, &self.owners) {
+            (_, None) => Ok(&self.home.user_id),
             ([], _) if self.takes_unnamed => Ok(&self.home.user_id),
             ([], _) => Err(HoldReason::NoUser),
-            ([person], _) if person.as_ref().trim().is_empty() => Err(HoldReason::NoUser),
-            ([person], None) => Ok(person.as_ref()),
-            ([person], Some(ids)) => {
-                ids.0.get(person.as_ref()).map(String::as_str).ok_or(HoldReason::NotInMap)
-            }
+            ([person], Some(owners)) => owners.user_of(person.as_ref(), is_trusted),
             _ => Err(HoldReason::SeveralPeople),
         }
     }
@@ -171,6 +280,7 @@ fn how_to_mend_record(reason: HoldReason) -> Text {
                 "ID 对照表中没有这个 actor_id；请补上。"
             )
         }
+        HoldReason::UnusableId | HoldReason::SharedId => reason.label(),
         _ => text!(
             "There is no actor_id, while other records have one, so it may be anyone's; add it, or import such records by themselves with {UserId}.",
             "这条记录没有 actor_id，而其他记录有，因此无法确定归属；请补上，或用 {UserId:#} 单独导入这些记录。"

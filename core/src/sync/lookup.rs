@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
+use super::elsewhere::{self, Search};
 use super::engine::Engine;
 use super::raw_rows::RawRows;
 use super::rows::{StoredRow, recognise};
@@ -13,19 +14,21 @@ use super::wanted::{Group, RowsBySession, Wanted};
 use super::{naming, sessions};
 use crate::Result;
 use crate::monitor::Stage;
-use crate::stores::{Row, Rows};
+use crate::stores::{Context, Row, Rows};
 use crate::time::Millis;
 
 /// The whole scope is read while that takes no more requests than asking for each session would.
 const ROWS_WORTH_A_REQUEST: usize = 100;
 
 /// Reads the rows, and finds each conversation's sessions.
-pub(super) async fn look_up(engine: &Engine, groups: &mut [Group<'_>], stage: Stage) -> Result<()> {
+pub(super) async fn look_up(engine: &Engine, groups: &mut [Group<'_>], search: Search) -> Result<()> {
+    let stage = if search == Search::Missing { Stage::Comparing } else { Stage::Verifying };
     read_groups(engine, groups, stage, true).await?;
-    let ledger = engine.context.checkpoint.ledger();
-    groups
-        .iter_mut()
-        .for_each(|group| sessions::find_sessions(group, &ledger, engine.context.options.stitch));
+    let Context { checkpoint, clock, options, .. } = &engine.context;
+    for group in groups {
+        sessions::find_sessions(group, &checkpoint.ledger(), options.stitch);
+        elsewhere::find(group, search, options.stitch, clock.now());
+    }
     Ok(())
 }
 
@@ -41,7 +44,7 @@ async fn read_groups(engine: &Engine, groups: &mut [Group<'_>], stage: Stage, se
     let read_one = async |group: &mut Group<'_>| {
         engine.context.monitor.proceed().await?;
         let read = async {
-            group.scope_rows = Rows::of_scope(engine.store(), &group.scope).count().await?;
+            group.scope_rows = Rows::of_scope(engine.store(), &group.whole_scope).count().await?;
             rows_of(engine, group, searching).await
         };
         group.stored = engine.context.monitor.unless_cancelled(read).await?;
@@ -68,7 +71,7 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
     let keep = |row: Row| {
         let may_be_raw = lacks_a_beginning || stems.contains(naming::stem(&row.session_id));
         let content = may_be_raw.then(|| row.content.clone());
-        let row = StoredRow::new(row);
+        let row = StoredRow { is_of_other_task: row.task_id != group.scope.task_id, ..StoredRow::new(row) };
         if let Some(content) = content {
             raw_rows.borrow_mut().note(&row, content);
         }
@@ -76,7 +79,7 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
     };
     let mut rows = Vec::new();
     if group.scope_rows <= worth_reading || lacks_a_beginning && searching {
-        rows = Rows::of_scope(engine.store(), &group.scope).read(None, &keep).await?;
+        rows = Rows::of_scope(engine.store(), &group.whole_scope).read(None, &keep).await?;
     }
     if rows.is_empty() {
         rows = read_sessions(engine, group, searching, &keep).await?;
@@ -86,9 +89,17 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
         stored.entry(row.session.clone()).or_default().push(row);
     }
     let ledger = engine.context.checkpoint.ledger();
+    let other_tasks = ledger.task_variants(&engine.destination(), &group.scope);
     for (id, rows) in &mut stored {
         rows.iter_mut().for_each(|row| row.session = id.clone());
         ledger.session(group.place, id).into_iter().for_each(|log| recognise(rows, log));
+        // A store need not tell a row's task.
+        rows.iter_mut().for_each(|row| row.is_of_other_task &= row.owner.is_none());
+        let logs = other_tasks
+            .iter()
+            .filter(|place| **place != group.place)
+            .filter_map(|place| ledger.session(*place, id));
+        logs.for_each(|log| recognise(rows, log));
         rows.sort_by_key(|row| row.said_at);
     }
     raw_rows.borrow().recognise(&group.wanted, &mut stored);
@@ -103,26 +114,49 @@ async fn read_sessions(
 ) -> Result<Vec<StoredRow>> {
     let mut ids: BTreeSet<Rc<str>> =
         group.wanted.iter().flat_map(|item| item.sessions.iter().cloned()).collect();
-    if searching {
-        ids.extend(sessions::expected_sessions(group, &engine.context.checkpoint.ledger()));
-        ids.extend(sessions_in_spans(engine, group).await?);
+    if !searching {
+        return read_each(engine, group, &ids, keep).await;
     }
+    ids.extend(sessions::expected_sessions(group, &engine.context.checkpoint.ledger()));
+    let mut rows = read_each(engine, group, &ids, keep).await?;
+    let found: HashSet<_> = rows.iter().map(|row| row.session.clone()).collect();
+    let others = sessions_in_spans(engine, group, &found).await?;
+    rows.extend(read_each(engine, group, &(&others - &ids), keep).await?);
+    Ok(rows)
+}
+
+async fn read_each(
+    engine: &Engine,
+    group: &Group<'_>,
+    ids: &BTreeSet<Rc<str>>,
+    keep: &impl Fn(Row) -> StoredRow,
+) -> Result<Vec<StoredRow>> {
     let reads =
-        stream::iter(&ids).map(|id| Rows::of_session(engine.store(), &group.scope, id).read(None, keep));
+        stream::iter(ids).map(|id| Rows::of_session(engine.store(), &group.whole_scope, id).read(None, keep));
     reads.buffered(engine.requests_at_once()).try_concat().await
 }
 
-/// An empty session does not prove that a conversation is absent: it may be under a suffix, or under the id of
-/// another of its traces. Whatever it is under has rows within its span of time.
-async fn sessions_in_spans(engine: &Engine, group: &Group<'_>) -> Result<BTreeSet<Rc<str>>> {
-    let items = || group.wanted.iter().filter(|item| !item.is_verbatim());
+/// An empty session does not prove that a conversation is absent: it may be under a suffix, or under any other id.
+/// Whatever it is under has rows within its span of time, or later ones if a later trace brought it as history.
+async fn sessions_in_spans(
+    engine: &Engine,
+    group: &Group<'_>,
+    found: &HashSet<Rc<str>>,
+) -> Result<BTreeSet<Rc<str>>> {
+    let is_found = |item: &Wanted<'_>| found.contains(&*item.conversation.session_id);
+    let is_sought = |item: &&Wanted<'_>| {
+        !item.is_verbatim() || group.may_hold_others && !item.by_text_alone && !is_found(item)
+    };
+    let items = || group.wanted.iter().filter(is_sought);
     let stems: HashSet<String> = items().flat_map(Wanted::stems).collect();
-    let keys: HashSet<_> = items().filter(|item| item.is_threadless()).flat_map(|item| &item.keys).collect();
+    let keys: HashSet<_> = items().flat_map(|item| &item.keys).collect();
     let mut spans: Vec<(Millis, Millis)> = items()
         .map(|item| {
             let (first, last) = (&item.messages[0], &item.messages[item.messages.len() - 1]);
             let slack = item.messages.len() as Millis;
-            ((first.timestamp - slack).max(0), last.timestamp + slack)
+            let may_be_history = !item.is_verbatim() && !is_found(item);
+            let end = if may_be_history { engine.context.clock.now() } else { 0 };
+            ((first.timestamp - slack).max(0), end.max(last.timestamp + slack))
         })
         .collect();
     spans.sort();
@@ -135,7 +169,8 @@ async fn sessions_in_spans(engine: &Engine, group: &Group<'_>) -> Result<BTreeSe
     });
     let mut ids = BTreeSet::new();
     for span in spans {
-        let rows = Rows::of_scope(engine.store(), &group.scope).read(Some(span), StoredRow::new).await?;
+        let rows =
+            Rows::of_scope(engine.store(), &group.whole_scope).read(Some(span), StoredRow::new).await?;
         let related = |row: &StoredRow| keys.contains(&row.key) || stems.contains(naming::stem(&row.session));
         ids.extend(rows.into_iter().filter(related).map(|row| row.session));
     }

@@ -1,6 +1,8 @@
 //! Session ids and their suffixes: `stem`, `stem:2` once the store will take no more in `stem`, and
 //! `stem:p2` once `stem` is full.
 
+use crate::conversation::is_stand_in_project;
+
 /// Shorter than the hash that ends a stem, which may be all digits too.
 const MOST_DIGITS: usize = 7;
 
@@ -32,6 +34,18 @@ pub(super) fn stem(id: &str) -> &str {
     let snapshot =
         id.rsplit_once(':').filter(|(_, hash)| hash.len() == 8).and_then(|(rest, _)| number(rest, ":t"));
     snapshot.map_or(split(id).0, |(stem, _)| stem)
+}
+
+/// The project in a stem, and the rest of it, which is the same whatever project a file was read as.
+pub(super) fn project_and_name(stem: &str) -> Option<(&str, (&str, &str))> {
+    let (namespace, rest) = stem.split_once(':')?;
+    let (end, _) = rest.rmatch_indices(':').nth(1)?;
+    Some((&rest[..end], (namespace, &rest[end..])))
+}
+
+/// Whether two ids may stand for one project.
+pub(super) fn may_be_one_project(one: &str, other: &str) -> bool {
+    one == other || is_stand_in_project(one) || is_stand_in_project(other)
 }
 
 fn split(id: &str) -> (&str, Suffix) {

@@ -1,6 +1,6 @@
-//! What the user has said about whose memory it is, and the check that is made when they have said nothing.
+//! What the user has said about whose memory it is, and what is refused where they have said too little.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -50,18 +50,14 @@ pub(super) fn expect_one_person<'a>(
     scope: &Scope,
     people: impl IntoIterator<Item = &'a str>,
 ) -> Result<()> {
-    let (scope, ledger) = (scope.normalized(), engine.context.checkpoint.ledger());
+    let ledger = engine.context.checkpoint.ledger();
     let mut everyone: BTreeSet<&str> = people.into_iter().map(|person| -> &str { person }).collect();
     let named_now = everyone.len();
-    everyone
-        .extend(ledger.place_id(&engine.destination(), &scope).into_iter().flat_map(|at| ledger.people(at)));
+    everyone.extend(ledger.people(&engine.destination(), scope));
     if named_now == 0 || everyone.len() == 1 {
         return Ok(());
     }
-    let mut names: Vec<_> =
-        everyone.iter().take(PEOPLE_SHOWN).map(|name| name.escape_debug().to_string()).collect();
-    names.extend((everyone.len() > PEOPLE_SHOWN).then(|| "…".to_owned()));
-    let (count, names, user) = (everyone.len(), names.join(", "), scope.user_id.escape_debug());
+    let (count, names, user) = (everyone.len(), some_of(everyone), scope.user_id.escape_debug());
     let earlier = if named_now < count {
         text!(", counting earlier imports", "，含此前的导入")
     } else {
@@ -73,4 +69,60 @@ pub(super) fn expect_one_person<'a>(
         "The words of {count} people ({names}{en}) would become the memory of user {user}; give each their own with {EachPerson}, or put them together with {OneUser}.",
         "{count} 个人（{names}{zh}）说的话都将成为用户 {user} 的记忆；请用 {EachPerson:#} 让每人各归其位，或用 {OneUser:#} 合并到一起。"
     ))
+}
+
+/// Fails if one of these people has a user id of their own from earlier imports, and would now go to another.
+pub(super) fn expect_no_move<'a>(
+    earlier: &BTreeMap<String, Scope>,
+    scope: &Scope,
+    mut people: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    let moved = people
+        .find_map(|person| earlier.get_key_value(person).filter(|(_, own)| own.user_id != scope.user_id));
+    let Some((person, own)) = moved else { return Ok(()) };
+    let (person, own, user) =
+        (person.escape_debug(), own.user_id.escape_debug(), scope.user_id.escape_debug());
+    Err(error!(
+        MixedPeople,
+        "Earlier imports gave the words of {person} to user {own}, and this one would give them to {user}; keep each person's own with {EachPerson}, or allow it with {OneUser}.",
+        "此前的导入把 {person} 说的话写给了用户 {own}，而本次会写给 {user}；请用 {EachPerson:#} 让每人各归其位，或用 {OneUser:#} 允许这样做。"
+    ))
+}
+
+/// Fails if these users, who would go into one agent, are more than one.
+pub(super) fn expect_one_profile(users: BTreeSet<&str>, agent: &str) -> Result<()> {
+    if users.len() < 2 {
+        return Ok(());
+    }
+    let (count, names, agent) = (users.len(), some_of(users), agent.escape_debug());
+    Err(error!(
+        SharedProfile,
+        "{count} people ({names}) would go into agent {agent}, and the store sums up all the users of an agent in one profile that each of them is given; keep them private with {AgentPerPerson}, or allow it with {SharedProfile}.",
+        "{count} 个人（{names}）将写入 Agent {agent}，而存储会把同一 Agent 的所有用户汇总成一份画像，供其中每个人使用；请用 {AgentPerPerson:#} 保持隔离，或用 {SharedProfile:#} 允许共用。"
+    ))
+}
+
+/// Fails on a map that names none of these people in its first column, and some in its second.
+pub(super) fn expect_columns_in_order<'a>(
+    ids: &IdMap,
+    people: impl Iterator<Item = &'a String> + Clone,
+) -> Result<()> {
+    let seconds: BTreeSet<_> = ids.0.values().collect();
+    let swapped = people.clone().find(|person| seconds.contains(person));
+    match swapped
+        .filter(|_| people.clone().all(|person| !ids.0.contains_key(person)))
+        .map(|id| id.escape_debug())
+    {
+        None => Ok(()),
+        Some(person) => Err(error!(
+            BadInput,
+            "The id map has {person} in its second column, and nobody from the source in its first; swap the columns, so that the store's id comes second.",
+            "ID 对照表把 {person} 放在了第二列，而第一列没有数据源中的任何人；请对调两列，把存储中的 ID 放在第二列。"
+        )),
+    }
+}
+
+fn some_of(names: BTreeSet<&str>) -> String {
+    let shown = names.iter().take(PEOPLE_SHOWN).map(|name| name.escape_debug().to_string());
+    shown.chain((names.len() > PEOPLE_SHOWN).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
 }

@@ -1,6 +1,9 @@
-//! Empties sessions that something else filled with repeats, so that an import can write them afresh. It is the
-//! one place where memferry deletes rows that it did not write.
+//! Removes doubles: the rows that another session holds too, and whole sessions that repeat themselves, so that an
+//! import can write those afresh. It is the one place where memferry deletes rows that it did not write.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
@@ -18,7 +21,7 @@ pub struct Replacement {
     pub removed: u64,
 }
 
-/// Saves every row of these sessions to `backup` and, once that file is whole, deletes the rows that are in it.
+/// Saves the rows that are to go to `backup` and, once that file is whole, deletes the rows that are in it.
 pub(crate) async fn replace(
     engine: &Engine,
     sessions: &[SessionCheck],
@@ -27,13 +30,23 @@ pub(crate) async fn replace(
     let Context { checkpoint, monitor, options, .. } = &engine.context;
     let _sole_writer = engine.sole_writer().await?;
     let mut saved = Vec::new();
-    for session @ SessionCheck { session_id, scope, .. } in sessions {
-        let rows = Rows::of_session(engine.store(), scope, session_id).read(None, |row| row);
-        let rows = monitor.unless_cancelled(rows).await?;
+    for ((scope, session_id), checks) in sessions
+        .iter()
+        .into_group_map_by(|check| (&check.scope, &check.session_id))
+        .into_iter()
+        .sorted_by_key(|(key, _)| *key)
+    {
+        let whole_scope = scope.of_all_tasks();
+        let rows = Rows::of_session(engine.store(), &whole_scope, session_id).read(None, |row| row);
+        let mut rows = monitor.unless_cancelled(rows).await?;
+        if checks.iter().all(|check| check.counts.doubled == check.copies.len() as u64) {
+            let copies: HashSet<_> = checks.iter().flat_map(|check| &check.copies).collect();
+            rows.retain(|row| copies.contains(&row.id));
+        }
         backup
-            .write(rows.iter().map(|row| row.saved(scope).to_line() + "\n").collect::<String>().into())
+            .write(rows.iter().map(|row| row.saved(&whole_scope).to_line() + "\n").collect::<String>().into())
             .await?;
-        saved.push((session, rows.into_iter().map(|row| row.id).collect::<Vec<_>>()));
+        saved.push((checks[0], rows.into_iter().map(|row| row.id).collect::<Vec<_>>()));
     }
     let path = backup.finish().await?;
 
@@ -42,7 +55,7 @@ pub(crate) async fn replace(
         monitor.proceed().await?;
         let (place, id) = (engine.place(&session.scope), session.session_id.clone());
         checkpoint.record(vec![Entry::Session { place, id, change: Change::Retired }]).await?;
-        engine.store().delete(&session.scope, ids).await?;
+        engine.store().delete(&session.scope.of_all_tasks(), ids).await?;
         removed += ids.len() as u64;
         monitor.progress(Stage::Removing, removed, Some(total));
     }

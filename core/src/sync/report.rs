@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::backup::{Failures, Manifest};
-use crate::monitor::{HeldBack, HoldReason, Monitor, Stage};
+use crate::checkpoint::{Failure, Outcomes};
+use crate::monitor::{HeldBack, Monitor, Stage};
 use crate::stores::Extraction;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,7 +18,11 @@ pub struct Report {
     pub messages: MessageCounts,
     #[serde(flatten)]
     pub extraction: Extraction,
+    /// In messages or, for a job on memories, in records.
+    pub outcomes: Outcomes,
     pub held_back: Vec<HeldBack>,
+    /// The first of the places in the traces that could not be read. Each counts as one failure.
+    pub unreadable: Vec<Failure>,
     /// For a job on memories and saved messages.
     pub records: Option<RecordCounts>,
     /// The files that it wrote. Of a backup: the memories, then any conversations, then the manifest.
@@ -28,7 +33,31 @@ pub struct Report {
 impl Report {
     /// Whether all that was given is now in the store, so that it need never be read again.
     pub fn is_complete(&self) -> bool {
-        !self.dry_run && self.held_back.iter().all(|held| held.reason == HoldReason::CapturedLive)
+        !self.dry_run && self.held_back.iter().all(|held| held.reason.is_final())
+    }
+
+    /// Sorts an input of so many messages or records. What no count accounts for has not been reached.
+    pub(crate) fn count_outcomes(&mut self, input: u64) {
+        let MessageCounts { imported_messages, already_there, written_earlier, left_out, .. } = self.messages;
+        let held =
+            self.held_back.iter().filter(|held| !held.reason.is_final()).map(|held| held.messages as u64);
+        let counted = match &self.records {
+            Some(records) => Outcomes {
+                written: records.written_earlier + if self.dry_run { 0 } else { records.written },
+                already_there: records.already_there - records.written_earlier + records.skipped_existing,
+                left_out: records.shared + records.left_out,
+                failed: records.failures.count,
+                ..Outcomes::default()
+            },
+            None => Outcomes {
+                written: written_earlier + imported_messages,
+                already_there: already_there - written_earlier,
+                left_out,
+                held_back: held.sum(),
+                ..Outcomes::default()
+            },
+        };
+        self.outcomes = Outcomes { pending: input.saturating_sub(counted.total()), ..counted };
     }
 }
 
@@ -41,6 +70,10 @@ pub struct MessageCounts {
     pub planned_messages: u64,
     pub planned_writes: u64,
     pub already_there: u64,
+    /// Of those, the ones that earlier runs of the same task wrote.
+    pub written_earlier: u64,
+    /// Dropped, captured live or taken back.
+    pub left_out: u64,
     pub imported_traces: u64,
     pub writes: u64,
     pub imported_messages: u64,
@@ -64,8 +97,11 @@ impl MessageCounts {
 pub struct RecordCounts {
     /// In a dry run, those that would be.
     pub written: u64,
-    /// An earlier run of the same import had written them.
     pub already_there: u64,
+    /// Of those, the ones that earlier runs of the same task wrote.
+    pub written_earlier: u64,
+    /// Taken back, or saved messages in which nothing was said.
+    pub left_out: u64,
     pub skipped_existing: u64,
     /// Summaries that belong to no one user, and that the store builds again by itself.
     pub shared: u64,
@@ -75,7 +111,7 @@ pub struct RecordCounts {
 impl RecordCounts {
     /// Those that did not fail.
     pub fn done(&self) -> u64 {
-        self.written + self.already_there + self.skipped_existing + self.shared
+        self.written + self.already_there + self.skipped_existing + self.shared + self.left_out
     }
 
     pub fn total(&self) -> u64 {

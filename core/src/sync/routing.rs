@@ -51,9 +51,10 @@ impl Router<'_> {
             }
         }
 
-        let newest = held.iter().flatten().next_back().map(|row| &row.session).or(item.sessions.first());
+        let newest = held.iter().flatten().map(|row| &row.session).rfind(|id| item.sessions.contains(*id));
         let stem = newest
-            .filter(|_| item.is_threadless())
+            .or(item.sessions.first().filter(|_| item.is_threadless()))
+            .filter(|_| !item.is_verbatim())
             .map_or(&*item.conversation.session_id, |id| naming::stem(id));
         let least = Suffix { generation: 1 + u32::from(self.options.new_sessions), ..Suffix::NONE };
         let mut suffix = item.sessions.iter().filter_map(|id| Suffix::of(id, stem)).fold(least, Suffix::max);
@@ -89,7 +90,9 @@ impl Router<'_> {
     fn is_usable(&self, group: &Group<'_>, id: &Rc<str>) -> bool {
         let unknown = SessionLog::default();
         let log = self.ledger.session(group.place, id).unwrap_or(&unknown);
-        !self.taken.contains(&self.claim(group, id)) && self.policy.can_write_to(&group.session(id, log))
+        !group.is_of_other_task(id)
+            && !self.taken.contains(&self.claim(group, id))
+            && self.policy.can_write_to(&group.session(id, log))
     }
 }
 

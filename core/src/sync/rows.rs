@@ -23,6 +23,8 @@ pub(super) struct StoredRow {
     pub owner: Option<Owner>,
     /// It is ours by its time and text alone, since the reply that held its id was lost.
     pub unanswered: bool,
+    /// The store keeps it under another of its task ids than the one that is being written to.
+    pub is_of_other_task: bool,
 }
 
 impl StoredRow {
@@ -36,6 +38,7 @@ impl StoredRow {
             said_at: row.recorded_at,
             owner: None,
             unanswered: false,
+            is_of_other_task: false,
         }
     }
 
@@ -53,12 +56,19 @@ pub(super) fn recognise(rows: &mut [StoredRow], log: &SessionLog) {
     for (mark, owner) in &log.unanswered {
         unanswered.entry(*mark).or_default().push(*owner);
     }
-    for row in rows {
-        row.said_at = retimed.get(&row.mark()).copied().unwrap_or(row.recorded_at);
+    for row in rows.iter_mut().filter(|row| row.owner.is_none()) {
+        row.said_at = retimed.get(&row.mark()).copied().unwrap_or(row.said_at);
         row.owner = owned.get(&digest::of_id(&row.id)).copied();
         if row.owner.is_none() {
             row.owner = unanswered.get_mut(&row.mark()).and_then(Vec::pop);
             row.unanswered = row.owner.is_some();
         }
     }
+}
+
+/// For each of these times, the first and last of those that follow each other by 1 ms. The messages of one trace are
+/// dated so, and another grouping of the same traces may date a message anywhere in that span.
+pub(super) fn spans(times: &[Millis]) -> Vec<(Millis, Millis)> {
+    let runs = times.chunk_by(|before, after| after - before == 1);
+    runs.flat_map(|run| std::iter::repeat_n((run[0], run[run.len() - 1]), run.len())).collect()
 }

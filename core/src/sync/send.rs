@@ -163,7 +163,8 @@ impl Sender<'_> {
         let late = self.policy.late_writes();
         let quiet_ms =
             if error.code == ErrorCode::Timeout { late.after_silence_ms } else { late.after_error_ms };
-        let times = || rows.iter().map(|row| row.timestamp);
+        // Some databases go by the time when a row was said, and others by when it was recorded.
+        let times = || rows.iter().flat_map(|row| [row.timestamp, row.recorded_at]);
         let settled = match planned.delivery {
             Some(Delivery { place, .. }) => {
                 settle(self.engine, place, session, times().min().zip(times().max()), quiet_ms).await

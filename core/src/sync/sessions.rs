@@ -1,37 +1,65 @@
 //! Tells which stored sessions belong to which conversation.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Bound;
 use std::rc::Rc;
 
 use super::naming::{self, Suffix};
 use super::rows::StoredRow;
+use super::stitching::LooseEnds;
 use super::wanted::{Group, RowsBySession, Wanted};
 use crate::checkpoint::{Ledger, PlaceId};
-use crate::conversation::Role;
-use crate::digest;
-use crate::time::Millis;
+use crate::conversation::is_stand_in_project;
 
-/// How many sessions with the same last two rows are compared. A canned exchange can end thousands.
-const CANDIDATES: usize = 16;
+/// Stems by what follows their project, each with that project.
+struct StemsByName<'s>(HashMap<(&'s str, &'s str), Vec<(&'s str, &'s str)>>);
+
+impl<'s> StemsByName<'s> {
+    /// Leaves out what no conversation of the group could be stored under, which is usually everything.
+    fn new(ids: impl Iterator<Item = &'s str>, items: &[Wanted<'_>]) -> Self {
+        let lacks_project = items.iter().any(|item| is_stand_in_project(&item.conversation.project_id));
+        let mut stems: HashMap<_, Vec<_>> = HashMap::new();
+        for stem in ids.map(naming::stem) {
+            if let Some((project, name)) = naming::project_and_name(stem)
+                && (lacks_project || is_stand_in_project(project))
+            {
+                stems.entry(name).or_default().push((project, stem));
+            }
+        }
+        Self(stems)
+    }
+
+    /// The stems that the same thread or trace got from a file which did not name its project, or the other way round.
+    fn others(&self, stem: &str) -> Vec<&'s str> {
+        let Some((own, name)) = naming::project_and_name(stem).filter(|_| !self.0.is_empty()) else {
+            return Vec::new();
+        };
+        let stems = self.0.get(&name).into_iter().flatten();
+        let others = stems.filter(|(project, _)| *project != own && naming::may_be_one_project(project, own));
+        others.map(|(_, stem)| *stem).collect()
+    }
+}
 
 /// The sessions that are worth asking for by name.
 pub(super) fn expected_sessions(group: &Group<'_>, ledger: &Ledger) -> BTreeSet<Rc<str>> {
     let mut ids = BTreeSet::new();
+    let namespace =
+        group.wanted.iter().find(|item| !item.is_verbatim()).map(|item| item.conversation.namespace());
+    let known = namespace.map(|namespace| ledger.sessions_from(group.place, namespace)).unwrap_or_default();
+    let by_name = StemsByName::new(known.into_iter(), &group.wanted);
     for item in &group.wanted {
         let conversation = item.conversation;
-        let continued = item.digests().take(history_length(item));
+        let continued = item.digests().take(item.history_length());
         let continued = continued.filter_map(|digest| ledger.session_completing(group.place, digest));
         let own = conversation.session_id.as_str();
-        for stem in
-            remembered(item, ledger, group.place).into_iter().chain(continued.map(naming::stem)).chain([own])
-        {
+        let stems = remembered(item, ledger, group.place).into_iter().chain(continued.map(naming::stem));
+        for stem in stems.chain(by_name.others(own)).chain([own]) {
             let suffixed = ledger.sessions_from(group.place, &format!("{stem}:"));
             ids.extend(
                 suffixed.into_iter().filter(|id| Suffix::of(id, stem).is_some()).chain([stem]).map(Rc::from),
             );
         }
-        ids.extend(conversation.live_session_id.as_deref().map(Rc::from));
+        ids.extend(conversation.live_session_id.iter().chain(&conversation.thread).map(|id| Rc::from(&**id)));
     }
     ids
 }
@@ -39,7 +67,7 @@ pub(super) fn expected_sessions(group: &Group<'_>, ledger: &Ledger) -> BTreeSet<
 /// Whether a conversation continues traces that are not here, and the checkpoint does not say where they went.
 pub(super) fn lacks_a_beginning(group: &Group<'_>, ledger: &Ledger) -> bool {
     group.wanted.iter().any(|item| {
-        let history = history_length(item);
+        let history = item.history_length();
         let mut continued = item.digests().take(history);
         history > 0
             && remembered(item, ledger, group.place).is_empty()
@@ -49,20 +77,24 @@ pub(super) fn lacks_a_beginning(group: &Group<'_>, ledger: &Ledger) -> bool {
 
 pub(super) fn find_sessions(group: &mut Group<'_>, ledger: &Ledger, stitch: bool) {
     let Group { wanted: items, stored, place, .. } = group;
-    for item in items.iter_mut() {
-        let (stems, remembered) = (item.stems(), remembered(item, ledger, *place));
-        let stems = stems.iter().map(String::as_str).chain(remembered);
-        item.sessions = stems.flat_map(|stem| sessions_of(stem, item, stored)).collect();
-    }
-    let lacks_beginning = |item: &Wanted<'_>| stitch && item.sessions.is_empty() && history_length(item) > 0;
-    if !items.iter().any(lacks_beginning) {
+    if stored.is_empty() {
         return;
     }
-    let mut unclaimed = UnclaimedSessions::new(stored, items);
-    for item in items.iter_mut().filter(|item| lacks_beginning(item)) {
-        if let Some(id) = unclaimed.adopt(item) {
-            item.sessions = sessions_of(naming::stem(id), item, stored).into_iter().collect();
-        }
+    let by_name = StemsByName::new(stored.keys().map(|id| &**id), items);
+    for item in items.iter_mut() {
+        let (stems, remembered) = (item.stems(), remembered(item, ledger, *place));
+        let others = stems.iter().filter(|_| !item.is_verbatim()).flat_map(|stem| by_name.others(stem));
+        let stems = stems.iter().map(String::as_str).chain(remembered).chain(others);
+        item.sessions = stems.flat_map(|stem| sessions_of(stem, item, stored)).collect();
+    }
+    let is_unplaced = |item: &Wanted<'_>| stitch && item.sessions.is_empty() && item.is_threadless();
+    if !items.iter().any(is_unplaced) {
+        return;
+    }
+    let mut loose_ends = LooseEnds::new(stored, items);
+    for item in items.iter_mut().filter(|item| is_unplaced(item)) {
+        let ids = loose_ends.take_beginning(item).into_iter().chain(loose_ends.take_continuation(item));
+        item.sessions = ids.flat_map(|id| sessions_of(naming::stem(id), item, stored)).collect();
     }
 }
 
@@ -84,83 +116,4 @@ fn sessions_of(stem: &str, item: &Wanted<'_>, stored: &RowsBySession) -> Vec<Rc<
         !item.is_verbatim() || Suffix::of(id, stem).is_some() && rows.iter().any(is_message)
     });
     stored.get_key_value(stem).into_iter().chain(suffixed).map(|(id, _)| id.clone()).collect()
-}
-
-/// How many messages of a threadless conversation came before the question of its first trace. If a reply is among
-/// them, it continues traces that are not here.
-fn history_length(item: &Wanted<'_>) -> usize {
-    let first_trace =
-        &item.messages[..item.messages.iter().take_while(|m| m.trace == item.messages[0].trace).count()];
-    let question = first_trace.iter().rposition(|message| message.role == Role::User).unwrap_or(0);
-    let has_reply = first_trace[..question].iter().any(|message| message.role == Role::Assistant);
-    if item.is_threadless() && has_reply { question } else { 0 }
-}
-
-/// The sessions that no conversation has a claim to by name.
-struct UnclaimedSessions<'s> {
-    stored: &'s RowsBySession,
-    by_digest: HashMap<u64, BTreeMap<Millis, &'s str>>,
-    by_row: BTreeSet<(u64, Millis, &'s str)>,
-    /// By the keys of their last two rows.
-    by_ending: HashMap<[u64; 2], BTreeMap<Millis, &'s str>>,
-    adopted: HashSet<&'s str>,
-}
-
-impl<'s> UnclaimedSessions<'s> {
-    fn new(stored: &'s RowsBySession, items: &[Wanted<'_>]) -> Self {
-        let claimed: HashSet<&str> = items.iter().flat_map(|item| &item.sessions).map(|id| &**id).collect();
-        let mut unclaimed = Self {
-            stored,
-            by_digest: HashMap::new(),
-            by_row: BTreeSet::new(),
-            by_ending: HashMap::new(),
-            adopted: HashSet::new(),
-        };
-        for (id, rows) in stored.iter().filter(|(id, _)| !claimed.contains(&***id)) {
-            let digest = rows.iter().fold(0, |sequence, row| digest::then(sequence, row.key));
-            unclaimed.by_digest.entry(digest).or_default().insert(rows[rows.len() - 1].said_at, id);
-            if let [.., before, last] = &rows[..] {
-                unclaimed.by_ending.entry([before.key, last.key]).or_default().insert(last.said_at, id);
-            }
-            let questions = rows.iter().filter(|row| row.role == Role::User);
-            unclaimed.by_row.extend(questions.map(|row| (row.key, row.said_at, &**id)));
-        }
-        unclaimed
-    }
-
-    /// The session that holds the first trace's own question, or else one that is exactly its history so far, or
-    /// else one that ends as its history begins.
-    fn adopt(&mut self, item: &Wanted<'_>) -> Option<&'s str> {
-        let question = history_length(item);
-        let (key, asked_at, slack) =
-            (item.keys[question], item.messages[question].timestamp, question as Millis + 1);
-        let project = format!("{}:{}:", item.conversation.namespace(), item.conversation.project_id);
-        let is_free = |id: &&str| id.starts_with(&project) && !self.adopted.contains(*id);
-
-        let holders =
-            self.by_row.range((key, asked_at - slack, "")..(key, asked_at + slack + 1, "")).map(|row| row.2);
-        let mut holders =
-            holders.filter(|id| self.stored[*id].iter().any(|row| row.key == item.keys[question - 1]));
-        let id = holders.find(is_free).or_else(|| {
-            // The history may be stored with the question, if the call failed then and has been retried since.
-            let digests: Vec<_> = item.digests().take(question + 1).skip(1).collect();
-            let sessions = digests.iter().rev().filter_map(|digest| self.by_digest.get(digest));
-            sessions.flat_map(|by_end| by_end.range(..=asked_at).rev()).map(|(_, id)| *id).find(is_free)
-        });
-        let id = id.or_else(|| self.before_window(&item.keys[..question], asked_at).find(is_free))?;
-        self.adopted.insert(id);
-        Some(id)
-    }
-
-    /// The sessions whose last rows are the start of this history, the longest overlap and the newest first.
-    fn before_window(&self, history: &[u64], asked_at: Millis) -> impl Iterator<Item = &'s str> {
-        (2..=history.len()).rev().flat_map(move |length| {
-            let sessions = self.by_ending.get(&history[length - 2..length]).into_iter();
-            let earlier = sessions.flat_map(move |by_end| by_end.range(..=asked_at).rev().take(CANDIDATES));
-            earlier.map(|(_, id)| *id).filter(move |id| {
-                let last_rows = self.stored[*id].iter().rev().take(length).map(|row| row.key);
-                last_rows.eq(history[..length].iter().rev().copied())
-            })
-        })
-    }
 }

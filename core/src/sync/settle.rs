@@ -57,7 +57,8 @@ pub(super) async fn let_writes_land(engine: &Engine, groups: &[Group<'_>]) -> Re
     let (started, mut changed_at) = (clock.now(), None);
     let mut before: Vec<_> = groups.iter().map(|group| group.scope_rows).collect();
     loop {
-        let count = async |group: &Group<'_>| Rows::of_scope(engine.store(), &group.scope).count().await;
+        let count =
+            async |group: &Group<'_>| Rows::of_scope(engine.store(), &group.whole_scope).count().await;
         let counts = stream::iter(groups).map(count).buffered(SESSIONS_AT_ONCE).try_collect();
         let (counts, now): (Vec<_>, _) = (monitor.unless_cancelled(counts).await?, clock.now());
         if counts != before {

@@ -103,13 +103,13 @@ pub(super) fn sessions_to_undo(
     ))
 }
 
-/// For each session, the ids of the task's rows and the number of other rows.
+/// For each session, the task's rows and the number of other rows.
 pub(super) async fn rows_of(
     engine: &Engine,
     task_id: &str,
     place: PlaceId,
     ids: &[String],
-) -> Result<Vec<(Vec<String>, usize)>> {
+) -> Result<Vec<(Vec<StoredRow>, usize)>> {
     let (store, scope) = (engine.store(), &engine.scope_of(place));
     let read = async {
         if Rows::of_scope(store, scope).count().await? <= ids.len() * ROWS_WORTH_A_REQUEST {
@@ -128,7 +128,7 @@ pub(super) async fn rows_of(
         ledger.session(place, id).into_iter().for_each(|log| recognise(&mut rows, log));
         let (ours, others): (Vec<_>, Vec<_>) =
             rows.into_iter().partition(|row| row.owner.is_some() && row.owner == owner);
-        (ours.into_iter().map(|row| row.id).collect(), others.len())
+        (ours, others.len())
     };
     Ok(ids.iter().map(sort).collect())
 }

@@ -9,14 +9,15 @@ use async_trait::async_trait;
 use super::compare::Evidence;
 use super::engine::Engine;
 use super::gate::{Admitted, Gate};
-use super::held_memories::{HeldMemories, Standing};
+use super::held_memories::{HeldMemories, Repeats, Standing};
 use super::report::{MessageCounts, RecordCounts, Report};
 use super::verify::{Counts, Verification};
 use super::wanted::Assigned;
 use super::writer::Writer;
-use crate::backup::{Entry, EntrySink, Filter, Record};
+use crate::backup::{Entry, EntrySink, Filter, Record, SavedMessage};
 use crate::checkpoint::Task;
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, Options};
+use crate::extract::{Dialect, clean};
 use crate::monitor::{Event, Progress, Stage};
 use crate::sources::records::{RecordPreview, RecordSource};
 use crate::stores::{PackedSession, RecordWriter, Scope};
@@ -33,9 +34,9 @@ pub(crate) enum Payload<'a> {
         source: &'a RecordSource,
         filter: &'a Filter,
         preview: &'a RecordPreview,
-        skip_existing: bool,
-        /// What any import wrote counts as written by this task.
-        adopts_all: bool,
+        repeats: Repeats,
+        /// For saved messages that are not from a backup of ours.
+        cleaning: &'a Options,
     },
 }
 
@@ -55,11 +56,24 @@ enum Action<'a, 'w> {
 impl Transfer<'_> {
     /// Writes what the store lacks, and reads it back. `report` tells how far it came, also after a failure.
     pub async fn import(&self, report: &mut Report) -> Result<()> {
+        if !report.dry_run {
+            self.engine.context.checkpoint.record(Vec::from_iter(self.gate.entry(&self.task.id))).await?;
+        }
         let rows_offset = Rc::default();
         let engine = self.engine_for_rows(&rows_offset);
         let mut writer = Writer::new(&engine, report);
-        self.walk(Action::Write(&mut writer), rows_offset).await?;
-        writer.finish().await
+        let result = async {
+            self.walk(Action::Write(&mut writer), rows_offset).await?;
+            writer.finish().await
+        };
+        let result = result.await;
+        report.count_outcomes(match self.payload {
+            Payload::Conversations(conversations) => {
+                conversations.iter().map(|each| each.messages.len() as u64).sum()
+            }
+            Payload::Records { preview, .. } => preview.records(),
+        });
+        result
     }
 
     /// Writes nothing.
@@ -71,8 +85,10 @@ impl Transfer<'_> {
     }
 
     async fn walk(&self, mut action: Action<'_, '_>, rows_offset: Rc<Cell<i64>>) -> Result<()> {
-        let (source, filter, preview) = match self.payload {
-            Payload::Records { source, filter, preview, .. } => (source, filter, preview),
+        let (source, filter, preview, repeats, cleaning) = match self.payload {
+            Payload::Records { source, filter, preview, repeats, cleaning } => {
+                (source, filter, preview, repeats, cleaning)
+            }
             Payload::Conversations(conversations) => {
                 let (assigned, held_back) = self.gate.assign(conversations);
                 match &mut action {
@@ -83,9 +99,16 @@ impl Transfer<'_> {
             }
         };
         let Engine { stores, context } = self.engine;
+        let mut asks_store = true;
+        if let Action::Write(writer) = &mut action {
+            let _sole_writer = self.engine.sole_writer().await?;
+            asks_store = writer.start(&self.task.scope).await? == Evidence::Store;
+        }
         let mut pass = RecordPass {
             transfer: self,
-            held: self.held_memories(&mut action).await?,
+            held: HeldMemories::new(self.engine, stores.memories.mark(self.task), repeats),
+            asks_store,
+            cleaning,
             action,
             writer: stores.memories.writer(self.task, preview.memories, context.options.dry_run),
             counts: RecordCounts::default(),
@@ -100,30 +123,6 @@ impl Transfer<'_> {
         let result = result.await;
         pass.conclude();
         result
-    }
-
-    /// `None` where the memories need not be counted first, because comparing their rows will do. That holds as long
-    /// as the same records fall into the same sessions on every run.
-    async fn held_memories(&self, action: &mut Action<'_, '_>) -> Result<Option<HeldMemories<'_>>> {
-        let Payload::Records { source, skip_existing, adopts_all, .. } = self.payload else {
-            return Ok(None);
-        };
-        let memories = &self.engine.stores.memories;
-        if let Action::Write(writer) = action {
-            let is_repeatable = matches!(source, RecordSource::Files(_)) && !skip_existing && !adopts_all;
-            if is_repeatable && !memories.keeps_records_whole() {
-                return Ok(None);
-            }
-            let _sole_writer = self.engine.sole_writer().await?;
-            if writer.start(&self.task.scope).await? == Evidence::Checkpoint {
-                return Ok(None);
-            }
-        }
-        Ok(Some(HeldMemories::new(
-            self.engine,
-            (!adopts_all).then(|| memories.mark(self.task)),
-            skip_existing,
-        )))
     }
 
     /// Records reach the rows a chunk at a time, so progress there is put in terms of the whole task, by an offset.
@@ -164,7 +163,9 @@ impl Action<'_, '_> {
 struct RecordPass<'a, 'w> {
     transfer: &'a Transfer<'a>,
     action: Action<'a, 'w>,
-    held: Option<HeldMemories<'a>>,
+    held: HeldMemories<'a>,
+    asks_store: bool,
+    cleaning: &'a Options,
     writer: Box<dyn RecordWriter>,
     /// A verification counts as written what it has looked for.
     counts: RecordCounts,
@@ -176,7 +177,15 @@ impl RecordPass<'_, '_> {
     async fn take_one(&mut self, entry: &Entry<'_>) -> Result<()> {
         match self.transfer.gate.admit(entry) {
             Ok(Admitted::Memory(scope, record)) => self.take_memory(entry, scope, record).await?,
-            Ok(Admitted::Message(scope, message)) => self.writer.push_message(scope, message),
+            Ok(Admitted::Message(scope, message)) if message.is_ours => {
+                self.writer.push_message(scope, message)
+            }
+            Ok(Admitted::Message(scope, message)) => {
+                match clean(&message.content, message.role, Dialect::Plain, self.cleaning).text {
+                    content if content.is_empty() => self.counts.left_out += 1,
+                    content => self.writer.push_message(scope, &SavedMessage { content, ..message.clone() }),
+                }
+            }
             Ok(Admitted::Shared) => self.counts.shared += 1,
             Err(reason) => self.counts.failures.add(entry, &reason),
         }
@@ -189,15 +198,16 @@ impl RecordPass<'_, '_> {
         scope: Option<Scope>,
         record: &Record<'_>,
     ) -> Result<()> {
-        let standing = match &mut self.held {
-            Some(held) => held.claim(record, &scope).await?,
-            None => Standing::Missing,
-        };
-        match (standing, &mut self.action) {
-            (Standing::Written, _) => self.counts.already_there += 1,
+        match (self.held.claim(record, &scope, self.asks_store).await?, &mut self.action) {
+            (Standing::Written, _) => {
+                self.counts.already_there += 1;
+                self.counts.written_earlier += 1;
+            }
+            (Standing::AlreadyThere, _) => self.counts.already_there += 1,
+            (Standing::TakenBack, _) => self.counts.left_out += 1,
             (Standing::Existing, _) => self.counts.skipped_existing += 1,
-            (Standing::Missing, Action::Write(_)) => self.writer.push_memory(scope, record),
-            (Standing::Missing, Action::Verify(_, verification)) => {
+            (Standing::Missing(copy), Action::Write(_)) => self.writer.push_memory(scope, record, copy),
+            (Standing::Missing(_), Action::Verify(_, verification)) => {
                 verification
                     .missing
                     .add(entry, &text!("The store does not hold this memory.", "存储中没有这条记忆。"));
@@ -241,9 +251,12 @@ impl RecordPass<'_, '_> {
         let messages = chunk.iter().map(|one| one.conversation.messages.len() as u64).sum::<u64>();
         let in_records = |count: u64| count * records / messages.max(1);
         let already_there = in_records(after.already_there - before.already_there);
+        let left_out = in_records(after.left_out - before.left_out);
         self.counts.already_there += already_there;
+        self.counts.written_earlier += in_records(after.written_earlier - before.written_earlier);
+        self.counts.left_out += left_out;
         self.counts.written += match result {
-            Ok(()) => records.saturating_sub(already_there),
+            Ok(()) => records.saturating_sub(already_there + left_out),
             Err(_) => in_records(after.imported_messages.saturating_sub(before.imported_messages)),
         };
         self.rows_offset.set(self.counts.total() as i64 - after.imported_messages as i64);
@@ -263,8 +276,7 @@ impl RecordPass<'_, '_> {
         match self.action {
             Action::Write(writer) => writer.report.records = Some(self.counts),
             Action::Verify(_, verification) => {
-                let (doubled, not_ours) =
-                    self.held.map(|held| held.doubled_and_surplus()).unwrap_or_default();
+                let (doubled, not_ours) = self.held.doubled_and_surplus();
                 let (same, missing) =
                     (self.counts.already_there + self.counts.skipped_existing, verification.missing.count);
                 verification.counts.add(Counts { same, missing, doubled, not_ours });

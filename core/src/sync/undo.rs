@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
@@ -24,6 +25,8 @@ pub struct UndoPlan {
     pub sessions: Vec<UndoSession>,
     /// The memories that came from those rows and no others.
     pub memories: Vec<UndoMemory>,
+    /// Those that also came from other messages. They stay.
+    pub shared_memories: Vec<UndoMemory>,
     /// What cannot be removed.
     pub notes: Vec<Text>,
 }
@@ -51,6 +54,19 @@ pub struct UndoMemory {
 pub struct Undone {
     pub rows: u64,
     pub memories: u64,
+    /// Memories that came from those rows and are still there. Undoing again can remove those that were kept by choice.
+    pub memories_kept: u64,
+    pub memories_shared: u64,
+}
+
+/// What becomes of the memories that came from the removed rows alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum UndoMemories {
+    #[default]
+    Remove,
+    Keep,
 }
 
 /// Fails if an id is chosen that the task did not write under.
@@ -71,18 +87,14 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
     }
 
     let rows = if whole_task { records } else { 0 };
-    let (mut plan, mut shared) =
-        (UndoPlan { task_id: task.id.clone(), whole_task, rows, ..UndoPlan::default() }, 0);
+    let mut plan = UndoPlan { task_id: task.id.clone(), whole_task, rows, ..UndoPlan::default() };
     for (place, ids) in places {
         let scope = engine.scope_of(place);
-        let derived = or_warn(monitor.unless_cancelled(engine.store().derived(&scope)).await, monitor)?;
         let mut written = HashSet::new();
         for ids in ids.chunks(sessions_at_once(engine)) {
             for (id, (ours, other_rows)) in ids.iter().zip(rows_of(engine, &task.id, place, ids).await?) {
-                if !derived.is_empty() {
-                    written.extend(ours.iter().map(|id| digest::of_id(id)));
-                    written.extend(ever_owned(engine, &task.id, place, id));
-                }
+                written.extend(ours.iter().map(|row| digest::of_id(&row.id)));
+                written.extend(ever_owned(engine, &task.id, place, id));
                 plan.rows += ours.len() as u64;
                 let session = UndoSession {
                     scope: scope.clone(),
@@ -94,15 +106,15 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
             }
             monitor.progress(Stage::Comparing, plan.rows, None);
         }
-        for Derived { id, content, row_ids, merged } in derived {
-            match row_ids.iter().filter(|id| written.contains(&digest::of_id(id))).count() {
-                0 => {}
-                ours if ours < row_ids.len() || merged => shared += 1,
-                _ => plan.memories.push(UndoMemory { scope: scope.clone(), id, content }),
-            }
+        let derived = engine.store().derived(&scope, &written, task.created_at);
+        for Derived { id, content, has_other_sources } in
+            or_warn(monitor.unless_cancelled(derived).await, monitor)?
+        {
+            let list = if has_other_sources { &mut plan.shared_memories } else { &mut plan.memories };
+            list.push(UndoMemory { scope: scope.clone(), id, content });
         }
     }
-    plan.notes = policy.left_by_undo(shared);
+    plan.notes = policy.left_by_undo(plan.shared_memories.len());
     Ok(plan)
 }
 
@@ -111,11 +123,14 @@ pub(crate) async fn undo(
     engine: &Engine,
     task: Task,
     plan: &UndoPlan,
-    with_memories: bool,
+    memories: UndoMemories,
 ) -> Result<Undone> {
     let Context { checkpoint, monitor, options, .. } = &engine.context;
     let _sole_writer = engine.sole_writer().await?;
-    let mut undone = Undone::default();
+    let (to_remove, to_keep) =
+        plan.memories.split_at(if memories == UndoMemories::Keep { 0 } else { plan.memories.len() });
+    let (memories_kept, memories_shared) = (to_keep.len() as u64, plan.shared_memories.len() as u64);
+    let mut undone = Undone { memories_kept, memories_shared, ..Undone::default() };
     if options.dry_run {
         return Ok(undone);
     }
@@ -127,11 +142,11 @@ pub(crate) async fn undo(
         for sessions in sessions.chunks(sessions_at_once(engine)) {
             monitor.proceed().await?;
             let ids: Vec<_> = sessions.iter().map(|session| session.session_id.clone()).collect();
-            undone.rows += remove_rows(engine, &task, &sessions[0].scope, &ids).await?;
+            undone.rows += remove_rows(engine, &task, &sessions[0].scope, &ids, !plan.whole_task).await?;
             monitor.progress(Stage::Removing, undone.rows, Some(plan.rows));
         }
     }
-    for memories in plan.memories.chunk_by(|one, next| one.scope == next.scope).filter(|_| with_memories) {
+    for memories in to_remove.chunk_by(|one, next| one.scope == next.scope) {
         let ids: Vec<_> = memories.iter().map(|memory| memory.id.clone()).collect();
         engine.store().delete_derived(&memories[0].scope, &ids).await?;
         undone.memories += ids.len() as u64;
@@ -143,12 +158,32 @@ pub(crate) async fn undo(
     Ok(undone)
 }
 
-async fn remove_rows(engine: &Engine, task: &Task, scope: &Scope, sessions: &[String]) -> Result<u64> {
+/// What is `chosen`, rather than the whole task, stays out of later imports.
+async fn remove_rows(
+    engine: &Engine,
+    task: &Task,
+    scope: &Scope,
+    sessions: &[String],
+    chosen: bool,
+) -> Result<u64> {
     let place = engine.place(scope);
-    let retire = |id: &String| Entry::Session { place, id: id.clone(), change: Change::Retired };
-    engine.context.checkpoint.record(sessions.iter().map(retire).collect()).await?;
+    let entry = |id: &String, change| Entry::Session { place, id: id.clone(), change };
+    let mut entries: Vec<_> = sessions.iter().map(|id| entry(id, Change::Retired)).collect();
+    if chosen {
+        let found = sessions.iter().zip(rows_of(engine, &task.id, place, sessions).await?);
+        entries.extend(found.filter(|(_, (rows, _))| !rows.is_empty()).map(|(id, (rows, _))| {
+            entry(
+                id,
+                Change::TakenBack(
+                    rows.iter().map(|row| (row.said_at, row.key)).sorted_by_key(|row| row.0).collect(),
+                ),
+            )
+        }));
+    }
+    engine.context.checkpoint.record(entries).await?;
     let find = async || {
-        Ok(rows_of(engine, &task.id, place, sessions).await?.into_iter().flat_map(|rows| rows.0).collect())
+        let rows = rows_of(engine, &task.id, place, sessions).await?.into_iter().flat_map(|rows| rows.0);
+        Ok(rows.map(|row| row.id).collect())
     };
     delete_until_gone(engine.store(), scope, find).await
 }

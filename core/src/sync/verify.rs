@@ -1,18 +1,21 @@
 //! Reads back, and sorts every message into same, missing, doubled or not ours. It writes nothing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::align::align;
+use super::elsewhere::Search;
 use super::engine::Engine;
 use super::lookup::look_up;
+use super::rows::StoredRow;
+use super::taken_back::TakenBack;
 use super::wanted::{Assigned, Group, Wanted, group};
 use crate::Result;
 use crate::backup::Failures;
 use crate::conversation::Role;
-use crate::monitor::{HeldBack, HoldReason, Stage};
-use crate::stores::Scope;
+use crate::monitor::{HeldBack, HoldReason};
+use crate::stores::{Context, Scope};
 use crate::time::Millis;
 
 const FINDINGS_PER_SESSION: usize = 100;
@@ -43,6 +46,8 @@ pub struct Verification {
     pub held_back: Vec<HeldBack>,
     /// They are not looked for, since an import would not write them.
     pub captured_live: Vec<HeldBack>,
+    /// Nor are these missing: someone chose to take them back.
+    pub taken_back: Vec<HeldBack>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +58,9 @@ pub struct SessionCheck {
     pub counts: Counts,
     /// The first of the differences.
     pub findings: Vec<Finding>,
+    /// The ids of the doubled rows whose message is also in another session.
+    #[serde(default)]
+    pub copies: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,35 +119,75 @@ impl Verification {
     /// Adds what the store holds of these conversations.
     pub(super) async fn check(&mut self, engine: &Engine, assigned: &[Assigned<'_>]) -> Result<()> {
         let mut groups = group(engine, assigned)?;
-        look_up(engine, &mut groups, Stage::Verifying).await?;
-        for (group, item) in
-            groups.iter().flat_map(|group| group.wanted.iter().map(move |item| (group, item)))
-        {
-            if item.was_captured_live(&group.stored) {
-                self.captured_live.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
-                continue;
-            }
-            for session in check(group, item, engine.context.clock.now()) {
-                self.counts.add(session.counts);
-                self.sessions.push(session);
+        look_up(engine, &mut groups, Search::MissingAndDoubled).await?;
+        let Context { checkpoint, clock, options, .. } = &engine.context;
+        let ledger = checkpoint.ledger();
+        for group in &groups {
+            let taken_back = TakenBack::of(&ledger, &engine.destination(), &group.scope);
+            // A session may hold several conversations, and then none of them calls the others' rows foreign.
+            let others_rows =
+                group.wanted.iter().flat_map(|item| &item.elsewhere).map(|(_, row)| &*row.id).collect();
+            for item in &group.wanted {
+                let stays_out = |held: &[Option<&StoredRow>]| {
+                    !options.include_undone
+                        && held.iter().any(Option::is_none)
+                        && !taken_back.sessions_of(item, |position| held[position].is_none()).is_empty()
+                };
+                match check(group, item, &others_rows, stays_out, clock.now()) {
+                    Ok(sessions) => {
+                        sessions.iter().for_each(|session| self.counts.add(session.counts));
+                        self.sessions.extend(sessions);
+                    }
+                    Err(reason @ HoldReason::TakenBack) => {
+                        self.taken_back.push(HeldBack::new(item.conversation, reason))
+                    }
+                    Err(reason) => self.captured_live.push(HeldBack::new(item.conversation, reason)),
+                }
             }
         }
         Ok(())
     }
 }
 
-fn check(group: &Group<'_>, item: &Wanted<'_>, now: Millis) -> Vec<SessionCheck> {
+/// The error is why the conversation is left out.
+fn check(
+    group: &Group<'_>,
+    item: &Wanted<'_>,
+    others_rows: &HashSet<&str>,
+    stays_out: impl Fn(&[Option<&StoredRow>]) -> bool,
+    now: Millis,
+) -> Result<Vec<SessionCheck>, HoldReason> {
+    if item.was_captured_live(&group.stored) {
+        return Err(HoldReason::CapturedLive);
+    }
     let rows = item.rows(&group.stored);
-    let held = align(item, &rows, now);
-    let excerpt = |position: usize| item.messages[position].content.chars().take(EXCERPT_CHARS).collect();
-    let mut checks: BTreeMap<&str, SessionCheck> = BTreeMap::new();
+    let own = align(item, &rows, now);
+    let mut held: Vec<_> = own.iter().map(|row| Some(rows[(*row)?])).collect();
+    let mut copies = Vec::new();
+    for (position, row) in &item.elsewhere {
+        // What the bot wrote itself is the one to keep.
+        let is_live = item.conversation.thread.as_deref() == Some(&row.session);
+        let copy =
+            if is_live || held[*position].is_none() { held[*position].replace(row) } else { Some(row) };
+        copies.extend(copy.map(|copy| (*position, copy)));
+    }
+    if stays_out(&held) {
+        return Err(HoldReason::TakenBack);
+    }
 
-    let mut is_paired = vec![false; rows.len()];
-    let mut session =
-        held.iter().flatten().next().map_or(&*item.conversation.session_id, |row| &rows[*row].session);
+    let excerpt = |position: usize| item.messages[position].content.chars().take(EXCERPT_CHARS).collect();
+    let finding = |row: &StoredRow, repeats: Option<usize>| Finding {
+        verdict: if repeats.is_some() { Verdict::Doubled } else { Verdict::NotOurs },
+        role: row.role,
+        timestamp: row.recorded_at,
+        row_id: Some(row.id.clone()),
+        excerpt: repeats.map(excerpt),
+    };
+    let mut checks: BTreeMap<&str, SessionCheck> = BTreeMap::new();
+    let mut session = held.iter().flatten().next().map_or(&*item.conversation.session_id, |row| &row.session);
     for (position, (message, row)) in item.messages.iter().zip(&held).enumerate() {
-        if let Some(row) = *row {
-            (is_paired[row], session) = (true, &rows[row].session);
+        if let Some(row) = row {
+            session = &row.session;
             checks.entry(session).or_default().counts.same += 1;
         } else {
             let (role, timestamp, excerpt) = (message.role, message.timestamp, Some(excerpt(position)));
@@ -147,28 +195,34 @@ fn check(group: &Group<'_>, item: &Wanted<'_>, now: Millis) -> Vec<SessionCheck>
             checks.entry(session).or_default().note(finding);
         }
     }
+    for (position, row) in copies {
+        let check = checks.entry(&row.session).or_default();
+        check.note(finding(row, Some(position)));
+        check.copies.push(row.id.clone());
+    }
 
     // What was stored before these messages began belongs to an earlier part of the thread, whatever its text.
     let start =
-        held.iter().flatten().map(|row| rows[*row].said_at).fold(item.messages[0].timestamp, Millis::min);
+        own.iter().flatten().map(|row| rows[*row].said_at).fold(item.messages[0].timestamp, Millis::min);
     // So does a row of ours from after their end, to a later part.
     let end = item.messages[item.messages.len() - 1].timestamp;
-    let positions: HashMap<_, _> = item.keys.iter().zip(0..).collect();
-    for (row, _) in rows.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired) {
+    let (positions, paired): (HashMap<_, _>, HashSet<_>) =
+        (item.keys.iter().zip(0..).collect(), own.iter().flatten().collect());
+    let homes: HashMap<_, _> = held.iter().flatten().map(|row| (row.key, &row.session)).collect();
+    for (_, row) in
+        rows.iter().enumerate().filter(|(at, row)| !paired.contains(at) && !others_rows.contains(&*row.id))
+    {
         let is_within = row.said_at >= start && (row.said_at <= end || row.owner.is_none());
         let repeats = positions.get(&row.key).copied().filter(|_| is_within);
-        checks.entry(&row.session).or_default().note(Finding {
-            verdict: if repeats.is_some() { Verdict::Doubled } else { Verdict::NotOurs },
-            role: row.role,
-            timestamp: row.recorded_at,
-            row_id: Some(row.id.clone()),
-            excerpt: repeats.map(excerpt),
-        });
+        let check = checks.entry(&row.session).or_default();
+        check.note(finding(row, repeats));
+        let is_copy = repeats.is_some() && homes.get(&row.key).is_some_and(|home| **home != row.session);
+        check.copies.extend(is_copy.then(|| row.id.clone()));
     }
     let named = |(id, check): (&str, _)| SessionCheck {
         session_id: id.to_owned(),
         scope: group.scope.clone(),
         ..check
     };
-    checks.into_iter().map(named).collect()
+    Ok(checks.into_iter().map(named).collect())
 }

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use super::engine::Engine;
 use super::rows::StoredRow;
 use crate::checkpoint::{PlaceId, SessionLog};
-use crate::conversation::{Conversation, Message, session_id};
+use crate::conversation::{Conversation, Message, Role, session_id};
 use crate::stores::{Scope, SessionState};
 use crate::{Result, digest};
 
-/// A conversation and whose it is. One with no trace ids is taken as it stands: it is looked for under its own
-/// session id only, and a message is there only if its time is the same too.
+/// A conversation and whose it is. One with no trace ids is taken as it stands: a message is there only if its
+/// time is the same too.
 pub(crate) struct Assigned<'a> {
     pub conversation: &'a Conversation,
     pub scope: Scope,
@@ -26,6 +26,10 @@ pub(super) type RowsBySession = BTreeMap<Rc<str>, Vec<StoredRow>>;
 pub(super) struct Group<'a> {
     pub scope: Scope,
     pub place: PlaceId,
+    /// The same user and agent under any task id, which is what is read: a turn is there once, whatever its task.
+    pub whole_scope: Scope,
+    /// False if this job found the scope empty, so that saved sessions need be looked for only under their own ids.
+    pub may_hold_others: bool,
     pub wanted: Vec<Wanted<'a>>,
     pub stored: RowsBySession,
     /// How many rows the whole scope had when it was last read.
@@ -35,6 +39,10 @@ pub(super) struct Group<'a> {
 impl Group<'_> {
     pub fn rows_in(&self, id: &str) -> &[StoredRow] {
         self.stored.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_of_other_task(&self, id: &str) -> bool {
+        self.rows_in(id).iter().any(|row| row.is_of_other_task)
     }
 
     /// One of its sessions, as a write policy sees it.
@@ -62,6 +70,8 @@ pub(super) struct Wanted<'a> {
     pub keys: Vec<u64>,
     /// Every session in which its rows have been found, or to which they were sent.
     pub sessions: BTreeSet<Rc<str>>,
+    /// Rows in other sessions, each with the position of the message that it is. Nothing is written there.
+    pub elsewhere: Vec<(usize, StoredRow)>,
 }
 
 impl Wanted<'_> {
@@ -90,6 +100,16 @@ impl Wanted<'_> {
         })
     }
 
+    /// How many messages of a threadless conversation came before the question of its first trace. If a reply is
+    /// among them, it continues traces that are not here.
+    pub fn history_length(&self) -> usize {
+        let first_trace =
+            self.messages.chunk_by(|one, next| one.trace == next.trace).next().unwrap_or_default();
+        let question = first_trace.iter().rposition(|message| message.role == Role::User).unwrap_or(0);
+        let has_reply = first_trace[..question].iter().any(|message| message.role == Role::Assistant);
+        if self.is_threadless() && has_reply { question } else { 0 }
+    }
+
     /// Its sessions' rows, in the order in which they were said.
     pub fn rows<'s>(&self, stored: &'s RowsBySession) -> Vec<&'s StoredRow> {
         let mut rows: Vec<_> = self.sessions.iter().filter_map(|id| stored.get(id)).flatten().collect();
@@ -112,8 +132,15 @@ pub(super) fn group<'a>(engine: &Engine, assigned: &[Assigned<'a>]) -> Result<Ve
             continue;
         }
         let index = *indices.entry(scope.normalized()).or_insert_with_key(|scope| {
-            let (place, stored) = (engine.place(scope), RowsBySession::new());
-            groups.push(Group { scope: scope.clone(), place, wanted: Vec::new(), stored, scope_rows: 0 });
+            groups.push(Group {
+                scope: scope.clone(),
+                place: engine.place(scope),
+                whole_scope: scope.of_all_tasks(),
+                may_hold_others: true,
+                wanted: Vec::new(),
+                stored: RowsBySession::new(),
+                scope_rows: 0,
+            });
             groups.len() - 1
         });
         let keys =
@@ -124,6 +151,7 @@ pub(super) fn group<'a>(engine: &Engine, assigned: &[Assigned<'a>]) -> Result<Ve
             by_text_alone,
             keys,
             sessions: BTreeSet::new(),
+            elsewhere: Vec::new(),
         });
     }
     Ok(groups)

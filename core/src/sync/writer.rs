@@ -6,13 +6,14 @@ use itertools::Itertools;
 
 use super::compare::{Comparison, Evidence, compare};
 use super::doubles::Double;
+use super::elsewhere::Search;
 use super::engine::Engine;
 use super::lookup::{look_up, read_back};
 use super::report::Report;
 use super::send::Sender;
 use super::settle::{let_writes_land, settle_leftovers};
 use super::wanted::{Assigned, Group, group};
-use crate::checkpoint::Entry;
+use crate::checkpoint::{Entry, PlaceId};
 use crate::monitor::{Event, HeldBack, Stage};
 use crate::stores::{BatchQueue, Context, LateWrites, Scope, WritePolicy};
 use crate::{ErrorCode, Result, Text, error, text};
@@ -31,13 +32,22 @@ pub(super) struct Writer<'a> {
     may_wait_for_unknown_writes: bool,
     /// Decided once, at the start.
     evidence: Option<Evidence>,
+    /// The places that hold only what this run has written.
+    found_empty: HashSet<PlaceId>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(engine: &'a Engine, report: &'a mut Report) -> Self {
         let policy = engine.new_policy();
         let may_wait_for_unknown_writes = policy.late_writes() != LateWrites::default() && !report.dry_run;
-        Self { engine, policy, report, may_wait_for_unknown_writes, evidence: None }
+        Self {
+            engine,
+            policy,
+            report,
+            may_wait_for_unknown_writes,
+            evidence: None,
+            found_empty: HashSet::new(),
+        }
     }
 
     /// Settles what an earlier run left or, in a dry run, finds out whether the store can be asked. Only the
@@ -69,7 +79,7 @@ impl<'a> Writer<'a> {
         let _sole_writer = engine.sole_writer().await?;
         let evidence = self.start(&first.scope).await?;
         self.note_dropped(&groups);
-        let people = self.new_people(&groups);
+        let people = self.people_of(&groups, true);
         let mut found = self.first_comparison(&mut groups, evidence).await?;
 
         // Whoever wrote what the checkpoint lacks may have been killed a moment ago, with a write under way.
@@ -82,8 +92,12 @@ impl<'a> Writer<'a> {
             groups = group(engine, assigned)?;
             found = self.first_comparison(&mut groups, evidence).await?;
         }
-        found.entries.extend(people);
-        found.captured_live.drain(..).for_each(|held| self.hold_back(held));
+        // The check on people must know them for as long as any task that wrote their words stands.
+        found.entries.extend(people.into_iter().chain(self.people_of(&groups, false)));
+        for held in found.left_out.drain(..) {
+            self.report.messages.left_out += held.messages.min(engine.context.options.session_tail()) as u64;
+            self.hold_back(held);
+        }
         self.adopt(&mut found, false);
 
         let deliveries = found.queues.iter().flatten().filter_map(|planned| planned.delivery.as_ref());
@@ -91,6 +105,7 @@ impl<'a> Writer<'a> {
         counts.planned_writes += deliveries.clone().count() as u64;
         counts.planned_messages += found.missing;
         counts.already_there += found.held;
+        counts.written_earlier += found.held_by_task;
         if !self.report.dry_run {
             return self.write_until_whole(found, &mut groups).await;
         }
@@ -126,11 +141,20 @@ impl<'a> Writer<'a> {
         self.report.held_back.push(held);
     }
 
-    async fn first_comparison(&self, groups: &mut Vec<Group<'_>>, evidence: Evidence) -> Result<Comparison> {
+    async fn first_comparison(
+        &mut self,
+        groups: &mut Vec<Group<'_>>,
+        evidence: Evidence,
+    ) -> Result<Comparison> {
         if evidence == Evidence::Store {
-            look_up(self.engine, groups, Stage::Comparing).await?;
+            groups
+                .iter_mut()
+                .for_each(|group| group.may_hold_others = !self.found_empty.contains(&group.place));
+            look_up(self.engine, groups, Search::Missing).await?;
+            self.found_empty
+                .extend(groups.iter().filter(|group| group.scope_rows == 0).map(|group| group.place));
         }
-        Ok(compare(self.engine, &*self.policy, groups, evidence))
+        Ok(compare(self.engine, &*self.policy, &self.report.task_id, groups, evidence))
     }
 
     fn adopt(&mut self, found: &mut Comparison, is_repair: bool) {
@@ -169,7 +193,7 @@ impl<'a> Writer<'a> {
             self.send(found.queues).await?;
             has_waited_for_others = self.remove_doubles(found.doubles, has_waited_for_others).await?;
             read_back(self.engine, groups).await?;
-            found = compare(self.engine, &*self.policy, groups, Evidence::Store);
+            found = compare(self.engine, &*self.policy, &self.report.task_id, groups, Evidence::Store);
             self.adopt(&mut found, true);
             self.report.messages.imported_messages = imported_at_end.saturating_sub(found.missing);
             self.report.messages.repaired += found.missing;
@@ -205,6 +229,7 @@ impl<'a> Writer<'a> {
             let (session, kept) = (item.conversation.session_id.escape_debug(), item.messages.len());
             if let dropped @ 1.. = item.conversation.messages.len() - kept {
                 self.report.messages.dropped_messages += dropped as u64;
+                self.report.messages.left_out += dropped as u64;
                 self.engine.context.monitor.warn(text!(
                     "Session {session} keeps its newest {kept} messages, and {dropped} older ones are dropped.",
                     "会话 {session} 保留最新的 {kept} 条消息，较早的 {dropped} 条被舍弃。"
@@ -213,13 +238,13 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn new_people(&self, groups: &[Group<'_>]) -> Vec<Entry> {
+    fn people_of(&self, groups: &[Group<'_>], are_new: bool) -> Vec<Entry> {
         let ledger = self.engine.context.checkpoint.ledger();
         let entry = |group: &Group<'_>| {
-            let known: HashSet<_> = ledger.people(group.place).collect();
+            let known = ledger.people(&self.engine.destination(), &group.scope);
             let people = group.wanted.iter().flat_map(|item| &item.conversation.people);
             let people = people
-                .filter(|person| !known.contains(person.as_str()))
+                .filter(|person| known.contains(person.as_str()) != are_new)
                 .cloned()
                 .sorted()
                 .dedup()

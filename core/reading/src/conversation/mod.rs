@@ -28,7 +28,7 @@ pub use collector::{Collector, SpansWanted};
 pub use filter::Filter;
 pub use model::{Conversation, Doubt, Message, TraceNote};
 pub use preview::{Preview, Unfinished};
-pub use projects::Project;
+pub use projects::{Project, is_stand_in_project};
 pub use session::session_id;
 pub use split::{MAX_MESSAGE_UNITS, split};
 pub use steps::{extract, locate, merge};

@@ -11,6 +11,11 @@ use super::records::{Context, Name};
 /// The project of records that name none.
 const NO_PROJECT: &str = "file";
 
+/// Whether this id only stands in for that of a project which the input did not give.
+pub fn is_stand_in_project(id: &str) -> bool {
+    id.strip_prefix(NO_PROJECT).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Project {
     pub id: String,

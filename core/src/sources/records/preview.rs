@@ -1,6 +1,6 @@
 //! Looks through a source without writing to any store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use foldhash::HashMap;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::source::{RecordSource, write_lines};
 use crate::backup::{
-    Entry, EntrySink, Failures, Filter, Item, LineHash, Record, STRATEGY_TYPES, within_limits,
+    Entry, EntrySink, Failures, Filter, Item, LineHash, Origin, Record, STRATEGY_TYPES, within_limits,
 };
 use crate::monitor::Monitor;
 use crate::ports::Output;
@@ -29,7 +29,10 @@ pub struct RecordPreview {
     pub strategy_types: BTreeMap<String, u64>,
     /// How many memories and messages each `actor_id` has, for the first 10,000 found.
     pub people: BTreeMap<String, u64>,
-    /// How many have no `actor_id`.
+    /// Those of them with a record that has no `assistant_id`.
+    #[serde(skip)]
+    pub with_no_agent: BTreeSet<String>,
+    /// How many have no `actor_id`, and are not shared summaries.
     pub unowned: u64,
     /// The first memories.
     pub sample: Vec<Record<'static>>,
@@ -111,7 +114,7 @@ impl Counter<'_> {
     }
 
     fn count(&mut self, line: u64, item: &Item<'_>) {
-        let actor_id = match item {
+        let (actor_id, agent) = match item {
             Item::Memory(record) => {
                 self.preview.memories += 1;
                 tally(&mut self.strategy_types, &record.strategy_type);
@@ -121,15 +124,24 @@ impl Counter<'_> {
                 if let Some(problem) = &record.date_problem {
                     self.bad_dates.get_or_insert_with(|| (0, line, Text::clone(problem))).0 += 1;
                 }
-                &record.actor_id
+                if record.actor_id.is_none() && Origin::is_shared(record) {
+                    return;
+                }
+                (&record.actor_id, &record.assistant_id)
             }
             Item::Message(message) => {
                 self.preview.messages += 1;
-                &message.actor_id
+                (&message.actor_id, &message.assistant_id)
             }
         };
         match actor_id {
-            Some(person) => tally(&mut self.people, person),
+            Some(person) => {
+                tally(&mut self.people, person);
+                let lacking = &mut self.preview.with_no_agent;
+                if agent.is_none() && lacking.len() < MOST_NAMES && !lacking.contains(&**person) {
+                    lacking.insert(person.to_string());
+                }
+            }
             None => self.preview.unowned += 1,
         }
     }

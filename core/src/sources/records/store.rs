@@ -34,9 +34,16 @@ impl StoreSource {
         } else if !self.with_conversations {
             pass.total = Some(memories.count(None).await?);
         }
+        let is_unread = |known: &&Scope| {
+            scopes.iter().any(|read| read.team_id == known.team_id)
+                && scopes.binary_search(&known.of_all_tasks()).is_err()
+        };
+        let partly_read_agents: &Vec<_> =
+            &self.known_scopes.iter().filter(is_unread).map(|at| &*at.agent_id).collect();
         let needs_session_ids = !pass.matcher.0.session_ids.is_empty();
-        let listing =
-            memories.read(&ReadRequest { scopes: &scopes, needs_session_ids, monitor }, pass).await?;
+        let listing = memories
+            .read(&ReadRequest { scopes: &scopes, partly_read_agents, needs_session_ids, monitor }, pass)
+            .await?;
         pass.coverage.notes.extend(listing.notes);
 
         let mut listed = listing.sessions.into_iter().flatten();

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use async_trait::async_trait;
 
 use super::blocks::{BlockBuilder, BlockStorage, ordered_blocks};
-use crate::Result;
 use crate::backup::{Record, SavedMessage};
 use crate::checkpoint::Task;
 use crate::scope::Scope;
 use crate::stores::memories::{
-    Flushed, HeldQuery, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, key_of,
+    Flushed, Held, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, key_of,
 };
 use crate::stores::packer::{PackedSession, Packer};
+use crate::{Result, error};
 
 pub struct LocalMemories(pub Rc<dyn BlockStorage>);
 
@@ -36,17 +36,22 @@ impl MemoryStore for LocalMemories {
     fn key(&self, record: &Record<'_>, _: Option<&Scope>, by_text: bool) -> u64 {
         match by_text {
             true => key_of((&record.actor_id, &record.assistant_id, record.content.trim())),
-            false => key_of(&record.json),
+            false => key_of(&*record.json),
         }
     }
 
-    async fn each_held(&self, query: &HeldQuery<'_>, each: &mut dyn FnMut(u64, bool)) -> Result<()> {
+    async fn each_held(
+        &self,
+        _: Option<&Scope>,
+        by_text: bool,
+        each: &mut dyn FnMut(Held<'_>),
+    ) -> Result<()> {
         for block in self.0.blocks().await? {
-            let has_mark = query.has_mark(&block.task);
-            if has_mark || query.by_text {
-                for record in self.0.lines(&block).await?.lines().filter_map(|line| Record::parse(line).ok())
-                {
-                    each(self.key(&record, None, query.by_text), has_mark);
+            let mut add = |key| each(Held { key, mark: Some(&block.task), dates: Held::ANY_DATE });
+            for line in self.0.lines(&block).await?.lines() {
+                match by_text {
+                    true => Record::parse(line).iter().for_each(|record| add(self.key(record, None, true))),
+                    false => add(key_of(line)),
                 }
             }
         }
@@ -95,14 +100,24 @@ impl Writer {
         };
         self.next_number = Some(number + 1);
         let block = std::mem::take(&mut self.block).finish(&self.task.id, self.task.created_at, number);
-        let records = block.info.records.into();
-        if self.dry_run { Ok(records) } else { self.storage.put(block).await.map(|()| records) }
+        let (info, sent) = (block.info.clone(), key_of(&block.lines));
+        if !self.dry_run {
+            self.storage.put(block).await?;
+            if key_of(self.storage.lines(&info).await?) != sent {
+                return Err(error!(
+                    Mismatch,
+                    "Some memories did not read back as they were stored; undo this task, and import them again.",
+                    "部分记忆回读后与写入的内容不一致；请撤销此任务后重新导入。"
+                ));
+            }
+        }
+        Ok(info.records.into())
     }
 }
 
 #[async_trait(?Send)]
 impl RecordWriter for Writer {
-    fn push_memory(&mut self, _: Option<Scope>, record: &Record<'_>) {
+    fn push_memory(&mut self, _: Option<Scope>, record: &Record<'_>, _: u32) {
         self.block.push(record);
     }
 

@@ -1,5 +1,7 @@
 //! The memories that the Gateway has extracted (L1), which it calls atomic, and its log of where they came from.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
@@ -7,11 +9,15 @@ use serde::de::IgnoredAny;
 
 use super::client::{Client, unless_absent};
 use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS};
-use crate::Result;
 use crate::scope::Scope;
-use crate::stores::pager::{List, Window};
+use crate::stores::model::Derived;
+use crate::stores::pager::{ALL_TIMES, List, Pager, Window};
+use crate::time::Millis;
+use crate::{Error, Result, digest};
 
 const LOOKUPS_AT_ONCE: usize = 8;
+/// More than the memories of the extractions that run side by side.
+const LOOKUPS_A_STEP: usize = 32;
 
 #[derive(Deserialize)]
 pub(super) struct Atom {
@@ -58,6 +64,45 @@ impl Atoms<'_> {
             unless_absent(found).map(Option::unwrap_or_default)
         };
         stream::iter(atoms).map(look_up).buffered(LOOKUPS_AT_ONCE).try_collect().await
+    }
+
+    /// Each memory takes a request, so they are looked at from `since` on, and only until every row is accounted for.
+    pub async fn made_from(&self, rows: &HashSet<u64>, since: Millis) -> Result<Vec<Derived>> {
+        let (mut found, mut rows_read) = (Vec::new(), HashSet::new());
+        // Says whether any of these came from the rows, and whether all rows have been met.
+        let mut look_at = async |atoms: &[Atom]| {
+            let before = found.len();
+            for (atom, Generation { input_refs, .. }) in atoms.iter().zip(self.generations(atoms).await?) {
+                let ours = input_refs
+                    .iter()
+                    .map(|row| digest::of_id(&row.record_id))
+                    .filter(|row| rows.contains(row));
+                if let ours @ 1.. = ours.map(|row| rows_read.insert(row)).count() {
+                    let has_other_sources = ours < input_refs.len() || atom.version.as_u64() > Some(0);
+                    found.push(Derived {
+                        id: atom.id.clone(),
+                        content: atom.content.clone(),
+                        has_other_sources,
+                    });
+                }
+            }
+            Ok::<_, Error>((found.len() > before, rows_read.len() == rows.len()))
+        };
+        // The Gateway's clock may be behind ours.
+        for offset in (0..).step_by(LOOKUPS_A_STEP) {
+            if !look_at(&self.page(Some((0, since - 1)), offset, LOOKUPS_A_STEP).await?.0).await?.0 {
+                break;
+            }
+        }
+        let mut later = Pager::new(*self, Some((since, ALL_TIMES.1)));
+        'all: while let Some(atoms) = later.next().await? {
+            for atoms in atoms.chunks(LOOKUPS_A_STEP) {
+                if look_at(atoms).await? == (false, true) {
+                    break 'all;
+                }
+            }
+        }
+        Ok(found)
     }
 
     pub async fn delete(&self, ids: &[String]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The Gateway's conversation routes (L0) as a [`Store`].
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -7,9 +8,9 @@ use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::atoms::{Atom, Atoms, Generation};
+use super::atoms::Atoms;
 use super::client::{Client, Connection, unless_absent};
-use super::pipeline::PipelinePolicy;
+use super::pipeline::{NUDGE_USER_ID, PipelinePolicy};
 use super::reply::{Failure, Remedy, not_memory_core};
 use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS, SentMessage};
 use crate::conversation::Role;
@@ -18,10 +19,10 @@ use crate::ports::Host;
 use crate::scope::{Destination, Scope};
 use crate::stores::context::Context;
 use crate::stores::model::{Batch, Derived, Outcome, Page, Query, Row, Traits};
-use crate::stores::pager::Pager;
 use crate::stores::policy::WritePolicy;
 use crate::stores::store::Store;
-use crate::{Result, time};
+use crate::time::Millis;
+use crate::{Result, error, time};
 
 const REQUESTS_AT_ONCE: usize = 4;
 
@@ -98,6 +99,29 @@ impl Store for MemoryCore {
         Box::new(PipelinePolicy::new(Rc::new(self.clone()), self.client.clone(), context.clone()))
     }
 
+    fn shares_profile(&self) -> bool {
+        true
+    }
+
+    fn check_ids(&self, Scope { agent_id, user_id, .. }: &Scope) -> Result<()> {
+        let agent = agent_id.escape_debug();
+        if agent_id.contains('|') {
+            return Err(error!(
+                Usage,
+                "Memory Core never makes a profile for an agent id that holds a vertical bar, such as {agent}; choose another, or give that person another id in an id map.",
+                "Agent ID 含有竖线时（如 {agent}），Memory Core 不会生成画像；请换一个 ID，或在 ID 对照表中为该用户另设 ID。"
+            ));
+        }
+        if user_id == NUDGE_USER_ID {
+            return Err(error!(
+                Usage,
+                "memferry keeps the user id {user_id} for its own temporary rows; choose another.",
+                "用户 ID {user_id} 由 memferry 用于临时记录；请换一个。"
+            ));
+        }
+        Ok(())
+    }
+
     /// Counts, since `/health` answers whatever the key.
     async fn check(&self, scope: &Scope) -> Result<()> {
         let reply = self.client.post_once("/v3/conversation/count", &Body::of(scope)).await;
@@ -139,17 +163,9 @@ impl Store for MemoryCore {
         Ok(())
     }
 
-    async fn derived(&self, scope: &Scope) -> Result<Vec<Derived>> {
-        let list = Atoms { client: &self.client, scope };
-        let atoms = unless_absent(Pager::new(list, None).collect(|atom| atom).await)?.unwrap_or_default();
-        let generations = list.generations(&atoms).await?;
-        let derived = |(atom, generation): (Atom, Generation)| Derived {
-            id: atom.id,
-            content: atom.content,
-            row_ids: generation.input_refs.into_iter().map(|input| input.record_id).collect(),
-            merged: atom.version.as_u64().is_some_and(|version| version > 0),
-        };
-        Ok(atoms.into_iter().zip(generations).map(derived).collect())
+    async fn derived(&self, scope: &Scope, rows: &HashSet<u64>, since: Millis) -> Result<Vec<Derived>> {
+        let found = Atoms { client: &self.client, scope }.made_from(rows, since).await;
+        unless_absent(found).map(Option::unwrap_or_default)
     }
 
     async fn delete_derived(&self, scope: &Scope, ids: &[String]) -> Result<()> {

@@ -3,19 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::carrier::Carrier;
+use crate::Result;
 use crate::conversation::Role;
 use crate::scope::Scope;
 use crate::stores::model::Row;
 use crate::stores::pager::Pager;
-use crate::stores::rows::Rows;
+use crate::stores::rows::{Rows, recorded_late};
 use crate::stores::store::Store;
-use crate::{Result, time};
+use crate::time::Millis;
 
 pub(super) struct Carried {
     pub import: String,
     pub strategy_type: String,
     pub content: String,
-    pub created_at: String,
+    pub recorded_at: Millis,
+    /// It was repaired after its neighbours were stored, so its own time is earlier than that.
+    pub is_recorded_late: bool,
 }
 
 pub(super) struct CarriedScan<'a> {
@@ -41,30 +44,32 @@ impl<'a> CarriedScan<'a> {
                 let joined = pieces
                     .into_iter()
                     .reduce(|first, next| Row { content: first.content + &next.content, ..next });
-                joined.and_then(carried).into_iter().collect()
+                joined.and_then(|row| carried(row, true)).into_iter().collect()
             });
             return Ok(whole);
         };
         let mut found = Vec::new();
-        for row in rows {
+        let late = recorded_late(rows.iter().map(|row| row.recorded_at));
+        for (row, is_late) in rows.into_iter().zip(late) {
             match Carrier::parse(&row.session_id).filter(|_| row.role == Role::User) {
                 None => drop(self.other_sessions.insert(row.session_id)),
                 Some(Carrier { in_pieces: true, .. }) => {
                     self.pieces.entry(row.session_id.clone()).or_default().push(row)
                 }
-                Some(_) => found.extend(carried(row)),
+                Some(_) => found.extend(carried(row, is_late)),
             }
         }
         Ok(Some(found))
     }
 }
 
-fn carried(row: Row) -> Option<Carried> {
+fn carried(row: Row, is_recorded_late: bool) -> Option<Carried> {
     let Carrier { import, strategy_type, .. } = Carrier::parse(&row.session_id)?;
     Some(Carried {
         import: import.to_owned(),
         strategy_type: strategy_type.into_owned(),
         content: row.content,
-        created_at: time::format(row.recorded_at),
+        recorded_at: row.recorded_at,
+        is_recorded_late,
     })
 }

@@ -34,9 +34,14 @@ impl<'a> Carrier<'a> {
 impl fmt::Display for Carrier<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { import, strategy_type, in_pieces, group } = self;
-        let strategy_type = &strategy_type[..strategy_type.floor_char_boundary(LONGEST_STRATEGY)];
-        let strategy_type: String = form_urlencoded::byte_serialize(strategy_type.as_bytes()).collect();
+        let strategy_type: String =
+            form_urlencoded::byte_serialize(shortened(strategy_type).as_bytes()).collect();
         let form = if *in_pieces { "pieces" } else { "each" };
         write!(f, "{PREFIX}{import}:{strategy_type}:{form}-{group}")
     }
+}
+
+/// As much of a strategy type as a session id holds.
+pub(super) fn shortened(strategy_type: &str) -> &str {
+    &strategy_type[..strategy_type.floor_char_boundary(LONGEST_STRATEGY)]
 }

@@ -13,7 +13,7 @@ use crate::stores::memories::{LineSink, ReadRequest};
 use crate::stores::memory_core::atoms::{Atom, Atoms};
 use crate::stores::memory_core::conversations::MemoryCore;
 use crate::stores::pager::Pager;
-use crate::{ErrorCode, Result, Text, digest, text};
+use crate::{ErrorCode, Result, Text, digest, text, time};
 
 pub(super) struct Layers<'a> {
     store: &'a MemoryCore,
@@ -62,10 +62,11 @@ impl<'a> Layers<'a> {
         while let Some(found) = self.request.monitor.unless_cancelled(scan.next()).await? {
             let records = found.iter().flat_map(|memory| {
                 carried_texts.insert(digest::of_id(memory.content.trim()));
+                let created_at = time::format(memory.recorded_at);
                 let origin = Origin {
                     layer: "l0",
                     user_id: Some(&scope.user_id),
-                    created_at: Some(&memory.created_at),
+                    created_at: Some(&created_at),
                     ..Origin::default()
                 };
                 lines(&memory.content, &memory.strategy_type, scope, origin)
@@ -73,20 +74,30 @@ impl<'a> Layers<'a> {
             self.sink.take(records.collect()).await?;
         }
         self.read_l1(scope, &carried_texts).await?;
+        if self.request.partly_read_agents.contains(&&*scope.agent_id) {
+            self.note(text!(
+                "The scenario files (L2) and the profile (L3) are left out, since they also speak of users that this does not cover.",
+                "场景文件（L2）和画像（L3）还涉及本次未涵盖的用户，因此未包含在内。"
+            ));
+            return Ok(scan.other_sessions);
+        }
         match self.read_l2_and_l3(scope).await {
             // The address has just served L1, so it is the route that is missing.
             Err(error) if error.code == ErrorCode::WrongAddress => {
-                let note = text!(
+                self.note(text!(
                     "This Gateway does not serve L2 scenario files or the L3 profile, so the summaries are not all there.",
                     "这个 Gateway 不提供 L2 场景文件或 L3 画像，因此摘要并不完整。"
-                );
-                if !self.notes.contains(&note) {
-                    self.notes.push(note);
-                }
+                ));
             }
             other => other?,
         }
         Ok(scan.other_sessions)
+    }
+
+    fn note(&mut self, note: Text) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
     }
 
     async fn read_l1(&mut self, scope: &Scope, carried_texts: &HashSet<u64>) -> Result<()> {

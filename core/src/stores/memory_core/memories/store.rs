@@ -5,19 +5,21 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use itertools::Itertools;
 
-use super::carried::CarriedScan;
+use super::carried::{Carried, CarriedScan};
+use super::carrier::shortened;
 use super::layers::Layers;
-use super::writer::Writer;
+use super::writer::{LONG_SESSION, Writer};
 use crate::backup::Record;
 use crate::checkpoint::Task;
 use crate::scope::Scope;
 use crate::stores::memories::{
-    HeldQuery, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores, key_of,
+    Held, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores, key_of,
 };
 use crate::stores::memory_core::atoms::Atoms;
 use crate::stores::memory_core::conversations::MemoryCore;
 use crate::stores::packer::without_nuls;
 use crate::stores::pager::Pager;
+use crate::time::Millis;
 use crate::{Result, Text, text};
 
 const NAMES_SHOWN: usize = 20;
@@ -54,8 +56,8 @@ impl MemoryStore for Memories {
         }
         let shared = layers.found_shared().then(|| {
             text!(
-                "The scenario files (L2) and the profile (L3) are shared by all users of an agent, so they have no actor_id and may speak of other users.",
-                "场景文件（L2）和画像（L3）由同一智能体的所有用户共用，因此没有 actor_id，内容也可能涉及其他用户。"
+                "The scenario files (L2) and the profile (L3) are included, since this covers all of their agent's known users. They have no actor_id, and may speak of users that memferry does not know.",
+                "场景文件（L2）和画像（L3）已包含在内，因为本次涵盖了该智能体的所有已知用户。它们没有 actor_id，内容也可能涉及 memferry 不知道的用户。"
             )
         });
         let notes = layers.notes.into_iter().chain([coverage_note(request.scopes)]).chain(shared).collect();
@@ -67,21 +69,36 @@ impl MemoryStore for Memories {
         &task.job
     }
 
-    fn key(&self, record: &Record<'_>, scope: Option<&Scope>, _: bool) -> u64 {
-        key(scope, &record.content)
+    fn key(&self, record: &Record<'_>, scope: Option<&Scope>, by_text: bool) -> u64 {
+        key(scope, &record.content, (!by_text).then_some(&record.strategy_type))
     }
 
-    async fn each_held(&self, query: &HeldQuery<'_>, each: &mut dyn FnMut(u64, bool)) -> Result<()> {
-        let Some(scope) = query.scope else { return Ok(()) };
-        let mut carried = CarriedScan::new(&self.0, scope);
+    async fn each_held(
+        &self,
+        scope: Option<&Scope>,
+        by_text: bool,
+        each: &mut dyn FnMut(Held<'_>),
+    ) -> Result<()> {
+        let Some(own) = scope else { return Ok(()) };
+        let all_tasks = own.of_all_tasks();
+        let mut carried = CarriedScan::new(&self.0, &all_tasks);
         while let Some(found) = carried.next().await? {
-            found.iter().for_each(|one| each(key(query.scope, &one.content), query.has_mark(&one.import)));
+            for Carried { import, strategy_type, content, recorded_at, is_recorded_late } in found {
+                let key = key(scope, &content, (!by_text).then_some(&strategy_type));
+                // A row is dated a little early where that keeps the times in its session apart.
+                let earliest = if is_recorded_late { Millis::MIN } else { recorded_at };
+                each(Held {
+                    key,
+                    mark: Some(&import),
+                    dates: (earliest, recorded_at + LONG_SESSION as Millis),
+                });
+            }
         }
-        let mut extracted = Pager::new(Atoms { client: &self.0.client, scope }, None);
-        while query.by_text
-            && let Some(found) = extracted.next().await?
-        {
-            found.iter().for_each(|one| each(key(query.scope, &one.content), false));
+        let mut extracted = Pager::new(Atoms { client: &self.0.client, scope: &all_tasks }, None);
+        while by_text && let Some(found) = extracted.next().await? {
+            found.iter().for_each(|one| {
+                each(Held { key: key(scope, &one.content, None), mark: None, dates: Held::ANY_DATE })
+            });
         }
         Ok(())
     }
@@ -91,9 +108,10 @@ impl MemoryStore for Memories {
     }
 }
 
-/// Only the text of a record is kept.
-fn key(scope: Option<&Scope>, content: &str) -> u64 {
-    key_of((scope, without_nuls(content).trim()))
+/// Of a record, only its text, type and date are kept.
+fn key(scope: Option<&Scope>, content: &str, strategy_type: Option<&str>) -> u64 {
+    let owner = scope.map(|scope| (&scope.team_id, &scope.agent_id, &scope.user_id));
+    key_of((owner, without_nuls(content).trim(), strategy_type.map(shortened)))
 }
 
 fn coverage_note(scopes: &[Scope]) -> Text {

@@ -14,7 +14,7 @@ use crate::{Result, digest};
 /// One extraction reads ten messages, so such sessions are extracted side by side with no pacing.
 const SHORT_SESSION: usize = 10;
 /// For an import so large that the checkpoint of short sessions would fill the memory.
-const LONG_SESSION: usize = 100;
+pub(super) const LONG_SESSION: usize = 100;
 const MOST_IN_SHORT_SESSIONS: u64 = 100_000;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,31 +31,27 @@ pub(super) struct Writer {
     mark: String,
     began_at: Millis,
     session_length: usize,
-    /// How many numbers have been given out. They keep two sessions of the same text apart.
-    numbers: u64,
+    /// How many long memories it has been given.
+    long_memories: u64,
 }
 
 impl Writer {
     pub fn new(mark: &str, began_at: Millis, memories: u64) -> Self {
         let session_length = if memories > MOST_IN_SHORT_SESSIONS { LONG_SESSION } else { SHORT_SESSION };
-        Self { packer: Packer::new(), mark: mark.to_owned(), began_at, session_length, numbers: 0 }
+        Self { packer: Packer::new(), mark: mark.to_owned(), began_at, session_length, long_memories: 0 }
     }
 
-    fn next_number(&mut self) -> u64 {
-        self.numbers += 1;
-        self.numbers
-    }
-
-    /// It is named after its texts. A memory with no date takes that of the task, which a lost checkpoint changes.
+    /// It is named after its records, so that two machines which write the same ones write the same session.
     fn carrier(
-        &mut self,
+        &self,
         scope: &Scope,
         strategy_type: &str,
         in_pieces: bool,
         messages: &[Message],
     ) -> PackedSession {
-        let texts = messages.iter().map(|message| digest::of_id(&message.content));
-        let group = format!("{:016x}", texts.chain([self.next_number()]).fold(0, digest::then));
+        let records =
+            messages.iter().flat_map(|message| [digest::of_id(&message.content), message.trace.into()]);
+        let group = format!("{:016x}", records.fold(0, digest::then));
         let id =
             Carrier { import: &self.mark, strategy_type: strategy_type.into(), in_pieces, group: &group };
         let mut messages = messages.to_vec();
@@ -66,15 +62,21 @@ impl Writer {
 
 #[async_trait(?Send)]
 impl RecordWriter for Writer {
-    fn push_memory(&mut self, scope: Option<Scope>, record: &Record<'_>) {
+    fn push_memory(&mut self, scope: Option<Scope>, record: &Record<'_>, copy: u32) {
         let scope = scope.expect("a store that does not keep records whole is given their scopes");
         let strategy_type = record.strategy_type.to_string();
         let group = match split(&without_nuls(&record.content)).nth(1) {
-            Some(_) => Group::Pieces(strategy_type, self.next_number()),
+            Some(_) => {
+                self.long_memories += 1;
+                Group::Pieces(strategy_type, self.long_memories)
+            }
             None => Group::Memories(strategy_type),
         };
         let time = record.created_at.filter(|time| (LONG_SESSION as Millis..self.began_at).contains(time));
-        self.packer.push((scope, group), Role::User, &record.content, time.unwrap_or(self.began_at));
+        let timestamp = time.unwrap_or(self.began_at);
+        // With no trace to point at, that field tells this record from others of the same text.
+        let trace = digest::then(time.unwrap_or(0) as u64, copy.into()) as u32;
+        self.packer.push((scope, group), Role::User, &record.content, timestamp, trace);
     }
 
     fn push_message(&mut self, scope: Scope, message: &SavedMessage<'_>) {

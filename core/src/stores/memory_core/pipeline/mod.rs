@@ -37,5 +37,6 @@ mod rules;
 mod timers;
 
 pub use batching::batch_sizes;
+pub(super) use nudge::USER_ID as NUDGE_USER_ID;
 pub(super) use policy::PipelinePolicy;
 pub use rules::model_calls;

@@ -12,7 +12,7 @@ use super::nudge::{self, Nudges};
 use super::pacing::{Layers, Pacer};
 use super::rules::{self, needs_its_cursor, never_extracts_session, never_extracts_text};
 use super::{notices, timers};
-use crate::checkpoint::Entry;
+use crate::checkpoint::{Entry, SessionEvent};
 use crate::conversation::Message;
 use crate::stores::context::Context;
 use crate::stores::extraction::{Extraction, Unextracted, UnextractedCause};
@@ -113,7 +113,7 @@ impl WritePolicy for PipelinePolicy {
         let ledger = self.context.checkpoint.ledger();
         !log.retired
             && newest.max(log.newest) <= Some(self.context.clock.now() + CLOCK_SKEW_MS)
-            && (newest.is_some() || !ledger.is_used_elsewhere(place, &self.store.destination(), id))
+            && (newest.is_some() || !ledger.is_used_elsewhere(place, id))
     }
 
     fn plan_session(&self, session: &SessionState<'_>, missing: &[&Message]) -> SessionPlan {
@@ -123,7 +123,13 @@ impl WritePolicy for PipelinePolicy {
         } else {
             let batches = Sizes::of(missing).fullest_batches().into_iter().map(|batch| (batch, 0)).collect();
             // A write that landed when nobody expected it was not paced.
-            Cut { batches, stalls: is_read && session.has_late_write, ends_on_timer: false }
+            // Nor does anything start an extraction for the part of a batch that was never finished here.
+            let was_cut_short = matches!(session.log.history.last(), Some(SessionEvent::PartlyStored { .. }));
+            Cut {
+                batches,
+                stalls: is_read && (session.has_late_write || was_cut_short),
+                ends_on_timer: false,
+            }
         };
         let cursor = session.newest.max(session.log.newest).max(cut.stalls.then_some(nudge::LAST_TIME));
         let with_effect = |(batch, extractions): (Range<usize>, usize)| {

@@ -1,0 +1,111 @@
+//! Joins a conversation with no thread to a session that holds another part of it, from an earlier or a later file.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::naming;
+use super::wanted::{RowsBySession, Wanted};
+use crate::conversation::Role;
+use crate::digest;
+use crate::time::Millis;
+
+/// How many sessions with the same two rows are compared. A canned exchange can be in thousands.
+const CANDIDATES: usize = 16;
+
+/// The sessions that no conversation has a claim to by name. Each is given to one conversation at most.
+pub(super) struct LooseEnds<'s> {
+    stored: &'s RowsBySession,
+    by_digest: HashMap<u64, BTreeMap<Millis, &'s str>>,
+    by_row: BTreeSet<(u64, Millis, &'s str)>,
+    /// By the keys of their last two rows.
+    by_ending: HashMap<[u64; 2], BTreeMap<Millis, &'s str>>,
+    /// Two rows that came as a trace's history: their keys, and the second one's time, session and position.
+    by_history: BTreeSet<([u64; 2], Millis, &'s str, usize)>,
+    taken_as_beginning: HashSet<&'s str>,
+    /// A session can hold the history of several files, so here it is the rows that are given once.
+    taken_as_history: HashSet<(&'s str, usize)>,
+}
+
+impl<'s> LooseEnds<'s> {
+    pub fn new(stored: &'s RowsBySession, items: &[Wanted<'_>]) -> Self {
+        let claimed: HashSet<&str> = items.iter().flat_map(|item| &item.sessions).map(|id| &**id).collect();
+        let (by_digest, by_row, by_ending, by_history, taken_as_beginning, taken_as_history) =
+            Default::default();
+        let mut ends =
+            Self { stored, by_digest, by_row, by_ending, by_history, taken_as_beginning, taken_as_history };
+        for (id, rows) in stored.iter().filter(|(id, _)| !claimed.contains(&***id)) {
+            let digest = rows.iter().fold(0, |sequence, row| digest::then(sequence, row.key));
+            ends.by_digest.entry(digest).or_default().insert(rows[rows.len() - 1].said_at, id);
+            if let [.., before, last] = &rows[..] {
+                ends.by_ending.entry([before.key, last.key]).or_default().insert(last.said_at, id);
+            }
+            let questions = rows.iter().filter(|row| row.role == Role::User);
+            ends.by_row.extend(questions.map(|row| (row.key, row.said_at, &**id)));
+            let history = rows.array_windows().zip(1..).filter(|([before, row, after], _)| {
+                row.said_at - before.said_at == 1
+                    && after.said_at - row.said_at == 1
+                    && after.role == Role::User
+            });
+            ends.by_history.extend(
+                history.map(|([before, row, _], at)| ([before.key, row.key], row.said_at, &**id, at)),
+            );
+        }
+        ends
+    }
+
+    /// The session that holds the first trace's own question, or else one that is exactly its history so far, or
+    /// else one that ends as its history begins.
+    pub fn take_beginning(&mut self, item: &Wanted<'_>) -> Option<&'s str> {
+        let question = Some(item.history_length()).filter(|length| *length > 0)?;
+        let (key, asked_at, slack) =
+            (item.keys[question], item.messages[question].timestamp, question as Millis + 1);
+        let is_free = |id: &&str| is_of_project(id, item) && !self.taken_as_beginning.contains(*id);
+
+        let holders =
+            self.by_row.range((key, asked_at - slack, "")..(key, asked_at + slack + 1, "")).map(|row| row.2);
+        let mut holders =
+            holders.filter(|id| self.stored[*id].iter().any(|row| row.key == item.keys[question - 1]));
+        let id = holders.find(is_free).or_else(|| {
+            // The history may be stored with the question, if the call failed then and has been retried since.
+            let digests: Vec<_> = item.digests().take(question + 1).skip(1).collect();
+            let sessions = digests.iter().rev().filter_map(|digest| self.by_digest.get(digest));
+            sessions.flat_map(|by_end| by_end.range(..=asked_at).rev()).map(|(_, id)| *id).find(is_free)
+        });
+        let id = id.or_else(|| self.before_window(&item.keys[..question], asked_at).find(is_free))?;
+        self.taken_as_beginning.insert(id);
+        Some(id)
+    }
+
+    /// The first session in which a later trace brought this conversation's end as its history.
+    pub fn take_continuation(&mut self, item: &Wanted<'_>) -> Option<&'s str> {
+        let (ending, ended_at) = (*item.keys.last_chunk()?, item.messages.last()?.timestamp);
+        let later = self.by_history.range((ending, ended_at + 1, "", 0)..(ending, Millis::MAX, "", 0));
+        let mut free = later.map(|&(.., id, at)| (id, at)).filter(|end| !self.taken_as_history.contains(end));
+        let (id, at) = free.by_ref().take(CANDIDATES).find(|&(id, at)| {
+            let history =
+                self.stored[id][..=at].chunk_by(|row, next| next.said_at - row.said_at == 1).next_back();
+            let mut pairs = history.unwrap_or_default().iter().rev().zip(item.keys.iter().rev());
+            is_of_project(id, item) && pairs.all(|(row, key)| row.key == *key)
+        })?;
+        self.taken_as_history.insert((id, at));
+        Some(id)
+    }
+
+    /// The sessions whose last rows are the start of this history, the longest overlap and the newest first.
+    fn before_window(&self, history: &[u64], asked_at: Millis) -> impl Iterator<Item = &'s str> {
+        (2..=history.len()).rev().flat_map(move |length| {
+            let sessions = self.by_ending.get(&history[length - 2..length]).into_iter();
+            let earlier = sessions.flat_map(move |by_end| by_end.range(..=asked_at).rev().take(CANDIDATES));
+            earlier.map(|(_, id)| *id).filter(move |id| {
+                let last_rows = self.stored[*id].iter().rev().take(length).map(|row| row.key);
+                last_rows.eq(history[..length].iter().rev().copied())
+            })
+        })
+    }
+}
+
+fn is_of_project(id: &str, item: &Wanted<'_>) -> bool {
+    naming::project_and_name(naming::stem(id)).is_some_and(|(project, (namespace, _))| {
+        namespace == item.conversation.namespace()
+            && naming::may_be_one_project(project, &item.conversation.project_id)
+    })
+}
