@@ -11,17 +11,6 @@ use crate::programs::{self, cargo};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
 
-/// What rustc emits by default for the target, and SIMD: Chrome 96, Firefox 89 and Safari 16.4 run it.
-const FEATURES: [&str; 7] = [
-    "--enable-bulk-memory",
-    "--enable-multivalue",
-    "--enable-mutable-globals",
-    "--enable-nontrapping-float-to-int",
-    "--enable-reference-types",
-    "--enable-sign-ext",
-    "--enable-simd",
-];
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Profile {
     Dev,
@@ -54,7 +43,8 @@ pub enum Glue {
 
 pub fn build(sh: &Shell, packages: &[&str], profile: Profile) -> Result<()> {
     let packages = packages.iter().flat_map(|package| ["--package", package]);
-    // Checking UTF-8 and finding line ends are several times faster with it.
+    // Checking UTF-8 and finding line ends are several times faster with it. Chrome 96, Firefox 89
+    // and Safari 16.4 run the result.
     let simd = format!("--config=target.{TARGET}.rustflags=['-Ctarget-feature=+simd128']");
     Ok(cargo(sh, "build --lib")
         .args((profile == Profile::Release).then_some(simd))
@@ -81,7 +71,7 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
             .with_context(|| format!("wasm-bindgen on {package}"))?;
         if optimise {
             let wasm = cache.join(format!("{name}_bg.wasm"));
-            cmd!(sh, "wasm-opt -O {FEATURES...} {wasm} -o {wasm}").run()?;
+            cmd!(sh, "wasm-opt -O {wasm} -o {wasm}").run()?;
         }
         sh.write_file(&stamp, recipe)?;
     }
