@@ -15,6 +15,8 @@ const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 pub struct Written {
     /// Since the Unix epoch. With no offset, it is taken as UTC.
     pub micros: i64,
+    /// Within its second.
+    pub nanos: i32,
     pub has_offset: bool,
 }
 
@@ -23,7 +25,8 @@ impl Written {
         let pieces = Pieces::parse(text).ok().filter(|pieces| pieces.date().year() >= 0)?;
         let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
         let offset = pieces.to_numeric_offset();
-        Some(Self { micros: micros(local, offset.unwrap_or(Offset::UTC)), has_offset: offset.is_some() })
+        let micros = micros(local, offset.unwrap_or(Offset::UTC));
+        Some(Self { micros, nanos: local.subsec_nanosecond(), has_offset: offset.is_some() })
     }
 
     pub fn millis(&self) -> Millis {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use memferry_base::time::{self, Millis};
+use memferry_base::time::{self, Millis, Written};
 use memferry_json::Json;
 
 use super::exchange::{Exchange, Words};
@@ -76,7 +76,7 @@ pub struct Trace {
     pub context: Arc<Context>,
     pub exchange: Exchange,
     /// The digits of the start time below a millisecond, which still order a tool loop's calls.
-    pub nanos: u32,
+    pub nanos: i32,
     pub updated: Option<Millis>,
     /// None if it has an end, an output or an error.
     pub open: Option<Ending>,
@@ -104,7 +104,7 @@ pub struct Span {
     pub kind: SpanKind,
     pub context: Arc<Context>,
     pub exchange: Exchange,
-    pub nanos: u32,
+    pub nanos: i32,
     pub ended: bool,
 }
 
@@ -180,12 +180,13 @@ impl Reducer<'_> {
         }
     }
 
-    fn exchange(&mut self, record: &Record<'_>, dialogue: &Dialogue) -> (Exchange, u32, bool) {
+    fn exchange(&mut self, record: &Record<'_>, dialogue: &Dialogue) -> (Exchange, i32, bool) {
         let json = &record.json;
         let end = time_at(json, "end_time");
-        let start =
-            time_at(json, "start_time").or_else(|| time_at(json, "created_at")).or(end).unwrap_or_default();
-        let nanos = json.text("start_time").map_or(0, nanos);
+        let exact = json.text("start_time").and_then(|start| Written::parse(start.trim()));
+        let nanos = exact.as_ref().map_or(0, |start| start.nanos % 1_000_000);
+        let start = exact.map(|start| start.millis()).or_else(|| time_at(json, "created_at"));
+        let start = start.or(end).unwrap_or_default();
         (self.words.store(dialogue, record.place, start, end.unwrap_or(start)), nanos, end.is_some())
     }
 
@@ -227,10 +228,4 @@ impl Trace {
 
 fn time_at(json: &Json<'_>, key: &str) -> Option<Millis> {
     time::parse(json.text(key)?)
-}
-
-fn nanos(time: &str) -> u32 {
-    let fraction = time.bytes().skip_while(|&byte| byte != b'.').skip(1);
-    let digits = fraction.take_while(u8::is_ascii_digit).chain(std::iter::repeat(b'0'));
-    digits.skip(3).take(6).fold(0, |nanos, digit| nanos * 10 + u32::from(digit - b'0'))
 }

@@ -2,10 +2,12 @@
 
 use memferry_base::{Text, text};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Reason {
     // Pieces of a trace.
     ResentHistory,
@@ -52,28 +54,7 @@ impl Reason {
 
     /// As it is serialized, and as the command line spells it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::ResentHistory => "resent-history",
-            Self::SystemPrompt => "system-prompt",
-            Self::ToolTraffic => "tool-traffic",
-            Self::Reasoning => "reasoning",
-            Self::RecalledMemory => "recalled-memory",
-            Self::Wrapper => "wrapper",
-            Self::Housekeeping => "housekeeping",
-            Self::Attachment => "attachment",
-            Self::Secret => "secret",
-            Self::OtherChoice => "other-choice",
-            Self::CutOff => "cut-off",
-            Self::Experiment => "experiment",
-            Self::Playground => "playground",
-            Self::Evaluator => "evaluator",
-            Self::Hidden => "hidden",
-            Self::Unfinished => "unfinished",
-            Self::Service => "service",
-            Self::Duplicate => "duplicate",
-            Self::ThreadSummary => "thread-summary",
-            Self::NoConversation => "no-conversation",
-        }
+        self.into()
     }
 
     pub fn label(self) -> Text {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use memferry_base::simd::sample_hash;
+use memferry_base::simd::{is_same, sample_hash};
 
 use super::clean::{Dialect, clean};
 use super::{Options, Reason, Reasons, Role};
@@ -94,7 +94,7 @@ impl Texts {
         if let Some(&(_, id)) = self.recent.get(slot).filter(|recent| recent.0 == mark)
             && self[id].is_clean(dialect)
             && self[id].role == role
-            && is_same(&self[id].text, raw)
+            && is_same(self[id].text.as_bytes(), raw.as_bytes())
         {
             return (Some(id), Reasons::default());
         }
@@ -118,7 +118,9 @@ impl Texts {
         if known.is_some_and(|id| self[id].is_clean(dialect)) {
             return (known, Reasons::default());
         }
-        let same = |seen: &Raw| seen.role == role && seen.dialect == dialect && is_same(&seen.text, raw);
+        let same = |seen: &Raw| {
+            seen.role == role && seen.dialect == dialect && is_same(seen.text.as_bytes(), raw.as_bytes())
+        };
         if let Some(at) = self.raw_index.find(hash, |at| same(&self.raw[at])) {
             return self.raw[at].result;
         }
@@ -163,7 +165,9 @@ impl Texts {
     }
 
     fn find(&self, text: &str, role: Role, hash: Hash) -> Option<TextId> {
-        let is_it = |at: usize| self.entries[at].role == role && is_same(&self.entries[at].text, text);
+        let is_it = |at: usize| {
+            self.entries[at].role == role && is_same(self.entries[at].text.as_bytes(), text.as_bytes())
+        };
         self.index.find(hash, is_it).map(|at| TextId(at as u32))
     }
 
@@ -177,10 +181,6 @@ impl Texts {
     pub fn is_user(&self, id: TextId) -> bool {
         self[id].role == Role::User
     }
-}
-
-fn is_same(one: &str, other: &str) -> bool {
-    memferry_base::simd::is_same(one.as_bytes(), other.as_bytes())
 }
 
 impl std::ops::Index<TextId> for Texts {

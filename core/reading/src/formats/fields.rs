@@ -143,10 +143,8 @@ pub fn derived_id(record: &Json<'_>, line: u64, part: u32) -> String {
 /// Only the text that a table keeps as it was: a spreadsheet respells numbers and flags.
 fn leaves<'j>(value: &'j Json<'_>, words: &mut Vec<&'j str>) {
     let is_lost = |text: &str| {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         ["", "null", "true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word))
-            || ["inf", "infinity", "nan"].iter().any(|word| unsigned.eq_ignore_ascii_case(word))
-            || text.parse().is_ok_and(f64::is_finite)
+            || text.parse::<f64>().is_ok_and(|number| number.is_finite() || !text.contains(char::is_numeric))
     };
     words.extend(value.as_str().filter(|text| !is_lost(text)));
     value.items().iter().chain(value.fields().map(|(_, value)| value)).for_each(|inner| leaves(inner, words));

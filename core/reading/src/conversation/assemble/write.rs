@@ -1,5 +1,6 @@
 //! Merges one group of turns, and gives it its ids, people, times and doubts.
 
+use itertools::Itertools;
 use memferry_base::time::Millis;
 
 use super::turns::Turn;
@@ -63,11 +64,7 @@ pub fn conversation(
 }
 
 fn distinct<'n>(names: impl Iterator<Item = &'n std::sync::Arc<str>>) -> Vec<String> {
-    let mut names: Vec<&str> = names.map(|name| &**name).collect();
-    names.dedup();
-    names.sort();
-    names.dedup();
-    names.into_iter().map(str::to_owned).collect()
+    names.map(|name| &**name).sorted().dedup().map(str::to_owned).collect()
 }
 
 /// A message's time depends only on itself and those before it, so it stays the same when the thread grows.
