@@ -2,6 +2,7 @@
 
 pub mod export;
 pub mod import;
+mod import_result;
 pub mod preview;
 mod problems;
 pub mod serve;
