@@ -7,6 +7,7 @@ mod environment;
 mod ports;
 mod serve;
 mod setting_names;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -21,7 +22,6 @@ use console::Console;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BAD_USAGE: u8 = 2;
-const INTERRUPTED: u8 = 130;
 
 /// Carries the conversations in Opik traces into agent memory, and backs up and migrates memories.
 #[derive(Parser)]
@@ -59,7 +59,7 @@ enum Command {
 
     /// Back up Memory Core's memories as AgentArts JSONL, to a file or a bucket
     #[command(after_help = include_str!("help/export.txt"))]
-    Export(commands::memories::export::Args),
+    Export(commands::export::Args),
 
     /// List the tasks in the state file, newest first
     Tasks(commands::tasks::Args),
@@ -97,7 +97,7 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Import(args) => commands::import::run(args, flags, console).await,
         Command::Verify(args) => commands::verify::run(args, flags, console).await,
         Command::Undo(args) => commands::undo::run(args, flags, console).await,
-        Command::Export(args) => commands::memories::export::run(args, console).await,
+        Command::Export(args) => commands::export::run(args, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
