@@ -1,6 +1,6 @@
 //! Environment variables. Keys come from nowhere else, so that they stay out of shell history and `ps`.
 
-use memferry_core::{Result, Secret, error, origin_of};
+use memferry_core::{Result, Secret, error};
 
 pub const DEFAULT_MEMORY_URL: &str = "http://127.0.0.1:8420";
 
@@ -15,10 +15,6 @@ pub fn key(name: &str) -> Option<Secret> {
 
 pub fn memory_key() -> Option<Secret> {
     key("MEMORY_CORE_API_KEY")
-}
-
-pub fn is_default_gateway(url: &str) -> bool {
-    origin_of(url) == origin_of(DEFAULT_MEMORY_URL)
 }
 
 /// The key to send to `url`. One that was set beside an address belongs to that origin, whatever a flag says.

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use memferry_core::stores::{Destination, Scope};
 
 use super::values::given;
-use crate::environment::{DEFAULT_MEMORY_URL, is_default_gateway, variable};
+use crate::environment::DEFAULT_MEMORY_URL;
 use crate::ports::PortSettings;
 
 #[derive(clap::Args)]
@@ -80,15 +80,6 @@ impl StoreArgs {
         Destination {
             address: given(&self.memory_url).unwrap_or_else(|| DEFAULT_MEMORY_URL.to_owned()),
             service_id: given(&self.service_id).unwrap_or_default(),
-        }
-    }
-
-    /// What takes back a task that wrote to this store.
-    pub fn undo_command(&self, task: &str) -> String {
-        let must_be_given = |url: &String| variable("MEMORY_CORE_URL").is_none() && !is_default_gateway(url);
-        match given(&self.memory_url).filter(must_be_given) {
-            Some(url) => format!("memferry undo {task} --memory-url {url}"),
-            None => format!("memferry undo {task}"),
         }
     }
 

@@ -52,17 +52,16 @@ async fn into_store(job: &Job, args: &JobArgs, flags: &Flags, console: &Console)
         plan.notes.iter().for_each(|note| console.warn(note));
     }
     let report = job.import(&contents, job.task(&contents).await?).await?;
-    let undo = args.destination.store.undo_command(&report.task_id);
     console.clear_progress();
     if let Contents::Traces(traces) = &contents {
-        explain_traces(&report, &undo, console);
+        explain_traces(&report, console);
         show_traces_done(traces, &report, console)?;
         return require_all_read(&contents);
     }
     let counts = report.records.clone().unwrap_or_default();
     show_failures(&counts.failures, console);
     let saved = save_failures(&counts.failures, &args.read, job, &contents).await?;
-    show_records_imported(&counts, &report, &undo, console)?;
+    show_records_imported(&counts, &report, console)?;
     require_no_failures(counts.failures.count, saved)
 }
 

@@ -11,9 +11,9 @@ use serde_json::json;
 
 use crate::console::Console;
 
-pub fn explain_traces(report: &Report, undo: &str, console: &Console) {
+pub fn explain_traces(report: &Report, console: &Console) {
     let MessageCounts { planned_messages, already_there, repaired, writes, .. } = report.messages;
-    let model_calls = report.extraction.model_calls;
+    let (id, model_calls) = (&report.task_id, report.extraction.model_calls);
     if let held @ 1.. = report.held_back.len() {
         console.warn(&text!(
             "{held} conversation(s), listed above, were not written.",
@@ -29,8 +29,8 @@ pub fn explain_traces(report: &Report, undo: &str, console: &Console) {
         text!("Nothing new to write.", "没有需要写入的新内容。")
     } else {
         text!(
-            "Every message was read back ({already_there} were there already, {repaired} repaired). To take this import back: {undo}",
-            "所有消息均已回读确认（原有 {already_there} 条，补写 {repaired} 条）。撤销本次导入：{undo}"
+            "Every message was read back ({already_there} were there already, {repaired} repaired). To take this import back: memferry undo {id}",
+            "所有消息均已回读确认（原有 {already_there} 条，补写 {repaired} 条）。撤销本次导入：memferry undo {id}"
         )
     });
 }
@@ -70,12 +70,7 @@ pub fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> 
     }])
 }
 
-pub fn show_records_imported(
-    counts: &RecordCounts,
-    report: &Report,
-    undo: &str,
-    console: &Console,
-) -> Result<()> {
+pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &Console) -> Result<()> {
     let RecordCounts { written, already_there, skipped_existing, shared, ref failures } = *counts;
     let (id, dry_run, model_calls) = (&report.task_id, report.dry_run, report.extraction.model_calls);
     console.clear_progress();
@@ -91,7 +86,7 @@ pub fn show_records_imported(
             "演练：将写入 {written} 条记录，约 {model_calls} 次模型调用。"
         )
     } else {
-        text!("Task {id}; to take it back: {undo}", "任务 {id}；如需撤销：{undo}")
+        text!("Task {id}; to take it back: memferry undo {id}", "任务 {id}；如需撤销：memferry undo {id}")
     });
     let (records, imported, failed) = (counts.total(), if dry_run { 0 } else { written }, failures.count);
     console.line(&format!(

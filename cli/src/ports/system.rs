@@ -22,7 +22,7 @@ use super::lock::lock_stores;
 use super::marker::MarkerFile;
 use super::output::Directory;
 use super::state_file::StateFile;
-use crate::environment::{DEFAULT_MEMORY_URL, is_default_gateway, key, key_for, memory_key, variable};
+use crate::environment::{DEFAULT_MEMORY_URL, key, key_for, memory_key, variable};
 
 /// The flags that say how to reach things, and so are no part of a job.
 #[derive(Default)]
@@ -117,15 +117,6 @@ impl Ports for SystemPorts {
                 Usage,
                 "MEMORY_CORE_API_KEY is not set; set it to the Gateway's key, or to any text if the Gateway has none.",
                 "未设置 MEMORY_CORE_API_KEY；请将它设为网关的密钥，网关未设密钥时可填任意文本。"
-            ));
-        }
-        // A state file is not the user's word on where a key may go.
-        if memory_url.is_none() && !is_default_gateway(&at.address) {
-            let address = at.address.escape_debug();
-            return Err(error!(
-                Usage,
-                "The task wrote to {address}; if MEMORY_CORE_API_KEY is that Gateway's key, add --memory-url {address}.",
-                "该任务写入的是 {address}；如果 MEMORY_CORE_API_KEY 正是该网关的密钥，请加上 --memory-url {address}。"
             ));
         }
         let url = memory_url.as_ref().unwrap_or(&at.address);

@@ -105,15 +105,15 @@ fn a_key_goes_only_to_the_origin_that_it_was_set_beside() {
 }
 
 #[test]
-fn undo_sends_no_key_to_an_address_that_only_the_state_file_names() {
+fn undo_takes_its_address_from_the_task_unless_the_key_was_set_for_another() {
     let harbour = Harbour::new(&turns(1, 1).0);
-    harbour.sandbox.set("MEMORY_CORE_URL", "");
-    let import = harbour.run(&["import", "--memory-url", &harbour.gateway_server.url]).succeeded();
+    harbour.run_line("import").succeeded();
     harbour.gateway.take_calls();
-    harbour.run_line("undo --yes").failed(2, "--memory-url");
+    harbour.sandbox.set("MEMORY_CORE_URL", &harbour.opik_server.url);
+    harbour.run_line("undo --yes").failed(2, "another store");
     assert!(harbour.gateway.take_calls().is_empty());
 
-    let advised = import.stderr.lines().find_map(|line| line.split_once("back: memferry ")).unwrap().1;
-    harbour.run_line(&format!("{advised} --yes")).succeeded();
+    harbour.sandbox.set("MEMORY_CORE_URL", "");
+    harbour.run_line("undo --yes").succeeded();
     assert!(harbour.stored().is_empty());
 }
