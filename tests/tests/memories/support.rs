@@ -16,7 +16,7 @@ use memferry_core::source::BytesInput;
 use memferry_core::stores::local::{Block, BlockInfo, BlockStorage, LocalMemories};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Scope, Stores, WriteOptions};
-use memferry_core::sync::{Counts, People, RecordCounts, Report, UndoPlan, Undone};
+use memferry_core::sync::{Counts, People, RecordCounts, Report, UndoMemories, UndoPlan, Undone};
 use memferry_core::{Result, error};
 use memferry_tests::gateway::Gateway;
 use memferry_tests::ports::TestPorts;
@@ -135,7 +135,7 @@ impl World {
         let spec = UndoSpec { task: Some(task_id.into()), ..UndoSpec::default() };
         let undo = Undo::open(spec, &self.ports(), &Monitor::silent()).await.unwrap();
         let plan = undo.plan().await.unwrap();
-        let undone = undo.run(&plan, true).await.unwrap();
+        let undone = undo.run(&plan, UndoMemories::Remove).await.unwrap();
         (plan, undone)
     }
 

@@ -70,7 +70,7 @@ async fn chosen_conversations_go_with_the_memories_that_came_only_from_them() {
     let plan = undo.plan().await.unwrap();
     assert_eq!((plan.rows, plan.sessions[1].other_rows, plan.memories.len(), plan.notes.len()), (4, 1, 1, 2));
     assert_eq!((world.texts().len(), world.gateway.memories().len()), (7, 3));
-    undo.run(&plan, true).await.unwrap();
+    undo.run(&plan, UndoMemories::Remove).await.unwrap();
     assert_eq!((world.texts().len(), world.gateway.memories().len()), (3, 2));
     assert!(!world.open().await.unwrap().checkpoint.task(&report.task_id).unwrap().undone);
 }

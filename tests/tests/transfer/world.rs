@@ -16,7 +16,7 @@ use memferry_core::source::Place;
 use memferry_core::sources::{Cursor, Intake, Source};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Scope, Store, WriteOptions};
-use memferry_core::sync::{People, Report, UndoSelection, Undone, Verification};
+use memferry_core::sync::{People, Report, UndoMemories, UndoSelection, Undone, Verification};
 use memferry_core::time::Millis;
 use memferry_tests::gateway::{Gateway, Row, Settings};
 use memferry_tests::ports::TestPorts;
@@ -111,7 +111,7 @@ impl World {
 
     pub async fn undo(&self, task_id: &str) -> Undone {
         let undo = self.open_undo(task_id, UndoSelection::default()).await.unwrap();
-        undo.run(&undo.plan().await.unwrap(), true).await.unwrap()
+        undo.run(&undo.plan().await.unwrap(), UndoMemories::Remove).await.unwrap()
     }
 
     pub fn lose_checkpoint(&self) {
