@@ -72,6 +72,7 @@ pub struct StoreSpec {
 
 /// What applies to memories alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 pub struct MemorySettings {
     /// Only these. An empty list means all.
