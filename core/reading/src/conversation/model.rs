@@ -11,10 +11,11 @@ use crate::formats::Place;
 
 /// Cleaned, masked and split: 1 to 8,192 UTF-16 units with no NUL.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Message {
     pub role: Role,
     pub content: Arc<str>,
-    /// Strictly increasing within a conversation.
+    /// UTC milliseconds, strictly increasing within a conversation.
     pub timestamp: Millis,
     /// The trace that first held it, as an index into [`Conversation::trace_ids`].
     pub trace: u32,
