@@ -7,7 +7,7 @@ import { launchChromium } from "../browser/support/chromium.mjs";
 import { serveFolder } from "../browser/support/static-server.mjs";
 import { importFrom, project } from "./support/installed.mjs";
 import { services } from "./support/services.mjs";
-import { contents, thread } from "./support/traces.mjs";
+import { contents, inOpik, thread } from "./support/traces.mjs";
 
 const folder = await project();
 const { fromOpik, importTraces, preview } = await importFrom(folder);
@@ -58,6 +58,9 @@ test("nothing is written by a dry run, a mistaken call or a failing journal", as
   assert.equal((await importTraces(traces, into(gateway, { dry_run: true }))).report.planned_messages, 4);
   for (const [mistake, message] of [
     [{ dryRun: true }, /dryRun/],
+    [{ dry_run: null }, /boolean/],
+    [{ filter: { from: Date.parse("last week") } }, /NaN/],
+    [{ people: { mode: "each_their_own", id: {} } }, /`id`/],
     [{ writing: { dryrun: true } }, /dryrun/],
     [{ scope: { ...scope, user_id: undefined } }, /scope.user_id/],
     [{ memory: undefined }, /memory.url/],
@@ -67,6 +70,16 @@ test("nothing is written by a dry run, a mistaken call or a failing journal", as
   const journal = { read: () => [], append: () => assert.fail("disk full") };
   await assert.rejects(importTraces(traces, into(gateway, { journal })), { message: "disk full" });
   assert.deepEqual(await rows(), []);
+});
+
+test("an option that is undefined was not given, and results are plain data", async (t) => {
+  const { gateway } = await services(t);
+  const events = [];
+  const unset = { dry_run: undefined, keep: undefined, writing: { patience: { retries: undefined } } };
+  const result = await importTraces(traces, into(gateway, { ...unset, onEvent: (event) => events.push(event) }));
+  assert.deepEqual([result.report.imported_messages, result.report.records], [4, null]);
+  assert.ok(events.some(({ type, messages }) => type === "batch" && messages > 0));
+  assert.deepEqual(JSON.parse(JSON.stringify([result, events])), [result, events]);
 });
 
 test("several people are not mixed until told what to do", async (t) => {
@@ -89,9 +102,7 @@ test("a wrong key is named as such, and not repeated", async (t) => {
 
 test("a running Opik is an input like any other", async (t) => {
   const { opik, gateway, rows, tell } = await services(t);
-  const project_id = "01900000-0000-7000-8000-000000000000";
-  const ids = traces.map((trace, index) => ({ ...trace, project_id, id: `019b78ca-000${index}-7000-8000-000000000000` }));
-  await tell(opik, "records", ids);
+  await tell(opik, "records", inOpik(traces));
   const source = fromOpik({ url: `${opik}/default/projects`, api_key: KEY });
   assert.ok(!inspect(source).includes(KEY));
   assert.deepEqual(contents((await preview(source)).conversations[0].messages), TEXTS);
@@ -119,4 +130,12 @@ test("a page loads the larger module only to import, which works on its own orig
   assert.deepEqual(modules, ["preview_bg.wasm"]);
   await call("importTraces", traces, into(server.url));
   assert.deepEqual(contents(await rows()), TEXTS);
+
+  const counts = await page.evaluate(async (options) => {
+    const { exportMemories, verify } = await import("/node_modules/memferry/index.js");
+    const { user_id, ...agent } = options.scope;
+    const { files } = await exportMemories({ ...options, scope: agent, filter: { people: [user_id] }, with_conversations: true });
+    return (await verify(files[1], options)).counts;
+  }, into(server.url));
+  assert.deepEqual([counts.same, counts.missing], [4, 0]);
 });

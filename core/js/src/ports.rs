@@ -1,5 +1,7 @@
 //! The ports that the caller supplies. When one fails, the TypeScript keeps the cause and throws that.
 
+use std::rc::Rc;
+
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, stream};
@@ -12,17 +14,21 @@ use wasm_bindgen_futures::JsFuture;
 #[wasm_bindgen]
 extern "C" {
     #[derive(Clone)]
-    pub type Chunks;
+    pub type InputFile;
 
     #[wasm_bindgen(method, getter)]
-    fn name(this: &Chunks) -> String;
+    pub fn name(this: &InputFile) -> String;
 
     #[wasm_bindgen(method, getter)]
-    fn size(this: &Chunks) -> Option<f64>;
+    fn size(this: &InputFile) -> Option<f64>;
+
+    /// The whole content, where it may be read more than once.
+    #[wasm_bindgen(method, getter)]
+    pub fn blob(this: &InputFile) -> JsValue;
 
     /// Gives bytes, or `undefined` at the end.
     #[wasm_bindgen(method)]
-    fn next(this: &Chunks) -> Promise;
+    fn next(this: &InputFile) -> Promise;
 
     pub type Log;
 
@@ -32,22 +38,26 @@ extern "C" {
 
     #[wasm_bindgen(method, js_name = append)]
     fn append_lines(this: &Log, lines: &str) -> Promise;
+
+    /// Waits until no other call is changing anything, and keeps them out until this one ends.
+    #[wasm_bindgen(method)]
+    pub fn lock(this: &Log) -> Promise;
 }
 
-async fn settled(promise: Promise) -> Result<JsValue> {
+pub async fn settled(promise: Promise) -> Result<JsValue> {
     JsFuture::from(promise).await.map_err(|_| Error::new(ErrorCode::Cancelled, Text::default()))
 }
 
-/// Can be read once, from the start, which is all that a preview asks.
-pub(crate) struct OneReading {
-    name: String,
-    chunks: Chunks,
+impl InputFile {
+    /// It can be read once, from the start, which is all that traces need.
+    pub fn read_once(self) -> Rc<dyn Input> {
+        Rc::new(OneReading { name: self.name(), file: self })
+    }
 }
 
-impl From<Chunks> for OneReading {
-    fn from(chunks: Chunks) -> Self {
-        Self { name: chunks.name(), chunks }
-    }
+struct OneReading {
+    name: String,
+    file: InputFile,
 }
 
 #[async_trait(?Send)]
@@ -57,13 +67,13 @@ impl Input for OneReading {
     }
 
     fn size(&self) -> Option<u64> {
-        self.chunks.size().map(|size| size as u64)
+        self.file.size().map(|size| size as u64)
     }
 
     async fn read_from(&self, _start: u64) -> Result<ByteStream> {
-        let chunks = stream::try_unfold(self.chunks.clone(), async |chunks| {
-            let chunk = settled(chunks.next()).await?.dyn_into::<Uint8Array>().ok();
-            Ok(chunk.map(|chunk| (Bytes::from(chunk.to_vec()), chunks)))
+        let chunks = stream::try_unfold(self.file.clone(), async |file| {
+            let chunk = settled(file.next()).await?.dyn_into::<Uint8Array>().ok();
+            Ok(chunk.map(|chunk| (Bytes::from(chunk.to_vec()), file)))
         });
         Ok(chunks.boxed_local())
     }

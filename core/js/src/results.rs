@@ -1,13 +1,62 @@
-//! What a preview gives to JavaScript.
+//! What the calls give to JavaScript.
 
 use memferry_core::Text;
-use memferry_core::conversation::{Reason, Summary};
+use memferry_core::conversation::{Conversation, Doubt, Message, Reason, Summary};
 use memferry_core::source::Problems;
 use memferry_core::sources::Loaded;
+use memferry_core::sync::{Report, Verification};
 use serde::Serialize;
 
-/// All that is known of the input beside its conversations.
+/// A conversation exactly as an import writes it.
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "Conversation"))]
+pub struct PreviewedConversation {
+    /// Opik's `thread_id`, if the traces have one.
+    thread: Option<String>,
+    session_id: String,
+    project_id: String,
+    /// Oldest first.
+    trace_ids: Vec<String>,
+    /// The end users who speak in it: none if the traces do not say, several in a group chat.
+    people: Vec<String>,
+    /// It took place in a group, so it is no one person's even if only one has spoken.
+    group_chat: bool,
+    tags: Vec<String>,
+    /// Why it needs a look, if it does.
+    doubts: Vec<Doubt>,
+    messages: Vec<Message>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Imported {
+    pub report: Report,
+    #[serde(flatten)]
+    pub overview: Overview,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct ImportedMemories {
+    pub report: Report,
+    /// Which files were missing or passed over, and what the store makes of a memory.
+    pub warnings: Vec<Text>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Verified {
+    /// How the store stands now, so after any repair.
+    #[serde(flatten)]
+    pub verification: Verification,
+    /// What a repair wrote, if one was asked for and something was missing.
+    pub repair: Option<Report>,
+    /// Traces that could not be read, and so were not looked for.
+    pub problems: Problems,
+}
+
+/// All that is known of the input beside its conversations.
+#[derive(Default, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Overview {
     summary: Summary,
@@ -24,6 +73,24 @@ pub struct Overview {
 struct Skipped {
     trace_id: String,
     reason: Reason,
+}
+
+impl From<Conversation> for PreviewedConversation {
+    fn from(whole: Conversation) -> Self {
+        let Conversation {
+            thread,
+            session_id,
+            project_id,
+            trace_ids,
+            people,
+            group_chat,
+            tags,
+            doubts,
+            messages,
+            ..
+        } = whole;
+        Self { thread, session_id, project_id, trace_ids, people, group_chat, tags, doubts, messages }
+    }
 }
 
 impl From<&Loaded> for Overview {

@@ -9,7 +9,7 @@ use memferry_core::sources::opik;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
-use crate::json::{self, Thrown};
+use crate::convert::{Thrown, from_js, to_js};
 
 /// One thing that was said, of any length.
 #[derive(Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Said {
 }
 
 #[wasm_bindgen]
-pub fn extract(trace: &str, options: &str) -> Result<String, Thrown> {
+pub fn extract(trace: &str, rules: JsValue) -> Result<JsValue, Thrown> {
     let trace = Json::parse_lenient(trace).ok().filter(|trace| trace.fields().next().is_some());
     let trace = trace.ok_or_else(|| {
         error!(
@@ -29,14 +29,14 @@ pub fn extract(trace: &str, options: &str) -> Result<String, Thrown> {
             "这不是一条 Trace；请传入 Opik API 返回的单个对象，读取文件请用 preview。"
         )
     })?;
-    Ok(written(conversation::extract(&trace, &json::read(options)?)))
+    said(conversation::extract(&trace, &from_js(rules)?))
 }
 
 #[wasm_bindgen]
-pub fn merge(traces: &str) -> Result<String, Thrown> {
+pub fn merge(traces: JsValue) -> Result<JsValue, Thrown> {
     let pairs = |messages: Vec<Said>| messages.into_iter().map(|said| (said.role, said.content)).collect();
-    let traces: Vec<_> = json::read::<Vec<_>>(traces)?.into_iter().map(pairs).collect();
-    Ok(written(conversation::merge(&traces)))
+    let traces: Vec<_> = from_js::<Vec<_>>(traces)?.into_iter().map(pairs).collect();
+    said(conversation::merge(&traces))
 }
 
 #[wasm_bindgen]
@@ -49,6 +49,6 @@ pub fn session_id(project_id: &str, source: &str) -> String {
     conversation::session_id(opik::NAMESPACE, project_id, source)
 }
 
-fn written(messages: Vec<(Role, Arc<str>)>) -> String {
-    json::write(&messages.into_iter().map(|(role, content)| Said { role, content }).collect::<Vec<_>>())
+fn said(messages: Vec<(Role, Arc<str>)>) -> Result<JsValue, Thrown> {
+    to_js(&messages.into_iter().map(|(role, content)| Said { role, content }).collect::<Vec<_>>())
 }

@@ -1,9 +1,12 @@
+export type { Control, Journal } from "./call.js";
 export { MemferryError } from "./error.js";
+export { type ExportOptions, type Exported, exportMemories } from "./export.js";
 export type * from "./generated/types.js";
-export { type ImportOptions, type Imported, importTraces } from "./import.js";
+export type { ImportMemoriesOptions, ImportOptions, MemoryFile, VerifyOptions } from "./import.js";
+export { importMemories, importTraces, verify } from "./import.js";
 export type { Content, Input } from "./input.js";
-export type { Control, Journal } from "./job.js";
-export type { Conversation, Message } from "./pages.js";
 export { type OpikOptions, type Preview, type PreviewOptions, type Rules, fromOpik, preview } from "./preview.js";
 export { extract, merge, sessionId, split } from "./steps.js";
+export type { StoreOptions } from "./store.js";
+export { type PlanUndoOptions, type UndoOptions, listTasks, planUndo, undo } from "./undo.js";
 export { type WasmSource, setWasmSource } from "./wasm.js";

@@ -20,6 +20,8 @@ export interface InputFile {
   name: string;
   size?: number;
   chunks: AsyncIterable<Uint8Array>;
+  /** The content, unless it is a stream and so can be read only once. */
+  whole?: BlobPart;
 }
 
 /** Small enough to stay in the processor's cache, and to keep a page responsive between two. */
@@ -51,13 +53,14 @@ export function filesOf(input: Input, language?: string): InputFile[] {
 }
 
 function fileOf(content: unknown, name: string): InputFile | undefined {
-  if (typeof content === "string") return { name, chunks: chunksOf(slicesOf(content)) };
+  if (typeof content === "string") return { name, chunks: chunksOf(slicesOf(content)), whole: content };
   if (typeof content !== "object" || content === null) return undefined;
   if (content instanceof ArrayBuffer || ArrayBuffer.isView(content)) {
-    return { name, size: content.byteLength, chunks: chunksOf([content]) };
+    return { name, size: content.byteLength, chunks: chunksOf([content]), whole: content as BufferSource };
   }
   if (content instanceof Blob) {
-    return { name: (content as File).name || name, size: content.size, chunks: chunksOf(readBlob(content)) };
+    const chunks = chunksOf(readBlob(content));
+    return { name: (content as File).name || name, size: content.size, chunks, whole: content };
   }
   if (content instanceof Response) {
     return fileOf(content.body ?? "", /([^/?]*)(\?|$)/.exec(content.url)?.[1] || name);

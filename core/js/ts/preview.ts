@@ -1,4 +1,6 @@
+import { Call, type Control, defined } from "./call.js";
 import type {
+  Conversation,
   Filter,
   Mapping,
   OpikQuery,
@@ -8,8 +10,6 @@ import type {
   ReadingOptions,
 } from "./generated/types.js";
 import { type Input, type InputFile, filesOf } from "./input.js";
-import { type Control, Run } from "./job.js";
-import { type Conversation, Page } from "./pages.js";
 import { loadCore, loadFullCore } from "./wasm.js";
 
 /** How traces are read. The defaults leave out all that nobody said, and mask credentials. */
@@ -41,7 +41,7 @@ class OpikSource {
 
   request() {
     const { url, workspace, api_key, auth_scheme, patience, ...query } = this.#options;
-    return [{ url, workspace, api_key, auth_scheme, patience }, query];
+    return { settings: { url, workspace, api_key, auth_scheme, patience }, query };
   }
 }
 
@@ -52,34 +52,24 @@ export function fromOpik(options: OpikOptions): Input {
 
 /** Finds the conversations in some traces, exactly as an import would write them. */
 export async function preview(input: Input, options?: PreviewOptions): Promise<Preview> {
-  const { signal, onProgress, onEvent, language, ...reading } = options ?? {};
-  const source = sourceOf(input, language);
-  const core = await (source instanceof OpikSource ? loadFullCore : loadCore)(language);
-  return Run.start(core, { signal, onProgress, onEvent, language }, async (run) => {
-    const { overview } = await read(run, source, reading);
+  const { signal, onProgress, onEvent, language, filter = {}, ...rules } = options ?? {};
+  const { files, opik } = sourceOf(input, language);
+  const core = await (opik ? loadFullCore : loadCore)(language);
+  return Call.make(core, { signal, onProgress, onEvent, language }, async (call) => {
+    const reading = [defined(rules), defined(filter)] as const;
+    const overview: Overview = opik
+      ? await (await loadFullCore()).preview_opik(call.state, defined(opik), ...reading)
+      : await call.state.preview_files(call.files(files), ...reading);
     const conversations: Conversation[] = [];
-    for (let page = run.job.next_page(); page; page = run.job.next_page()) {
-      new Page(page).addTo(conversations);
-      await run.breathe();
+    for (let next = call.state.next_conversations(); next.length > 0; next = call.state.next_conversations()) {
+      conversations.push(...next);
+      await call.breathe();
     }
     return { conversations, ...overview };
   });
 }
 
-type Source = OpikSource | InputFile[];
-
 /** @internal Called before anything is awaited, since a file list can be cleared and a stream fail meanwhile. */
-export function sourceOf(input: Input, language?: string): Source {
-  return input instanceof OpikSource ? input : filesOf(input, language);
-}
-
-/** @internal */
-export async function read(run: Run, source: Source, { filter = {}, ...options }: PreviewOptions) {
-  const request = [JSON.stringify(options), JSON.stringify(filter)] as const;
-  if (source instanceof OpikSource) {
-    const json = await (await loadFullCore()).read_opik(run.job, JSON.stringify(source.request()), ...request);
-    return { overview: JSON.parse(json) as Overview, name: "Opik" };
-  }
-  const files = source.map((file) => run.chunks(file));
-  return { overview: JSON.parse(await run.job.read(files, ...request)) as Overview, name: files[0]?.name ?? "" };
+export function sourceOf(input: Input, language?: string): { files: InputFile[]; opik?: object } {
+  return input instanceof OpikSource ? { files: [], opik: input.request() } : { files: filesOf(input, language) };
 }

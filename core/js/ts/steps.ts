@@ -1,5 +1,6 @@
 // The single steps of a preview, for callers who keep traces in their own way.
 
+import { defined } from "./call.js";
 import { MemferryError, translated } from "./error.js";
 import type { Said } from "./generated/types.js";
 import type { Rules } from "./preview.js";
@@ -8,13 +9,12 @@ import { type Core, loadCore } from "./wasm.js";
 /** What was said in one trace or span, its resent history included: cleaned and masked, but not split. */
 export async function extract(trace: object | string, rules?: Rules): Promise<Said[]> {
   const json = typeof trace === "string" ? trace : JSON.stringify(trace ?? null);
-  return JSON.parse(await step((core) => core.extract(json, JSON.stringify(rules ?? {}))));
+  return step((core) => core.extract(json, defined(rules ?? {})));
 }
 
 /** Joins the messages of one thread's traces, oldest first: resent history comes once, a real repeat twice. */
-export async function merge(traces: readonly (readonly Said[])[]): Promise<Said[]> {
-  const json = JSON.stringify(traces ?? null, ["role", "content"]);
-  return JSON.parse(await step((core) => core.merge(json)));
+export function merge(traces: readonly (readonly Said[])[]): Promise<Said[]> {
+  return step((core) => core.merge(defined(traces)));
 }
 
 /** Pieces of at most 8,192 UTF-16 units that join to the text. No character is cut in two. */

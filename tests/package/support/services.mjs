@@ -11,5 +11,6 @@ export async function services(t) {
   const [line] = await once(createInterface({ input: child.stdout }), "line");
   const { opik, gateway } = JSON.parse(line);
   const tell = (url, route, body) => fetch(`${url}/double/${route}`, { method: "POST", body: JSON.stringify(body) });
-  return { opik, gateway, tell, rows: async () => (await fetch(`${gateway}/double/rows`)).json() };
+  const ask = async (url, route) => (await fetch(`${url}/double/${route}`)).json();
+  return { opik, gateway, tell, ask, rows: () => ask(gateway, "rows") };
 }

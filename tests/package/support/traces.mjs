@@ -15,3 +15,10 @@ export function thread(id, texts, extra = {}) {
 
 export const jsonl = (traces) => traces.map((trace) => `${JSON.stringify(trace)}\n`).join("");
 export const contents = (messages) => messages.map((message) => message.content);
+
+/** With ids as Opik makes them. They grow from `first`. */
+export function inOpik(traces, first = 0) {
+  const project_id = "01900000-0000-7000-8000-000000000000";
+  const idOf = (index) => `019b78ca-${String(first + index).padStart(4, "0")}-7000-8000-000000000000`;
+  return traces.map((trace, index) => ({ ...trace, project_id, id: idOf(index) }));
+}

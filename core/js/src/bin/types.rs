@@ -2,20 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use memferry_core::conversation::{Doubt, Filter, Options};
+use memferry_core::checkpoint::Task;
+use memferry_core::conversation::{Filter, Options};
+use memferry_core::job::MemorySettings;
+use memferry_core::monitor::Event;
 use memferry_core::sources::opik;
-use memferry_core::stores::{Connection, Scope};
-use memferry_core::task::Event;
-use memferry_core::{Error, Language, transfer};
-use memferry_js::results::Overview;
+use memferry_core::stores::memory_core::Connection;
+use memferry_core::stores::{Scope, WriteOptions};
+use memferry_core::sync::{People, UndoPlan, UndoSelection, Undone};
+use memferry_core::{Error, Language};
+use memferry_js::results::{Imported, ImportedMemories, Overview, PreviewedConversation, Verified};
 use memferry_js::steps::Said;
 use ts_rs::{Config, TS, TypeVisitor};
 
 fn main() {
     let mut types = Declarations { config: Config::new().with_large_int("number"), found: BTreeMap::new() };
     types.visit::<(Options, Filter, opik::Settings, opik::Query)>();
-    types.visit::<(Connection, Scope, transfer::People, transfer::Options, transfer::Report)>();
-    types.visit::<(Overview, Doubt, Said, Event, Error, Language)>();
+    types.visit::<(Connection, Scope, People, WriteOptions, MemorySettings)>();
+    types.visit::<(Imported, ImportedMemories, Verified, Task, UndoSelection, UndoPlan, Undone)>();
+    types.visit::<(Overview, PreviewedConversation, Said, Event, Error, Language)>();
     println!("// Generated from the Rust types by `cargo xtask package`.");
     types.found.values().for_each(|declaration| println!("\n{declaration}"));
 }

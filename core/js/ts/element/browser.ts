@@ -1,6 +1,6 @@
 // A searchable list of conversations beside the transcript of the chosen one.
 
-import type { Conversation, Message } from "../pages.js";
+import type { Conversation, Message } from "../generated/types.js";
 import { growingList, h } from "./dom.js";
 import type { Words } from "./words.js";
 

@@ -1,46 +1,56 @@
 /* tslint:disable */
 /* eslint-disable */
 
-export class Job {
+export class CallState {
     free(): void;
     [Symbol.dispose](): void;
     cancel(): void;
     /**
      * The listener must catch what it throws.
      */
-    constructor(listener: Function);
+    constructor(listener?: Function | null);
     /**
      * Some conversations and their text; nothing once all have been given.
      */
     next_page(): any[] | undefined;
+    next_serde(): Array<any> | undefined;
     /**
      * Gives the overview, and keeps the conversations.
      */
-    read(files: any[], options: string, filter: string): Promise<string>;
+    preview_files(files: any[], rules: any, filter: any): Promise<any>;
 }
 
 /**
- * Finds what is wrong with a request to `write`, before a stream is used up on it.
+ * Adds each finished `File` to `files`. They are a backup only if this succeeds.
  */
-export function check(request: string): void;
+export function export_memories(call: CallState, log: any, files: Array<any>, options: any): Promise<any>;
 
-export function extract(trace: string, options: string): string;
+export function extract(trace: string, rules: any): any;
 
-export function merge(traces: string): string;
+export function import_memories(call: CallState, log: any, files: any[], options: any): Promise<any>;
+
+export function import_traces(call: CallState, log: any, files: any[], options: any): Promise<any>;
+
+export function list_tasks(log: any): Promise<any>;
+
+export function merge(traces: any): any;
+
+export function plan_undo(call: CallState, log: any, options: any): Promise<any>;
 
 /**
- * As `Job::read`, from a running Opik.
+ * As `CallState::preview_files`, from a running Opik.
  */
-export function read_opik(job: Job, opik: string, options: string, filter: string): Promise<string>;
+export function preview_opik(call: CallState, opik: any, rules: any, filter: any): Promise<any>;
 
 export function session_id(project_id: string, source: string): string;
 
 export function split(text: string): string[];
 
-/**
- * Imports what the job has read, and gives the report.
- */
-export function write(job: Job, source: string, request: string, journal: any): Promise<string>;
+export function start(): void;
+
+export function undo(call: CallState, log: any, plan: any, options: any): Promise<any>;
+
+export function verify(call: CallState, log: any, files: any[], options: any, repairs: any): Promise<any>;
 
 export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
 

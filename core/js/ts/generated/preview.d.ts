@@ -1,31 +1,34 @@
 /* tslint:disable */
 /* eslint-disable */
 
-export class Job {
+export class CallState {
     free(): void;
     [Symbol.dispose](): void;
     cancel(): void;
     /**
      * The listener must catch what it throws.
      */
-    constructor(listener: Function);
+    constructor(listener?: Function | null);
     /**
      * Some conversations and their text; nothing once all have been given.
      */
     next_page(): any[] | undefined;
+    next_serde(): Array<any> | undefined;
     /**
      * Gives the overview, and keeps the conversations.
      */
-    read(files: any[], options: string, filter: string): Promise<string>;
+    preview_files(files: any[], rules: any, filter: any): Promise<any>;
 }
 
-export function extract(trace: string, options: string): string;
+export function extract(trace: string, rules: any): any;
 
-export function merge(traces: string): string;
+export function merge(traces: any): any;
 
 export function session_id(project_id: string, source: string): string;
 
 export function split(text: string): string[];
+
+export function start(): void;
 
 export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
 

@@ -1,5 +1,9 @@
 // Generated from the Rust types by `cargo xtask package`.
 
+export type CoreError = { code: ErrorCode, message: Text, };
+
+export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "mismatch" | "cancelled";
+
 /**
  * How long to keep trying.
  */
@@ -8,6 +12,179 @@ export type Patience = { timeout_ms: number, retries: number,
  * The longest wait for a rate limit to reset, or for the pipeline to go idle.
  */
 max_wait_ms: number, };
+
+/**
+ * It has no `Display` and no `Serialize`, so a log line or checkpoint that would hold one does not compile.
+ */
+export type Secret = string;
+
+export type Language = "en" | "zh";
+
+/**
+ * A sentence in English and Simplified Chinese. Build one with [`text!`](crate::text!), which does not
+ * compile without both.
+ */
+export type Text = { en: string, zh: string, };
+
+export type Failures = { count: number, 
+/**
+ * The first hundred.
+ */
+first: Array<Failure>, };
+
+/**
+ * An empty list or a missing date means all.
+ */
+export type MemoryFilter = { user_ids: Array<string>, 
+/**
+ * As the store has them, or as the UUIDs that an export gives them.
+ */
+session_ids: Array<string>, 
+/**
+ * The first and last moment of creation. With either, a memory that has no date is left out.
+ */
+from: number | null, until: number | null, strategy_types: Array<string>, };
+
+export type FileInfo = { name: string, records: number, bytes: number, sha256: string, };
+
+export type Manifest = { version: number, task: string, created_at: string, 
+/**
+ * The store that was read.
+ */
+source: string, filter: MemoryFilter, 
+/**
+ * The users that were read, where the store cannot be asked for all of its users.
+ */
+users: Array<string> | null, 
+/**
+ * What the backup does and does not hold.
+ */
+notes: Array<Text>, memories: number, messages: number, 
+/**
+ * Records of the store that could not be written.
+ */
+failed: number, files: Array<FileInfo>, 
+/**
+ * While an older backup is being replaced, the tag of the copies that are to be read in place of `files`.
+ */
+staged: string | null, };
+
+/**
+ * A record that a task skipped.
+ */
+export type Failure = { line: number, reason: Text, };
+
+export type Task = { id: string, kind: TaskKind, state: TaskState, created_at: number, finished_at: number | null, 
+/**
+ * Where it reads from, in words for the list.
+ */
+source: string, 
+/**
+ * The store that it writes to or, for an export, reads.
+ */
+destination: Destination, scope: Scope, 
+/**
+ * Whatever else tells this job from another, so that only the same job carries it on.
+ */
+job: string, 
+/**
+ * Messages or records that succeeded.
+ */
+done: number, total: number | null, failed: number, 
+/**
+ * The first of those that failed.
+ */
+failures: Array<Failure>, 
+/**
+ * The files that it wrote.
+ */
+paths: Array<string>, 
+/**
+ * Why it failed.
+ */
+error: CoreError | null, 
+/**
+ * All that it wrote has been taken back.
+ */
+undone: boolean, };
+
+export type TaskKind = "import_traces" | "import_memories" | "export";
+
+export type TaskState = "waiting" | "running" | "succeeded" | "failed";
+
+/**
+ * What applies to memories alone.
+ */
+export type MemorySettings = { 
+/**
+ * Only these. An empty list means all.
+ */
+session_ids: Array<string>, strategy_types: Array<string>, 
+/**
+ * Leaves out a memory if the same user and agent have its text already.
+ */
+skip_existing: boolean, 
+/**
+ * Gives everything to the scope's agent, whatever its `assistant_id`.
+ */
+one_agent: boolean, };
+
+/**
+ * A batch that was written or, in a dry run, would be.
+ */
+export type BatchReport = { dry_run: boolean, project_id: string, 
+/**
+ * The trace of its first message.
+ */
+trace_id: string | null, session_id: string, user_id: string, 
+/**
+ * Counted from 1, within its conversation.
+ */
+number: number, of: number, messages: number, };
+
+export type ImportEvent = { "type": "progress" } & Progress | { "type": "batch" } & BatchReport | { "type": "held_back" } & HeldBack | { "type": "pipeline" } & Pipeline | { "type": "warning", message: Text, };
+
+export type Layer = { queued: number, running: number, idle: boolean, };
+
+/**
+ * How busy a store is with making memories, in each of its layers.
+ */
+export type Pipeline = { l1: Layer, l2: Layer, l3: Layer, };
+
+export type Progress = { stage: Stage, done: number, total: number | null, };
+
+export type Stage = "reading" | "comparing" | "writing" | "extracting" | "verifying" | "removing";
+
+/**
+ * A conversation that is not written.
+ */
+export type HeldBack = { project_id: string, session_id: string, trace_ids: Array<string>, people: Array<string>, messages: number, reason: HoldReason, };
+
+export type HoldReason = "no_user" | "several_people" | "not_in_map" | "captured_live";
+
+/**
+ * A store's identity. It holds no key.
+ */
+export type Destination = { address: string, service_id: string, };
+
+/**
+ * Whose memory it is.
+ */
+export type Scope = { team_id: string, agent_id: string, user_id: string, task_id: string | null, };
+
+export type OpikSettings = { 
+/**
+ * Any link to a page or to the API.
+ */
+url: string, 
+/**
+ * Overrides the link's.
+ */
+workspace: string | null, api_key: Secret, 
+/**
+ * Opik takes none; a proxy in front of it may want `Bearer`.
+ */
+auth_scheme: string | null, patience: Patience, };
 
 export type OpikQuery = { 
 /**
@@ -28,23 +205,11 @@ max_traces: number,
 page_size: number | null, };
 
 /**
- * It has no `Display` and no `Serialize`, so a log line or checkpoint that would hold one does not compile.
+ * Messages that are stored, but that the store will make no memories of.
  */
-export type Secret = string;
+export type Unextracted = { session_id: string, messages: number, cause: UnextractedCause, };
 
-export type OpikSettings = { 
-/**
- * Any link to a page or to the API.
- */
-url: string, 
-/**
- * Overrides the link's.
- */
-workspace: string | null, api_key: Secret, 
-/**
- * Opik takes none; a proxy in front of it may want `Bearer`.
- */
-auth_scheme: string | null, patience: Patience, };
+export type UnextractedCause = "ignored_session" | "command";
 
 export type Connection = { url: string, service_id: string, 
 /**
@@ -52,28 +217,8 @@ export type Connection = { url: string, service_id: string,
  */
 key: Secret, };
 
-export type Layer = { queued: number, running: number, idle: boolean, };
-
-export type Pipeline = { l1: Layer, l2: Layer, l3: Layer, };
-
 /**
- * Whose memory it is.
- */
-export type Scope = { team_id: string, agent_id: string, user_id: string, task_id: string | null, };
-
-export type ImportEvent = { "type": "progress" } & Progress | { "type": "batch" } & BatchReport | { "type": "held_back" } & HeldBack | { "type": "pipeline" } & Pipeline | { "type": "warning", message: Text, };
-
-export type Progress = { stage: Stage, done: number, total: number | null, };
-
-export type Stage = "reading" | "comparing" | "writing" | "extracting" | "verifying" | "removing";
-
-/**
- * From the traces' ids of end users to the store's.
- */
-export type IdMap = { [key in string]: string };
-
-/**
- * What to do with a conversation of more than [`Options::max_session_messages`].
+ * What to do with a conversation of more than [`WriteOptions::max_session_messages`].
  */
 export type LargeSession = "continue" | "tail" | "error";
 
@@ -112,36 +257,46 @@ poll_ms: number,
 max_session_messages: number, large_session: LargeSession, patience: Patience, };
 
 /**
- * A conversation that is not written.
+ * From the traces' ids of end users to the store's.
  */
-export type HeldBack = { project_id: string, session_id: string, trace_ids: Array<string>, people: Array<string>, messages: number, reason: HoldReason, };
-
-export type HoldReason = "no_user" | "several_people" | "not_in_map" | "captured_live";
+export type IdMap = { [key in string]: string };
 
 export type People = { "mode": "unsaid" } | { "mode": "one_user" } | { "mode": "each_their_own", ids: IdMap | null, };
 
 /**
- * A batch that was written or, in a dry run, would be.
+ * What became of memories and saved messages.
  */
-export type BatchReport = { dry_run: boolean, project_id: string, 
+export type RecordCounts = { 
 /**
- * The trace of its first message.
+ * In a dry run, those that would be.
  */
-trace_id: string | null, session_id: string, user_id: string, 
+written: number, 
 /**
- * Counted from 1, within its conversation.
+ * An earlier run of the same import had written them.
  */
-number: number, of: number, messages: number, };
+already_there: number, skipped_existing: number, 
+/**
+ * Summaries that belong to no one user, and that the store builds again by itself.
+ */
+shared: number, failures: Failures, };
 
-export type Report = { task_id: string, dry_run: boolean, 
+export type Report = { 
+/**
+ * Empty for a job that only saves a file.
+ */
+task_id: string, dry_run: boolean, held_back: Array<HeldBack>, 
+/**
+ * For a job on memories and saved messages.
+ */
+records: RecordCounts | null, 
+/**
+ * The files that it wrote. Of a backup: the memories, then any conversations, then the manifest.
+ */
+paths: Array<string>, manifest: Manifest | null, 
 /**
  * What was missing at the start, which is all that a dry run has to tell.
  */
-planned_messages: number, planned_writes: number, 
-/**
- * An estimate.
- */
-model_calls: number, already_there: number, imported_traces: number, writes: number, imported_messages: number, 
+planned_messages: number, planned_writes: number, already_there: number, imported_traces: number, writes: number, imported_messages: number, 
 /**
  * Messages that reading back found missing, and that were sent again.
  */
@@ -151,24 +306,113 @@ repaired: number,
  */
 doubles_removed: number, 
 /**
- * Messages left out by [`LargeSession::Tail`](super::LargeSession::Tail).
+ * Messages left out because only the tail of a large session was to be kept.
  */
 dropped_messages: number, 
 /**
- * Sessions whose last messages the pipeline reads only when its ten-minute timer fires.
+ * An estimate.
+ */
+model_calls: number, 
+/**
+ * Sessions whose last messages the store reads only when its idle timer fires.
  */
 sessions_on_timer: number, 
 /**
  * Sessions whose extraction was started with temporary rows, since their own messages were not sure to start it.
  */
-sessions_nudged: number, held_back: Array<HeldBack>, unextracted: Array<Unextracted>, };
+sessions_nudged: number, unextracted: Array<Unextracted>, };
 
 /**
- * Messages that are stored, but that the pipeline will not distil.
+ * Which of a task's rows to take back. The default is all of them.
  */
-export type Unextracted = { session_id: string, messages: number, cause: UnextractedCause, };
+export type UndoSelection = { 
+/**
+ * As the store has them.
+ */
+user_ids: Array<string> | null, 
+/**
+ * With or without their suffixes.
+ */
+session_ids: Array<string> | null, team_id: string | null, agent_id: string | null, 
+/**
+ * The store's task, not ours.
+ */
+task_id: string | null, };
 
-export type UnextractedCause = "ignored_session" | "command";
+export type UndoMemory = { scope: Scope, id: string, content: string, };
+
+/**
+ * What an undo would remove, for the user to confirm.
+ */
+export type UndoPlan = { task_id: string, 
+/**
+ * False if only some of the task's conversations were chosen.
+ */
+whole_task: boolean, 
+/**
+ * Messages, and records that the store keeps whole.
+ */
+rows: number, sessions: Array<UndoSession>, 
+/**
+ * The memories that came from those rows and no others.
+ */
+memories: Array<UndoMemory>, 
+/**
+ * What cannot be removed.
+ */
+notes: Array<Text>, };
+
+export type UndoSession = { scope: Scope, session_id: string, rows: number, 
+/**
+ * Rows that this task did not write. They stay.
+ */
+other_rows: number, };
+
+export type Undone = { rows: number, memories: number, };
+
+export type Counts = { same: number, missing: number, 
+/**
+ * Rows that repeat a message more often than it was said.
+ */
+doubled: number, 
+/**
+ * Rows that are no part of what was given.
+ */
+not_ours: number, };
+
+export type Finding = { verdict: Verdict, role: Role, timestamp: number, row_id: string | null, 
+/**
+ * Left out for a row that is not ours.
+ */
+excerpt: string | null, };
+
+export type SessionCheck = { session_id: string, scope: Scope, counts: Counts, 
+/**
+ * The first of the differences.
+ */
+findings: Array<Finding>, };
+
+export type Verdict = "missing" | "doubled" | "not_ours";
+
+export type Imported = { report: Report, summary: Summary, 
+/**
+ * The traces that gave no message.
+ */
+skipped: Array<Skipped>, 
+/**
+ * What could not be read. The rest was.
+ */
+problems: Problems, 
+/**
+ * What a lossy export lacks, and which files were passed over.
+ */
+warnings: Array<Text>, };
+
+export type ImportedMemories = { report: Report, 
+/**
+ * Which files were missing or passed over, and what the store makes of a memory.
+ */
+warnings: Array<Text>, };
 
 /**
  * All that is known of the input beside its conversations.
@@ -188,6 +432,36 @@ problems: Problems,
 warnings: Array<Text>, };
 
 export type Skipped = { trace_id: string, reason: Reason, };
+
+export type Verified = { 
+/**
+ * What a repair wrote, if one was asked for and something was missing.
+ */
+repair: Report | null, 
+/**
+ * Traces that could not be read, and so were not looked for.
+ */
+problems: Problems, counts: Counts, 
+/**
+ * Of a job on memories, only the first saved conversations in which something is missing or doubled.
+ */
+sessions: Array<SessionCheck>, 
+/**
+ * The memories that are missing, by their line.
+ */
+missing: Failures, 
+/**
+ * Records that an import would skip, which are not looked for.
+ */
+failed: number, 
+/**
+ * Conversations that an import would hold back, which are not looked for.
+ */
+held_back: Array<HeldBack>, 
+/**
+ * They are not looked for, since an import would not write them.
+ */
+captured_live: Array<HeldBack>, };
 
 /**
  * One thing that was said, of any length.
@@ -216,8 +490,6 @@ people: Array<string>, tags: Array<string>,
 from: number | null, until: number | null, needs_a_look: boolean, };
 
 export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person";
-
-export type Role = "user" | "assistant";
 
 export type Period = { start: number, conversations: number, };
 
@@ -252,10 +524,6 @@ group_chats: number, needs_a_look: number,
  * Conversations by the time that they began: evenly spaced, empty periods included.
  */
 timeline: Array<Period>, period_ms: number, };
-
-export type CoreError = { code: ErrorCode, message: Text, };
-
-export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "mismatch" | "cancelled";
 
 /**
  * Where things are in a format that no rule knows, as dotted paths from the trace: `input.turns.0.text`.
@@ -302,6 +570,8 @@ export type Reason = "resent-history" | "system-prompt" | "tool-traffic" | "reas
  */
 export type Tally = Array<[Reason, number]>;
 
+export type Role = "user" | "assistant";
+
 export type Problem = { 
 /**
  * A file's name, or a project's.
@@ -320,11 +590,3 @@ export type Problems = { count: number,
  * The first 100.
  */
 listed: Array<Problem>, };
-
-export type Language = "en" | "zh";
-
-/**
- * A sentence in English and Simplified Chinese. Build one with [`text!`](crate::text!), which does not
- * compile without both.
- */
-export type Text = { en: string, zh: string, };

@@ -1,55 +1,147 @@
 //! The binding, and the calls that need the network. It is loaded only when one of those is made.
 
+mod options;
+mod ports;
+
 use std::rc::Rc;
 
-use memferry_core::sources::load;
-use memferry_core::sources::opik::{self, Opik, Query};
-use memferry_core::stores::{Connection, MemoryCore, Scope};
-use memferry_core::task::Checkpoint;
-use memferry_core::transfer::{self, People, Transfer};
-use memferry_js::job::Job;
-use memferry_js::json::{self, Thrown};
-use memferry_js::ports::Log;
+use js_sys::Array;
+use memferry_core::checkpoint::Checkpoint;
+use memferry_core::error;
+use memferry_core::job::{Contents, Job, Kind, Undo, UndoSpec};
+use memferry_core::source::Problems;
+use memferry_core::sources::opik::{Client, Opik};
+use memferry_core::sync::UndoPlan;
+use memferry_js::call::CallState;
+use memferry_js::convert::{Thrown, from_js, to_js};
+use memferry_js::ports::{InputFile, Log};
+use memferry_js::results::{Imported, ImportedMemories, Overview, Verified};
 use memferry_web_ports::host;
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-#[derive(Deserialize)]
-struct Writing {
-    memory: Connection,
-    scope: Scope,
-    people: People,
-    options: transfer::Options,
+use crate::options::{ExportOptions, ImportOptions, OpikOptions, PlanUndoOptions, UndoOptions};
+use crate::ports::PackagePorts;
+
+/// As `CallState::preview_files`, from a running Opik.
+#[wasm_bindgen]
+pub async fn preview_opik(
+    call: &CallState,
+    opik: JsValue,
+    rules: JsValue,
+    filter: JsValue,
+) -> Result<JsValue, Thrown> {
+    let OpikOptions { settings, query } = from_js(opik)?;
+    let client = call.monitor().unless_cancelled(Client::connect(host(), settings)).await?;
+    call.preview(Rc::new(Opik::new(client, query)), rules, filter).await
 }
 
-/// As `Job::read`, from a running Opik.
 #[wasm_bindgen]
-pub async fn read_opik(job: &Job, opik: &str, options: &str, filter: &str) -> Result<String, Thrown> {
-    let (settings, query): (opik::Settings, Query) = json::read(opik)?;
-    let (options, filter, monitor) = (json::read(options)?, json::read(filter)?, job.monitor());
-    let client = monitor.unless_cancelled(opik::Client::connect(host(), settings)).await?;
-    Ok(job.keep(load(&Opik::new(client, query), &options, None, monitor, None).await?, &filter))
-}
-
-/// Finds what is wrong with a request to `write`, before a stream is used up on it.
-#[wasm_bindgen]
-pub fn check(request: &str) -> Result<(), Thrown> {
-    let Writing { memory, options, .. } = json::read(request)?;
-    Ok(MemoryCore::new(host(), &memory, options.patience).map(drop)?)
-}
-
-/// Imports what the job has read, and gives the report.
-#[wasm_bindgen]
-pub async fn write(job: &Job, source: &str, request: &str, journal: Log) -> Result<String, Thrown> {
-    let Writing { memory, scope, people, options } = json::read(request)?;
-    let transfer = Transfer {
-        store: Rc::new(MemoryCore::new(host(), &memory, options.patience)?),
-        checkpoint: Checkpoint::open(Rc::new(journal)).await?,
-        clock: host().clock,
-        monitor: job.monitor().clone(),
-        options,
+pub async fn import_traces(
+    call: &CallState,
+    log: Log,
+    files: Vec<InputFile>,
+    options: JsValue,
+) -> Result<JsValue, Thrown> {
+    let mut overview = Overview::default();
+    let on_read = async |contents: &Contents| {
+        if let Contents::Traces(traces) = contents {
+            overview = Overview::from(&traces.loaded);
+        }
+        Ok(())
     };
-    let conversations = job.take_conversations();
-    let conversations: Vec<_> = conversations.as_slice().iter().collect();
-    Ok(json::write(&transfer.import(source, &conversations, &scope, &people).await?))
+    let report = import_job(call, log, files, options)?.run(on_read).await?;
+    to_js(&Imported { report, overview })
+}
+
+#[wasm_bindgen]
+pub async fn import_memories(
+    call: &CallState,
+    log: Log,
+    files: Vec<InputFile>,
+    options: JsValue,
+) -> Result<JsValue, Thrown> {
+    let job = import_job(call, log, files, options)?;
+    if job.kind().await? != Kind::Records {
+        return Err(error!(
+            BadInput,
+            "No memories were found; give their files as text, bytes or Blobs, not as streams, or use importTraces for traces.",
+            "没有找到记忆；请以文本、字节或 Blob（而不是流）传入记忆文件，导入 Trace 请用 importTraces。"
+        )
+        .into());
+    }
+    let mut warnings = Vec::new();
+    let on_read = async |contents: &Contents| {
+        if let Contents::Records(records) = contents {
+            warnings = [records.preview.notes.clone(), job.plan(contents).await?.notes].concat();
+        }
+        Ok(())
+    };
+    let report = job.run(on_read).await?;
+    to_js(&ImportedMemories { report, warnings })
+}
+
+#[wasm_bindgen]
+pub async fn verify(
+    call: &CallState,
+    log: Log,
+    files: Vec<InputFile>,
+    options: JsValue,
+    repairs: JsValue,
+) -> Result<JsValue, Thrown> {
+    let (job, repairs): (_, bool) = (import_job(call, log, files, options)?, from_js(repairs)?);
+    let contents = job.read(None).await?;
+    let (mut verification, mut repair) = (job.verify(&contents).await?, None);
+    if repairs && verification.counts.missing > 0 {
+        repair = Some(job.repair(&contents).await?);
+        verification = job.verify(&contents).await?;
+    }
+    let problems = match &contents {
+        Contents::Traces(traces) => traces.loaded.problems.clone(),
+        Contents::Records(_) => Problems::default(),
+    };
+    to_js(&Verified { verification, repair, problems })
+}
+
+/// Adds each finished `File` to `files`. They are a backup only if this succeeds.
+#[wasm_bindgen]
+pub async fn export_memories(
+    call: &CallState,
+    log: Log,
+    files: Array,
+    options: JsValue,
+) -> Result<JsValue, Thrown> {
+    let options: ExportOptions = from_js(options)?;
+    let ports = PackagePorts { outputs: files, ..PackagePorts::new(&options.memory, &options.writing, log)? };
+    let job = Job::new(options.into_spec(), Rc::new(ports), call.monitor().clone());
+    to_js(&job.run(async |_: &Contents| Ok(())).await?)
+}
+
+#[wasm_bindgen]
+pub async fn list_tasks(log: Log) -> Result<JsValue, Thrown> {
+    to_js(&Checkpoint::open(Rc::new(log)).await?.tasks())
+}
+
+#[wasm_bindgen]
+pub async fn plan_undo(call: &CallState, log: Log, options: JsValue) -> Result<JsValue, Thrown> {
+    let PlanUndoOptions { memory, writing, task, only } = from_js(options)?;
+    let ports = PackagePorts::new(&memory, &writing, log)?;
+    let undo = Undo::open(UndoSpec { task, selection: only, writing }, &ports, call.monitor()).await?;
+    to_js(&undo.plan().await?)
+}
+
+#[wasm_bindgen]
+pub async fn undo(call: &CallState, log: Log, plan: JsValue, options: JsValue) -> Result<JsValue, Thrown> {
+    let (plan, UndoOptions { memory, writing, with_memories }): (UndoPlan, _) =
+        (from_js(plan)?, from_js(options)?);
+    let ports = PackagePorts::new(&memory, &writing, log)?;
+    let spec = UndoSpec { task: Some(plan.task_id.clone()), writing, ..UndoSpec::default() };
+    to_js(&Undo::open(spec, &ports, call.monitor()).await?.run(&plan, with_memories).await?)
+}
+
+fn import_job(call: &CallState, log: Log, files: Vec<InputFile>, options: JsValue) -> Result<Job, Thrown> {
+    let options: ImportOptions = from_js(options)?;
+    let opik = options.opik.as_ref().map(|opik| opik.settings.clone()).unwrap_or_default();
+    let ports = PackagePorts::new(&options.memory, &options.writing, log)?;
+    let spec = options.into_spec(&files);
+    Ok(Job::new(spec, Rc::new(PackagePorts { inputs: files, opik, ..ports }), call.monitor().clone()))
 }

@@ -1,0 +1,134 @@
+//! The options of each call, and the job that they ask for.
+
+use memferry_core::Secret;
+use memferry_core::conversation::{Filter, Options};
+use memferry_core::job::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
+use memferry_core::sources::opik::{Query, Settings};
+use memferry_core::stores::{Destination, Scope, WriteOptions};
+use memferry_core::sync::{People, UndoSelection};
+use memferry_js::ports::InputFile;
+use serde::Deserialize;
+
+/// Unlike the core's `Connection`, it has no default address that a key could go to by mistake.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Memory {
+    pub url: String,
+    pub service_id: String,
+    pub key: Secret,
+}
+
+/// Unlike in a `Scope`, an id that is left out is blank, so that the job can tell that it is missing.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Ids {
+    team_id: String,
+    agent_id: String,
+    user_id: String,
+    task_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct OpikOptions {
+    pub settings: Settings,
+    pub query: Query,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ImportOptions {
+    pub memory: Memory,
+    pub writing: WriteOptions,
+    pub opik: Option<OpikOptions>,
+    scope: Ids,
+    people: People,
+    dry_run: bool,
+    reading: Options,
+    filter: Filter,
+    memories: MemorySettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExportOptions {
+    pub memory: Memory,
+    pub writing: WriteOptions,
+    scope: ExportIds,
+    filter: Filter,
+    memories: MemorySettings,
+    with_conversations: bool,
+    name: Option<String>,
+}
+
+/// Users are chosen by the filter. A `user_id` or `task_id` here would not narrow an export, so both are refused.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ExportIds {
+    team_id: String,
+    agent_id: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlanUndoOptions {
+    pub memory: Memory,
+    pub writing: WriteOptions,
+    pub task: Option<String>,
+    pub only: UndoSelection,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UndoOptions {
+    pub memory: Memory,
+    pub writing: WriteOptions,
+    pub with_memories: bool,
+}
+
+impl Memory {
+    fn destination(self) -> Destination {
+        Destination { address: self.url, service_id: self.service_id }
+    }
+}
+
+impl ImportOptions {
+    pub fn into_spec(self, files: &[InputFile]) -> JobSpec {
+        let source = match self.opik {
+            Some(OpikOptions { settings: Settings { url, workspace, auth_scheme, .. }, query }) => {
+                SourceSpec::Opik(OpikSpec { url, workspace, auth_scheme, query })
+            }
+            None => SourceSpec::Files(FileSpec {
+                paths: files.iter().map(InputFile::name).collect(),
+                projects: Vec::new(),
+                are_traces: files.iter().any(|file| file.blob().is_undefined()),
+            }),
+        };
+        let Ids { team_id, agent_id, user_id, task_id } = self.scope;
+        JobSpec {
+            source,
+            reading: self.reading,
+            filter: self.filter,
+            memories: self.memories,
+            target: Some(Target::Store(self.memory.destination())),
+            scope: Scope { team_id, agent_id, user_id, task_id },
+            people: self.people,
+            writing: WriteOptions { dry_run: self.dry_run || self.writing.dry_run, ..self.writing },
+        }
+    }
+}
+
+impl ExportOptions {
+    pub fn into_spec(self) -> JobSpec {
+        let Self { memory, writing, scope, filter, memories, with_conversations, name } = self;
+        let ExportIds { team_id, agent_id } = scope;
+        let scope = Scope { team_id, agent_id, user_id: String::new(), task_id: None };
+        JobSpec {
+            source: SourceSpec::Store(StoreSpec { store: memory.destination(), scope, with_conversations }),
+            target: Some(Target::Backup { folder: String::new(), name }),
+            filter,
+            memories,
+            writing,
+            ..JobSpec::default()
+        }
+    }
+}
