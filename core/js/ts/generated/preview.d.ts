@@ -10,10 +10,9 @@ export class CallState {
      */
     constructor(listener?: Function | null);
     /**
-     * Some conversations and their text; nothing once all have been given.
+     * A list of the next few, which is empty once all have been given.
      */
-    next_page(): any[] | undefined;
-    next_serde(): Array<any> | undefined;
+    next_conversations(): any;
     /**
      * Gives the overview, and keeps the conversations.
      */

@@ -431,6 +431,31 @@ problems: Problems,
  */
 warnings: Array<Text>, };
 
+/**
+ * A conversation exactly as an import writes it.
+ */
+export type Conversation = { 
+/**
+ * Opik's `thread_id`, if the traces have one.
+ */
+thread: string | null, session_id: string, project_id: string, 
+/**
+ * Oldest first.
+ */
+trace_ids: Array<string>, 
+/**
+ * The end users who speak in it: none if the traces do not say, several in a group chat.
+ */
+people: Array<string>, 
+/**
+ * It took place in a group, so it is no one person's even if only one has spoken.
+ */
+group_chat: boolean, tags: Array<string>, 
+/**
+ * Why it needs a look, if it does.
+ */
+doubts: Array<Doubt>, messages: Array<Message>, };
+
 export type Skipped = { trace_id: string, reason: Reason, };
 
 export type Verified = { 
@@ -490,6 +515,19 @@ people: Array<string>, tags: Array<string>,
 from: number | null, until: number | null, needs_a_look: boolean, };
 
 export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person";
+
+/**
+ * Cleaned, masked and split: 1 to 8,192 UTF-16 units with no NUL.
+ */
+export type Message = { role: Role, content: string, 
+/**
+ * UTC milliseconds, strictly increasing within a conversation.
+ */
+timestamp: number, 
+/**
+ * The trace that first held it, as an index into [`Conversation::trace_ids`].
+ */
+trace: number, };
 
 export type Period = { start: number, conversations: number, };
 
