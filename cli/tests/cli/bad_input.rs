@@ -13,6 +13,7 @@ fn bad_usage_exits_with_two() {
     sandbox.run(&["preview", "traces.jsonl", "--from", "01/02/2026"]).failed(2, "day or its month");
     sandbox.run(&["import", "traces.jsonl", "--poll-ms", "0"]).failed(2, "--poll-ms");
     sandbox.run(&["import", "traces.jsonl", "--service-id", "s"]).failed(2, "MEMORY_CORE_TEAM_ID");
+    sandbox.run(&["verify", "traces.jsonl"]).failed(2, "--service-id or MEMORY_CORE_SERVICE_ID");
     sandbox.run(&["import", "traces.jsonl", "--out", "./traces.jsonl"]).failed(2, "part of the input");
     let ids = ["--service-id=s", "--team-id=t", "--agent-id=a", "--user-id=u"];
     sandbox.run(&[&["import", "traces.jsonl"], &ids[..]].concat()).failed(2, "MEMORY_CORE_API_KEY");
@@ -22,7 +23,9 @@ fn bad_usage_exits_with_two() {
 fn names_a_wrong_project_key_or_address() {
     let harbour = Harbour::new(&turns(1, 1).0);
     harbour.run(&["import", "--project", "Suport Bot"]).failed(1, "Suport Bot");
-    harbour.run(&["import", "--memory-url", &harbour.opik_server.url]).failed(1, "address");
+    harbour.sandbox.set("MEMORY_CORE_URL", &harbour.opik_server.url);
+    harbour.run(&["import"]).failed(1, "address");
+    harbour.sandbox.set("MEMORY_CORE_URL", &harbour.gateway_server.url);
     harbour.sandbox.set("MEMORY_CORE_API_KEY", "wrong");
     harbour.run(&["import"]).failed(1, "key");
     assert!(harbour.stored().is_empty());

@@ -109,6 +109,18 @@ fn one_store_is_copied_to_another_with_a_key_of_its_own() {
 }
 
 #[test]
+fn a_dry_run_or_a_verification_of_a_copy_creates_no_lock_and_no_state_file() {
+    let (first, second) = (empty_store(&[]), empty_store(&[]));
+    first.run(&["import", "m.jsonl"]).succeeded();
+    second.sandbox.set("MEMORY_CORE_SOURCE_API_KEY", MARKER_KEY);
+    let files = || std::fs::read_dir(second.sandbox.path(".")).unwrap().count();
+    let (before, copy) = (files(), format!("--source-url {} --person ann", first.gateway_server.url));
+    second.run_line(&format!("import {copy} --dry-run")).succeeded();
+    second.run_line(&format!("verify {copy}")).failed(1, "13 record(s) are missing");
+    assert_eq!(files(), before);
+}
+
+#[test]
 fn export_filters_by_user_type_and_whole_days() {
     let store = empty_store(&[]);
     store.run(&["import", "m.jsonl"]).succeeded();
@@ -117,7 +129,7 @@ fn export_filters_by_user_type_and_whole_days() {
     store.run(&[&["export", "--to", "some.jsonl"], &filters[..]].concat()).succeeded();
     let exported = store.run(&["preview", "some.jsonl", "--json"]).succeeded().json();
     let contents: Vec<_> = exported.iter().map(|record| &record["content"]).collect();
-    assert_eq!(contents, ["Memory 12: 不吃香菜", "Memory 6: 不吃香菜"]);
+    assert_eq!(contents, ["Memory 6: 不吃香菜", "Memory 12: 不吃香菜"]);
 }
 
 #[test]
@@ -166,8 +178,8 @@ fn an_indented_list_is_cleaned_into_lines_with_no_store_at_hand() {
 #[test]
 fn filters_for_the_other_kind_of_file_are_refused() {
     let store = empty_store(&turns(1, 1).0);
-    store.run(&["import", "traces.jsonl", "--strategy-type", "summary"]).failed(2, "are for memories");
-    store.run(&["import", "m.jsonl", "--tag", "x"]).failed(2, "are for traces");
+    store.run(&["import", "traces.jsonl", "--strategy-type", "summary"]).failed(2, "is for memories");
+    store.run(&["import", "m.jsonl", "--tag", "x"]).failed(2, "is for traces");
     store.run(&["import", "m.jsonl", "traces.jsonl"]).failed(2, "one at a time");
     assert!(store.stored().is_empty());
 }
