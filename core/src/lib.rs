@@ -26,7 +26,7 @@ pub mod sync;
 
 pub use address::origin_of;
 pub use memferry_base::{
-    Error, ErrorCode, Language, Result, Secret, Setting, Text, error, net, ports, simd, text, time,
+    Error, ErrorCode, Language, Result, Secret, Setting, Text, error, net, ports, text, time,
 };
 pub use memferry_json as json;
 pub use memferry_reading::{conversation, extract};

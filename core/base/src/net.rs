@@ -104,13 +104,9 @@ pub async fn retry<T, E>(
 }
 
 /// The wait before retry number `attempt`, counted from 0: exponential, with jitter.
-pub fn back_off_ms(clock: &dyn Clock, attempt: u32) -> u64 {
+fn back_off_ms(clock: &dyn Clock, attempt: u32) -> u64 {
     let least = (FIRST_BACKOFF_MS << attempt.min(16)).min(LONGEST_BACKOFF_MS);
     least + clock.random() % (least / 2)
-}
-
-pub async fn back_off(clock: &dyn Clock, attempt: u32) {
-    clock.sleep(back_off_ms(clock, attempt)).await;
 }
 
 /// Abandons `work` if `service` has not answered in time.

@@ -75,45 +75,9 @@ pub fn sample_hash(seed: u64, bytes: &[u8]) -> u64 {
     hash ^ hash >> 32
 }
 
-/// A text as JavaScript would hold it.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Measure {
-    pub utf16_units: usize,
-    pub is_latin1: bool,
-}
-
-impl Measure {
-    pub fn of(text: &str) -> Self {
-        let (mut utf16_units, mut highest, mut at) = (text.len(), u8x16::splat(0), 0);
-        while at < text.len() {
-            let block = load(text.as_bytes(), at);
-            // Only the first byte of a character counts, and twice if there are four.
-            utf16_units -= within(block, 0x80, 0xbf).to_bitmask().count_ones() as usize;
-            highest = highest.max(block);
-            at += BLOCK_BYTES;
-        }
-        let reaches = |byte| within(highest, byte, 0xff).to_bitmask() != 0;
-        if reaches(0xf0) {
-            utf16_units += text.bytes().filter(|&byte| byte >= 0xf0).count();
-        }
-        Self { utf16_units, is_latin1: !reaches(0xc4) }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_measure_agrees_with_counting_characters() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for length in 0..200 {
-            let kinds = &['a', '\0', 'ÿ', 'Ā', '订', '😊'][..random.usize(1..=6)];
-            let text: String = (0..length).map(|_| kinds[random.usize(..kinds.len())]).collect();
-            let is_latin1 = text.chars().all(|character| character <= 'ÿ');
-            assert_eq!(Measure::of(&text), Measure { utf16_units: text.encode_utf16().count(), is_latin1 });
-        }
-    }
 
     #[test]
     fn one_differing_byte_is_seen_wherever_it_is() {

@@ -6,9 +6,9 @@ use std::vec;
 
 use js_sys::Function;
 use memferry_core::conversation::{Conversation, Filter};
+use memferry_core::monitor::Monitor;
 use memferry_core::ports::Input;
 use memferry_core::sources::{Files, Loaded, load};
-use memferry_core::monitor::Monitor;
 use wasm_bindgen::prelude::*;
 
 use crate::json::{self, Thrown};

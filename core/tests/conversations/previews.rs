@@ -44,10 +44,7 @@ fn the_more_complete_copy_of_a_trace_counts_once() {
     let running = with(done.clone(), json!({"output": null, "end_time": null}));
     for traces in [[done.clone(), running.clone()], [running, done]] {
         let preview = preview(&traces);
-        assert_eq!(
-            (told(&preview), preview.traces.len(), preview.unfinished.len()),
-            (vec!["u:1 | a:A".into()], 1, 0)
-        );
+        assert_eq!((told(&preview), preview.traces.len()), (vec!["u:1 | a:A".into()], 1));
     }
 }
 
@@ -64,7 +61,6 @@ fn skipped_traces_say_why_and_can_be_included() {
         let traces = [with(call(0, &["u:1"], "A"), fields)];
         let skipped = preview(&traces);
         assert_eq!((skipped.conversations.len(), skipped.traces[0].skipped), (0, Some(reason)));
-        assert_eq!(skipped.unfinished.len(), usize::from(reason == Reason::Unfinished));
         assert_eq!(
             collect(&traces, &Options { keep: vec![reason], ..Options::default() })
                 .finish()

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use memferry_core::stores::{Scope, Store};
 use memferry_core::monitor::Monitor;
+use memferry_core::stores::{Scope, Store};
 use memferry_core::transfer::{Options, Transfer};
 use memferry_core::{Result, memory};
 use memferry_web_ports::Timers;

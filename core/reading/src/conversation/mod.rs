@@ -27,7 +27,7 @@ pub use crate::extract::{Mapping, Options, Reason, Role, Tally};
 pub use collector::{Collector, SpansWanted};
 pub use filter::Filter;
 pub use model::{Conversation, Doubt, Message, TraceNote};
-pub use preview::{Preview, Unfinished};
+pub use preview::Preview;
 pub use projects::Project;
 pub use session::session_id;
 pub use split::{MAX_MESSAGE_UNITS, split};

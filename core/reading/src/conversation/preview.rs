@@ -1,6 +1,5 @@
 //! The conversations in a set of traces, with an account of everything that was left out.
 
-use memferry_base::time::Millis;
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Filter, Project, Summary, TraceNote};
@@ -14,15 +13,6 @@ pub struct Preview {
     pub traces: Vec<TraceNote>,
     /// The projects whose name is known.
     pub projects: Vec<Project>,
-    /// Traces that may still change, oldest first. An incremental run must read them again.
-    pub unfinished: Vec<Unfinished>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Unfinished {
-    pub project_id: String,
-    pub trace_id: String,
-    pub start: Millis,
 }
 
 impl Preview {

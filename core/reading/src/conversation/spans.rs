@@ -6,7 +6,7 @@ use super::exchange::{Exchange, Origin, Words};
 use super::history::History;
 use super::records::{Name, Span, SpanKind, Trace};
 use super::similar::similar;
-use crate::extract::{Certainty, Clues, Ending, Person, is_prose};
+use crate::extract::{Certainty, Clues, Person, is_prose};
 
 /// Deeper spans are left out, which also ends a loop of parents.
 const MAX_DEPTH: usize = 64;
@@ -114,9 +114,7 @@ impl<'c> Spans<'c> {
         let Some(last) = self.last_call().filter(|_| self.all_ended) else { return false };
         let question = self.words.question_text(&trace.exchange);
         let on_topic = question.is_none() || question == self.words.question_text(last);
-        trace.open == Some(Ending::NeverLogged)
-            || last.clues.failed
-            || (on_topic && !last.clues.calls_tool && !last.replies.is_empty())
+        last.clues.failed || (on_topic && !last.clues.calls_tool && !last.replies.is_empty())
     }
 
     /// The trace's exchanges, oldest first.

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use futures::{StreamExt, stream};
 use memferry_core::conversation::{Options, Preview};
+use memferry_core::monitor::Monitor;
 use memferry_core::ports::Input;
 use memferry_core::source::{self, sniff};
 use memferry_core::sources::opik::{self, Query};
 use memferry_core::sources::{self, Files};
-use memferry_core::monitor::Monitor;
 use memferry_core::{Result, memory};
 use memferry_web_ports::BlobInput;
 use memferry_web_protocol::{

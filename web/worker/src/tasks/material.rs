@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use memferry_core::conversation::Conversation;
-use memferry_core::source::{Decoded, Lines};
 use memferry_core::monitor::Monitor;
+use memferry_core::source::{Decoded, Lines};
 use memferry_core::{Error, Result, error, memory};
 use memferry_web_ports::BlobInput;
 use memferry_web_protocol::Origin;

@@ -5,7 +5,7 @@ mod turns;
 mod write;
 
 use foldhash::HashMap;
-use turns::{Turn, turns, unfinished};
+use turns::{Turn, turns};
 
 use super::merge::Merger;
 use super::records::Trace;
@@ -42,12 +42,10 @@ pub fn assemble<'c>(gathered: &Gathered<'c>, mut traces: Vec<&'c Trace>) -> Prev
         preview.traces[note as usize].removed.add(reason, count.into());
     }
     for (index, group) in (0..).zip(groups) {
-        let members = group.iter().map(|&(_, turn)| &turns[turn]);
-        members.clone().for_each(|turn| preview.traces[turn.note as usize].conversation = Some(index));
-        let waiting = members.clone().next_back().filter(|turn| turn.waiting);
-        preview.unfinished.extend(waiting.map(|turn| unfinished(turn.trace, &turn.project)));
+        for &(_, turn) in group {
+            preview.traces[turns[turn].note as usize].conversation = Some(index);
+        }
     }
-    preview.unfinished.sort_by(|a, b| (a.start, &a.trace_id).cmp(&(b.start, &b.trace_id)));
     preview
 }
 

@@ -8,7 +8,7 @@ use crate::conversation::exchange::{Exchange, Words};
 use crate::conversation::projects::Projects;
 use crate::conversation::records::{Name, Span, Trace};
 use crate::conversation::spans::Spans;
-use crate::conversation::{Preview, TraceNote, Unfinished};
+use crate::conversation::{Preview, TraceNote};
 use crate::extract::{Ending, Options, Person, Reason};
 
 /// Where MemoryProxy files failed requests for its own developers.
@@ -32,14 +32,8 @@ pub struct Turn<'c> {
     pub person: Option<&'c Person<Name>>,
     /// The person's id was really sent with this call.
     pub person_is_sure: bool,
-    /// Its reply may yet come.
-    pub waiting: bool,
     /// At least one.
     pub exchanges: Cow<'c, [Exchange]>,
-}
-
-pub fn unfinished(trace: &Trace, project: &str) -> Unfinished {
-    Unfinished { project_id: project.to_owned(), trace_id: trace.id.to_string(), start: trace.start() }
 }
 
 /// Notes every trace, and returns those that are not skipped.
@@ -60,13 +54,11 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
         if let Some(spans) = &spans {
             exchanges = spans.complete(trace).into();
         }
-        let waiting = trace.open.is_some()
-            && trace.skip.is_none()
-            && !trace.exchange.clues.housekeeping
-            && !spans.as_ref().is_some_and(|spans| spans.close(trace));
-        let running = waiting
-            && (trace.open == Some(Ending::StillRunning)
-                || (trace.open == Some(Ending::UsuallyFailed) && spans.is_some()));
+        let running = !trace.exchange.clues.housekeeping
+            && match (trace.open, &spans) {
+                (Some(Ending::StillRunning | Ending::UsuallyFailed), Some(spans)) => !spans.close(trace),
+                (open, _) => open == Some(Ending::StillRunning),
+            };
         let thread = trace.context.thread.as_ref();
         let service = projects.name_of(&project).is_some_and(|name| SERVICE_PROJECTS.contains(&name));
         let skipped = match () {
@@ -87,20 +79,9 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
         let person_is_sure = person.is_some_and(|person| {
             !person.sticky || last_sticky.insert(project.clone(), &person.id) != Some(&person.id)
         });
-        if running {
-            preview.unfinished.push(unfinished(trace, &project));
-        }
         if skipped.is_none() {
-            let (note, waiting) = (preview.traces.len() as u32, waiting && !running);
-            turns.push(Turn {
-                trace,
-                note,
-                project: project.clone(),
-                person,
-                person_is_sure,
-                waiting,
-                exchanges,
-            });
+            let note = preview.traces.len() as u32;
+            turns.push(Turn { trace, note, project: project.clone(), person, person_is_sure, exchanges });
         }
         preview.traces.push(TraceNote {
             id: trace.id.to_string(),

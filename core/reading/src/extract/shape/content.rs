@@ -10,8 +10,20 @@ use super::vocabulary;
 use crate::extract::{Reason, Role};
 
 pub const CONTENT_FIELDS: [&str; 14] = [
-    "content", "_content", "parts", "blocks", "items", "contents", "text", "message", "value", "refusal",
-    "transcript", "Content", "Items", "Text",
+    "content",
+    "_content",
+    "parts",
+    "blocks",
+    "items",
+    "contents",
+    "text",
+    "message",
+    "value",
+    "refusal",
+    "transcript",
+    "Content",
+    "Items",
+    "Text",
 ];
 /// Where else a block may have its words.
 const BLOCK_FIELDS: [&str; 7] = [
