@@ -15,6 +15,13 @@ pub enum Invalid {
     NotAnObject,
 }
 
+impl From<sonic_rs::Error> for Invalid {
+    #[cold]
+    fn from(_: sonic_rs::Error) -> Self {
+        Self::Broken
+    }
+}
+
 /// Whether a text is JSON as far as it goes, and ends too early.
 pub fn is_cut_off(text: &str) -> bool {
     serde_json::from_str::<serde::de::IgnoredAny>(text).is_err_and(|error| error.is_eof())

@@ -16,7 +16,6 @@ mod scan;
 mod series;
 #[cfg(test)]
 mod tests;
-mod tokens;
 mod value;
 mod write;
 

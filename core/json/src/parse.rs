@@ -1,13 +1,15 @@
-//! Builds a [`Json`] tree from tokens.
+//! Builds a [`Json`] tree from the tokens that `sonic-rs` reads.
 
 use std::borrow::Cow;
 
 use bumpalo::Bump;
+use sonic_rs::Read;
+use sonic_rs::parser::{Parser as Tokens, Reference};
+use sonic_rs::reader::Reader;
 
 use crate::invalid::{Invalid, MAX_DEPTH};
 use crate::mend::mend;
 use crate::repeats::{Lookup, Repeats};
-use crate::tokens::{Text, Tokens};
 use crate::value::{Field, Fields, Json, List};
 
 impl<'a> Json<'a> {
@@ -35,7 +37,7 @@ impl<'a> Json<'a> {
 /// Each step leaves its value in the last of the open fields, which is much quicker than passing it back up.
 pub struct Parser<'a, 'r> {
     bytes: &'a [u8],
-    tokens: Tokens<'a>,
+    tokens: Tokens<Read<'a>>,
     shared: Option<(&'a Bump, &'r mut Repeats<'a>)>,
     scratch: &'r mut Scratch<'a>,
 }
@@ -52,7 +54,7 @@ type Step = Result<(), Invalid>;
 
 impl<'a, 'r> Parser<'a, 'r> {
     pub fn new(text: &'a str, scratch: &'r mut Scratch<'a>) -> Self {
-        Self { bytes: text.as_bytes(), tokens: Tokens::new(text), shared: None, scratch }
+        Self { bytes: text.as_bytes(), tokens: Tokens::new(Read::from(text)), shared: None, scratch }
     }
 
     /// All below the top of the tree goes in the arena, where later trees can share it.
@@ -63,12 +65,12 @@ impl<'a, 'r> Parser<'a, 'r> {
     /// The one value that the text holds.
     pub fn whole(&mut self) -> Result<Json<'a>, Invalid> {
         let value = self.next_value().unwrap_or(Err(Invalid::Broken))?;
-        if self.tokens.next().is_some() { Err(Invalid::Broken) } else { Ok(value) }
+        if self.tokens.skip_space().is_some() { Err(Invalid::Broken) } else { Ok(value) }
     }
 
     /// The next of several values, unless only space is left.
-    pub fn next_value(&mut self) -> Option<Result<Json<'a>, Invalid>> {
-        let first = self.tokens.next()?;
+    fn next_value(&mut self) -> Option<Result<Json<'a>, Invalid>> {
+        let first = self.tokens.skip_space()?;
         self.scratch.open.clear();
         self.open("");
         Some(self.any_value(first, 1).and_then(|()| {
@@ -83,7 +85,7 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     #[inline(always)]
     fn next(&mut self) -> Result<u8, Invalid> {
-        self.tokens.next().ok_or(Invalid::Broken)
+        self.tokens.skip_space().ok_or(Invalid::Broken)
     }
 
     #[inline(always)]
@@ -113,20 +115,24 @@ impl<'a, 'r> Parser<'a, 'r> {
             b'{' | b'[' if depth == MAX_DEPTH => Err(Invalid::TooDeep),
             b'{' => self.object(depth),
             b'[' => self.array(depth),
-            b'n' => self.tokens.word("ull"),
+            b'n' => Ok(self.tokens.parse_literal("ull")?),
             b't' | b'f' => {
                 self.put(Json::Bool(first == b't'));
-                self.tokens.word(if first == b't' { "rue" } else { "alse" })
+                Ok(self.tokens.parse_literal(if first == b't' { "rue" } else { "alse" })?)
             }
-            _ => self.tokens.number(first).map(|number| self.put(Json::Number(number))),
+            _ => {
+                let number = self.tokens.skip_number(first)?.parse().map_err(|_| Invalid::Broken)?;
+                self.put(Json::Number(number));
+                Ok(())
+            }
         }
     }
 
     #[inline(never)]
     fn string(&mut self) -> Step {
-        match self.tokens.string(&mut self.scratch.unescaped)? {
-            Text::Plain(text) => self.put(Json::String(Cow::Borrowed(text))),
-            Text::Unescaped(text) => {
+        match self.tokens.parse_str(&mut self.scratch.unescaped)? {
+            Reference::Borrowed(text) => self.put(Json::String(Cow::Borrowed(text))),
+            Reference::Copied(text) => {
                 let text = kept(text, self.shared.as_ref().map(|shared| shared.0));
                 self.put(Json::String(text));
             }
@@ -140,9 +146,9 @@ impl<'a, 'r> Parser<'a, 'r> {
         let mut first = self.next()?;
         while first != b'}' || self.scratch.open.len() > start {
             require(first, b'"')?;
-            match self.tokens.string(&mut self.scratch.unescaped)? {
-                Text::Plain(name) => self.open(name),
-                Text::Unescaped(name) => {
+            match self.tokens.parse_str(&mut self.scratch.unescaped)? {
+                Reference::Borrowed(name) => self.open(name),
+                Reference::Copied(name) => {
                     self.scratch
                         .open
                         .push((kept(name, self.shared.as_ref().map(|shared| shared.0)), Json::Null));
@@ -190,7 +196,7 @@ impl<'a, 'r> Parser<'a, 'r> {
         let start = self.tokens.offset();
         if let Some(known) = repeats.find(lookup, &self.bytes[start..]) {
             self.put(Json::Object(known.fields.borrowed()));
-            self.tokens.skip(known.text.len());
+            self.tokens.read.eat(known.text.len());
             return Ok(());
         }
         self.any_value(first, depth)?;
