@@ -1,7 +1,6 @@
 //! The one error type: a code for programs, and a sentence that gives a person the cause and the next step.
 
-use std::fmt;
-
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use crate::Text;
@@ -43,8 +42,9 @@ pub enum ErrorCode {
     Cancelled,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "CoreError"))]
+#[display("{message}")]
 pub struct Error {
     pub code: ErrorCode,
     pub message: Text,
@@ -57,12 +57,6 @@ impl Error {
 
     pub fn into_message(self) -> Text {
         self.message
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.message.fmt(f)
     }
 }
 

@@ -1,13 +1,12 @@
 //! A key that cannot be printed or stored by accident.
 
-use std::fmt;
-
 use serde::Deserialize;
 
 /// It has no `Display` and no `Serialize`, so a log line or checkpoint that would hold one does not compile.
-#[derive(Clone, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, derive_more::Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(from = "String")]
+#[debug("Secret(..)")]
 pub struct Secret(String);
 
 impl Secret {
@@ -29,11 +28,5 @@ impl Secret {
 impl From<String> for Secret {
     fn from(key: String) -> Self {
         Self(key.trim().to_owned())
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Secret(..)")
     }
 }

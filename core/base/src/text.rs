@@ -1,7 +1,6 @@
 //! Words for people, always in both languages.
 
-use std::fmt;
-
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,8 +14,9 @@ pub enum Language {
 
 /// A sentence in English and Simplified Chinese. Build one with [`text!`](crate::text!), which does not
 /// compile without both.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Display, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[display("{en}")]
 pub struct Text {
     pub en: String,
     pub zh: String,
@@ -28,12 +28,6 @@ impl Text {
             Language::En => &self.en,
             Language::Zh => &self.zh,
         }
-    }
-}
-
-impl fmt::Display for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.en)
     }
 }
 

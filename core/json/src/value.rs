@@ -179,10 +179,11 @@ impl<T: PartialEq> PartialEq for List<'_, T> {
 pub type Field<'a> = (Cow<'a, str>, Json<'a>);
 
 /// In the order in which they were written.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, derive_more::Deref, PartialEq)]
 pub struct Fields<'a> {
     /// The [`name_bit`] of every name. Most lookups are for an absent field, and need look no further.
     name_bits: u64,
+    #[deref(forward)]
     list: List<'a, Field<'a>>,
 }
 
@@ -218,14 +219,5 @@ impl<'a> Fields<'a> {
 
     pub fn take_all(&mut self) -> Vec<Field<'a>> {
         std::mem::replace(self, Self::new(List::Borrowed(&[]))).list.into_vec()
-    }
-}
-
-impl<'a> Deref for Fields<'a> {
-    type Target = [Field<'a>];
-
-    #[inline(always)]
-    fn deref(&self) -> &Self::Target {
-        &self.list
     }
 }

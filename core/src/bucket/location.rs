@@ -1,7 +1,6 @@
 //! `obs://bucket/key` and its kin.
 
-use std::fmt;
-
+use derive_more::Display;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::endpoint::{Endpoint, Settings, is_label};
@@ -15,7 +14,8 @@ const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED.remove(b'/');
 const LONGEST_KEY: usize = 1024;
 
 /// An object, or a prefix for objects. It displays as the URL that a person would write.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Display, PartialEq, Eq)]
+#[display("{}://{bucket}/{key}", provider.scheme())]
 pub struct Location {
     pub(super) provider: Provider,
     pub(super) bucket: String,
@@ -110,12 +110,6 @@ impl Location {
             ));
         }
         Ok(self)
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}://{}/{}", self.provider.scheme(), self.bucket, self.key)
     }
 }
 

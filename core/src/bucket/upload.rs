@@ -163,8 +163,7 @@ impl Upload {
     }
 
     async fn is_stored(&self) -> bool {
-        let digest: String =
-            self.whole_digest.clone().finalize().iter().map(|b| format!("{b:02x}")).collect();
+        let digest = hex::encode(self.whole_digest.clone().finalize());
         let etag = format!("{digest}-{}", self.etags.len());
         let object = Object::open(&self.client, self.file.clone()).await;
         object.is_ok_and(|object| object.etag.trim_matches('"') == etag)

@@ -1,6 +1,7 @@
 //! HTTP on `fetch`, through `gloo-net`.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 
 use async_trait::async_trait;
 use futures::{StreamExt, stream};
@@ -20,7 +21,7 @@ use crate::byte_stream;
 pub struct Fetch {
     /// What the browser has let through, whose later failures are the network's. The first folder of the path
     /// counts, since buckets that share an origin each have their own CORS rule.
-    allowed: RefCell<Vec<String>>,
+    allowed: RefCell<HashSet<String>>,
 }
 
 #[async_trait(?Send)]
@@ -29,16 +30,12 @@ impl Http for Fetch {
         let url = parse(&request.url)?;
         let (service, path) = (url.origin(), url.pathname());
         let route = format!("{} {service}/{}", request.method, path.split('/').nth(1).unwrap_or_default());
-        let response = exchange(&request, &service).await?;
-        let known = self.allowed.borrow().contains(&route);
-        match response {
+        match exchange(&request, &service).await? {
             Some(response) => {
-                if !known {
-                    self.allowed.borrow_mut().push(route);
-                }
+                self.allowed.borrow_mut().insert(route);
                 Ok(response)
             }
-            None if known => Err(unreachable(&service)),
+            None if self.allowed.borrow().contains(&route) => Err(unreachable(&service)),
             None => Err(diagnose(&url).await),
         }
     }

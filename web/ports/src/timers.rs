@@ -1,35 +1,15 @@
 //! The clock, on `Date` and `setTimeout`.
 
 use async_trait::async_trait;
-use js_sys::{Date, Function, Math, Promise};
+use gloo_timers::future::TimeoutFuture;
+use js_sys::{Date, Math};
 use memferry_core::ports::Clock;
 use memferry_core::time::Millis;
-use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
 
 /// `setTimeout` fires at once for anything longer.
 const LONGEST_SLEEP_MS: u64 = i32::MAX as u64;
 
-#[wasm_bindgen]
-extern "C" {
-    // A browser's handle is a number and Node's is an object.
-    #[wasm_bindgen(js_name = setTimeout)]
-    fn set_timeout(callback: &Function, millis: f64) -> JsValue;
-
-    #[wasm_bindgen(js_name = clearTimeout)]
-    fn clear_timeout(handle: &JsValue);
-}
-
 pub struct Timers;
-
-/// Clears its timer when dropped, since an abandoned time-out would keep Node from exiting.
-struct Timer(JsValue);
-
-impl Drop for Timer {
-    fn drop(&mut self) {
-        clear_timeout(&self.0);
-    }
-}
 
 #[async_trait(?Send)]
 impl Clock for Timers {
@@ -38,11 +18,8 @@ impl Clock for Timers {
     }
 
     async fn sleep(&self, millis: u64) {
-        let mut timer = Timer(JsValue::UNDEFINED);
-        let rung =
-            Promise::new(&mut |ring, _| timer.0 = set_timeout(&ring, millis.min(LONGEST_SLEEP_MS) as f64));
-        // The promise has no way to be rejected.
-        let _ = JsFuture::from(rung).await;
+        // Dropping it clears the timer, so an abandoned time-out does not keep Node from exiting.
+        TimeoutFuture::new(millis.min(LONGEST_SLEEP_MS) as u32).await;
     }
 
     fn random(&self) -> u64 {

@@ -46,11 +46,8 @@ impl Projects {
         context.project_id.clone().or_else(given).unwrap_or_else(|| {
             let Some(name) = &context.project_name else { return NO_PROJECT.into() };
             let known = self.0.iter().find(|(_, known)| *known == name);
-            known.map(|(id, _)| id.clone()).unwrap_or_else(|| {
-                let hash = Sha256::digest(name.as_bytes());
-                format!("{NO_PROJECT}-{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
-                    .into()
-            })
+            let made = || format!("{NO_PROJECT}-{}", hex::encode(&Sha256::digest(name.as_bytes())[..4]));
+            known.map_or_else(|| made().into(), |(id, _)| id.clone())
         })
     }
 }

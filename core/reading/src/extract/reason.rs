@@ -1,11 +1,14 @@
 //! Why something was left out.
 
+use enumset::{EnumSet, EnumSetType};
 use memferry_base::{Text, text};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, EnumSetType, PartialOrd, Ord, Hash, IntoStaticStr, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Reason {
     // Pieces of a trace.
     ResentHistory,
@@ -52,28 +55,7 @@ impl Reason {
 
     /// As it is serialized, and as the command line spells it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::ResentHistory => "resent-history",
-            Self::SystemPrompt => "system-prompt",
-            Self::ToolTraffic => "tool-traffic",
-            Self::Reasoning => "reasoning",
-            Self::RecalledMemory => "recalled-memory",
-            Self::Wrapper => "wrapper",
-            Self::Housekeeping => "housekeeping",
-            Self::Attachment => "attachment",
-            Self::Secret => "secret",
-            Self::OtherChoice => "other-choice",
-            Self::CutOff => "cut-off",
-            Self::Experiment => "experiment",
-            Self::Playground => "playground",
-            Self::Evaluator => "evaluator",
-            Self::Hidden => "hidden",
-            Self::Unfinished => "unfinished",
-            Self::Service => "service",
-            Self::Duplicate => "duplicate",
-            Self::ThreadSummary => "thread-summary",
-            Self::NoConversation => "no-conversation",
-        }
+        self.into()
     }
 
     pub fn label(self) -> Text {
@@ -107,37 +89,7 @@ impl Reason {
 }
 
 /// A set of the reasons for which pieces of a text are removed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Reasons(u16);
-
-impl Reasons {
-    const ALL: [Reason; 8] = [
-        Reason::ToolTraffic,
-        Reason::Reasoning,
-        Reason::RecalledMemory,
-        Reason::Wrapper,
-        Reason::Housekeeping,
-        Reason::Attachment,
-        Reason::Secret,
-        Reason::CutOff,
-    ];
-
-    pub fn insert(&mut self, reason: Reason) {
-        self.0 |= 1 << reason as u16;
-    }
-
-    pub fn contains(self, reason: Reason) -> bool {
-        self.0 & 1 << reason as u16 != 0
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = Reason> {
-        Self::ALL.into_iter().filter(move |&reason| self.contains(reason))
-    }
-}
+pub type Reasons = EnumSet<Reason>;
 
 /// How many things were left out for each reason, in the order of [`Reason`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

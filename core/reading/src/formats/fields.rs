@@ -1,7 +1,5 @@
 //! Brings an exported object's own fields to the names and spellings of Opik's API.
 
-use std::fmt::Write;
-
 use memferry_base::Result;
 use memferry_base::time::{self, read_date};
 use memferry_json::Json;
@@ -134,10 +132,7 @@ pub fn derived_id(record: &Json<'_>, line: u64, part: u32) -> String {
     // Traces with the same time, or none, are put in the order of their ids.
     let prefix =
         if record.get("start_time").is_some() { "row-".into() } else { format!("row-{line:09}-{part:06}-") };
-    hash.finalize()[..8].iter().fold(prefix, |mut id, byte| {
-        _ = write!(id, "{byte:02x}");
-        id
-    })
+    prefix + &hex::encode(&hash.finalize()[..8])
 }
 
 /// Only the text that a table keeps as it was: a spreadsheet respells numbers and flags.

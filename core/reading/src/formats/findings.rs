@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use enumset::{EnumSet, EnumSetType};
 use memferry_base::ports::Input;
 use memferry_base::{Error, ErrorCode, Result, Text, error, text};
 
@@ -12,7 +13,7 @@ const EXPORT_ENDINGS: &[&str] =
 const MOST_NAMED: usize = 3;
 
 /// What a lossy export lacks.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(EnumSetType)]
 pub enum Lack {
     Ids,
     MiddleTurns,
@@ -41,17 +42,13 @@ pub struct FileFindings {
     pub unusable: Option<Unusable>,
     /// The `total` of an API page.
     pub stated_total: u64,
-    lacks: [bool; Lack::ALL.len()],
+    pub lacks: EnumSet<Lack>,
 }
 
 /// One for each input.
 pub struct Findings(pub(super) Vec<FileFindings>);
 
 impl FileFindings {
-    pub fn lacks(&mut self, lack: Lack) {
-        self.lacks[lack as usize] = true;
-    }
-
     /// Why nothing in it could be used, if so.
     fn refusal(&self, name: &str) -> Option<Text> {
         Some(match self.unusable {
@@ -108,7 +105,7 @@ impl Findings {
             file.memories |= more.memories;
             file.problems.interleave(more.problems);
             file.stated_total = file.stated_total.max(more.stated_total);
-            file.lacks.iter_mut().zip(more.lacks).for_each(|(lacks, too)| *lacks |= too);
+            file.lacks |= more.lacks;
         }
     }
 
@@ -143,9 +140,9 @@ impl Findings {
         }
 
         let mut warnings = Vec::new();
-        for lack in Lack::ALL {
+        for lack in EnumSet::<Lack>::all() {
             let names: Vec<&str> =
-                files().filter(|(_, file)| file.lacks[lack as usize]).map(|file| file.0).collect();
+                files().filter(|(_, file)| file.lacks.contains(lack)).map(|file| file.0).collect();
             warnings.extend((!names.is_empty()).then(|| lack.text(&listed(&names))));
         }
         if let Some((name, file)) = files().find(|(_, file)| file.records > 0 && file.stated_total > records)
@@ -176,8 +173,6 @@ fn listed(names: &[&str]) -> String {
 }
 
 impl Lack {
-    const ALL: [Self; 4] = [Self::Ids, Self::MiddleTurns, Self::TraceOfSpan, Self::EndOfPayload];
-
     fn text(self, names: &str) -> Text {
         match self {
             Self::Ids => text!(

@@ -165,20 +165,20 @@ impl RecordFinder<'_> {
         if thread_table::is_row(&json) {
             thread_table::move_id_to_thread(&mut json);
             if thread_table::lacks_middle_turns(&json) {
-                self.file.lacks(Lack::MiddleTurns);
+                self.file.lacks.insert(Lack::MiddleTurns);
             }
             json.set("id", derived_id(&json, self.line, self.place.part).into());
         } else if json.text("id").is_none() {
             // Some exports call a trace's own id so.
             let own = json.get("type").is_none().then(|| json.take("trace_id")).flatten();
             let id = own.unwrap_or_else(|| {
-                self.file.lacks(Lack::Ids);
+                self.file.lacks.insert(Lack::Ids);
                 derived_id(&json, self.line, self.place.part).into()
             });
             json.set("id", id);
         }
         if ["input", "output"].iter().filter_map(|key| json.text(key)).any(is_cut_off) {
-            self.file.lacks(Lack::EndOfPayload);
+            self.file.lacks.insert(Lack::EndOfPayload);
         }
         self.file.records += 1;
         let kind = self.kind(&mut json);
@@ -197,7 +197,7 @@ impl RecordFinder<'_> {
             .text("type")
             .is_some_and(|kind| SPAN_TYPES.iter().any(|known| kind.trim().eq_ignore_ascii_case(known)))
         {
-            self.file.lacks(Lack::TraceOfSpan);
+            self.file.lacks.insert(Lack::TraceOfSpan);
         }
         RecordKind::Trace
     }

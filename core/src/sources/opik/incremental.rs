@@ -2,7 +2,6 @@
 
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::client::{Client, Project};
 use super::listing::{Listing, TraceHeader, trace_record};
@@ -12,7 +11,7 @@ use crate::conversation::{Conversation, Options, Role};
 use crate::json::Json;
 use crate::sources::{Cursor, Intake};
 use crate::time::Millis;
-use crate::{ErrorCode, Result};
+use crate::{ErrorCode, Result, digest};
 
 const MINUTE_MS: Millis = 60_000;
 /// Traces reach Opik a while after they are stamped, and two clocks never quite agree.
@@ -56,14 +55,10 @@ pub struct Incremental {
 impl Incremental {
     pub fn new(client: &Client, options: &Options, since: Option<&Cursor>) -> Self {
         let reading = (env!("CARGO_PKG_VERSION"), client.base(), client.workspace(), options);
-        let hash = Sha256::digest(serde_json::to_vec(&reading).unwrap_or_default());
         Self {
             // With a cursor that cannot be read, everything is read again.
             marks: since.and_then(|cursor| serde_json::from_str(&cursor.0).ok()).unwrap_or_default(),
-            fingerprint: hash[..8]
-                .iter()
-                .fold(0u64, |number, &byte| number << 8 | u64::from(byte))
-                .to_string(),
+            fingerprint: digest::of_id(&serde_json::to_string(&reading).unwrap_or_default()).to_string(),
             started: client.connection.host.clock.now(),
         }
     }

@@ -77,11 +77,7 @@ impl Link {
 }
 
 pub(super) fn is_uuid(text: &str) -> bool {
-    let fits = |(at, byte): (usize, u8)| match at {
-        8 | 13 | 18 | 23 => byte == b'-',
-        _ => byte.is_ascii_hexdigit(),
-    };
-    text.len() == 36 && text.bytes().enumerate().all(fits)
+    text.parse::<uuid::fmt::Hyphenated>().is_ok()
 }
 
 fn web_address(pasted: &str) -> Result<Address> {

@@ -2,15 +2,15 @@
 
 use form_urlencoded::Serializer;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
+use crate::digest;
 use crate::json::Json;
 use crate::source::{Place, Record, RecordKind};
 use crate::time::{self, Millis};
 
 const PAYLOADS: [&str; 3] = ["input", "output", "metadata"];
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Listing {
     of_spans: bool,
     pub project_id: String,
@@ -65,16 +65,14 @@ pub struct Row {
     pub start_time: Option<String>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 struct Search<'a> {
     project_id: &'a str,
     limit: u64,
     truncate: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     strip_attachments: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     last_retrieved_id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     trace_id: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     filters: &'a [Filter],
@@ -84,13 +82,7 @@ struct Search<'a> {
 
 impl Listing {
     pub fn traces(project_id: &str) -> Self {
-        Self {
-            of_spans: false,
-            project_id: project_id.to_owned(),
-            trace_id: None,
-            filters: Vec::new(),
-            without_payloads: false,
-        }
+        Self { project_id: project_id.to_owned(), ..Self::default() }
     }
 
     pub fn spans(project_id: &str) -> Self {
@@ -175,8 +167,7 @@ pub fn trace_record<'a>(project_id: &str, mut json: Json<'a>) -> Record<'a> {
 
 /// A span has no offset in Opik, so a hash of its id tells it from the other spans of its trace.
 pub fn span_place(span: &Json<'_>) -> Place {
-    let hash = Sha256::digest(span.text("id").unwrap_or_default());
     // Six bytes, so that JavaScript can hold the number.
-    let offset = hash[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
+    let offset = digest::of_id(span.text("id").unwrap_or_default()) >> 16;
     Place { input: 0, offset, part: 1 }
 }

@@ -66,10 +66,7 @@ impl Reader<'_> {
         let (id, removed) = self.texts.add(text, role, self.dialect, self.options);
         if !removed.is_empty() {
             // Credentials are counted where they are written, not each time that they are resent.
-            removed
-                .iter()
-                .filter(|&reason| reason != Reason::Secret)
-                .for_each(|reason| self.removed.add(reason, 1));
+            (removed - Reason::Secret).iter().for_each(|reason| self.removed.add(reason, 1));
             self.clues.cut_off |= removed.contains(Reason::CutOff);
             self.wrote_call = removed.contains(Reason::ToolTraffic);
             self.clues.calls_tool |= self.wrote_call;
