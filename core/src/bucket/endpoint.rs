@@ -3,10 +3,10 @@
 use std::net::Ipv4Addr;
 
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::provider::Provider;
-use crate::address::Address;
-use crate::{Result, error};
+use crate::{Result, address, error};
 
 /// What servers with no regions of their own expect in a signature.
 const DEFAULT_REGION: &str = "us-east-1";
@@ -52,9 +52,9 @@ impl Endpoint {
             }
         };
         let url = parse(&address.replace("{bucket}", bucket))?;
-        let host = url.host.as_str();
+        let host = url.host_str().unwrap_or_default();
         let cloud = Provider::of_host(host);
-        let (scheme, rest) = url.href.trim_end_matches('/').split_once("://").unwrap_or_default();
+        let (scheme, rest) = url.as_str().trim_end_matches('/').split_once("://").unwrap_or_default();
 
         // The consoles show an endpoint both with and without the bucket in front.
         let is_named = address.contains("{bucket}")
@@ -78,9 +78,9 @@ pub(super) fn given(setting: &Option<String>) -> Option<&str> {
     setting.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
-fn parse(address: &str) -> Result<Address> {
+fn parse(address: &str) -> Result<Url> {
     let scheme = if address.contains("://") { "" } else { "https://" };
-    Address::parse(&format!("{scheme}{address}")).filter(Address::is_plain).ok_or_else(|| {
+    address::parse(&format!("{scheme}{address}")).filter(address::is_plain).ok_or_else(|| {
         error!(
             Usage,
             "The bucket's endpoint must be a plain address such as https://s3.example.com, with no keys or query in it.",

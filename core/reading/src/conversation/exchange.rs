@@ -12,7 +12,7 @@ pub struct Origin {
     pub time: Millis,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Exchange {
     /// The history and the question.
     pub asked: History,

@@ -18,15 +18,13 @@ pub struct Said {
     pub time: Option<Millis>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct History {
     last: u32,
     length: u32,
 }
 
 impl History {
-    pub const EMPTY: Self = Self { last: NONE, length: 0 };
-
     pub fn len(self) -> usize {
         self.length as usize
     }
@@ -59,7 +57,7 @@ pub struct Histories {
 
 impl Histories {
     pub fn add(&mut self, messages: impl IntoIterator<Item = Said>) -> History {
-        let mut history = History::EMPTY;
+        let mut history = History { last: NONE, length: 0 };
         for said in messages {
             let link = Link { previous: history.last, text: said.text, time: said.time.unwrap_or(UNTIMED) };
             history = History { last: self.link(link), length: history.length + 1 };

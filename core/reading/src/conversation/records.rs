@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use hashbrown::HashSet;
 use memferry_base::time::{self, Millis};
 use memferry_json::Json;
 
@@ -11,7 +11,6 @@ use super::exchange::{Exchange, Words};
 use super::{Options, Reason, Tally};
 use crate::extract::{Dialogue, Ending, Facts, Integration, Person, tags};
 use crate::formats::Record;
-use crate::index::{Hash, Index};
 
 pub type Name = Arc<str>;
 
@@ -19,58 +18,28 @@ pub type Name = Arc<str>;
 #[derive(Default)]
 pub struct Names {
     names: HashSet<Name>,
-    contexts: Vec<Arc<Context>>,
-    index: Index,
+    contexts: HashSet<Arc<Context>>,
 }
 
 impl Names {
-    pub fn get(&mut self, name: &str) -> Name {
-        self.names.get(name).cloned().unwrap_or_else(|| {
-            let name = Name::from(name);
-            self.names.insert(name.clone());
-            name
-        })
-    }
-
-    fn context(&mut self, wanted: &Context<&str>) -> Arc<Context> {
-        let hash = Hash::of(wanted);
-        if let Some(at) = self.index.find(hash, |at| self.contexts[at].map(|name| &**name) == *wanted) {
-            return self.contexts[at].clone();
-        }
-        let context = Arc::new(wanted.map(|name| self.get(name)));
-        self.index.insert(hash, self.contexts.len());
-        self.contexts.push(context.clone());
-        context
+    fn get(&mut self, name: &str) -> Name {
+        self.names.get_or_insert_with(name, |name| name.into()).clone()
     }
 }
 
 /// Where and whose a trace or span is.
-#[derive(PartialEq, Hash)]
-pub struct Context<N = Name> {
-    pub project_id: Option<N>,
-    pub project_name: Option<N>,
-    pub thread: Option<N>,
-    pub pool: Option<N>,
-    pub person: Option<Person<N>>,
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Context {
+    pub project_id: Option<Name>,
+    pub project_name: Option<Name>,
+    pub thread: Option<Name>,
+    pub pool: Option<Name>,
+    pub person: Option<Person<Name>>,
     pub group_chat: bool,
     pub captured_live: bool,
 }
 
-impl<N> Context<N> {
-    fn map<'s, M>(&'s self, mut name: impl FnMut(&'s N) -> M) -> Context<M> {
-        Context {
-            project_id: self.project_id.as_ref().map(&mut name),
-            project_name: self.project_name.as_ref().map(&mut name),
-            thread: self.thread.as_ref().map(&mut name),
-            pool: self.pool.as_ref().map(&mut name),
-            person: self.person.as_ref().map(|person| Person { id: name(&person.id), sticky: person.sticky }),
-            group_chat: self.group_chat,
-            captured_live: self.captured_live,
-        }
-    }
-}
-
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Trace {
     pub id: Name,
     pub context: Arc<Context>,
@@ -190,17 +159,21 @@ impl Reducer<'_> {
     }
 
     fn context(&mut self, json: &Json<'_>, facts: &Facts<'_>) -> Arc<Context> {
-        let is_given = |name: &&str| !name.is_empty();
-        let person = facts.person.as_ref().map(|person| Person { id: &*person.id, sticky: person.sticky });
-        self.names.context(&Context {
-            project_id: json.text("project_id").filter(is_given),
-            project_name: json.text("project_name").filter(is_given),
-            thread: facts.thread.as_deref().filter(is_given),
-            pool: facts.pool.as_deref().filter(is_given),
-            person: person.filter(|person| is_given(&person.id)),
+        let mut name =
+            |text: Option<&str>| text.filter(|text| !text.is_empty()).map(|text| self.names.get(text));
+        let context = Context {
+            project_id: name(json.text("project_id")),
+            project_name: name(json.text("project_name")),
+            thread: name(facts.thread.as_deref()),
+            pool: name(facts.pool.as_deref()),
+            person: facts
+                .person
+                .as_ref()
+                .and_then(|Person { id, sticky }| Some(Person { id: name(Some(id))?, sticky: *sticky })),
             group_chat: facts.group_chat,
             captured_live: facts.captured_live,
-        })
+        };
+        self.names.contexts.get_or_insert(Arc::new(context)).clone()
     }
 }
 

@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 
 use super::exchange::{Exchange, Origin, Words};
-use super::history::History;
 use super::records::{Name, Span, SpanKind, Trace};
 use super::similar::similar;
 use crate::extract::{Certainty, Clues, Person, is_prose};
@@ -15,27 +14,18 @@ const MAX_DEPTH: usize = 64;
 pub fn stand_in(trace_id: &Name, spans: &[Span]) -> Option<Trace> {
     let first = spans.iter().min_by_key(|span| order(span))?;
     let ended = spans.iter().map(|span| span.exchange.replied_in.time).max()?;
-    let exchange = Exchange {
-        asked: History::EMPTY,
-        replies: History::EMPTY,
-        system: Vec::new(),
-        clues: Clues::default(),
-        asked_in: first.exchange.asked_in,
-        replied_in: Origin { time: ended, ..first.exchange.asked_in },
-    };
+    let asked_in = first.exchange.asked_in;
     Some(Trace {
         id: trace_id.clone(),
         context: first.context.clone(),
-        exchange,
+        exchange: Exchange {
+            asked_in,
+            replied_in: Origin { time: ended, ..asked_in },
+            ..Exchange::default()
+        },
         nanos: first.nanos,
-        updated: None,
-        open: None,
-        skip: None,
         wants_spans: true,
-        several_turns: false,
-        thread_row: false,
-        tags: Vec::new(),
-        removed: Default::default(),
+        ..Trace::default()
     })
 }
 

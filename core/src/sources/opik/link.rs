@@ -1,9 +1,9 @@
 //! What a pasted Opik link says: where the API may be, and which workspace, project and trace it shows.
 
 use serde::{Deserialize, Serialize};
+use url::Url;
 
-use crate::address::Address;
-use crate::{Result, error};
+use crate::{Result, address, error};
 
 /// The pages that follow a workspace's name in the address.
 const PAGES: &[&str] = &[
@@ -49,10 +49,10 @@ impl Link {
     /// No error repeats the link, which may hold a password.
     pub fn parse(pasted: &str) -> Result<Self> {
         let url = web_address(pasted)?;
-        let origin = url.origin.clone();
-        let path: Vec<&str> = url.path.split('/').filter(|segment| !segment.is_empty()).collect();
+        let origin = url.origin().ascii_serialization();
+        let path: Vec<&str> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
         let parameter = |wanted: &str| {
-            form_urlencoded::parse(url.query.as_bytes())
+            url.query_pairs()
                 .find(|(name, value)| name == wanted && !value.is_empty())
                 .map(|pair| pair.1.into())
         };
@@ -80,14 +80,14 @@ pub(super) fn is_uuid(text: &str) -> bool {
     text.parse::<uuid::fmt::Hyphenated>().is_ok()
 }
 
-fn web_address(pasted: &str) -> Result<Address> {
+fn web_address(pasted: &str) -> Result<Url> {
     let pasted = pasted.trim().trim_matches(['"', '\'', '<', '>']);
     let host = pasted.split('/').next().unwrap_or_default();
     let url = match pasted.split_once("://") {
-        Some((scheme, _)) if !scheme.contains('/') => Address::parse(pasted),
+        Some((scheme, _)) if !scheme.contains('/') => address::parse(pasted),
         // A self-hosted Opik has a port of its own and no TLS; a key is not sent in the clear on a guess.
-        _ if host.contains(':') && !host.ends_with(":443") => Address::parse(&format!("http://{pasted}")),
-        _ => Address::parse(&format!("https://{pasted}")),
+        _ if host.contains(':') && !host.ends_with(":443") => address::parse(&format!("http://{pasted}")),
+        _ => address::parse(&format!("https://{pasted}")),
     };
     let url = url.ok_or_else(|| {
         error!(
@@ -96,11 +96,11 @@ fn web_address(pasted: &str) -> Result<Address> {
             "这不是 Opik 链接；请粘贴任意 Opik 页面的地址，例如 http://localhost:5173/default/projects。"
         )
     })?;
-    let names_key = form_urlencoded::parse(url.query.as_bytes()).any(|(name, _)| {
+    let names_key = url.query_pairs().any(|(name, _)| {
         let name = name.to_ascii_lowercase();
         ["key", "token", "password", "secret", "authorization"].iter().any(|word| name.ends_with(word))
     });
-    if names_key || url.has_credentials {
+    if names_key || address::has_credentials(&url) {
         return Err(error!(
             Usage,
             "The Opik link holds credentials; take them out, and give the key as {OpikKey}.",

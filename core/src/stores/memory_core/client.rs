@@ -5,11 +5,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::reply::{self, Failure, Remedy};
-use crate::address::Address;
 use crate::net::{self, Patience, Retry};
 use crate::ports::{Host, Request};
 use crate::scope::Destination;
-use crate::{ErrorCode, Result, Secret, error};
+use crate::{ErrorCode, Result, Secret, address, error};
 
 const SERVICE: &str = "Memory Core";
 /// A full page of the longest messages is 5 MB.
@@ -123,21 +122,21 @@ impl Client {
 
 /// The messages do not repeat the address, which may hold a key.
 fn base_address(text: &str) -> Result<String> {
-    let Some(url) = Address::parse(text.trim()) else {
+    let Some(url) = address::parse(text.trim()) else {
         return Err(error!(
             Usage,
             "Memory Core's address is not an http or https URL; write it like http://127.0.0.1:8420.",
             "Memory Core 的地址不是 http 或 https 网址；请按 http://127.0.0.1:8420 的格式填写。"
         ));
     };
-    if !url.is_plain() {
+    if !address::is_plain(&url) {
         return Err(error!(
             Usage,
             "Memory Core's address holds a password or parameters; remove them, and give the key as {StoreKey}.",
             "Memory Core 的地址含有密码或参数；请去掉它们，并通过 {StoreKey:#} 提供密钥。"
         ));
     }
-    Ok(url.href.trim_end_matches('/').to_owned())
+    Ok(url.as_str().trim_end_matches('/').to_owned())
 }
 
 /// For routes that some deployments lack, and records that may not exist.
