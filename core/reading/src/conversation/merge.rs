@@ -83,22 +83,16 @@ impl<'c> Merger<'c> {
                 self.fit_last_question(fit, asked)
             }
         };
+        let origin = |at| if at < asked { exchange.asked_in } else { exchange.replied_in };
         let mut node = if fit.length == 0 { self.tree.tip } else { fit.node };
         for at in fit.length..self.keys.len() {
             let known =
                 self.tree.child(node, self.keys[at]).filter(|_| at >= asked && asked > 0 && node.is_some());
-            node = Some(known.unwrap_or_else(|| {
-                self.append(node, at, if at < asked { exchange.asked_in } else { exchange.replied_in }, trace)
-            }));
+            node = Some(known.unwrap_or_else(|| self.append(node, at, origin(at), trace)));
         }
         if exchange.clues.may_repeat && self.tree.nodes.len() == before && asked > 0 {
             for at in asked - 1..self.keys.len() {
-                node = Some(self.append(
-                    node,
-                    at,
-                    if at < asked { exchange.asked_in } else { exchange.replied_in },
-                    trace,
-                ));
+                node = Some(self.append(node, at, origin(at), trace));
             }
         }
 

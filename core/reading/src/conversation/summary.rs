@@ -78,18 +78,15 @@ impl Summary {
 }
 
 fn people(conversations: &[Conversation]) -> Vec<Person> {
-    let mut counts = BTreeMap::<&str, (u64, u64)>::new();
+    let mut people = BTreeMap::new();
     for conversation in conversations {
         for id in &conversation.people {
-            let (conversations, messages) = counts.entry(id).or_default();
-            *conversations += 1;
-            *messages += conversation.messages.len() as u64;
+            let person = people.entry(id).or_insert_with(|| Person { id: id.clone(), ..Person::default() });
+            person.conversations += 1;
+            person.messages += conversation.messages.len() as u64;
         }
     }
-    let mut people: Vec<Person> = counts
-        .into_iter()
-        .map(|(id, (conversations, messages))| Person { id: id.to_owned(), conversations, messages })
-        .collect();
+    let mut people: Vec<Person> = people.into_values().collect();
     people.sort_by(|a, b| b.messages.cmp(&a.messages).then_with(|| a.id.cmp(&b.id)));
     people
 }

@@ -78,7 +78,7 @@ impl Texts {
     }
 
     pub fn add_clean(&mut self, text: &Arc<str>, role: Role) -> TextId {
-        self.intern(text, Hash::of(&**text), || text.clone(), role)
+        self.intern(text.clone(), role, Hash::of(&**text))
     }
 
     /// What is left of a message, if anything, and why the rest went.
@@ -131,7 +131,7 @@ impl Texts {
         }
         let id = (!cleaned.text.is_empty()).then(|| {
             let text = &*cleaned.text;
-            let id = self.intern(text, Hash::of(text), || text.into(), role);
+            let id = self.intern(text.into(), role, Hash::of(text));
             self.mark(id, cleaned.removed.contains(Reason::Secret), cleaned.unsure)
         });
         let result = (if cleaned.housekeeping { Some(TextId::HOUSEKEEPING) } else { id }, cleaned.removed);
@@ -144,14 +144,14 @@ impl Texts {
     pub fn absorb(&mut self, other: Self) -> Vec<TextId> {
         drop(other.raw);
         let moved = other.entries.into_iter().map(|Entry { text, role, hash, masked, unsure, .. }| {
-            let id = self.find(&text, role, hash).unwrap_or_else(|| self.insert(text, role, hash));
+            let id = self.intern(text, role, hash);
             self.mark(id, masked, unsure)
         });
         moved.collect()
     }
 
-    fn intern(&mut self, text: &str, hash: Hash, own: impl FnOnce() -> Arc<str>, role: Role) -> TextId {
-        self.find(text, role, hash).unwrap_or_else(|| self.insert(own(), role, hash))
+    fn intern(&mut self, text: Arc<str>, role: Role, hash: Hash) -> TextId {
+        self.find(&text, role, hash).unwrap_or_else(|| self.insert(text, role, hash))
     }
 
     fn mark(&mut self, id: TextId, masked: bool, unsure: bool) -> TextId {

@@ -1,5 +1,7 @@
 //! Merges one group of turns, and gives it its ids, people, times and doubts.
 
+use std::collections::BTreeSet;
+
 use memferry_base::time::Millis;
 
 use super::turns::{Gathered, Turn};
@@ -63,11 +65,7 @@ pub fn conversation(
 }
 
 fn distinct<'n>(names: impl Iterator<Item = &'n std::sync::Arc<str>>) -> Vec<String> {
-    let mut names: Vec<&str> = names.map(|name| &**name).collect();
-    names.dedup();
-    names.sort();
-    names.dedup();
-    names.into_iter().map(str::to_owned).collect()
+    names.collect::<BTreeSet<_>>().into_iter().map(ToString::to_string).collect()
 }
 
 /// A message's time depends only on itself and those before it, so it stays the same when the thread grows.

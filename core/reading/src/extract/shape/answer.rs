@@ -15,7 +15,7 @@ use super::{is_prose, repr, unfold};
 use crate::extract::{Certainty, Reason, Role, path};
 
 pub fn read_output(reader: &mut Reader<'_>, output: &Json<'_>, input: Option<&Json<'_>>) {
-    let whole = unfold::with(output, &mut |output| {
+    unfold::with(reader, output, |reader, output| {
         reader.clues.failed |= is_failure(output);
         if is_failure(output) || read_answer(reader, output, input, 0) {
             return;
@@ -29,10 +29,6 @@ pub fn read_output(reader: &mut Reader<'_>, output: &Json<'_>, input: Option<&Js
             reader.clues.calls_tool |= !calls.items().is_empty();
         }
     });
-    if !whole {
-        reader.clues.cut_off = true;
-        reader.removed.add(Reason::CutOff, 1);
-    }
 }
 
 /// Returns whether this is the reply, even one with no words in it.
@@ -155,11 +151,9 @@ fn read_object(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>
         } else {
             rank
         };
-        if let Some(rank) = rank {
-            let at = named.partition_point(|(other, ..)| *other <= rank);
-            named.insert(at, (rank, word, value));
-        }
+        named.extend(rank.map(|rank| (rank, word, value)));
     }
+    named.sort_by_key(|(rank, ..)| *rank);
     for (rank, word, value) in named {
         let found = match value.items() {
             [first, others @ ..] if word.is_in(ALTERNATIVES) => {

@@ -8,13 +8,10 @@ use super::message::{read_list, read_message, tuple};
 use super::script::read_script;
 use super::vocabulary::{HISTORIES, QUESTIONS, SYSTEM_PROMPTS, Speaker, Word};
 use super::{Reader, guess, unfold};
-use crate::extract::{Certainty, Reason, Role};
+use crate::extract::{Certainty, Role};
 
 pub fn read_input(reader: &mut Reader<'_>, input: &Json<'_>) {
-    if !unfold::with(input, &mut |input| read_unfolded(reader, input)) {
-        reader.clues.cut_off = true;
-        reader.removed.add(Reason::CutOff, 1);
-    }
+    unfold::with(reader, input, read_unfolded);
 }
 
 fn read_unfolded(reader: &mut Reader<'_>, input: &Json<'_>) {

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use memferry_json::Json;
 
 use super::find::find_list;
+use super::reader::Reader;
 use super::vocabulary::{ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Word};
+use crate::extract::Reason;
 
 /// Fields in which a string of JSON is structure. Anywhere else, only a list of messages is.
 const CONTAINERS: &[&str] =
@@ -13,12 +15,15 @@ const CONTAINERS: &[&str] =
 /// JSON in a string in JSON in a string is as far as real exporters go.
 const MAX_LAYERS: usize = 3;
 
-/// Calls `read` with an input or output as it was before it was folded. Returns false, without calling it, if
-/// the export cut it off.
-pub fn with(side: &Json<'_>, read: &mut dyn FnMut(&Json<'_>)) -> bool {
-    layer(side, MAX_LAYERS, read)
+/// Calls `read` with an input or output as it was before it was folded, unless the export cut it off.
+pub fn with(reader: &mut Reader<'_>, side: &Json<'_>, read: impl Fn(&mut Reader<'_>, &Json<'_>)) {
+    if !layer(side, MAX_LAYERS, &mut |side| read(reader, side)) {
+        reader.clues.cut_off = true;
+        reader.removed.add(Reason::CutOff, 1);
+    }
 }
 
+/// Returns whether it was whole.
 fn layer(side: &Json<'_>, left: usize, read: &mut dyn FnMut(&Json<'_>)) -> bool {
     if side.get("opik_truncated").is_some() || side.as_str().is_some_and(is_cut_off) {
         return false;
