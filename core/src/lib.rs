@@ -24,6 +24,7 @@ pub mod sources;
 pub mod stores;
 pub mod sync;
 
+pub use address::origin_of;
 pub use memferry_base::{
     Error, ErrorCode, Language, Result, Secret, Setting, Text, error, net, ports, simd, text, time,
 };
