@@ -58,6 +58,10 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
 
 /// A write with a missing id would be filed under `default`, without a word.
 pub(super) fn target_fits(spec: &JobSpec, kind: Kind) -> Result<()> {
+    let ids_are_given = |store, scope: &Scope, needs_agent, needs_user| {
+        let scope = if spec.allow_blank_ids { scope.normalized() } else { scope.clone() };
+        ids_are_given(store, &scope, needs_agent, needs_user)
+    };
     match (&spec.source, &spec.target) {
         (_, Some(Target::Store(store))) if !spec.writing.dry_run => {
             let needs_user = match spec.people {

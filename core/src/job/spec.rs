@@ -24,6 +24,8 @@ pub struct JobSpec {
     pub target: Option<Target>,
     /// Whose memory it becomes. An id that was not given is blank.
     pub scope: Scope,
+    /// The user has been shown that a blank team, agent or user stands for `default`, so it is no oversight.
+    pub allow_blank_ids: bool,
     pub people: People,
     pub writing: WriteOptions,
 }
