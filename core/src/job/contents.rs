@@ -52,7 +52,7 @@ impl Traces {
 
     /// Whether these are only the conversations that have changed since the last import.
     pub fn are_only_new(&self) -> bool {
-        self.since.is_some()
+        self.loaded.only_changed
     }
 
     /// Those that a person has picked from among these. Another choice is another job, and so another task.
@@ -64,7 +64,13 @@ impl Traces {
         Self {
             label: self.label.clone(),
             source: self.source.clone(),
-            loaded: Loaded { preview, problems: problems.clone(), warnings: Vec::new(), cursor },
+            loaded: Loaded {
+                preview,
+                problems: problems.clone(),
+                warnings: Vec::new(),
+                cursor,
+                ..self.loaded
+            },
             since: self.since.clone(),
             is_hand_picked: true,
         }

@@ -87,6 +87,10 @@ impl<'a> Intake<'a> {
         self.changed.entry(project_id.to_owned()).or_default().extend(trace_ids);
     }
 
+    pub(super) fn keeps_only_changed(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
     pub(super) fn report_progress(&self) {
         self.monitor.progress(
             Stage::Reading,

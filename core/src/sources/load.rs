@@ -18,6 +18,9 @@ pub struct Loaded {
     pub warnings: Vec<Text>,
     /// For the next load, once every conversation here has been imported.
     pub cursor: Option<Cursor>,
+    /// Unchanged conversations were left out. A source may read everything although it was given a cursor.
+    #[serde(skip)]
+    pub only_changed: bool,
 }
 
 /// With a cursor, only the conversations that have changed since are given, each of them whole.
@@ -30,10 +33,11 @@ pub async fn load(
 ) -> Result<Loaded> {
     let mut intake = Intake::new(source.namespace(), options, monitor, early);
     let next = monitor.unless_cancelled(source.read(since, &mut intake)).await?;
+    let only_changed = intake.keeps_only_changed();
     let (preview, problems, warnings) = intake.finish();
     // The cursor stays put, so that what could not be read is tried and reported again.
     let cursor = if problems.is_empty() { next } else { since.cloned() };
-    Ok(Loaded { preview, problems, warnings, cursor })
+    Ok(Loaded { preview, problems, warnings, cursor, only_changed })
 }
 
 /// Reads again, as JSON text, the trace or span at a place that the preview gave for the trace `trace_id`.
