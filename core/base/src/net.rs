@@ -7,7 +7,7 @@ use futures::future::{Either, select};
 use serde::{Deserialize, Serialize};
 
 use crate::ports::{ByteStream, Clock};
-use crate::{Result, error};
+use crate::{Result, Setting, Text, error, text};
 
 const FIRST_BACKOFF_MS: u64 = 500;
 const LONGEST_BACKOFF_MS: u64 = 30_000;
@@ -122,11 +122,15 @@ pub async fn within<T>(
 ) -> Result<T> {
     match select(pin!(work), clock.sleep(millis)).await {
         Either::Left((result, _)) => result,
-        Either::Right(_) => Err(error!(
-            Timeout,
-            "{service} did not answer within {millis} ms; check that it is running, or raise {Timeout}.",
-            "{service} 在 {millis} 毫秒内没有响应；请确认它正在运行，或调大 {Timeout:#}。"
-        )),
+        Either::Right(_) => {
+            let Text { en, zh } =
+                Setting::Timeout.advice(text!(", or raise {Timeout}", "，或调大 {Timeout:#}"));
+            Err(error!(
+                Timeout,
+                "{service} did not answer within {millis} ms; check that it is running{en}.",
+                "{service} 在 {millis} 毫秒内没有响应；请确认它正在运行{zh}。"
+            ))
+        }
     }
 }
 

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use crate::Language;
+use crate::{Language, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
@@ -55,9 +55,16 @@ type Names = fn(Setting, Language) -> &'static str;
 static NAMES: OnceLock<Names> = OnceLock::new();
 
 impl Setting {
-    /// A host calls this once, as it starts. Until then a setting goes by its name in this list.
+    /// A host calls this once, as it starts. Until then a setting goes by its name in this list. An empty name
+    /// says that the host lacks the setting.
     pub fn set_names(names: Names) {
         NAMES.get_or_init(|| names);
+    }
+
+    /// The clause of a message that says to change this setting, or nothing if the host lacks it.
+    pub fn advice(self, clause: Text) -> Text {
+        let is_lacking = NAMES.get().is_some_and(|name_of| name_of(self, Language::En).is_empty());
+        if is_lacking { Text::default() } else { clause }
     }
 }
 

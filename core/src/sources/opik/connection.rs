@@ -10,7 +10,7 @@ use crate::monitor::Monitor;
 use crate::net::{self, Patience, Retry, read_body, within};
 use crate::ports::{Host, Request, Response};
 use crate::source::MAX_TRACE_BYTES;
-use crate::{Error, ErrorCode, Result, Secret, error, text};
+use crate::{Error, ErrorCode, Result, Secret, Setting, Text, error, text};
 
 pub const SERVICE: &str = "Opik";
 const MOST_ERROR_BYTES: usize = 1 << 20;
@@ -160,11 +160,17 @@ impl Connection {
                 "Opik did not find what was asked for ({reason}); check the link and the project.",
                 "Opik 没有找到请求的内容（{reason}）；请检查链接和项目。"
             ),
-            429 => error!(
-                RateLimited,
-                "Opik's rate limit did not clear in time; try again later, or raise {MaxWait} and {Retries}.",
-                "Opik 的限流没有及时解除；请稍后重试，或调大 {MaxWait:#} 和 {Retries:#}。"
-            ),
+            429 => {
+                let Text { en, zh } = Setting::MaxWait.advice(text!(
+                    ", or raise {MaxWait} and {Retries}",
+                    "，或调大 {MaxWait:#} 和 {Retries:#}"
+                ));
+                error!(
+                    RateLimited,
+                    "Opik's rate limit did not clear in time; try again later{en}.",
+                    "Opik 的限流没有及时解除；请稍后重试{zh}。"
+                )
+            }
             400 | 422 => error!(
                 BadInput,
                 "Opik rejected a request ({reason}); check the link, or update Opik.",

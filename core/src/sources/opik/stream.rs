@@ -12,7 +12,7 @@ use crate::json::Json;
 use crate::monitor::Monitor;
 use crate::net::{Retry, Tries};
 use crate::source::{Decoded, Flaw, Line, Lines, MAX_TRACE_BYTES, Problem, Problems};
-use crate::{ErrorCode, Result, Text, error, text};
+use crate::{ErrorCode, Result, Setting, Text, error, text};
 
 /// Opik's own limit, and the most that its 30 requests a minute allow.
 const LARGEST_BATCH: u64 = 2000;
@@ -219,18 +219,24 @@ impl Streamer {
     }
 }
 
+fn smaller_pages() -> Text {
+    Setting::PageSize.advice(text!(", or with a smaller {PageSize}", "，或调小 {PageSize:#}"))
+}
+
 fn broke_off(reason: &str) -> crate::Error {
+    let Text { en, zh } = smaller_pages();
     error!(
         Service,
-        "Opik keeps breaking off its reply ({reason}); try again later, or with a smaller {PageSize}.",
-        "Opik 的响应反复中断（{reason}）；请稍后重试，或调小 {PageSize:#}。"
+        "Opik keeps breaking off its reply ({reason}); try again later{en}.",
+        "Opik 的响应反复中断（{reason}）；请稍后重试{zh}。"
     )
 }
 
 fn fell_short(counted: u64, expected: u64) -> crate::Error {
+    let Text { en, zh } = smaller_pages();
     error!(
         Service,
-        "Opik stopped after {counted} of {expected} records and gives no more; try again later, or with a smaller {PageSize}.",
-        "Opik 在返回 {expected} 条记录中的 {counted} 条后不再继续；请稍后重试，或调小 {PageSize:#}。"
+        "Opik stopped after {counted} of {expected} records and gives no more; try again later{en}.",
+        "Opik 在返回 {expected} 条记录中的 {counted} 条后不再继续；请稍后重试{zh}。"
     )
 }
