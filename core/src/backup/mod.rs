@@ -20,6 +20,7 @@ pub use filter::Filter;
 pub(crate) use filter::{Matcher, strategy_key};
 pub(crate) use ids::{session_uuid, short_id};
 pub(crate) use limits::within_limits;
+pub(crate) use manifest::conversations_name;
 pub use manifest::{FileInfo, Manifest, is_manifest, is_staged, manifest_name};
 pub(crate) use manifest::{LineHash, listed_name};
 pub use message::SavedMessage;

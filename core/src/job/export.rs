@@ -1,12 +1,12 @@
 //! Writes a store to the files of a backup.
 
-use crate::backup::{BackupWriter, Commit, Filter, Manifest, check_name};
+use crate::backup::{BackupWriter, Commit, Filter, Manifest, check_name, conversations_name, manifest_name};
 use crate::checkpoint::{Task, TaskKind};
 use crate::ports::{Clock, Folder};
 use crate::sources::records::{RecordSource, StoreSource};
 use crate::stores::Context;
 use crate::sync::{RecordCounts, Report};
-use crate::{Error, Result, Text, error, text, time};
+use crate::{Error, ErrorCode, Result, Text, error, text, time};
 
 pub(super) fn task(source: &StoreSource, clock: &dyn Clock) -> Task {
     let (destination, scope) = (source.stores.conversations.destination(), source.scope.clone());
@@ -75,6 +75,23 @@ impl Export<'_> {
         !self.source.stores.memories.keeps_records_whole()
             && self.filter.matcher().0.strategy_types != ["summary"]
     }
+}
+
+pub(super) async fn files_replaced(
+    folder: &dyn Folder,
+    name: &str,
+    with_conversations: bool,
+) -> Result<Vec<String>> {
+    let conversations = with_conversations.then(|| conversations_name(name));
+    let mut replaced = Vec::new();
+    for name in [name.to_owned()].into_iter().chain(conversations).chain([manifest_name(name)]) {
+        match folder.open(&name).await {
+            Ok(None) => {}
+            Err(error) if error.code != ErrorCode::Auth => return Err(error),
+            _ => replaced.push(name),
+        }
+    }
+    Ok(replaced)
 }
 
 fn nothing_found(users: &[String]) -> Error {

@@ -182,6 +182,18 @@ impl Job {
         Ok(export::task(self.store_source().await?, &*self.ports.clock()))
     }
 
+    /// The files that an export would replace, counting those that the keys may not look for.
+    pub async fn files_replaced(&self) -> Result<Vec<String>> {
+        let (SourceSpec::Store(source), Some(Target::Backup { folder, name })) =
+            (&self.spec.source, &self.spec.target)
+        else {
+            return Err(no_such_target());
+        };
+        let folder = self.ports.folder(folder).await?;
+        let Some(name) = name else { return Ok(Vec::new()) };
+        export::files_replaced(&*folder, name, source.with_conversations).await
+    }
+
     /// Writes the backup, as this task.
     pub async fn export(&self, task: Task) -> Result<Report> {
         let Some(Target::Backup { folder, name }) = &self.spec.target else { return Err(no_such_target()) };
