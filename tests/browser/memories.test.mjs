@@ -29,16 +29,21 @@ test("export, import into an empty browser and export again gives the same recor
   assert.deepEqual(await lines(await steps.exportMemories(second)), exported);
 });
 
-test("the same round trip works through a bucket", async (t) => {
-  const first = await withMemories(t);
-  const seaweed = await startServer(binary("seaweed"), [new URL(first.url()).origin]);
+/** Starts a bucket server for the page's origin, and gives a step that fills in a form for it. */
+async function startBucket(t, owner) {
+  const seaweed = await startServer(binary("seaweed"), [new URL(owner.url()).origin]);
   t.after(seaweed.close);
-  const describeBucket = async (page, label, url) => {
+  return async (page, label, url) => {
     await page.getByLabel(label, { exact: true }).fill(url);
     await page.getByLabel("Custom endpoint").fill(seaweed.url);
     await page.getByLabel("Access key").fill("test-access-key");
     await page.getByLabel("Secret key").fill("test-secret-key");
   };
+}
+
+test("the same round trip works through a bucket", async (t) => {
+  const first = await withMemories(t);
+  const describeBucket = await startBucket(t, first);
   await steps.goTo(first, "Export");
   await button(first, "Bucket").click();
   await describeBucket(first, "Folder", "s3://memories/backups");
@@ -99,4 +104,76 @@ test("conversations staged in this browser go on to Memory Core", async (t) => {
   assert.equal(await steps.importIntoMemoryCore(page, connection), "Imported 4 records");
   const stored = (await storedMessages(services.gateway)).map((row) => row.content);
   assert.deepEqual(stored, ["Question 0?", "Answer 0.", "Question 1?", "Answer 1."]);
+});
+
+test("a filter that is typed and not applied, or is only commas, never lets everything through", async (t) => {
+  const page = await visit(t);
+  await steps.dropFiles(page, jsonl("memories.jsonl", MEMORIES));
+  await page.getByText("Import only some").click();
+  await page.getByLabel("User ids").fill("bo");
+  assert.equal(await page.locator(".send .primary").getAttribute("aria-disabled"), "true");
+  await button(page, "Apply the filter").click();
+  assert.equal(await steps.importIntoBrowser(page), "Imported 1 memory");
+
+  await steps.goTo(page, "Export");
+  await page.getByLabel("User ids").fill(",");
+  await button(page, "Export").click();
+  await assert.rejects(steps.outcome(page), /blank id/);
+});
+
+test("a copy from Memory Core takes only the user that is named", async (t) => {
+  const services = await startServices(t);
+  const page = await visit(t, { url: services.page });
+  await steps.dropFiles(page, jsonl("memories.jsonl", MEMORIES));
+  await steps.importIntoMemoryCore(page, { url: services.gateway, serviceId: SERVICE_ID, key: KEY });
+  await steps.startOver(page);
+  await button(page, "Copy from another store").click();
+  await button(dialog(page), "Memory Core").click();
+  for (const [label, text] of [["Address", services.gateway], ["Service id", SERVICE_ID], ["API key", KEY], ["User id", "bo"]]) {
+    await dialog(page).getByLabel(label).fill(text);
+  }
+  await button(dialog(page), "Preview").click();
+  await steps.heading(page, "Preview").waitFor();
+  assert.equal((await steps.figures(page)).People, 1);
+});
+
+test("an export is not aimed at the file that was imported, asks before it replaces one, and never empties it", async (t) => {
+  const [first, second] = [await withMemories(t), await visit(t)];
+  const describeBucket = await startBucket(t, first);
+  const file = "s3://memories/good.jsonl";
+  const exportTo = async (page, users = "") => {
+    await steps.goTo(page, "Export");
+    await page.getByLabel("User ids").fill(users);
+    await button(page, "Bucket").click();
+    await describeBucket(page, "Folder", file);
+    await button(page, "Export").click();
+  };
+  const memoriesInFile = async () => {
+    await steps.goTo(second, "Import");
+    await button(second, "Import from a bucket").click();
+    await describeBucket(second, "File", file);
+    await button(dialog(second), "Preview").click();
+    await steps.heading(second, "Preview").waitFor();
+    const { Memories } = await steps.figures(second);
+    await button(second, "Start over").click();
+    return Memories;
+  };
+  await exportTo(first);
+  await steps.outcome(first);
+  assert.equal(await memoriesInFile(), 3);
+  await steps.goTo(second, "Export");
+  await button(second, "Bucket").click();
+  assert.equal(await second.getByLabel("Folder").inputValue(), "");
+
+  await exportTo(first, "bob");
+  await button(dialog(first), "Replace").click();
+  await assert.rejects(steps.outcome(first), /Nothing was found to export for user bob/);
+  await exportTo(first, "bo");
+  await button(dialog(first), "Cancel").click();
+  assert.equal(await memoriesInFile(), 3);
+
+  await button(first, "Export").click();
+  await button(dialog(first), "Replace").click();
+  await steps.outcome(first);
+  assert.equal(await memoriesInFile(), 1);
 });

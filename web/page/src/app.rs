@@ -1,12 +1,12 @@
 //! The state that outlives a screen, and so a switch of language too.
 
 use leptos::prelude::*;
-use memferry_core::task::Progress;
+use memferry_core::monitor::Progress;
 use memferry_core::{Error, Text};
 use memferry_web_protocol::{Event, Started, Work};
 use web_sys::Blob;
 
-use crate::places::{BucketForm, OpikForm, SiteForm};
+use crate::places::{BucketForm, OpikForm, StoreForm};
 use crate::screens::{Browsing, Draft, TaskList};
 use crate::{browser, ui, worker};
 
@@ -17,11 +17,13 @@ pub struct State {
     /// What is wrong with the page as a whole.
     pub problems: RwSignal<Vec<Error>>,
     pub opik: OpikForm,
-    pub bucket: BucketForm,
+    pub source_bucket: BucketForm,
+    /// Apart from the source, so that an export never starts out aimed at a file that was imported.
+    pub export_bucket: BucketForm,
     /// The store that is imported into, browsed and exported.
-    pub store: SiteForm,
+    pub store: StoreForm,
     /// The store that memories are copied from.
-    pub source_store: SiteForm,
+    pub source_store: StoreForm,
     pub draft: Draft,
     pub tasks: TaskList,
     pub browsing: Browsing,
@@ -37,9 +39,10 @@ impl State {
         let app: App = Box::leak(Box::new(Self {
             problems: RwSignal::new(started.problems),
             opik: OpikForm::new(&relay),
-            bucket: BucketForm::new(),
-            store: SiteForm::new("store", &relay),
-            source_store: SiteForm::new("source", &relay),
+            source_bucket: BucketForm::new("bucket"),
+            export_bucket: BucketForm::new("export"),
+            store: StoreForm::new("store", &relay),
+            source_store: StoreForm::new("source", &relay).without_task(),
             draft: Draft::default(),
             tasks: TaskList::default(),
             browsing: Browsing::default(),

@@ -38,11 +38,13 @@ pub fn from_tag(tag: &str) -> Language {
 
 /// A sentence from the core, in the reader's language.
 pub fn said(text: &Text) -> String {
-    text.get(current()).to_owned()
+    match current() {
+        Language::En => text.en.clone(),
+        // The core sets a setting's name off with spaces, which a label in Chinese quotation marks does without.
+        Language::Zh => text.zh.replace(" “", "“").replace("” ", "”"),
+    }
 }
 
-// Out of line, since every string on the page would otherwise carry its own copy.
-#[inline(never)]
 pub fn pick(en: fmt::Arguments<'_>, zh: fmt::Arguments<'_>) -> String {
     fmt::format(match current() {
         Language::En => en,

@@ -10,13 +10,17 @@ mod preview;
 mod review;
 mod setup;
 mod tasks;
+mod window;
 
 pub use browse::*;
 use memferry_core::Result;
+use memferry_core::backup::Record;
 use memferry_core::conversation::TraceNote;
-use memferry_core::memory::Record;
+use memferry_core::job::Estimate;
+use memferry_core::monitor::Progress;
+use memferry_core::search::SessionSummary;
 use memferry_core::stores::{Row, Scope};
-use memferry_core::task::Progress;
+use memferry_core::sync::{IdMap, Undone};
 pub use memferry_web_ports::RelayConfig;
 pub use places::*;
 pub use preview::*;
@@ -25,6 +29,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use setup::*;
 pub use tasks::*;
+pub use window::*;
 
 /// A request, and the type of its reply.
 pub trait Call: Into<Request> {
@@ -61,36 +66,38 @@ calls! {
     ClearStorage -> (),
 
     ListProjects -> Projects,
-    Load -> Contents,
-    Reload -> Contents,
+    Load -> Overview,
+    Reload -> Overview,
     Unload -> (),
     ListConversations -> Window<ConversationRow>,
     Tick -> (),
-    Summarize -> Chosen,
+    Summarize -> Estimate,
     ReadConversation -> ConversationView,
     ListTraces -> Window<TraceNote>,
     ReadRawTrace -> RawTrace,
 
-    ReadPeopleMap -> Vec<(String, String)>,
+    ReadPeopleMap -> IdMap,
     PlanImport -> ImportPlan,
     Import -> String,
+    PlanExport -> Vec<String>,
     Export -> String,
     Save -> (),
     ListTasks -> Vec<TaskView>,
+    DescribeJob -> JobDescription,
     PauseTask -> (),
     ResumeTask -> (),
     DeleteTask -> (),
     Download -> (),
 
-    Verify -> Verdict,
+    Verify -> VerificationView,
     Repair -> String,
     Replace -> String,
-    SaveVerdict -> (),
-    PlanUndo -> UndoPlan,
+    SaveVerification -> (),
+    PlanUndo -> UndoView,
     Undo -> Undone,
 
     ListScopes -> Vec<Scope>,
-    ListSessions -> Window<SessionRow>,
+    ListSessions -> Window<SessionSummary>,
     ReadSession -> Window<Row>,
     ListMemories -> Window<Record<'static>>,
 }
@@ -127,35 +134,4 @@ pub enum Event {
     Download { name: String },
     /// The worker has failed, and will answer nothing more until the page is reloaded.
     Crashed(memferry_core::Error),
-}
-
-/// The part of a list that is on screen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Span {
-    pub offset: usize,
-    pub limit: usize,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Window<T> {
-    /// From the [`Span::offset`] that was asked for.
-    pub items: Vec<T>,
-    pub total: usize,
-}
-
-impl Span {
-    pub fn first(limit: usize) -> Self {
-        Self { offset: 0, limit }
-    }
-
-    /// Only the items in the span are shown to `view`.
-    pub fn of<I: ExactSizeIterator, T>(self, all: I, view: impl FnMut(I::Item) -> T) -> Window<T> {
-        Window { total: all.len(), items: all.skip(self.offset).take(self.limit).map(view).collect() }
-    }
-}
-
-impl<T> Default for Window<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), total: 0 }
-    }
 }

@@ -1,17 +1,18 @@
 //! Reading a source, and looking at what it holds.
 
 use memferry_core::Text;
+use memferry_core::backup::{self, Record};
+use memferry_core::bucket::Settings;
+use memferry_core::checkpoint::Failure;
 use memferry_core::conversation::{Doubt, Filter, Message, Options, Project, Summary, Tally};
-use memferry_core::memory::{self, Record};
-use memferry_core::stores::Scope;
-use memferry_core::task::Failure;
+use memferry_core::job::{JobSpec, OpikSpec};
 use memferry_core::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use crate::{BucketAddress, Opik, Site, Span, Window};
+use crate::window::{Span, Window};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ListProjects(pub Opik);
+pub struct ListProjects(pub OpikSpec);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Projects {
@@ -27,59 +28,40 @@ pub struct ProjectRow {
     pub traces: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Origin {
-    Sample,
-    /// The name or path of each `Blob` that comes with the request.
-    Files(Vec<String>),
-    /// Projects by id. A limit of 0 is none.
-    Opik {
-        opik: Opik,
-        projects: Vec<String>,
-        max_traces: u64,
-    },
-    Bucket(BucketAddress),
-    /// Another store's memories, for a copy with no file in between.
-    Store {
-        site: Site,
-        scope: Scope,
-        with_conversations: bool,
-    },
-}
-
-/// How to read traces, and which memories to take. Only the one that fits the source counts.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Reading {
-    pub traces: Options,
-    pub memories: memory::Filter,
-}
-
 /// Replaces what was loaded before. Every conversation starts ticked.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Load {
-    pub origin: Origin,
-    #[serde(default)]
-    pub reading: Reading,
+    /// Its files are one bucket URL, or else the name or path of each `Blob` that comes with the request.
+    pub spec: JobSpec,
+    pub bucket: Settings,
+    /// Reads only what has changed since the same job last ran. That takes its target, scope and people.
+    pub only_new: bool,
 }
 
 /// Reads the same source in another way. Ticks are kept, and the old preview stays until the new one is ready.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Reload(pub Reading);
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reload {
+    pub traces: Options,
+    pub memories: backup::Filter,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unload;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Contents {
-    Traces(Box<Traces>),
-    Memories(Box<Memories>),
+pub enum Overview {
+    Traces(Box<TracesOverview>),
+    Memories(Box<MemoriesOverview>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Traces {
+pub struct TracesOverview {
     /// Such as the file's name.
     pub source: String,
+    /// Whether conversations that have not changed since the last import were left out.
+    pub only_new: bool,
     /// Of everything that was read. Its list of people stops at the first 1,000.
     pub summary: Summary,
     pub people: usize,
@@ -92,7 +74,7 @@ pub struct Traces {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Memories {
+pub struct MemoriesOverview {
     pub source: String,
     /// Valid, and chosen by the filter.
     pub records: u64,
@@ -144,14 +126,6 @@ pub enum Which {
 /// Counts the conversations that are ticked and pass the filter, which are those that an import takes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summarize(pub Filter);
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Chosen {
-    pub conversations: u64,
-    pub messages: u64,
-    /// About how many Memory Core would make.
-    pub model_calls: u64,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReadConversation {

@@ -1,10 +1,11 @@
 //! Checking what an import wrote, and taking it back.
 
 use memferry_core::Text;
-pub use memferry_core::transfer::Counts;
+use memferry_core::sync::Counts;
 use serde::{Deserialize, Serialize};
 
-use crate::{Import, Window};
+use crate::tasks::Import;
+use crate::window::Window;
 
 /// Reads back, and writes nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,16 +16,16 @@ pub enum Verify {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct VerificationView {
     pub counts: Counts,
     /// The first 500, those with something wrong first.
-    pub sessions: Window<SessionVerdict>,
+    pub sessions: Window<SessionCounts>,
     /// How many sessions [`Replace`] would rewrite.
     pub replaceable: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SessionVerdict {
+pub struct SessionCounts {
     pub session_id: String,
     pub user_id: String,
     pub counts: Counts,
@@ -44,7 +45,7 @@ pub struct Replace {
 
 /// Downloads the whole report of the last [`Verify`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SaveVerdict;
+pub struct SaveVerification;
 
 /// Finds what an undo would remove.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,7 +56,7 @@ pub struct PlanUndo {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct UndoPlan {
+pub struct UndoView {
     /// Messages or records.
     pub rows: u64,
     /// The first 1,000, each with its number of rows.
@@ -72,10 +73,4 @@ pub struct Undo {
     pub task: String,
     /// Also the memories that it listed.
     pub memories: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Undone {
-    pub rows: u64,
-    pub memories: u64,
 }

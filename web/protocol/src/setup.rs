@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use memferry_core::stores::Scope;
+use memferry_core::stores::{Destination, Scope};
 use memferry_core::{Error, Secret};
+use memferry_web_ports::RelayConfig;
 use serde::{Deserialize, Serialize};
 
-use crate::{RelayConfig, Service, Site};
+use crate::places::Service;
 
 /// A key on its way to the worker, which keeps it in memory only.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +58,7 @@ pub struct SetKey {
 /// The error's code tells a wrong key from a wrong address from a blocked call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TestConnection {
-    pub site: Site,
+    pub store: Destination,
     pub scope: Scope,
 }
 

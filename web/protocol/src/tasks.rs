@@ -1,27 +1,18 @@
 //! Imports, exports and the list of them.
 
+use memferry_core::checkpoint::Task;
 use memferry_core::conversation::Filter;
-use memferry_core::stores::{Pipeline, Scope};
-use memferry_core::task::{Progress, Task};
-use memferry_core::{Error, Text, memory};
+use memferry_core::job::{Estimate, JobSpec};
+use memferry_core::monitor::{Pipeline, Progress};
+use memferry_core::stores::{Destination, Scope};
+use memferry_core::sync::People;
+use memferry_core::{Error, Text, backup};
 use serde::{Deserialize, Serialize};
 
-use crate::{BucketAddress, Chosen, Service, Site, Window};
+use crate::places::{BucketAddress, Service};
+use crate::window::Window;
 
-/// What to do about several people's words.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum People {
-    /// Write under the scope's user, and refuse with `MixedPeople` if that would mix them. Memories go each to
-    /// their own `actor_id`.
-    #[default]
-    Guard,
-    /// Write everything under the scope's user.
-    OneUser,
-    /// Give each their own scope, under their own id or the one that the map gives it.
-    Each { map: Vec<(String, String)> },
-}
-
-/// Reads the CSV `Blob` that comes with the request, for [`People::Each`].
+/// Reads the CSV `Blob` that comes with the request, for [`People::EachTheirOwn`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReadPeopleMap {
     pub name: String,
@@ -32,7 +23,8 @@ pub struct ReadPeopleMap {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Import {
-    pub site: Site,
+    #[serde(default = "Destination::local")]
+    pub store: Destination,
     pub scope: Scope,
     pub people: People,
     /// Of traces, takes the conversations that are ticked and pass this.
@@ -50,7 +42,7 @@ pub struct PlanImport(pub Import);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImportPlan {
     /// Without those held back. Of memories, `messages` counts the records.
-    pub chosen: Chosen,
+    pub estimate: Estimate,
     /// The first 100 people who speak in what is chosen, each with their number of conversations or records.
     pub people: Window<(String, u64)>,
     /// Why the import would be refused.
@@ -58,19 +50,26 @@ pub struct ImportPlan {
     /// The first 100 conversations that would be held back, by session id.
     pub held_back: Window<(String, Text)>,
     pub notes: Vec<Text>,
+    /// The memories name other users than the scope's, and [`People::OneUser`] would give them all to that one.
+    pub passes_over_user: bool,
 }
 
 /// Starts a task that exports memories, and gives its id.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Export {
-    pub site: Site,
+    #[serde(default = "Destination::local")]
+    pub store: Destination,
     pub scope: Scope,
-    pub filter: memory::Filter,
+    pub filter: backup::Filter,
     pub with_conversations: bool,
     /// With none, the files are downloaded.
     pub bucket: Option<BucketAddress>,
 }
+
+/// Gives the names of the files that this export may replace.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlanExport(pub Export);
 
 /// Downloads a JSONL file made from what is loaded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -92,11 +91,12 @@ pub struct ListTasks;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TaskView {
     pub task: Task,
-    pub site: Site,
-    /// Those that it calls, and so may need keys for.
+    /// Those that running it again calls, and so may need keys for.
     pub services: Vec<Service>,
     /// Whether each person has a user id of their own, in place of the scope's.
     pub each_person: bool,
+    /// Whether its source can be asked for only what is new.
+    pub can_read_new: bool,
     /// While it runs.
     pub progress: Option<Progress>,
     /// Of the current stage's units.
@@ -124,6 +124,19 @@ pub enum Hold {
     OtherTab,
     /// Keys are not stored: send [`SetKey`](crate::SetKey) for each of these, then [`ResumeTask`].
     Keys(Vec<Service>),
+}
+
+/// Gives what a task was asked to do, for a [`Load`](crate::Load) of what is new.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DescribeJob(pub String);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JobDescription {
+    pub spec: JobSpec,
+    /// Its source and its target, where they take a key.
+    pub services: Vec<Service>,
+    /// Those of them that had a key then, and have been given none since the page was opened.
+    pub missing_keys: Vec<Service>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

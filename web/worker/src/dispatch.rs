@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 use memferry_core::Result;
-use memferry_core::transfer::IdMap;
+use memferry_core::job::{Estimate, Ports};
+use memferry_core::sync::IdMap;
 use memferry_web_ports::BlobInput;
 use memferry_web_protocol::{Call, Request, TestConnection, Work};
 use serde::Serialize;
@@ -13,9 +14,10 @@ use wasm_bindgen::UnwrapThrowExt;
 use web_sys::Blob;
 
 use crate::app::App;
+use crate::tasks::TaskRecord;
 use crate::{browse, preview, review, save, tasks};
 
-/// The reply as JSON. Each is a future of its own, since one that held them all would be large to keep and to load.
+/// The reply as JSON.
 type Answer<'a> = LocalBoxFuture<'a, Result<String>>;
 
 /// Ties the reply's type to the call's.
@@ -34,7 +36,6 @@ fn done(action: impl FnOnce()) -> Answer<'static> {
     Box::pin(ready(Ok(encode(&()))))
 }
 
-#[inline(never)]
 fn encode(reply: &impl Serialize) -> String {
     serde_json::to_string(reply).expect_throw("replies have only strings for keys")
 }
@@ -43,12 +44,14 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
     match request {
         Request::Start(call) => at_once(*call, |_| Ok(app.started.clone())),
         Request::SetKey(call) => {
-            app.browser.forget();
-            done(|| app.services.set_key(*call))
+            app.lists.forget();
+            // Records are read again with the client that first read them, which holds the old key.
+            app.tasks.release_inputs(TaskRecord::reads_from_service);
+            done(|| app.ports.services.set_key(*call))
         }
         Request::TestConnection(call) => {
-            let test = async move |TestConnection { site, scope }| {
-                app.store(&site).await?.check(&scope.normalized()).await
+            let test = async move |TestConnection { store, scope }| {
+                app.ports.store(&store).await?.conversations.check(&scope.normalized()).await
             };
             reply(call, test)
         }
@@ -60,31 +63,31 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
             reply(call, async move |call| preview::list_projects(app, &call.0).await)
         }
         Request::Load(call) => reply(call, async move |call| preview::load(app, call, files).await),
-        Request::Reload(call) => reply(call, async move |call| preview::reload(app, call.0).await),
+        Request::Reload(call) => reply(call, async move |call| preview::reload(app, call).await),
         Request::Unload(_) => {
             app.works.cancel(Work::Load);
             done(|| app.unload())
         }
-        Request::ListConversations(call) => at_once(*call, |call| Ok(app.desk.traces()?.list(&call))),
-        Request::Tick(call) => at_once(*call, |call| app.desk.traces().map(|view| view.tick(call))),
+        Request::ListConversations(call) => at_once(*call, |call| Ok(app.preview.traces()?.list(&call))),
+        Request::Tick(call) => at_once(*call, |call| app.preview.traces().map(|view| view.tick(call))),
         Request::Summarize(call) => {
-            at_once(*call, |call| Ok(tasks::chosen_counts(app.desk.traces()?.chosen(&call.0).into_iter())))
+            at_once(*call, |call| Ok(Estimate::of(app.preview.traces()?.chosen(&call.0))))
         }
-        Request::ReadConversation(call) => at_once(*call, |call| app.desk.traces()?.read(call)),
-        Request::ListTraces(call) => at_once(*call, |call| Ok(app.desk.traces()?.list_traces(&call))),
-        Request::ReadRawTrace(call) => reply(call, async move |call| app.desk.traces()?.raw(call).await),
+        Request::ReadConversation(call) => at_once(*call, |call| app.preview.traces()?.read(call)),
+        Request::ListTraces(call) => at_once(*call, |call| Ok(app.preview.traces()?.list_traces(&call))),
+        Request::ReadRawTrace(call) => reply(call, async move |call| app.preview.traces()?.raw(call).await),
 
         Request::ReadPeopleMap(call) => {
             let file = files.pop().expect_throw("the file comes with the request");
-            reply(call, async move |call| {
-                Ok(IdMap::read(&BlobInput::new(file, call.name)).await?.0.into_iter().collect())
-            })
+            reply(call, async move |call| IdMap::read(&BlobInput::new(file, call.name)).await)
         }
         Request::PlanImport(call) => reply(call, async move |call| tasks::plan_import(app, call.0).await),
         Request::Import(call) => reply(call, async move |call| tasks::import(app, call).await),
+        Request::PlanExport(call) => reply(call, async move |call| tasks::plan_export(app, call.0).await),
         Request::Export(call) => reply(call, async move |call| tasks::export(app, call).await),
         Request::Save(call) => reply(call, async move |call| save::save(app, call).await),
         Request::ListTasks(call) => reply(call, async move |_| tasks::list(app).await),
+        Request::DescribeJob(call) => reply(call, async move |call| tasks::describe_job(app, &call.0).await),
         Request::PauseTask(call) => reply(call, async move |call| tasks::pause(app, &call.0).await),
         Request::ResumeTask(call) => reply(call, async move |call| tasks::resume(app, &call.0).await),
         Request::DeleteTask(call) => reply(call, async move |call| tasks::delete(app, &call.0).await),
@@ -93,7 +96,7 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
         Request::Verify(call) => reply(call, async move |call| review::verify(app, call).await),
         Request::Repair(call) => reply(call, async move |_| review::repair(app).await),
         Request::Replace(call) => reply(call, async move |call| review::replace(app, call.sessions).await),
-        Request::SaveVerdict(call) => reply(call, async move |_| review::save_verdict(app).await),
+        Request::SaveVerification(call) => reply(call, async move |_| review::save_verification(app).await),
         Request::PlanUndo(call) => reply(call, async move |call| review::plan_undo(app, call).await),
         Request::Undo(call) => reply(call, async move |call| review::undo(app, call).await),
 
@@ -106,6 +109,6 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
 
 async fn clear_storage(app: &App) -> Result<()> {
     app.storage()?.clear().await?;
-    app.browser.forget();
-    tasks::announce(app).await
+    app.lists.forget();
+    app.tasks.announce(app.storage()?).await
 }

@@ -30,12 +30,12 @@ pub struct BlobWriter {
 }
 
 impl BlobWriter {
-    pub fn push(&mut self, bytes: &[u8]) {
+    /// Says whether it made a part.
+    pub fn push(&mut self, bytes: &[u8]) -> bool {
         self.pending.extend_from_slice(bytes);
-        self.spill(PART_BYTES);
+        self.spill(PART_BYTES)
     }
 
-    /// Says whether it made a part.
     fn spill(&mut self, at_least: usize) -> bool {
         let full = self.pending.len() >= at_least;
         if full {
@@ -126,7 +126,9 @@ struct Download {
 #[async_trait(?Send)]
 impl Output for Download {
     async fn write(&mut self, bytes: Bytes) -> Result<()> {
-        self.writer.push(&bytes);
+        if self.writer.push(&bytes) {
+            give_way().await;
+        }
         Ok(())
     }
 

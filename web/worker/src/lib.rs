@@ -8,10 +8,13 @@ mod browse;
 mod dispatch;
 mod files;
 mod outbox;
+mod ports;
 mod preview;
+mod replay;
 mod review;
 mod save;
 mod services;
+mod setting_names;
 mod storage;
 mod tasks;
 mod works;
@@ -21,7 +24,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::channel::oneshot;
 use js_sys::Array;
-use memferry_core::error;
+use memferry_core::{Setting, error};
 use memferry_web_protocol::{Envelope, Event, Message, Request};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -31,6 +34,7 @@ use crate::app::App;
 pub use crate::storage::Storage;
 
 pub fn start() {
+    Setting::set_names(setting_names::name);
     std::panic::set_hook(Box::new(|panic| {
         // The panic's own message may quote the user's data.
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
@@ -52,7 +56,10 @@ pub fn start() {
         let started = started.clone();
         spawn_local(async move {
             if let (Some(announce), Request::Start(start)) = (announce, &request) {
-                drop(announce.send(App::start((**start).clone()).await));
+                let app = Rc::new(App::start((**start).clone()).await);
+                drop(announce.send(app.clone()));
+                // Takes up unfinished tasks. If storage fails, the page's own listing will say so.
+                spawn_local(async move { drop(tasks::list(&app).await) });
             }
             let Ok(app) = started.await else { return };
             let result = dispatch::answer(&app, request, files).await;

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use js_sys::{Array, global};
+use memferry_core::monitor::Progress;
 use memferry_core::ports::Clock;
-use memferry_core::task::Progress;
 use memferry_core::time::Millis;
 use memferry_web_ports::Timers;
 use memferry_web_protocol::{Event, Message};

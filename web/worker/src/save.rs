@@ -1,50 +1,40 @@
 //! Downloads that are made from what is loaded.
 
+use memferry_core::Result;
 use memferry_core::conversation::Transcript;
+use memferry_core::job::{Contents, Records};
 use memferry_core::monitor::Monitor;
-use memferry_core::{Result, error, memory};
+use memferry_core::sources::records;
 use memferry_web_protocol::{Save, Work};
 
 use crate::app::App;
-use crate::files::{Downloads, deliver, json_lines};
-use crate::tasks::{self, Doing, Material};
+use crate::files::Downloads;
 
 pub async fn save(app: &App, what: Save) -> Result<()> {
     let monitor = app.works.begin(Work::Save);
-    monitor.unless_cancelled(write(app, what, &monitor)).await
+    monitor.unless_cancelled(write(app, what, &monitor)).await.map(drop)
 }
 
-async fn write(app: &App, what: Save, monitor: &Monitor) -> Result<()> {
-    let downloads = Downloads::default();
+async fn write(app: &App, what: Save, monitor: &Monitor) -> Result<String> {
+    let file = |name: &str| Downloads::default().file(name);
     match what {
         Save::Conversations(filter) => {
-            let view = app.desk.traces()?;
-            let file = json_lines(view.settled(&filter)?.into_iter().map(Transcript::from)).await;
-            deliver("conversations.jsonl", &file).await
+            let picked = app.preview.traces()?.picked(&filter)?;
+            Transcript::save(picked.conversations(), file("conversations.jsonl")).await
         }
         Save::Memories => {
-            let view = app.desk.memories()?;
-            memory::clean(&view.source, &view.filter, downloads.file("memories.jsonl"), monitor)
-                .await
-                .map(drop)
+            let Records { source, filter, .. } = &*app.preview.records()?;
+            records::clean(source, filter, file("memories.jsonl"), monitor).await.map(|(_, path)| path)
         }
         Save::Failures => {
-            let (view, file) = (app.desk.memories()?, downloads.file("failures.jsonl"));
-            memory::save_failures(&view.source, &view.filter, file, monitor).await.map(drop)
+            let (loaded, contents) = (app.preview.get()?, Contents::Records(app.preview.records()?));
+            loaded.ports.job(&loaded.spec, monitor).save_failures(&contents, file("failures.jsonl")).await
         }
         Save::TaskFailures(id) => {
-            let (_, job) = tasks::find(app, &id).await?;
-            let material = Material::of_job(app, &job, monitor).await?;
-            let Doing::Memories { import, preview } =
-                tasks::prepare(app, &job.order, &material, monitor).await?
-            else {
-                return Err(error!(
-                    Usage,
-                    "Only an import of memories has failures to save.",
-                    "只有导入记忆的任务才有可保存的失败记录。"
-                ));
-            };
-            import.save_failures(&preview, downloads.file(&format!("failures_{id}.jsonl"))).await.map(drop)
+            let tracked = app.tasks.get(app.storage()?, &id).await?;
+            let contents = tracked.input(&app.ports, monitor).await?.contents;
+            let job = app.ports.job(&tracked.record().spec, monitor);
+            job.save_failures(&contents, file(&format!("failures_{id}.jsonl"))).await
         }
     }
 }

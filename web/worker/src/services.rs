@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use memferry_core::bucket::{Bucket, Credentials, Location};
+use memferry_core::job::OpikSpec;
 use memferry_core::net::{Patience, within};
 use memferry_core::ports::{Host, Http};
-use memferry_core::sources::opik::{Client, Link, Settings};
-use memferry_core::stores::{Connection, MemoryCore};
+use memferry_core::sources::opik::{Client, Settings};
+use memferry_core::stores::memory_core::{Connection, MemoryCore};
+use memferry_core::stores::{Destination, Store};
 use memferry_core::{Result, Secret};
 use memferry_web_ports::{Relay, RelayConfig, Timers, host};
-use memferry_web_protocol::{BucketAddress, Gateway, Opik, Service, SetKey, Start};
+use memferry_web_protocol::{BucketAddress, Service, SetKey, Start};
 
 const RELAY_TIMEOUT_MS: u64 = 10_000;
 
@@ -20,7 +22,7 @@ pub struct Services {
     /// For buckets, whose requests are signed for their own host.
     direct: Host,
     /// The relay, if the page has one.
-    pub http: Rc<dyn Http>,
+    http: Rc<dyn Http>,
     /// Only ever here, in memory.
     keys: RefCell<HashMap<String, Credentials>>,
 }
@@ -68,7 +70,12 @@ impl Services {
         self.keys.borrow().get(&address(service)).cloned().unwrap_or_default()
     }
 
-    pub async fn opik(&self, opik: &Opik, http: Rc<dyn Http>) -> Result<Client> {
+    /// For Opik and Memory Core.
+    pub fn host(&self) -> Host {
+        Host { http: self.http.clone(), clock: Rc::new(Timers) }
+    }
+
+    pub async fn opik(&self, opik: &OpikSpec, host: Host) -> Result<Client> {
         let settings = Settings {
             url: opik.url.clone(),
             workspace: opik.workspace.clone(),
@@ -76,17 +83,16 @@ impl Services {
             auth_scheme: opik.auth_scheme.clone(),
             patience: Patience::default(),
         };
-        Client::connect(Host { http, clock: Rc::new(Timers) }, settings).await
+        Client::connect(host, settings).await
     }
 
-    pub fn memory_core(&self, gateway: &Gateway) -> Result<MemoryCore> {
+    pub fn memory_core(&self, gateway: &Destination) -> Result<MemoryCore> {
         let connection = Connection {
-            url: gateway.url.clone(),
+            url: gateway.address.clone(),
             service_id: gateway.service_id.clone(),
             key: self.credentials(&Service::MemoryCore(gateway.clone())).secret_key,
         };
-        let host = Host { http: self.http.clone(), clock: Rc::new(Timers) };
-        MemoryCore::new(host, &connection, Patience::default())
+        MemoryCore::new(self.host(), &connection, Patience::default())
     }
 
     pub fn bucket(&self, bucket: &BucketAddress) -> Result<Bucket> {
@@ -99,20 +105,19 @@ impl Services {
 
 /// What a key belongs to, so that it is never sent anywhere else.
 fn address(service: &Service) -> String {
+    let origin = service.origin().unwrap_or_default();
     match service {
-        Service::Opik(opik) => {
-            format!("opik {}", Link::parse(&opik.url).map(|link| link.origin).unwrap_or_default())
+        Service::Opik(_) => format!("opik {origin}"),
+        Service::MemoryCore(Destination { address, service_id }) => {
+            // A task names its store as the core spells it, which may not be as it was typed.
+            let typed =
+                Connection { url: address.clone(), service_id: service_id.clone(), key: Secret::default() };
+            let store = MemoryCore::new(host(), &typed, Patience::default()).map(|store| store.destination());
+            format!("memory {}", store.unwrap_or_default())
         }
-        Service::MemoryCore(Gateway { url, service_id }) => {
-            format!("memory {} {}", url.trim().trim_end_matches('/'), service_id.trim())
-        }
-        Service::Bucket(BucketAddress { url, settings }) => {
+        Service::Bucket(BucketAddress { url, .. }) => {
             let scheme_and_bucket: Vec<&str> = url.trim().split('/').take(3).collect();
-            format!(
-                "bucket {} {}",
-                scheme_and_bucket.join("/"),
-                settings.endpoint.as_deref().unwrap_or("").trim()
-            )
+            format!("bucket {} {origin}", scheme_and_bucket.join("/"))
         }
     }
 }

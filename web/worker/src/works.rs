@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use memferry_core::task::{self, Monitor};
+use memferry_core::monitor::{self, Monitor};
 use memferry_web_protocol::{Event, Work};
 
 use crate::outbox::{Throttle, emit};
@@ -18,10 +18,10 @@ impl Works {
         self.cancel(work);
         let throttle = Throttle::default();
         let monitor = Rc::new(Monitor::new(move |event| match event {
-            task::Event::Progress(progress) if throttle.lets_through(progress) => {
+            monitor::Event::Progress(progress) if throttle.lets_through(progress) => {
                 emit(Event::Progress { work, progress });
             }
-            task::Event::Warning { message } => emit(Event::Warning { work, message }),
+            monitor::Event::Warning { message } => emit(Event::Warning { work, message }),
             _ => {}
         }));
         let mut latest = self.0.borrow_mut();

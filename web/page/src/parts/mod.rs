@@ -7,7 +7,7 @@ pub mod work;
 
 use leptos::prelude::*;
 use memferry_core::Text;
-use memferry_core::task::Failure;
+use memferry_core::checkpoint::Failure;
 
 use crate::format::{Count, number};
 use crate::language::said;

@@ -1,7 +1,7 @@
 //! The progress of work that is not a task: reading, verifying, undoing.
 
 use leptos::prelude::*;
-use memferry_core::task::{Progress, Stage};
+use memferry_core::monitor::{Progress, Stage};
 use memferry_web_protocol::{Cancel, Work};
 
 use crate::app::App;

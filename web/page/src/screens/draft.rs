@@ -2,9 +2,13 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use memferry_core::bucket::Settings;
 use memferry_core::conversation::Options;
-use memferry_core::{Error, ErrorCode};
-use memferry_web_protocol::{Contents, Load, Memories, Origin, Reading, Reload, Traces, Unload};
+use memferry_core::job::{FileSpec, JobSpec, SourceSpec};
+use memferry_core::{Error, ErrorCode, backup};
+use memferry_web_protocol::{
+    BucketAddress, Load, MemoriesOverview, Overview, Reload, TracesOverview, Unload,
+};
 use web_sys::File;
 
 use super::preview::ViewState;
@@ -26,8 +30,8 @@ pub struct Draft {
     pub step: RwSignal<Step>,
     /// Why the last source could not be read.
     pub error: RwSignal<Option<Error>>,
-    pub traces: RwSignal<Traces>,
-    pub memories: RwSignal<Memories>,
+    pub traces: RwSignal<TracesOverview>,
+    pub memories: RwSignal<MemoriesOverview>,
     /// How many conversations can be shown of a source that is still being read.
     pub glimpsed: RwSignal<usize>,
     /// Fires when the worker's conversations have changed.
@@ -38,8 +42,11 @@ pub struct Draft {
     pub memory_filter: FilterForm,
     pub skip_existing: RwSignal<bool>,
     pub view: ViewState,
+    /// The earlier task's job, if what is new for it is being previewed.
+    pub repeated: StoredValue<Option<JobSpec>>,
     /// The options of the preview that is showing.
     applied: StoredValue<Options>,
+    applied_memory_filter: RwSignal<backup::Filter>,
     /// Counts reads, so that the reply to an abandoned one is ignored.
     reads: StoredValue<usize>,
 }
@@ -57,34 +64,83 @@ impl Draft {
         self.go(Step::Start);
     }
 
+    pub fn open(&'static self, source: SourceSpec) {
+        self.open_with(source, Settings::default(), &[], || {});
+    }
+
     pub fn open_files(&'static self, files: Vec<File>) {
-        self.load(Origin::Files(files.iter().map(browser::path_of).collect()), &files, || {});
+        let paths = files.iter().map(browser::path_of).collect();
+        self.open_with(
+            SourceSpec::Files(FileSpec { paths, ..FileSpec::default() }),
+            Settings::default(),
+            &files,
+            || {},
+        );
+    }
+
+    pub fn open_bucket(&'static self, address: BucketAddress, worked: impl FnOnce() + 'static) {
+        let source = SourceSpec::Files(FileSpec { paths: vec![address.url], ..FileSpec::default() });
+        self.open_with(source, address.settings, &[], worked);
     }
 
     /// Reads a new source with the default rules, and calls `worked` if that succeeds.
-    pub fn load(&'static self, origin: Origin, files: &[File], worked: impl FnOnce() + 'static) {
-        let back = if matches!(origin, Origin::Opik { .. }) { Step::Opik } else { Step::Start };
-        self.glimpsed.set(0);
-        self.options.set(Options::default());
-        self.applied.set_value(Options::default());
+    fn open_with(
+        &'static self,
+        source: SourceSpec,
+        bucket: Settings,
+        files: &[File],
+        worked: impl FnOnce() + 'static,
+    ) {
+        let back = if matches!(source, SourceSpec::Opik(_)) { Step::Opik } else { Step::Start };
         self.memory_filter.clear();
+        if let SourceSpec::Store(from) = &source
+            && !from.store.is_local()
+        {
+            self.memory_filter.users.set(from.scope.user_id.clone());
+        }
+        let spec = JobSpec { source, ..JobSpec::default() }
+            .with_record_filter(untrack(|| self.memory_filter.filter()));
+        self.load(Load { spec, bucket, only_new: false }, files, move |ended| match ended {
+            Ok(()) => worked(),
+            Err(error) => {
+                self.go(back);
+                self.error.set(Some(error).filter(|error| error.code != ErrorCode::Cancelled));
+            }
+        });
+    }
+
+    /// Reads what has changed since this job last ran.
+    pub fn open_new(&'static self, spec: JobSpec, failed: impl FnOnce(Error) + 'static) {
+        self.memory_filter.clear();
+        self.load(Load { spec, only_new: true, ..Load::default() }, &[], |ended| {
+            if let Err(error) = ended {
+                self.go(Step::Start);
+                failed(error);
+            }
+        });
+    }
+
+    fn load(&'static self, load: Load, files: &[File], ended: impl FnOnce(Result<(), Error>) + 'static) {
+        self.glimpsed.set(0);
+        self.options.set(load.spec.reading.clone());
+        self.applied.set_value(load.spec.reading.clone());
+        self.applied_memory_filter.set(load.spec.record_filter());
+        self.repeated.set_value(load.only_new.then(|| load.spec.clone()));
         self.view.reset();
         self.go(Step::Reading);
         let read = self.next_read();
-        let loading = worker::call_with(Load { origin, reading: Reading::default() }, files);
+        let loading = worker::call_with(load, files);
         spawn_local(async move {
-            match loading.await {
-                _ if read != self.reads.get_value() => {}
-                Ok(contents) => {
-                    worked();
-                    self.go(self.accept(contents));
-                }
-                Err(error) => {
-                    self.go(back);
-                    self.error.set(Some(error).filter(|error| error.code != ErrorCode::Cancelled));
-                }
+            let loaded = loading.await;
+            if read == self.reads.get_value() {
+                ended(loaded.map(|overview| self.go(self.accept(overview))));
             }
         });
+    }
+
+    /// Whether the form shows another filter than the one that an import would use.
+    pub fn has_unapplied_filter(&self) -> bool {
+        self.memory_filter.filter() != *self.applied_memory_filter.read()
     }
 
     pub fn glimpse(&self, conversations: usize) {
@@ -98,13 +154,14 @@ impl Draft {
         let (read, traces) = (self.next_read(), self.options.get_untracked());
         self.rereading.set(true);
         let memories = untrack(|| self.memory_filter.filter());
-        let reloading = worker::call(Reload(Reading { traces: traces.clone(), memories }));
+        let reloading = worker::call(Reload { traces: traces.clone(), memories: memories.clone() });
         spawn_local(async move {
             match reloading.await {
                 _ if read != self.reads.get_value() => return,
-                Ok(contents) => {
+                Ok(overview) => {
                     self.applied.set_value(traces);
-                    self.accept(contents);
+                    self.applied_memory_filter.set(memories);
+                    self.accept(overview);
                     ui::announce(t!("The preview is up to date.", "预览已更新。"));
                 }
                 Err(error) => {
@@ -124,14 +181,14 @@ impl Draft {
         self.reads.get_value()
     }
 
-    fn accept(&self, contents: Contents) -> Step {
+    fn accept(&self, overview: Overview) -> Step {
         self.changed.notify();
-        match contents {
-            Contents::Traces(traces) => {
+        match overview {
+            Overview::Traces(traces) => {
                 self.traces.set(*traces);
                 Step::Traces
             }
-            Contents::Memories(memories) => {
+            Overview::Memories(memories) => {
                 self.memories.set(*memories);
                 Step::Memories
             }

@@ -1,7 +1,7 @@
 //! The memories found in a file or another store, before anything is written.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{Memories, Save, Work};
+use memferry_web_protocol::{MemoriesOverview, Save, Work};
 
 use super::send;
 use crate::app::App;
@@ -15,8 +15,11 @@ const SAMPLE: usize = 50;
 
 pub fn screen(app: App) -> AnyView {
     let draft = &app.draft;
-    let nothing_to_send =
-        move || draft.memories.with(|found| found.records + found.messages == 0) || draft.rereading.get();
+    let nothing_to_send = move || {
+        draft.memories.with(|found| found.records + found.messages == 0)
+            || draft.rereading.get()
+            || draft.has_unapplied_filter()
+    };
     let filter = view! {
         {draft.memory_filter.fields()}
         <div class="actions end">{button(t!("Apply the filter", "应用筛选")).submit()}</div>
@@ -30,6 +33,7 @@ pub fn screen(app: App) -> AnyView {
         draft.skip_existing,
     );
     let status = ui::words(|| match draft.memories.with(|found| (found.records, found.messages)) {
+        _ if draft.has_unapplied_filter() => t!("Apply the filter first", "请先应用筛选"),
         (memories, 0) => format::memories(memories),
         (memories, messages) => format!("{} · {}", format::memories(memories), format::messages(messages)),
     });
@@ -56,7 +60,7 @@ pub fn screen(app: App) -> AnyView {
     .into_any()
 }
 
-fn summary(found: &Memories) -> AnyView {
+fn summary(found: &MemoriesOverview) -> AnyView {
     let always = [(t!("Memories", "记忆"), found.records), (t!("People", "用户"), found.people.total as u64)];
     let sometimes = [
         (t!("Messages", "消息"), found.messages),
@@ -77,7 +81,7 @@ fn summary(found: &Memories) -> AnyView {
     .into_any()
 }
 
-fn records(found: &Memories) -> AnyView {
+fn records(found: &MemoriesOverview) -> AnyView {
     let shown = &found.sample[..found.sample.len().min(SAMPLE)];
     let sample = (!shown.is_empty()).then(|| {
         view! {

@@ -12,7 +12,7 @@ mod tasks;
 use leptos::prelude::*;
 
 pub use browse::Browsing;
-use browse::Shelf;
+use browse::Tab;
 pub use draft::Draft;
 use draft::Step;
 pub use start::accept_drops;

@@ -22,7 +22,7 @@ type Reply = Result<String>;
 type Listener = Rc<dyn Fn(Event, Option<Blob>)>;
 
 #[derive(Default)]
-struct Line {
+struct Connection {
     /// None once it has failed.
     worker: Option<Worker>,
     last_id: u32,
@@ -31,7 +31,7 @@ struct Line {
 }
 
 thread_local! {
-    static LINE: RefCell<Line> = RefCell::default();
+    static CONNECTION: RefCell<Connection> = RefCell::default();
 }
 
 pub fn connect(worker: Worker) {
@@ -40,11 +40,11 @@ pub fn connect(worker: Worker) {
     let failed = Closure::<dyn Fn()>::new(|| deliver(Event::Crashed(stopped()), None));
     worker.set_onmessage(Some(received.into_js_value().unchecked_ref()));
     worker.set_onerror(Some(failed.into_js_value().unchecked_ref()));
-    LINE.with_borrow_mut(|line| line.worker = Some(worker));
+    CONNECTION.with_borrow_mut(|connection| connection.worker = Some(worker));
 }
 
 pub fn listen(listener: impl Fn(Event, Option<Blob>) + 'static) {
-    LINE.with_borrow_mut(|line| line.listener = Some(Rc::new(listener)));
+    CONNECTION.with_borrow_mut(|connection| connection.listener = Some(Rc::new(listener)));
 }
 
 /// The request goes at once, so calls reach the worker in the order that they were made.
@@ -64,13 +64,13 @@ pub fn send(request: impl Call<Reply = ()> + 'static) {
 
 fn post(request: Request, files: &[File]) -> oneshot::Receiver<Reply> {
     let (sender, receiver) = oneshot::channel();
-    LINE.with_borrow_mut(|line| {
-        line.last_id += 1;
-        let Ok(json) = serde_json::to_string(&Envelope { id: line.last_id, request }) else { return };
+    CONNECTION.with_borrow_mut(|connection| {
+        connection.last_id += 1;
+        let Ok(json) = serde_json::to_string(&Envelope { id: connection.last_id, request }) else { return };
         let message: Array =
             [JsValue::from(json)].into_iter().chain(files.iter().map(JsValue::from)).collect();
-        if line.worker.as_ref().is_some_and(|worker| worker.post_message(&message).is_ok()) {
-            line.waiting.push((line.last_id, sender));
+        if connection.worker.as_ref().is_some_and(|worker| worker.post_message(&message).is_ok()) {
+            connection.waiting.push((connection.last_id, sender));
         }
     });
     receiver
@@ -79,8 +79,10 @@ fn post(request: Request, files: &[File]) -> oneshot::Receiver<Reply> {
 fn receive(message: &Array) {
     match serde_json::from_str(&message.get(0).as_string().unwrap_or_default()) {
         Ok(Message::Reply { id, result }) => {
-            let take = |line: &mut Line| line.waiting.extract_if(.., |(waiting, _)| *waiting == id).next();
-            if let Some((_, caller)) = LINE.with_borrow_mut(take) {
+            let take = |connection: &mut Connection| {
+                connection.waiting.extract_if(.., |(waiting, _)| *waiting == id).next()
+            };
+            if let Some((_, caller)) = CONNECTION.with_borrow_mut(take) {
                 caller.send(result).ok();
             }
         }
@@ -90,12 +92,12 @@ fn receive(message: &Array) {
 }
 
 fn deliver(event: Event, blob: Option<Blob>) {
-    let listener = LINE.with_borrow_mut(|line| {
+    let listener = CONNECTION.with_borrow_mut(|connection| {
         if matches!(event, Event::Crashed(_)) {
-            line.waiting.clear();
-            line.worker.take()?;
+            connection.waiting.clear();
+            connection.worker.take()?;
         }
-        line.listener.clone()
+        connection.listener.clone()
     });
     if let Some(listener) = listener {
         listener(event, blob);

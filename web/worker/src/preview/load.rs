@@ -4,25 +4,23 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use futures::{StreamExt, stream};
-use memferry_core::conversation::{Options, Preview};
-use memferry_core::ports::Input;
-use memferry_core::source::{self, sniff};
-use memferry_core::sources::opik::{self, Query};
-use memferry_core::sources::{self, Files};
+use memferry_core::Result;
+use memferry_core::conversation::Conversation;
+use memferry_core::job::{Contents, JobSpec, OpikSpec, Ports, Records, SourceSpec, Traces};
 use memferry_core::monitor::Monitor;
-use memferry_core::{Result, memory};
-use memferry_web_ports::BlobInput;
+use memferry_core::sources::Early;
 use memferry_web_protocol::{
-    BucketAddress, Contents, Event, Load, Memories, Opik, Origin, ProjectRow, Projects, Reading, Span,
-    Traces, Window, Work,
+    Event, Load, MemoriesOverview, Overview, ProjectRow, Projects, Reload, Service, Span, TracesOverview,
+    Window, Work,
 };
 use web_sys::Blob;
 
-use super::replay::Replay;
-use super::traces::TraceSource;
-use super::{Loaded, MemoryView, TraceView};
+use super::current::{Loaded, Shown};
+use super::traces::TraceView;
 use crate::app::App;
 use crate::outbox::emit;
+use crate::ports::BrowserPorts;
+use crate::replay::Replay;
 
 /// More people or tags than anyone would pick from.
 const MOST_NAMES: usize = 1_000;
@@ -30,8 +28,8 @@ const MOST_NAMES: usize = 1_000;
 const MOST_PROJECTS_COUNTED: usize = 20;
 const COUNTS_AT_ONCE: usize = 4;
 
-pub async fn list_projects(app: &App, opik: &Opik) -> Result<Projects> {
-    let client = &app.services.opik(opik, app.services.http.clone()).await?;
+pub async fn list_projects(app: &App, opik: &OpikSpec) -> Result<Projects> {
+    let client = &app.ports.opik(opik).await?;
     let projects = client.projects().await?;
     let linked = match client.linked_project().await? {
         Some(name) => client.find_projects(&[name]).await?.pop().map(|project| project.id),
@@ -47,185 +45,93 @@ pub async fn list_projects(app: &App, opik: &Opik) -> Result<Projects> {
     Ok(Projects { projects: stream::iter(rows).buffered(COUNTS_AT_ONCE).collect().await, linked })
 }
 
-pub async fn load(app: &App, Load { origin, reading }: Load, files: Vec<Blob>) -> Result<Contents> {
+pub async fn load(app: &App, Load { spec, bucket, only_new }: Load, blobs: Vec<Blob>) -> Result<Overview> {
     let monitor = app.works.begin(Work::Load);
     app.unload();
-    let loaded = monitor.unless_cancelled(open(app, origin, files, reading, &monitor)).await;
-    // A load that was cancelled may have been replaced by another, whose glimpses these are.
-    if loaded.is_err() && app.works.is_latest(&monitor) {
-        app.desk.set(None);
-    }
-    loaded
-}
-
-pub async fn reload(app: &App, reading: Reading) -> Result<Contents> {
-    let loaded = app.desk.get()?;
-    let monitor = app.works.begin(Work::Load);
-    let work = async {
-        match loaded {
-            Loaded::Traces(view) => {
-                read_traces(app, view.from.clone(), reading.traces, &monitor, false).await
-            }
-            Loaded::Memories(view) => {
-                read_memories(app, view.origin.clone(), view.files.clone(), reading.memories, &monitor).await
-            }
-        }
-    };
-    monitor.unless_cancelled(work).await
-}
-
-async fn open(
-    app: &App,
-    origin: Origin,
-    files: Vec<Blob>,
-    reading: Reading,
-    monitor: &Monitor,
-) -> Result<Contents> {
-    let of_files = |label, inputs| TraceSource { label, source: Rc::new(Files(inputs)), replay: None };
-    let traces = match &origin {
-        Origin::Sample => {
-            Some(TraceSource { label: "sample.jsonl".into(), source: Rc::new(Files::sample()), replay: None })
-        }
-        Origin::Files(names) => {
-            let inputs = blob_inputs(names, &files);
-            (!hold_memories(&inputs).await?).then(|| of_files(label(names), inputs))
-        }
-        Origin::Bucket(address) => {
-            let inputs: Vec<Rc<dyn Input>> = vec![Rc::new(app.services.bucket(address)?.open().await?)];
-            (!hold_memories(&inputs).await?).then(|| of_files(inputs[0].name().to_owned(), inputs))
-        }
-        Origin::Opik { opik, projects, max_traces } => {
-            Some(opik_source(app, opik, projects, *max_traces).await?)
-        }
-        Origin::Store { .. } => None,
-    };
-    match traces {
-        Some(from) => read_traces(app, from, reading.traces, monitor, true).await,
-        None => read_memories(app, origin, files, reading.memories, monitor).await,
-    }
-}
-
-fn blob_inputs(names: &[String], files: &[Blob]) -> Vec<Rc<dyn Input>> {
-    names.iter().zip(files).map(|(name, blob)| Rc::new(BlobInput::new(blob.clone(), name)) as _).collect()
-}
-
-/// The first file that is either decides.
-async fn hold_memories(inputs: &[Rc<dyn Input>]) -> Result<bool> {
-    for input in inputs {
-        match sniff(&**input).await? {
-            source::Contents::Unknown => {}
-            contents => return Ok(contents == source::Contents::Memories),
-        }
-    }
-    Ok(false)
-}
-
-fn label(names: &[String]) -> String {
-    match names {
-        [first, second, rest @ ..] if rest.len() > 1 => format!("{first}, {second}, +{}", rest.len()),
-        _ => names.join(", "),
-    }
-}
-
-async fn opik_source(app: &App, opik: &Opik, projects: &[String], max_traces: u64) -> Result<TraceSource> {
-    let replay = Replay::new(app.services.http.clone());
-    let client = app.services.opik(opik, Rc::new(replay.clone())).await?;
-    let query = Query { projects: projects.to_vec(), max_traces, ..Query::default() };
-    Ok(TraceSource {
-        label: client.base().to_owned(),
-        source: Rc::new(opik::Opik::new(client, query)),
-        replay: Some(replay),
-    })
-}
-
-async fn read_traces(
-    app: &App,
-    from: TraceSource,
-    options: Options,
-    monitor: &Monitor,
-    is_new: bool,
-) -> Result<Contents> {
-    let show = |view: TraceView| {
-        app.desk.traces().iter().for_each(|earlier| view.keep_ticks_of(earlier));
-        app.desk.set(Some(Loaded::Traces(Rc::new(view))));
-    };
-    let glimpse = |conversations: Vec<_>| {
+    let replay = Some(Replay::new(app.ports.services.host().http));
+    let ports = BrowserPorts { blobs, bucket, replay, ..app.ports.clone() };
+    let glimpse = |conversations: Vec<Conversation>| {
         let event = Event::Glimpse { conversations: conversations.len() };
-        show(TraceView::new(
-            from.clone(),
-            options.clone(),
-            Preview { conversations, ..Preview::default() },
-            false,
-        ));
+        let shown = Shown::Traces(Rc::new(TraceView::of_first(conversations)));
+        app.preview.set(Some(Loaded { spec: spec.clone(), ports: ports.clone(), only_new, shown }));
         emit(event);
     };
-    from.replay.iter().for_each(Replay::rewind);
-    let loaded = sources::load(&*from.source, &options, None, monitor, is_new.then_some(&glimpse)).await?;
+    let overview = read(app, spec.clone(), &ports, only_new, &monitor, Some(&glimpse)).await;
+    // A load that was cancelled may have been replaced by another, whose glimpses these are.
+    if overview.is_err() && app.works.is_latest(&monitor) {
+        app.preview.set(None);
+    }
+    overview
+}
 
-    let preview = loaded.preview;
+pub async fn reload(app: &App, Reload { traces, memories }: Reload) -> Result<Overview> {
+    let Loaded { spec, ports, only_new, .. } = &*app.preview.get()?;
+    let monitor = app.works.begin(Work::Load);
+    ports.replay.iter().for_each(Replay::rewind);
+    let spec = JobSpec { reading: traces, ..spec.clone() }.with_record_filter(memories);
+    read(app, spec, ports, *only_new, &monitor, None).await
+}
+
+async fn read(
+    app: &App,
+    spec: JobSpec,
+    ports: &BrowserPorts,
+    only_new: bool,
+    monitor: &Monitor,
+    early: Option<Early<'_>>,
+) -> Result<Overview> {
+    let job = ports.job(&spec, monitor);
+    let reading = async { if only_new { job.read_new(early).await } else { job.read(early).await } };
+    let (overview, shown) = match monitor.unless_cancelled(reading).await? {
+        Contents::Traces(traces) => {
+            let overview = traces_overview(&spec.source, &traces);
+            let view = TraceView::of_all(traces, overview.source.clone(), spec.reading.clone());
+            (Overview::Traces(Box::new(overview)), Shown::Traces(Rc::new(view)))
+        }
+        Contents::Records(records) => {
+            (Overview::Memories(Box::new(memories_overview(&records))), Shown::Records(records))
+        }
+    };
+    app.preview.set(Some(Loaded { spec, ports: ports.clone(), only_new, shown }));
+    Ok(overview)
+}
+
+fn traces_overview(source: &SourceSpec, traces: &Traces) -> TracesOverview {
+    let (loaded, preview) = (&traces.loaded, &traces.loaded.preview);
     let mut summary = preview.summary();
     let people = summary.people.len();
     summary.people.truncate(MOST_NAMES);
-    let tags: BTreeSet<&str> =
-        preview.conversations.iter().flat_map(|found| &found.tags).map(String::as_str).collect();
-    let names: Vec<String> = preview.projects.iter().map(|project| project.name.clone()).collect();
-    let source = if from.replay.is_some() {
-        format!("{} ({})", label(&names), from.label)
-    } else {
-        from.label.clone()
-    };
-    let problems = loaded.problems.listed.into_iter().map(|problem| problem.message).collect();
-    let traces = Traces {
-        source: source.clone(),
+    let tags: BTreeSet<&String> = preview.conversations.iter().flat_map(|found| &found.tags).collect();
+    let problems = loaded.problems.listed.iter().map(|problem| problem.message.clone()).collect();
+    TracesOverview {
+        source: source_name(source, traces),
+        only_new: traces.are_only_new(),
         summary,
         people,
         projects: preview.projects.clone(),
-        tags: tags.into_iter().take(MOST_NAMES).map(str::to_owned).collect(),
+        tags: tags.into_iter().take(MOST_NAMES).cloned().collect(),
         problems: Window { items: problems, total: loaded.problems.count as usize },
-        warnings: loaded.warnings,
-    };
-    show(TraceView::new(from.clone(), options.clone(), preview, true).named(source));
-    Ok(Contents::Traces(Box::new(traces)))
-}
-
-pub async fn memory_source(app: &App, origin: &Origin, files: &[Blob]) -> Result<memory::Source> {
-    Ok(match origin {
-        Origin::Files(names) => memory::Source::Files(blob_inputs(names, files)),
-        Origin::Bucket(address) => memory::Source::Files(bucket_inputs(app, address).await?),
-        Origin::Store { site, scope, with_conversations } => memory::Source::Store {
-            site: app.memory_site(site, scope).await?,
-            with_conversations: *with_conversations,
-        },
-        Origin::Sample | Origin::Opik { .. } => memory::Source::Files(Vec::new()),
-    })
-}
-
-/// The file, and its manifest and staged copy if they lie beside it.
-async fn bucket_inputs(app: &App, address: &BucketAddress) -> Result<Vec<Rc<dyn Input>>> {
-    let bucket = app.services.bucket(address)?;
-    let file = bucket.open().await?;
-    let manifest = bucket.open_sibling(&memory::manifest_name(file.name())).await?;
-    let mut copy = None;
-    if let Some(manifest) = &manifest
-        && let Some(name) = memory::Manifest::read(manifest).await?.staged_copy(file.name())
-        && !memory::is_staged(file.name())
-    {
-        copy = bucket.open_sibling(&name).await?;
+        warnings: loaded.warnings.clone(),
     }
-    Ok([file].into_iter().chain(copy).chain(manifest).map(|object| Rc::new(object) as _).collect())
 }
 
-async fn read_memories(
-    app: &App,
-    origin: Origin,
-    files: Vec<Blob>,
-    filter: memory::Filter,
-    monitor: &Monitor,
-) -> Result<Contents> {
-    let source = memory_source(app, &origin, &files).await?;
-    let preview = Rc::new(memory::preview(&source, &filter, monitor).await?);
+/// The core's label has Opik's projects as they were asked for, and the page asks by id.
+fn source_name(source: &SourceSpec, traces: &Traces) -> String {
+    let SourceSpec::Opik(opik) = source else { return traces.source.label() };
+    let names: Vec<&str> = traces.loaded.preview.projects.iter().map(|project| &*project.name).collect();
+    let origin = Service::Opik(opik.clone()).origin().unwrap_or_default();
+    match &names[..] {
+        [] => origin,
+        [first, second, rest @ ..] if rest.len() > 1 => {
+            format!("{first}, {second}, +{} ({origin})", rest.len())
+        }
+        _ => format!("{} ({origin})", names.join(", ")),
+    }
+}
+
+fn memories_overview(Records { source, preview, .. }: &Records) -> MemoriesOverview {
     let pair = |(name, count): (&String, &u64)| (name.clone(), *count);
-    let memories = Memories {
+    MemoriesOverview {
         source: source.label(),
         records: preview.memories,
         filtered_out: preview.filtered_out,
@@ -235,7 +141,5 @@ async fn read_memories(
         sample: preview.sample.clone(),
         failures: Window { items: preview.failures.first.clone(), total: preview.failures.count as usize },
         notes: preview.notes.clone(),
-    };
-    app.desk.set(Some(Loaded::Memories(Rc::new(MemoryView { origin, files, source, filter, preview }))));
-    Ok(Contents::Memories(Box::new(memories)))
+    }
 }

@@ -1,6 +1,7 @@
 //! A raw trace as numbered lines, of which only those on screen are made.
 
 use memferry_core::json::Json;
+use memferry_core::search::shorten;
 use memferry_web_protocol::{RawLine, RawTrace, Window};
 
 const LONGEST_VALUE: usize = 2_000;
@@ -73,10 +74,4 @@ fn line(path: &[String], named: bool, highlighted: bool, piece: &Piece<'_>) -> R
         path: if matches!(piece, Piece::Close(_)) { String::new() } else { path.join(".") },
         highlighted,
     }
-}
-
-pub fn shorten(text: &str, most_characters: usize) -> String {
-    text.char_indices()
-        .nth(most_characters)
-        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }

@@ -5,37 +5,30 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use memferry_core::conversation::{Conversation, Filter, Options, Preview, Role, Tally, TraceNote, locate};
+use memferry_core::job::Traces;
 use memferry_core::json::Json;
+use memferry_core::search::shorten;
 use memferry_core::source::Place;
-use memferry_core::sources::{Source, raw_record};
-use memferry_core::transfer::outline;
-use memferry_core::{Result, error};
+use memferry_core::sources::raw_record;
+use memferry_core::stores::memory_core::batch_sizes;
+use memferry_core::{Error, Result, error};
 use memferry_web_protocol::{
     ConversationRow, ConversationView, ListConversations, ListTraces, RawOf, RawTrace, ReadConversation,
     ReadRawTrace, Tick, Which, Window,
 };
 
-use super::replay::Replay;
-use super::{nothing_loaded, raw};
+use super::raw;
 
 const TITLE_CHARACTERS: usize = 120;
 
-/// Where traces come from.
-#[derive(Clone)]
-pub struct TraceSource {
-    pub label: String,
-    pub source: Rc<dyn Source>,
-    pub replay: Option<Replay>,
-}
-
+#[derive(Default)]
 pub struct TraceView {
-    pub from: TraceSource,
+    /// None while only the first conversations are known.
+    all: Option<Rc<Traces>>,
+    first: Preview,
     /// For the task list.
-    pub name: String,
-    pub options: Options,
-    pub preview: Preview,
-    /// False while only the first conversations are known.
-    whole: bool,
+    name: String,
+    options: Options,
     ticks: Vec<Cell<bool>>,
     /// Scrolling asks for the same filter, and the same raw trace, many times.
     last_matches: RefCell<Option<(Filter, Rc<[usize]>)>>,
@@ -43,23 +36,28 @@ pub struct TraceView {
 }
 
 impl TraceView {
-    pub fn new(from: TraceSource, options: Options, preview: Preview, whole: bool) -> Self {
-        let ticks = vec![Cell::new(true); preview.conversations.len()];
-        let name = from.label.clone();
-        Self {
-            from,
-            name,
-            options,
-            preview,
-            whole,
-            ticks,
-            last_matches: None.into(),
-            last_record: None.into(),
-        }
+    pub fn of_first(conversations: Vec<Conversation>) -> Self {
+        let ticks = vec![Cell::new(true); conversations.len()];
+        Self { first: Preview { conversations, ..Preview::default() }, ticks, ..Self::default() }
     }
 
-    pub fn named(self, name: String) -> Self {
-        Self { name, ..self }
+    pub fn of_all(traces: Rc<Traces>, name: String, options: Options) -> Self {
+        let ticks = vec![Cell::new(true); traces.conversations().len()];
+        Self { all: Some(traces), name, options, ticks, ..Self::default() }
+    }
+
+    fn preview(&self) -> &Preview {
+        self.all.as_ref().map_or(&self.first, |traces| &traces.loaded.preview)
+    }
+
+    pub fn all(&self) -> Result<&Traces> {
+        self.all.as_deref().ok_or_else(|| {
+            error!(
+                Busy,
+                "The source is still being read; wait until it has finished.",
+                "数据源仍在读取中；请等待读取完成。"
+            )
+        })
     }
 
     /// A conversation that `earlier` did not have is ticked if most of its own were.
@@ -74,13 +72,13 @@ impl TraceView {
     }
 
     fn ticked(&self) -> impl Iterator<Item = (&Conversation, &Cell<bool>)> {
-        self.preview.conversations.iter().zip(&self.ticks)
+        self.preview().conversations.iter().zip(&self.ticks)
     }
 
     fn matching(&self, filter: &Filter) -> Rc<[usize]> {
         let mut last = self.last_matches.borrow_mut();
         last.take_if(|(last, _)| last != filter);
-        last.get_or_insert_with(|| (filter.clone(), self.preview.select(filter).into())).1.clone()
+        last.get_or_insert_with(|| (filter.clone(), self.preview().select(filter).into())).1.clone()
     }
 
     /// Those that are ticked and pass the filter.
@@ -88,25 +86,22 @@ impl TraceView {
         let keys = self.matching(filter);
         keys.iter()
             .filter(|&&key| self.ticks[key].get())
-            .map(|&key| &self.preview.conversations[key])
+            .map(|&key| &self.preview().conversations[key])
             .collect()
     }
 
     /// The same, for writing.
-    pub fn settled(&self, filter: &Filter) -> Result<Vec<&Conversation>> {
-        if !self.whole {
+    pub fn picked(&self, filter: &Filter) -> Result<Traces> {
+        let (all, chosen) = (self.all()?, self.chosen(filter));
+        if chosen.is_empty() {
             return Err(error!(
-                Busy,
-                "The source is still being read; wait until it has finished.",
-                "数据源仍在读取中；请等待读取完成。"
-            ));
-        }
-        Some(self.chosen(filter)).filter(|chosen| !chosen.is_empty()).ok_or_else(|| {
-            error!(
                 Usage,
                 "No conversation is chosen; tick at least one.", "尚未选择任何对话；请至少勾选一个。"
-            )
-        })
+            ));
+        }
+        let mut picked = all.picked(&chosen);
+        picked.label.clone_from(&self.name);
+        Ok(picked)
     }
 
     pub fn tick(&self, Tick { which, ticked }: Tick) {
@@ -122,12 +117,12 @@ impl TraceView {
     }
 
     fn row(&self, key: usize) -> ConversationRow {
-        let Conversation { messages, session_id, people, doubts, .. } = &self.preview.conversations[key];
+        let Conversation { messages, session_id, people, doubts, .. } = &self.preview().conversations[key];
         let opening = messages.iter().find(|message| message.role == Role::User).or(messages.first());
         ConversationRow {
             key,
             title: opening
-                .map(|message| raw::shorten(message.content.trim(), TITLE_CHARACTERS))
+                .map(|message| shorten(message.content.trim(), TITLE_CHARACTERS))
                 .unwrap_or_default(),
             session_id: session_id.clone(),
             messages: messages.len(),
@@ -139,11 +134,11 @@ impl TraceView {
     }
 
     fn conversation(&self, key: usize) -> Result<&Conversation> {
-        self.preview.conversations.get(key).ok_or_else(nothing_loaded)
+        self.preview().conversations.get(key).ok_or_else(nothing_loaded)
     }
 
     fn notes(&self, key: Option<usize>) -> impl Iterator<Item = &TraceNote> {
-        self.preview.traces.iter().filter(move |note| note.conversation.map(|own| own as usize) == key)
+        self.preview().traces.iter().filter(move |note| note.conversation.map(|own| own as usize) == key)
     }
 
     pub fn read(&self, ReadConversation { key, span }: ReadConversation) -> Result<ConversationView> {
@@ -153,16 +148,13 @@ impl TraceView {
         let project = &conversation.project_id;
         Ok(ConversationView {
             row: self.row(key),
-            project: self.preview.project_name(project).unwrap_or(project).to_owned(),
+            project: self.preview().project_name(project).unwrap_or(project).to_owned(),
             thread: conversation.thread.clone(),
             tags: conversation.tags.clone(),
             doubts: conversation.doubts.clone(),
             traces: conversation.trace_ids.len(),
             removed,
-            batches: outline(conversation, &Default::default(), true)?
-                .iter()
-                .map(|batch| batch.messages)
-                .collect(),
+            batches: batch_sizes(&conversation.messages),
             messages: span.of(conversation.messages.iter(), Clone::clone),
         })
     }
@@ -172,7 +164,7 @@ impl TraceView {
     }
 
     pub async fn raw(&self, call: ReadRawTrace) -> Result<RawTrace> {
-        let note_of = |id: &str| self.preview.traces.iter().find(|note| note.id == id);
+        let note_of = |id: &str| self.preview().traces.iter().find(|note| note.id == id);
         let (trace_id, place, message) = match &call.of {
             RawOf::Message { conversation, index } => {
                 let Conversation { messages, places, trace_ids, .. } = self.conversation(*conversation)?;
@@ -197,9 +189,16 @@ impl TraceView {
         {
             return Ok(record.clone());
         }
-        let text = raw_record(&*self.from.source, place, trace_id).await?;
+        let text = raw_record(&*self.all()?.source, place, trace_id).await?;
         let record = Rc::new(Json::parse_lenient(&text).map_err(|_| nothing_loaded())?.into_owned());
         self.last_record.replace(Some((trace_id.to_owned(), place, record.clone())));
         Ok(record)
     }
+}
+
+pub fn nothing_loaded() -> Error {
+    error!(
+        NotFound,
+        "That is no longer loaded; open the source again.", "该内容已不在预览中；请重新打开数据源。"
+    )
 }

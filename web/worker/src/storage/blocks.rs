@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use memferry_core::Result;
-use memferry_core::memory::{Block, BlockInfo, MemoryStore};
+use memferry_core::stores::local::{Block, BlockInfo, BlockStorage};
 
 use super::database::{Change, Database, Key, Keys, Table};
 use super::encoding::{damaged, decode_all, encode};
@@ -14,7 +14,7 @@ fn key(info: &BlockInfo) -> Key<'_> {
 }
 
 #[async_trait(?Send)]
-impl MemoryStore for Blocks {
+impl BlockStorage for Blocks {
     async fn put(&self, block: Block) -> Result<()> {
         let key = key(&block.info);
         let changes = vec![

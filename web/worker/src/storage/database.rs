@@ -11,7 +11,7 @@ use web_sys::{
 
 const NAME: &str = "memferry";
 /// Covers the tables and the layout of what is in them. A browser refuses to open a newer database.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Table {
@@ -109,7 +109,11 @@ impl Database {
         let request = opening.clone();
         let create = Closure::once_into_js(move || {
             let database: IdbDatabase = request.result()?.unchecked_into();
-            Table::ALL.iter().try_for_each(|table| database.create_object_store(table.name()).map(drop))
+            let present = database.object_store_names();
+            Table::ALL
+                .iter()
+                .filter(|table| !present.contains(table.name()))
+                .try_for_each(|table| database.create_object_store(table.name()).map(drop))
         });
         opening.set_onupgradeneeded(Some(create.unchecked_ref()));
         let database: IdbDatabase = answer(Ok(opening.into())).await?.unchecked_into();

@@ -14,16 +14,18 @@ use std::rc::{Rc, Weak};
 use futures::future::{Either, select};
 use futures::lock::Mutex;
 use js_sys::Reflect;
-use memferry_core::memory::MemoryStore;
+use memferry_core::checkpoint::Checkpoint;
 use memferry_core::ports::Clock;
-use memferry_core::task::Checkpoint;
-use memferry_core::{Result, error};
+use memferry_core::stores::Stores;
+use memferry_core::stores::local::{BlockStorage, LocalMemories};
+use memferry_core::{ErrorCode, Result, error};
 use memferry_web_ports::Timers;
 use wasm_bindgen_futures::JsFuture;
 
 use self::blocks::Blocks;
 use self::database::{Change, Database, Keys, Table};
-pub use self::encoding::{decode, encode_into};
+use self::encoding::damaged;
+pub use self::encoding::encode_into;
 pub use self::jobs::Jobs;
 use self::journal::Log;
 pub use self::lock::TabLock;
@@ -58,6 +60,15 @@ impl Storage {
         })
     }
 
+    /// "This browser", with whatever other tabs have written to it.
+    pub async fn stores(&self) -> Result<Stores> {
+        self.messages.refresh().await?;
+        Ok(Stores {
+            conversations: self.messages.clone(),
+            memories: Rc::new(LocalMemories(self.blocks.clone())),
+        })
+    }
+
     /// Takes in whatever other tabs have written. Without the lock, the checkpoint is only for reading.
     pub async fn checkpoint(&self) -> Result<Checkpoint> {
         let mut journal = self.journal.lock().await;
@@ -67,7 +78,10 @@ impl Storage {
             return Ok(checkpoint.clone());
         }
         let log = Rc::new(Log::new(self.database.clone()));
-        let checkpoint = Checkpoint::open(log.clone()).await?;
+        // The core's advice for a journal that it cannot read is about a file.
+        let checkpoint = Checkpoint::open(log.clone())
+            .await
+            .map_err(|error| if error.code == ErrorCode::BadInput { damaged() } else { error })?;
         Ok(journal.insert((log, checkpoint)).1.clone())
     }
 

@@ -1,8 +1,9 @@
 //! A store's conversations.
 
 use leptos::prelude::*;
+use memferry_core::search::SessionSummary;
 use memferry_core::stores::Row;
-use memferry_web_protocol::{ListSessions, ReadSession, SessionRow, Span};
+use memferry_web_protocol::{ListSessions, ReadSession, Span};
 
 use super::nothing_here;
 use crate::app::App;
@@ -12,15 +13,15 @@ use crate::places::{Store, scope_name};
 use crate::ui::{self, live};
 use crate::{format, worker};
 
-pub fn shelf(app: App, store: Memo<Store>) -> AnyView {
+pub fn tab(app: App, store: Memo<Store>) -> AnyView {
     let (reader, search) = (Reader::new(RwSignal::new(0)), RwSignal::new(String::new()));
     let listed = ui::memo(move || (store.get(), search.read().trim().to_owned()));
     reader.rewind_on(listed);
     let fetching = worker::follow(
         move || {
             app.tasks.stores_changed.track();
-            let (Store { site, scope }, search) = listed.get();
-            Some(ListSessions { site, scope, search, span: reader.span() })
+            let (Store { destination, scope }, search) = listed.get();
+            Some(ListSessions { store: destination, scope, search, span: reader.span() })
         },
         move |asked, reply| reader.receive(asked.span, reply, entry),
     );
@@ -36,7 +37,7 @@ pub fn shelf(app: App, store: Memo<Store>) -> AnyView {
     reader.view(head.into_any(), fetching, None, empty, chat)
 }
 
-fn entry(row: SessionRow) -> Entry {
+fn entry(row: SessionSummary) -> Entry {
     Entry {
         id: Opened { key: 0, session_id: row.session_id },
         title: row.title,
@@ -51,9 +52,9 @@ fn session(app: App, reader: Reader, store: Memo<Store>, session_id: String) -> 
     let id = chat::session(session_id.clone());
     let rows = worker::query(move || {
         app.tasks.stores_changed.track();
-        let Store { site, scope } = store.get();
+        let Store { destination, scope } = store.get();
         let span = Span { offset: offset.get(), limit: chat::PAGE };
-        Some(ReadSession { site, scope, session_id: session_id.clone(), span })
+        Some(ReadSession { store: destination, scope, session_id: session_id.clone(), span })
     });
     let total = ui::derived(move || rows.map(|rows| rows.total).unwrap_or(0));
     let head = chat::head(

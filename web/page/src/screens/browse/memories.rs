@@ -1,7 +1,7 @@
 //! A store's memories.
 
 use leptos::prelude::*;
-use memferry_core::memory::Filter;
+use memferry_core::backup::Filter;
 use memferry_web_protocol::{ListMemories, Span};
 
 use super::nothing_here;
@@ -13,7 +13,7 @@ use crate::{format, worker};
 
 const PAGE: usize = 50;
 
-pub fn shelf(app: App, store: Memo<Store>) -> AnyView {
+pub fn tab(app: App, store: Memo<Store>) -> AnyView {
     let [search, user, strategy] = [(); 3].map(|()| RwSignal::new(String::new()));
     let offset = RwSignal::new(0);
     let any = |typed: RwSignal<String>| {
@@ -31,8 +31,14 @@ pub fn shelf(app: App, store: Memo<Store>) -> AnyView {
     });
     let memories = worker::query(move || {
         app.tasks.stores_changed.track();
-        let (Store { site, scope }, filter, search) = listed.get();
-        Some(ListMemories { site, scope, filter, search, span: Span { offset: offset.get(), limit: PAGE } })
+        let (Store { destination, scope }, filter, search) = listed.get();
+        Some(ListMemories {
+            store: destination,
+            scope,
+            filter,
+            search,
+            span: Span { offset: offset.get(), limit: PAGE },
+        })
     });
     let total = ui::derived(move || memories.map(|found| found.total).unwrap_or(0));
     let narrowed = move || [search, user, strategy].iter().any(|typed| !typed.read().is_empty());

@@ -5,8 +5,8 @@ mod memories;
 mod storage;
 
 use leptos::prelude::*;
-use memferry_core::stores::Scope;
-use memferry_web_protocol::{ListScopes, MeasureStorage, Site};
+use memferry_core::stores::{Destination, Scope};
+use memferry_web_protocol::{ListScopes, MeasureStorage};
 
 use crate::app::App;
 use crate::places::{Store, scope_name};
@@ -15,7 +15,7 @@ use crate::ui::{self, Icon, button, live, memo};
 use crate::worker;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Shelf {
+pub enum Tab {
     #[default]
     Conversations,
     Memories,
@@ -24,7 +24,7 @@ pub enum Shelf {
 /// Where a person was last looking.
 #[derive(Default)]
 pub struct Browsing {
-    pub shelf: RwSignal<Shelf>,
+    pub tab: RwSignal<Tab>,
     pub scope: StoredValue<Option<Scope>>,
 }
 
@@ -62,11 +62,11 @@ pub fn screen(app: App) -> AnyView {
 }
 
 fn contents(app: App, store: Store) -> AnyView {
-    let (site, remote, own) =
-        (StoredValue::new(store.site.clone()), store.is_remote(), store.scope.normalized());
+    let (destination, remote, own) =
+        (StoredValue::new(store.destination.clone()), store.is_remote(), store.scope.normalized());
     let listed = worker::query(move || {
         app.tasks.stores_changed.track();
-        Some(ListScopes(site.get_value()))
+        Some(ListScopes(destination.get_value()))
     });
     listed.show(move |listed| {
         let mut scopes = listed.clone();
@@ -74,12 +74,12 @@ fn contents(app: App, store: Store) -> AnyView {
         if (remote || scopes.is_empty()) && !scopes.contains(&own) {
             scopes.push(own.clone());
         }
-        shelves(app, site.get_value(), scopes, &own)
+        tabs(app, destination.get_value(), scopes, &own)
     })
 }
 
-fn shelves(app: App, site: Site, scopes: Vec<Scope>, own: &Scope) -> AnyView {
-    let local = site == Site::Browser;
+fn tabs(app: App, destination: Destination, scopes: Vec<Scope>, own: &Scope) -> AnyView {
+    let local = destination.is_local();
     let find = |scope: &Scope| scopes.iter().position(|known| known == scope);
     // An import of several people leaves nothing under the scope's own user, so anyone's is better than that.
     let anyone = |scope: &Scope| {
@@ -93,26 +93,28 @@ fn shelves(app: App, site: Site, scopes: Vec<Scope>, own: &Scope) -> AnyView {
     let chosen = RwSignal::new(first.unwrap_or(0).to_string());
     let options: Vec<_> =
         scopes.iter().enumerate().map(|(index, scope)| (index.to_string(), scope_name(scope))).collect();
-    let store =
-        memo(move || Store { site: site.clone(), scope: scopes[chosen.read().parse().unwrap_or(0)].clone() });
+    let store = memo(move || Store {
+        destination: destination.clone(),
+        scope: scopes[chosen.read().parse().unwrap_or(0)].clone(),
+    });
     ui::effect(move || app.browsing.scope.set_value(Some(store.get().scope)));
-    let shelf = app.browsing.shelf;
+    let tab = app.browsing.tab;
     let whose = ui::when(
-        move || !local || (several && shelf.get() == Shelf::Conversations),
+        move || !local || (several && tab.get() == Tab::Conversations),
         move || ui::select(t!("Whose", "归属"), chosen, options.clone()),
     );
     let kinds =
-        vec![(Shelf::Conversations, t!("Conversations", "对话")), (Shelf::Memories, t!("Memories", "记忆"))];
+        vec![(Tab::Conversations, t!("Conversations", "对话")), (Tab::Memories, t!("Memories", "记忆"))];
     let shown = live(move || {
-        let shelf = shelf.get();
-        untrack(|| match shelf {
-            Shelf::Conversations => conversations::shelf(app, store),
-            Shelf::Memories => memories::shelf(app, store),
+        let tab = tab.get();
+        untrack(|| match tab {
+            Tab::Conversations => conversations::tab(app, store),
+            Tab::Memories => memories::tab(app, store),
         })
     });
     view! {
         <div class="actions spread toolbar">
-            {ui::segments(t!("What to show", "显示内容"), shelf, kinds)}
+            {ui::segments(t!("What to show", "显示内容"), tab, kinds)}
             {whose}
         </div>
         {shown}

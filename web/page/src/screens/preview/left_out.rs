@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use memferry_core::conversation::{Tally, TraceNote};
-use memferry_web_protocol::{ListTraces, RawOf, Span, Traces};
+use memferry_web_protocol::{ListTraces, RawOf, Span, TracesOverview};
 
 use super::{Panel, inspector};
 use crate::app::App;
@@ -42,7 +42,7 @@ pub fn in_a_line(tally: &Tally) -> String {
         .join(" · ")
 }
 
-fn totals(traces: &Traces) -> AnyView {
+fn totals(traces: &TracesOverview) -> AnyView {
     let problems = &traces.problems;
     let unreadable = (problems.total > 0).then(|| {
         let list = view! {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use memferry_web_protocol::{ConversationRow, ListConversations, Tick, Traces, Which};
+use memferry_web_protocol::{ConversationRow, ListConversations, Tick, TracesOverview, Which};
 
 use super::state::choice;
 use super::{Panel, conversation, inspector};
@@ -104,7 +104,7 @@ fn search(app: App) -> AnyView {
     .into_any()
 }
 
-fn filters(app: App, traces: &Traces) -> AnyView {
+fn filters(app: App, traces: &TracesOverview) -> AnyView {
     let (view, summary) = (&app.draft.view, &traces.summary);
     let menu = |label, value, options: Vec<(String, String)>| {
         let all = vec![(String::new(), t!("All", "全部"))];

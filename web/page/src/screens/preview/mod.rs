@@ -18,10 +18,57 @@ pub use state::{Panel, ViewState};
 use super::send;
 use crate::app::App;
 use crate::parts::work;
-use crate::ui::{self, live, when};
+use crate::route::Route;
+use crate::ui::{self, Icon, Tone, live, when};
 use crate::{format, worker};
 
 pub fn screen(app: App) -> AnyView {
+    let nothing_is_new = ui::memo(move || {
+        app.draft
+            .traces
+            .with(|found| found.only_new && found.summary.conversations == 0 && found.problems.total == 0)
+    });
+    live(
+        move || {
+            if nothing_is_new.get() { untrack(|| nothing_new(app)) } else { untrack(|| conversations(app)) }
+        },
+    )
+}
+
+fn nothing_new(app: App) -> AnyView {
+    let title = t!("Nothing is new", "没有新内容");
+    ui::announce(title.clone());
+    let detail = t!(
+        "No conversation has begun or changed since the last import, so there is nothing to write.",
+        "自上次导入以来，没有新增或变化的对话，无需写入。"
+    );
+    let tasks = ui::button(t!("All tasks", "全部任务")).on(|| Route::Tasks.open());
+    view! {
+        <div class="sheet">
+            {ui::heading(t!("Preview", "预览"), ui::words(|| app.draft.traces.read().source.clone()), send::start_over(app))}
+            <div class="card">{ui::empty(Icon::CHECK, title, detail, tasks)}</div>
+        </div>
+    }
+    .into_any()
+}
+
+/// Says how much of the source is shown, to someone who asked for only what is new.
+fn coverage(app: App) -> AnyView {
+    let words = match app.draft.traces.read().only_new {
+        _ if app.draft.repeated.read_value().is_none() => return ui::nothing(),
+        true => t!(
+            "This shows only the conversations that are new or have changed since the last import of everything. Each is shown whole, and only its missing messages are written.",
+            "这里只显示自上次完整导入以来新增或变化的对话。每段对话都完整显示，但只会写入缺少的消息。"
+        ),
+        false => t!(
+            "This shows every conversation, since no earlier import with these settings is known to have taken them all. Only the missing messages are written.",
+            "这里显示全部对话，因为无法确认此前曾以相同设置完整导入过。只会写入缺少的消息。"
+        ),
+    };
+    ui::notice(Tone::Plain, words)
+}
+
+fn conversations(app: App) -> AnyView {
     let draft = &app.draft;
     let chosen = worker::query(move || {
         draft.changed.track();
@@ -49,6 +96,7 @@ pub fn screen(app: App) -> AnyView {
                 ui::words(|| draft.traces.read().source.clone()),
                 actions.into_any(),
             )}
+            {live(move || coverage(app))}
             {live(move || summary::card(app, &draft.traces.read(), chosen))}
             {list::reader(app, Some(ui::derived(conversations)))}
             {send::bar(app, ui::words(ticked), download, ui::derived(nothing_to_send))}

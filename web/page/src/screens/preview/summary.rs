@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use memferry_core::conversation::{Period, Summary};
-use memferry_web_protocol::{Chosen, Traces};
+use memferry_core::job::Estimate;
+use memferry_web_protocol::TracesOverview;
 
 use super::Panel;
 use crate::app::App;
@@ -13,7 +14,7 @@ use crate::ui::{self, Icon, Tone, live};
 /// The plot is at least this many bars wide, so that a few periods do not become slabs.
 const FEWEST_BARS: usize = 24;
 
-pub fn card(app: App, traces: &Traces, chosen: Memo<Option<Chosen>>) -> AnyView {
+pub fn card(app: App, traces: &TracesOverview, chosen: Memo<Option<Estimate>>) -> AnyView {
     let summary = &traces.summary;
     let figures = vec![
         (t!("Traces read", "读取的 Trace"), number(summary.traces)),

@@ -4,13 +4,14 @@ mod people;
 
 use leptos::prelude::*;
 use memferry_core::stores::Scope;
+use memferry_core::sync::People;
 use memferry_core::{ErrorCode, Result};
-use memferry_web_protocol::{Import, ImportPlan, People, PlanImport, Save, Site, Verify};
+use memferry_web_protocol::{Import, ImportPlan, PlanImport, Save, Verify};
 
 use super::{Step, tasks};
 use crate::app::App;
 use crate::format::{self, number};
-use crate::places::{Store, scope_name, shared_scope_name, site_name};
+use crate::places::{Store, scope_name, shared_scope_name, store_name};
 use crate::route::Route;
 use crate::ui::{self, Attempt, Icon, Tone, button};
 use crate::{browser, parts, worker};
@@ -54,19 +55,34 @@ pub fn bar(
     .into_any()
 }
 
+/// The people and the new session ids of the job that is being repeated. They hold only for its own destination.
+fn earlier_choices(app: App) -> (People, bool) {
+    let Store { destination, scope } = app.store.chosen.get_untracked();
+    let job = app.draft.repeated.get_value();
+    let job = job.filter(|job| job.destination() == Some(&destination) && job.scope == scope);
+    job.map(|job| (job.people, job.writing.new_sessions)).unwrap_or_default()
+}
+
 fn request(app: App, people: People) -> Import {
     untrack(|| {
-        let Store { site, scope } = app.store.chosen.get();
+        let Store { destination, scope } = app.store.chosen.get();
         let (filter, skip_existing) = (app.draft.view.filter(), app.draft.skip_existing.get());
-        Import { site, scope, people, filter, new_sessions: false, skip_existing }
+        Import {
+            store: destination,
+            scope,
+            people,
+            filter,
+            new_sessions: earlier_choices(app).1,
+            skip_existing,
+        }
     })
 }
 
 /// Goes straight ahead if there is nothing to decide or to warn of, and asks otherwise.
 async fn proceed(app: App, purpose: Purpose) -> Result<()> {
-    let import = request(app, People::Guard);
+    let import = request(app, earlier_choices(app).0);
     let plan = worker::call(PlanImport(import.clone())).await?;
-    let plain = import.site == Site::Browser && plan.notes.is_empty() && plan.held_back.total == 0;
+    let plain = import.store.is_local() && plan.notes.is_empty() && plan.held_back.total == 0;
     let outcome = match plan.refusal.clone() {
         Some(refusal) => Err(refusal),
         None if plain || purpose == Purpose::Verify => launch(app, purpose, import).await,
@@ -93,7 +109,7 @@ async fn launch(app: App, purpose: Purpose, import: Import) -> Result<()> {
         tasks::verify(app, Verify::Loaded(Box::new(import)), Vec::new());
         return Ok(());
     }
-    if import.site == Site::Browser {
+    if import.store.is_local() {
         // Some browsers ask the person, and the import need not wait for that.
         leptos::task::spawn_local(async {
             browser::keep_storage().await;
@@ -104,15 +120,27 @@ async fn launch(app: App, purpose: Purpose, import: Import) -> Result<()> {
 }
 
 fn last_look(app: App, plan: &ImportPlan) -> AnyView {
-    let (attempt, new_sessions) = (Attempt::new(), RwSignal::new(false));
+    let (people, new_sessions) = earlier_choices(app);
+    let (attempt, new_sessions, one_user) =
+        (Attempt::new(), RwSignal::new(new_sessions), RwSignal::new(false));
+    let is_one_scope = has_traces(app) && !matches!(people, People::EachTheirOwn { .. });
+    let one_user_option = plan.passes_over_user.then(|| {
+        ui::checkbox(
+            t!("Treat them as one person", "视为同一个人"),
+            Some(people::one_user_warning(app)),
+            one_user,
+        )
+    });
     let import = button(t!("Import", "导入")).primary().disabled(move || attempt.busy()).on(move || {
-        let import = Import { new_sessions: new_sessions.get_untracked(), ..request(app, People::Guard) };
+        let people = if one_user.get_untracked() { People::OneUser } else { people.clone() };
+        let import = Import { new_sessions: new_sessions.get_untracked(), ..request(app, people) };
         attempt.run(
             async move { ask_if_mixed(app, Purpose::Import, launch(app, Purpose::Import, import).await) },
         );
     });
     view! {
-        {outline(app, plan, if has_traces(app) { scope_name } else { shared_scope_name })}
+        {outline(app, plan, if is_one_scope { scope_name } else { shared_scope_name })}
+        {one_user_option}
         {people::held_back(plan)}
         {new_sessions_option(app, new_sessions)}
         {attempt.failure()}
@@ -128,12 +156,14 @@ fn has_traces(app: App) -> bool {
 /// What would go where, and what it would cost.
 fn outline(app: App, plan: &ImportPlan, scope_name: fn(&Scope) -> String) -> AnyView {
     let store = app.store.chosen.get_untracked();
-    let mut rows =
-        vec![(t!("What", "内容"), amount(app, plan)), (t!("Destination", "导入到"), site_name(&store.site))];
-    if let Site::MemoryCore(gateway) = &store.site {
-        let calls = number(plan.chosen.model_calls);
+    let mut rows = vec![
+        (t!("What", "内容"), amount(app, plan)),
+        (t!("Destination", "导入到"), store_name(&store.destination)),
+    ];
+    if store.is_remote() {
+        let calls = number(plan.estimate.model_calls);
         rows.extend([
-            (t!("Service id", "服务 ID"), gateway.service_id.clone()),
+            (t!("Service id", "服务 ID"), store.destination.service_id.clone()),
             (t!("Scope", "范围"), scope_name(&store.scope)),
             (
                 t!("Model calls", "模型调用"),
@@ -148,11 +178,11 @@ fn amount(app: App, plan: &ImportPlan) -> String {
     if has_traces(app) {
         format!(
             "{} · {}",
-            format::conversations(plan.chosen.conversations),
-            format::messages(plan.chosen.messages)
+            format::conversations(plan.estimate.conversations),
+            format::messages(plan.estimate.messages)
         )
     } else {
-        format::records(plan.chosen.messages)
+        format::records(plan.estimate.messages)
     }
 }
 

@@ -1,10 +1,11 @@
 //! The stop before one person's words could become another's memory.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{Import, ImportPlan, People, PlanImport, ReadPeopleMap};
+use memferry_core::sync::{IdMap, People};
+use memferry_web_protocol::{Import, ImportPlan, PlanImport, ReadPeopleMap};
 use web_sys::File;
 
-use super::{Purpose, has_traces, launch, new_sessions_option, outline, request};
+use super::{Purpose, earlier_choices, launch, new_sessions_option, outline, request};
 use crate::app::App;
 use crate::format::{self, number};
 use crate::language::said;
@@ -20,9 +21,10 @@ pub(super) fn ask(app: App, purpose: Purpose) {
 }
 
 fn dialog(app: App, purpose: Purpose) -> AnyView {
-    let (attempt, new_sessions) = (Attempt::new(), RwSignal::new(false));
-    let map = RwSignal::new(Vec::new());
-    let separately = worker::query(move || Some(PlanImport(request(app, People::Each { map: map.get() }))));
+    let (attempt, new_sessions) = (Attempt::new(), RwSignal::new(earlier_choices(app).1));
+    let map = RwSignal::new(None);
+    let separately =
+        worker::query(move || Some(PlanImport(request(app, People::EachTheirOwn { ids: map.get() }))));
     let together = worker::query(move || Some(PlanImport(request(app, People::OneUser))));
     let go = move |people| {
         if !attempt.busy() {
@@ -44,43 +46,46 @@ fn dialog(app: App, purpose: Purpose) -> AnyView {
         }
         let title = t!("Keep each person separate", "按用户分开保存");
         let choice = ui::option_button(Icon::PEOPLE, title, detail, move || {
-            go(People::Each { map: map.get_untracked() })
+            go(People::EachTheirOwn { ids: map.get_untracked() })
         });
         plan.refusal.as_ref().map_or(choice, |refusal| ui::notice(Tone::Warning, said(&refusal.message)))
     });
-    let user = app.store.chosen.read_untracked().scope.normalized().user_id;
     let one = ui::option_button(
         Icon::PERSON,
         t!("Treat them as one person", "视为同一个人"),
-        t!(
-            "All of it is stored under user “{user}”, and an agent may repeat any of it to that user.",
-            "全部存放在用户“{user}”名下，智能体可能向该用户提及其中任何内容。"
-        ),
+        one_user_warning(app),
         move || go(People::OneUser),
     );
     let importing = purpose == Purpose::Import;
     view! {
-        {together.show(move |plan| found(app, plan))}
+        {together.show(found)}
         <div class="stack tight">{each} {one}</div>
         {attempt.failure()}
         {importing.then(|| together.show(move |plan| outline(app, plan, shared_scope_name)))}
         {live(move || separately.map(held_back).into_any())}
-        {has_traces(app).then(|| map_option(attempt, map))}
+        {map_option(attempt, map)}
         {importing.then(|| new_sessions_option(app, new_sessions))}
     }
     .into_any()
 }
 
-fn found(app: App, plan: &ImportPlan) -> AnyView {
+pub fn one_user_warning(app: App) -> String {
+    let user = app.store.chosen.read_untracked().scope.normalized().user_id;
+    t!(
+        "All of it is stored under user “{user}”, and an agent may repeat any of it to that user.",
+        "全部存放在用户“{user}”名下，智能体可能向该用户提及其中任何内容。"
+    )
+}
+
+fn found(plan: &ImportPlan) -> AnyView {
     let people = &plan.people;
     let count = format::people(people.total);
-    let lead = match (people.total, has_traces(app)) {
-        (0 | 1, _) => t!(
+    let lead = match people.total {
+        0 | 1 => t!(
             "This would put different people's words under one user id.",
             "这样做会把不同用户的内容存放在同一个用户 ID 下。"
         ),
-        (_, true) => t!("{count} speak in these conversations.", "这些对话来自 {count}。"),
-        (_, false) => t!("These memories belong to {count}.", "这些记忆属于 {count}。"),
+        _ => t!("{count} speak in these conversations.", "这些对话来自 {count}。"),
     };
     let person = |(id, count): &(String, u64)| ui::badge(Tone::Plain, format!("{id} · {}", number(*count)));
     view! {
@@ -113,15 +118,15 @@ pub fn held_back(plan: &ImportPlan) -> AnyView {
     ui::disclosure(title, list.into_any())
 }
 
-fn map_option(attempt: Attempt, map: RwSignal<Vec<(String, String)>>) -> AnyView {
+fn map_option(attempt: Attempt, map: RwSignal<Option<IdMap>>) -> AnyView {
     let read = move |files: Vec<File>| {
         let reading = worker::call_with(ReadPeopleMap { name: files[0].name() }, &files[..1]);
         attempt.run(async move {
-            map.try_set(reading.await?);
+            map.try_set(Some(reading.await?));
             Ok(())
         });
     };
-    let loaded = move || match map.read().len() {
+    let loaded = move || match map.read().as_ref().map_or(0, |map| map.0.len()) {
         0 => String::new(),
         count => t!("Ids mapped: {count}", "已映射 {count} 个 ID"),
     };

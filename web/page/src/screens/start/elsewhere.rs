@@ -1,7 +1,7 @@
 //! The two less usual sources: a bucket, and another store.
 
 use leptos::prelude::*;
-use memferry_web_protocol::Origin;
+use memferry_core::job::{SourceSpec, StoreSpec};
 
 use crate::app::App;
 use crate::places::Store;
@@ -24,13 +24,13 @@ fn bucket(app: App) -> AnyView {
     let attempt = Attempt::new();
     let read = move || {
         attempt.run(async move {
-            let address = app.bucket.unlock().await?;
+            let address = app.source_bucket.unlock().await?;
             ui::close_dialog();
-            app.draft.load(Origin::Bucket(address), &[], || app.bucket.remember());
+            app.draft.open_bucket(address, || app.source_bucket.remember());
             Ok(())
         });
     };
-    let fields = app.bucket.fields(t!("File", "文件地址"), "obs://bucket/path/memories.jsonl");
+    let fields = app.source_bucket.fields(t!("File", "文件地址"), "obs://bucket/path/memories.jsonl");
     ui::form(read, view! { {fields} {ending(attempt)} }.into_any())
 }
 
@@ -42,10 +42,14 @@ fn store(app: App) -> AnyView {
     let read = move || {
         let with_conversations = conversations.get_untracked();
         attempt.run(async move {
-            let Store { site, scope } = app.source_store.connect().await?;
+            let Store { destination, scope } = app.source_store.connect().await?;
             if !conversations.is_disposed() {
                 ui::close_dialog();
-                app.draft.load(Origin::Store { site, scope, with_conversations }, &[], || {});
+                app.draft.open(SourceSpec::Store(StoreSpec {
+                    store: destination,
+                    scope,
+                    with_conversations,
+                }));
             }
             Ok(())
         });

@@ -6,7 +6,7 @@ mod hero;
 mod opik;
 
 use leptos::prelude::*;
-use memferry_web_protocol::Origin;
+use memferry_core::job::SourceSpec;
 
 pub use drop::accept_drops;
 pub use opik::screen as opik;
@@ -25,7 +25,7 @@ pub fn screen(app: App) -> AnyView {
             "A small project in English and Chinese, traced through several integrations.",
             "一个中英文混合的小项目，包含多种集成记录的 Trace。"
         ),
-        button(t!("Try the sample", "试用示例")).primary().on(|| draft.load(Origin::Sample, &[], || {})),
+        button(t!("Try the sample", "试用示例")).primary().on(|| draft.open(SourceSpec::Sample)),
     );
     let pickers = view! {
         {file_button(t!("Choose files", "选择文件"), false, |files| draft.open_files(files))}

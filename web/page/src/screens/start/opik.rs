@@ -1,7 +1,9 @@
 //! Connecting to Opik, and choosing what to read from it.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{ListProjects, Opik, Origin, ProjectRow, Projects, Service};
+use memferry_core::job::{OpikSpec, SourceSpec};
+use memferry_core::sources::opik::Query;
+use memferry_web_protocol::{ListProjects, ProjectRow, Projects, Service};
 
 use crate::app::App;
 use crate::screens::Step;
@@ -15,7 +17,7 @@ const MOST_LISTED: usize = 200;
 
 pub fn screen(app: App) -> AnyView {
     let attempt = Attempt::new();
-    let found = RwSignal::new(None::<(Opik, Projects)>);
+    let found = RwSignal::new(None::<(OpikSpec, Projects)>);
     let connect = move || {
         let opik = app.opik.address();
         found.set(None);
@@ -54,7 +56,7 @@ pub fn screen(app: App) -> AnyView {
     .into_any()
 }
 
-fn choose_projects(app: App, opik: Opik, Projects { projects, linked }: Projects) -> AnyView {
+fn choose_projects(app: App, opik: OpikSpec, Projects { projects, linked }: Projects) -> AnyView {
     if projects.is_empty() {
         let advice = t!("Check the workspace under “More settings”.", "请检查“更多设置”中的工作区。");
         return ui::empty(
@@ -82,7 +84,8 @@ fn choose_projects(app: App, opik: Opik, Projects { projects, linked }: Projects
     });
     let read = move || {
         let max_traces = limit.read().parse::<f64>().map_or(0, |limit| limit as u64);
-        app.draft.load(Origin::Opik { opik: opik.clone(), projects: chosen.get(), max_traces }, &[], || {});
+        let query = Query { projects: chosen.get(), max_traces, ..Query::default() };
+        app.draft.open(SourceSpec::Opik(OpikSpec { query, ..opik.clone() }));
     };
     let content = view! {
         <h2>{t!("Projects", "项目")}</h2>

@@ -1,7 +1,7 @@
 //! One task: its progress while it runs, and what came of it afterwards.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{Save, Site, TaskView};
+use memferry_web_protocol::{Save, TaskView};
 
 use super::controls::controls;
 use super::outcome::outcome;
@@ -83,10 +83,10 @@ fn record(app: App, view: &TaskView) -> AnyView {
             (t!("Failed", "失败条数"), number(task.failed)),
         ]);
     }
-    if let Site::MemoryCore(gateway) = &view.site {
+    if !task.destination.is_local() {
         let scope_name = if view.each_person { shared_scope_name } else { scope_name };
         rows.extend([
-            (t!("Service id", "服务 ID"), gateway.service_id.clone()),
+            (t!("Service id", "服务 ID"), task.destination.service_id.clone()),
             (t!("Scope", "范围"), scope_name(&task.scope)),
         ]);
     }

@@ -16,7 +16,7 @@ pub fn form(services: &[Service], carry_on: impl Fn() + 'static) -> AnyView {
     let fields = |(service, keys): &(Service, Keys)| {
         let address = match service {
             Service::Opik(opik) => &opik.url,
-            Service::MemoryCore(gateway) => &gateway.url,
+            Service::MemoryCore(gateway) => &gateway.address,
             Service::Bucket(bucket) => &bucket.url,
         };
         let legend = t!("Enter the key for {address} again", "请重新输入 {address} 的密钥");

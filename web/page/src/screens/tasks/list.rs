@@ -1,7 +1,7 @@
 //! The task list.
 
 use leptos::prelude::*;
-use memferry_core::task::TaskKind;
+use memferry_core::checkpoint::TaskKind;
 
 use super::phase::{Phase, course, title};
 use super::{delete, progress};

@@ -7,6 +7,7 @@ mod list;
 mod outcome;
 mod phase;
 mod progress;
+mod read_new;
 mod undo;
 mod verify;
 

@@ -1,14 +1,14 @@
 //! What came of a task, and what can be done next.
 
 use leptos::prelude::*;
-use memferry_core::task::TaskKind;
-use memferry_web_protocol::{Download, ResumeTask, Site, TaskView, Verify};
+use memferry_core::checkpoint::TaskKind;
+use memferry_web_protocol::{Download, ResumeTask, TaskView, Verify};
 
-use super::{Phase, undo, verify};
+use super::{Phase, read_new, undo, verify};
 use crate::app::App;
 use crate::places::Store;
 use crate::route::Route;
-use crate::screens::Shelf;
+use crate::screens::Tab;
 use crate::ui::{self, Icon, Tone, button};
 use crate::{format, worker};
 
@@ -80,8 +80,12 @@ fn next_steps(app: App, view: &TaskView, phase: Phase) -> Vec<AnyView> {
         let browse = if phase == Phase::Succeeded { browse.primary() } else { browse };
         let check = move || verify::open(app, Verify::Task(id.get_value()), services.get_value());
         let take_back = move || undo::open(app, id.get_value(), services.get_value());
+        steps.push(browse.on(move || show_contents(app, &shown)));
+        if view.can_read_new && phase == Phase::Succeeded {
+            let again = button(t!("Import what is new", "导入新增内容")).icon(Icon::IMPORT);
+            steps.push(again.on(move || read_new::start(app, id.get_value())));
+        }
         steps.extend([
-            browse.on(move || show_contents(app, &shown)),
             button(t!("Verify", "校验")).icon(Icon::SHIELD).on(check),
             button(t!("Undo…", "撤销…")).icon(Icon::UNDO).on(take_back),
         ]);
@@ -93,13 +97,13 @@ fn next_steps(app: App, view: &TaskView, phase: Phase) -> Vec<AnyView> {
     steps
 }
 
-fn show_contents(app: App, TaskView { site, task, each_person, with_messages, .. }: &TaskView) {
-    if app.store.chosen.read_untracked().site != *site {
-        app.store.chosen.set(Store { site: site.clone(), scope: task.scope.clone() });
+fn show_contents(app: App, TaskView { task, each_person, with_messages, .. }: &TaskView) {
+    if app.store.chosen.read_untracked().destination != task.destination {
+        app.store.chosen.set(Store { destination: task.destination.clone(), scope: task.scope.clone() });
     }
     // Memory Core is given memories as messages, and makes its own from them later.
-    let memories = task.kind == TaskKind::ImportMemories && *site == Site::Browser && !with_messages;
-    app.browsing.shelf.set(if memories { Shelf::Memories } else { Shelf::Conversations });
+    let memories = task.kind == TaskKind::ImportMemories && task.destination.is_local() && !with_messages;
+    app.browsing.tab.set(if memories { Tab::Memories } else { Tab::Conversations });
     let mut scope = task.scope.normalized();
     if *each_person {
         scope.user_id.clear();

@@ -1,10 +1,10 @@
 //! How a task stands, and the words for it.
 
 use leptos::prelude::*;
-use memferry_core::task::{Task, TaskKind, TaskState};
+use memferry_core::checkpoint::{Task, TaskKind, TaskState};
 use memferry_web_protocol::{Hold, TaskView};
 
-use crate::places::site_name;
+use crate::places::store_name;
 use crate::ui::{self, Tone};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +73,7 @@ pub fn title(task: &Task) -> String {
 /// From where to where.
 pub fn course(view: &TaskView) -> String {
     match view.task.kind {
-        TaskKind::Export => site_name(&view.site),
-        _ => format!("{} → {}", view.task.source, site_name(&view.site)),
+        TaskKind::Export => store_name(&view.task.destination),
+        _ => format!("{} → {}", view.task.source, store_name(&view.task.destination)),
     }
 }

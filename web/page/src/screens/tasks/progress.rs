@@ -1,7 +1,7 @@
 //! A task's live figures.
 
 use leptos::prelude::*;
-use memferry_core::stores::{Layer, Pipeline};
+use memferry_core::monitor::{Layer, Pipeline};
 use memferry_web_protocol::TaskView;
 
 use super::Phase;

@@ -1,7 +1,7 @@
 //! Taking back what a task wrote, after showing what that is.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{PlanUndo, Service, Undo, UndoPlan, Work};
+use memferry_web_protocol::{PlanUndo, Service, Undo, UndoView, Work};
 
 use super::keys;
 use crate::app::App;
@@ -77,7 +77,7 @@ fn choose(sessions: Vec<(String, u64)>, only_some: RwSignal<bool>, chosen: RwSig
     .into_any()
 }
 
-fn consequences(plan: &UndoPlan, memories: RwSignal<bool>) -> AnyView {
+fn consequences(plan: &UndoView, memories: RwSignal<bool>) -> AnyView {
     let (rows, sessions) = (format::messages(plan.rows), format::conversations(plan.sessions.total));
     let records = format::records(plan.rows);
     let what = match (plan.rows, plan.sessions.total) {

@@ -1,8 +1,9 @@
 //! Reading a destination back, and mending what is wrong with it.
 
 use leptos::prelude::*;
+use memferry_core::sync::Counts;
 use memferry_web_protocol::{
-    Cancel, Counts, Repair, Replace, SaveVerdict, Service, SessionVerdict, Verdict, Verify, Work,
+    Cancel, Repair, Replace, SaveVerification, Service, SessionCounts, VerificationView, Verify, Work,
 };
 
 use super::keys;
@@ -41,7 +42,7 @@ fn named(counts: Counts) -> [(String, u64); 4] {
     ]
 }
 
-fn report(verdict: &Verdict) -> AnyView {
+fn report(verdict: &VerificationView) -> AnyView {
     let (attempt, counts) = (Attempt::new(), verdict.counts);
     let finding = match (counts.missing, counts.doubled) {
         (0, 0) => {
@@ -75,7 +76,7 @@ fn report(verdict: &Verdict) -> AnyView {
         <div class="actions end">
             {button(t!("Save the report", "保存报告"))
                 .icon(Icon::DOWNLOAD)
-                .on(move || attempt.run(worker::call(SaveVerdict)))}
+                .on(move || attempt.run(worker::call(SaveVerification)))}
             {replace}
             {repair}
         </div>
@@ -83,7 +84,7 @@ fn report(verdict: &Verdict) -> AnyView {
     .into_any()
 }
 
-fn session(session: &SessionVerdict) -> AnyView {
+fn session(session: &SessionCounts) -> AnyView {
     let tones = [Tone::Good, Tone::Bad, Tone::Bad, Tone::Plain];
     let counts = named(session.counts).into_iter().zip(tones).filter(|((_, count), _)| *count > 0);
     view! {

@@ -11,13 +11,13 @@ type Entry = (Millis, RowId);
 
 #[derive(Default)]
 pub struct Catalog {
-    shelves: HashMap<Scope, Shelf>,
+    by_scope: HashMap<Scope, ScopeRows>,
     pub next_segment: u32,
 }
 
 /// What one scope sees.
 #[derive(Default)]
-struct Shelf {
+struct ScopeRows {
     all: Timeline,
     sessions: HashMap<String, Timeline>,
 }
@@ -53,32 +53,32 @@ impl Timeline {
 impl Catalog {
     pub fn add(&mut self, head: &Head) {
         self.next_segment = self.next_segment.max(head.number + 1);
-        self.change(head, |shelf, session, entries| {
-            shelf.all.entries.extend(&entries);
-            shelf.sessions.entry(session.to_owned()).or_default().entries.extend(entries);
+        self.change(head, |rows, session, entries| {
+            rows.all.entries.extend(&entries);
+            rows.sessions.entry(session.to_owned()).or_default().entries.extend(entries);
         });
     }
 
     pub fn remove(&mut self, head: &Head) {
-        self.change(head, |shelf, session, entries| {
-            shelf.all.removed.extend(&entries);
-            let Some(timeline) = shelf.sessions.get_mut(session) else { return };
+        self.change(head, |rows, session, entries| {
+            rows.all.removed.extend(&entries);
+            let Some(timeline) = rows.sessions.get_mut(session) else { return };
             timeline.removed.extend(entries);
             if timeline.len() == 0 {
-                shelf.sessions.remove(session);
+                rows.sessions.remove(session);
             }
         });
     }
 
-    fn change(&mut self, head: &Head, apply: impl Fn(&mut Shelf, &str, Vec<Entry>)) {
+    fn change(&mut self, head: &Head, apply: impl Fn(&mut ScopeRows, &str, Vec<Entry>)) {
         let viewers: Vec<Vec<Scope>> = head.scopes.iter().map(|scope| viewers(scope).collect()).collect();
         for run in head.runs.iter().filter(|run| run.rows(head.number).next().is_some()) {
             for viewer in viewers.get(run.scope).into_iter().flatten() {
-                if !self.shelves.contains_key(viewer) {
-                    self.shelves.insert(viewer.clone(), Shelf::default());
+                if !self.by_scope.contains_key(viewer) {
+                    self.by_scope.insert(viewer.clone(), ScopeRows::default());
                 }
-                if let Some(shelf) = self.shelves.get_mut(viewer) {
-                    apply(shelf, &run.session, run.rows(head.number).collect());
+                if let Some(rows) = self.by_scope.get_mut(viewer) {
+                    apply(rows, &run.session, run.rows(head.number).collect());
                 }
             }
         }
@@ -86,9 +86,9 @@ impl Catalog {
 
     /// The rows of one page, newest first, and how many match in all.
     pub fn find(&mut self, scope: &Scope, query: &Query) -> (Vec<RowId>, usize) {
-        let timeline = self.shelves.get_mut(scope).and_then(|shelf| match &query.session_id {
-            Some(session) => shelf.sessions.get_mut(session),
-            None => Some(&mut shelf.all),
+        let timeline = self.by_scope.get_mut(scope).and_then(|rows| match &query.session_id {
+            Some(session) => rows.sessions.get_mut(session),
+            None => Some(&mut rows.all),
         });
         let entries = timeline.map(Timeline::read).unwrap_or_default();
         let (from, until) = query.window.unwrap_or((Millis::MIN, Millis::MAX));
@@ -98,8 +98,8 @@ impl Catalog {
     }
 
     /// Those with no task, which between them see every row once.
-    fn owners(&self) -> impl Iterator<Item = (&Scope, &Shelf)> {
-        self.shelves.iter().filter(|(scope, shelf)| scope.task_id.is_none() && shelf.all.len() > 0)
+    fn owners(&self) -> impl Iterator<Item = (&Scope, &ScopeRows)> {
+        self.by_scope.iter().filter(|(scope, rows)| scope.task_id.is_none() && rows.all.len() > 0)
     }
 
     pub fn scopes(&self) -> Vec<Scope> {
@@ -110,8 +110,8 @@ impl Catalog {
 
     /// Sessions and messages.
     pub fn counts(&self) -> (usize, usize) {
-        self.owners().fold((0, 0), |(sessions, messages), (_, shelf)| {
-            (sessions + shelf.sessions.len(), messages + shelf.all.len())
+        self.owners().fold((0, 0), |(sessions, messages), (_, rows)| {
+            (sessions + rows.sessions.len(), messages + rows.all.len())
         })
     }
 }

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use futures::lock::{Mutex, MutexGuard};
 use memferry_core::Result;
 use memferry_core::ports::Clock;
-use memferry_core::stores::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
+use memferry_core::stores::{Batch, Destination, Outcome, Page, Query, Scope, Store, Traits};
 use memferry_web_ports::{Timers, give_way};
 
 use self::cache::Cache;
@@ -20,7 +20,6 @@ use self::segment::{Body, Head, RowId, Segment};
 use super::database::{Change, Database, Key, Keys, Table, to_bytes};
 use super::encoding::{decode, encode};
 
-const ADDRESS: &str = "this browser";
 const SEGMENTS: &str = "segment";
 /// Changes with every write, so that another tab knows when its catalog is out of date.
 const REVISION: Key<'static> = Key("revision", 0);
@@ -67,32 +66,12 @@ impl Messages {
         self.catalog.borrow().counts()
     }
 
-    pub fn scopes(&self) -> Vec<Scope> {
-        self.catalog.borrow().scopes()
-    }
-
-    /// Shows every row of a scope to `visit`, in the order that is quickest to read.
-    pub async fn scan(&self, scope: &Scope, visit: &mut dyn FnMut(Row)) -> Result<()> {
-        let (mut ids, _) =
-            self.catalog.borrow_mut().find(scope, &Query { limit: usize::MAX, ..Query::default() });
-        ids.sort();
-        for ids in ids.chunk_by(|a, b| a.segment == b.segment) {
-            // Past the cache, which also gives other requests a turn between segments.
-            self.read(ids[0].segment).await?.rows(ids, &mut |_, row| visit(row))?;
-        }
-        Ok(())
-    }
-
-    async fn read(&self, segment: u32) -> Result<Body> {
-        self.database.array(Table::Segments, key(segment)).await.map(Body::new)
-    }
-
     async fn body(&self, segment: u32) -> Result<Rc<Body>> {
         let cache = self.cache.lock().await;
         if let Some(body) = cache.get(segment) {
             return Ok(body);
         }
-        let body = Rc::new(self.read(segment).await?);
+        let body = Rc::new(Body::new(self.database.array(Table::Segments, key(segment)).await?));
         cache.put(segment, body.clone());
         Ok(body)
     }
@@ -145,11 +124,15 @@ impl Messages {
 #[async_trait(?Send)]
 impl Store for Messages {
     fn destination(&self) -> Destination {
-        Destination { address: ADDRESS.into(), service_id: String::new() }
+        Destination::local()
     }
 
     fn traits(&self) -> Traits {
-        Traits { extracts: false, requests_at_once: 1024, page_rows: 4_000 }
+        Traits { requests_at_once: 1024, page_rows: 4_000 }
+    }
+
+    fn scopes(&self) -> Option<Vec<Scope>> {
+        Some(self.catalog.borrow().scopes())
     }
 
     async fn check(&self, _: &Scope) -> Result<()> {

@@ -153,7 +153,7 @@ impl Body {
             if start < end {
                 let (session_id, role, recorded_at, content): (String, Role, Millis, String) =
                     decode(&bytes[start as usize..end as usize])?;
-                visit(at, Row { id: id.to_string(), session_id, role, content, recorded_at });
+                visit(at, Row { id: id.to_string(), session_id, task_id: None, role, content, recorded_at });
             }
         }
         Ok(())

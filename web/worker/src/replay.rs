@@ -8,8 +8,9 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use memferry_core::Result;
-use memferry_core::ports::{Http, Input, Request, Response};
-use memferry_web_ports::BlobInput;
+use memferry_core::ports::{Clock, Http, Input, Request, Response};
+use memferry_core::time::Millis;
+use memferry_web_ports::{BlobInput, Timers};
 use web_sys::Blob;
 
 use crate::files::BlobWriter;
@@ -24,6 +25,8 @@ pub struct Replay {
     http: Rc<dyn Http>,
     tapes: Rc<RefCell<HashMap<Question, Tape>>>,
     bytes: Rc<Cell<usize>>,
+    began_at: Millis,
+    rewound_by: Rc<Cell<Millis>>,
 }
 
 /// The answers to one question, in order. A reader asks twice when it doubts the first answer, so it must not
@@ -36,10 +39,17 @@ struct Tape {
 
 impl Replay {
     pub fn new(http: Rc<dyn Http>) -> Self {
-        Self { http, tapes: Rc::default(), bytes: Rc::default() }
+        Self {
+            http,
+            tapes: Rc::default(),
+            bytes: Rc::default(),
+            began_at: Timers.now(),
+            rewound_by: Rc::default(),
+        }
     }
 
     pub fn rewind(&self) {
+        self.rewound_by.set(Timers.now() - self.began_at);
         self.tapes.borrow_mut().values_mut().for_each(|tape| tape.played = 0);
     }
 
@@ -74,6 +84,22 @@ impl Replay {
             Ok(Some((chunk, (body, writer, replay, label))))
         });
         Response { body: body.fuse().boxed_local(), ..response }
+    }
+}
+
+/// Time is rewound with the replies. Otherwise the cursor would claim that Opik had been read later than it was.
+#[async_trait(?Send)]
+impl Clock for Replay {
+    fn now(&self) -> Millis {
+        Timers.now() - self.rewound_by.get()
+    }
+
+    async fn sleep(&self, millis: u64) {
+        Timers.sleep(millis).await;
+    }
+
+    fn random(&self) -> u64 {
+        Timers.random()
     }
 }
 

@@ -4,24 +4,26 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures::lock::Mutex;
+use memferry_core::checkpoint::{Task, TaskKind, TaskState};
+use memferry_core::monitor::{self, Monitor, Pipeline, Progress, Stage};
 use memferry_core::ports::Clock;
-use memferry_core::stores::Pipeline;
-use memferry_core::task::{self, Monitor, Progress, Stage, Task, TaskState};
+use memferry_core::sync::People;
 use memferry_core::time::Millis;
-use memferry_core::{ErrorCode, Text};
+use memferry_core::{ErrorCode, Result, Text};
 use memferry_web_ports::Timers;
 use memferry_web_protocol::{Event, Hold, TaskView};
 
-use super::job::Job;
-use super::material::Material;
+use super::input::Input;
+use super::record::TaskRecord;
 use crate::files::Downloads;
 use crate::outbox::{Throttle, emit};
+use crate::ports::BrowserPorts;
 
 const MOST_NOTES: usize = 50;
 /// Before this, a rate says little.
 const FIRST_RATE_MS: Millis = 300;
 
-pub struct Entry {
+pub struct TrackedTask {
     pub id: String,
     pub state: RefCell<State>,
     /// Locked while it runs.
@@ -30,11 +32,11 @@ pub struct Entry {
 }
 
 pub struct State {
-    pub job: Job,
+    pub record: TaskRecord,
     pub task: Task,
     pub hold: Option<Hold>,
     /// While it shares its text with the preview. After that it is read from storage.
-    pub material: Option<Material>,
+    pub input: Option<Input>,
     /// From when this tab decides to run it until that ends.
     pub live: Option<Live>,
 }
@@ -47,15 +49,15 @@ pub struct Live {
     pipeline: Option<Pipeline>,
 }
 
-impl Entry {
-    pub fn new(job: Job, task: Task) -> Rc<Self> {
+impl TrackedTask {
+    pub fn new(record: TaskRecord, task: Task) -> Rc<Self> {
         let id = task.id.clone();
-        let state = State { job, task, hold: None, material: None, live: None }.into();
+        let state = State { record, task, hold: None, input: None, live: None }.into();
         Rc::new(Self { id, state, running: Mutex::default(), downloads: Downloads::default() })
     }
 
-    pub fn job(&self) -> Job {
-        self.state.borrow().job.clone()
+    pub fn record(&self) -> TaskRecord {
+        self.state.borrow().record.clone()
     }
 
     pub fn task(&self) -> Task {
@@ -66,6 +68,14 @@ impl Entry {
         self.state.borrow().live.as_ref().map(|live| live.monitor.clone())
     }
 
+    pub async fn input(&self, ports: &BrowserPorts, monitor: &Monitor) -> Result<Input> {
+        let in_memory = self.state.borrow().input.clone();
+        match in_memory {
+            Some(input) => Ok(input),
+            None => Input::read(&self.record(), ports, monitor).await,
+        }
+    }
+
     /// Tells the page afterwards.
     pub fn update(&self, change: impl FnOnce(&mut State)) {
         change(&mut self.state.borrow_mut());
@@ -73,12 +83,12 @@ impl Entry {
     }
 
     pub fn go_live(self: &Rc<Self>) -> Monitor {
-        let (entry, throttle) = (Rc::downgrade(self), Throttle::default());
+        let (tracked, throttle) = (Rc::downgrade(self), Throttle::default());
         let monitor = Monitor::new(move |event| {
-            let Some(entry) = entry.upgrade() else { return };
-            let is_news = entry.state.borrow_mut().hear(event, &throttle);
+            let Some(tracked) = tracked.upgrade() else { return };
+            let is_news = tracked.state.borrow_mut().hear(event, &throttle);
             if is_news {
-                entry.update(|_| {});
+                tracked.update(|_| {});
             }
         });
         self.state.borrow_mut().live =
@@ -88,7 +98,7 @@ impl Entry {
 
     pub fn set_paused(&self, paused: bool) {
         self.update(|state| {
-            state.job.paused = paused;
+            state.record.paused = paused;
             if let Some(live) = &mut state.live {
                 live.since = None;
                 live.monitor.set_paused(paused);
@@ -105,37 +115,42 @@ impl Entry {
     }
 
     pub fn view(&self) -> TaskView {
-        let State { job, task, hold, live, .. } = &*self.state.borrow();
+        let State { record, task, hold, live, .. } = &*self.state.borrow();
         let progress = live.as_ref().and_then(|live| live.progress);
-        let per_second = live.as_ref().filter(|_| !job.paused).and_then(Live::rate);
+        let per_second = live.as_ref().filter(|_| !record.paused).and_then(Live::rate);
         let left = progress.and_then(|progress| Some(progress.total?.saturating_sub(progress.done)));
         let wrong_key =
             task.error.as_ref().is_some_and(|error| error.code == ErrorCode::Auth) && live.is_none();
         let hold = match hold {
-            _ if job.paused && is_open(task) => Some(Hold::Paused),
-            None if wrong_key => Some(Hold::Keys(job.order.services())),
+            _ if record.paused && is_open(task) => Some(Hold::Paused),
+            None if wrong_key => Some(Hold::Keys(record.services())),
             hold => hold.clone(),
         };
         let downloads = self.downloads.finished().into_keys();
         let mut task = task.clone();
-        if let Some(Progress { done, total, .. }) = job.outcome.reached.filter(|_| is_open(&task)) {
+        if let Some(Progress { done, total, .. }) = record.outcome.reached.filter(|_| is_open(&task)) {
             (task.done, task.total) = (done, total);
         }
+        let each_person = match record.spec.people {
+            People::Unsaid => task.kind != TaskKind::ImportTraces,
+            People::OneUser => false,
+            People::EachTheirOwn { .. } => true,
+        };
         TaskView {
             task,
-            site: job.order.site().clone(),
-            services: job.order.services(),
-            each_person: job.order.is_for_each_person(),
+            services: record.services(),
+            each_person,
+            can_read_new: record.has_cursor,
             progress,
             per_second,
             seconds_left: left.zip(per_second).map(|(left, rate)| (left as f64 / rate).ceil() as u64),
             pipeline: live.as_ref().and_then(|live| live.pipeline),
             hold,
-            written: job.outcome.written,
-            already_there: job.outcome.already_there,
-            with_messages: job.outcome.with_messages,
-            notes: job.outcome.notes.clone(),
-            downloads: job.backups.iter().cloned().chain(downloads).collect(),
+            written: record.outcome.written,
+            already_there: record.outcome.already_there,
+            with_messages: record.outcome.with_messages,
+            notes: record.outcome.notes.clone(),
+            downloads: record.backups.iter().cloned().chain(downloads).collect(),
         }
     }
 }
@@ -146,17 +161,17 @@ pub fn is_open(task: &Task) -> bool {
 
 impl State {
     pub fn note(&mut self, note: Text) -> bool {
-        let notes = &mut self.job.outcome.notes;
+        let notes = &mut self.record.outcome.notes;
         let is_new = notes.len() < MOST_NOTES && !notes.contains(&note);
         notes.extend(is_new.then_some(note));
         is_new
     }
 
     /// Says whether the page should be told.
-    fn hear(&mut self, event: task::Event, throttle: &Throttle) -> bool {
+    fn hear(&mut self, event: monitor::Event, throttle: &Throttle) -> bool {
         let Some(live) = &mut self.live else { return false };
         match event {
-            task::Event::Progress(progress) => {
+            monitor::Event::Progress(progress) => {
                 // Writing and waiting for the pipeline take turns, and count the same messages.
                 let units = |stage| if stage == Stage::Extracting { Stage::Writing } else { stage };
                 if live.progress.is_some_and(|last| units(last.stage) != units(progress.stage)) {
@@ -165,12 +180,12 @@ impl State {
                 live.since.get_or_insert((Timers.now(), progress.done));
                 live.progress = Some(progress);
                 if progress.stage == Stage::Writing && progress.done > 0 {
-                    (self.job.outcome.reached, self.job.outcome.restarts) = (Some(progress), 0);
+                    (self.record.outcome.reached, self.record.outcome.restarts) = (Some(progress), 0);
                 }
                 throttle.lets_through(progress)
             }
-            task::Event::Pipeline(pipeline) => live.pipeline.replace(pipeline) != Some(pipeline),
-            task::Event::Warning { message } => self.note(message),
+            monitor::Event::Pipeline(pipeline) => live.pipeline.replace(pipeline) != Some(pipeline),
+            monitor::Event::Warning { message } => self.note(message),
             _ => false,
         }
     }

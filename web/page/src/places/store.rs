@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use memferry_core::Result;
-use memferry_core::stores::Scope;
-use memferry_web_protocol::{Gateway, RelayConfig, Service, Site, TestConnection};
+use memferry_core::stores::{Destination, Scope};
+use memferry_web_protocol::{RelayConfig, Service, TestConnection};
 
 use super::{Keys, filled};
 use crate::settings::Setting;
@@ -12,28 +12,29 @@ use crate::worker;
 
 const DEFAULT_GATEWAY: &str = "http://127.0.0.1:8420";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Store {
-    pub site: Site,
+    pub destination: Destination,
     pub scope: Scope,
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        Self { destination: Destination::local(), scope: Scope::default() }
+    }
 }
 
 impl Store {
     pub fn is_remote(&self) -> bool {
-        self.site != Site::Browser
+        !self.destination.is_local()
     }
 }
 
-pub fn site_name(site: &Site) -> String {
-    match site {
-        Site::Browser => t!("This browser", "本浏览器"),
-        Site::MemoryCore(gateway) => {
-            format!(
-                "Memory Core · {}",
-                gateway.url.split("://").last().unwrap_or_default().trim_end_matches('/')
-            )
-        }
+pub fn store_name(store: &Destination) -> String {
+    if store.is_local() {
+        return t!("This browser", "本浏览器");
     }
+    format!("Memory Core · {}", store.address.split("://").last().unwrap_or_default().trim_end_matches('/'))
 }
 
 pub fn scope_name(scope: &Scope) -> String {
@@ -52,7 +53,7 @@ pub fn shared_scope_name(scope: &Scope) -> String {
 }
 
 #[derive(Clone, Copy)]
-pub struct SiteForm {
+pub struct StoreForm {
     /// Always this browser at first, so that nothing goes to a server that was not chosen in this visit.
     pub chosen: RwSignal<Store>,
     /// Whether the form is showing a Memory Core.
@@ -61,16 +62,17 @@ pub struct SiteForm {
     service_id: Setting,
     /// Team, agent, user and task.
     scope: [Setting; 4],
+    asks_for_task: bool,
     keys: Keys,
     relay_has_key: bool,
 }
 
-impl SiteForm {
+impl StoreForm {
     pub fn new(name: &str, relay: &RelayConfig) -> Self {
         let setting = |part: &str, given: &Option<String>, default: &str| {
             Setting::new(&format!("{name}.{part}"), given.as_deref(), default)
         };
-        Self {
+        let form = Self {
             chosen: RwSignal::default(),
             remote: RwSignal::new(false),
             url: setting("url", &relay.memory_url, DEFAULT_GATEWAY),
@@ -81,9 +83,17 @@ impl SiteForm {
                 setting("user", &relay.user_id, ""),
                 setting("task", &relay.task_id, ""),
             ],
+            asks_for_task: true,
             keys: Keys::default(),
             relay_has_key: relay.memory_key,
-        }
+        };
+        form.keys.keep_to(move || Service::MemoryCore(form.gateway()));
+        form
+    }
+
+    /// For a store that is only read, since its memories cannot be chosen by task.
+    pub fn without_task(self) -> Self {
+        Self { asks_for_task: false, ..self }
     }
 
     /// Shows the chosen store, and opens the dialog that changes it.
@@ -99,7 +109,7 @@ impl SiteForm {
                 <small>{label}</small>
                 " "
                 {icon}
-                <span class="clip">{ui::words(move || site_name(&self.chosen.read().site))}</span>
+                <span class="clip">{ui::words(move || store_name(&self.chosen.read().destination))}</span>
                 {Icon::DOWN.view()}
             </button>
         }
@@ -108,14 +118,13 @@ impl SiteForm {
 
     /// A task's store may have been chosen without this form.
     fn show_chosen(self) {
-        let Store { site, scope } = self.chosen.get_untracked();
-        self.remote.set(site != Site::Browser);
-        let Site::MemoryCore(gateway) = site else { return };
-        if gateway.url != untrack(|| self.url.get()) {
-            self.keys.key.set(String::new());
+        let Store { destination, scope } = self.chosen.get_untracked();
+        self.remote.set(!destination.is_local());
+        if destination.is_local() {
+            return;
         }
-        self.url.value.set(gateway.url);
-        self.service_id.value.set(gateway.service_id);
+        self.url.value.set(destination.address);
+        self.service_id.value.set(destination.service_id);
         let ids = [scope.team_id, scope.agent_id, scope.user_id, scope.task_id.unwrap_or_default()];
         self.scope.iter().zip(ids).for_each(|(setting, id)| setting.value.set(id));
     }
@@ -162,7 +171,7 @@ impl SiteForm {
     }
 
     pub fn fields(self) -> AnyView {
-        let kinds = vec![(false, site_name(&Site::Browser)), (true, "Memory Core".to_owned())];
+        let kinds = vec![(false, store_name(&Destination::local())), (true, "Memory Core".to_owned())];
         let details = live(move || {
             if self.remote.get() {
                 untrack(|| self.gateway_fields())
@@ -198,7 +207,7 @@ impl SiteForm {
             </div>
             {self.keys.api_key_field(self.relay_has_key)}
             <div class="fields narrow">
-                {labels.into_iter().zip(self.scope).zip(unset).map(id).collect_view()}
+                {labels.into_iter().zip(self.scope).zip(unset).take(if self.asks_for_task { 4 } else { 3 }).map(id).collect_view()}
             </div>
             {ui::hint(t!(
                 "Memory Core's own web panel shows only what is stored under the user id of the agent's owner.",
@@ -208,6 +217,10 @@ impl SiteForm {
         .into_any()
     }
 
+    fn gateway(self) -> Destination {
+        Destination { address: self.url.get(), service_id: self.service_id.get() }
+    }
+
     fn typed(self) -> Store {
         if !self.remote.get() {
             return Store::default();
@@ -215,7 +228,7 @@ impl SiteForm {
         // A blank id stays blank: a memory that names its own user or agent then keeps it.
         let [team_id, agent_id, user_id, task] = self.scope.map(Setting::get);
         Store {
-            site: Site::MemoryCore(Gateway { url: self.url.get(), service_id: self.service_id.get() }),
+            destination: self.gateway(),
             scope: Scope { team_id, agent_id, user_id, task_id: filled(task) },
         }
     }
@@ -223,10 +236,13 @@ impl SiteForm {
     /// Gives the store that the form describes, once it has answered.
     pub async fn connect(self) -> Result<Store> {
         let store = untrack(|| self.typed());
-        if let Site::MemoryCore(gateway) = &store.site {
-            self.keys.send(Service::MemoryCore(gateway.clone())).await?;
-            worker::call(TestConnection { site: store.site.clone(), scope: store.scope.normalized() })
-                .await?;
+        if store.is_remote() {
+            self.keys.send(Service::MemoryCore(store.destination.clone())).await?;
+            worker::call(TestConnection {
+                store: store.destination.clone(),
+                scope: store.scope.normalized(),
+            })
+            .await?;
             [self.url, self.service_id].into_iter().chain(self.scope).for_each(Setting::remember);
         }
         Ok(store)

@@ -1,0 +1,117 @@
+//! What the core's jobs open in a browser.
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use memferry_core::bucket::{self, Bucket};
+use memferry_core::job::{Access, Job, JobSpec, OpenCheckpoint, OpikSpec, Ports};
+use memferry_core::monitor::Monitor;
+use memferry_core::ports::{Clock, Folder, Host, Input};
+use memferry_core::sources::opik::Client;
+use memferry_core::stores::{Destination, Stores, memory_core};
+use memferry_core::{Error, Result, error};
+use memferry_web_ports::{BlobInput, Timers};
+use memferry_web_protocol::BucketAddress;
+use web_sys::Blob;
+
+use crate::files::Downloads;
+use crate::replay::Replay;
+use crate::services::Services;
+use crate::storage::Storage;
+
+/// The first two are the worker's, and the rest belong to one job.
+#[derive(Clone)]
+pub struct BrowserPorts {
+    pub services: Rc<Services>,
+    /// Previewing works without it.
+    pub storage: Result<Rc<Storage>>,
+    /// One for each path of the job's source, unless that is in a bucket.
+    pub blobs: Vec<Blob>,
+    pub bucket: bucket::Settings,
+    pub replay: Option<Replay>,
+    /// The folder with no name.
+    pub downloads: Downloads,
+}
+
+impl BrowserPorts {
+    pub fn new(services: Services, storage: Result<Storage>) -> Self {
+        Self {
+            services: Rc::new(services),
+            storage: storage.map(Rc::new),
+            blobs: Vec::new(),
+            bucket: bucket::Settings::default(),
+            replay: None,
+            downloads: Downloads::default(),
+        }
+    }
+
+    pub fn job(&self, spec: &JobSpec, monitor: &Monitor) -> Job {
+        Job::new(spec.clone(), Rc::new(self.clone()), monitor.clone())
+    }
+
+    pub fn storage(&self) -> Result<&Storage> {
+        self.storage.as_deref().map_err(Clone::clone)
+    }
+
+    fn bucket_at(&self, url: &str) -> Result<Bucket> {
+        self.services.bucket(&BucketAddress { url: url.to_owned(), settings: self.bucket.clone() })
+    }
+}
+
+#[async_trait(?Send)]
+impl Ports for BrowserPorts {
+    fn clock(&self) -> Rc<dyn Clock> {
+        Rc::new(Timers)
+    }
+
+    async fn files(&self, paths: &[String]) -> Result<Vec<Rc<dyn Input>>> {
+        match paths {
+            [url] if bucket::is_url(url) => Ok(vec![Rc::new(self.bucket_at(url)?.open().await?)]),
+            _ if paths.len() != self.blobs.len() => Err(not_kept()),
+            _ => {
+                let open = |(path, blob): (&String, &Blob)| Rc::new(BlobInput::new(blob.clone(), path)) as _;
+                Ok(paths.iter().zip(&self.blobs).map(open).collect())
+            }
+        }
+    }
+
+    async fn file_beside(&self, file: &str, name: &str) -> Result<Option<Rc<dyn Input>>> {
+        if !bucket::is_url(file) {
+            return Ok(None);
+        }
+        Ok(self.bucket_at(file)?.open_sibling(name).await?.map(|object| Rc::new(object) as _))
+    }
+
+    async fn folder(&self, path: &str) -> Result<Box<dyn Folder>> {
+        Ok(if path.is_empty() { Box::new(self.downloads.clone()) } else { Box::new(self.bucket_at(path)?) })
+    }
+
+    async fn opik(&self, spec: &OpikSpec) -> Result<Client> {
+        let host = match self.replay.clone().map(Rc::new) {
+            Some(replay) => Host { http: replay.clone(), clock: replay },
+            None => self.services.host(),
+        };
+        self.services.opik(spec, host).await
+    }
+
+    async fn store(&self, at: &Destination) -> Result<Stores> {
+        match at.is_local() {
+            true => self.storage()?.stores().await,
+            false => self.services.memory_core(at).map(memory_core::stores),
+        }
+    }
+
+    /// It waits for nothing, so that a preview can plan while tasks run. Whoever writes takes the storage's lock and a
+    /// turn in the queue before making the job, and tells the page meanwhile what it is waiting for.
+    async fn checkpoint(&self, _: &Access, _: &Monitor) -> Result<OpenCheckpoint> {
+        self.storage()?.checkpoint().await.map(Into::into)
+    }
+}
+
+pub fn not_kept() -> Error {
+    error!(
+        NotFound,
+        "This browser has no copy of what the task read; open the source and import it again, which writes only what is missing.",
+        "此浏览器没有保存该任务读取的内容；请重新打开数据源并再次导入，只会写入缺少的部分。"
+    )
+}

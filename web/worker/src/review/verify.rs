@@ -1,0 +1,110 @@
+//! Reading a destination back, and mending what is wrong with it.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use memferry_core::backup::Failures;
+use memferry_core::checkpoint::{Task, TaskKind};
+use memferry_core::job::Contents;
+use memferry_core::monitor::Monitor;
+use memferry_core::sync::{Counts, SessionCheck};
+use memferry_core::{Result, error};
+use memferry_web_protocol::{SessionCounts, Span, VerificationView, Verify, Work};
+
+use super::last_shown::Verified;
+use crate::app::App;
+use crate::files::{deliver, json_lines};
+use crate::tasks::{self, Submission, TaskRecord};
+
+const MOST_SESSIONS_SHOWN: usize = 500;
+
+pub async fn verify(app: &App, subject: Verify) -> Result<VerificationView> {
+    let monitor = app.works.begin(Work::Verify);
+    app.review.verified.take();
+    let mut verified = monitor.unless_cancelled(read_back(app, subject, &monitor)).await?;
+    let sessions = &mut verified.verification.sessions;
+    sessions.sort_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
+    let view = VerificationView {
+        counts: verified.verification.counts,
+        sessions: Span::first(MOST_SESSIONS_SHOWN).of(sessions.iter(), |session| SessionCounts {
+            session_id: session.session_id.clone(),
+            user_id: session.scope.user_id.clone(),
+            counts: session.counts,
+        }),
+        replaceable: sessions.iter().filter(|session| session.counts.doubled > 0).count(),
+    };
+    app.review.verified.replace(Some(Rc::new(verified)));
+    Ok(view)
+}
+
+async fn read_back(app: &App, subject: Verify, monitor: &Monitor) -> Result<Verified> {
+    let ((submission, contents), own_task) = match subject {
+        Verify::Loaded(import) => (Submission::of_preview(app, *import)?, None),
+        Verify::Task(id) => submission_of_task(app, &id, monitor).await?,
+    };
+    let job = submission.job(app, monitor);
+    let verification = job.verify(&contents).await?;
+    // The core would make a new task for traces, and one undo is to take back the repair with the rest.
+    let task = match own_task.filter(|task| task.kind == TaskKind::ImportTraces && !task.undone) {
+        Some(task) => task,
+        None => job.repair_task(&contents).await?,
+    };
+    Ok(Verified { verification, submission, task })
+}
+
+async fn submission_of_task(
+    app: &App,
+    id: &str,
+    monitor: &Monitor,
+) -> Result<((Submission, Contents), Option<Task>)> {
+    let tracked = app.tasks.get(app.storage()?, id).await?;
+    if tracked.task().kind == TaskKind::Export {
+        return Err(error!(
+            Usage,
+            "An export writes to no store; to check its files, open them with their manifest.",
+            "导出任务不会写入任何存储；如需校验导出的文件，请连同清单文件一起打开。"
+        ));
+    }
+    tasks::expect_keys(app, &tracked.record())?;
+    let input = tracked.input(&app.ports, monitor).await?;
+    let (TaskRecord { spec, bucket, has_cursor, .. }, contents) = (tracked.record(), input.contents.clone());
+    Ok(((Submission { spec, bucket, has_cursor, input: Some(input) }, contents), Some(tracked.task())))
+}
+
+fn last_verified(app: &App) -> Result<Rc<Verified>> {
+    let verified = app.review.verified.borrow().clone();
+    verified
+        .ok_or_else(|| error!(Usage, "Nothing has been verified; verify first.", "尚未进行校验；请先校验。"))
+}
+
+pub async fn repair(app: &Rc<App>) -> Result<String> {
+    mend(app, |_| false).await
+}
+
+pub async fn replace(app: &Rc<App>, chosen: Option<Vec<String>>) -> Result<String> {
+    let chosen: Option<HashSet<String>> = chosen.map(HashSet::from_iter);
+    let is_chosen = |id: &str| chosen.as_ref().is_none_or(|chosen| chosen.contains(id));
+    mend(app, |session| session.counts.doubled > 0 && is_chosen(&session.session_id)).await
+}
+
+async fn mend(app: &Rc<App>, is_replaced: impl Fn(&SessionCheck) -> bool) -> Result<String> {
+    let Verified { verification, submission, task } = &*last_verified(app)?;
+    let replaced = verification.sessions.iter().filter(|session| is_replaced(session));
+    let replaced = replaced.map(|session| SessionCheck { findings: Vec::new(), ..session.clone() }).collect();
+    tasks::submit(app, submission.clone(), task.clone(), replaced).await
+}
+
+/// The totals, then a line for each session.
+pub async fn save_verification(app: &App) -> Result<()> {
+    #[derive(serde::Serialize)]
+    #[serde(untagged)]
+    enum ReportLine<'a> {
+        Totals { source: &'a str, counts: Counts, missing_memories: &'a Failures },
+        Session(&'a SessionCheck),
+    }
+    let Verified { verification, task, .. } = &*last_verified(app)?;
+    let (counts, missing_memories) = (verification.counts, &verification.missing);
+    let totals = ReportLine::Totals { source: &task.source, counts, missing_memories };
+    let lines = [totals].into_iter().chain(verification.sessions.iter().map(ReportLine::Session));
+    deliver("verification.jsonl", &json_lines(lines).await).await
+}

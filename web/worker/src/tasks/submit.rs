@@ -1,0 +1,172 @@
+//! From what the page asks for to a task on the list.
+
+use std::rc::Rc;
+
+use memferry_core::bucket::Settings;
+use memferry_core::checkpoint::{Task, TaskKind};
+use memferry_core::job::{Contents, Job, JobSpec, Plan, Ports, SourceSpec, StoreSpec, Target};
+use memferry_core::monitor::Monitor;
+use memferry_core::sync::SessionCheck;
+use memferry_core::{Result, error};
+use memferry_web_protocol::{Export, Import, ImportPlan, Span};
+
+use super::input::Input;
+use super::record::{Outcome, TaskRecord};
+use super::runner::{Cause, launch};
+use super::tracked::TrackedTask;
+use crate::app::App;
+use crate::ports::BrowserPorts;
+use crate::preview::{Loaded, Shown};
+
+const MOST_LISTED: usize = 100;
+
+/// A job that may become a task. Its fields are those of the [`TaskRecord`].
+#[derive(Clone)]
+pub struct Submission {
+    pub spec: JobSpec,
+    pub bucket: Settings,
+    pub has_cursor: bool,
+    /// None for an export.
+    pub input: Option<Input>,
+}
+
+impl Submission {
+    /// The import of what is loaded, and what it would write.
+    pub fn of_preview(app: &App, import: Import) -> Result<(Self, Contents)> {
+        let Import { store, scope, people, filter, new_sessions, skip_existing } = import;
+        let Loaded { spec, ports, shown, .. } = &*app.preview.get()?;
+        let target = Some(Target::Store(store));
+        let mut spec = JobSpec { target, scope, people, allow_blank_ids: true, ..spec.clone() };
+        spec.writing.new_sessions = new_sessions;
+        if let SourceSpec::Opik(opik) = &mut spec.source {
+            // A pasted link may carry anything after its path, a key included.
+            opik.url.truncate(opik.url.find(['?', '#']).unwrap_or(opik.url.len()));
+        }
+        let (contents, has_cursor) = match shown {
+            Shown::Traces(view) => {
+                (Contents::Traces(Rc::new(view.picked(&filter)?)), view.all()?.loaded.cursor.is_some())
+            }
+            Shown::Records(records) => {
+                spec.memories.skip_existing = skip_existing;
+                (Contents::Records(records.clone()), false)
+            }
+        };
+        let input = Some(Input { contents: contents.clone(), blobs: ports.blobs.clone() });
+        Ok((Self { spec, bucket: ports.bucket.clone(), has_cursor, input }, contents))
+    }
+
+    fn of_export(Export { store, scope, filter, with_conversations, bucket }: Export) -> Self {
+        let bucket = bucket.unwrap_or_default();
+        let spec = JobSpec {
+            source: SourceSpec::Store(StoreSpec { store, scope, with_conversations }),
+            target: Some(Target::backup_at(bucket.url.trim())),
+            allow_blank_ids: true,
+            ..JobSpec::default()
+        };
+        Self {
+            spec: spec.with_record_filter(filter),
+            bucket: bucket.settings,
+            has_cursor: false,
+            input: None,
+        }
+    }
+
+    pub fn job(&self, app: &App, monitor: &Monitor) -> Job {
+        BrowserPorts { bucket: self.bucket.clone(), ..app.ports.clone() }.job(&self.spec, monitor)
+    }
+}
+
+pub async fn plan_import(app: &App, import: Import) -> Result<ImportPlan> {
+    let (submission, contents) = Submission::of_preview(app, import)?;
+    let Plan { estimate, people, held_back, refusal, notes, passes_over_user } =
+        submission.job(app, &Monitor::silent()).plan(&contents).await?;
+    let listed = Span::first(MOST_LISTED);
+    Ok(ImportPlan {
+        estimate,
+        people: listed.of(people.into_iter(), |person| person),
+        held_back: listed.of(held_back.into_iter(), |held| (held.session_id, held.reason.label())),
+        refusal,
+        notes,
+        passes_over_user,
+    })
+}
+
+pub async fn import(app: &Rc<App>, import: Import) -> Result<String> {
+    app.ports.store(&import.store).await?.conversations.check(&import.scope.normalized()).await?;
+    let (submission, contents) = Submission::of_preview(app, import)?;
+    let job = submission.job(app, &Monitor::silent());
+    job.plan(&contents).await?.refusal.map_or(Ok(()), Err)?;
+    submit(app, submission, job.task(&contents).await?, Vec::new()).await
+}
+
+pub async fn plan_export(app: &App, export: Export) -> Result<Vec<String>> {
+    Submission::of_export(export).job(app, &Monitor::silent()).files_replaced().await
+}
+
+pub async fn export(app: &Rc<App>, export: Export) -> Result<String> {
+    if let Some(bucket) = &export.bucket {
+        app.ports.services.bucket(bucket)?;
+    }
+    app.ports.store(&export.store).await?.conversations.check(&export.scope.normalized()).await?;
+    let submission = Submission::of_export(export);
+    let task = submission.job(app, &Monitor::silent()).export_task().await?;
+    submit(app, submission, task, Vec::new()).await
+}
+
+/// Puts the task on the list, starts it and gives its id. It empties the sessions to `replace` first.
+pub async fn submit(
+    app: &Rc<App>,
+    submission: Submission,
+    task: Task,
+    replace: Vec<SessionCheck>,
+) -> Result<String> {
+    let storage = app.storage()?;
+    app.tasks.sync(storage).await?;
+    let _changing = app.tasks.changing.lock().await;
+    // The core cannot know of the same job's task while that is waiting, since it is not yet in the checkpoint.
+    let known = app.tasks.find(&task.id).or_else(|| {
+        let last = app.tasks.all.borrow().iter().rfind(|other| other.task().is_same_job(&task)).cloned();
+        last.filter(|last| task.kind != TaskKind::Export && last.task().is_unfinished())
+    });
+    if let Some(running) = known.as_ref().filter(|tracked| tracked.monitor().is_some()) {
+        if !replace.is_empty() {
+            return Err(error!(
+                Busy,
+                "That task has not ended; wait for it.", "该任务尚未结束；请等待它完成。"
+            ));
+        }
+        running.set_paused(false);
+        return Ok(running.id.clone());
+    }
+
+    let Submission { spec, bucket, has_cursor, input } = submission;
+    let mut record = TaskRecord {
+        task: known.as_ref().map_or(task, |tracked| tracked.task()),
+        spec,
+        bucket,
+        has_cursor,
+        keyed: Vec::new(),
+        paused: false,
+        replace,
+        backups: known.as_ref().map(|tracked| tracked.record().backups).unwrap_or_default(),
+        outcome: Outcome::default(),
+    };
+    // A repair after a reload is not given the key for Opik, which the task still needs to read what is new.
+    let keyed_before = known.as_ref().map(|tracked| tracked.record().keyed).unwrap_or_default();
+    let services = &app.ports.services;
+    record.keyed = record.all_services();
+    record.keyed.retain(|service| {
+        services.has_key(service) || (keyed_before.contains(service) && !services.was_asked(service))
+    });
+    storage.jobs.save(&record.task.id, &record).await?;
+    let tracked = known.unwrap_or_else(|| {
+        let tracked = TrackedTask::new(record.clone(), record.task.clone());
+        app.tasks.all.borrow_mut().push(tracked.clone());
+        tracked
+    });
+    let mut state = tracked.state.borrow_mut();
+    (state.record, state.input) = (record, input);
+    drop(state);
+    launch(app, &tracked, Cause::Asked);
+    Ok(tracked.id.clone())
+}
