@@ -1,12 +1,10 @@
 use std::path::PathBuf;
 
-use memferry_core::net::Patience;
-use memferry_core::ports::Host;
-use memferry_core::store::{Connection, Destination, MemoryCore, Scope};
-use memferry_core::{Result, error, origin_of};
+use memferry_core::stores::{Destination, Scope};
 
-use super::given;
-use crate::environment::{DEFAULT_MEMORY_URL, key, key_for, variable};
+use super::values::given;
+use crate::environment::{DEFAULT_MEMORY_URL, is_default_gateway, variable};
+use crate::ports::PortSettings;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Memory Core")]
@@ -64,24 +62,6 @@ impl DestinationArgs {
             ..self.store.scope()
         }
     }
-
-    /// The Gateway would file a write with a missing id under `default`, without a word.
-    pub fn require_ids(&self, user_too: bool) -> Result<()> {
-        self.store.require_ids()?;
-        require_id("agent", &self.store.agent_id)?;
-        if user_too { require_id("user", &self.user_id) } else { Ok(()) }
-    }
-}
-
-fn require_id(name: &str, id: &Option<String>) -> Result<()> {
-    let variable = name.to_uppercase();
-    given(id).map(drop).ok_or_else(|| {
-        error!(
-            Usage,
-            "The {name} id is missing; give --{name}-id or set MEMORY_CORE_{variable}_ID.",
-            "缺少 {name} ID；请指定 --{name}-id 或设置 MEMORY_CORE_{variable}_ID。"
-        )
-    })
 }
 
 impl StoreArgs {
@@ -95,54 +75,29 @@ impl StoreArgs {
         }
     }
 
-    pub fn require_ids(&self) -> Result<()> {
-        require_id("service", &self.service_id).and_then(|()| require_id("team", &self.team_id))
-    }
-
-    pub fn connect(&self, host: &Host, patience: Patience) -> Result<MemoryCore> {
-        let usual = Destination { address: DEFAULT_MEMORY_URL.to_owned(), service_id: "default".to_owned() };
-        self.connect_or(usual, host, patience)
-    }
-
-    /// Takes from `otherwise` what was not given.
-    pub fn connect_or(&self, otherwise: Destination, host: &Host, patience: Patience) -> Result<MemoryCore> {
-        let url = match given(&self.memory_url) {
-            Some(url) => url,
-            None if is_usual(&otherwise.address) => otherwise.address,
-            // A state file is not the user's word on where a key may go.
-            None => {
-                let address = otherwise.address.escape_debug();
-                return Err(error!(
-                    Usage,
-                    "The task wrote to {address}; if MEMORY_CORE_API_KEY is that Gateway's key, add --memory-url {address}.",
-                    "该任务写入的是 {address}；如果 MEMORY_CORE_API_KEY 正是该网关的密钥，请加上 --memory-url {address}。"
-                ));
-            }
-        };
-        let key = key_for(&url, "MEMORY_CORE_API_KEY", "MEMORY_CORE_URL", origin_of)?;
-        let service_id = given(&self.service_id).unwrap_or(otherwise.service_id);
-        MemoryCore::new(host.clone(), &Connection { url, service_id, key }, patience)
+    /// A service id that was not given is empty.
+    pub fn destination(&self) -> Destination {
+        Destination {
+            address: given(&self.memory_url).unwrap_or_else(|| DEFAULT_MEMORY_URL.to_owned()),
+            service_id: given(&self.service_id).unwrap_or_default(),
+        }
     }
 
     /// What takes back a task that wrote to this store.
     pub fn undo_command(&self, task: &str) -> String {
-        match given(&self.memory_url).filter(|url| variable("MEMORY_CORE_URL").is_none() && !is_usual(url)) {
+        let must_be_given = |url: &String| variable("MEMORY_CORE_URL").is_none() && !is_default_gateway(url);
+        match given(&self.memory_url).filter(must_be_given) {
             Some(url) => format!("memferry undo {task} --memory-url {url}"),
             None => format!("memferry undo {task}"),
         }
     }
-}
 
-fn is_usual(url: &str) -> bool {
-    origin_of(url) == origin_of(DEFAULT_MEMORY_URL)
-}
-
-pub fn require_memory_key() -> Result<()> {
-    key("MEMORY_CORE_API_KEY").map(drop).ok_or_else(|| {
-        error!(
-            Usage,
-            "MEMORY_CORE_API_KEY is not set; set it to the Gateway's key, or to any text if the Gateway has none.",
-            "未设置 MEMORY_CORE_API_KEY；请将它设为网关的密钥，网关未设密钥时可填任意文本。"
-        )
-    })
+    pub fn port_settings(&self, state: &StateArgs) -> PortSettings {
+        PortSettings {
+            memory_url: given(&self.memory_url),
+            service_id: given(&self.service_id),
+            state_file: state.state_file.clone(),
+            ..PortSettings::default()
+        }
+    }
 }
