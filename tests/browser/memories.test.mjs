@@ -100,3 +100,34 @@ test("conversations staged in this browser go on to Memory Core", async (t) => {
   const stored = (await storedMessages(services.gateway)).map((row) => row.content);
   assert.deepEqual(stored, ["Question 0?", "Answer 0.", "Question 1?", "Answer 1."]);
 });
+
+test("a filter that is typed and not applied, or is only commas, never lets everything through", async (t) => {
+  const page = await visit(t);
+  await steps.dropFiles(page, jsonl("memories.jsonl", MEMORIES));
+  await page.getByText("Import only some").click();
+  await page.getByLabel("User ids").fill("bo");
+  assert.equal(await page.locator(".send .primary").getAttribute("aria-disabled"), "true");
+  await button(page, "Apply the filter").click();
+  assert.equal(await steps.importIntoBrowser(page), "Imported 1 memory");
+
+  await steps.goTo(page, "Export");
+  await page.getByLabel("User ids").fill(",");
+  await button(page, "Export").click();
+  await assert.rejects(steps.outcome(page), /blank id/);
+});
+
+test("a copy from Memory Core takes only the user that is named", async (t) => {
+  const services = await startServices(t);
+  const page = await visit(t, { url: services.page });
+  await steps.dropFiles(page, jsonl("memories.jsonl", MEMORIES));
+  await steps.importIntoMemoryCore(page, { url: services.gateway, serviceId: SERVICE_ID, key: KEY });
+  await steps.startOver(page);
+  await button(page, "Copy from another store").click();
+  await button(dialog(page), "Memory Core").click();
+  for (const [label, text] of [["Address", services.gateway], ["Service id", SERVICE_ID], ["API key", KEY], ["User id", "bo"]]) {
+    await dialog(page).getByLabel(label).fill(text);
+  }
+  await button(dialog(page), "Preview").click();
+  await steps.heading(page, "Preview").waitFor();
+  assert.equal((await steps.figures(page)).People, 1);
+});

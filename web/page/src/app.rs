@@ -39,7 +39,7 @@ impl State {
             opik: OpikForm::new(&relay),
             bucket: BucketForm::new(),
             store: SiteForm::new("store", &relay),
-            source_store: SiteForm::new("source", &relay),
+            source_store: SiteForm::new("source", &relay).without_task(),
             draft: Draft::default(),
             tasks: TaskList::default(),
             browsing: Browsing::default(),

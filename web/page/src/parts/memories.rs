@@ -39,7 +39,7 @@ pub fn list(records: &[Record<'static>]) -> AnyView {
 
 #[derive(Clone, Copy, Default)]
 pub struct FilterForm {
-    users: RwSignal<String>,
+    pub users: RwSignal<String>,
     sessions: RwSignal<String>,
     from: RwSignal<String>,
     until: RwSignal<String>,
@@ -53,14 +53,12 @@ impl FilterForm {
     }
 
     pub fn filter(self) -> Filter {
+        // Commas alone give a blank id, which the core refuses, rather than no filter.
         let ids = |typed: RwSignal<String>| {
-            typed
-                .read()
-                .split([',', '，'])
-                .map(str::trim)
-                .filter(|id| !id.is_empty())
-                .map(str::to_owned)
-                .collect()
+            let typed = typed.read();
+            let ids = typed.split([',', '，']).map(|id| id.trim().to_owned());
+            let named: Vec<_> = ids.clone().filter(|id| !id.is_empty()).collect();
+            if named.is_empty() && !typed.trim().is_empty() { ids.collect() } else { named }
         };
         Filter {
             user_ids: ids(self.users),

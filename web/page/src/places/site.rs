@@ -61,6 +61,7 @@ pub struct SiteForm {
     service_id: Setting,
     /// Team, agent, user and task.
     scope: [Setting; 4],
+    asks_for_task: bool,
     keys: Keys,
     relay_has_key: bool,
 }
@@ -81,9 +82,15 @@ impl SiteForm {
                 setting("user", &relay.user_id, ""),
                 setting("task", &relay.task_id, ""),
             ],
+            asks_for_task: true,
             keys: Keys::default(),
             relay_has_key: relay.memory_key,
         }
+    }
+
+    /// For a store that is only read, since its memories cannot be chosen by task.
+    pub fn without_task(self) -> Self {
+        Self { asks_for_task: false, ..self }
     }
 
     /// Shows the chosen store, and opens the dialog that changes it.
@@ -198,7 +205,7 @@ impl SiteForm {
             </div>
             {self.keys.api_key_field(self.relay_has_key)}
             <div class="fields narrow">
-                {labels.into_iter().zip(self.scope).zip(unset).map(id).collect_view()}
+                {labels.into_iter().zip(self.scope).zip(unset).take(if self.asks_for_task { 4 } else { 3 }).map(id).collect_view()}
             </div>
             {ui::hint(t!(
                 "Memory Core's own web panel shows only what is stored under the user id of the agent's owner.",

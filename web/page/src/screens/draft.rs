@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use memferry_core::conversation::Options;
-use memferry_core::{Error, ErrorCode};
-use memferry_web_protocol::{Contents, Load, Memories, Origin, Reading, Reload, Traces, Unload};
+use memferry_core::{Error, ErrorCode, memory};
+use memferry_web_protocol::{Contents, Load, Memories, Origin, Reading, Reload, Site, Traces, Unload};
 use web_sys::File;
 
 use super::preview::ViewState;
@@ -40,6 +40,7 @@ pub struct Draft {
     pub view: ViewState,
     /// The options of the preview that is showing.
     applied: StoredValue<Options>,
+    applied_memory_filter: RwSignal<memory::Filter>,
     /// Counts reads, so that the reply to an abandoned one is ignored.
     reads: StoredValue<usize>,
 }
@@ -68,10 +69,16 @@ impl Draft {
         self.options.set(Options::default());
         self.applied.set_value(Options::default());
         self.memory_filter.clear();
+        if let Origin::Store { site: Site::MemoryCore(_), scope, .. } = &origin {
+            self.memory_filter.users.set(scope.user_id.clone());
+        }
+        let memories = untrack(|| self.memory_filter.filter());
+        self.applied_memory_filter.set(memories.clone());
         self.view.reset();
         self.go(Step::Reading);
         let read = self.next_read();
-        let loading = worker::call_with(Load { origin, reading: Reading::default() }, files);
+        let loading =
+            worker::call_with(Load { origin, reading: Reading { memories, ..Reading::default() } }, files);
         spawn_local(async move {
             match loading.await {
                 _ if read != self.reads.get_value() => {}
@@ -87,6 +94,11 @@ impl Draft {
         });
     }
 
+    /// Whether the form shows another filter than the one that an import would use.
+    pub fn has_unapplied_filter(&self) -> bool {
+        self.memory_filter.filter() != *self.applied_memory_filter.read()
+    }
+
     pub fn glimpse(&self, conversations: usize) {
         self.glimpsed.set(conversations);
         self.changed.notify();
@@ -98,12 +110,13 @@ impl Draft {
         let (read, traces) = (self.next_read(), self.options.get_untracked());
         self.rereading.set(true);
         let memories = untrack(|| self.memory_filter.filter());
-        let reloading = worker::call(Reload(Reading { traces: traces.clone(), memories }));
+        let reloading = worker::call(Reload(Reading { traces: traces.clone(), memories: memories.clone() }));
         spawn_local(async move {
             match reloading.await {
                 _ if read != self.reads.get_value() => return,
                 Ok(contents) => {
                     self.applied.set_value(traces);
+                    self.applied_memory_filter.set(memories);
                     self.accept(contents);
                     ui::announce(t!("The preview is up to date.", "预览已更新。"));
                 }

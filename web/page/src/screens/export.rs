@@ -38,8 +38,8 @@ pub fn screen(app: App) -> AnyView {
         move || !local(),
         || {
             let limit = t!(
-                "Memory Core cannot list its users. With no user ids given, the backup covers those that memferry knows of, and says which.",
-                "Memory Core 无法列出全部用户。不填用户 ID 时，只备份 memferry 已知的用户，并会说明涵盖了哪些人。"
+                "Memory Core cannot list its users. With no user ids given, the backup covers those that memferry knows of, and says which. The store's own user and task ids do not narrow it.",
+                "Memory Core 无法列出全部用户。不填用户 ID 时，只备份 memferry 已知的用户，并会说明涵盖了哪些人。存储设置中的用户 ID 和任务 ID 不会缩小范围。"
             );
             ui::notice(Tone::Plain, limit)
         },

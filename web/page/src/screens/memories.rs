@@ -15,8 +15,11 @@ const SAMPLE: usize = 50;
 
 pub fn screen(app: App) -> AnyView {
     let draft = &app.draft;
-    let nothing_to_send =
-        move || draft.memories.with(|found| found.records + found.messages == 0) || draft.rereading.get();
+    let nothing_to_send = move || {
+        draft.memories.with(|found| found.records + found.messages == 0)
+            || draft.rereading.get()
+            || draft.has_unapplied_filter()
+    };
     let filter = view! {
         {draft.memory_filter.fields()}
         <div class="actions end">{button(t!("Apply the filter", "应用筛选")).submit()}</div>
@@ -30,6 +33,7 @@ pub fn screen(app: App) -> AnyView {
         draft.skip_existing,
     );
     let status = ui::words(|| match draft.memories.with(|found| (found.records, found.messages)) {
+        _ if draft.has_unapplied_filter() => t!("Apply the filter first", "请先应用筛选"),
         (memories, 0) => format::memories(memories),
         (memories, messages) => format!("{} · {}", format::memories(memories), format::messages(messages)),
     });
