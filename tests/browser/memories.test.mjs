@@ -29,16 +29,21 @@ test("export, import into an empty browser and export again gives the same recor
   assert.deepEqual(await lines(await steps.exportMemories(second)), exported);
 });
 
-test("the same round trip works through a bucket", async (t) => {
-  const first = await withMemories(t);
-  const seaweed = await startServer(binary("seaweed"), [new URL(first.url()).origin]);
+/** Starts a bucket server for the page's origin, and gives a step that fills in a form for it. */
+async function startBucket(t, owner) {
+  const seaweed = await startServer(binary("seaweed"), [new URL(owner.url()).origin]);
   t.after(seaweed.close);
-  const describeBucket = async (page, label, url) => {
+  return async (page, label, url) => {
     await page.getByLabel(label, { exact: true }).fill(url);
     await page.getByLabel("Custom endpoint").fill(seaweed.url);
     await page.getByLabel("Access key").fill("test-access-key");
     await page.getByLabel("Secret key").fill("test-secret-key");
   };
+}
+
+test("the same round trip works through a bucket", async (t) => {
+  const first = await withMemories(t);
+  const describeBucket = await startBucket(t, first);
   await steps.goTo(first, "Export");
   await button(first, "Bucket").click();
   await describeBucket(first, "Folder", "s3://memories/backups");
@@ -130,4 +135,45 @@ test("a copy from Memory Core takes only the user that is named", async (t) => {
   await button(dialog(page), "Preview").click();
   await steps.heading(page, "Preview").waitFor();
   assert.equal((await steps.figures(page)).People, 1);
+});
+
+test("an export is not aimed at the file that was imported, asks before it replaces one, and never empties it", async (t) => {
+  const [first, second] = [await withMemories(t), await visit(t)];
+  const describeBucket = await startBucket(t, first);
+  const file = "s3://memories/good.jsonl";
+  const exportTo = async (page, users = "") => {
+    await steps.goTo(page, "Export");
+    await page.getByLabel("User ids").fill(users);
+    await button(page, "Bucket").click();
+    await describeBucket(page, "Folder", file);
+    await button(page, "Export").click();
+  };
+  const memoriesInFile = async () => {
+    await steps.goTo(second, "Import");
+    await button(second, "Import from a bucket").click();
+    await describeBucket(second, "File", file);
+    await button(dialog(second), "Preview").click();
+    await steps.heading(second, "Preview").waitFor();
+    const { Memories } = await steps.figures(second);
+    await button(second, "Start over").click();
+    return Memories;
+  };
+  await exportTo(first);
+  await steps.outcome(first);
+  assert.equal(await memoriesInFile(), 3);
+  await steps.goTo(second, "Export");
+  await button(second, "Bucket").click();
+  assert.equal(await second.getByLabel("Folder").inputValue(), "");
+
+  await exportTo(first, "bob");
+  await button(dialog(first), "Replace").click();
+  await assert.rejects(steps.outcome(first), /Nothing was found to export for user bob/);
+  await exportTo(first, "bo");
+  await button(dialog(first), "Cancel").click();
+  assert.equal(await memoriesInFile(), 3);
+
+  await button(first, "Export").click();
+  await button(dialog(first), "Replace").click();
+  await steps.outcome(first);
+  assert.equal(await memoriesInFile(), 1);
 });

@@ -22,7 +22,9 @@ mod read;
 mod record;
 mod site;
 
-pub use backup::{Export, Exported, FileInfo, Manifest, is_manifest, is_staged, manifest_name};
+pub use backup::{
+    Export, Exported, FileInfo, Manifest, files_replaced, is_manifest, is_staged, manifest_name,
+};
 pub use failures::{Failures, save_failures};
 pub use filter::Filter;
 pub use import::{Counts, Import, Imported, Options, Verified};

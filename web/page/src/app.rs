@@ -17,7 +17,9 @@ pub struct State {
     /// What is wrong with the page as a whole.
     pub problems: RwSignal<Vec<Error>>,
     pub opik: OpikForm,
-    pub bucket: BucketForm,
+    pub source_bucket: BucketForm,
+    /// Apart from the source, so that an export never starts out aimed at a file that was imported.
+    pub export_bucket: BucketForm,
     /// The store that is imported into, browsed and exported.
     pub store: SiteForm,
     /// The store that memories are copied from.
@@ -37,7 +39,8 @@ impl State {
         let app: App = Box::leak(Box::new(Self {
             problems: RwSignal::new(started.problems),
             opik: OpikForm::new(&relay),
-            bucket: BucketForm::new(),
+            source_bucket: BucketForm::new("bucket"),
+            export_bucket: BucketForm::new("export"),
             store: SiteForm::new("store", &relay),
             source_store: SiteForm::new("source", &relay).without_task(),
             draft: Draft::default(),

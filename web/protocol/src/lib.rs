@@ -74,6 +74,7 @@ calls! {
     ReadPeopleMap -> Vec<(String, String)>,
     PlanImport -> ImportPlan,
     Import -> String,
+    PlanExport -> Vec<String>,
     Export -> String,
     Save -> (),
     ListTasks -> Vec<TaskView>,

@@ -72,6 +72,10 @@ pub struct Export {
     pub bucket: Option<BucketAddress>,
 }
 
+/// Gives the names of the files that this export may replace.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlanExport(pub Export);
+
 /// Downloads a JSONL file made from what is loaded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Save {

@@ -82,6 +82,7 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
         }
         Request::PlanImport(call) => reply(call, async move |call| tasks::plan_import(app, call.0).await),
         Request::Import(call) => reply(call, async move |call| tasks::import(app, call).await),
+        Request::PlanExport(call) => reply(call, async move |call| tasks::plan_export(app, call.0).await),
         Request::Export(call) => reply(call, async move |call| tasks::export(app, call).await),
         Request::Save(call) => reply(call, async move |call| save::save(app, call).await),
         Request::ListTasks(call) => reply(call, async move |_| tasks::list(app).await),

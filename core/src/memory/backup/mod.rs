@@ -16,7 +16,7 @@ use super::read::{Entry, Item, Sink};
 use super::{Filter, Site, Source};
 use crate::ports::{Clock, Folder};
 use crate::task::{Checkpoint, Monitor, Task, TaskKind, TaskState};
-use crate::{Error, Result, Text, error, text, time};
+use crate::{Error, ErrorCode, Result, Text, error, text, time};
 
 pub struct Export {
     pub site: Site,
@@ -151,6 +151,24 @@ impl Export {
     fn expects_owned(&self) -> bool {
         self.site.is_memory_core() && self.filter.matcher().0.strategy_types != ["summary"]
     }
+}
+
+/// The files that an export under this name would replace, counting those that the keys may not look for.
+pub async fn files_replaced(
+    folder: &dyn Folder,
+    name: &str,
+    with_conversations: bool,
+) -> Result<Vec<String>> {
+    let conversations = with_conversations.then(|| manifest::conversations_name(name));
+    let mut replaced = Vec::new();
+    for name in [name.to_owned()].into_iter().chain(conversations).chain([manifest_name(name)]) {
+        match folder.open(&name).await {
+            Ok(None) => {}
+            Err(error) if error.code != ErrorCode::Auth => return Err(error),
+            _ => replaced.push(name),
+        }
+    }
+    Ok(replaced)
 }
 
 fn nothing_found(users: &[String]) -> Error {

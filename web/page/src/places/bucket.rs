@@ -18,10 +18,11 @@ pub struct BucketForm {
 }
 
 impl BucketForm {
-    pub fn new() -> Self {
+    /// `name` is what the address is remembered under. The region and the endpoint are remembered for all.
+    pub fn new(name: &str) -> Self {
         let setting = |name| Setting::new(name, None, "");
         Self {
-            url: setting("bucket.url"),
+            url: Setting::new(&format!("{name}.url"), None, ""),
             region: setting("bucket.region"),
             endpoint: setting("bucket.endpoint"),
             keys: Keys::default(),

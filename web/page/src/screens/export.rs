@@ -1,7 +1,8 @@
 //! Backing a store's memories up to a file or a bucket.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{Export, MeasureStorage};
+use memferry_core::Result;
+use memferry_web_protocol::{Export, MeasureStorage, PlanExport};
 
 use crate::app::App;
 use crate::parts::memories::FilterForm;
@@ -32,7 +33,7 @@ pub fn screen(app: App) -> AnyView {
             with_conversations: conversations.get(),
             bucket: None,
         };
-        attempt.run(launch(app, export, to_bucket.get()));
+        attempt.run(ask_or_launch(app, attempt, export, to_bucket.get()));
     };
     let coverage = when(
         move || !local(),
@@ -71,7 +72,7 @@ pub fn screen(app: App) -> AnyView {
             </div>
             {when(
                 move || to_bucket.get(),
-                move || app.bucket.fields(t!("Folder", "目录地址"), "obs://bucket/path"),
+                move || app.export_bucket.fields(t!("Folder", "目录地址"), "obs://bucket/path"),
             )}
         </section>
         {attempt.failure()}
@@ -96,13 +97,31 @@ pub fn screen(app: App) -> AnyView {
     .into_any()
 }
 
-async fn launch(app: App, mut export: Export, to_bucket: bool) -> memferry_core::Result<()> {
+async fn ask_or_launch(app: App, attempt: Attempt, mut export: Export, to_bucket: bool) -> Result<()> {
     if to_bucket {
-        export.bucket = Some(app.bucket.unlock().await?);
+        export.bucket = Some(app.export_bucket.unlock().await?);
     }
+    let names = worker::call(PlanExport(export.clone())).await?.join(", ");
+    if names.is_empty() {
+        return launch(app, export).await;
+    }
+    ui::confirm(
+        t!("Replace what is there?", "替换已有的文件？"),
+        t!(
+            "This export takes the place of {names} in the bucket, and that cannot be taken back.",
+            "本次导出将取代存储桶中的 {names}，且无法撤销。"
+        ),
+        t!("Replace", "替换"),
+        move || attempt.run(launch(app, export.clone())),
+    );
+    Ok(())
+}
+
+async fn launch(app: App, export: Export) -> Result<()> {
+    let to_bucket = export.bucket.is_some();
     let task = worker::call(export).await?;
     if to_bucket {
-        app.bucket.remember();
+        app.export_bucket.remember();
     }
     Route::Task(task).open();
     Ok(())

@@ -21,7 +21,7 @@ use memferry_web_protocol::{Download, Event, Hold, Service, TaskView};
 use self::entry::{Entry, is_open};
 pub use self::job::{Job, Order};
 pub use self::material::Material;
-pub use self::order::{chosen_counts, export, import, order_of, plan_import, submit};
+pub use self::order::{chosen_counts, export, import, order_of, plan_export, plan_import, submit};
 pub use self::perform::{Doing, prepare};
 use self::run::{Cause, launch};
 use crate::app::App;

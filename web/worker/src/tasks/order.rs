@@ -8,14 +8,14 @@ use memferry_core::conversation::{Conversation, Filter};
 use memferry_core::store::Scope;
 use memferry_core::task::{Monitor, Task, TaskKind, TaskState};
 use memferry_core::transfer::{Options, SessionCheck, address, outline};
-use memferry_core::{Result, error};
+use memferry_core::{Result, error, memory};
 use memferry_web_ports::Timers;
 use memferry_web_protocol::{Chosen, Export, Import, ImportPlan, Site, Span};
 
 use super::entry::Entry;
 use super::job::{Job, Order, Outcome};
 use super::material::Material;
-use super::perform::{Doing, prepare};
+use super::perform::{Doing, export_target, prepare};
 use super::run::{Cause, launch};
 use super::sync;
 use crate::app::App;
@@ -91,6 +91,13 @@ pub async fn plan_import(app: &App, import: Import) -> Result<ImportPlan> {
 pub async fn import(app: &Rc<App>, import: Import) -> Result<String> {
     let (order, material, source) = order_of(app, import)?;
     submit(app, order, material, &source, None, Vec::new()).await
+}
+
+pub async fn plan_export(app: &App, export: Export) -> Result<Vec<String>> {
+    match export.bucket.map(|address| export_target(app, address)).transpose()? {
+        Some((folder, Some(name))) => memory::files_replaced(&folder, &name, export.with_conversations).await,
+        _ => Ok(Vec::new()),
+    }
 }
 
 pub async fn export(app: &Rc<App>, export: Export) -> Result<String> {

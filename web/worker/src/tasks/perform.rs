@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use memferry_core::bucket::Bucket;
 use memferry_core::conversation::Conversation;
 use memferry_core::order::Gather;
 use memferry_core::ports::{Clock, Folder};
@@ -9,7 +10,7 @@ use memferry_core::task::{Monitor, Task};
 use memferry_core::transfer::{self, HeldBack, IdMap, Transfer};
 use memferry_core::{Result, Text, memory, text};
 use memferry_web_ports::Timers;
-use memferry_web_protocol::{Export, Import, People};
+use memferry_web_protocol::{BucketAddress, Export, Import, People};
 
 use super::entry::Entry;
 use super::job::Order;
@@ -105,6 +106,16 @@ pub async fn perform(app: &App, entry: &Entry, material: &Material, monitor: &Mo
 }
 
 /// A bucket address that ends in `.jsonl` names the file; any other is a folder.
+pub fn export_target(app: &App, mut address: BucketAddress) -> Result<(Bucket, Option<String>)> {
+    let mut file_name = None;
+    if let Some((folder, name)) =
+        address.url.trim().rsplit_once('/').filter(|(_, name)| name.ends_with(".jsonl"))
+    {
+        (file_name, address.url) = (Some(name.to_owned()), format!("{folder}/"));
+    }
+    Ok((app.services.bucket(&address)?, file_name))
+}
+
 async fn run_export(
     app: &App,
     mut export: memory::Export,
@@ -114,13 +125,10 @@ async fn run_export(
     monitor: &Monitor,
 ) -> Result<memory::Exported> {
     let folder: Box<dyn Folder> = match order.bucket.clone() {
-        Some(mut address) => {
-            if let Some((folder, name)) =
-                address.url.trim().rsplit_once('/').filter(|(_, name)| name.ends_with(".jsonl"))
-            {
-                (export.file_name, address.url) = (Some(name.to_owned()), format!("{folder}/"));
-            }
-            Box::new(app.services.bucket(&address)?)
+        Some(address) => {
+            let (bucket, file_name) = export_target(app, address)?;
+            export.file_name = file_name;
+            Box::new(bucket)
         }
         None => Box::new(downloads.clone()),
     };

@@ -24,13 +24,13 @@ fn bucket(app: App) -> AnyView {
     let attempt = Attempt::new();
     let read = move || {
         attempt.run(async move {
-            let address = app.bucket.unlock().await?;
+            let address = app.source_bucket.unlock().await?;
             ui::close_dialog();
-            app.draft.load(Origin::Bucket(address), &[], || app.bucket.remember());
+            app.draft.load(Origin::Bucket(address), &[], || app.source_bucket.remember());
             Ok(())
         });
     };
-    let fields = app.bucket.fields(t!("File", "文件地址"), "obs://bucket/path/memories.jsonl");
+    let fields = app.source_bucket.fields(t!("File", "文件地址"), "obs://bucket/path/memories.jsonl");
     ui::form(read, view! { {fields} {ending(attempt)} }.into_any())
 }
 
