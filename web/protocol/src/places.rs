@@ -1,6 +1,8 @@
 //! Where data comes from and goes to. Nothing here holds a key, so all of it can be stored.
 
-use memferry_core::bucket::Settings;
+use memferry_core::bucket::{Location, Settings};
+use memferry_core::origin_of;
+use memferry_core::source::opik::Link;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,4 +43,15 @@ pub enum Service {
     Opik(Opik),
     MemoryCore(Gateway),
     Bucket(BucketAddress),
+}
+
+impl Service {
+    /// Where its key would go. None if the address cannot be read.
+    pub fn origin(&self) -> Option<String> {
+        match self {
+            Self::Opik(opik) => Link::parse(&opik.url).ok().map(|link| link.origin),
+            Self::MemoryCore(gateway) => origin_of(&gateway.url),
+            Self::Bucket(bucket) => Location::parse(&bucket.url, &bucket.settings).ok()?.origin(),
+        }
+    }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use memferry_core::bucket::{Bucket, Credentials, Location};
 use memferry_core::net::{Patience, within};
 use memferry_core::ports::{Host, Http};
-use memferry_core::source::opik::{Client, Link, Settings};
+use memferry_core::source::opik::{Client, Settings};
 use memferry_core::store::{Connection, MemoryCore};
 use memferry_core::{Result, Secret};
 use memferry_web_ports::{Relay, RelayConfig, Timers, host};
@@ -99,20 +99,15 @@ impl Services {
 
 /// What a key belongs to, so that it is never sent anywhere else.
 fn address(service: &Service) -> String {
+    let origin = service.origin().unwrap_or_default();
     match service {
-        Service::Opik(opik) => {
-            format!("opik {}", Link::parse(&opik.url).map(|link| link.origin).unwrap_or_default())
-        }
+        Service::Opik(_) => format!("opik {origin}"),
         Service::MemoryCore(Gateway { url, service_id }) => {
             format!("memory {} {}", url.trim().trim_end_matches('/'), service_id.trim())
         }
-        Service::Bucket(BucketAddress { url, settings }) => {
+        Service::Bucket(BucketAddress { url, .. }) => {
             let scheme_and_bucket: Vec<&str> = url.trim().split('/').take(3).collect();
-            format!(
-                "bucket {} {}",
-                scheme_and_bucket.join("/"),
-                settings.endpoint.as_deref().unwrap_or("").trim()
-            )
+            format!("bucket {} {origin}", scheme_and_bucket.join("/"))
         }
     }
 }

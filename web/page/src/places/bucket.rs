@@ -21,20 +21,26 @@ impl BucketForm {
     /// `name` is what the address is remembered under. The region and the endpoint are remembered for all.
     pub fn new(name: &str) -> Self {
         let setting = |name| Setting::new(name, None, "");
-        Self {
+        let form = Self {
             url: Setting::new(&format!("{name}.url"), None, ""),
             region: setting("bucket.region"),
             endpoint: setting("bucket.endpoint"),
             keys: Keys::default(),
+        };
+        form.keys.keep_to(move || Service::Bucket(form.address()));
+        form
+    }
+
+    fn address(self) -> BucketAddress {
+        BucketAddress {
+            url: self.url.get(),
+            settings: Settings { region: filled(self.region.get()), endpoint: filled(self.endpoint.get()) },
         }
     }
 
     /// Hands the keys to the worker, and gives the address that they are for.
     pub async fn unlock(self) -> Result<BucketAddress> {
-        let address = untrack(|| BucketAddress {
-            url: self.url.get(),
-            settings: Settings { region: filled(self.region.get()), endpoint: filled(self.endpoint.get()) },
-        });
+        let address = untrack(|| self.address());
         self.keys.send(Service::Bucket(address.clone())).await?;
         Ok(address)
     }

@@ -12,7 +12,7 @@ pub use bucket::BucketForm;
 pub use opik::OpikForm;
 pub use site::{SiteForm, Store, scope_name, shared_scope_name, site_name};
 
-use crate::ui::field;
+use crate::ui::{self, field};
 use crate::worker;
 
 /// What a person types to be let in to a service. It stays in memory.
@@ -24,6 +24,18 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// Empties the fields whenever the form's address moves to another origin, since a key belongs to one.
+    fn keep_to(self, service: impl Fn() -> Service + 'static) {
+        let mut origin = untrack(&service).origin();
+        ui::effect(move || {
+            if std::mem::replace(&mut origin, service().origin()) != origin {
+                [self.key, self.access_key, self.session_token]
+                    .iter()
+                    .for_each(|typed| typed.set(String::new()));
+            }
+        });
+    }
+
     pub fn send(self, service: Service) -> impl Future<Output = Result<()>> {
         let [key, access_key, session_token] =
             [self.key, self.access_key, self.session_token].map(|typed| Key(typed.get_untracked()));

@@ -1,7 +1,7 @@
 //! Where Opik is.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{Opik, RelayConfig};
+use memferry_web_protocol::{Opik, RelayConfig, Service};
 
 use super::{Keys, filled};
 use crate::settings::{self, Setting};
@@ -18,7 +18,7 @@ pub struct OpikForm {
 
 impl OpikForm {
     pub fn new(relay: &RelayConfig) -> Self {
-        Self {
+        let form = Self {
             link: RwSignal::new(
                 relay.opik_url.clone().or_else(|| settings::load("opik.link")).unwrap_or_default(),
             ),
@@ -26,7 +26,9 @@ impl OpikForm {
             auth_scheme: Setting::new("opik.auth-scheme", None, ""),
             keys: Keys::default(),
             relay_has_key: relay.opik_key,
-        }
+        };
+        form.keys.keep_to(move || Service::Opik(form.address()));
+        form
     }
 
     pub fn address(self) -> Opik {

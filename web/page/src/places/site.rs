@@ -71,7 +71,7 @@ impl SiteForm {
         let setting = |part: &str, given: &Option<String>, default: &str| {
             Setting::new(&format!("{name}.{part}"), given.as_deref(), default)
         };
-        Self {
+        let form = Self {
             chosen: RwSignal::default(),
             remote: RwSignal::new(false),
             url: setting("url", &relay.memory_url, DEFAULT_GATEWAY),
@@ -85,7 +85,9 @@ impl SiteForm {
             asks_for_task: true,
             keys: Keys::default(),
             relay_has_key: relay.memory_key,
-        }
+        };
+        form.keys.keep_to(move || Service::MemoryCore(form.gateway()));
+        form
     }
 
     /// For a store that is only read, since its memories cannot be chosen by task.
@@ -118,9 +120,6 @@ impl SiteForm {
         let Store { site, scope } = self.chosen.get_untracked();
         self.remote.set(site != Site::Browser);
         let Site::MemoryCore(gateway) = site else { return };
-        if gateway.url != untrack(|| self.url.get()) {
-            self.keys.key.set(String::new());
-        }
         self.url.value.set(gateway.url);
         self.service_id.value.set(gateway.service_id);
         let ids = [scope.team_id, scope.agent_id, scope.user_id, scope.task_id.unwrap_or_default()];
@@ -215,6 +214,10 @@ impl SiteForm {
         .into_any()
     }
 
+    fn gateway(self) -> Gateway {
+        Gateway { url: self.url.get(), service_id: self.service_id.get() }
+    }
+
     fn typed(self) -> Store {
         if !self.remote.get() {
             return Store::default();
@@ -222,7 +225,7 @@ impl SiteForm {
         // A blank id stays blank: a memory that names its own user or agent then keeps it.
         let [team_id, agent_id, user_id, task] = self.scope.map(Setting::get);
         Store {
-            site: Site::MemoryCore(Gateway { url: self.url.get(), service_id: self.service_id.get() }),
+            site: Site::MemoryCore(self.gateway()),
             scope: Scope { team_id, agent_id, user_id, task_id: filled(task) },
         }
     }
