@@ -66,9 +66,13 @@ impl Job {
     /// Fails if an id or the key is missing that the target store needs, even in a dry run. It sends nothing, so a
     /// host can call it before a long read.
     pub async fn check_store(&self) -> Result<()> {
+        self.check_store_for(self.kind().await?).await
+    }
+
+    async fn check_store_for(&self, kind: Kind) -> Result<()> {
         let mut spec = self.spec.clone();
         spec.writing.dry_run = false;
-        checks::target_fits(&spec, self.kind().await?)?;
+        checks::target_fits(&spec, kind)?;
         self.ports.store(spec.destination().ok_or_else(no_such_target)?).await.map(drop)
     }
 
@@ -147,7 +151,7 @@ impl Job {
     /// Sorts every message and memory into same, missing, doubled or not ours. It writes nothing, and as a dry run
     /// it locks nothing either.
     pub async fn verify(&self, contents: &Contents) -> Result<Verification> {
-        self.check_store().await?;
+        self.check_store_for(contents.kind()).await?;
         let (engine, task) = (self.engine().await?, self.repair_task(contents).await?);
         self.transfer(contents, &task, &engine)?.verify().await
     }
