@@ -177,3 +177,23 @@ test("an export is not aimed at the file that was imported, asks before it repla
   await steps.outcome(first);
   assert.equal(await memoriesInFile(), 1);
 });
+
+test("several people's memories can be given to one user of Memory Core, and keep their ids in this browser", async (t) => {
+  const services = await startServices(t);
+  const page = await visit(t, { url: services.page });
+  await steps.dropFiles(page, jsonl("memories.jsonl", MEMORIES));
+  await steps.importIntoBrowser(page);
+  await steps.goTo(page, "Import");
+  const oneUser = dialog(page).getByRole("checkbox", { name: "Treat them as one person" });
+  await button(page, "Import").click();
+  await dialog(page).getByText("has imported these memories already").waitFor();
+  assert.equal(await oneUser.count(), 0);
+  await button(page, "Cancel").click();
+
+  await steps.chooseMemoryCore(page, { url: services.gateway, serviceId: SERVICE_ID, key: KEY, userId: "cy" });
+  await button(page, "Import").click();
+  await oneUser.check();
+  await button(dialog(page), "Import").click();
+  assert.equal(await steps.outcome(page), "Imported 3 memories");
+  assert.equal((await storedMessages(services.gateway, "cy")).length, 3);
+});

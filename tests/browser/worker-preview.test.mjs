@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { jsonl, threads, trace, turn } from "./support/fixtures.mjs";
-import { ALL, poll, profiles, services } from "./support/worker.mjs";
+import { ALL, BROWSER, from, poll, profiles, services } from "./support/worker.mjs";
 
 const profile = profiles();
 const opened = async (t, url) => (await profile(t)).tab(url);
@@ -35,7 +35,7 @@ test("a long thread is read a window at a time, before and after it is imported"
   assert.equal(batches.reduce((sum, size) => sum + size), 2400);
 
   await tab.run("Import", {});
-  const stored = await tab.call("ReadSession", { site: "Browser", scope: {}, session_id: row.session_id, span });
+  const stored = await tab.call("ReadSession", { store: BROWSER, scope: {}, session_id: row.session_id, span });
   assert.deepEqual([stored.total, stored.items.map((one) => one.content)], [2400, ["Q1000", "A1000", "Q1001"]]);
 });
 
@@ -54,7 +54,7 @@ test("the raw trace shows where a message came from, and its paths work as a map
 
 test("a file that is no export is refused, and leaves nothing to import", async (t) => {
   const tab = await opened(t);
-  await tab.call("Load", { origin: "Sample" });
+  await tab.call("Load", from("sample"));
   await assert.rejects(tab.load(jsonl("page.html", ["<html></html>"])), { code: "bad_input" });
   await assert.rejects(tab.call("Import", {}), { code: "not_found" });
 });
@@ -66,7 +66,7 @@ test("changing an option does not read Opik again", async (t) => {
   const link = { url: `${opik}/default/projects` };
   const { projects } = await tab.call("ListProjects", link);
   assert.deepEqual(projects.map(({ id, traces }) => [id, traces]), [[trace(0).project_id, 120]]);
-  await tab.call("Load", { origin: { Opik: { opik: link, projects: [projects[0].id], max_traces: 0 } } });
+  await tab.call("Load", from({ opik: { ...link, query: { projects: [projects[0].id] } } }));
 
   const calls = (await steer(opik, "calls")).length;
   const { Traces: again } = await tab.call("Reload", { traces: { no_stitch: true } });
@@ -80,8 +80,7 @@ test("reading Opik can be cancelled, and other calls are answered meanwhile", as
   await steer(opik, "records", threads(5000));
   await steer(opik, "settings", { line_delay_ms: 20 });
   const tab = await opened(t, relay);
-  const origin = { Opik: { opik: { url: `${opik}/default/projects` }, projects: [], max_traces: 0 } };
-  const loading = tab.attempt("Load", { origin });
+  const loading = tab.attempt("Load", from({ opik: { url: `${opik}/default/projects` } }));
   await poll(() => tab.events("Glimpse"), (glimpses) => glimpses.length > 0);
   assert.ok((await tab.call("ListConversations", { span: ALL })).total > 0);
   await assert.rejects(tab.call("Import", {}), { code: "busy" });

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { MEMORIES, jsonl, threads } from "./support/fixtures.mjs";
 import { binary } from "./support/paths.mjs";
 import { startServer } from "./support/process.mjs";
-import { ALL, poll, profiles, services } from "./support/worker.mjs";
+import { ALL, BROWSER, from, poll, profiles, services } from "./support/worker.mjs";
 
 const profile = profiles();
 const MARKER = "marker-key-5f1c9e";
@@ -32,10 +32,10 @@ test("a connection test tells blocked from down from a wrong key from a wrong ad
   const [direct, relayed] = [await tab(), await tab(relay)];
   const stopped = await startServer(binary("doubles"));
   await stopped.close();
-  const at = (address) => ({ MemoryCore: { ...core.MemoryCore, url: address } });
-  const verdict = async (where, site, key = "right") => {
-    await where.call("SetKey", { service: site, key });
-    return (await where.attempt("TestConnection", { site, scope })).Err;
+  const at = (address) => ({ ...core, address });
+  const verdict = async (where, store, key = "right") => {
+    await where.call("SetKey", { service: { MemoryCore: store }, key });
+    return (await where.attempt("TestConnection", { store, scope })).Err;
   };
 
   assert.match((await verdict(direct, core)).message.en, /memferry serve/);
@@ -59,27 +59,27 @@ test("after a closed tab the key is asked for again, and it is in no storage, UR
   context.on("console", (message) => seen.push(message.text()));
 
   const first = await tab(relay);
-  const link = { url: `${opik}/default/projects` };
-  for (const service of [{ Opik: link }, core]) await first.call("SetKey", { service, key: MARKER });
-  await first.call("Load", { origin: { Opik: { opik: link, projects: [], max_traces: 0 } } });
+  const link = { url: `${opik}/default/projects?search=${MARKER}` };
+  for (const service of [{ Opik: link }, { MemoryCore: core }]) await first.call("SetKey", { service, key: MARKER });
+  await first.call("Load", from({ opik: link }));
   await first.onFirstWrite("close");
-  const id = await first.call("Import", { site: core, scope });
+  const id = await first.call("Import", { store: core, scope });
   await first.interrupted();
   await first.page.close();
 
   const second = await tab(relay);
-  assert.deepEqual((await second.until(id, (view) => view.hold?.Keys)).hold.Keys, [core]);
-  await second.call("SetKey", { service: core, key: `${MARKER}-mistyped` });
+  assert.deepEqual((await second.until(id, (view) => view.hold?.Keys)).hold.Keys, [{ MemoryCore: core }]);
+  await second.call("SetKey", { service: { MemoryCore: core }, key: `${MARKER}-mistyped` });
   await second.call("ResumeTask", id);
   assert.equal((await second.ended(id)).task.error.code, "auth");
-  await second.call("SetKey", { service: core, key: MARKER });
+  await second.call("SetKey", { service: { MemoryCore: core }, key: MARKER });
   await second.call("ResumeTask", id);
   await second.succeeded(id);
   assert.equal((await steer(gateway, "rows")).length, 120);
 
   await second.call("Verify", { Task: id });
-  await second.call("SaveVerdict");
-  await second.run("Export", { site: core, scope, with_conversations: true });
+  await second.call("SaveVerification");
+  await second.run("Export", { store: core, scope, with_conversations: true });
   const [stored, downloads] = [await second.page.evaluate(everythingStored), await second.downloads()];
   assert.ok(stored.includes("Question 59?") && JSON.stringify(downloads).includes("Question 59?"), "the search can find");
   assert.ok(seen.some((address) => address?.includes("/conversation/add")), "the worker's requests were seen");
@@ -96,13 +96,13 @@ test("with the relay's key a task carries on unasked, through lost replies, and 
   assert.equal(first.started.relay.memory_key, true);
   await first.load(jsonl("traces.jsonl", threads(60)));
   await first.onFirstWrite("close");
-  const task = await first.call("Import", { site: core, scope });
+  const task = await first.call("Import", { store: core, scope });
   await first.interrupted();
   await first.page.close();
 
   const second = await tab(relay);
   await second.succeeded(task);
-  assert.equal((await second.call("ListSessions", { site: core, scope, span: ALL })).total, 60);
+  assert.equal((await second.call("ListSessions", { store: core, scope, span: ALL })).total, 60);
   assert.equal((await second.call("PlanUndo", { task, sessions: null })).rows, 120);
   await second.call("Undo", { task, memories: true });
   assert.deepEqual(await steer(gateway, "rows"), []);
@@ -114,7 +114,7 @@ test("a task that keeps ending with its tab is paused instead of restarted", asy
   const { tab } = await profile(t);
   let current = await tab(relay);
   await current.load(jsonl("traces.jsonl", threads(1)));
-  const id = await current.call("Import", { site: core, scope });
+  const id = await current.call("Import", { store: core, scope });
   for (let run = 0; run < 4; run++) {
     await poll(() => current.events("Task"), (views) => views.some((view) => view.hold === "Queued"));
     await current.page.close();
@@ -127,7 +127,7 @@ test("a session full of repeats is replaced, and its old rows stay with the task
   const { gateway, relay, steer, core } = await services(t);
   const { tab } = await profile(t);
   const first = await tab(relay);
-  await first.call("SetKey", { service: core, key: "any" });
+  await first.call("SetKey", { service: { MemoryCore: core }, key: "any" });
   await first.load(jsonl("traces.jsonl", threads(1)));
   const { row, messages } = await first.call("ReadConversation", { key: 0, span: ALL });
   const twice = [...messages.items, ...messages.items].map(({ role, content }) => ({ role, content }));
@@ -137,7 +137,7 @@ test("a session full of repeats is replaced, and its old rows stay with the task
     body: JSON.stringify({ ...scope, session_id: row.session_id, messages: twice }),
   });
 
-  assert.equal((await first.call("Verify", { Loaded: { site: core, scope } })).replaceable, 1);
+  assert.equal((await first.call("Verify", { Loaded: { store: core, scope } })).replaceable, 1);
   const { task, downloads } = await first.run("Replace", { sessions: null });
   assert.deepEqual((await steer(gateway, "rows")).map((one) => one.content), ["Question 0?", "Answer 0."]);
   const second = await tab(relay);
@@ -154,11 +154,11 @@ test("memories go from a file to this browser to Memory Core, and the bad ones c
   await tab.call("Save", { TaskFailures: task.id });
   assert.deepEqual(Object.values(await tab.downloads()), ['{"content":"No type."}\n']);
 
-  await tab.call("SetKey", { service: core, key: "any" });
-  await tab.call("Load", { origin: { Store: { site: "Browser", scope: {}, with_conversations: false } } });
-  const copy = await tab.run("Import", { site: core, scope: { user_id: "" } });
+  await tab.call("SetKey", { service: { MemoryCore: core }, key: "any" });
+  await tab.call("Load", from({ store: { store: BROWSER } }));
+  const copy = await tab.run("Import", { store: core, scope: { user_id: "" } });
   assert.equal((await tab.call("Verify", { Task: copy.task.id })).counts.same, 3);
-  const found = await tab.call("ListMemories", { site: core, scope: { user_id: "" }, search: "发布", span: ALL });
+  const found = await tab.call("ListMemories", { store: core, scope: { user_id: "" }, search: "发布", span: ALL });
   assert.deepEqual([...new Set(found.items.map((record) => record.actor_id))], ["bo"]);
   assert.equal(found.items[0].content, MEMORIES[1].content);
 });
@@ -174,7 +174,7 @@ test("memories come back the same through a bucket, and a missing CORS rule is n
   };
   await tab.load(jsonl("memories.jsonl", MEMORIES));
   await tab.run("Import", {});
-  const before = await tab.call("ListMemories", { site: "Browser", span: ALL });
+  const before = await tab.call("ListMemories", { store: BROWSER, span: ALL });
   const { task } = await tab.run("Export", { bucket: await bucket("s3://memories/backups") });
   assert.equal(task.paths[0], `s3://memories/backups/memories_${task.id}.jsonl`);
   const refused = await tab.ended(await tab.call("Export", { bucket: await bucket("s3://no-cors") }));
@@ -182,7 +182,60 @@ test("memories come back the same through a bucket, and a missing CORS rule is n
   assert.doesNotMatch(await tab.page.evaluate(everythingStored), /test-(secret|access)-key/);
 
   await tab.call("ClearStorage");
-  await tab.call("Load", { origin: { Bucket: await bucket(task.paths[0]) } });
+  const { url, settings } = await bucket(task.paths[0]);
+  await tab.call("Load", { ...from({ files: { paths: [url] } }), bucket: settings });
   await tab.run("Import", {});
-  assert.deepEqual(await tab.call("ListMemories", { site: "Browser", span: ALL }), before);
+  assert.deepEqual(await tab.call("ListMemories", { store: BROWSER, span: ALL }), before);
+});
+
+test("a copy whose source refused its key reads with the one that is entered next", async (t) => {
+  const { gateway, relay, steer, core } = await services(t);
+  const tab = await (await profile(t)).tab(relay);
+  await tab.call("SetKey", { service: { MemoryCore: core }, key: "old" });
+  await tab.load(jsonl("memories.jsonl", MEMORIES));
+  await tab.run("Import", { store: core, scope: { user_id: "" } });
+  const { Memories: found } = await tab.call("Load", from({ store: { store: core, scope: { user_id: "" } } }));
+
+  await steer(gateway, "settings", { api_key: "new" });
+  const id = await tab.call("Import", {});
+  assert.equal((await tab.ended(id)).task.error.code, "auth");
+  await tab.call("SetKey", { service: { MemoryCore: core }, key: "new" });
+  await tab.call("ResumeTask", id);
+  assert.ok(found.records >= MEMORIES.length);
+  assert.equal((await tab.succeeded(id)).written, found.records);
+});
+
+test("messages name the page's own fields, and no flag, variable or setting that it lacks", async (t) => {
+  const { opik, gateway, relay, steer, core } = await services(t);
+  await steer(opik, "records", threads(2, (n) => ["ana", "bo"][n]));
+  const tab = await (await profile(t)).tab(relay);
+  const refusal = async (...request) => (await tab.attempt(...request)).Err.message;
+  const expectNames = ({ en, zh }, english, chinese) => {
+    assert.ok(en.includes(english) && zh.includes(chinese), `${en} ${zh}`);
+    assert.doesNotMatch(`${en} ${zh}`, /--\w|\b[A-Z]+_[A-Z_]+\b|\b[A-Z][a-z]+[A-Z][a-z]+\b|environment|command line|  | [.,;。]/);
+  };
+  const link = { url: `${opik}/default/projects` };
+
+  await tab.call("Load", from({ opik: link }));
+  expectNames(await refusal("Import", {}), "“Keep each person separate”", "“按用户分开保存”");
+  expectNames(await refusal("ListProjects", { url: link.url.replace("//", "//me:secret@") }), "“API key”", "“API 密钥”");
+  expectNames(await refusal("Load", from({ files: { paths: ["obs://backups/a.jsonl"] } })), "“Region”", "“区域”");
+
+  await tab.load(jsonl("memories.jsonl", MEMORIES));
+  const plan = (more) => tab.call("PlanImport", { store: core, scope, ...more });
+  expectNames((await plan()).notes[0], "“Treat them as one person”", "“视为同一个人”");
+  await tab.load(jsonl("unowned.jsonl", [{ strategy_type: "semantic", content: "Nobody's." }]));
+  expectNames((await plan({ scope: { user_id: "" } })).refusal.message, "“User id”", "“用户 ID”");
+  await tab.run("Import", {});
+  expectNames((await tab.call("PlanImport", {})).notes[0], "“Skip memories that the store already has”", "“跳过存储中已有的记忆”");
+
+  await steer(gateway, "settings", { api_key: "right" });
+  expectNames(await refusal("TestConnection", { store: core, scope }), "“API key”", "“API 密钥”");
+  // Without the waits, the rate limit outlasts every retry at once. Time limits are longer, and stay.
+  await tab.page.workers()[0].evaluate(() => {
+    const wait = setTimeout;
+    globalThis.setTimeout = (then, millis) => wait(then, millis < 30_000 ? 0 : millis);
+  });
+  await steer(opik, "faults", Array(1000).fill({ rate_limit: 20 }));
+  expectNames(await refusal("Load", from({ opik: link })), "; try again later.", "；请稍后重试。");
 });

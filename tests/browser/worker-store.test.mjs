@@ -5,10 +5,10 @@ import { test } from "node:test";
 import { MEMORIES, jsonl, threads, turn } from "./support/fixtures.mjs";
 import { target } from "./support/paths.mjs";
 import { serveFolder } from "./support/static-server.mjs";
-import { ALL, poll, profiles } from "./support/worker.mjs";
+import { ALL, BROWSER, from, poll, profiles } from "./support/worker.mjs";
 
 const profile = profiles();
-const HERE = { site: "Browser", scope: {}, span: ALL };
+const HERE = { store: BROWSER, scope: {}, span: ALL };
 const exact = (same) => ({ same, missing: 0, doubled: 0, not_ours: 0 });
 const held = async (tab) => {
   const { conversations, messages, memories } = await tab.call("MeasureStorage");
@@ -67,11 +67,11 @@ test("several people are refused under one id, and kept apart with a map", async
   await assert.rejects(tab.call("Import", {}), { code: "mixed_people" });
   assert.deepEqual(await tab.call("ListTasks"), []);
 
-  const map = await tab.call("ReadPeopleMap", { name: "ids.csv" }, ["ana,u1\r\nbo,u2\r\n"]);
-  const people = { Each: { map } };
+  const ids = await tab.call("ReadPeopleMap", { name: "ids.csv" }, ["ana,u1\r\nbo,u2\r\n"]);
+  const people = { mode: "each_their_own", ids };
   assert.equal((await tab.call("PlanImport", { people })).held_back.total, 1);
   await tab.run("Import", { people });
-  assert.deepEqual((await tab.call("ListScopes", "Browser")).map((scope) => scope.user_id), ["u1", "u2"]);
+  assert.deepEqual((await tab.call("ListScopes", BROWSER)).map((scope) => scope.user_id), ["u1", "u2"]);
 });
 
 test("conversations and memories are found in English and Chinese, best first", async (t) => {
@@ -165,6 +165,6 @@ test("data from a newer memferry is refused, and previewing still works", async 
   await page.evaluate(() => new Promise((done) => (indexedDB.open("memferry", 1000).onsuccess = () => done())));
   const older = await tab();
   assert.match(older.started.problems[0].message.en, /newer memferry/);
-  assert.ok((await older.call("Load", { origin: "Sample" })).Traces.summary.messages > 0);
+  assert.ok((await older.call("Load", from("sample"))).Traces.summary.messages > 0);
   await assert.rejects(older.call("Import", {}), { code: "storage" });
 });

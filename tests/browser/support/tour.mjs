@@ -52,6 +52,9 @@ export async function tour(t, visit, look) {
   await stop("task-done");
   await peek("verify", button(page, "Verify"), button(page, "Save the report"));
   await peek("undo", button(page, "Undo…"));
+  await button(page, "Import what is new").click();
+  await stop("nothing-new", page.locator(".empty"));
+  await page.goBack();
   await button(page, "Browse").click();
   await stop("browse", steps.bubbles(page));
   await peek("storage", button(page, "Storage"));

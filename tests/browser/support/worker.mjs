@@ -8,6 +8,9 @@ import { startServer } from "./process.mjs";
 import { serveFolder } from "./static-server.mjs";
 
 export const ALL = { offset: 0, limit: 1_000_000 };
+export const BROWSER = { address: "this browser", service_id: "" };
+/** What `Load` takes to read a source with the default rules. */
+export const from = (source) => ({ spec: { source } });
 
 /** Reads until there is a value that passes the check, and gives it. */
 export async function poll(read, check = () => true) {
@@ -82,7 +85,7 @@ export async function openTab(context, url) {
     started: await call("Start", { origin, token: new URLSearchParams(hash.slice(1)).get("token") }),
     /** Takes files as `jsonl` makes them. */
     load: (...files) =>
-      call("Load", { origin: { Files: files.map((file) => file.name) } }, files.map((file) => file.buffer.toString())),
+      call("Load", from({ files: { paths: files.map((file) => file.name) } }), files.map((file) => file.buffer.toString())),
     run: async (name, args = null) => succeeded(await call(name, args)),
     events: (kind) => page.evaluate((name) => link.events.flatMap((event) => event[name] ?? []), kind),
     downloads: () =>
@@ -143,5 +146,5 @@ export async function services(t, environment = () => ({})) {
     const text = await (await fetch(`${double}/double/${what}`, init)).text();
     return text && JSON.parse(text);
   };
-  return { opik, gateway, relay: relay.url, steer, core: { MemoryCore: { url: gateway, service_id: "tests" } } };
+  return { opik, gateway, relay: relay.url, steer, core: { address: gateway, service_id: "tests" } };
 }

@@ -1,5 +1,6 @@
 //! What the core's jobs open in a browser.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -28,7 +29,9 @@ pub struct BrowserPorts {
     /// One for each path of the job's source, unless that is in a bucket.
     pub blobs: Vec<Blob>,
     pub bucket: bucket::Settings,
+    /// For a preview, which may be read again with other options, and connects only once.
     pub replay: Option<Replay>,
+    pub opik: Rc<OnceCell<Client>>,
     /// The folder with no name.
     pub downloads: Downloads,
 }
@@ -41,6 +44,7 @@ impl BrowserPorts {
             blobs: Vec::new(),
             bucket: bucket::Settings::default(),
             replay: None,
+            opik: Rc::default(),
             downloads: Downloads::default(),
         }
     }
@@ -87,11 +91,13 @@ impl Ports for BrowserPorts {
     }
 
     async fn opik(&self, spec: &OpikSpec) -> Result<Client> {
-        let host = match self.replay.clone().map(Rc::new) {
-            Some(replay) => Host { http: replay.clone(), clock: replay },
-            None => self.services.host(),
-        };
-        self.services.opik(spec, host).await
+        let Some(replay) = &self.replay else { return self.services.opik(spec, self.services.host()).await };
+        if let Some(client) = self.opik.get() {
+            return Ok(client.clone());
+        }
+        let host = Host { http: Rc::new(replay.clone()), clock: Rc::new(replay.clone()) };
+        let client = self.services.opik(spec, host).await?;
+        Ok(self.opik.get_or_init(|| client).clone())
     }
 
     async fn store(&self, at: &Destination) -> Result<Stores> {

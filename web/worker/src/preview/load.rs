@@ -49,7 +49,7 @@ pub async fn load(app: &App, Load { spec, bucket, only_new }: Load, blobs: Vec<B
     let monitor = app.works.begin(Work::Load);
     app.unload();
     let replay = Some(Replay::new(app.ports.services.host().http));
-    let ports = BrowserPorts { blobs, bucket, replay, ..app.ports.clone() };
+    let ports = BrowserPorts { blobs, bucket, replay, opik: Rc::default(), ..app.ports.clone() };
     let glimpse = |conversations: Vec<Conversation>| {
         let event = Event::Glimpse { conversations: conversations.len() };
         let shown = Shown::Traces(Rc::new(TraceView::of_first(conversations)));
