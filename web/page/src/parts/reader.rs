@@ -12,7 +12,7 @@ use crate::ui::{self, Icon, VirtualList, derived, live, memo, words};
 use crate::{browser, format};
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Entry {
+pub struct ListItem {
     pub id: Opened,
     pub title: String,
     /// Such as who speaks in it.
@@ -32,7 +32,7 @@ pub struct Opened {
 /// The entries that were last fetched.
 struct Fetched {
     offset: usize,
-    window: Window<Entry>,
+    window: Window<ListItem>,
 }
 
 /// Called with an entry's key and whether it is now ticked.
@@ -77,7 +77,7 @@ impl Reader {
         Span { offset: window.start, limit: window.len() }
     }
 
-    pub fn receive<T>(self, span: Span, reply: Result<Window<T>>, entry: impl Fn(T) -> Entry) {
+    pub fn receive<T>(self, span: Span, reply: Result<Window<T>>, entry: impl Fn(T) -> ListItem) {
         self.error.set(reply.as_ref().err().cloned());
         let Window { items, total } = reply.unwrap_or_default();
         let window = Window { items: items.into_iter().map(entry).collect(), total };
@@ -140,7 +140,7 @@ impl Reader {
 
     fn row(self, row: usize, ticker: Option<Ticker>) -> AnyView {
         let entry = memo(move || entry_at(self.fetched, row));
-        let text = move |read: fn(&Entry) -> String| {
+        let text = move |read: fn(&ListItem) -> String| {
             derived(move || entry.read().as_ref().map(read).unwrap_or_default())
         };
         let current = move || self.position.get().min(self.total.get().saturating_sub(1));
@@ -157,7 +157,7 @@ impl Reader {
                     <input
                         type="checkbox"
                         tabindex=tab_index
-                        aria-label=text(|Entry { title, .. }| t!("Import “{title}”", "导入“{title}”"))
+                        aria-label=text(|ListItem { title, .. }| t!("Import “{title}”", "导入“{title}”"))
                         prop:checked=derived(move || entry.read().as_ref().is_some_and(|entry| entry.ticked))
                         on:change=changed
                     />
@@ -211,7 +211,7 @@ impl Reader {
     }
 }
 
-fn entry_at(fetched: RwSignal<Option<Fetched>>, row: usize) -> Option<Entry> {
+fn entry_at(fetched: RwSignal<Option<Fetched>>, row: usize) -> Option<ListItem> {
     let fetched = fetched.read();
     let Fetched { offset, window } = fetched.as_ref()?;
     window.items.get(row.checked_sub(*offset)?).cloned()

@@ -39,10 +39,10 @@ pub async fn verify(app: &App, subject: Verify) -> Result<VerificationView> {
 
 async fn read_back(app: &App, subject: Verify, monitor: &Monitor) -> Result<Verified> {
     let ((submission, contents), own_task) = match subject {
-        Verify::Loaded(import) => (Submission::of_preview(app, *import)?, None),
+        Verify::Loaded(import) => (Submission::of_preview(&*app.preview.get()?, *import)?, None),
         Verify::Task(id) => submission_of_task(app, &id, monitor).await?,
     };
-    let job = submission.job(app, monitor);
+    let job = submission.job(&app.ports, monitor);
     let verification = job.verify(&contents).await?;
     // The core would make a new task for traces, and one undo is to take back the repair with the rest.
     let task = match own_task.filter(|task| task.kind == TaskKind::ImportTraces && !task.undone) {

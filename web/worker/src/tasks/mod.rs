@@ -6,10 +6,12 @@ mod list;
 mod record;
 mod released;
 mod runner;
+mod submission;
 mod submit;
 mod tracked;
 
 pub use commands::{delete, describe_job, download, expect_keys, list, pause, resume, settle};
 pub use list::TaskList;
 pub use record::TaskRecord;
-pub use submit::{Submission, export, import, plan_export, plan_import, submit};
+pub use submission::Submission;
+pub use submit::{export, import, plan_export, plan_import, submit};

@@ -1,85 +1,26 @@
-//! From what the page asks for to a task on the list.
+//! Checks what can be checked at once, and puts a task on the list.
 
 use std::rc::Rc;
 
-use memferry_core::bucket::Settings;
 use memferry_core::checkpoint::{Task, TaskKind};
-use memferry_core::job::{Contents, Job, JobSpec, Plan, Ports, SourceSpec, StoreSpec, Target};
+use memferry_core::job::{Plan, Ports};
 use memferry_core::monitor::Monitor;
 use memferry_core::sync::SessionCheck;
 use memferry_core::{Result, error};
 use memferry_web_protocol::{Export, Import, ImportPlan, Span};
 
-use super::input::Input;
 use super::record::{Outcome, TaskRecord};
 use super::runner::{Cause, launch};
+use super::submission::Submission;
 use super::tracked::TrackedTask;
 use crate::app::App;
-use crate::ports::BrowserPorts;
-use crate::preview::{Loaded, Shown};
 
 const MOST_LISTED: usize = 100;
 
-/// A job that may become a task. Its fields are those of the [`TaskRecord`].
-#[derive(Clone)]
-pub struct Submission {
-    pub spec: JobSpec,
-    pub bucket: Settings,
-    pub has_cursor: bool,
-    /// None for an export.
-    pub input: Option<Input>,
-}
-
-impl Submission {
-    /// The import of what is loaded, and what it would write.
-    pub fn of_preview(app: &App, import: Import) -> Result<(Self, Contents)> {
-        let Import { store, scope, people, filter, new_sessions, skip_existing } = import;
-        let Loaded { spec, ports, shown, .. } = &*app.preview.get()?;
-        let target = Some(Target::Store(store));
-        let mut spec = JobSpec { target, scope, people, allow_blank_ids: true, ..spec.clone() };
-        spec.writing.new_sessions = new_sessions;
-        if let SourceSpec::Opik(opik) = &mut spec.source {
-            // A pasted link may carry anything after its path, a key included.
-            opik.url.truncate(opik.url.find(['?', '#']).unwrap_or(opik.url.len()));
-        }
-        let (contents, has_cursor) = match shown {
-            Shown::Traces(view) => {
-                (Contents::Traces(Rc::new(view.picked(&filter)?)), view.all()?.loaded.cursor.is_some())
-            }
-            Shown::Records(records) => {
-                spec.memories.skip_existing = skip_existing;
-                (Contents::Records(records.clone()), false)
-            }
-        };
-        let input = Some(Input { contents: contents.clone(), blobs: ports.blobs.clone() });
-        Ok((Self { spec, bucket: ports.bucket.clone(), has_cursor, input }, contents))
-    }
-
-    fn of_export(Export { store, scope, filter, with_conversations, bucket }: Export) -> Self {
-        let bucket = bucket.unwrap_or_default();
-        let spec = JobSpec {
-            source: SourceSpec::Store(StoreSpec { store, scope, with_conversations }),
-            target: Some(Target::backup_at(bucket.url.trim())),
-            allow_blank_ids: true,
-            ..JobSpec::default()
-        };
-        Self {
-            spec: spec.with_record_filter(filter),
-            bucket: bucket.settings,
-            has_cursor: false,
-            input: None,
-        }
-    }
-
-    pub fn job(&self, app: &App, monitor: &Monitor) -> Job {
-        BrowserPorts { bucket: self.bucket.clone(), ..app.ports.clone() }.job(&self.spec, monitor)
-    }
-}
-
 pub async fn plan_import(app: &App, import: Import) -> Result<ImportPlan> {
-    let (submission, contents) = Submission::of_preview(app, import)?;
+    let (submission, contents) = Submission::of_preview(&*app.preview.get()?, import)?;
     let Plan { estimate, people, held_back, refusal, notes, passes_over_user } =
-        submission.job(app, &Monitor::silent()).plan(&contents).await?;
+        submission.job(&app.ports, &Monitor::silent()).plan(&contents).await?;
     let listed = Span::first(MOST_LISTED);
     Ok(ImportPlan {
         estimate,
@@ -93,14 +34,14 @@ pub async fn plan_import(app: &App, import: Import) -> Result<ImportPlan> {
 
 pub async fn import(app: &Rc<App>, import: Import) -> Result<String> {
     app.ports.store(&import.store).await?.conversations.check(&import.scope.normalized()).await?;
-    let (submission, contents) = Submission::of_preview(app, import)?;
-    let job = submission.job(app, &Monitor::silent());
+    let (submission, contents) = Submission::of_preview(&*app.preview.get()?, import)?;
+    let job = submission.job(&app.ports, &Monitor::silent());
     job.plan(&contents).await?.refusal.map_or(Ok(()), Err)?;
     submit(app, submission, job.task(&contents).await?, Vec::new()).await
 }
 
 pub async fn plan_export(app: &App, export: Export) -> Result<Vec<String>> {
-    Submission::of_export(export).job(app, &Monitor::silent()).files_replaced().await
+    Submission::of_export(export).job(&app.ports, &Monitor::silent()).files_replaced().await
 }
 
 pub async fn export(app: &Rc<App>, export: Export) -> Result<String> {
@@ -109,7 +50,7 @@ pub async fn export(app: &Rc<App>, export: Export) -> Result<String> {
     }
     app.ports.store(&export.store).await?.conversations.check(&export.scope.normalized()).await?;
     let submission = Submission::of_export(export);
-    let task = submission.job(app, &Monitor::silent()).export_task().await?;
+    let task = submission.job(&app.ports, &Monitor::silent()).export_task().await?;
     submit(app, submission, task, Vec::new()).await
 }
 

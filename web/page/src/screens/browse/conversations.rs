@@ -5,10 +5,10 @@ use memferry_core::search::SessionSummary;
 use memferry_core::stores::Row;
 use memferry_web_protocol::{ListSessions, ReadSession, Span};
 
-use super::nothing_here;
+use super::empty::nothing_here;
 use crate::app::App;
 use crate::parts::chat;
-use crate::parts::reader::{Entry, Opened, Reader};
+use crate::parts::reader::{ListItem, Opened, Reader};
 use crate::places::{Store, scope_name};
 use crate::ui::{self, live};
 use crate::{format, worker};
@@ -37,13 +37,13 @@ pub fn tab(app: App, store: Memo<Store>) -> AnyView {
     reader.view(head.into_any(), fetching, None, empty, chat)
 }
 
-fn entry(row: SessionSummary) -> Entry {
-    Entry {
+fn entry(row: SessionSummary) -> ListItem {
+    ListItem {
         id: Opened { key: 0, session_id: row.session_id },
         title: row.title,
         detail: format::messages(row.messages),
         time: row.last,
-        ..Entry::default()
+        ..ListItem::default()
     }
 }
 

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use memferry_core::backup::Filter;
 use memferry_web_protocol::{ListMemories, Span};
 
-use super::nothing_here;
+use super::empty::nothing_here;
 use crate::app::App;
 use crate::parts::memories::{STRATEGIES, list, strategy_name};
 use crate::places::Store;

@@ -1,32 +1,20 @@
 //! What a store holds, read back from it.
 
 mod conversations;
+mod empty;
 mod memories;
+mod state;
 mod storage;
 
 use leptos::prelude::*;
 use memferry_core::stores::{Destination, Scope};
 use memferry_web_protocol::{ListScopes, MeasureStorage};
 
+pub use self::state::{Browsing, Tab};
 use crate::app::App;
 use crate::places::{Store, scope_name};
-use crate::route::Route;
-use crate::ui::{self, Icon, button, live, memo};
+use crate::ui::{self, live, memo};
 use crate::worker;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Tab {
-    #[default]
-    Conversations,
-    Memories,
-}
-
-/// Where a person was last looking.
-#[derive(Default)]
-pub struct Browsing {
-    pub tab: RwSignal<Tab>,
-    pub scope: StoredValue<Option<Scope>>,
-}
 
 pub fn screen(app: App) -> AnyView {
     let remote = memo(move || app.store.chosen.read().is_remote());
@@ -120,14 +108,4 @@ fn tabs(app: App, destination: Destination, scopes: Vec<Scope>, own: &Scope) -> 
         {shown}
     }
     .into_any()
-}
-
-/// What to show in place of a list with nothing in it.
-fn nothing_here(searching: bool, title: String) -> AnyView {
-    if searching {
-        let advice = t!("Try other words.", "换个关键词试试。");
-        return ui::empty(Icon::SEARCH, t!("Nothing matches", "没有匹配的内容"), advice, ui::nothing());
-    }
-    let import = button(t!("Import something", "去导入")).on(|| Route::Import.open());
-    ui::empty(Icon::CHAT, title, t!("What you import will show up here.", "导入的内容会显示在这里。"), import)
 }

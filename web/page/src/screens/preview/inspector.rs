@@ -19,11 +19,6 @@ fn name(panel: Panel) -> (Icon, String) {
     }
 }
 
-pub fn open(app: App, panel: Panel) {
-    app.draft.view.panel.set(Some(panel));
-    browser::focus_soon(".inspector h2");
-}
-
 pub fn buttons(app: App) -> AnyView {
     let shown = app.draft.view.panel;
     let toggle = move |panel| {
@@ -33,7 +28,7 @@ pub fn buttons(app: App) -> AnyView {
             .quiet()
             .icon(icon)
             .expanded(is_open)
-            .on(move || if is_open() { shown.set(None) } else { open(app, panel) })
+            .on(move || if is_open() { shown.set(None) } else { app.draft.view.open(panel) })
     };
     let panels = [Panel::Trace, Panel::LeftOut, Panel::Rules, Panel::Fields];
     view! { <div class="panel-buttons">{panels.into_iter().map(toggle).collect_view()}</div> }.into_any()

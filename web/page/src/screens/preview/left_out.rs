@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use memferry_core::conversation::{Tally, TraceNote};
 use memferry_web_protocol::{ListTraces, RawOf, Span, TracesOverview};
 
-use super::{Panel, inspector};
+use super::Panel;
 use crate::app::App;
 use crate::format::{self, number};
 use crate::language::said;
@@ -84,7 +84,7 @@ fn note(app: App, note: &TraceNote) -> AnyView {
     let id = note.id.clone();
     let open = move |_| {
         app.draft.view.raw.set(Some(RawOf::Trace(id.clone())));
-        inspector::open(app, Panel::Trace);
+        app.draft.view.open(Panel::Trace);
     };
     view! {
         <button type="button" class="note" on:click=open>

@@ -10,7 +10,7 @@ use super::{Panel, conversation, inspector};
 use crate::app::App;
 use crate::format::{self, number};
 use crate::parts::chat;
-use crate::parts::reader::{Entry, Opened, Reader, Ticker};
+use crate::parts::reader::{ListItem, Opened, Reader, Ticker};
 use crate::ui::{self, Attempt, Icon, button, derived, field, live, when};
 use crate::worker;
 
@@ -39,10 +39,10 @@ pub fn reader(app: App, ticked: Option<Signal<u64>>) -> AnyView {
     reader.view(head.into_any(), fetching, ticker, move || no_conversations(app), panes.into_any())
 }
 
-fn entry(row: ConversationRow) -> Entry {
+fn entry(row: ConversationRow) -> ListItem {
     let detail =
         [format::messages(row.messages)].into_iter().chain(row.people).collect::<Vec<_>>().join(" · ");
-    Entry {
+    ListItem {
         id: Opened { key: row.key, session_id: row.session_id },
         title: row.title,
         detail,
@@ -144,6 +144,6 @@ fn no_conversations(app: App) -> AnyView {
     );
     let point = button(t!("Point at the fields", "指定字段"))
         .icon(Icon::TARGET)
-        .on(move || inspector::open(app, Panel::Fields));
+        .on(move || app.draft.view.open(Panel::Fields));
     ui::empty(Icon::CHAT, t!("No conversations found", "没有找到对话"), advice, point)
 }

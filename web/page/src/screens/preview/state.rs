@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use memferry_core::conversation::Filter;
 use memferry_web_protocol::RawOf;
 
+use crate::browser;
 use crate::format::day_bounds;
 
 /// What the pane beside the chat shows.
@@ -69,6 +70,11 @@ impl ViewState {
         self.position.set(0);
         self.panel.set(None);
         self.raw.set(None);
+    }
+
+    pub fn open(&self, panel: Panel) {
+        self.panel.set(Some(panel));
+        browser::focus_soon(".inspector h2");
     }
 
     /// Shows a raw trace, where the person is pointing at fields if they are.

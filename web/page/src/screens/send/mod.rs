@@ -1,27 +1,20 @@
 //! From a preview to its destination: the bar with the Import button, and the last look before writing.
 
+mod outline;
 mod people;
+mod request;
 
 use leptos::prelude::*;
-use memferry_core::stores::Scope;
 use memferry_core::sync::People;
 use memferry_core::{ErrorCode, Result};
-use memferry_web_protocol::{Import, ImportPlan, PlanImport, Save, Verify};
+use memferry_web_protocol::{Import, ImportPlan, PlanImport, Save};
 
-use super::{Step, tasks};
+use self::outline::{has_traces, new_sessions_option, outline};
+use self::request::{Purpose, earlier_choices, launch, request};
 use crate::app::App;
-use crate::format::{self, number};
-use crate::places::{Store, scope_name, shared_scope_name, store_name};
-use crate::route::Route;
-use crate::ui::{self, Attempt, Icon, Tone, button};
-use crate::{browser, parts, worker};
-
-/// Verifying asks the same questions as importing, since it must look where an import would write.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Purpose {
-    Import,
-    Verify,
-}
+use crate::places::{scope_name, shared_scope_name};
+use crate::ui::{self, Attempt, Icon, button};
+use crate::worker;
 
 pub fn start_over(app: App) -> AnyView {
     button(t!("Start over", "重新开始")).on(|| app.draft.start_over())
@@ -55,29 +48,6 @@ pub fn bar(
     .into_any()
 }
 
-/// The people and the new session ids of the job that is being repeated. They hold only for its own destination.
-fn earlier_choices(app: App) -> (People, bool) {
-    let Store { destination, scope } = app.store.chosen.get_untracked();
-    let job = app.draft.repeated.get_value();
-    let job = job.filter(|job| job.destination() == Some(&destination) && job.scope == scope);
-    job.map(|job| (job.people, job.writing.new_sessions)).unwrap_or_default()
-}
-
-fn request(app: App, people: People) -> Import {
-    untrack(|| {
-        let Store { destination, scope } = app.store.chosen.get();
-        let (filter, skip_existing) = (app.draft.view.filter(), app.draft.skip_existing.get());
-        Import {
-            store: destination,
-            scope,
-            people,
-            filter,
-            new_sessions: earlier_choices(app).1,
-            skip_existing,
-        }
-    })
-}
-
 /// Goes straight ahead if there is nothing to decide or to warn of, and asks otherwise.
 async fn proceed(app: App, purpose: Purpose) -> Result<()> {
     let import = request(app, earlier_choices(app).0);
@@ -102,21 +72,6 @@ fn ask_if_mixed(app: App, purpose: Purpose, outcome: Result<()>) -> Result<()> {
         }
         other => other,
     }
-}
-
-async fn launch(app: App, purpose: Purpose, import: Import) -> Result<()> {
-    if purpose == Purpose::Verify {
-        tasks::verify(app, Verify::Loaded(Box::new(import)), Vec::new());
-        return Ok(());
-    }
-    if import.store.is_local() {
-        // Some browsers ask the person, and the import need not wait for that.
-        leptos::task::spawn_local(async {
-            browser::keep_storage().await;
-        });
-    }
-    Route::Task(worker::call(import).await?).open();
-    Ok(())
 }
 
 fn last_look(app: App, plan: &ImportPlan) -> AnyView {
@@ -147,55 +102,4 @@ fn last_look(app: App, plan: &ImportPlan) -> AnyView {
         {ui::dialog_actions(import)}
     }
     .into_any()
-}
-
-fn has_traces(app: App) -> bool {
-    app.draft.step.get_untracked() == Step::Traces
-}
-
-/// What would go where, and what it would cost.
-fn outline(app: App, plan: &ImportPlan, scope_name: fn(&Scope) -> String) -> AnyView {
-    let store = app.store.chosen.get_untracked();
-    let mut rows = vec![
-        (t!("What", "内容"), amount(app, plan)),
-        (t!("Destination", "导入到"), store_name(&store.destination)),
-    ];
-    if store.is_remote() {
-        let calls = number(plan.estimate.model_calls);
-        rows.extend([
-            (t!("Service id", "服务 ID"), store.destination.service_id.clone()),
-            (t!("Scope", "范围"), scope_name(&store.scope)),
-            (
-                t!("Model calls", "模型调用"),
-                t!("About {calls}, which you pay for", "约 {calls} 次，费用由你承担"),
-            ),
-        ]);
-    }
-    view! { {ui::facts(rows)} {parts::notes(Tone::Plain, &plan.notes)} }.into_any()
-}
-
-fn amount(app: App, plan: &ImportPlan) -> String {
-    if has_traces(app) {
-        format!(
-            "{} · {}",
-            format::conversations(plan.estimate.conversations),
-            format::messages(plan.estimate.messages)
-        )
-    } else {
-        format::records(plan.estimate.messages)
-    }
-}
-
-fn new_sessions_option(app: App, wanted: RwSignal<bool>) -> AnyView {
-    if !has_traces(app) || !app.store.chosen.read_untracked().is_remote() {
-        return ui::nothing();
-    }
-    let why = t!(
-        "Only if this Memory Core has had these conversations under another user or agent. It would not extract the same ids twice.",
-        "仅当此 Memory Core 曾在其他用户或智能体下导入过这些对话时才需要：相同的会话 ID 不会被再次提取。"
-    );
-    ui::disclosure(
-        t!("More settings", "更多设置"),
-        ui::checkbox(t!("Use new session ids", "使用新的会话 ID"), Some(why), wanted),
-    )
 }

@@ -5,7 +5,8 @@ use memferry_core::sync::{IdMap, People};
 use memferry_web_protocol::{Import, ImportPlan, PlanImport, ReadPeopleMap};
 use web_sys::File;
 
-use super::{Purpose, earlier_choices, launch, new_sessions_option, outline, request};
+use super::outline::{new_sessions_option, outline};
+use super::request::{Purpose, earlier_choices, launch, request};
 use crate::app::App;
 use crate::format::{self, number};
 use crate::language::said;

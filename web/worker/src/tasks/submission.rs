@@ -1,0 +1,69 @@
+//! Turns what the page asks for into a job.
+
+use std::rc::Rc;
+
+use memferry_core::Result;
+use memferry_core::bucket::Settings;
+use memferry_core::job::{Contents, Job, JobSpec, SourceSpec, StoreSpec, Target};
+use memferry_core::monitor::Monitor;
+use memferry_web_protocol::{Export, Import};
+
+use super::input::Input;
+use crate::ports::BrowserPorts;
+use crate::preview::{Loaded, Shown};
+
+/// A job that may become a task. Its fields are those of the [`TaskRecord`](super::TaskRecord).
+#[derive(Clone)]
+pub struct Submission {
+    pub spec: JobSpec,
+    pub bucket: Settings,
+    pub has_cursor: bool,
+    /// None for an export.
+    pub input: Option<Input>,
+}
+
+impl Submission {
+    /// The import of what is loaded, and what it would write.
+    pub fn of_preview(loaded: &Loaded, import: Import) -> Result<(Self, Contents)> {
+        let Import { store, scope, people, filter, new_sessions, skip_existing } = import;
+        let Loaded { spec, ports, shown, .. } = loaded;
+        let target = Some(Target::Store(store));
+        let mut spec = JobSpec { target, scope, people, allow_blank_ids: true, ..spec.clone() };
+        spec.writing.new_sessions = new_sessions;
+        if let SourceSpec::Opik(opik) = &mut spec.source {
+            // A pasted link may carry anything after its path, a key included.
+            opik.url.truncate(opik.url.find(['?', '#']).unwrap_or(opik.url.len()));
+        }
+        let (contents, has_cursor) = match shown {
+            Shown::Traces(view) => {
+                (Contents::Traces(Rc::new(view.picked(&filter)?)), view.all()?.loaded.cursor.is_some())
+            }
+            Shown::Records(records) => {
+                spec.memories.skip_existing = skip_existing;
+                (Contents::Records(records.clone()), false)
+            }
+        };
+        let input = Some(Input { contents: contents.clone(), blobs: ports.blobs.clone() });
+        Ok((Self { spec, bucket: ports.bucket.clone(), has_cursor, input }, contents))
+    }
+
+    pub(super) fn of_export(Export { store, scope, filter, with_conversations, bucket }: Export) -> Self {
+        let bucket = bucket.unwrap_or_default();
+        let spec = JobSpec {
+            source: SourceSpec::Store(StoreSpec { store, scope, with_conversations }),
+            target: Some(Target::backup_at(bucket.url.trim())),
+            allow_blank_ids: true,
+            ..JobSpec::default()
+        };
+        Self {
+            spec: spec.with_record_filter(filter),
+            bucket: bucket.settings,
+            has_cursor: false,
+            input: None,
+        }
+    }
+
+    pub fn job(&self, ports: &BrowserPorts, monitor: &Monitor) -> Job {
+        BrowserPorts { bucket: self.bucket.clone(), ..ports.clone() }.job(&self.spec, monitor)
+    }
+}
