@@ -32,9 +32,13 @@ pub async fn sessions(app: &App, call: ListSessions) -> Result<Window<SessionSum
     let ListSessions { store, scope, search, span } = call;
     let scope = scope.normalized();
     let read = async {
-        let (store, mut ranking) =
-            (app.ports.store(&store).await?.conversations, SessionRanking::new(&search));
-        visit_rows(&*store, &scope, |row| ranking.add(row.session_id, &row.content, row.recorded_at)).await?;
+        let (stores, mut ranking) = (app.ports.store(&store).await?, SessionRanking::new(&search));
+        let add = |row: Row| ranking.add(row.session_id, &row.content, row.recorded_at);
+        // The order does not matter here, and paging by time makes this browser's list a fifth slower.
+        match store.is_local() {
+            true => app.storage()?.messages.scan(&scope, add).await?,
+            false => visit_rows(&*stores.conversations, &scope, add).await?,
+        }
         Ok(ranking.finish())
     };
     let list = app.lists.sessions.get((store.clone(), scope.clone(), search.clone()), span, read).await?;

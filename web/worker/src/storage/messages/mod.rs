@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use futures::lock::{Mutex, MutexGuard};
 use memferry_core::Result;
 use memferry_core::ports::Clock;
-use memferry_core::stores::{Batch, Destination, Outcome, Page, Query, Scope, Store, Traits};
+use memferry_core::stores::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
 use memferry_web_ports::{Timers, give_way};
 
 use self::cache::Cache;
@@ -66,12 +66,28 @@ impl Messages {
         self.catalog.borrow().counts()
     }
 
+    /// Shows every row of a scope to `visit`, in the order that is quickest to read.
+    pub async fn scan(&self, scope: &Scope, mut visit: impl FnMut(Row)) -> Result<()> {
+        let (mut ids, _) =
+            self.catalog.borrow_mut().find(scope, &Query { limit: usize::MAX, ..Query::default() });
+        ids.sort();
+        for ids in ids.chunk_by(|a, b| a.segment == b.segment) {
+            // Past the cache, which also gives other requests a turn between segments.
+            self.read(ids[0].segment).await?.rows(ids, &mut |_, row| visit(row))?;
+        }
+        Ok(())
+    }
+
+    async fn read(&self, segment: u32) -> Result<Body> {
+        self.database.array(Table::Segments, key(segment)).await.map(Body::new)
+    }
+
     async fn body(&self, segment: u32) -> Result<Rc<Body>> {
         let cache = self.cache.lock().await;
         if let Some(body) = cache.get(segment) {
             return Ok(body);
         }
-        let body = Rc::new(Body::new(self.database.array(Table::Segments, key(segment)).await?));
+        let body = Rc::new(self.read(segment).await?);
         cache.put(segment, body.clone());
         Ok(body)
     }
