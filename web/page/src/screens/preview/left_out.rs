@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use memferry_core::conversation::{Tally, TraceNote};
-use memferry_web_protocol::{ListTraces, RawOf, Span, Traces};
+use memferry_web_protocol::{ListTraces, RawOf, Span, TracesOverview};
 
-use super::{Panel, inspector};
+use super::Panel;
 use crate::app::App;
 use crate::format::{self, number};
 use crate::language::said;
@@ -42,7 +42,7 @@ pub fn in_a_line(tally: &Tally) -> String {
         .join(" · ")
 }
 
-fn totals(traces: &Traces) -> AnyView {
+fn totals(traces: &TracesOverview) -> AnyView {
     let problems = &traces.problems;
     let unreadable = (problems.total > 0).then(|| {
         let list = view! {
@@ -84,7 +84,7 @@ fn note(app: App, note: &TraceNote) -> AnyView {
     let id = note.id.clone();
     let open = move |_| {
         app.draft.view.raw.set(Some(RawOf::Trace(id.clone())));
-        inspector::open(app, Panel::Trace);
+        app.draft.view.open(Panel::Trace);
     };
     view! {
         <button type="button" class="note" on:click=open>

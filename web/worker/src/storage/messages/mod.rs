@@ -20,7 +20,6 @@ use self::segment::{Body, Head, RowId, Segment};
 use super::database::{Change, Database, Key, Keys, Table, to_bytes};
 use super::encoding::{decode, encode};
 
-const ADDRESS: &str = "this browser";
 const SEGMENTS: &str = "segment";
 /// Changes with every write, so that another tab knows when its catalog is out of date.
 const REVISION: Key<'static> = Key("revision", 0);
@@ -67,12 +66,8 @@ impl Messages {
         self.catalog.borrow().counts()
     }
 
-    pub fn scopes(&self) -> Vec<Scope> {
-        self.catalog.borrow().scopes()
-    }
-
     /// Shows every row of a scope to `visit`, in the order that is quickest to read.
-    pub async fn scan(&self, scope: &Scope, visit: &mut dyn FnMut(Row)) -> Result<()> {
+    pub async fn scan(&self, scope: &Scope, mut visit: impl FnMut(Row)) -> Result<()> {
         let (mut ids, _) =
             self.catalog.borrow_mut().find(scope, &Query { limit: usize::MAX, ..Query::default() });
         ids.sort();
@@ -145,11 +140,15 @@ impl Messages {
 #[async_trait(?Send)]
 impl Store for Messages {
     fn destination(&self) -> Destination {
-        Destination { address: ADDRESS.into(), service_id: String::new() }
+        Destination::local()
     }
 
     fn traits(&self) -> Traits {
-        Traits { extracts: false, requests_at_once: 1024, page_rows: 4_000 }
+        Traits { requests_at_once: 1024, page_rows: 4_000 }
+    }
+
+    fn scopes(&self) -> Option<Vec<Scope>> {
+        Some(self.catalog.borrow().scopes())
     }
 
     async fn check(&self, _: &Scope) -> Result<()> {
