@@ -111,6 +111,7 @@ impl ImportOptions {
             memories: self.memories,
             target: Some(Target::Store(self.memory.destination())),
             scope: Scope { team_id, agent_id, user_id, task_id },
+            allow_blank_ids: false,
             people: self.people,
             writing: WriteOptions { dry_run: self.dry_run || self.writing.dry_run, ..self.writing },
         }
