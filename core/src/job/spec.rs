@@ -24,6 +24,8 @@ pub struct JobSpec {
     pub target: Option<Target>,
     /// Whose memory it becomes. An id that was not given is blank.
     pub scope: Scope,
+    /// The user has been shown that a blank team, agent or user stands for `default`, so it is no oversight.
+    pub allow_blank_ids: bool,
     pub people: People,
     /// Lets the id map give several people one id.
     pub merge_people: bool,
@@ -75,6 +77,7 @@ pub struct StoreSpec {
 
 /// What applies to memories alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 pub struct MemorySettings {
     /// Only these. An empty list means all.
