@@ -72,7 +72,8 @@ enum Command {
 async fn main() -> ExitCode {
     Setting::set_names(setting_names::name_of);
     let mut grammar = Cli::command();
-    let matches = grammar.get_matches_mut();
+    let arguments = args::attach_template(std::env::args_os());
+    let matches = grammar.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let console = Console::new(cli.json);
     let work = async {

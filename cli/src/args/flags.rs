@@ -89,10 +89,11 @@ impl Flags {
 
     /// For `import --out`.
     pub fn check_without_store(&self) -> Result<()> {
-        let store = ["memory-url", "service-id", "team-id", "agent-id", "user-id", "task-id", "user-map"];
-        let sessions = ["new-sessions", "max-session-messages", "large-session-strategy"];
+        let store = ["memory-url", "service-id", "team-id", "agent-id", "user-id", "task-id"];
+        let people = ["user-map", "merge-people", "shared-profile"];
+        let sessions = ["include-undone", "new-sessions", "max-session-messages", "large-session-strategy"];
         self.refuse(
-            &[&store[..], &sessions].concat(),
+            &[&store[..], &people, &sessions].concat(),
             text!(
                 "--out writes to no store, and takes filters such as --person",
                 "--out 不会写入存储，筛选请用 --person 等参数"

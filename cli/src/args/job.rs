@@ -41,13 +41,15 @@ impl JobArgs {
             Some(source) => SourceSpec::Store(source),
             None => self.read.source.spec()?,
         });
-        let MoveArgs { skip_existing, one_agent, .. } = self.moving;
+        let MoveArgs { again, skip_existing, one_agent, .. } = self.moving;
         let (offline, patience) = (memory_key().is_none(), self.read.network.patience());
         Ok(JobSpec {
-            memories: MemorySettings { skip_existing, one_agent, ..spec.memories },
+            memories: MemorySettings { again, skip_existing, one_agent, ..spec.memories },
             target: Some(Target::Store(store)),
             scope,
             people: self.people.people(&self.read.reading).await?,
+            merge_people: self.people.merge_people,
+            profile: self.people.profile(),
             writing: WriteOptions { offline, patience, ..self.writing.options() },
             ..spec
         })

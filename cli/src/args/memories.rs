@@ -26,6 +26,10 @@ pub struct MemoryArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Memories")]
 pub struct MoveArgs {
+    /// Write memories although an earlier import has put the same records in the store, as AgentArts does
+    #[arg(long)]
+    pub again: bool,
+
     /// Leave out a memory if the same user and agent have its text already
     #[arg(long)]
     pub skip_existing: bool,

@@ -20,5 +20,6 @@ pub use filter::read_last_date;
 pub use flags::Flags;
 pub use job::JobArgs;
 pub use patience::PatienceArgs;
+pub use people::attach_template;
 pub use read::ReadArgs;
 pub use values::{given, listed};

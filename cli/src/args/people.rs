@@ -1,9 +1,13 @@
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use memferry_core::Result;
+use memferry_core::stores::Profile;
 use memferry_core::sync::{IdMap, People};
 
 use super::reading::ReadingArgs;
+use super::values::given;
 use crate::ports::open_file;
 
 #[derive(clap::Args)]
@@ -16,9 +20,29 @@ pub struct PeopleArgs {
     /// With --user-from: a CSV of two columns, the id in the traces and the id in Memory Core
     #[arg(long, value_name = "CSV", requires = "user_from")]
     pub user_map: Option<PathBuf>,
+
+    /// Let the id map give several people one id
+    #[arg(long, conflicts_with = "one_user")]
+    pub merge_people: bool,
+
+    /// Give each person an agent of their own, so that no profile is shared [default template: {agent}-{user}]
+    #[arg(long, value_name = "TEMPLATE", require_equals = true, conflicts_with_all = ["one_user", "shared_profile"])]
+    agent_per_person: Option<Option<String>>,
+
+    /// Put several people in one agent, whose profile (L2 and L3) each of them is then given
+    #[arg(long)]
+    shared_profile: bool,
 }
 
 impl PeopleArgs {
+    pub fn profile(&self) -> Profile {
+        match &self.agent_per_person {
+            Some(template) => Profile::AgentPerPerson { template: given(template), agents: BTreeMap::new() },
+            None if self.shared_profile => Profile::Shared,
+            None => Profile::Unsaid,
+        }
+    }
+
     pub async fn people(&self, reading: &ReadingArgs) -> Result<People> {
         Ok(match (reading.user_from(), &self.user_map) {
             (Some(_), Some(path)) => {
@@ -29,4 +53,20 @@ impl PeopleArgs {
             (None, _) => People::Unsaid,
         })
     }
+}
+
+/// Joins `--agent-per-person` to a template that follows it. Only its braces tell a template from a path.
+pub fn attach_template(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut joined: Vec<OsString> = Vec::new();
+    for argument in arguments {
+        let is_template = argument.to_str().is_some_and(|text| text.contains('{') && !text.starts_with("--"));
+        match joined.last_mut() {
+            Some(flag) if is_template && flag == "--agent-per-person" => {
+                flag.push("=");
+                flag.push(argument);
+            }
+            _ => joined.push(argument),
+        }
+    }
+    joined
 }

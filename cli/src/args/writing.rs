@@ -12,6 +12,10 @@ pub struct WritingArgs {
     #[arg(long)]
     no_resume: bool,
 
+    /// Bring in conversations and memories that an undo of a user or a session took back
+    #[arg(long)]
+    include_undone: bool,
+
     /// Use suffixed session ids, when the state file that knew of an undo or another scope is gone
     #[arg(long)]
     new_sessions: bool,
@@ -48,6 +52,7 @@ impl WritingArgs {
         WriteOptions {
             dry_run: self.dry_run,
             resume: !self.no_resume,
+            include_undone: self.include_undone,
             new_sessions: self.new_sessions,
             wait_every: self.wait_every,
             final_wait: !self.no_final_wait,

@@ -67,7 +67,8 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     let ports = SystemPorts::new(PortSettings { bucket, patience, ..args.store.port_settings(&args.state) });
     let job = Job::new(spec(&args)?, Rc::new(ports), console.monitor());
     let task = job.export_task().await?;
-    let Report { task_id, paths, manifest, records, .. } = signals::while_untidy(job.export(task)).await?;
+    let Report { task_id, paths, manifest, records, outcomes, .. } =
+        signals::while_untidy(job.export(task)).await?;
     let (manifest, failures) = (manifest.unwrap_or_default(), records.unwrap_or_default().failures);
 
     show_failures(&failures, console);
@@ -77,7 +78,9 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
         "[done] task={task_id} memories={} messages={}",
         manifest.memories, manifest.messages
     ));
-    console.results([json!({ "task_id": task_id, "paths": paths, "manifest": manifest })])?;
+    console.results([
+        json!({ "task_id": task_id, "paths": paths, "manifest": manifest, "outcomes": outcomes }),
+    ])?;
     match failures.count {
         0 => Ok(()),
         failed => Err(error!(

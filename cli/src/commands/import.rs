@@ -46,10 +46,14 @@ async fn into_store(job: &Job, args: &JobArgs, flags: &Flags, console: &Console)
     }
     let contents = job.read_new(None).await?;
     introduce(&contents, console);
-    if contents.kind() == Kind::Records {
-        let plan = job.plan(&contents).await?;
-        flags.check_plan(&plan)?;
-        plan.notes.iter().for_each(|note| console.warn(note));
+    let plan = job.plan(&contents).await?;
+    flags.check_plan(&plan)?;
+    if let Some(refusal) = plan.refusal {
+        return Err(refusal);
+    }
+    plan.notes.iter().for_each(|note| console.warn(note));
+    if contents.kind() == Kind::Traces {
+        summary::destinations(&plan).iter().for_each(|line| console.tell(line));
     }
     let report = job.import(&contents, job.task(&contents).await?).await?;
     console.clear_progress();

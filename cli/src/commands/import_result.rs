@@ -1,5 +1,6 @@
 //! The closing lines of `memferry import`, and its JSON.
 
+use memferry_core::checkpoint::{Failure, Outcomes};
 use memferry_core::job::Traces;
 use memferry_core::monitor::HeldBack;
 use memferry_core::sources::records::RecordPreview;
@@ -9,7 +10,7 @@ use memferry_core::{Result, text};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::console::Console;
+use crate::console::{Console, summary};
 
 pub fn explain_traces(report: &Report, console: &Console) {
     let MessageCounts { planned_messages, already_there, repaired, writes, .. } = report.messages;
@@ -25,12 +26,12 @@ pub fn explain_traces(report: &Report, console: &Console) {
             "Dry run: {planned_messages} message(s) to write, {already_there} already there, about {model_calls} model call(s).",
             "演练：将写入 {planned_messages} 条消息，已存在 {already_there} 条，约 {model_calls} 次模型调用。"
         )
-    } else if writes == 0 {
+    } else if writes == 0 && report.outcomes.written == 0 {
         text!("Nothing new to write.", "没有需要写入的新内容。")
     } else {
         text!(
-            "Every message was read back ({already_there} were there already, {repaired} repaired). To take this import back: memferry undo {id}",
-            "所有消息均已回读确认（原有 {already_there} 条，补写 {repaired} 条）。撤销本次导入：memferry undo {id}"
+            "Every message that was written was read back ({repaired} repaired). To take this import back: memferry undo {id}",
+            "写入的消息均已回读确认（补写 {repaired} 条）。撤销本次导入：memferry undo {id}"
         )
     });
 }
@@ -46,7 +47,9 @@ struct TraceResult<'a> {
     messages: MessageCounts,
     #[serde(flatten)]
     extraction: &'a Extraction,
+    outcomes: Outcomes,
     held_back: &'a [HeldBack],
+    unreadable: &'a [Failure],
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<&'a String>,
 }
@@ -55,6 +58,7 @@ pub fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> 
     let seen_traces = traces.loaded.preview.traces.len();
     let skipped_traces = traces.loaded.preview.traces.iter().filter(|trace| trace.skipped.is_some()).count();
     let MessageCounts { imported_traces, writes, imported_messages, .. } = report.messages;
+    console.tell(&summary::outcomes(report.outcomes));
     console.line(&format!(
         "[done] seen_traces={seen_traces} imported_traces={imported_traces} skipped_traces={skipped_traces} writes={writes} imported_messages={imported_messages}"
     ));
@@ -65,13 +69,16 @@ pub fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> 
         dry_run: report.dry_run,
         messages: report.messages,
         extraction: &report.extraction,
+        outcomes: report.outcomes,
         held_back: &report.held_back,
+        unreadable: &report.unreadable,
         path: report.paths.first(),
     }])
 }
 
 pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &Console) -> Result<()> {
-    let RecordCounts { written, already_there, skipped_existing, shared, ref failures } = *counts;
+    let RecordCounts { written, already_there, skipped_existing, shared, left_out, ref failures, .. } =
+        *counts;
     let (id, dry_run, model_calls) = (&report.task_id, report.dry_run, report.extraction.model_calls);
     console.clear_progress();
     if shared > 0 {
@@ -80,18 +87,27 @@ pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &C
             "有 {shared} 条 L2、L3 记录不属于任何一位用户，已跳过；Memory Core 会自行重建这两层。"
         ));
     }
+    if left_out > 0 {
+        console.warn(&text!(
+            "{left_out} record(s) were left out: they hold nothing that was said, or were taken back earlier. --include-undone brings in the latter.",
+            "有 {left_out} 条记录已跳过：其中没有对话内容，或此前已被撤销。后者可用 --include-undone 重新导入。"
+        ));
+    }
     console.tell(&if dry_run {
         text!(
             "Dry run: {written} record(s) to write, about {model_calls} model call(s).",
             "演练：将写入 {written} 条记录，约 {model_calls} 次模型调用。"
         )
+    } else if report.outcomes.written == 0 {
+        text!("Nothing new to write.", "没有需要写入的新内容。")
     } else {
         text!("Task {id}; to take it back: memferry undo {id}", "任务 {id}；如需撤销：memferry undo {id}")
     });
+    console.tell(&summary::outcomes(report.outcomes));
     let (records, imported, failed) = (counts.total(), if dry_run { 0 } else { written }, failures.count);
     console.line(&format!(
         "[done] records={records} imported={imported} already_there={already_there} skipped={} failed={failed}",
-        skipped_existing + shared
+        skipped_existing + shared + left_out
     ));
     console.results([json!({
         "task_id": (!dry_run).then_some(id),
@@ -102,9 +118,11 @@ pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &C
         "already_there": already_there,
         "skipped_existing": skipped_existing,
         "shared": shared,
+        "left_out": left_out,
         "failed": failed,
         "failures": failures.first,
         "model_calls": model_calls,
+        "outcomes": report.outcomes,
     })])
 }
 
@@ -122,5 +140,6 @@ pub fn show_records_saved(preview: &RecordPreview, report: &Report, console: &Co
         "filtered_out": preview.filtered_out,
         "failed": failed,
         "failures": preview.failures.first,
+        "outcomes": report.outcomes,
     })])
 }

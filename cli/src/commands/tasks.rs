@@ -6,7 +6,7 @@ use memferry_core::checkpoint::{Checkpoint, Task, TaskKind, TaskState};
 use memferry_core::{Result, Text, text, time};
 
 use crate::args::StateArgs;
-use crate::console::{Console, one_line};
+use crate::console::{Console, one_line, summary};
 use crate::ports::StateFile;
 
 #[derive(clap::Args)]
@@ -61,9 +61,11 @@ fn show(task: &Task, console: &Console) {
     let (kind, state) = (console.words(&kind), console.words(&state));
     let total = task.total.map_or_else(|| "?".to_owned(), |total| total.to_string());
     console.line(&one_line(&format!("{id}  {created:.19}Z  {kind:15}  {state:9}  {done}/{total}  {source}")));
+    // The first release kept no outcomes.
     let failures = (*failed > 0).then(|| text!("{failed} record(s) skipped", "跳过 {failed} 条记录"));
+    let counts = task.outcomes.map(summary::outcomes).or(failures);
     let remarks =
-        failures.iter().chain(task.error.iter().map(|error| &error.message)).map(|text| console.words(text));
+        counts.iter().chain(task.error.iter().map(|error| &error.message)).map(|text| console.words(text));
     for remark in task.paths.iter().map(String::as_str).chain(remarks) {
         console.line(&one_line(&format!("    {remark}")));
     }

@@ -2,8 +2,9 @@
 
 use memferry_core::job::{Undo, UndoSpec};
 use memferry_core::stores::WriteOptions;
-use memferry_core::sync::{UndoPlan, UndoSelection, UndoSession, Undone};
+use memferry_core::sync::{UndoMemories, UndoMemory, UndoPlan, UndoSelection, UndoSession, Undone};
 use memferry_core::{Result, text};
+use serde_json::json;
 
 use crate::args::{Flags, PatienceArgs, StateArgs, StoreArgs, given, listed};
 use crate::console::{Console, one_line};
@@ -26,8 +27,12 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     session_id: Vec<String>,
 
-    /// Also remove the L1 memories that came only from those rows
+    /// Keep the L1 memories that came only from those rows. A later undo of the same task can remove them
     #[arg(long)]
+    keep_memories: bool,
+
+    /// Remove those memories, which is the default
+    #[arg(long, conflicts_with = "keep_memories")]
     with_memories: bool,
 
     /// Do not ask
@@ -53,40 +58,35 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let ports = SystemPorts::new(PortSettings { patience, ..args.store.port_settings(&args.state) });
     let undo = Undo::open(spec, &ports, &console.monitor()).await?;
     let plan = undo.plan().await?;
-    show(&plan, console);
+    let (choice, going, kept) = match args.keep_memories {
+        true => (UndoMemories::Keep, &[][..], &plan.memories[..]),
+        false => (UndoMemories::Remove, &plan.memories[..], &[][..]),
+    };
+    show(&plan, going, kept, console);
 
-    let (id, rows, memories) = (&plan.task_id, plan.rows, plan.memories.len());
-    let mut undone = Undone::default();
-    if !args.dry_run {
-        let mut with_memories = args.with_memories;
-        let memories_too = if with_memories { memories } else { 0 };
-        let question = text!(
-            "Remove {rows} message(s) and {memories_too} L1 memories of task {id}?",
-            "删除任务 {id} 的 {rows} 条消息和 {memories_too} 条 L1 记忆？"
-        );
-        console.confirm(&question, args.yes || (rows == 0 && memories_too == 0)).await?;
-        if memories > 0 && !with_memories {
-            let offer = text!(
-                "Also remove the {memories} L1 memories that came only from them?",
-                "同时删除仅来自这些消息的 {memories} 条 L1 记忆？"
-            );
-            with_memories = !args.yes && console.ask(&offer).await;
-        }
-        undone = undo.run(&plan, with_memories).await?;
-        if memories > 0 && !with_memories {
-            // No command is spelled out, since one without this run's flags would take back the whole task.
-            console.warn(&text!(
-                "{memories} L1 memories that came only from these messages stay; to remove them, run the same undo of task {id} again with --with-memories.",
-                "仅来自这些消息的 {memories} 条 L1 记忆仍然保留；如需删除，请加上 --with-memories，对任务 {id} 再次运行同一条撤销命令。"
-            ));
-        }
-    }
+    let (id, rows, memories) = (&plan.task_id, plan.rows, going.len());
+    let question = text!(
+        "Remove {rows} message(s) and {memories} L1 memories of task {id}?",
+        "删除任务 {id} 的 {rows} 条消息和 {memories} 条 L1 记忆？"
+    );
+    console.confirm(&question, args.yes || args.dry_run || (rows == 0 && memories == 0)).await?;
+    let undone = undo.run(&plan, choice).await?;
     console.clear_progress();
+    show_what_stays(&plan, undone, console);
+    let planned = match args.dry_run {
+        true => format!(" would_remove_messages={rows} would_remove_memories={memories}"),
+        false => String::new(),
+    };
     console.line(&format!(
-        "[done] task={id} removed_messages={} removed_memories={}",
+        "[done] task={id} removed_messages={} removed_memories={}{planned}",
         undone.rows, undone.memories
     ));
-    console.results([serde_json::json!({ "plan": plan, "removed": undone })])
+    console.results([json!({
+        "plan": plan,
+        "dry_run": args.dry_run,
+        "planned": { "rows": rows, "memories": memories },
+        "removed": undone,
+    })])
 }
 
 /// Only a flag narrows: a variable is a standing default, which the import's own flags may have overridden.
@@ -101,7 +101,7 @@ fn selection(args: &Args, flags: &Flags) -> UndoSelection {
     }
 }
 
-fn show(plan: &UndoPlan, console: &Console) {
+fn show(plan: &UndoPlan, going: &[UndoMemory], kept: &[UndoMemory], console: &Console) {
     console.clear_progress();
     // Under --json too, since a person may have to answer for it.
     let tell = |line: String| {
@@ -110,8 +110,27 @@ fn show(plan: &UndoPlan, console: &Console) {
     for UndoSession { scope, session_id, rows, other_rows } in &plan.sessions {
         tell(format!("[undo] session={session_id} user={} remove={rows} keep={other_rows}", scope.user_id));
     }
-    for memory in &plan.memories {
-        tell(format!("[memory] id={} {:.100}", memory.id, memory.content));
+    for (tag, memories) in [("memory", going), ("stays", kept), ("stays", &plan.shared_memories)] {
+        for UndoMemory { id, content, .. } in memories {
+            tell(format!("[{tag}] id={id} {content:.100}"));
+        }
     }
     plan.notes.iter().for_each(|note| console.warn(note));
+}
+
+fn show_what_stays(plan: &UndoPlan, undone: Undone, console: &Console) {
+    let id = &plan.task_id;
+    if let others @ 1.. = plan.sessions.iter().map(|session| session.other_rows).sum::<usize>() {
+        console.tell(&text!(
+            "{others} message(s) in these sessions stay, since this task did not write them.",
+            "这些会话中有 {others} 条消息不是本任务写入的，将会保留。"
+        ));
+    }
+    if let kept @ 1.. = undone.memories_kept {
+        // No command is spelled out, since one without this run's flags would take back the whole task.
+        console.warn(&text!(
+            "{kept} L1 memories that came only from these messages stay; to remove them, run the same undo again, naming task {id}, without --keep-memories.",
+            "仅来自这些消息的 {kept} 条 L1 记忆仍会保留；如需删除，请指明任务 {id}，去掉 --keep-memories 后再次运行同一条撤销命令。"
+        ));
+    }
 }

@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     repair: bool,
 
-    /// Empty the sessions that hold repeats and write them afresh, after saving their rows to a file. Asks first
+    /// Remove the doubles, after saving them to a file; a session that repeats itself is written afresh. Asks first
     #[arg(long, conflicts_with = "dry_run")]
     replace: bool,
 
@@ -52,9 +52,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     if let Some(refusal) = plan.refusal.filter(|_| mends) {
         return Err(refusal);
     }
-    for held in &plan.held_back {
-        console.skipped(&held.project_id, &format!("session={}", held.session_id), &held.reason.label());
-    }
+    plan.held_back.iter().for_each(|held| console.held_back(held));
 
     let mut verification = job.verify(&contents).await?;
     if mends && !verification.counts.is_exact() {
@@ -83,12 +81,14 @@ async fn replace(
     if doubled.is_empty() {
         return Ok(());
     }
-    let sessions = doubled.len();
-    let foreign: u64 = doubled.iter().map(|session| session.counts.not_ours).sum();
+    let (with_copies, rewritten): (Vec<_>, Vec<_>) =
+        doubled.iter().partition(|session| session.counts.doubled == session.copies.len() as u64);
+    let copies: usize = with_copies.iter().map(|session| session.copies.len()).sum();
+    let (sessions, foreign) = (rewritten.len(), rewritten.iter().map(|one| one.counts.not_ours).sum::<u64>());
     let backup = format!("memferry-replaced-{}.jsonl", jiff::Timestamp::now().as_millisecond());
     let question = text!(
-        "Delete every row of {sessions} session(s), including {foreign} that the source does not have, after saving them to {backup}?",
-        "先把 {sessions} 个会话的所有记录（其中 {foreign} 条不在数据源中）保存到 {backup}，再将它们删除？"
+        "Delete {copies} row(s) that another session holds too, and every row of {sessions} session(s), including {foreign} that the source does not have, after saving them to {backup}?",
+        "先保存到 {backup}，再删除其他会话中已有的 {copies} 条记录，以及 {sessions} 个会话的所有记录（其中 {foreign} 条不在数据源中）？"
     );
     console.confirm(&question, yes).await?;
     let replacement =
@@ -103,7 +103,9 @@ async fn show(
     report: Option<&Path>,
     console: &Console,
 ) -> Result<()> {
-    let Verification { counts, sessions, missing, failed, held_back, captured_live } = verification;
+    let Verification { counts, sessions, missing, failed, held_back, captured_live, taken_back } =
+        verification;
+    captured_live.iter().chain(taken_back).for_each(|held| console.held_back(held));
     show_failures(missing, console);
     if *failed > 0 {
         console.warn(&text!(
@@ -115,7 +117,13 @@ async fn show(
     let (size, result) = match contents {
         Contents::Traces(_) => (
             format!("sessions={}", sessions.len()),
-            json!({ "counts": counts, "sessions": sessions, "captured_live": captured_live, "held_back": held_back }),
+            json!({
+                "counts": counts,
+                "sessions": sessions,
+                "captured_live": captured_live,
+                "held_back": held_back,
+                "taken_back": taken_back,
+            }),
         ),
         Contents::Records(records) => (
             format!("records={}", records.preview.records()),
@@ -162,8 +170,8 @@ fn require_exact(Counts { missing, doubled, .. }: Counts, kind: Kind) -> Result<
         ),
         (Kind::Traces, ..) => error!(
             Mismatch,
-            "{doubled} message(s) are doubled and {missing} missing; run this again with --replace to write those sessions afresh.",
-            "{doubled} 条消息重复，{missing} 条缺失；加上 --replace 再次运行即可重写这些会话。"
+            "{doubled} message(s) are doubled and {missing} missing; run this again with --replace to mend both.",
+            "{doubled} 条消息重复，{missing} 条缺失；加上 --replace 再次运行即可一并修复。"
         ),
         (Kind::Records, _, 0) => error!(
             Mismatch,

@@ -2,7 +2,7 @@
 
 use memferry_core::Text;
 use memferry_core::conversation::Project;
-use memferry_core::monitor::{BatchReport, Event, Monitor};
+use memferry_core::monitor::{BatchReport, Event, HeldBack, Monitor};
 
 use super::{Console, one_line};
 use crate::signals;
@@ -36,6 +36,13 @@ impl Console {
         )));
     }
 
+    pub fn held_back(&self, held: &HeldBack) {
+        let trace = held.trace_ids.first().map(|id| format!("trace={id} ")).unwrap_or_default();
+        let people: String = held.people.iter().map(|person| format!(" person={person}")).collect();
+        let what = format!("{trace}session={}{people} messages={}", held.session_id, held.messages);
+        self.skipped(&held.project_id, &what, &held.reason.label());
+    }
+
     fn project(&self, id: &str) -> String {
         self.projects.borrow().get(id).map_or(id, String::as_str).to_owned()
     }
@@ -46,14 +53,7 @@ impl Console {
             Event::Pipeline(pipeline) => self.bar.show_pipeline(&pipeline, self.language),
             Event::Warning { message } => self.warn(&message),
             Event::Batch(batch) => self.line(&one_line(&self.batch_line(&batch))),
-            Event::HeldBack(held) => {
-                let trace = held.trace_ids.first().map(|id| format!("trace={id} ")).unwrap_or_default();
-                self.skipped(
-                    &held.project_id,
-                    &format!("{trace}session={}", held.session_id),
-                    &held.reason.label(),
-                );
-            }
+            Event::HeldBack(held) => self.held_back(&held),
         }
     }
 

@@ -129,7 +129,7 @@ impl Console {
     }
 
     /// No answer means no.
-    pub async fn ask(&self, question: &Text) -> bool {
+    async fn ask(&self, question: &Text) -> bool {
         self.clear_progress();
         let _ = write!(io::stderr(), "{} [y/N] ", inert(self.words(question)));
         // On a thread of its own, so that Ctrl-C still works at the prompt.

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use memferry_core::checkpoint::Outcomes;
 use memferry_core::conversation::{Summary, Tally};
-use memferry_core::job::{Contents, Estimate, Traces};
+use memferry_core::job::{Contents, Estimate, Plan, Traces};
 use memferry_core::sources::records::RecordPreview;
+use memferry_core::stores::Scope;
+use memferry_core::sync::People;
 use memferry_core::{Text, text, time};
 use serde::Serialize;
 
@@ -88,6 +91,36 @@ impl TraceSummary {
             "时间分布         {first:.10} {bars} {last:.10}"
         ))
     }
+}
+
+/// Who goes where, if each person gets ids of their own.
+pub fn destinations(plan: &Plan) -> Vec<Text> {
+    let (People::EachTheirOwn { .. }, _) = plan.choices else { return Vec::new() };
+    let line = |(person, Scope { user_id, agent_id, .. }): (&String, &Scope)| {
+        let [person, user, agent] = [person, user_id, agent_id].map(|id| one_line(id));
+        text!(
+            "Goes to          {person} → user {user}, agent {agent}",
+            "写入             {person} → 用户 {user}，Agent {agent}"
+        )
+    };
+    let more = plan.scopes.len().saturating_sub(NAMES_SHOWN);
+    let rest =
+        (more > 0).then(|| text!("                 … and {more} more", "                 ……另有 {more} 人"));
+    plan.scopes.iter().take(NAMES_SHOWN).map(line).chain(rest).collect()
+}
+
+/// What became of a task's input, over all its runs.
+pub fn outcomes(outcomes: Outcomes) -> Text {
+    let Outcomes { written, already_there, left_out, held_back, failed, pending } = outcomes;
+    let total = outcomes.total();
+    let Text { en, zh } = match pending {
+        0 => Text::default(),
+        _ => text!(", {pending} still to write", "，待写入 {pending}"),
+    };
+    text!(
+        "Of {total}: {written} written, {already_there} already there, {left_out} left out, {held_back} held back, {failed} failed{en}.",
+        "共 {total}：已写入 {written}，原已存在 {already_there}，已跳过 {left_out}，已暂缓 {held_back}，失败 {failed}{zh}。"
+    )
 }
 
 fn reasons(tally: &Tally) -> impl Iterator<Item = Text> {

@@ -29,10 +29,7 @@ pub async fn lock_stores(Access { reads, writes, .. }: &Access, monitor: &Monito
         _ => None,
     };
     let mut locks = Vec::new();
-    let lock_file = |store| store_file(store, "lock");
-    if let Some(store) =
-        reads.as_ref().filter(|store| Some(lock_file(store)) != writes.as_ref().map(lock_file))
-    {
+    if let Some(store) = reads.as_ref().filter(|_| reads != writes) {
         locks.push(lock_store(store, Lock::Shared, monitor).await?);
     }
     if let Some(store) = writes {
@@ -61,9 +58,8 @@ async fn lock_store(store: &Destination, lock: Lock, monitor: &Monitor) -> Resul
 
 /// A file that stands for a store among this machine's memferry processes.
 pub(super) fn store_file(store: &Destination, extension: &str) -> PathBuf {
-    // One Gateway answers to both names, and a cron job may spell it differently from a shell.
-    let address = store.address.replace("://localhost", "://127.0.0.1");
-    let digest = Sha256::digest(format!("{address}\n{}", store.service_id));
+    let (address, service_id) = store.identity();
+    let digest = Sha256::digest(format!("{address}\n{service_id}"));
     std::env::temp_dir().join(format!("memferry-{}.{extension}", hex::encode(&digest[..12])))
 }
 

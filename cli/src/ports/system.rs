@@ -125,10 +125,9 @@ impl Ports for SystemPorts {
 
     async fn store_to_copy(&self, at: &Destination) -> Result<Stores> {
         // One Gateway's key is never sent to another.
-        let address =
-            |url| self.gateway(url, "", Secret::default()).map(|it| it.conversations.destination().address);
+        let gateway = |url| self.gateway(url, "", Secret::default()).map(|it| it.conversations.destination());
         let destination = self.settings.memory_url.as_deref().unwrap_or(DEFAULT_MEMORY_URL);
-        let is_same_gateway = address(&at.address)? == address(destination)?;
+        let is_same_gateway = gateway(&at.address)? == gateway(destination)?;
         let key = match key("MEMORY_CORE_SOURCE_API_KEY") {
             Some(key) => key,
             None if is_same_gateway && memory_key().is_some() => gateway_key(&at.address)?,
