@@ -16,6 +16,8 @@ mod files;
 mod plan;
 mod ports;
 mod queue;
+mod reading;
+mod resources;
 mod save;
 mod spec;
 mod steps;

@@ -3,15 +3,48 @@
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use super::contents::{Records, Traces};
+use super::contents::{Contents, Records, Traces};
+use super::reading;
+use super::resources::{OpenSource, Resources};
 use crate::conversation::Transcript;
 use crate::monitor::Monitor;
 use crate::ports::{Folder, Output};
 use crate::sync::{MessageCounts, RecordCounts, Report};
 use crate::{Error, Result, error};
 
+/// Records go to the file as they are read, since a second pass over a gigabyte would double the time.
+pub(super) async fn run(
+    open: &Resources,
+    folder: &str,
+    name: &str,
+    on_read: impl AsyncFnOnce(&Contents) -> Result<()>,
+) -> Result<Report> {
+    open.check().await?;
+    let folder = if open.spec.writing.dry_run { None } else { Some(open.ports.folder(folder).await?) };
+    let (contents, path) = match (open.source().await?, &folder) {
+        (OpenSource::Records(source), Some(folder)) => {
+            let fill = async |output| reading::records(open, source, Some(output)).await;
+            match write_file(&**folder, name, &open.monitor, fill).await {
+                Err(error) if error == nothing_to_save() => {
+                    // Why nothing was good is still worth showing.
+                    return on_read(&reading::all(open, None).await?).await.and(Err(error));
+                }
+                written => written?,
+            }
+        }
+        _ => (reading::all(open, None).await?, None),
+    };
+    on_read(&contents).await?;
+    match &contents {
+        Contents::Traces(traces) => {
+            save_traces(traces, folder.as_deref().map(|folder| (folder, name)), &open.monitor).await
+        }
+        Contents::Records(records) => Ok(report_of(records, path)),
+    }
+}
+
 /// Has `fill` write a file, and leaves nothing of it behind if that fails.
-pub(super) async fn write_file<T>(
+async fn write_file<T>(
     folder: &dyn Folder,
     name: &str,
     monitor: &Monitor,
@@ -27,7 +60,7 @@ pub(super) async fn write_file<T>(
 }
 
 /// With no file, it is a dry run.
-pub(super) async fn traces(
+async fn save_traces(
     traces: &Traces,
     file: Option<(&dyn Folder, &str)>,
     monitor: &Monitor,
@@ -59,7 +92,7 @@ pub(super) async fn traces(
 }
 
 /// With no path, it was a dry run.
-pub(super) fn report_of(Records { preview, .. }: &Records, path: Option<String>) -> Report {
+fn report_of(Records { preview, .. }: &Records, path: Option<String>) -> Report {
     let (written, failures) = (preview.memories + preview.messages, preview.failures.clone());
     let records = Some(RecordCounts { written, failures, ..RecordCounts::default() });
     let mut report =
