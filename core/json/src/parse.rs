@@ -121,8 +121,11 @@ impl<'a, 'r> Parser<'a, 'r> {
                 Ok(self.tokens.parse_literal(if first == b't' { "rue" } else { "alse" })?)
             }
             _ => {
-                let number = self.tokens.skip_number(first)?.parse().map_err(|_| Invalid::Broken)?;
-                self.put(Json::Number(number));
+                let text = self.tokens.skip_number(first)?;
+                let number: serde_json::Number = text.parse().map_err(|_| Invalid::Broken)?;
+                // An integer of over 64 bits is an id, and rounding would make several ids one.
+                let is_too_long = number.is_f64() && text.len() > 18 && !text.contains(['.', 'e', 'E']);
+                self.put(if is_too_long { Json::String(Cow::Borrowed(text)) } else { Json::Number(number) });
                 Ok(())
             }
         }

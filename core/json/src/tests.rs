@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{Invalid, Json, Series};
 
 const SCALARS: &[&str] =
-    &["null", "true", "false", "0", "-0", "17", "-3", "2400.0", "1e-7", "1E+2", "18446744073709551616"];
+    &["null", "true", "false", "0", "-0", "17", "-3", "2400.0", "1e-7", "1E+2", "18446744073709551615"];
 const PIECES: &[&str] = &[
     "a",
     "plain words of some length ",

@@ -10,6 +10,7 @@ pub enum Json<'a> {
     #[default]
     Null,
     Bool(bool),
+    /// An integer of over 64 bits is a [`Self::String`] of its digits instead.
     Number(serde_json::Number),
     String(Cow<'a, str>),
     Array(List<'a, Json<'a>>),
