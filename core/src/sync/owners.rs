@@ -13,14 +13,17 @@ use crate::{Result, error};
 
 const USUAL_TEMPLATE: &str = "{agent}-{user}";
 /// What programs and spreadsheets write where they have no id. Letter case makes no difference.
-const PLACEHOLDERS: [&str; 15] = [
+const PLACEHOLDERS: [&str; 19] = [
     "anonymous",
     "anon",
+    "anonymoususer",
+    "anonymous_user",
     "guest",
     "unknown",
     "undefined",
     "none",
     "null",
+    "(null)",
     "nil",
     "nan",
     "n/a",
@@ -29,6 +32,7 @@ const PLACEHOLDERS: [&str; 15] = [
     "[object object]",
     "匿名",
     "游客",
+    "未知",
 ];
 
 /// Gives each person their own ids.
@@ -64,6 +68,8 @@ impl Owners {
             None if !is_trusted && is_unusable(person) => Err(HoldReason::UnusableId),
             None => Ok(person),
             Some(None) => Err(HoldReason::NotInMap),
+            // A lookup that failed leaves such an id. Only a placeholder is mapped to one on purpose.
+            Some(Some(id)) if is_unusable(id) && !is_unusable(person) => Err(HoldReason::UnusableId),
             Some(Some(id)) if !self.merges_people && self.shared_ids.binary_search(id).is_ok() => {
                 Err(HoldReason::SharedId)
             }
@@ -95,7 +101,12 @@ impl Owners {
 fn is_unusable(id: &str) -> bool {
     let id = id.trim().to_lowercase();
     let is_cell_error = id.starts_with('#') && (id == "#n/a" || id.ends_with(['!', '?']));
+    PLACEHOLDERS.contains(&&*id) || is_cell_error || is_rounded(&id.replace(',', "."))
+}
+
+/// A number in scientific notation, or what a JSON reader makes of one: `1.38001e+11` becomes `138001000000.0`.
+fn is_rounded(id: &str) -> bool {
     // Hexadecimal ids such as 12e45 parse as numbers too, but have neither a point nor a sign.
-    let is_rounded = id.contains('e') && id.contains(['.', '+']) && id.parse::<f64>().is_ok();
-    PLACEHOLDERS.contains(&&*id) || is_cell_error || is_rounded
+    let is_scientific = id.contains('e') && id.contains(['.', '+']);
+    (is_scientific || id.len() > 12 && id.ends_with("00000.0")) && id.parse::<f64>().is_ok()
 }
