@@ -90,8 +90,8 @@ impl Flags {
     /// For `import --out`.
     pub fn check_without_store(&self) -> Result<()> {
         let store = ["memory-url", "service-id", "team-id", "agent-id", "user-id", "task-id"];
-        let people = ["user-map", "merge-people", "shared-profile"];
-        let sessions = ["include-undone", "new-sessions", "max-session-messages", "large-session-strategy"];
+        let people = ["user-map", "shared-profile"];
+        let sessions = ["new-sessions", "max-session-messages", "large-session-strategy"];
         self.refuse(
             &[&store[..], &people, &sessions].concat(),
             text!(

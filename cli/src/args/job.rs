@@ -5,6 +5,7 @@ use std::path::Path;
 use memferry_core::Result;
 use memferry_core::job::{JobSpec, MemorySettings, SourceSpec, Target};
 use memferry_core::stores::WriteOptions;
+use memferry_core::sync::IdTable;
 
 use super::destination::{DestinationArgs, StateArgs};
 use super::memories::MoveArgs;
@@ -43,11 +44,13 @@ impl JobArgs {
         });
         let MoveArgs { again, skip_existing, one_agent, .. } = self.moving;
         let (offline, patience) = (memory_key().is_none(), self.read.network.patience());
+        let IdTable { ids, agents } = self.people.id_table().await?;
         Ok(JobSpec {
             memories: MemorySettings { again, skip_existing, one_agent, ..spec.memories },
             target: Some(Target::Store(store)),
             scope,
-            people: self.people.people(&self.read.reading).await?,
+            people: self.people.people(&self.read.reading, ids),
+            mapped_agents: agents,
             merge_people: self.people.merge_people,
             profile: self.people.profile(),
             writing: WriteOptions { offline, patience, ..self.writing.options() },

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use memferry_core::Result;
 use memferry_core::stores::Profile;
-use memferry_core::sync::{IdMap, People};
+use memferry_core::sync::{IdMap, IdTable, People};
 
 use super::reading::ReadingArgs;
 use super::values::given;
@@ -17,7 +17,7 @@ pub struct PeopleArgs {
     #[arg(long, conflicts_with = "user_from")]
     one_user: bool,
 
-    /// With --user-from: a CSV of two columns, the id in the traces and the id in Memory Core
+    /// With --user-from: a CSV of the id in the traces, the id in Memory Core and, if a header names it, the agent
     #[arg(long, value_name = "CSV", requires = "user_from")]
     pub user_map: Option<PathBuf>,
 
@@ -43,15 +43,20 @@ impl PeopleArgs {
         }
     }
 
-    pub async fn people(&self, reading: &ReadingArgs) -> Result<People> {
-        Ok(match (reading.user_from(), &self.user_map) {
-            (Some(_), Some(path)) => {
-                People::EachTheirOwn { ids: Some(IdMap::read(&*open_file(path)?).await?) }
-            }
-            (Some(_), None) => People::EachTheirOwn { ids: None },
-            (None, _) if self.one_user => People::OneUser,
-            (None, _) => People::Unsaid,
-        })
+    /// Empty if no file was named.
+    pub async fn id_table(&self) -> Result<IdTable> {
+        match &self.user_map {
+            Some(path) => IdTable::read(&*open_file(path)?).await,
+            None => Ok(IdTable::default()),
+        }
+    }
+
+    pub fn people(&self, reading: &ReadingArgs, ids: IdMap) -> People {
+        match reading.user_from() {
+            Some(_) => People::EachTheirOwn { ids: self.user_map.is_some().then_some(ids) },
+            None if self.one_user => People::OneUser,
+            None => People::Unsaid,
+        }
     }
 }
 

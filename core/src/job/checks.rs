@@ -79,31 +79,41 @@ pub(super) fn target_fits(spec: &JobSpec, kind: Kind) -> Result<()> {
             ids_are_given(store, &spec.scope, true, needs_user)
         }
         (SourceSpec::Store(source), Some(Target::Backup { .. })) => {
-            ids_are_given(&source.store, &source.scope, false, false)
+            ids_are_given(&source.store, &source.scope, false, false)?;
+            for_writing_to_a_store(spec, kind).map_or(Ok(()), |setting| {
+                Err(error!(
+                    Usage,
+                    "{setting} would be ignored: an export saves the records as they are; leave it out.",
+                    "{setting:#} 不会生效：导出会原样保存记录；请去掉它。"
+                ))
+            })
         }
         (SourceSpec::Store(_), Some(Target::File { .. })) | (_, Some(Target::Backup { .. })) => Err(error!(
             Usage,
             "A store is saved with an export, and only a store is; choose another source or target.",
             "存储只能通过导出来保存，导出也只适用于存储；请更换数据源或目标。"
         )),
-        (_, Some(Target::File { .. })) => {
-            let for_a_store = [
-                (Setting::SkipExisting, spec.memories.skip_existing),
-                (Setting::OneAgent, spec.memories.one_agent),
-                (Setting::Again, spec.memories.again),
-                (Setting::AgentPerPerson, spec.agent_per_person().is_some()),
-                (Setting::OneUser, kind == Kind::Records && spec.people == People::OneUser),
-            ];
-            first(&for_a_store).map_or(Ok(()), |setting| {
-                Err(error!(
-                    Usage,
-                    "{setting} would be ignored: saving to a file only cleans and filters; leave it out.",
-                    "{setting:#} 不会生效：保存到文件只做清理和筛选；请去掉它。"
-                ))
-            })
-        }
+        (_, Some(Target::File { .. })) => for_writing_to_a_store(spec, kind).map_or(Ok(()), |setting| {
+            Err(error!(
+                Usage,
+                "{setting} would be ignored: saving to a file only cleans and filters; leave it out.",
+                "{setting:#} 不会生效：保存到文件只做清理和筛选；请去掉它。"
+            ))
+        }),
         _ => Ok(()),
     }
+}
+
+fn for_writing_to_a_store(spec: &JobSpec, kind: Kind) -> Option<Setting> {
+    first(&[
+        (Setting::SkipExisting, spec.memories.skip_existing),
+        (Setting::OneAgent, spec.memories.one_agent),
+        (Setting::Again, spec.memories.again),
+        (Setting::AgentPerPerson, spec.agent_per_person().is_some()),
+        (Setting::MergePeople, spec.merge_people),
+        (Setting::IncludeUndone, spec.writing.include_undone),
+        (Setting::OneUser, kind == Kind::Records && spec.people == People::OneUser),
+    ])
 }
 
 fn ids_are_given(store: &Destination, scope: &Scope, needs_agent: bool, needs_user: bool) -> Result<()> {

@@ -113,6 +113,7 @@ pub(super) fn gate<'a>(spec: &'a JobSpec, contents: &Contents, engine: &'a Engin
         people,
         merge_people: spec.merge_people,
         profile,
+        mapped_agents: &spec.mapped_agents,
         one_agent: spec.memories.one_agent,
     };
     match contents {

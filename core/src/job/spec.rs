@@ -1,5 +1,7 @@
 //! What a job is asked to do. It holds no key, so it can be stored and shown.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::backup;
@@ -30,6 +32,8 @@ pub struct JobSpec {
     /// Lets the id map give several people one id.
     pub merge_people: bool,
     pub profile: Profile,
+    /// The id map's agents, by user id. They count where each person gets an agent, as said now or earlier.
+    pub mapped_agents: BTreeMap<String, String>,
     pub writing: WriteOptions,
 }
 

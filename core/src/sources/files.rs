@@ -90,6 +90,7 @@ impl Source for Files {
         if let Some(pool) = pool {
             pool.finish(&mut intake.collector, &mut unpacker.findings);
         }
+        intake.lack_people = unpacker.findings.lack_people();
         (intake.problems, intake.warnings) = unpacker.into_findings().report(inputs)?;
         Ok(None)
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::Text;
 use crate::conversation::{Collector, Conversation, Options, Preview, session_id};
 use crate::monitor::{Monitor, Stage};
-use crate::source::{Problems, Record, RecordKind};
+use crate::source::{Place, Problems, Record, RecordKind};
 
 /// Enough to fill a screen and scroll, and few enough to merge again at no cost.
 const EARLY_TRACES: usize = 2_000;
@@ -24,6 +24,8 @@ pub struct Intake<'a> {
     pub expected_traces: u64,
     pub(super) collector: Collector,
     pub(super) traces_read: u64,
+    /// For each input, whether it is a table without the column that names people.
+    pub(super) lack_people: Vec<bool>,
     namespace: &'a str,
     transcripts: Vec<Conversation>,
     /// For each project that was read in part, the ids of its traces that had changed.
@@ -47,6 +49,7 @@ impl<'a> Intake<'a> {
             expected_traces: 0,
             collector: Collector::new(namespace, options),
             traces_read: 0,
+            lack_people: Vec::new(),
             namespace,
             transcripts: Vec::new(),
             changed: HashMap::default(),
@@ -112,6 +115,10 @@ impl<'a> Intake<'a> {
 
     pub(super) fn finish(self) -> (Preview, Problems, Vec<Text>) {
         let mut preview = self.collector.finish();
+        let lacks_people = |place: &Place| self.lack_people.get(place.input as usize) == Some(&true);
+        for conversation in preview.conversations.iter_mut().filter(|one| one.people.is_empty()) {
+            conversation.lacks_user_column = conversation.places.iter().any(lacks_people);
+        }
         self.transcripts.into_iter().for_each(|conversation| preview.push(conversation));
         if !self.changed.is_empty() {
             let is_wanted = |conversation: &Conversation| {

@@ -8,7 +8,8 @@ use super::engine::Engine;
 use super::id_map::IdMap;
 use super::owners::Owners;
 use super::people::{
-    People, expect_columns_in_order, expect_no_group, expect_no_move, expect_one_person, expect_one_profile,
+    People, expect_map_fits, expect_no_group, expect_no_move, expect_one_person, expect_one_profile,
+    expect_own_agents, expect_user_column,
 };
 use super::wanted::Assigned;
 use crate::backup::{self, Item, Origin, Record, SavedMessage, short_id};
@@ -26,6 +27,7 @@ pub(crate) struct Ownership<'a> {
     pub people: &'a People,
     pub merge_people: bool,
     pub profile: &'a Profile,
+    pub mapped_agents: &'a BTreeMap<String, String>,
     /// Records go to the given agent, whichever they name.
     pub one_agent: bool,
 }
@@ -88,7 +90,12 @@ impl<'a> Gate<'a> {
     fn new(engine: &'a Engine, said: Ownership<'a>, is_for_records: bool) -> Result<Self> {
         let home = said.home.normalized();
         let earlier = engine.context.checkpoint.ledger().earlier_assignments(&engine.destination(), &home);
-        let profile = if *said.profile == Profile::Unsaid { earlier.profile } else { said.profile.clone() };
+        let mut profile =
+            if *said.profile == Profile::Unsaid { earlier.profile } else { said.profile.clone() };
+        if let Profile::AgentPerPerson { agents, .. } = &mut profile {
+            agents.extend(said.mapped_agents.clone());
+            expect_own_agents(agents)?;
+        }
         let owners = match (said.people, earlier.last_under_same_user) {
             (People::EachTheirOwn { ids }, _) => Some(Owners::new(ids.clone(), said.merge_people, profile)?),
             (People::Unsaid, _) if is_for_records => Some(Owners::new(None, true, profile)?),
@@ -132,6 +139,7 @@ impl<'a> Gate<'a> {
         if self.owners.is_none() && *self.said.people == People::Unsaid {
             expect_one_person(self.engine, &self.home, people.clone().map(String::as_str))?;
             expect_no_group(conversations)?;
+            expect_user_column(conversations, &self.home)?;
             expect_no_move(&self.earlier, &self.home, people.clone())?;
         }
         self.check(people, self.assign(conversations).0.into_iter().map(|one| one.scope).collect(), true)
@@ -150,11 +158,11 @@ impl<'a> Gate<'a> {
     /// `scopes` are those that the people would get with the given agent.
     fn check<'p>(
         &self,
-        people: impl Iterator<Item = &'p String> + Clone,
+        people: impl Iterator<Item = &'p String>,
         scopes: BTreeSet<Scope>,
         joins_earlier_people: bool,
     ) -> Result<()> {
-        self.said.people.ids().map_or(Ok(()), |ids| expect_columns_in_order(ids, people))?;
+        self.said.people.ids().map_or(Ok(()), |ids| expect_map_fits(ids, people, &self.earlier))?;
         scopes.iter().try_for_each(|scope| self.engine.store().check_ids(scope))?;
         let is_unsaid = self.owners.as_ref().is_some_and(|owners| owners.profile == Profile::Unsaid);
         if !is_unsaid || scopes.is_empty() || !self.engine.store().shares_profile() {

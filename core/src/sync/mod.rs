@@ -45,7 +45,7 @@ mod writer;
 pub(crate) use engine::Engine;
 pub(crate) use gate::{Gate, Ownership};
 pub(crate) use held_memories::Repeats;
-pub use id_map::IdMap;
+pub use id_map::{IdMap, IdTable};
 pub use people::People;
 pub use replace::Replacement;
 pub(crate) use replace::replace;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
@@ -102,24 +103,61 @@ pub(super) fn expect_one_profile(users: BTreeSet<&str>, agent: &str) -> Result<(
     ))
 }
 
-/// Fails on a map that names none of these people in its first column, and some in its second.
-pub(super) fn expect_columns_in_order<'a>(
-    ids: &IdMap,
-    people: impl Iterator<Item = &'a String> + Clone,
-) -> Result<()> {
-    let seconds: BTreeSet<_> = ids.0.values().collect();
-    let swapped = people.clone().find(|person| seconds.contains(person));
-    match swapped
-        .filter(|_| people.clone().all(|person| !ids.0.contains_key(person)))
-        .map(|id| id.escape_debug())
-    {
-        None => Ok(()),
-        Some(person) => Err(error!(
-            BadInput,
-            "The id map has {person} in its second column, and nobody from the source in its first; swap the columns, so that the store's id comes second.",
-            "ID 对照表把 {person} 放在了第二列，而第一列没有数据源中的任何人；请对调两列，把存储中的 ID 放在第二列。"
-        )),
+/// Fails if a table that cannot tell people apart would put several threads under one id.
+pub(super) fn expect_user_column(conversations: &[Conversation], scope: &Scope) -> Result<()> {
+    let (count, user) = (conversations.len(), scope.user_id.escape_debug());
+    if count < 2 || !conversations.iter().any(|conversation| conversation.lacks_user_column) {
+        return Ok(());
     }
+    Err(error!(
+        MixedPeople,
+        "The table has no Metadata column to name people, so its {count} conversations may be several people's, and would become the memory of user {user}; export the Traces table with that column on, or say that they are one person's with {OneUser}.",
+        "表格中没有标明用户的 Metadata 列，这 {count} 个对话可能来自多人，却都将成为用户 {user} 的记忆；请勾选该列后重新导出 Traces 表格，或用 {OneUser:#} 确认它们属于同一个人。"
+    ))
+}
+
+/// Fails on a map whose columns are swapped, or that is for other people altogether. One that has served for the
+/// `earlier` people is neither, whoever speaks tonight.
+pub(super) fn expect_map_fits<'a>(
+    ids: &IdMap,
+    people: impl Iterator<Item = &'a String>,
+    earlier: &BTreeMap<String, Scope>,
+) -> Result<()> {
+    let (mapped, others): (BTreeSet<_>, BTreeSet<_>) =
+        people.map(String::as_str).partition(|person| ids.0.contains_key(*person));
+    if others.is_empty() || earlier.keys().any(|person| ids.0.contains_key(person)) {
+        return Ok(());
+    }
+    let swapped: BTreeSet<_> = ids.0.values().map(String::as_str).filter(|id| others.contains(id)).collect();
+    if swapped.len() > mapped.len() {
+        let names = some_of(swapped);
+        return Err(error!(
+            BadInput,
+            "The id map has the source's people ({names}) in its second column; swap the columns, so that the source's id comes first and the store's second.",
+            "ID 对照表把数据源中的用户（{names}）放在了第二列；请对调两列，第一列填写数据源中的 ID，第二列填写存储中的 ID。"
+        ));
+    }
+    if !mapped.is_empty() {
+        return Ok(());
+    }
+    let (names, keys) = (some_of(others), some_of(ids.0.keys().map(String::as_str).collect()));
+    Err(error!(
+        BadInput,
+        "The id map matches nobody: the source has {names}, and the map's first column has {keys}; check the file, the letter case and which field names people.",
+        "ID 对照表没有匹配到任何人：数据源中是 {names}，而对照表第一列是 {keys}；请检查文件、大小写，以及标明用户的字段。"
+    ))
+}
+
+/// Fails if an agent that is meant to be one user's own is given to several.
+pub(super) fn expect_own_agents(agents: &BTreeMap<String, String>) -> Result<()> {
+    let Some(shared) = agents.values().duplicates().next() else { return Ok(()) };
+    let users = agents.iter().filter(|(_, agent)| *agent == shared).map(|(user, _)| user.as_str());
+    let (names, agent) = (some_of(users.collect()), shared.escape_debug());
+    Err(error!(
+        SharedProfile,
+        "The id map gives agent {agent} to several users ({names}), who would share its profile; give each their own, or use {SharedProfile} in place of {AgentPerPerson}.",
+        "ID 对照表把 Agent {agent} 分给了多位用户（{names}），他们将共用一份画像；请为每人指定各自的 Agent，或用 {SharedProfile:#} 代替 {AgentPerPerson:#}。"
+    ))
 }
 
 fn some_of(names: BTreeSet<&str>) -> String {

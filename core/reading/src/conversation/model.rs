@@ -34,6 +34,8 @@ pub struct Conversation {
     pub people: Vec<String>,
     /// It took place in a group, so it is no one person's even if only one has spoken so far.
     pub group_chat: bool,
+    /// It names nobody, and comes from a table that was exported without the column that would.
+    pub lacks_user_column: bool,
     /// The session under which MemoryProxy may have captured it live.
     pub live_session_id: Option<String>,
     pub messages: Vec<Message>,

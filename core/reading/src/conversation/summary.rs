@@ -30,6 +30,8 @@ pub struct Summary {
     pub people: Vec<Person>,
     /// Conversations that name no end user.
     pub without_person: u64,
+    /// Those of them that come from a table without the column that names people.
+    pub without_user_column: u64,
     /// Conversations in which several people speak.
     pub group_chats: u64,
     pub needs_a_look: u64,
@@ -68,6 +70,7 @@ impl Summary {
             summary.conversations += 1;
             summary.messages += conversation.messages.len() as u64;
             summary.without_person += u64::from(conversation.people.is_empty());
+            summary.without_user_column += u64::from(conversation.lacks_user_column);
             summary.group_chats += u64::from(conversation.group_chat || conversation.people.len() > 1);
             summary.needs_a_look += u64::from(!conversation.doubts.is_empty());
         }

@@ -36,7 +36,7 @@ impl Dialogue {
             saw_name: false,
             person_is_unnamed: false,
         };
-        let pointed = |path: &Option<String>| path::follow(record, path.as_deref()?);
+        let pointed = |path: &Option<String>| path::follow_typed(record, path.as_deref()?);
         let input = record.get("input").or_else(|| record.get("first_message"));
         let output = record.get("output").or_else(|| record.get("last_message"));
 

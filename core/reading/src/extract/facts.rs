@@ -6,6 +6,7 @@ use memferry_json::Json;
 
 use super::shape::vocabulary::{self, Word};
 use super::{Options, Reason, path, trim};
+use crate::formats::USER_FIELDS;
 
 /// Names for the end user, best first. Dify's `user_id` is the app's owner, so `end_user_id` leads.
 const USER_IDS: &[&str] = &["enduserid", "fromenduserid", "userapikeyenduserid", "userid", "senderid"];
@@ -53,7 +54,9 @@ impl<'j> Facts<'j> {
     pub fn read(record: &'j Json<'_>, refine: Refine, options: &Options) -> Self {
         let metadata = record.get("metadata");
         let in_metadata = || user_in(metadata?, &[USER_IDS, METADATA_USER_IDS], 0);
-        let user = in_metadata().or_else(|| user_in(record.get("input")?, &[USER_IDS], 0));
+        let user = in_metadata()
+            .or_else(|| own_user(record))
+            .or_else(|| user_in(record.get("input")?, &[USER_IDS], 0));
         let mut facts = Self {
             thread: record.get("thread_id").and_then(id),
             pool: metadata.and_then(|metadata| id(metadata.get("threadId").or(metadata.get("thread_id"))?)),
@@ -62,7 +65,7 @@ impl<'j> Facts<'j> {
         };
         refine(record, &mut facts);
 
-        let pointed = |path: &str| path::follow(record, path).and_then(id);
+        let pointed = |path: &str| path::follow_typed(record, path).and_then(id);
         facts.thread = options.mapping.thread.as_deref().and_then(pointed).or(facts.thread);
         if let Some(path) = options.mapping.user.as_deref().filter(|&path| path != "auto") {
             facts.person = pointed(path).map(|id| Person { id, sticky: false });
@@ -106,6 +109,14 @@ pub(super) fn id<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
         Json::Number(number) => Some(number.to_string().into()),
         _ => node.as_str().map(trim).filter(|id| !id.is_empty()).map(Cow::Borrowed),
     }
+}
+
+/// In a record with no input, `user` may hold the question.
+fn own_user<'j>(record: &'j Json<'_>) -> Option<Cow<'j, str>> {
+    USER_FIELDS.iter().filter(|&&name| name != "user" || record.get("input").is_some()).find_map(|name| {
+        let user = record.get(name)?;
+        id(user.get("id").unwrap_or(user))
+    })
 }
 
 fn user_in<'j>(node: &'j Json<'_>, tables: &[&[&str]], depth: usize) -> Option<Cow<'j, str>> {

@@ -2,6 +2,8 @@
 
 use memferry_json::Json;
 
+use crate::formats::snake_case;
+
 /// Follows a dotted path. A key may itself have dots in it, as `sys.query` has.
 pub fn follow<'j, 'a>(node: &'j Json<'a>, path: &str) -> Option<&'j Json<'a>> {
     if path.is_empty() {
@@ -16,6 +18,14 @@ pub fn follow<'j, 'a>(node: &'j Json<'a>, path: &str) -> Option<&'j Json<'a>> {
     node.fields().find_map(|(key, value)| {
         let rest = path.strip_prefix(key)?;
         follow(value, if rest.is_empty() { rest } else { rest.strip_prefix('.')? })
+    })
+}
+
+/// Follows a path as the user sees it in their file, where the first key is not yet in snake case.
+pub fn follow_typed<'j, 'a>(record: &'j Json<'a>, path: &str) -> Option<&'j Json<'a>> {
+    follow(record, path).or_else(|| {
+        let (first, rest) = path.split_once('.').unwrap_or((path, ""));
+        follow(record.get(&snake_case(first))?, rest)
     })
 }
 

@@ -7,6 +7,19 @@ use sha2::{Digest, Sha256};
 
 use super::nest::{nest, path};
 
+/// Names for the end user among a record's own fields, best first.
+pub const USER_FIELDS: &[&str] = &[
+    "end_user_id",
+    "user_id",
+    "userid",
+    "sender_id",
+    "customer_id",
+    "user",
+    "username",
+    "user_name",
+    "user_email",
+];
+
 /// `threadId`, `Thread ID` and `THREAD_ID` are all `thread_id`.
 pub fn snake_case(name: &str) -> String {
     let mut snake = String::with_capacity(name.len() + 2);

@@ -3,9 +3,11 @@
 use std::rc::Rc;
 
 use enumset::{EnumSet, EnumSetType};
+use itertools::Itertools;
 use memferry_base::ports::Input;
 use memferry_base::{Error, ErrorCode, Result, Text, error, text};
 
+use super::ui_table::{Column, Table, missing_columns};
 use super::{Problem, Problems};
 
 const EXPORT_ENDINGS: &[&str] =
@@ -43,6 +45,7 @@ pub struct FileFindings {
     /// The `total` of an API page.
     pub stated_total: u64,
     pub lacks: EnumSet<Lack>,
+    pub table: Table,
 }
 
 /// One for each input.
@@ -58,7 +61,10 @@ impl FileFindings {
                 "{name} 中是记忆而不是 trace；请与 trace 导出文件分开导入。"
             ),
             Some(Unusable::Empty) => {
-                text!("{name} is empty; export the traces again.", "{name} 是空文件；请重新导出 trace。")
+                text!(
+                    "{name} is empty, and holds neither traces nor memories; check the export that made it.",
+                    "{name} 是空文件，既没有 trace 也没有记忆；请检查生成它的那次导出。"
+                )
             }
             Some(Unusable::WebPage) => text!(
                 "{name} is a web page, not a trace export; export the traces as JSON or CSV, or give the Opik link.",
@@ -74,6 +80,11 @@ impl FileFindings {
                 "{name} 不是 trace 导出文件；请提供来自 Opik、含有 input 和 output 字段的 UTF-8 编码 JSON、JSONL 或 CSV 文件。"
             ),
         })
+    }
+
+    /// A table's ids are named with its other missing columns.
+    fn needs_warning_of(&self, lack: Lack) -> bool {
+        self.lacks.contains(lack) && !(lack == Lack::Ids && self.table.missing().contains(Column::Id))
     }
 
     /// Folders hold other things too. Only a file that is named like an export and cannot be read is a loss.
@@ -106,7 +117,13 @@ impl Findings {
             file.problems.interleave(more.problems);
             file.stated_total = file.stated_total.max(more.stated_total);
             file.lacks |= more.lacks;
+            file.table.add(more.table);
         }
+    }
+
+    /// For each input, whether it is a table from Opik's page without the column that names people.
+    pub fn lack_people(&self) -> Vec<bool> {
+        self.0.iter().map(|file| file.table.lacks_people()).collect()
     }
 
     /// The problems and the warnings. Fails if there was something to read, but no trace in it.
@@ -142,8 +159,14 @@ impl Findings {
         let mut warnings = Vec::new();
         for lack in EnumSet::<Lack>::all() {
             let names: Vec<&str> =
-                files().filter(|(_, file)| file.lacks.contains(lack)).map(|file| file.0).collect();
+                files().filter(|(_, file)| file.needs_warning_of(lack)).map(|file| file.0).collect();
             warnings.extend((!names.is_empty()).then(|| lack.text(&listed(&names))));
+        }
+        let missing = |file: &FileFindings| file.table.missing();
+        for columns in self.0.iter().map(missing).filter(|columns| !columns.is_empty()).unique() {
+            let names: Vec<&str> =
+                files().filter(|(_, file)| missing(file) == columns).map(|file| file.0).collect();
+            warnings.push(missing_columns(&listed(&names), columns));
         }
         if let Some((name, file)) = files().find(|(_, file)| file.records > 0 && file.stated_total > records)
         {

@@ -11,6 +11,7 @@ mod page;
 mod thread_panel;
 mod thread_table;
 mod trace_panel;
+mod ui_table;
 
 // What they share.
 mod bytes_input;
@@ -28,6 +29,7 @@ mod unpack;
 
 pub use bytes_input::BytesInput;
 pub use decode::Decoded;
+pub(crate) use fields::{USER_FIELDS, snake_case};
 pub use findings::Findings;
 pub use lines::{Line, Lines};
 pub use opik_export::is_attachment;

@@ -9,6 +9,7 @@ use super::findings::{FileFindings, Findings, Lack};
 use super::memories::is_memory;
 use super::reader::{Batch, Pieces};
 use super::trace_panel::TracePanel;
+use super::ui_table::Table;
 use super::{Flaw, Place, Problem, Record, RecordKind, opik_export, page, thread_panel, thread_table};
 
 const SPAN_TYPES: &[&str] = &["general", "llm", "tool", "guardrail"];
@@ -63,6 +64,7 @@ impl Unpacker {
                 }
             }),
             Pieces::Csv { columns, rows } => {
+                finder.file.table.add(columns.table());
                 for row in rows {
                     (finder.place, finder.line) = (place(row.offset), row.line);
                     finder.row(columns, row).unwrap_or_else(|flaw| finder.flawed(flaw));
@@ -102,6 +104,7 @@ impl RecordFinder<'_> {
         if let Json::Array(items) = value {
             return items.into_vec().into_iter().for_each(|item| self.value(item));
         }
+        self.file.table.add(Table::of_row(&value));
         tidy(&mut value);
         let has = |key| value.get(key).is_some();
         if has("strategy_type") {

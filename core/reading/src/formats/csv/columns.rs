@@ -7,6 +7,7 @@ use memferry_json::Json;
 use crate::formats::Flaw;
 use crate::formats::fields::snake_case;
 use crate::formats::nest::{container, nest, path};
+use crate::formats::ui_table::Table;
 
 /// A header names at least one of these.
 const PAYLOADS: &[&str] = &["input", "output", "first_message", "last_message", "conversation_history"];
@@ -48,6 +49,15 @@ impl Columns {
 
     pub fn len(&self) -> usize {
         self.names.len()
+    }
+
+    /// Opik's command line writes every column.
+    pub fn table(&self) -> Table {
+        if self.from_command_line {
+            return Table::default();
+        }
+        let keys = self.paths.iter().map(|path| path[0].as_str());
+        Table::of_header(keys, self.paths.iter().any(|path| path.len() > 1))
     }
 
     /// Files that were joined repeat their header.
