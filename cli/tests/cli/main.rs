@@ -2,15 +2,21 @@
 
 mod bad_input;
 mod bucket;
+mod id_maps;
 mod importing;
 mod leaks;
 mod moving_memories;
 mod narrowing;
+mod once;
 mod previewing;
 mod relay;
 mod replacing_files;
+mod saved_messages;
 mod second_thoughts;
 mod several_people;
 #[cfg(unix)]
 mod stopping;
 mod support;
+mod tables;
+mod taking_back;
+mod true_reports;

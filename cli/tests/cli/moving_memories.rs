@@ -152,13 +152,17 @@ fn bad_records_are_named_saved_and_imported_once_mended() {
 }
 
 #[test]
-fn a_failed_import_resumes_and_a_finished_one_doubles_unless_told_not_to() {
+fn a_failed_import_resumes_and_a_finished_one_doubles_only_when_told_to() {
     let store = empty_store(&[]);
     store.gateway.script([Fault::None, Fault::Status(400)]);
     store.run(&["import", "m.jsonl"]).failed(1, "[fatal]");
-    for (flags, rows) in
-        [(&["--no-resume"][..], 25), (&["--skip-existing"], 25), (&["--dry-run"], 25), (&[], 50)]
-    {
+    for (flags, rows) in [
+        (&["--no-resume"][..], 25),
+        (&["--skip-existing"], 25),
+        (&["--dry-run"], 25),
+        (&[], 25),
+        (&["--again"], 50),
+    ] {
         store.run(&[&["import", "m.jsonl"], flags].concat()).succeeded();
         assert_eq!(store.stored().len(), rows, "{flags:?}");
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Harbour, PROJECT, memory, said_by, turns};
 
@@ -16,15 +16,11 @@ fn users(harbour: &Harbour) -> Vec<String> {
     Vec::from_iter(harbour.gateway.rows().into_iter().map(|row| row.user_id).collect::<BTreeSet<_>>())
 }
 
-fn last_task(harbour: &Harbour) -> Value {
-    harbour.run_line("tasks --json").succeeded().json().remove(0)
-}
-
 #[test]
 fn undo_for_one_person_leaves_the_others() {
     let harbour = three_people();
-    harbour.run_line("import --user-from auto").succeeded();
-    let task = last_task(&harbour)["id"].as_str().unwrap().to_owned();
+    harbour.run_line("import --user-from auto --shared-profile").succeeded();
+    let task = harbour.last_task_id();
     harbour.run_line(&format!("undo {task} --user-id ann --with-memories --yes")).succeeded();
     assert_eq!(users(&harbour), ["bo", "cy"]);
     let memories = harbour.gateway.memories();
@@ -32,17 +28,17 @@ fn undo_for_one_person_leaves_the_others() {
 
     harbour.sandbox.set("MEMORY_CORE_USER_ID", "bo");
     harbour.run_line("undo --user-id bo --yes").succeeded();
-    assert_eq!((users(&harbour), &last_task(&harbour)["undone"]), (vec!["cy".into()], &json!(false)));
+    assert_eq!((users(&harbour), &harbour.last_task()["undone"]), (vec!["cy".into()], &json!(false)));
 
     harbour.run_line("undo --team-id team --agent-id agent --yes").succeeded();
-    assert_eq!((users(&harbour), &last_task(&harbour)["undone"]), (vec![], &json!(true)));
+    assert_eq!((users(&harbour), &harbour.last_task()["undone"]), (vec![], &json!(true)));
 }
 
 #[test]
 fn undo_refuses_an_id_that_the_task_did_not_write_under() {
     let harbour = three_people();
-    harbour.run_line("import --user-from auto --agent-id other").succeeded();
-    let task = last_task(&harbour)["id"].as_str().unwrap().to_owned();
+    harbour.run_line("import --user-from auto --shared-profile --agent-id other").succeeded();
+    let task = harbour.last_task_id();
     let bos = harbour.gateway.rows().into_iter().find(|row| row.user_id == "bo").unwrap().session_id;
     for flags in ["--user-id ann --user-id bob", "--team-id t", "--agent-id agent", "--task-id trip"] {
         harbour.run_line(&format!("undo {task} --yes {flags}")).failed(2, "wrote nothing");
@@ -82,6 +78,14 @@ fn a_flag_that_is_blank_or_would_be_ignored_is_refused() {
         ("import --user-from auto --user-id ann", "--user-id would be ignored"),
         ("import traces.jsonl --one-user --workspace w", "--workspace would be ignored"),
         ("import --one-user --skip-existing", "--skip-existing would be ignored"),
+        ("import --one-user --again", "--again would be ignored"),
+        ("import m.jsonl --again --skip-existing", "choose one"),
+        ("import --person ann --agent-per-person", "--agent-per-person would be ignored"),
+        ("import --user-from auto --agent-per-person=", "--agent-per-person has a blank"),
+        ("import --out o.jsonl --agent-per-person", "--agent-per-person would be ignored"),
+        ("import --out o.jsonl --shared-profile", "--shared-profile would be ignored"),
+        ("import --out o.jsonl --merge-people", "--merge-people would be ignored"),
+        ("import --out o.jsonl --include-undone", "--include-undone would be ignored"),
         ("verify --one-user --one-agent", "--one-agent would be ignored"),
         ("import --out o.jsonl --user-id ann", "--user-id would be ignored"),
         ("import m.jsonl --out o.jsonl --user-from actor_id --user-map ids.csv", "--user-map would be"),
@@ -111,7 +115,7 @@ fn a_link_to_a_thread_takes_no_limit_and_no_further_project() {
 #[test]
 fn choosing_a_strategy_type_leaves_a_backups_conversations_out() {
     let harbour = three_people();
-    harbour.run_line("import --user-from auto").succeeded();
+    harbour.run_line("import --user-from auto --shared-profile").succeeded();
     harbour.run_line("export --to backup --with-conversations").succeeded();
     let messages = |flags| {
         harbour.run_line(&format!("preview backup --summary {flags}")).succeeded().json()[0]["messages"]

@@ -63,7 +63,7 @@ fn undo_asks_first_and_spares_what_others_wrote() {
 #[test]
 fn undo_takes_one_conversation_of_a_named_task() {
     let (harbour, texts) = imported(2, 2);
-    let task = harbour.run(&["tasks", "--json"]).succeeded().json()[0]["id"].as_str().unwrap().to_owned();
+    let task = harbour.last_task_id();
     harbour.run(&["undo", &task, "--yes", "--session-id", &harbour.gateway.rows()[0].session_id]).succeeded();
     assert_eq!(harbour.stored(), texts[2..]);
 }
@@ -86,7 +86,7 @@ fn undo_takes_back_an_import_whose_flag_overrode_the_environment() {
 #[test]
 fn deleting_a_task_keeps_what_it_wrote() {
     let (harbour, texts) = imported(1, 1);
-    let task = harbour.run(&["tasks", "--json"]).succeeded().json()[0]["id"].as_str().unwrap().to_owned();
+    let task = harbour.last_task_id();
     harbour.run(&["tasks", &task, "--delete", "--yes"]).succeeded();
     assert_eq!(harbour.run(&["tasks"]).succeeded().stdout, "");
     assert_eq!(harbour.stored(), texts);

@@ -87,9 +87,20 @@ impl Run {
         self.stdout.lines().last().unwrap_or_default()
     }
 
+    /// Written, already there, left out, held back and failed, from the result of `--json`.
+    pub fn outcomes(&self) -> [u64; 5] {
+        outcomes_of(&self.json()[0])
+    }
+
     pub fn json(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
+}
+
+#[track_caller]
+pub fn outcomes_of(result: &Value) -> [u64; 5] {
+    ["written", "already_there", "left_out", "held_back", "failed"]
+        .map(|name| result["outcomes"][name].as_u64().unwrap())
 }
 
 pub const PROJECT: &str = "01a05a43-0000-7000-8000-000000000001";
@@ -115,7 +126,7 @@ pub fn said_by(minute: u32, person: &str) -> Value {
 }
 
 pub fn memory(user: &str, content: &str) -> Value {
-    json!({ "content": content, "strategy_type": "semantic", "actor_id": user })
+    json!({ "content": content, "strategy_type": "semantic", "actor_id": user, "assistant_id": "agent" })
 }
 
 /// Goes into every run's environment, and must come out nowhere.
@@ -167,7 +178,48 @@ impl Harbour {
     pub fn stored(&self) -> Vec<String> {
         self.gateway.rows().into_iter().map(|row| row.content).collect()
     }
+
+    /// Each stored user message, as `agent/user: text`.
+    pub fn whose(&self) -> Vec<String> {
+        let rows = self.gateway.rows().into_iter().filter(|row| row.role == "user");
+        rows.map(|row| format!("{}/{}: {}", row.agent_id, row.user_id, row.content)).collect()
+    }
+
+    pub fn last_task(&self) -> Value {
+        self.run_line("tasks --json").succeeded().json().remove(0)
+    }
+
+    pub fn last_task_id(&self) -> String {
+        self.last_task()["id"].as_str().unwrap().to_owned()
+    }
+
+    /// The Gateway's address under another name for this machine.
+    pub fn respelt_url(&self) -> String {
+        self.gateway_server.url.replace("127.0.0.1", "LocalHost") + "/"
+    }
 }
+
+/// Traces as the Traces table of Opik's page exports them, with only these columns on.
+pub fn table(traces: &[Value], columns: &[&str]) -> String {
+    let cell = |trace: &Value, column: &str| {
+        let value = trace.pointer(&format!("/{}", column.replace('.', "/")));
+        value.and_then(Value::as_str).unwrap_or_default().to_owned()
+    };
+    let rows =
+        traces.iter().map(|trace| Vec::from_iter(columns.iter().map(|column| cell(trace, column))).join(","));
+    Vec::from_iter([columns.join(",")].into_iter().chain(rows)).join("\n")
+}
+
+pub const ALL_COLUMNS: [&str; 8] = [
+    "id",
+    "thread_id",
+    "metadata.user_id",
+    "start_time",
+    "end_time",
+    "input.question",
+    "output.answer",
+    "comments",
+];
 
 /// So many turns, dealt out over so many threads, and the texts that they should become.
 pub fn turns(count: u32, threads: u32) -> (Vec<Value>, Vec<String>) {

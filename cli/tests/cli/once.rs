@@ -1,0 +1,135 @@
+//! A turn is stored once, in whatever form, grouping or order it comes again.
+
+use memferry_tests::gateway::Row;
+use serde_json::{Value, json};
+
+use crate::support::{ALL_COLUMNS, Harbour, memory, table, trace, turns};
+
+const DAY: u32 = 24 * 60;
+
+#[test]
+fn a_table_and_the_apis_export_of_the_same_traces() {
+    let (traces, texts) = turns(6, 2);
+    let without_ids = &ALL_COLUMNS[2..];
+    for columns in [&ALL_COLUMNS[..], without_ids] {
+        for files in [["t.csv", "traces.jsonl"], ["traces.jsonl", "t.csv"]] {
+            let harbour = Harbour::new(&traces);
+            harbour.sandbox.write("t.csv", table(&traces, columns));
+            harbour.run(&["import", files[0]]).succeeded();
+            let second = harbour.run(&["import", files[1], "--json"]).succeeded();
+            assert_eq!((second.outcomes(), harbour.stored()), ([0, 12, 0, 0, 0], texts.clone()), "{files:?}");
+            harbour.run(&["verify", files[1]]).succeeded();
+        }
+    }
+}
+
+#[test]
+fn the_same_traces_grouped_another_way_or_under_a_task() {
+    let (mut traces, texts) = turns(6, 2);
+    (0..).zip(&mut traces).for_each(|(at, trace)| trace["metadata"] = json!({ "ticket": at / 2 }));
+    let harbour = Harbour::new(&traces);
+    traces.iter_mut().for_each(|trace| trace["thread_id"] = Value::Null);
+    harbour.sandbox.write_lines("threadless.jsonl", &traces);
+    for line in
+        ["import threadless.jsonl", "import", "import --thread-from metadata.ticket", "import --task-id trip"]
+    {
+        harbour.run_line(line).succeeded();
+        assert_eq!(harbour.stored(), texts, "{line}");
+    }
+}
+
+#[test]
+fn the_same_words_on_another_day_stay() {
+    let harbour = Harbour::new(&[trace(0, "monday", "Good morning", "Hello")]);
+    harbour.run_line("import").succeeded();
+    harbour.sandbox.write_lines("later.jsonl", &[trace(DAY, "tuesday", "Good morning", "Hello")]);
+    harbour.run_line("import later.jsonl").succeeded();
+    assert_eq!(harbour.stored().len(), 4);
+    harbour.run_line("verify traces.jsonl later.jsonl").succeeded();
+}
+
+/// The call for one turn, which resends so many of the earlier ones.
+fn call(turn: u32, resent: u32, thread: Option<&str>) -> Value {
+    let say = |role, turn: u32| json!({ "role": role, "content": format!("{role} {turn}") });
+    let history =
+        (turn.saturating_sub(resent)..turn).flat_map(|turn| [say("user", turn), say("assistant", turn)]);
+    let mut call = trace(turn / 3 * DAY + turn, "", "", "");
+    call["thread_id"] = json!(thread);
+    call["input"] = json!({ "messages": Vec::from_iter(history.chain([say("user", turn)])) });
+    call["output"] = json!({ "choices": [{ "message": say("assistant", turn) }] });
+    call
+}
+
+#[test]
+fn an_older_daily_file_after_a_newer_one() {
+    for (resent, thread) in [(9, None), (2, None), (9, Some("t")), (1, Some("t"))] {
+        let harbour = Harbour::new(&[]);
+        for (file, day) in [("tuesday.jsonl", 3..6), ("monday.jsonl", 0..3)] {
+            harbour.sandbox.write_lines(file, &Vec::from_iter(day.map(|turn| call(turn, resent, thread))));
+            harbour.run(&["import", file]).succeeded();
+        }
+        let texts =
+            Vec::from_iter((0..6).flat_map(|turn| [format!("user {turn}"), format!("assistant {turn}")]));
+        assert_eq!(harbour.stored(), texts, "{resent} {thread:?}");
+        harbour.run_line("verify monday.jsonl tuesday.jsonl").succeeded();
+    }
+}
+
+#[test]
+fn a_thread_that_the_bot_also_wrote_live() {
+    let (traces, texts) = turns(3, 1);
+    let (elsewhere, harbour) = (Harbour::new(&traces), Harbour::new(&traces));
+    elsewhere.run_line("import").succeeded();
+    for row in elsewhere.gateway.rows().into_iter().take(4) {
+        let (timestamp, recorded_at) = (row.timestamp + 2500, row.recorded_at + 2500);
+        harbour.gateway.insert(Row { session_id: "t0".into(), timestamp, recorded_at, ..row });
+    }
+    harbour.run_line("import").succeeded();
+    assert_eq!(harbour.stored(), texts);
+    harbour.run_line("verify").succeeded();
+}
+
+#[test]
+fn verify_finds_doubles_across_sessions_and_a_replacement_mends_them() {
+    let (traces, texts) = turns(4, 2);
+    let harbour = Harbour::new(&traces);
+    harbour.run_line("import").succeeded();
+    for row in harbour.gateway.rows() {
+        let session_id = format!("opik:file:{}", row.session_id.splitn(3, ':').last().unwrap());
+        harbour.gateway.insert(Row { session_id, ..row });
+    }
+    let run = harbour.run_line("verify").failed(1, "--replace");
+    assert!(run.last_line().ends_with("same=8 missing=0 doubled=8 not_ours=0"), "{run:#?}");
+    harbour.run_line("verify --replace").failed(1, "Delete 8 row(s) that another session holds too");
+    harbour.run_line("verify --replace --yes").succeeded();
+    assert_eq!(harbour.stored(), texts);
+}
+
+#[test]
+fn a_memory_file_run_again_after_a_bad_record_or_once_that_is_mended() {
+    let harbour = Harbour::new(&[]);
+    let mut records =
+        [memory("ann", "Tea"), memory("ann", "Tea"), memory("ann", ""), memory("ann", "Coffee")];
+    harbour.sandbox.write_lines("m.jsonl", &records);
+    assert_eq!(harbour.run_line("import m.jsonl --json").failed(1, "line 3").outcomes(), [3, 0, 0, 0, 1]);
+    assert_eq!(harbour.run_line("import m.jsonl --json").failed(1, "line 3").outcomes(), [0, 3, 0, 0, 1]);
+    records[2] = memory("ann", "Milk");
+    harbour.sandbox.write_lines("m.jsonl", &records);
+    assert_eq!(harbour.run_line("import m.jsonl --json").succeeded().outcomes(), [1, 3, 0, 0, 0]);
+
+    records[3]["created_at"] = json!("2026-01-01T00:00:00Z");
+    harbour.sandbox.write_lines("m.jsonl", &records);
+    assert_eq!(harbour.run_line("import m.jsonl --json").succeeded().outcomes(), [1, 3, 0, 0, 0]);
+    assert_eq!(harbour.run_line("import m.jsonl --json --again").succeeded().outcomes(), [4, 0, 0, 0, 0]);
+    assert_eq!(harbour.stored().len(), 9);
+}
+
+#[test]
+fn a_store_is_not_copied_into_itself() {
+    let harbour = Harbour::new(&turns(1, 1).0);
+    harbour.run_line("import").succeeded();
+    for url in [harbour.gateway_server.url.clone(), harbour.respelt_url()] {
+        harbour.run(&["import", "--source-url", &url]).failed(2, "into itself");
+    }
+    assert_eq!(harbour.stored().len(), 2);
+}
