@@ -87,7 +87,7 @@ test("several people are not mixed until told what to do", async (t) => {
   const both = ["ada", "bo"].flatMap((name) => thread(name, [`I am ${name}.`, "Hi."], { metadata: { user_id: name } }));
   await assert.rejects(importTraces(both, into(gateway)), { code: "mixed_people", message: /each_their_own/ });
 
-  await importTraces(both, into(gateway, { people: { mode: "each_their_own", ids: { ada: "1", bo: "2" } } }));
+  await importTraces(both, into(gateway, { people: { mode: "each_their_own", ids: { ada: "1", bo: "2" } }, profile: { mode: "shared" } }));
   const said = (await rows()).filter(({ role }) => role === "user").map((row) => `${row.user_id}: ${row.content}`);
   assert.deepEqual(said.sort(), ["1: I am ada.", "2: I am bo."]);
 });

@@ -11,6 +11,7 @@ const { exportMemories, fromOpik, importMemories, importTraces, listTasks, planU
 
 const chat = (name) => thread(name, [`I am ${name}.`, "Hi."], { metadata: { user_id: name } });
 const traces = [...chat("ada"), ...chat("bo")];
+const undone = (rows, memories, memories_kept = 0) => ({ rows, memories, memories_kept, memories_shared: 0 });
 const said = (rows) => rows.filter(({ role }) => role === "user").map((row) => `${row.user_id}: ${row.content}`).sort();
 
 /** The doubles, with the options for a store and for an import into it. */
@@ -20,7 +21,7 @@ async function start(t) {
   const journal = { read: () => lines, append: (more) => lines.push(...more) };
   const store = { memory: { url: doubles.gateway, service_id: "test", key: "key" }, journal };
   const scope = { team_id: "team", agent_id: "agent" };
-  return { ...doubles, store, scope, into: { ...store, scope, people: { mode: "each_their_own" } } };
+  return { ...doubles, store, scope, into: { ...store, scope, people: { mode: "each_their_own" }, profile: { mode: "shared" } } };
 }
 
 async function afterAnImport(t) {
@@ -81,14 +82,77 @@ test("undo takes back one person with their memories, and then the rest", async 
   assert.deepEqual(plan.memories.map((memory) => memory.scope.user_id), ["ada"]);
   assert.equal((await rows()).length, 4);
 
-  assert.deepEqual(await undo(JSON.parse(JSON.stringify(plan)), { ...store, with_memories: true }), { rows: 2, memories: 1 });
+  assert.deepEqual(await undo(JSON.parse(JSON.stringify(plan)), store), undone(2, 1));
   assert.deepEqual(said(await rows()), ["bo: I am bo."]);
   assert.deepEqual([await memoriesOf("ada"), await memoriesOf("bo")], [0, 1]);
   assert.deepEqual((await listTasks(store.journal)).map(({ id, undone }) => [id, undone]), [[task, false]]);
 
-  assert.deepEqual(await undo(await planUndo({ ...store, task }), store), { rows: 2, memories: 0 });
+  assert.deepEqual(await undo(await planUndo({ ...store, task }), { ...store, keep_memories: true }), undone(2, 0, 1));
   assert.deepEqual([await rows(), await memoriesOf("bo")], [[], 1]);
   assert.equal((await listTasks(store.journal))[0].undone, true);
+
+  assert.deepEqual(await undo(await planUndo({ ...store, task }), store), undone(0, 1));
+  assert.equal(await memoriesOf("bo"), 0);
+});
+
+test("a person who was undone stays out until asked for", async (t) => {
+  const { store, into, rows } = await afterAnImport(t);
+  await undo(await planUndo({ ...store, only: { user_ids: ["ada"] } }), store);
+  const { outcomes } = (await importTraces(traces, into)).report;
+  assert.deepEqual([outcomes.written, outcomes.already_there, outcomes.left_out], [0, 2, 2]);
+  const { counts, taken_back } = await verify(traces, { ...into, repair: true });
+  assert.deepEqual([counts.missing, taken_back.length], [0, 1]);
+  assert.deepEqual(said(await rows()), ["bo: I am bo."]);
+
+  await importTraces(traces, { ...into, writing: { include_undone: true } });
+  assert.deepEqual(said(await rows()), ["ada: I am ada.", "bo: I am bo."]);
+});
+
+test("several people share an agent only by choice, and the choice is remembered", async (t) => {
+  const { store, scope, into, rows } = await start(t);
+  const refused = importTraces(traces, { ...into, profile: undefined });
+  await assert.rejects(refused, { code: "shared_profile", message: /agent_per_person/ });
+  assert.deepEqual(await rows(), []);
+
+  await importTraces(traces, { ...into, profile: { mode: "agent_per_person", agents: { bo: "bo's" } } });
+  await importTraces(chat("cy"), { ...store, scope, people: into.people });
+  const agents = (await rows()).filter(({ role }) => role === "user").map((row) => `${row.user_id} in ${row.agent_id}`);
+  assert.deepEqual(agents.sort(), ["ada in agent-ada", "bo in bo's", "cy in agent-cy"]);
+});
+
+test("a map that gives two people one id holds them back until the merge is asked for", async (t) => {
+  const { into, rows } = await start(t);
+  const merging = { ...into, people: { mode: "each_their_own", ids: { ada: "1", bo: "1" } } };
+  const { report } = await importTraces(traces, merging);
+  assert.deepEqual([report.outcomes.held_back, report.held_back.length, await rows()], [4, 2, []]);
+  await importTraces(traces, { ...merging, merge_people: true });
+  assert.deepEqual(said(await rows()), ["1: I am ada.", "1: I am bo."]);
+});
+
+test("doubles are removed only once the caller has saved them", async (t) => {
+  const { gateway, into, scope, rows } = await afterAnImport(t);
+  const { session_id, role, content } = (await rows()).find((row) => row.content === "I am bo.");
+  await post(gateway, "conversation/add", { ...scope, user_id: "bo", session_id, messages: [{ role, content }] });
+  assert.equal((await verify(traces, { ...into, repair: true })).counts.doubled, 1);
+
+  const full = new Error("The disk is full");
+  await assert.rejects(verify(traces, { ...into, replace: () => Promise.reject(full) }), full);
+  assert.equal((await rows()).length, 5);
+
+  let saved;
+  const { counts } = await verify(traces, { ...into, replace: async (file) => (saved = await file.text()) });
+  assert.deepEqual(counts, { same: 4, missing: 0, doubled: 0, not_ours: 0 });
+  assert.deepEqual(saved.trim().split("\n").map((line) => JSON.parse(line).actor_id), ["bo", "bo", "bo"]);
+  assert.deepEqual(said(await rows()), ["ada: I am ada.", "bo: I am bo."]);
+});
+
+test("memories are restored once, unless they are asked for again", async (t) => {
+  const { store, scope, rows } = await start(t);
+  const file = jsonl([{ actor_id: "ada", content: "Ada likes tea.", strategy_type: "semantic" }]);
+  const restore = async (memories) => (await importMemories(file, { ...store, scope, memories })).report.outcomes;
+  assert.equal((await restore()).written, 1);
+  assert.deepEqual([(await restore()).already_there, (await rows()).length], [1, 1]);
+  assert.deepEqual([(await restore({ again: true })).written, (await rows()).length], [1, 2]);
 });
 
 test("undo can keep to one session", async (t) => {

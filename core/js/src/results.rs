@@ -49,7 +49,7 @@ pub struct Verified {
     /// How the store stands now, so after any repair.
     #[serde(flatten)]
     pub verification: Verification,
-    /// What a repair wrote, if one was asked for and something was missing.
+    /// What a repair wrote, if one was asked for and there was something to mend.
     pub repair: Option<Report>,
     /// Traces that could not be read, and so were not looked for.
     pub problems: Problems,

@@ -87,6 +87,11 @@ export class Call {
     };
   }
 
+  /** A callback whose failure becomes the call's. */
+  guarded<T>(callback: (value: T) => unknown): (value: T) => Promise<unknown> {
+    return (value) => this.#guard(async () => callback(value));
+  }
+
   /** Lets the event loop run if it has waited long. A timer would do, but a hidden tab holds timers back. */
   async breathe(): Promise<void> {
     if (performance.now() - this.#turnStart < TURN_MS) return;

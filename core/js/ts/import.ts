@@ -9,6 +9,13 @@ interface TargetOptions extends StoreOptions {
   scope: Partial<Scope> & Pick<Scope, "team_id" | "agent_id">;
   /** Needed when the traces name more than one end user. */
   people?: { mode: "one_user" } | { mode: "each_their_own"; ids?: Record<string, string> };
+  /** Lets `people.ids` give several people one id. */
+  merge_people?: boolean;
+  /**
+   * Needed when several people would go into one agent, whose profile Memory Core draws from all of its users. In
+   * `template`, `{user}` and `{agent}` stand for those ids; `agents` names an agent by user id.
+   */
+  profile?: { mode: "shared" } | { mode: "agent_per_person"; template?: string; agents?: Record<string, string> };
   /** Plans everything and writes nothing. */
   dry_run?: boolean;
 }
@@ -23,6 +30,8 @@ export interface ImportMemoriesOptions extends TargetOptions {
 export interface VerifyOptions extends ImportOptions, Pick<ImportMemoriesOptions, "memories"> {
   /** Writes what is missing, and then looks again. */
   repair?: boolean;
+  /** Repairs, and removes doubles too. It is given the rows that are to go, and nothing goes until it has saved them. */
+  replace?: (rows: File) => unknown;
 }
 
 /** What can be read more than once. A manifest is known by its name, so give a backup as `File`s. */
@@ -50,13 +59,13 @@ export async function importMemories(
 /** Compares Memory Core with traces or memories. Give it the options that their import had. */
 export async function verify(input: Input, options: VerifyOptions): Promise<Verified> {
   const { files, opik } = sourceOf(input, options?.language);
-  return callCore(options, (core, call, log, { repair = false, ...rest }) =>
-    core.verify(call.state, log, call.files(files, true), grouped(rest, opik), repair),
+  return callCore(options, (core, call, log, { repair = false, replace, ...rest }) =>
+    core.verify(call.state, log, call.files(files, true), grouped(rest, opik), repair, replace && call.guarded(replace)),
   );
 }
 
 /** Whatever has no place of its own must be a rule for reading, or is refused as one. */
 function grouped(options: Partial<VerifyOptions>, opik: object | undefined): unknown {
-  const { memory, writing, scope, people, dry_run, filter, memories, ...reading } = options;
-  return defined({ memory, writing, scope, people, dry_run, filter, memories, reading, opik });
+  const { memory, writing, scope, people, merge_people, profile, dry_run, filter, memories, ...reading } = options;
+  return defined({ memory, writing, scope, people, merge_people, profile, dry_run, filter, memories, reading, opik });
 }

@@ -12,8 +12,8 @@ export interface PlanUndoOptions extends StoreOptions {
 
 export interface UndoOptions extends StoreOptions {
   journal: Journal;
-  /** Also deletes the plan's `memories`. */
-  with_memories?: boolean;
+  /** Leaves the plan's `memories`, which a later undo can still remove. */
+  keep_memories?: boolean;
 }
 
 /** The imports and exports in a journal, newest first. */

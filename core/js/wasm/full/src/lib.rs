@@ -5,13 +5,13 @@ mod ports;
 
 use std::rc::Rc;
 
-use js_sys::Array;
+use js_sys::{Array, Function};
 use memferry_core::checkpoint::Checkpoint;
 use memferry_core::error;
 use memferry_core::job::{Contents, Job, Kind, Undo, UndoSpec};
 use memferry_core::source::Problems;
 use memferry_core::sources::opik::{Client, Opik};
-use memferry_core::sync::UndoPlan;
+use memferry_core::sync::{UndoMemories, UndoPlan};
 use memferry_js::call::CallState;
 use memferry_js::convert::{Thrown, from_js, to_js};
 use memferry_js::ports::{InputFile, Log};
@@ -20,7 +20,7 @@ use memferry_web_ports::host;
 use wasm_bindgen::prelude::*;
 
 use crate::options::{ExportOptions, ImportOptions, OpikOptions, PlanUndoOptions, UndoOptions};
-use crate::ports::PackagePorts;
+use crate::ports::{HandedFile, PackagePorts};
 
 /// As `CallState::preview_files`, from a running Opik.
 #[wasm_bindgen]
@@ -80,6 +80,7 @@ pub async fn import_memories(
     to_js(&ImportedMemories { report, warnings })
 }
 
+/// With `save_replaced`, it removes doubles too, once that has taken a file of the rows that are to go.
 #[wasm_bindgen]
 pub async fn verify(
     call: &CallState,
@@ -87,11 +88,18 @@ pub async fn verify(
     files: Vec<InputFile>,
     options: JsValue,
     repairs: JsValue,
+    save_replaced: Option<Function>,
 ) -> Result<JsValue, Thrown> {
     let (job, repairs): (_, bool) = (import_job(call, log, files, options)?, from_js(repairs)?);
     let contents = job.read(None).await?;
     let (mut verification, mut repair) = (job.verify(&contents).await?, None);
-    if repairs && verification.counts.missing > 0 {
+    let doubled: Vec<_> = verification.doubled_sessions().cloned().collect();
+    let replaces = save_replaced.is_some() && !verification.counts.is_exact();
+    if let Some(save) = save_replaced.filter(|_| !doubled.is_empty()) {
+        let name = format!("memferry-replaced-{}.jsonl", host().clock.now());
+        job.replace(&contents, &doubled, Box::new(HandedFile::new(name, save))).await?;
+    }
+    if replaces || repairs && verification.counts.missing > 0 {
         repair = Some(job.repair(&contents).await?);
         verification = job.verify(&contents).await?;
     }
@@ -131,11 +139,12 @@ pub async fn plan_undo(call: &CallState, log: Log, options: JsValue) -> Result<J
 
 #[wasm_bindgen]
 pub async fn undo(call: &CallState, log: Log, plan: JsValue, options: JsValue) -> Result<JsValue, Thrown> {
-    let (plan, UndoOptions { memory, writing, with_memories }): (UndoPlan, _) =
+    let (plan, UndoOptions { memory, writing, keep_memories }): (UndoPlan, _) =
         (from_js(plan)?, from_js(options)?);
     let ports = PackagePorts::new(&memory, &writing, log)?;
     let spec = UndoSpec { task: Some(plan.task_id.clone()), writing, ..UndoSpec::default() };
-    to_js(&Undo::open(spec, &ports, call.monitor()).await?.run(&plan, with_memories).await?)
+    let memories = if keep_memories { UndoMemories::Keep } else { UndoMemories::Remove };
+    to_js(&Undo::open(spec, &ports, call.monitor()).await?.run(&plan, memories).await?)
 }
 
 fn import_job(call: &CallState, log: Log, files: Vec<InputFile>, options: JsValue) -> Result<Job, Thrown> {

@@ -4,7 +4,7 @@ use memferry_core::Secret;
 use memferry_core::conversation::{Filter, Options};
 use memferry_core::job::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
 use memferry_core::sources::opik::{Query, Settings};
-use memferry_core::stores::{Destination, Scope, WriteOptions};
+use memferry_core::stores::{Destination, Profile, Scope, WriteOptions};
 use memferry_core::sync::{People, UndoSelection};
 use memferry_js::ports::InputFile;
 use serde::Deserialize;
@@ -42,6 +42,8 @@ pub struct ImportOptions {
     pub opik: Option<OpikOptions>,
     scope: Ids,
     people: People,
+    merge_people: bool,
+    profile: Profile,
     dry_run: bool,
     reading: Options,
     filter: Filter,
@@ -82,7 +84,7 @@ pub struct PlanUndoOptions {
 pub struct UndoOptions {
     pub memory: Memory,
     pub writing: WriteOptions,
-    pub with_memories: bool,
+    pub keep_memories: bool,
 }
 
 impl Memory {
@@ -113,6 +115,8 @@ impl ImportOptions {
             scope: Scope { team_id, agent_id, user_id, task_id },
             allow_blank_ids: false,
             people: self.people,
+            merge_people: self.merge_people,
+            profile: self.profile,
             writing: WriteOptions { dry_run: self.dry_run || self.writing.dry_run, ..self.writing },
         }
     }

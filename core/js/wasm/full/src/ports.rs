@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use js_sys::{Array, Uint8Array};
+use js_sys::{Array, Function, Promise, Uint8Array};
 use memferry_core::checkpoint::Checkpoint;
 use memferry_core::job::{Access, OpenCheckpoint, OpikSpec, Ports};
 use memferry_core::monitor::Monitor;
@@ -112,6 +112,33 @@ impl Output for NewFile {
     async fn finish(self: Box<Self>) -> Result<String> {
         self.finished.push(&File::new_with_blob_sequence(&self.parts, &self.name).map_err(no_room)?.into());
         Ok(self.name)
+    }
+}
+
+/// A file that counts as written only once the caller's `save` has taken it.
+pub struct HandedFile {
+    file: Box<NewFile>,
+    save: Function,
+}
+
+impl HandedFile {
+    pub fn new(name: String, save: Function) -> Self {
+        Self { file: Box::new(NewFile { name, parts: Array::new(), finished: Array::new() }), save }
+    }
+}
+
+#[async_trait(?Send)]
+impl Output for HandedFile {
+    async fn write(&mut self, bytes: Bytes) -> Result<()> {
+        self.file.write(bytes).await
+    }
+
+    async fn finish(self: Box<Self>) -> Result<String> {
+        let finished = self.file.finished.clone();
+        let name = self.file.finish().await?;
+        let saved = self.save.apply(&JsValue::NULL, &finished);
+        settled(saved.map_or_else(|thrown| Promise::reject(&thrown), Promise::from)).await?;
+        Ok(name)
     }
 }
 
