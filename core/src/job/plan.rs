@@ -1,8 +1,7 @@
 //! What an import would do, as far as that can be told without asking the store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::contents::{Contents, Records};
@@ -49,10 +48,11 @@ pub struct Plan {
     pub estimate: Estimate,
     /// Who speaks, each with their number of conversations or records.
     pub people: BTreeMap<String, u64>,
-    /// Where each of them goes, unless they are held back, or their records name an agent.
-    pub scopes: BTreeMap<String, Scope>,
+    /// Who goes where, without what is held back. What names nobody is under the empty name.
+    pub scopes: BTreeSet<(String, Scope)>,
     /// How people are assigned, and what is done about the profile, with what earlier imports chose filled in.
     pub choices: (People, Profile),
+    pub merges_people: bool,
     pub held_back: Vec<HeldBack>,
     /// Why the import would be refused.
     pub refusal: Option<Error>,
@@ -76,21 +76,18 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
             for person in traces.conversations().iter().flat_map(|conversation| &conversation.people) {
                 *plan.people.entry(person.clone()).or_default() += 1;
             }
-            let speakers = assigned
-                .iter()
-                .flat_map(|one| one.conversation.people.iter().map(|person| (person, &one.scope)));
-            plan.scopes = speakers
-                .unique_by(|(person, _)| *person)
-                .map(|(person, scope)| (person.clone(), scope.clone()))
-                .collect();
+            for one in &assigned {
+                let people = &one.conversation.people;
+                let names = people.iter().cloned().chain(people.is_empty().then(String::new));
+                plan.scopes.extend(names.map(|name| (name, one.scope.clone())));
+            }
         }
         Contents::Records(records) => {
             let (preview, messages) = (&records.preview, records.preview.memories + records.preview.messages);
             plan.estimate =
                 Estimate { conversations: 0, messages, model_calls: policy.model_calls(messages as usize) };
             plan.people = preview.people.clone();
-            let scope = |person: &String| Some((person.clone(), gate.as_ref()?.scope_of_person(person)?));
-            plan.scopes = preview.people.keys().filter_map(scope).collect();
+            plan.scopes = gate.as_ref().map(|gate| gate.scopes_of_records(preview)).unwrap_or_default();
             let passed_over = gate.as_ref().and_then(|gate| gate.passed_over_user(preview));
             plan.passes_over_user = passed_over.is_some();
             plan.notes.extend(passed_over);
@@ -102,6 +99,7 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
             }
         }
     }
+    plan.merges_people = gate.as_ref().is_some_and(Gate::merges_people);
     let choices = gate.map(|gate| gate.choices()).unwrap_or_default();
     Plan { choices, refusal: admit(spec, contents, engine).err(), ..plan }
 }

@@ -117,6 +117,11 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// Whether several people may get one id, as was said now or for the id map that is remembered.
+    pub fn merges_people(&self) -> bool {
+        self.owners.as_ref().is_some_and(|owners| owners.merges_people)
+    }
+
     /// What lets later imports do as this task does.
     pub fn entry(&self, task_id: &str) -> Option<Entry> {
         let Owners { ids, merges_people, profile, .. } = self.owners.as_ref()?;
@@ -236,9 +241,19 @@ impl<'a> Gate<'a> {
         Ok(admitted)
     }
 
-    /// The scope that a person gets, if they get one, unless their records name an agent.
-    pub fn scope_of_person(&self, person: &str) -> Option<Scope> {
-        self.scope_for(&[person], None, self.is_for_records).ok()
+    /// The scopes that each person's records get. Records that name nobody are under the empty name.
+    pub fn scopes_of_records(&self, preview: &RecordPreview) -> BTreeSet<(String, Scope)> {
+        let has_unnamed = preview.unowned > 0 && !preview.agents.contains_key("");
+        let agentless = preview.with_no_agent.iter().map(String::as_str).chain(has_unnamed.then_some(""));
+        let with_agent = preview
+            .agents
+            .iter()
+            .flat_map(|(person, agents)| agents.iter().map(|agent| (person.as_str(), Some(agent.as_str()))));
+        let scope = |(person, agent): (&str, Option<&str>)| {
+            let people = Some(person).filter(|person| !person.is_empty());
+            Some((person.to_owned(), self.scope_for(people.as_slice(), agent, true).ok()?))
+        };
+        agentless.map(|person| (person, None)).chain(with_agent).filter_map(scope).collect()
     }
 
     fn scope_for(

@@ -17,6 +17,7 @@ use crate::{Result, Text, text};
 const SAMPLE_RECORDS: usize = 200;
 /// Keeps a file in which every record has a name of its own from filling the memory.
 const MOST_NAMES: usize = 10_000;
+const MOST_AGENTS_EACH: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RecordPreview {
@@ -32,6 +33,9 @@ pub struct RecordPreview {
     /// Those of them with a record that has no `assistant_id`.
     #[serde(skip)]
     pub with_no_agent: BTreeSet<String>,
+    /// The `assistant_id`s in each one's records. Records with no `actor_id` are under the empty name.
+    #[serde(skip)]
+    pub agents: BTreeMap<String, BTreeSet<String>>,
     /// How many have no `actor_id`, and are not shared summaries.
     pub unowned: u64,
     /// The first memories.
@@ -134,6 +138,9 @@ impl Counter<'_> {
                 (&message.actor_id, &message.assistant_id)
             }
         };
+        if let Some(agent) = agent {
+            note_agent(&mut self.preview.agents, actor_id.as_deref().unwrap_or_default(), agent);
+        }
         match actor_id {
             Some(person) => {
                 tally(&mut self.people, person);
@@ -144,6 +151,16 @@ impl Counter<'_> {
             }
             None => self.preview.unowned += 1,
         }
+    }
+}
+
+fn note_agent(agents: &mut BTreeMap<String, BTreeSet<String>>, person: &str, agent: &str) {
+    let is_new = match agents.get(person) {
+        Some(known) => known.len() < MOST_AGENTS_EACH && !known.contains(agent),
+        None => agents.len() < MOST_NAMES,
+    };
+    if is_new {
+        agents.entry(person.to_owned()).or_default().insert(agent.to_owned());
     }
 }
 
