@@ -123,10 +123,6 @@ pub fn batches(count: impl Count) -> String {
     counted(count.wide(), "batch", "batches", "个批次")
 }
 
-pub fn people(count: impl Count) -> String {
-    counted(count.wide(), "person", "people", "位用户")
-}
-
 /// The first and last moment of a day that was typed into a date field, in the reader's time zone.
 pub fn day_bounds(date: &str) -> Option<(Millis, Millis)> {
     let at =

@@ -86,11 +86,13 @@ calls! {
     DescribeJob -> JobDescription,
     PauseTask -> (),
     ResumeTask -> (),
+    CancelTask -> (),
     DeleteTask -> (),
     Download -> (),
 
     Verify -> VerificationView,
     Repair -> String,
+    BringBack -> String,
     Replace -> String,
     SaveVerification -> (),
     PlanUndo -> UndoView,

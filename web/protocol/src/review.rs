@@ -1,10 +1,10 @@
 //! Checking what an import wrote, and taking it back.
 
 use memferry_core::Text;
-use memferry_core::sync::Counts;
+use memferry_core::sync::{Counts, UndoMemories};
 use serde::{Deserialize, Serialize};
 
-use crate::tasks::Import;
+use crate::tasks::{HeldBackRow, Import};
 use crate::window::Window;
 
 /// Reads back, and writes nothing.
@@ -22,6 +22,10 @@ pub struct VerificationView {
     pub sessions: Window<SessionCounts>,
     /// How many sessions [`Replace`] would rewrite.
     pub replaceable: usize,
+    /// The first 100 conversations that are not looked for, since an import would hold them back or leave them out.
+    pub passed_over: Window<HeldBackRow>,
+    /// How many of those were undone by choice.
+    pub taken_back: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +38,10 @@ pub struct SessionCounts {
 /// Starts a task that writes what the last [`Verify`] found missing, and gives its id.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Repair;
+
+/// As [`Repair`], but also writes what was undone by choice.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BringBack;
 
 /// Starts a task that rewrites sessions in which the last [`Verify`] found repeats, and gives its id. Their old
 /// rows are first downloaded, and kept with the task.
@@ -63,6 +71,10 @@ pub struct UndoView {
     pub sessions: Window<(String, u64)>,
     /// The first 100 of the memories that came only from those rows.
     pub memories: Window<String>,
+    /// The first 100 of those that also came from other messages, and stay.
+    pub shared_memories: Window<String>,
+    /// The first 1,000 sessions that an earlier undo emptied, and whose memories may remain.
+    pub emptied: Vec<String>,
     /// What cannot be removed.
     pub notes: Vec<Text>,
 }
@@ -71,6 +83,6 @@ pub struct UndoView {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Undo {
     pub task: String,
-    /// Also the memories that it listed.
-    pub memories: bool,
+    #[serde(default)]
+    pub memories: UndoMemories,
 }

@@ -1,11 +1,11 @@
 //! Imports, exports and the list of them.
 
-use memferry_core::checkpoint::Task;
+use memferry_core::checkpoint::{Outcomes, Task};
 use memferry_core::conversation::Filter;
 use memferry_core::job::{Estimate, JobSpec};
-use memferry_core::monitor::{Pipeline, Progress};
-use memferry_core::stores::{Destination, Scope};
-use memferry_core::sync::People;
+use memferry_core::monitor::{HoldReason, Pipeline, Progress};
+use memferry_core::stores::{Destination, Profile, Scope};
+use memferry_core::sync::{People, Undone};
 use memferry_core::{Error, Text, backup};
 use serde::{Deserialize, Serialize};
 
@@ -27,12 +27,21 @@ pub struct Import {
     pub store: Destination,
     pub scope: Scope,
     pub people: People,
+    /// Lets the id map give several people one id.
+    pub merge_people: bool,
+    pub profile: Profile,
+    /// Also writes what an undo of chosen conversations took back.
+    pub include_undone: bool,
     /// Of traces, takes the conversations that are ticked and pass this.
     pub filter: Filter,
     /// Of traces, writes under new session ids, for a Gateway that has seen them in another scope.
     pub new_sessions: bool,
     /// Of memories, leaves out those that the store has.
     pub skip_existing: bool,
+    /// Of memories, writes also those that an earlier import has written.
+    pub again: bool,
+    /// Of memories, gives all to the scope's agent, whichever they name.
+    pub one_agent: bool,
 }
 
 /// Says what that import would do, without asking the destination.
@@ -43,15 +52,36 @@ pub struct PlanImport(pub Import);
 pub struct ImportPlan {
     /// Without those held back. Of memories, `messages` counts the records.
     pub estimate: Estimate,
-    /// The first 100 people who speak in what is chosen, each with their number of conversations or records.
-    pub people: Window<(String, u64)>,
+    /// The first 100 pairs of a person and a scope that they go to. What names nobody has an empty name.
+    pub scopes: Window<(String, Scope)>,
+    /// As they were asked for, or else as earlier imports chose.
+    pub people: People,
+    pub merges_people: bool,
+    pub profile: Profile,
     /// Why the import would be refused.
     pub refusal: Option<Error>,
-    /// The first 100 conversations that would be held back, by session id.
-    pub held_back: Window<(String, Text)>,
+    /// The first 100.
+    pub held_back: Window<HeldBackRow>,
+    /// Some are held back only because they would share an id, which [`Import::merge_people`] allows.
+    pub would_merge: bool,
     pub notes: Vec<Text>,
     /// The memories name other users than the scope's, and [`People::OneUser`] would give them all to that one.
     pub passes_over_user: bool,
+    /// The first 100 of the agents that the memories name.
+    pub named_agents: Window<String>,
+}
+
+/// A conversation that is not written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeldBackRow {
+    /// The start of its first question. Empty if that was taken back.
+    pub title: String,
+    pub session_id: String,
+    pub people: Vec<String>,
+    pub messages: usize,
+    pub reason: HoldReason,
+    /// The reason in words, which only the worker can put in the page's terms.
+    pub why: Text,
 }
 
 /// Starts a task that exports memories, and gives its id.
@@ -82,6 +112,8 @@ pub enum Save {
     Failures,
     /// The same, of the file that this task read.
     TaskFailures(String),
+    /// The conversations that this task held back, one a line.
+    TaskHeldBack(String),
 }
 
 /// Newest first.
@@ -105,14 +137,26 @@ pub struct TaskView {
     pub pipeline: Option<Pipeline>,
     /// Why a task that has not ended is standing still.
     pub hold: Option<Hold>,
-    /// Messages or records that its last run wrote, and those that were there already.
-    pub written: u64,
-    pub already_there: u64,
+    /// What became of its input, over all of its runs.
+    pub outcomes: Outcomes,
+    /// As in [`ImportPlan::scopes`].
+    pub scopes: Window<(String, Scope)>,
+    /// The first 100 conversations that it held back, and the first 100 that it left out.
+    pub held_back: Window<HeldBackRow>,
+    pub left_out: Window<HeldBackRow>,
+    pub last_undo: Option<UndoReport>,
     /// Whether a task of memories took conversation messages too, which its counts then include.
     pub with_messages: bool,
     pub notes: Vec<Text>,
     /// The names that [`Download`] takes.
     pub downloads: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoReport {
+    pub undone: Undone,
+    /// What it could not remove.
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,6 +189,10 @@ pub struct PauseTask(pub String);
 /// Carries on a task that is paused, lacks a key or has failed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ResumeTask(pub String);
+
+/// Ends a task where it stands, so that it keeps no other waiting. It can still be resumed or undone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CancelTask(pub String);
 
 /// Stops it if it runs. What it imported or exported stays.
 #[derive(Clone, Debug, Serialize, Deserialize)]

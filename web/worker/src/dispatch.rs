@@ -90,11 +90,13 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
         Request::DescribeJob(call) => reply(call, async move |call| tasks::describe_job(app, &call.0).await),
         Request::PauseTask(call) => reply(call, async move |call| tasks::pause(app, &call.0).await),
         Request::ResumeTask(call) => reply(call, async move |call| tasks::resume(app, &call.0).await),
+        Request::CancelTask(call) => reply(call, async move |call| tasks::cancel(app, &call.0).await),
         Request::DeleteTask(call) => reply(call, async move |call| tasks::delete(app, &call.0).await),
         Request::Download(call) => reply(call, async move |call| tasks::download(app, call).await),
 
         Request::Verify(call) => reply(call, async move |call| review::verify(app, call).await),
         Request::Repair(call) => reply(call, async move |_| review::repair(app).await),
+        Request::BringBack(call) => reply(call, async move |_| review::bring_back(app).await),
         Request::Replace(call) => reply(call, async move |call| review::replace(app, call.sessions).await),
         Request::SaveVerification(call) => reply(call, async move |_| review::save_verification(app).await),
         Request::PlanUndo(call) => reply(call, async move |call| review::plan_undo(app, call).await),

@@ -1,8 +1,10 @@
 //! Downloads that are made from what is loaded.
 
+use std::collections::HashSet;
+
 use memferry_core::Result;
 use memferry_core::conversation::Transcript;
-use memferry_core::job::{Contents, Records};
+use memferry_core::job::{Contents, Records, nothing_to_save};
 use memferry_core::monitor::Monitor;
 use memferry_core::sources::records;
 use memferry_web_protocol::{Save, Work};
@@ -35,6 +37,15 @@ async fn write(app: &App, what: Save, monitor: &Monitor) -> Result<String> {
             let contents = tracked.input(&app.ports, monitor).await?.contents;
             let job = app.ports.job(&tracked.record().spec, monitor);
             job.save_failures(&contents, file(&format!("failures_{id}.jsonl"))).await
+        }
+        Save::TaskHeldBack(id) => {
+            let tracked = app.tasks.get(app.storage()?, &id).await?;
+            let contents = tracked.input(&app.ports, monitor).await?.contents;
+            let Contents::Traces(traces) = &contents else { return Err(nothing_to_save()) };
+            let plan = app.ports.job(&tracked.record().spec, monitor).plan(&contents).await?;
+            let ids: HashSet<_> = plan.held_back.iter().map(|held| &held.session_id).collect();
+            let held = traces.conversations().iter().filter(|one| ids.contains(&one.session_id));
+            Transcript::save(&held.cloned().collect::<Vec<_>>(), file(&format!("held_back_{id}.jsonl"))).await
         }
     }
 }

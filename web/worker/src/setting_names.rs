@@ -27,12 +27,17 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
         Setting::UserId => ("“User id”", "“用户 ID”"),
         Setting::EachPerson => ("“Keep each person separate”", "“按用户分开保存”"),
         Setting::OneUser => ("“Treat them as one person”", "“视为同一个人”"),
+        Setting::MergePeople => ("“Let people share an id”", "“允许多人共用一个 ID”"),
+        Setting::AgentPerPerson => ("“An agent for each person”", "“每人一个智能体”"),
+        Setting::SharedProfile => ("“One agent, with a shared profile”", "“同一个智能体，共用画像”"),
+        Setting::OneAgent => ("“The agent that was given”", "“所填的智能体”"),
+        Setting::IncludeUndone => ("“Bring back what was undone”", "“恢复已撤销的内容”"),
+        Setting::Again => ("“Write again”", "“再次写入”"),
         Setting::SkipExisting => ("“Skip memories that the store already has”", "“跳过存储中已有的记忆”"),
         // The page lacks these, so the core leaves out its advice about them.
         Setting::PageSize | Setting::Timeout | Setting::Retries | Setting::MaxWait => ("", ""),
         // And it names these only to a host that has set them.
-        Setting::OneAgent
-        | Setting::MaxSessionMessages
+        Setting::MaxSessionMessages
         | Setting::LargeSession
         | Setting::WaitEvery
         | Setting::CheckpointFile => ("", ""),

@@ -2,6 +2,7 @@
 
 pub mod chat;
 pub mod memories;
+pub mod people;
 pub mod reader;
 pub mod work;
 
@@ -57,6 +58,23 @@ pub fn failures(listed: &[Failure], total: u64, save: impl Fn() + 'static) -> An
                 {ui::button(t!("Save them to mend", "保存以便修正")).icon(ui::Icon::DOWNLOAD).on(save)}
             </div>
             {ui::scroller(t!("Skipped records", "跳过的记录"), ui::facts(listed.iter().map(row).collect()))}
+            {more(listed.len(), total)}
+        </section>
+    }
+    .into_any()
+}
+
+/// The places in a source of traces that could not be read. Each reason names its file and line.
+pub fn unreadable(listed: &[Failure], total: u64) -> AnyView {
+    if total == 0 {
+        return ui::nothing();
+    }
+    let (count, rows) = (number(total), listed.iter().map(|failure| said(&failure.reason).into_any()));
+    let title = t!("Could not be read: {count}", "无法读取：{count} 处");
+    view! {
+        <section class="card stack tight">
+            <h2>{title.clone()}</h2>
+            {ui::scroller(title, ui::rows(rows.collect()))}
             {more(listed.len(), total)}
         </section>
     }

@@ -44,11 +44,16 @@ pub fn scope_name(scope: &Scope) -> String {
 
 /// Without the user, for when each person has their own.
 pub fn shared_scope_name(scope: &Scope) -> String {
-    let Scope { team_id, agent_id, task_id, .. } = scope.normalized();
-    let name = t!("agent {agent_id}, team {team_id}", "智能体 {agent_id}，团队 {team_id}");
+    let (agent, rest) = (scope.normalized().agent_id, team_name(scope));
+    t!("agent {agent}, {rest}", "智能体 {agent}，{rest}")
+}
+
+/// Without the agent too, for beside a list of who goes where.
+pub fn team_name(scope: &Scope) -> String {
+    let Scope { team_id, task_id, .. } = scope.normalized();
     match task_id {
-        Some(task) => t!("{name}, task {task}", "{name}，任务 {task}"),
-        None => name,
+        Some(task) => t!("team {team_id}, task {task}", "团队 {team_id}，任务 {task}"),
+        None => t!("team {team_id}", "团队 {team_id}"),
     }
 }
 
@@ -98,10 +103,20 @@ impl StoreForm {
 
     /// Shows the chosen store, and opens the dialog that changes it.
     pub fn picker(self, label: String) -> AnyView {
-        let icon =
-            live(move || if self.chosen.read().is_remote() { Icon::STORE } else { Icon::BROWSER }.view());
+        self.picker_unless(label, false.into())
+    }
+
+    /// While this browser `is_unfit`, it shows that no store is chosen, and the dialog opens on Memory Core.
+    pub fn picker_unless(self, label: String, is_unfit: Signal<bool>) -> AnyView {
+        let is_browser = move || !self.chosen.read().is_remote() && !is_unfit.get();
+        let icon = live(move || if is_browser() { Icon::BROWSER } else { Icon::STORE }.view());
+        let name = move || match is_unfit.get() {
+            true => t!("Choose a store", "选择存储"),
+            false => store_name(&self.chosen.read().destination),
+        };
         let open = move |_| {
             self.show_chosen();
+            self.remote.set(!untrack(is_browser));
             ui::open_dialog(t!("Choose a store", "选择存储"), move || self.dialog());
         };
         view! {
@@ -109,7 +124,7 @@ impl StoreForm {
                 <small>{label}</small>
                 " "
                 {icon}
-                <span class="clip">{ui::words(move || store_name(&self.chosen.read().destination))}</span>
+                <span class="clip">{ui::words(name)}</span>
                 {Icon::DOWN.view()}
             </button>
         }
@@ -119,7 +134,6 @@ impl StoreForm {
     /// A task's store may have been chosen without this form.
     fn show_chosen(self) {
         let Store { destination, scope } = self.chosen.get_untracked();
-        self.remote.set(!destination.is_local());
         if destination.is_local() {
             return;
         }

@@ -41,6 +41,9 @@ pub struct Draft {
     pub rereading: RwSignal<bool>,
     pub memory_filter: FilterForm,
     pub skip_existing: RwSignal<bool>,
+    pub again: RwSignal<bool>,
+    /// The source is this browser's own store.
+    pub reads_this_browser: RwSignal<bool>,
     pub view: ViewState,
     /// The earlier task's job, if what is new for it is being previewed.
     pub repeated: StoredValue<Option<JobSpec>>,
@@ -122,6 +125,9 @@ impl Draft {
 
     fn load(&'static self, load: Load, files: &[File], ended: impl FnOnce(Result<(), Error>) + 'static) {
         self.glimpsed.set(0);
+        self.again.set(false);
+        self.reads_this_browser
+            .set(matches!(&load.spec.source, SourceSpec::Store(from) if from.store.is_local()));
         self.options.set(load.spec.reading.clone());
         self.applied.set_value(load.spec.reading.clone());
         self.applied_memory_filter.set(load.spec.record_filter());

@@ -24,6 +24,10 @@ pub fn screen(app: App) -> AnyView {
             }
         },
     );
+    ui::effect(move || {
+        let store = app.store.chosen.get();
+        filter.users.set(if store.is_remote() { store.scope.user_id } else { String::new() });
+    });
     let start = move || {
         let Store { destination, scope } = app.store.chosen.get();
         let export = Export {
@@ -39,8 +43,8 @@ pub fn screen(app: App) -> AnyView {
         move || !local(),
         || {
             let limit = t!(
-                "Memory Core cannot list its users. With no user ids given, the backup covers those that memferry knows of, and says which. The store's own user and task ids do not narrow it.",
-                "Memory Core 无法列出全部用户。不填用户 ID 时，只备份 memferry 已知的用户，并会说明涵盖了哪些人。存储设置中的用户 ID 和任务 ID 不会缩小范围。"
+                "Memory Core cannot list its users. With “User ids” empty, the backup covers those that memferry knows of, and says which. The store's task id does not narrow it.",
+                "Memory Core 无法列出全部用户。上方的“用户 ID”留空时，只备份 memferry 已知的用户，并会说明涵盖了哪些人。存储设置中的任务 ID 不会缩小范围。"
             );
             ui::notice(Tone::Plain, limit)
         },

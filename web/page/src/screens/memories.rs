@@ -24,14 +24,6 @@ pub fn screen(app: App) -> AnyView {
         {draft.memory_filter.fields()}
         <div class="actions end">{button(t!("Apply the filter", "应用筛选")).submit()}</div>
     };
-    let skip = ui::checkbox(
-        t!("Skip memories that the store already has", "跳过存储中已有的记忆"),
-        Some(t!(
-            "Otherwise, importing the same memories again stores them again.",
-            "否则，再次导入相同的记忆会重复保存。"
-        )),
-        draft.skip_existing,
-    );
     let status = ui::words(|| match draft.memories.with(|found| (found.records, found.messages)) {
         _ if draft.has_unapplied_filter() => t!("Apply the filter first", "请先应用筛选"),
         (memories, 0) => format::memories(memories),
@@ -46,7 +38,7 @@ pub fn screen(app: App) -> AnyView {
             )}
             {live(|| summary(&draft.memories.read()))}
             <div class="card stack">
-                {skip}
+                {repeats(app)}
                 {ui::disclosure(
                     t!("Import only some", "只导入一部分"),
                     ui::form(|| draft.reread(|_| {}), filter.into_any()),
@@ -56,6 +48,31 @@ pub fn screen(app: App) -> AnyView {
             {live(|| records(&draft.memories.read()))}
             {send::bar(app, status, || Save::Memories, ui::derived(nothing_to_send))}
         </div>
+    }
+    .into_any()
+}
+
+/// Memories that an earlier import wrote are left out. One box widens that, and the other lifts it.
+fn repeats(app: App) -> AnyView {
+    let (skip_existing, again) = (app.draft.skip_existing, app.draft.again);
+    for (ticked, other) in [(skip_existing, again), (again, skip_existing)] {
+        ui::effect(move || {
+            if ticked.get() {
+                other.set(false);
+            }
+        });
+    }
+    let skip = t!(
+        "Any with the same text and owner, wherever it came from.",
+        "只要内容和归属相同就跳过，无论来自何处。"
+    );
+    let write = t!(
+        "Also the memories that an earlier import wrote, which are otherwise left out. The store then holds them twice.",
+        "此前已导入过的记忆默认不再写入；勾选后会再写入一次，存储中将有两份。"
+    );
+    view! {
+        {ui::checkbox(t!("Skip memories that the store already has", "跳过存储中已有的记忆"), Some(skip), skip_existing)}
+        {ui::checkbox(t!("Write again", "再次写入"), Some(write), again)}
     }
     .into_any()
 }

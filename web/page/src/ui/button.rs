@@ -82,15 +82,3 @@ impl Button {
         .into_any()
     }
 }
-
-/// A large button that explains what choosing it does.
-pub fn option_button(icon: Icon, title: String, detail: String, action: impl Fn() + 'static) -> AnyView {
-    let action: Box<dyn Fn()> = Box::new(action);
-    view! {
-        <button type="button" class="option" on:click=move |_| action()>
-            {icon.view()}
-            <span><strong>{title}</strong><small>{detail}</small></span>
-        </button>
-    }
-    .into_any()
-}

@@ -4,7 +4,7 @@ use leptos::html;
 use leptos::prelude::*;
 use web_sys::File;
 
-use super::{Icon, button, derived, unique_id};
+use super::{Icon, button, derived, hint, unique_id};
 
 #[must_use]
 pub struct Field {
@@ -141,6 +141,37 @@ fn toggle(
             />
             <span>{label} {detail.map(|detail| view! { <small>{detail}</small> })}</span>
         </label>
+    }
+    .into_any()
+}
+
+/// A question with two answers, `true` and then `false`. Each is a name and what choosing it does.
+pub fn choice(
+    question: String,
+    reason: Option<String>,
+    chosen: RwSignal<Option<bool>>,
+    answers: [(String, String); 2],
+) -> AnyView {
+    let group = unique_id();
+    let answer = |(value, (name, detail)): (bool, (String, String))| {
+        view! {
+            <label class="option">
+                <input
+                    type="radio"
+                    name=group.clone()
+                    prop:checked=derived(move || chosen.get() == Some(value))
+                    on:change=move |_| chosen.set(Some(value))
+                />
+                <span><strong>{name}</strong><small>{detail}</small></span>
+            </label>
+        }
+    };
+    view! {
+        <fieldset class="choice">
+            <legend>{question}</legend>
+            {reason.map(hint)}
+            {[true, false].into_iter().zip(answers).map(answer).collect_view()}
+        </fieldset>
     }
     .into_any()
 }

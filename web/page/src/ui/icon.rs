@@ -46,10 +46,6 @@ impl Icon {
     pub const MOON: Self = Self("M20 14.2A8.3 8.3 0 0 1 9.8 4 8.3 8.3 0 1 0 20 14.2Z");
     pub const MORE: Self = Self("M5.5 12h.1m6.4 0h.1m6.3 0h.1");
     pub const PAUSE: Self = Self("M9 5.5v13m6-13v13");
-    pub const PERSON: Self = Self("M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8ZM5 20c.8-3.2 3.5-5 7-5s6.2 1.8 7 5");
-    pub const PEOPLE: Self = Self(
-        "M9 5a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7ZM2.5 19.5C3.3 16.6 5.8 15 9 15s5.7 1.6 6.5 4.5M15.5 5.3a3.5 3.5 0 0 1 0 6.4m2.5 3.6c1.8.7 3 2.2 3.5 4.2",
-    );
     pub const PLAY: Self = Self("M7.5 5v14L19 12Z");
     pub const SEARCH: Self = Self("M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13ZM20 20l-4.8-4.8");
     pub const SHIELD: Self =

@@ -66,7 +66,7 @@ pub async fn session(
 }
 
 pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'static>>> {
-    let ListMemories { store, scope, filter, search, span } = call;
+    let ListMemories { store, scope, mut filter, search, span } = call;
     let is_search = !search.trim().is_empty();
     if store.is_local() {
         let blocks = &*app.storage()?.blocks;
@@ -78,6 +78,9 @@ pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'st
         return Ok(Window { items: page.records, total: page.total as usize });
     }
 
+    if !scope.user_id.trim().is_empty() {
+        filter.user_ids = vec![scope.normalized().user_id];
+    }
     // Memory Core's own search ranks before it applies the scope, so it would miss some.
     let read = async {
         let stores = app.ports.store(&store).await?;

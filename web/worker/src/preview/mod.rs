@@ -7,3 +7,4 @@ mod traces;
 
 pub use current::{CurrentPreview, Loaded, Shown};
 pub use load::{list_projects, load, reload};
+pub use traces::title_of;

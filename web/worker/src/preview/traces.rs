@@ -117,13 +117,11 @@ impl TraceView {
     }
 
     fn row(&self, key: usize) -> ConversationRow {
-        let Conversation { messages, session_id, people, doubts, .. } = &self.preview().conversations[key];
-        let opening = messages.iter().find(|message| message.role == Role::User).or(messages.first());
+        let conversation = &self.preview().conversations[key];
+        let Conversation { messages, session_id, people, doubts, .. } = conversation;
         ConversationRow {
             key,
-            title: opening
-                .map(|message| shorten(message.content.trim(), TITLE_CHARACTERS))
-                .unwrap_or_default(),
+            title: title_of(conversation),
             session_id: session_id.clone(),
             messages: messages.len(),
             started: messages.first().map_or(0, |message| message.timestamp),
@@ -194,6 +192,12 @@ impl TraceView {
         self.last_record.replace(Some((trace_id.to_owned(), place, record.clone())));
         Ok(record)
     }
+}
+
+/// The start of its first question.
+pub fn title_of(Conversation { messages, .. }: &Conversation) -> String {
+    let opening = messages.iter().find(|message| message.role == Role::User).or(messages.first());
+    opening.map(|message| shorten(message.content.trim(), TITLE_CHARACTERS)).unwrap_or_default()
 }
 
 pub fn nothing_loaded() -> Error {

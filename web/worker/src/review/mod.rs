@@ -6,4 +6,4 @@ mod verify;
 
 pub use last_shown::LastShown;
 pub use undo::{plan_undo, undo};
-pub use verify::{repair, replace, save_verification, verify};
+pub use verify::{bring_back, repair, replace, save_verification, verify};

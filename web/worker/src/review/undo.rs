@@ -1,10 +1,11 @@
 //! Taking back what a task wrote, after showing what that is.
 
+use itertools::Itertools;
 use memferry_core::job::{self, Access, UndoSpec};
 use memferry_core::monitor::Monitor;
-use memferry_core::sync::{UndoSelection, Undone};
+use memferry_core::sync::{UndoMemory, UndoPlan, UndoSelection, Undone};
 use memferry_core::{Result, error};
-use memferry_web_protocol::{PlanUndo, Span, Undo, UndoView, Work};
+use memferry_web_protocol::{PlanUndo, Span, Undo, UndoReport, UndoView, Work};
 
 use crate::app::App;
 use crate::tasks;
@@ -18,11 +19,18 @@ pub async fn plan_undo(app: &App, PlanUndo { task, sessions }: PlanUndo) -> Resu
     // Planning settles writes whose reply was lost, which goes into the checkpoint.
     let _lock = app.storage()?.lock_now().await?;
     let plan = open(app, &task, sessions, &monitor).await?.plan().await?;
+    let mut emptied = app.tasks.get(app.storage()?, &task).await?.record().emptied;
+    emptied.retain(|id| plan.sessions.iter().all(|session| session.session_id != *id));
+    let texts = |memories: &[UndoMemory]| {
+        Span::first(MOST_MEMORIES_SHOWN).of(memories.iter(), |one| one.content.clone())
+    };
     let view = UndoView {
         rows: plan.rows,
         sessions: Span::first(MOST_SESSIONS_TO_CHOOSE)
             .of(plan.sessions.iter(), |session| (session.session_id.clone(), session.rows as u64)),
-        memories: Span::first(MOST_MEMORIES_SHOWN).of(plan.memories.iter(), |memory| memory.content.clone()),
+        memories: texts(&plan.memories),
+        shared_memories: texts(&plan.shared_memories),
+        emptied,
         notes: plan.notes.clone(),
     };
     app.review.undo_plan.replace(Some(plan));
@@ -41,12 +49,30 @@ pub async fn undo(app: &App, Undo { task, memories }: Undo) -> Result<Undone> {
     let _turn = app.tasks.queue.turn(Access { writes, reads: None, records: true }).await;
     let undone = undo.run(&plan, memories).await;
     app.lists.forget();
+    app.review.verified.take();
+    let kept = match undone {
+        Ok(undone) => keep_report(app, &plan, undone).await,
+        Err(_) => Ok(()),
+    };
     app.tasks.announce(storage).await?;
-    if undone.is_ok() && plan.whole_task {
+    kept.and(undone)
+}
+
+/// Lets the task say what went and what stays.
+async fn keep_report(app: &App, plan: &UndoPlan, undone: Undone) -> Result<()> {
+    let (storage, id) = (app.storage()?, &plan.task_id);
+    let mut record = app.tasks.get(storage, id).await?.record();
+    record.outcome.last_undo = Some(UndoReport { undone, notes: plan.notes.clone() });
+    record.spec.writing.include_undone = false;
+    if plan.whole_task {
         // Whoever takes words back does not expect a copy of them to stay.
-        storage.jobs.save_inputs(&task, &[]).await?;
+        storage.jobs.save_inputs(id, &[]).await?;
+        (record.outcome.held_back, record.outcome.left_out, record.emptied) = Default::default();
+    } else if undone.memories_kept + undone.memories_shared > 0 {
+        let sessions = plan.sessions.iter().map(|session| session.session_id.clone());
+        record.emptied = sessions.chain(record.emptied).unique().take(MOST_SESSIONS_TO_CHOOSE).collect();
     }
-    undone
+    storage.jobs.save(id, &record).await
 }
 
 async fn open(app: &App, id: &str, session_ids: Option<Vec<String>>, monitor: &Monitor) -> Result<job::Undo> {

@@ -7,13 +7,14 @@ use memferry_core::backup::Failures;
 use memferry_core::checkpoint::{Task, TaskKind};
 use memferry_core::job::Contents;
 use memferry_core::monitor::Monitor;
-use memferry_core::sync::{Counts, SessionCheck};
+use memferry_core::sync::{Counts, SessionCheck, Verification};
 use memferry_core::{Result, error};
 use memferry_web_protocol::{SessionCounts, Span, VerificationView, Verify, Work};
 
 use super::last_shown::Verified;
 use crate::app::App;
 use crate::files::{deliver, json_lines};
+use crate::held_back;
 use crate::tasks::{self, Submission, TaskRecord};
 
 const MOST_SESSIONS_SHOWN: usize = 500;
@@ -21,35 +22,38 @@ const MOST_SESSIONS_SHOWN: usize = 500;
 pub async fn verify(app: &App, subject: Verify) -> Result<VerificationView> {
     let monitor = app.works.begin(Work::Verify);
     app.review.verified.take();
-    let mut verified = monitor.unless_cancelled(read_back(app, subject, &monitor)).await?;
-    let sessions = &mut verified.verification.sessions;
+    let (mut verified, contents) = monitor.unless_cancelled(read_back(app, subject, &monitor)).await?;
+    let Verification { counts, sessions, held_back, captured_live, taken_back, .. } =
+        &mut verified.verification;
     sessions.sort_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
     let view = VerificationView {
-        counts: verified.verification.counts,
+        counts: *counts,
         sessions: Span::first(MOST_SESSIONS_SHOWN).of(sessions.iter(), |session| SessionCounts {
             session_id: session.session_id.clone(),
             user_id: session.scope.user_id.clone(),
             counts: session.counts,
         }),
         replaceable: sessions.iter().filter(|session| session.counts.doubled > 0).count(),
+        passed_over: held_back::rows([&taken_back[..], held_back, captured_live].concat(), &contents),
+        taken_back: taken_back.len(),
     };
     app.review.verified.replace(Some(Rc::new(verified)));
     Ok(view)
 }
 
-async fn read_back(app: &App, subject: Verify, monitor: &Monitor) -> Result<Verified> {
+async fn read_back(app: &App, subject: Verify, monitor: &Monitor) -> Result<(Verified, Contents)> {
     let ((submission, contents), own_task) = match subject {
         Verify::Loaded(import) => (Submission::of_preview(&*app.preview.get()?, *import)?, None),
         Verify::Task(id) => submission_of_task(app, &id, monitor).await?,
     };
     let job = submission.job(&app.ports, monitor);
     let verification = job.verify(&contents).await?;
-    // The core would make a new task for traces, and one undo is to take back the repair with the rest.
-    let task = match own_task.filter(|task| task.kind == TaskKind::ImportTraces && !task.undone) {
+    // Another task may be of the same job, and undoing this one is to take back its repair with the rest.
+    let task = match own_task.filter(|task| !task.undone) {
         Some(task) => task,
         None => job.repair_task(&contents).await?,
     };
-    Ok(Verified { verification, submission, task })
+    Ok((Verified { verification, submission, task }, contents))
 }
 
 async fn submission_of_task(
@@ -79,6 +83,13 @@ fn last_verified(app: &App) -> Result<Rc<Verified>> {
 
 pub async fn repair(app: &Rc<App>) -> Result<String> {
     mend(app, |_| false).await
+}
+
+pub async fn bring_back(app: &Rc<App>) -> Result<String> {
+    let Verified { submission, task, .. } = &*last_verified(app)?;
+    let mut submission = submission.clone();
+    submission.spec.writing.include_undone = true;
+    tasks::submit(app, submission, task.clone(), Vec::new()).await
 }
 
 pub async fn replace(app: &Rc<App>, chosen: Option<Vec<String>>) -> Result<String> {

@@ -7,7 +7,7 @@ use memferry_core::{Result, error};
 use memferry_web_protocol::{Download, Hold, JobDescription, TaskView};
 
 use super::record::TaskRecord;
-use super::runner::{Cause, launch};
+use super::runner::{Cause, launch, record_end};
 use super::tracked::{TrackedTask, is_open};
 use crate::app::App;
 use crate::outbox;
@@ -67,24 +67,38 @@ pub async fn resume(app: &Rc<App>, id: &str) -> Result<()> {
     if was_paused { app.storage()?.jobs.save(id, &tracked.record()).await } else { Ok(()) }
 }
 
-/// Ends a paused task, so that it can be undone. One that is still writing is refused.
+pub async fn cancel(app: &App, id: &str) -> Result<()> {
+    let storage = app.storage()?;
+    let _lock = storage.lock_now().await?;
+    let tracked = app.tasks.get(storage, id).await?;
+    tracked.stop().await;
+    // A task that was not running, or had not begun, has yet to record its end.
+    let recorded = storage.checkpoint().await?.task(id).unwrap_or_else(|_| tracked.task());
+    if recorded.is_unfinished() {
+        tracked.state.borrow_mut().hold = None;
+        let cancelled = error!(Cancelled, "The task was cancelled.", "任务已取消。");
+        record_end(app, &tracked, Some(cancelled)).await?;
+    }
+    app.tasks.announce(storage).await
+}
+
+/// Cancels a task that is standing still, so that it can be undone. It fails while any is writing to that store.
 pub async fn settle(app: &App, id: &str) -> Result<()> {
-    let tracked = app.tasks.get(app.storage()?, id).await?;
-    let destination = tracked.task().destination;
+    let view = app.tasks.get(app.storage()?, id).await?.view();
+    if matches!(view.hold, Some(Hold::Paused | Hold::Keys(_))) {
+        cancel(app, id).await?;
+    }
     let is_writing = |other: &Rc<TrackedTask>| {
         let state = other.state.borrow();
-        state.live.is_some()
-            && state.task.destination == destination
-            && (other.id != id || !state.record.paused)
+        state.live.is_some() && state.task.destination == view.task.destination
     };
     if app.tasks.all.borrow().iter().any(is_writing) {
         return Err(error!(
             Busy,
-            "A task on this store has not ended; wait for it, then try again.",
-            "该存储上还有任务尚未结束；请等待它结束后再试。"
+            "A task on this store has not ended; wait for it or cancel it, then try again.",
+            "该存储上还有任务尚未结束；请等待它结束或将其取消后再试。"
         ));
     }
-    tracked.stop().await;
     Ok(())
 }
 

@@ -6,6 +6,7 @@ use memferry_core::checkpoint::TaskKind;
 use memferry_core::conversation::{Filter, Options};
 use memferry_core::job::{Contents, read_traces};
 use memferry_core::monitor::Monitor;
+use memferry_core::source::Problems;
 use memferry_core::sources::Transcripts;
 use memferry_core::{Error, ErrorCode, Result};
 use memferry_web_ports::BlobInput;
@@ -33,6 +34,14 @@ impl Input {
         storage.jobs.save_inputs(task, &files).await
     }
 
+    /// What could not be read of the traces, and so is in no conversation.
+    pub fn unreadable(&self) -> Problems {
+        match &self.contents {
+            Contents::Traces(traces) => traces.loaded.problems.clone(),
+            Contents::Records(_) => Problems::default(),
+        }
+    }
+
     pub async fn read(record: &TaskRecord, ports: &BrowserPorts, monitor: &Monitor) -> Result<Self> {
         let mut blobs = ports.storage()?.jobs.inputs(&record.task.id).await?;
         if record.task.kind != TaskKind::ImportTraces {
@@ -41,10 +50,11 @@ impl Input {
         }
         let file = BlobInput::new(blobs.pop().ok_or_else(not_kept)?, &record.task.source);
         let source = Rc::new(Transcripts(Rc::new(file)));
-        let traces = read_traces(source, &Options::default(), &Filter::default(), monitor, None).await?;
-        match traces.loaded.problems.listed.first() {
-            Some(problem) => Err(Error::new(ErrorCode::Storage, problem.message.clone())),
-            None => Ok(Self { contents: Contents::Traces(Rc::new(traces)), blobs }),
+        let mut traces = read_traces(source, &Options::default(), &Filter::default(), monitor, None).await?;
+        if let Some(problem) = traces.loaded.problems.listed.first() {
+            return Err(Error::new(ErrorCode::Storage, problem.message.clone()));
         }
+        traces.loaded.problems = record.unreadable.clone();
+        Ok(Self { contents: Contents::Traces(Rc::new(traces)), blobs })
     }
 }

@@ -10,7 +10,7 @@ mod submission;
 mod submit;
 mod tracked;
 
-pub use commands::{delete, describe_job, download, expect_keys, list, pause, resume, settle};
+pub use commands::{cancel, delete, describe_job, download, expect_keys, list, pause, resume, settle};
 pub use list::TaskList;
 pub use record::TaskRecord;
 pub use submission::Submission;

@@ -5,9 +5,10 @@ use memferry_core::bucket::{self, Settings};
 use memferry_core::checkpoint::{Task, TaskKind};
 use memferry_core::job::{JobSpec, SourceSpec, Target};
 use memferry_core::monitor::Progress;
-use memferry_core::stores::Destination;
+use memferry_core::source::Problems;
+use memferry_core::stores::{Destination, Scope};
 use memferry_core::sync::SessionCheck;
-use memferry_web_protocol::{BucketAddress, Service};
+use memferry_web_protocol::{BucketAddress, HeldBackRow, Service, UndoReport, Window};
 use serde::{Deserialize, Serialize};
 
 use crate::services::Services;
@@ -29,15 +30,28 @@ pub struct TaskRecord {
     pub replace: Vec<SessionCheck>,
     /// The names of the files that hold their old rows.
     pub backups: Vec<String>,
+    /// Sessions that an undo of chosen conversations emptied, and of which memories stayed.
+    #[serde(default)]
+    pub emptied: Vec<String>,
+    /// What could not be read of the traces. Later runs count it too, although they read only the conversations.
+    #[serde(default)]
+    pub unreadable: Problems,
     pub outcome: Outcome,
 }
 
 /// What the last run has to tell, besides the task's own record.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Outcome {
+    /// Only of a run by memferry 0.1.0, whose tasks have no outcomes of their own.
     pub written: u64,
     pub already_there: u64,
     pub with_messages: bool,
+    pub scopes: Window<(String, Scope)>,
+    pub held_back: Window<HeldBackRow>,
+    pub left_out: Window<HeldBackRow>,
+    /// The last undo since that run.
+    pub last_undo: Option<UndoReport>,
     pub notes: Vec<Text>,
     /// How far the writing has come. The checkpoint has that only once the run has ended.
     pub reached: Option<Progress>,

@@ -1,9 +1,10 @@
 //! Reads the task records that memferry 0.1.0 stored. The types here are that release's, and must not change.
 
 use memferry_core::backup::Filter;
-use memferry_core::checkpoint::Task;
+use memferry_core::checkpoint::{Outcomes, Task, TaskKind, TaskState};
 use memferry_core::job::{FileSpec, JobSpec, SourceSpec, StoreSpec, Target};
-use memferry_core::stores::{Destination, Scope};
+use memferry_core::source::Problems;
+use memferry_core::stores::{Destination, Profile, Scope};
 use memferry_core::sync::{self, IdMap, SessionCheck};
 use memferry_web_protocol::{BucketAddress, Service};
 use serde::Deserialize;
@@ -104,6 +105,8 @@ impl From<StoredRecord> for TaskRecord {
             paused,
             replace,
             backups,
+            emptied: Vec::new(),
+            unreadable: Problems::default(),
             outcome,
         };
         let had_key = |service: &Service| {
@@ -117,6 +120,22 @@ impl From<StoredRecord> for TaskRecord {
         record.keyed = record.services().into_iter().filter(had_key).collect();
         record
     }
+}
+
+/// From the counts that the release kept. For traces `done` was what the task wrote, and for records all that did not
+/// fail.
+pub fn outcomes_of(task: &Task, last_run: &Outcome) -> Outcomes {
+    let (written, already_there) = match task.kind {
+        TaskKind::ImportTraces => {
+            (task.done, (last_run.written + last_run.already_there).saturating_sub(task.done))
+        }
+        TaskKind::Export if task.state != TaskState::Succeeded => (0, 0),
+        TaskKind::ImportMemories if task.state == TaskState::Succeeded => {
+            (last_run.written, last_run.already_there)
+        }
+        _ => (task.done, 0),
+    };
+    Outcomes { written, already_there, failed: task.failed, ..Outcomes::default() }
 }
 
 fn spec_of(order: Order, task: &Task) -> (JobSpec, Option<BucketAddress>) {
@@ -166,6 +185,9 @@ fn import_spec(
     };
     let mut spec =
         JobSpec { source, target: Some(Target::Store(site.into())), scope, people, ..JobSpec::default() };
+    // The release asked about neither, and a task must end as it began.
+    (spec.profile, spec.merge_people) =
+        (Profile::Shared, matches!(spec.people, sync::People::EachTheirOwn { ids: Some(_) }));
     (spec.writing.new_sessions, spec.memories.skip_existing) = (new_sessions, skip_existing);
     spec
 }

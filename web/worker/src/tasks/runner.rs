@@ -1,25 +1,25 @@
 //! A task's life: its turn, the lock, the work, and the record of how it ended.
 
-use std::convert::Infallible;
+use std::convert::{Infallible, identity};
 use std::rc::Rc;
 
 use futures::future::{Either, select};
-use itertools::Itertools;
 use memferry_core::checkpoint::{TaskKind, TaskState};
-use memferry_core::job::{Contents, Job, SourceSpec};
-use memferry_core::monitor::{HeldBack, Monitor};
+use memferry_core::job::{Contents, Job, Plan, SourceSpec};
+use memferry_core::monitor::Monitor;
 use memferry_core::ports::Clock;
-use memferry_core::sync::Report;
-use memferry_core::{Error, ErrorCode, Result, Text, text};
+use memferry_core::{Error, ErrorCode, Result, text};
 use memferry_web_ports::Timers;
 use memferry_web_protocol::Hold;
 use wasm_bindgen_futures::spawn_local;
 
 use super::list::stored_records;
-use super::record::Outcome;
+use super::record::{Outcome, TaskRecord};
+use super::submit::LISTED;
 use super::tracked::{State, TrackedTask, is_open};
 use crate::app::App;
 use crate::files::{Recipient, download};
+use crate::held_back;
 use crate::ports::BrowserPorts;
 use crate::storage::Storage;
 
@@ -43,7 +43,8 @@ pub fn launch(app: &Rc<App>, tracked: &Rc<TrackedTask>, cause: Cause) {
         state.hold = None;
         if cause == Cause::Asked {
             (state.task.state, state.task.error, state.task.finished_at) = (TaskState::Waiting, None, None);
-            state.record.outcome = Outcome::default();
+            let Outcome { reached, with_messages, .. } = state.record.outcome;
+            state.record.outcome = Outcome { reached, with_messages, ..Outcome::default() };
         }
     });
     spawn_local(async move {
@@ -159,19 +160,30 @@ async fn take_turn(app: &App, tracked: &Rc<TrackedTask>, monitor: &Monitor) -> R
     tracked.update(|state| (state.task.state, state.hold) = (TaskState::Running, None));
     monitor.proceed().await?;
 
-    let set_with_messages = |any| tracked.state.borrow_mut().record.outcome.with_messages = any;
-    let report = if record.task.kind == TaskKind::Export {
-        set_with_messages(
-            matches!(&record.spec.source, SourceSpec::Store(source) if source.with_conversations),
-        );
-        job.export(tracked.task()).await?
-    } else {
-        let contents = monitor.unless_cancelled(tracked.input(&app.ports, monitor)).await?.contents;
-        set_with_messages(matches!(&contents, Contents::Records(records) if records.preview.messages > 0));
-        replace_sessions(app.storage()?, tracked, &job, &contents).await?;
-        job.import(&contents, tracked.task()).await?
-    };
-    keep_report(&mut tracked.state.borrow_mut(), report);
+    if record.task.kind == TaskKind::Export {
+        tracked.state.borrow_mut().record.outcome.with_messages =
+            matches!(&record.spec.source, SourceSpec::Store(source) if source.with_conversations);
+        for note in job.export(tracked.task()).await?.manifest.into_iter().flat_map(|manifest| manifest.notes)
+        {
+            tracked.state.borrow_mut().note(note);
+        }
+        return Ok(());
+    }
+    let contents = monitor.unless_cancelled(tracked.input(&app.ports, monitor)).await?.contents;
+    let Plan { scopes, held_back, .. } = job.plan(&contents).await?;
+    tracked.update(|State { record: TaskRecord { outcome, .. }, .. }| {
+        outcome.with_messages =
+            matches!(&contents, Contents::Records(records) if records.preview.messages > 0);
+        outcome.scopes = LISTED.of(scopes.into_iter(), identity);
+        outcome.held_back = held_back::rows(held_back, &contents);
+    });
+    replace_sessions(app.storage()?, tracked, &job, &contents).await?;
+    let mut left_out = job.import(&contents, tracked.task()).await?.held_back;
+    left_out.retain(|held| held.reason.is_final());
+    let record = &mut tracked.state.borrow_mut().record;
+    record.outcome.left_out = held_back::rows(left_out, &contents);
+    // It was asked for once. What is undone from now on stays out of this task's repairs.
+    record.spec.writing.include_undone = false;
     Ok(())
 }
 
@@ -200,25 +212,8 @@ async fn replace_sessions(
     storage.jobs.save(&tracked.id, &tracked.record()).await
 }
 
-fn keep_report(state: &mut State, Report { messages, records, held_back, manifest, .. }: Report) {
-    let outcome = &mut state.record.outcome;
-    (outcome.written, outcome.already_there) = match records {
-        Some(records) => (records.written, records.already_there + records.skipped_existing),
-        None => (messages.imported_messages, messages.already_there),
-    };
-    for note in held_back_notes(&held_back).chain(manifest.into_iter().flat_map(|manifest| manifest.notes)) {
-        state.note(note);
-    }
-}
-
-fn held_back_notes(held_back: &[HeldBack]) -> impl Iterator<Item = Text> {
-    let counts = held_back.iter().counts_by(|held| held.reason.label());
-    let sorted = counts.into_iter().sorted_by(|one, other| one.0.en.cmp(&other.0.en));
-    sorted.map(|(Text { en, zh }, count)| text!("{en} ({count} in all)", "{zh}（共 {count} 个）"))
-}
-
 /// The core records how its own work ends. This adds a failure that came before that work.
-async fn record_end(app: &App, tracked: &TrackedTask, failure: Option<Error>) -> Result<()> {
+pub(super) async fn record_end(app: &App, tracked: &TrackedTask, failure: Option<Error>) -> Result<()> {
     let storage = app.storage()?;
     let checkpoint = storage.checkpoint().await?;
     let mut task = checkpoint.task(&tracked.id).unwrap_or_else(|_| tracked.task());

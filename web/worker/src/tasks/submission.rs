@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use memferry_core::Result;
 use memferry_core::bucket::Settings;
-use memferry_core::job::{Contents, Job, JobSpec, SourceSpec, StoreSpec, Target};
+use memferry_core::job::{Contents, Job, JobSpec, MemorySettings, SourceSpec, StoreSpec, Target};
 use memferry_core::monitor::Monitor;
 use memferry_web_protocol::{Export, Import};
 
@@ -25,11 +25,13 @@ pub struct Submission {
 impl Submission {
     /// The import of what is loaded, and what it would write.
     pub fn of_preview(loaded: &Loaded, import: Import) -> Result<(Self, Contents)> {
-        let Import { store, scope, people, filter, new_sessions, skip_existing } = import;
+        let Import { store, scope, people, merge_people, profile, filter, .. } = import;
         let Loaded { spec, ports, shown, .. } = loaded;
         let target = Some(Target::Store(store));
-        let mut spec = JobSpec { target, scope, people, allow_blank_ids: true, ..spec.clone() };
-        spec.writing.new_sessions = new_sessions;
+        let mut spec =
+            JobSpec { target, scope, people, merge_people, profile, allow_blank_ids: true, ..spec.clone() };
+        (spec.writing.new_sessions, spec.writing.include_undone) =
+            (import.new_sessions, import.include_undone);
         if let SourceSpec::Opik(opik) = &mut spec.source {
             // A pasted link may carry anything after its path, a key included.
             opik.url.truncate(opik.url.find(['?', '#']).unwrap_or(opik.url.len()));
@@ -39,7 +41,8 @@ impl Submission {
                 (Contents::Traces(Rc::new(view.picked(&filter)?)), view.all()?.loaded.cursor.is_some())
             }
             Shown::Records(records) => {
-                spec.memories.skip_existing = skip_existing;
+                let Import { skip_existing, again, one_agent, .. } = import;
+                spec.memories = MemorySettings { skip_existing, again, one_agent, ..spec.memories };
                 (Contents::Records(records.clone()), false)
             }
         };

@@ -1,34 +1,46 @@
 //! Checks what can be checked at once, and puts a task on the list.
 
+use std::collections::BTreeSet;
+use std::convert::identity;
 use std::rc::Rc;
 
 use memferry_core::checkpoint::{Task, TaskKind};
-use memferry_core::job::{Plan, Ports};
-use memferry_core::monitor::Monitor;
+use memferry_core::job::{Contents, Ports};
+use memferry_core::monitor::{HoldReason, Monitor};
 use memferry_core::sync::SessionCheck;
 use memferry_core::{Result, error};
 use memferry_web_protocol::{Export, Import, ImportPlan, Span};
 
-use super::record::{Outcome, TaskRecord};
+use super::input::Input;
+use super::record::TaskRecord;
 use super::runner::{Cause, launch};
 use super::submission::Submission;
 use super::tracked::TrackedTask;
 use crate::app::App;
+use crate::held_back;
 
-const MOST_LISTED: usize = 100;
+pub(super) const LISTED: Span = Span { offset: 0, limit: 100 };
 
 pub async fn plan_import(app: &App, import: Import) -> Result<ImportPlan> {
     let (submission, contents) = Submission::of_preview(&*app.preview.get()?, import)?;
-    let Plan { estimate, people, held_back, refusal, notes, passes_over_user } =
-        submission.job(&app.ports, &Monitor::silent()).plan(&contents).await?;
-    let listed = Span::first(MOST_LISTED);
+    let plan = submission.job(&app.ports, &Monitor::silent()).plan(&contents).await?;
+    let named_agents: BTreeSet<_> = match &contents {
+        Contents::Records(records) => records.preview.agents.values().flatten().collect(),
+        Contents::Traces(_) => BTreeSet::new(),
+    };
+    let (people, profile) = plan.choices;
     Ok(ImportPlan {
-        estimate,
-        people: listed.of(people.into_iter(), |person| person),
-        held_back: listed.of(held_back.into_iter(), |held| (held.session_id, held.reason.label())),
-        refusal,
-        notes,
-        passes_over_user,
+        estimate: plan.estimate,
+        scopes: LISTED.of(plan.scopes.into_iter(), identity),
+        people,
+        merges_people: plan.merges_people,
+        profile,
+        refusal: plan.refusal,
+        would_merge: plan.held_back.iter().any(|held| held.reason == HoldReason::SharedId),
+        held_back: held_back::rows(plan.held_back, &contents),
+        notes: plan.notes,
+        passes_over_user: plan.passes_over_user,
+        named_agents: LISTED.of(named_agents.into_iter(), Clone::clone),
     })
 }
 
@@ -81,6 +93,10 @@ pub async fn submit(
     }
 
     let Submission { spec, bucket, has_cursor, input } = submission;
+    let earlier = known.as_ref().map(|tracked| tracked.record());
+    let (keyed_before, backups, emptied, outcome) = earlier
+        .map(|record| (record.keyed, record.backups, record.emptied, record.outcome))
+        .unwrap_or_default();
     let mut record = TaskRecord {
         task: known.as_ref().map_or(task, |tracked| tracked.task()),
         spec,
@@ -89,11 +105,12 @@ pub async fn submit(
         keyed: Vec::new(),
         paused: false,
         replace,
-        backups: known.as_ref().map(|tracked| tracked.record().backups).unwrap_or_default(),
-        outcome: Outcome::default(),
+        backups,
+        emptied,
+        unreadable: input.as_ref().map(Input::unreadable).unwrap_or_default(),
+        outcome,
     };
     // A repair after a reload is not given the key for Opik, which the task still needs to read what is new.
-    let keyed_before = known.as_ref().map(|tracked| tracked.record().keyed).unwrap_or_default();
     let services = &app.ports.services;
     record.keyed = record.all_services();
     record.keyed.retain(|service| {

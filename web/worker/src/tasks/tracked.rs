@@ -14,7 +14,8 @@ use memferry_web_ports::Timers;
 use memferry_web_protocol::{Event, Hold, TaskView};
 
 use super::input::Input;
-use super::record::TaskRecord;
+use super::record::{Outcome, TaskRecord};
+use super::released;
 use crate::files::Downloads;
 use crate::outbox::{Throttle, emit};
 use crate::ports::BrowserPorts;
@@ -119,14 +120,20 @@ impl TrackedTask {
         let progress = live.as_ref().and_then(|live| live.progress);
         let per_second = live.as_ref().filter(|_| !record.paused).and_then(Live::rate);
         let left = progress.and_then(|progress| Some(progress.total?.saturating_sub(progress.done)));
-        let wrong_key =
-            task.error.as_ref().is_some_and(|error| error.code == ErrorCode::Auth) && live.is_none();
+        let wrong_key = task.error.as_ref().is_some_and(|error| error.code == ErrorCode::Auth)
+            && live.is_none()
+            && !task.undone;
         let hold = match hold {
             _ if record.paused && is_open(task) => Some(Hold::Paused),
             None if wrong_key => Some(Hold::Keys(record.services())),
+            // Another tab may have cancelled it.
+            Some(Hold::Keys(_)) if !is_open(task) && !wrong_key => None,
             hold => hold.clone(),
         };
         let downloads = self.downloads.finished().into_keys();
+        let Outcome { with_messages, scopes, held_back, left_out, last_undo, notes, .. } =
+            record.outcome.clone();
+        let outcomes = task.outcomes.unwrap_or_else(|| released::outcomes_of(task, &record.outcome));
         let mut task = task.clone();
         if let Some(Progress { done, total, .. }) = record.outcome.reached.filter(|_| is_open(&task)) {
             (task.done, task.total) = (done, total);
@@ -146,10 +153,13 @@ impl TrackedTask {
             seconds_left: left.zip(per_second).map(|(left, rate)| (left as f64 / rate).ceil() as u64),
             pipeline: live.as_ref().and_then(|live| live.pipeline),
             hold,
-            written: record.outcome.written,
-            already_there: record.outcome.already_there,
-            with_messages: record.outcome.with_messages,
-            notes: record.outcome.notes.clone(),
+            outcomes,
+            scopes,
+            held_back,
+            left_out,
+            last_undo,
+            with_messages,
+            notes,
             downloads: record.backups.iter().cloned().chain(downloads).collect(),
         }
     }

@@ -1,63 +1,74 @@
-//! The parts that both dialogs before an import show.
+//! A plan in words: who goes where, what is held back, and what it would cost.
 
 use leptos::prelude::*;
-use memferry_core::stores::Scope;
-use memferry_web_protocol::ImportPlan;
+use memferry_web_protocol::{Import, ImportPlan};
 
-use crate::app::App;
+use super::request::Purpose;
 use crate::format::{self, number};
-use crate::parts;
-use crate::places::store_name;
-use crate::screens::Step;
+use crate::parts::{self, people};
+use crate::places::{store_name, team_name};
 use crate::ui::{self, Tone};
 
-pub fn has_traces(app: App) -> bool {
-    app.draft.step.get_untracked() == Step::Traces
+pub fn outline(import: &Import, plan: &ImportPlan, has_traces: bool, purpose: Purpose) -> AnyView {
+    if let Some(refusal) = &plan.refusal {
+        return ui::failure(refusal);
+    }
+    // This browser keeps each memory with the ids that it has.
+    let scopes = (plan.scopes.total > 0 && (has_traces || !import.store.is_local())).then(|| {
+        let title = t!("Who goes where", "各用户的去向");
+        view! { <div><h3>{title.clone()}</h3>{people::scopes(title, &plan.scopes)}</div> }
+    });
+    let costs = (purpose == Purpose::Import).then(|| {
+        view! { {ui::facts(facts(import, plan, has_traces))} {parts::notes(Tone::Plain, &plan.notes)} }
+    });
+    view! { {scopes} {held_back(plan)} {costs} }.into_any()
 }
 
-/// What would go where, and what it would cost.
-pub fn outline(app: App, plan: &ImportPlan, scope_name: fn(&Scope) -> String) -> AnyView {
-    let store = app.store.chosen.get_untracked();
-    let mut rows = vec![
-        (t!("What", "内容"), amount(app, plan)),
-        (t!("Destination", "导入到"), store_name(&store.destination)),
-    ];
-    if store.is_remote() {
-        let calls = number(plan.estimate.model_calls);
+fn held_back(plan: &ImportPlan) -> AnyView {
+    if plan.held_back.total == 0 {
+        return ui::nothing();
+    }
+    let count = format::conversations(plan.held_back.total);
+    let warning = match plan.estimate.messages {
+        0 => t!(
+            "Every conversation is held back, so there is nothing to write.",
+            "全部对话都被暂缓，没有可写入的内容。"
+        ),
+        _ => t!("{count} with no clear owner will be held back.", "有 {count}无法确定归属，将暂不导入。"),
+    };
+    let title = t!("Which, and why", "查看对话和原因");
+    view! {
+        {ui::notice(Tone::Warning, warning)}
+        {ui::disclosure(title.clone(), people::held_back(title, &plan.held_back))}
+    }
+    .into_any()
+}
+
+fn facts(
+    import: &Import,
+    ImportPlan { estimate, .. }: &ImportPlan,
+    has_traces: bool,
+) -> Vec<(String, String)> {
+    let amount = match has_traces {
+        true => format!(
+            "{} · {}",
+            format::conversations(estimate.conversations),
+            format::messages(estimate.messages)
+        ),
+        false => format::records(estimate.messages),
+    };
+    let mut rows =
+        vec![(t!("What", "内容"), amount), (t!("Destination", "导入到"), store_name(&import.store))];
+    if !import.store.is_local() {
+        let calls = number(estimate.model_calls);
         rows.extend([
-            (t!("Service id", "服务 ID"), store.destination.service_id.clone()),
-            (t!("Scope", "范围"), scope_name(&store.scope)),
+            (t!("Service id", "服务 ID"), import.store.service_id.clone()),
+            (t!("Scope", "范围"), team_name(&import.scope)),
             (
                 t!("Model calls", "模型调用"),
                 t!("About {calls}, which you pay for", "约 {calls} 次，费用由你承担"),
             ),
         ]);
     }
-    view! { {ui::facts(rows)} {parts::notes(Tone::Plain, &plan.notes)} }.into_any()
-}
-
-fn amount(app: App, plan: &ImportPlan) -> String {
-    if has_traces(app) {
-        format!(
-            "{} · {}",
-            format::conversations(plan.estimate.conversations),
-            format::messages(plan.estimate.messages)
-        )
-    } else {
-        format::records(plan.estimate.messages)
-    }
-}
-
-pub fn new_sessions_option(app: App, wanted: RwSignal<bool>) -> AnyView {
-    if !has_traces(app) || !app.store.chosen.read_untracked().is_remote() {
-        return ui::nothing();
-    }
-    let why = t!(
-        "Only if this Memory Core has had these conversations under another user or agent. It would not extract the same ids twice.",
-        "仅当此 Memory Core 曾在其他用户或智能体下导入过这些对话时才需要：相同的会话 ID 不会被再次提取。"
-    );
-    ui::disclosure(
-        t!("More settings", "更多设置"),
-        ui::checkbox(t!("Use new session ids", "使用新的会话 ID"), Some(why), wanted),
-    )
+    rows
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use memferry_core::Result;
-use memferry_core::sync::People;
+use memferry_core::job::JobSpec;
 use memferry_web_protocol::{Import, Verify};
 
 use crate::app::App;
@@ -18,25 +18,24 @@ pub enum Purpose {
     Verify,
 }
 
-/// The people and the new session ids of the job that is being repeated. They hold only for its own destination.
-pub fn earlier_choices(app: App) -> (People, bool) {
-    let Store { destination, scope } = app.store.chosen.get_untracked();
-    let job = app.draft.repeated.get_value();
-    let job = job.filter(|job| job.destination() == Some(&destination) && job.scope == scope);
-    job.map(|job| (job.people, job.writing.new_sessions)).unwrap_or_default()
-}
-
-pub fn request(app: App, people: People) -> Import {
+/// As the screen stands. A job that is being repeated keeps its choices, but only for its own destination.
+pub fn request(app: App) -> Import {
     untrack(|| {
-        let Store { destination, scope } = app.store.chosen.get();
-        let (filter, skip_existing) = (app.draft.view.filter(), app.draft.skip_existing.get());
+        let (Store { destination, scope }, draft) = (app.store.chosen.get(), &app.draft);
+        let job = draft.repeated.get_value();
+        let job = job.filter(|job| job.destination() == Some(&destination) && job.scope == scope);
+        let JobSpec { people, merge_people, profile, writing, .. } = job.unwrap_or_default();
         Import {
             store: destination,
             scope,
             people,
-            filter,
-            new_sessions: earlier_choices(app).1,
-            skip_existing,
+            merge_people,
+            profile,
+            filter: draft.view.filter(),
+            new_sessions: writing.new_sessions,
+            skip_existing: draft.skip_existing.get(),
+            again: draft.again.get(),
+            ..Import::default()
         }
     })
 }

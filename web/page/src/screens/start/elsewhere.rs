@@ -37,6 +37,8 @@ fn bucket(app: App) -> AnyView {
 fn store(app: App) -> AnyView {
     let attempt = Attempt::new();
     let conversations = RwSignal::new(false);
+    // It starts as the other kind of store than the destination, since none can be copied into itself.
+    app.source_store.remote.set(!app.store.chosen.read_untracked().is_remote());
     // This browser extracts nothing, so its conversations are not yet among its memories.
     ui::effect(move || conversations.set(!app.source_store.remote.get()));
     let read = move || {

@@ -1,15 +1,16 @@
 //! One task: its progress while it runs, and what came of it afterwards.
 
 use leptos::prelude::*;
+use memferry_core::checkpoint::TaskKind;
 use memferry_web_protocol::{Save, TaskView};
 
 use super::controls::controls;
 use super::outcome::outcome;
 use super::phase::{Phase, course, title};
-use super::{delete, progress};
+use super::{conversations, delete, progress};
 use crate::app::App;
-use crate::format::{self, number};
-use crate::places::{scope_name, shared_scope_name};
+use crate::format;
+use crate::places::{scope_name, shared_scope_name, team_name};
 use crate::route::Route;
 use crate::ui::{self, Icon, Tone, button, live, memo};
 use crate::{parts, worker};
@@ -45,13 +46,16 @@ fn sheet(app: App, task: Memo<Option<TaskView>>) -> AnyView {
             return task.read().as_ref().map(|view| outcome(app, view, phase)).into_any();
         }
         untrack(|| {
-            view! { {progress::full(task)} {task.read().as_ref().map(|view| controls(view, phase))} }
+            view! { {progress::full(task)} {task.read().as_ref().map(|view| controls(app, view, phase))} }
                 .into_any()
         })
     });
     // Drawn again only when the phase or a note changes, so that what is selected or focused in it stays so.
-    let milestone =
-        memo(move || task.read().as_ref().map(|view| (Phase::of(view), view.notes.len(), view.task.failed)));
+    let milestone = memo(move || {
+        task.read()
+            .as_ref()
+            .map(|view| (Phase::of(view), view.notes.len(), view.task.failed, view.scopes.total))
+    });
     let record = live(move || {
         milestone
             .get()
@@ -78,21 +82,30 @@ fn record(app: App, view: &TaskView) -> AnyView {
     ];
     if Phase::of(view).has_ended() {
         rows.extend(task.finished_at.map(|at| (t!("Ended", "结束时间"), format::moment(at))));
-        rows.extend([
-            (t!("Succeeded", "成功条数"), number(task.done)),
-            (t!("Failed", "失败条数"), number(task.failed)),
-        ]);
     }
     if !task.destination.is_local() {
-        let scope_name = if view.each_person { shared_scope_name } else { scope_name };
+        let scope_name = match view.scopes.total {
+            0 if view.each_person => shared_scope_name,
+            0 => scope_name,
+            _ => team_name,
+        };
         rows.extend([
             (t!("Service id", "服务 ID"), task.destination.service_id.clone()),
             (t!("Scope", "范围"), scope_name(&task.scope)),
         ]);
     }
+    let failures = match task.kind {
+        TaskKind::ImportTraces => parts::unreadable(&task.failures, task.failed),
+        _ => parts::failures(&task.failures, task.failed, move || {
+            worker::send(Save::TaskFailures(id.get_value()))
+        }),
+    };
     view! {
         {parts::notes(Tone::Warning, &view.notes)}
-        {parts::failures(&task.failures, task.failed, move || worker::send(Save::TaskFailures(id.get_value())))}
+        {failures}
+        {conversations::held_back(view)}
+        {conversations::left_out(app, view)}
+        {conversations::scopes(view)}
         <section class="card stack tight">
             <div class="actions spread">
                 <h2>{t!("Details", "详情")}</h2>

@@ -1,6 +1,7 @@
 //! Every import and export: the list, one task's details, and checking or undoing it.
 
 mod controls;
+mod conversations;
 mod detail;
 mod keys;
 mod list;

@@ -1,6 +1,7 @@
 //! How a task stands, and the words for it.
 
 use leptos::prelude::*;
+use memferry_core::ErrorCode;
 use memferry_core::checkpoint::{Task, TaskKind, TaskState};
 use memferry_web_protocol::{Hold, TaskView};
 
@@ -15,26 +16,38 @@ pub enum Phase {
     NeedsKey,
     OtherTab,
     Succeeded,
+    /// It came to its end, but some of its input failed or was held back.
+    Partial,
     Failed,
+    Cancelled,
     Undone,
 }
 
 impl Phase {
     pub fn of(view: &TaskView) -> Self {
+        let is_cancelled = view.task.error.as_ref().is_some_and(|error| error.code == ErrorCode::Cancelled);
         match (&view.hold, view.task.state) {
+            _ if view.task.undone => Self::Undone,
             (Some(Hold::Keys(_)), _) => Self::NeedsKey,
             (Some(Hold::Paused), _) => Self::Paused,
             (Some(Hold::OtherTab), _) => Self::OtherTab,
             (Some(Hold::Queued), _) | (None, TaskState::Waiting) => Self::Waiting,
             (None, TaskState::Running) => Self::Running,
-            _ if view.task.undone => Self::Undone,
+            (None, TaskState::Succeeded) if view.outcomes.failed + view.outcomes.held_back > 0 => {
+                Self::Partial
+            }
             (None, TaskState::Succeeded) => Self::Succeeded,
+            (None, TaskState::Failed) if is_cancelled => Self::Cancelled,
             (None, TaskState::Failed) => Self::Failed,
         }
     }
 
     pub fn has_ended(self) -> bool {
-        matches!(self, Self::Succeeded | Self::Failed | Self::Undone)
+        self.ran_to_its_end() || matches!(self, Self::Failed | Self::Cancelled | Self::Undone)
+    }
+
+    pub fn ran_to_its_end(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Partial)
     }
 
     pub fn name(self) -> String {
@@ -45,20 +58,25 @@ impl Phase {
             Self::NeedsKey => t!("Needs a key", "需要密钥"),
             Self::OtherTab => t!("In another tab", "在其他标签页中"),
             Self::Succeeded => t!("Succeeded", "成功"),
+            Self::Partial => t!("Partly done", "部分完成"),
             Self::Failed => t!("Failed", "失败"),
+            Self::Cancelled => t!("Cancelled", "已取消"),
             Self::Undone => t!("Undone", "已撤销"),
         }
     }
 
     pub fn badge(self) -> AnyView {
-        let tone = match self {
-            Self::Waiting | Self::OtherTab | Self::Undone => Tone::Plain,
+        ui::badge(self.tone(), self.name())
+    }
+
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Waiting | Self::OtherTab | Self::Cancelled | Self::Undone => Tone::Plain,
             Self::Running => Tone::Active,
-            Self::Paused | Self::NeedsKey => Tone::Warning,
+            Self::Paused | Self::NeedsKey | Self::Partial => Tone::Warning,
             Self::Succeeded => Tone::Good,
             Self::Failed => Tone::Bad,
-        };
-        ui::badge(tone, self.name())
+        }
     }
 }
 

@@ -21,7 +21,7 @@ pub fn fraction(task: Watched) -> Signal<Option<f64>> {
         let task = task.read();
         let view = task.as_ref()?;
         match (Phase::of(view), view.progress) {
-            (Phase::Succeeded, _) => Some(1.0),
+            (Phase::Succeeded | Phase::Partial, _) => Some(1.0),
             (Phase::Running, Some(progress)) => work::fraction(progress),
             _ => Some(view.task.total.map_or(0.0, |total| view.task.done as f64 / total.max(1) as f64)),
         }
@@ -34,8 +34,8 @@ pub fn count(view: &TaskView) -> String {
     let (done, total) =
         running.map_or((view.task.done, view.task.total), |progress| (progress.done, progress.total));
     match (done, total) {
+        (0, None | Some(0)) => String::new(),
         (_, Some(total)) => format!("{} / {}", number(done), number(total)),
-        (0, None) => String::new(),
         (_, None) => number(done),
     }
 }

@@ -1,54 +1,81 @@
 //! Taking back what a task wrote, after showing what that is.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{PlanUndo, Service, Undo, UndoView, Work};
+use memferry_core::sync::{UndoMemories, Undone};
+use memferry_web_protocol::{PlanUndo, TaskView, Undo, UndoView, Window, Work};
 
 use super::keys;
 use crate::app::App;
-use crate::format::{self, number};
+use crate::format;
 use crate::parts::{self, work};
-use crate::ui::{self, Attempt, Tone, button, live, when};
+use crate::ui::{self, Attempt, Icon, Tone, button, live, when};
 use crate::worker;
 
-pub fn open(app: App, task: String, services: Vec<Service>) {
-    ui::open_dialog(t!("Undo this import?", "撤销这次导入？"), move || {
-        dialog(app, StoredValue::new(task.clone()), services.clone())
-    });
+pub fn opener(app: App, view: &TaskView) -> AnyView {
+    let view = view.clone();
+    button(t!("Undo…", "撤销…")).icon(Icon::UNDO).on(move || {
+        let view = view.clone();
+        ui::open_dialog(t!("Undo this import?", "撤销这次导入？"), move || dialog(app, &view));
+    })
 }
 
-fn dialog(app: App, task: StoredValue<String>, services: Vec<Service>) -> AnyView {
+pub fn what_went(Undone { rows, memories, .. }: Undone) -> String {
+    let (records, messages, derived) =
+        (format::records(rows), format::messages(rows), format::memories(memories));
+    match (rows, memories) {
+        (_, 0) => t!("Undo removed {records}.", "撤销删除了 {records}。"),
+        (0, _) => t!("Undo removed {derived}.", "撤销删除了 {derived}。"),
+        _ => t!(
+            "Undo removed {messages}, and {derived} made from them.",
+            "撤销删除了 {messages}，以及由它们生成的 {derived}。"
+        ),
+    }
+}
+
+fn dialog(app: App, view: &TaskView) -> AnyView {
+    let (task, services) = (StoredValue::new(view.task.id.clone()), view.services.clone());
+    // Planning ends a task that is standing still, since it must not write while its rows are counted.
+    let cancelled = view.hold.is_some().then(|| {
+        ui::hint(t!(
+            "To be undone, the task is first cancelled. If you remove nothing, you can resume it.",
+            "撤销前会先取消该任务。如果不删除任何内容，之后仍可继续。"
+        ))
+    });
     let (attempt, retry) = (Attempt::new(), Trigger::new());
     let (only_some, chosen, memories) =
-        (RwSignal::new(false), RwSignal::new(Vec::new()), RwSignal::new(false));
+        (RwSignal::new(false), RwSignal::new(Vec::new()), RwSignal::new(true));
     let plan = worker::query(move || {
         retry.track();
         Some(PlanUndo { task: task.get_value(), sessions: only_some.get().then(|| chosen.get()) })
     });
     // The first plan is of the whole task, and so lists all that there is to choose from.
     let sessions = Memo::new(move |first: Option<&Option<Vec<(String, u64)>>>| {
-        first.cloned().flatten().or_else(|| plan.map(|plan| plan.sessions.items.clone()))
+        first.cloned().flatten().or_else(|| plan.map(choices_in))
     });
     let choices = live(move || match sessions.get() {
         Some(sessions) if sessions.len() > 1 => choose(sessions, only_some, chosen),
         _ => ui::nothing(),
     });
     let remove = move || {
-        let undoing = worker::call(Undo { task: task.get_value(), memories: memories.get_untracked() });
+        let memories = if memories.get_untracked() { UndoMemories::Remove } else { UndoMemories::Keep };
+        let undoing = worker::call(Undo { task: task.get_value(), memories });
         attempt.run(async move {
             let undone = undoing.await;
             app.tasks.refresh();
-            let removed = number(undone?.rows);
+            let removed = what_went(undone?);
             ui::close_dialog();
-            ui::toast(t!("Removed {removed} in all.", "共删除 {removed} 条。"));
+            ui::toast(removed);
             Ok(())
         });
     };
-    let not_ready = move || plan.pending.get() || plan.map(|plan| plan.rows).unwrap_or(0) == 0;
+    let has_work = move |plan: &UndoView| plan.rows > 0 || memories.get() && plan.memories.total > 0;
+    let not_ready = move || plan.pending.get() || plan.map(has_work) != Some(true);
     let ending = live(move || match attempt.busy() {
         true => work::watch(app, Work::Undo),
         false => ui::dialog_actions(button(t!("Remove", "删除")).danger().disabled(not_ready).on(remove)),
     });
     view! {
+        {cancelled}
         {when(move || !attempt.busy(), move || plan.show(move |plan| consequences(plan, memories)))}
         {keys::on_refusal(plan.error(), services, retry)}
         {choices}
@@ -58,7 +85,15 @@ fn dialog(app: App, task: StoredValue<String>, services: Vec<Service>) -> AnyVie
     .into_any()
 }
 
+fn choices_in(plan: &UndoView) -> Vec<(String, u64)> {
+    plan.sessions.items.iter().cloned().chain(plan.emptied.iter().map(|id| (id.clone(), 0))).collect()
+}
+
 fn choose(sessions: Vec<(String, u64)>, only_some: RwSignal<bool>, chosen: RwSignal<Vec<String>>) -> AnyView {
+    let stays_out = t!(
+        "They then stay out of later imports and repairs, until you bring them back.",
+        "此后的导入和修复都不会再写入它们，除非你主动恢复。"
+    );
     let list = move || {
         let session = |(id, rows): &(String, u64)| {
             ui::member(id.clone(), Some(format::messages(*rows)), id.clone(), chosen)
@@ -71,7 +106,7 @@ fn choose(sessions: Vec<(String, u64)>, only_some: RwSignal<bool>, chosen: RwSig
         .into_any()
     };
     view! {
-        {ui::checkbox(t!("Only some conversations", "只撤销部分对话"), None, only_some)}
+        {ui::checkbox(t!("Only some conversations", "只撤销部分对话"), Some(stays_out), only_some)}
         {when(move || only_some.get(), list)}
     }
     .into_any()
@@ -81,32 +116,42 @@ fn consequences(plan: &UndoView, memories: RwSignal<bool>) -> AnyView {
     let (rows, sessions) = (format::messages(plan.rows), format::conversations(plan.sessions.total));
     let records = format::records(plan.rows);
     let what = match (plan.rows, plan.sessions.total) {
+        (0, _) if plan.memories.total > 0 => t!("The messages are gone already.", "消息此前已删除。"),
         (0, _) => t!("There is nothing to remove.", "没有可删除的内容。"),
         (_, 0) => t!(
             "This removes the {records} that this task wrote, and nothing else.",
             "将删除此任务写入的 {records}，其他内容不受影响。"
         ),
         _ => t!(
-            "This removes the {rows} that this task wrote to {sessions}, and nothing else.",
-            "将删除此任务写入 {sessions}的 {rows}，其他内容不受影响。"
+            "This removes the {rows} that this task wrote to {sessions}, and no other message.",
+            "将删除此任务写入 {sessions}的 {rows}，其他消息不受影响。"
         ),
     };
     let derived = (plan.memories.total > 0).then(|| {
         let count = format::memories(plan.memories.total);
-        let title = t!("Which memories", "查看这些记忆");
-        let list = ui::rows(plan.memories.items.iter().map(|memory| memory.clone().into_any()).collect());
-        let list = view! {
-            {ui::scroller(title.clone(), list)}
-            {parts::more(plan.memories.items.len(), plan.memories.total)}
-        };
+        let label = t!("Also remove the {count} made only from them", "同时删除仅由它们生成的 {count}");
+        let otherwise = t!(
+            "Otherwise the agent still recalls them, until you undo again.",
+            "否则智能体仍会记得这些内容，直到你再次撤销。"
+        );
         view! {
-            {ui::checkbox(
-                t!("Also remove the {count} made only from them", "同时删除仅由它们生成的 {count}"),
-                None,
-                memories,
-            )}
-            {ui::disclosure(title, list.into_any())}
+            {ui::checkbox(label, Some(otherwise), memories)}
+            {memory_list(t!("Which memories", "查看这些记忆"), &plan.memories)}
         }
     });
-    view! { <p role="status">{what}</p> {derived} {parts::notes(Tone::Warning, &plan.notes)} }.into_any()
+    view! {
+        <p role="status">{what}</p>
+        {derived}
+        {parts::notes(Tone::Warning, &plan.notes)}
+        {(plan.shared_memories.total > 0)
+            .then(|| memory_list(t!("Which memories stay", "查看会保留的记忆"), &plan.shared_memories))}
+    }
+    .into_any()
+}
+
+fn memory_list(title: String, memories: &Window<String>) -> AnyView {
+    let rows = ui::rows(memories.items.iter().map(|memory| memory.clone().into_any()).collect());
+    let list =
+        view! { {ui::scroller(title.clone(), rows)} {parts::more(memories.items.len(), memories.total)} };
+    ui::disclosure(title, list.into_any())
 }

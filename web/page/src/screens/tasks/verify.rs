@@ -3,13 +3,14 @@
 use leptos::prelude::*;
 use memferry_core::sync::Counts;
 use memferry_web_protocol::{
-    Cancel, Repair, Replace, SaveVerification, Service, SessionCounts, VerificationView, Verify, Work,
+    BringBack, Cancel, Repair, Replace, SaveVerification, Service, SessionCounts, VerificationView, Verify,
+    Work,
 };
 
 use super::keys;
 use crate::app::App;
 use crate::format::{self, number};
-use crate::parts::work;
+use crate::parts::{people, work};
 use crate::route::Route;
 use crate::ui::{self, Attempt, Icon, Tone, button, live};
 use crate::worker;
@@ -45,6 +46,10 @@ fn named(counts: Counts) -> [(String, u64); 4] {
 fn report(verdict: &VerificationView) -> AnyView {
     let (attempt, counts) = (Attempt::new(), verdict.counts);
     let finding = match (counts.missing, counts.doubled) {
+        (0, 0) if verdict.passed_over.total > 0 => ui::notice(
+            Tone::Good,
+            t!("Everything that was looked for is there, exactly once.", "已校验的内容都在，且没有重复。"),
+        ),
         (0, 0) => {
             ui::notice(Tone::Good, t!("Everything is there, exactly once.", "全部内容都在，且没有重复。"))
         }
@@ -60,6 +65,16 @@ fn report(verdict: &VerificationView) -> AnyView {
             .disabled(move || attempt.busy())
             .on(move || attempt.run(follow(worker::call(Repair))))
     });
+    let bring_back = (verdict.taken_back > 0).then(|| {
+        button(t!("Bring back what was undone", "恢复已撤销的内容"))
+            .disabled(move || attempt.busy())
+            .on(move || attempt.run(follow(worker::call(BringBack))))
+    });
+    let passed_over = (verdict.passed_over.total > 0).then(|| {
+        let count = format::conversations(verdict.passed_over.total);
+        let title = t!("Not looked for: {count}", "未校验：{count}");
+        view! { <div><h3>{title.clone()}</h3>{people::held_back(title, &verdict.passed_over)}</div> }
+    });
     let replaceable = verdict.replaceable;
     let replace =
         (replaceable > 0).then(|| button(t!("Replace…", "替换…")).on(move || confirm_replacing(replaceable)));
@@ -71,12 +86,14 @@ fn report(verdict: &VerificationView) -> AnyView {
     view! {
         {finding}
         {ui::stats(named(counts).map(|(name, count)| (name, number(count))).to_vec())}
+        {passed_over}
         {(verdict.sessions.total > 0).then(|| ui::disclosure(title, sessions.into_any()))}
         {attempt.failure()}
         <div class="actions end">
             {button(t!("Save the report", "保存报告"))
                 .icon(Icon::DOWNLOAD)
                 .on(move || attempt.run(worker::call(SaveVerification)))}
+            {bring_back}
             {replace}
             {repair}
         </div>
@@ -102,8 +119,8 @@ fn session(session: &SessionCounts) -> AnyView {
 fn confirm_replacing(sessions: usize) {
     let sessions = format::conversations(sessions);
     let consequence = t!(
-        "Every row of {sessions} is deleted, whoever wrote it, and a clean copy is written. The old rows are downloaded first.",
-        "将删除 {sessions}的全部记录（无论由谁写入），再写入一份干净的副本。删除前会先下载旧记录。"
+        "In {sessions}, the rows that another session holds too are deleted. A session that repeats itself loses every row, whoever wrote it, and gets a clean copy. The old rows are downloaded first.",
+        "将删除 {sessions}中与其他会话重复的记录；自身含有重复的会话会被整个清空（无论由谁写入），再写入一份干净的副本。删除前会先下载旧记录。"
     );
     ui::confirm(
         t!("Replace the sessions with repeats?", "替换含有重复的会话？"),

@@ -1,0 +1,61 @@
+//! The last look before writing: the questions, and then the core's plan for the answers as they stand.
+
+use leptos::prelude::*;
+use memferry_core::ErrorCode;
+use memferry_web_protocol::{ImportPlan, PlanImport};
+
+use super::answers::{Answers, Situation, is_question, is_refused};
+use super::outline::outline;
+use super::questions;
+use super::request::{Purpose, launch};
+use crate::app::App;
+use crate::ui::{self, Attempt, button, when};
+use crate::worker;
+
+pub fn open(app: App, purpose: Purpose, situation: Situation) {
+    let title = match purpose {
+        Purpose::Import => t!("Before importing", "导入前确认"),
+        Purpose::Verify => t!("Where to look", "在哪里校验"),
+    };
+    ui::open_dialog(title, move || content(app, purpose, &situation));
+}
+
+fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
+    let (attempt, answers, has_traces) = (Attempt::new(), Answers::new(situation), situation.has_traces);
+    let unanswered = StoredValue::new(situation.import.clone());
+    let import = move || answers.applied_to(unanswered.get_value());
+    let plan = worker::query(move || Some(PlanImport(import())));
+    let plan_is = move |test: fn(&ImportPlan) -> bool| plan.map(test).unwrap_or(false);
+
+    let asks_which_agent = situation.asks_which_agent();
+    let lacks_agent = move || asks_which_agent && answers.keeps_agents.get().is_none();
+    let asks_about_profile = move || {
+        let is_needed = plan_is(|plan| is_refused(plan, ErrorCode::SharedProfile)) && !lacks_agent();
+        !answers.is_one_user() && (is_needed || answers.agent_per_person.get().is_some())
+    };
+    let offers_merge = move || {
+        answers.separate.get() == Some(true)
+            && (plan_is(|plan| plan.would_merge) || answers.merge_people.get())
+    };
+    let is_answered = move || !lacks_agent() && plan_is(|plan| !is_question(plan));
+    let result = move || plan.show(move |plan| outline(&unanswered.read_value(), plan, has_traces, purpose));
+    let is_ready = move || {
+        !plan.pending.get()
+            && is_answered()
+            && plan_is(|plan| plan.refusal.is_none() && plan.estimate.messages > 0)
+    };
+    let verb = if purpose == Purpose::Import { t!("Import", "导入") } else { t!("Verify", "校验") };
+    let go = button(verb).primary().disabled(move || attempt.busy() || !is_ready());
+    view! {
+        {situation.asks_whose().then(|| questions::whose(situation, answers, attempt))}
+        {when(offers_merge, move || questions::merge(answers))}
+        {situation.plan.passes_over_user.then(|| questions::one_user(situation, answers))}
+        {asks_which_agent.then(|| questions::which_agent(situation, answers))}
+        {when(asks_about_profile, move || questions::profile(answers))}
+        {when(move || is_answered() || plan.map(|_| ()).is_none(), result)}
+        {(purpose == Purpose::Import).then(|| questions::more_settings(situation, answers))}
+        {attempt.failure()}
+        {ui::dialog_actions(go.on(move || attempt.run(launch(app, purpose, untrack(import)))))}
+    }
+    .into_any()
+}
