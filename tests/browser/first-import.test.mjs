@@ -61,9 +61,11 @@ test("an import of several people stops until it is told whose memory it is", as
   const page = await visit(t);
   await steps.dropFiles(page, jsonl("traces.jsonl", threads(4, (n) => ["ana", "bo", "ana", undefined][n])));
   await button(page, "Import").click();
-  await dialog(page).getByText("2 people speak").waitFor();
+  await dialog(page).getByText("The words of 2 people (ana, bo)").waitFor();
+  assert.equal(await button(dialog(page), "Import").isDisabled(), true);
+  await steps.radio(page, /^Keep each person separate/).check();
   await dialog(page).getByText(/1 conversation .* held back/).waitFor();
-  await button(page, /Keep each person separate/).click();
+  await steps.confirmImport(page);
   assert.equal(await steps.outcome(page), "Imported 6 messages");
 
   await button(page, "Browse").click();
@@ -76,10 +78,12 @@ test("a CSV file gives people their ids in the destination", async (t) => {
   const page = await visit(t);
   await steps.dropFiles(page, jsonl("traces.jsonl", threads(2, (n) => ["ana", "bo"][n])));
   await button(page, "Import").click();
+  await steps.radio(page, /^Keep each person separate/).check();
   const map = { name: "ids.csv", mimeType: "text/csv", buffer: Buffer.from("ana,u-1\nbo,u-2\n") };
   await dialog(page).locator("input[type=file]").setInputFiles(map);
   await page.getByText("Ids mapped: 2").waitFor({ state: "attached" });
-  await button(page, /Keep each person separate/).click();
+  assert.deepEqual(await steps.whoGoesWhere(dialog(page), "u-1"), ["ana → user u-1, agent default", "bo → user u-2, agent default"]);
+  await steps.confirmImport(page);
   await button(page, "Browse").click();
   await page.getByLabel("Whose").waitFor();
   const users = (await page.getByLabel("Whose").locator("option").allTextContents()).map((name) => name.split(",")[0]);
@@ -97,7 +101,7 @@ test("on a phone, the list and the chat take turns", async (t) => {
   assert.equal(await steps.importIntoBrowser(page), "Imported 4 messages");
 });
 
-test("undo shows what it will remove and asks first, and verify then finds it missing", async (t) => {
+test("undo shows what it will remove and asks first, and verify then names what was taken back", async (t) => {
   const page = await visit(t);
   await steps.dropFiles(page, jsonl("traces.jsonl", threads(3)));
   await steps.importIntoBrowser(page);
@@ -115,8 +119,9 @@ test("undo shows what it will remove and asks first, and verify then finds it mi
 
   await steps.goTo(page, "Import");
   await button(page, "Verify").click();
-  await button(dialog(page), "Repair").waitFor();
-  assert.deepEqual(await figures(dialog(page)), { Same: 4, Missing: 2, Doubled: 0, "Not ours": 0 });
+  await dialog(page).getByText("it was taken back earlier").waitFor();
+  assert.equal(await button(dialog(page), "Repair").count(), 0);
+  assert.deepEqual(await figures(dialog(page)), { Same: 4, Missing: 0, Doubled: 0, "Not ours": 0 });
 });
 
 test("this browser says how much it holds, and can be cleared", async (t) => {

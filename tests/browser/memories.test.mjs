@@ -83,6 +83,7 @@ test("memories are copied from this browser to Memory Core, each to its own pers
   const page = await withMemories(t, { url: services.page });
   await steps.startOver(page);
   await button(page, "Copy from another store").click();
+  await button(dialog(page), "This browser").click();
   await button(dialog(page), "Preview").click();
   await steps.heading(page, "Preview").waitFor();
   await steps.importIntoMemoryCore(page, { url: services.gateway, serviceId: SERVICE_ID, key: KEY });
@@ -98,6 +99,7 @@ test("conversations staged in this browser go on to Memory Core", async (t) => {
   await steps.importIntoBrowser(page);
   await steps.startOver(page);
   await button(page, "Copy from another store").click();
+  await button(dialog(page), "This browser").click();
   await button(dialog(page), "Preview").click();
   await steps.heading(page, "Preview").waitFor();
   const connection = { url: services.gateway, serviceId: SERVICE_ID, key: KEY };

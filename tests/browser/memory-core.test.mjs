@@ -103,7 +103,8 @@ test("verify repairs a lost row, and undo leaves a row that somebody else added"
   await button(dialog(page), "Repair").waitFor();
   assert.deepEqual(await figures(dialog(page)), { Same: 5, Missing: 1, Doubled: 0, "Not ours": 1 });
   await button(dialog(page), "Repair").click();
-  await steps.heading(page, "Imported 1 message").waitFor();
+  await dialog(page).waitFor({ state: "hidden" });
+  assert.equal(await steps.outcome(page), "Imported 6 messages");
   assert.deepEqual(await contents(services.gateway), [...said(3), "Mine."]);
 
   await page.reload();
@@ -127,7 +128,8 @@ test("a session that holds repeats is replaced after asking, and its old rows ar
   await button(page, "Replace…").click();
   const [backup] = await Promise.all([page.waitForEvent("download"), button(page, "Replace").click()]);
   assert.equal((await readFile(await backup.path(), "utf8")).trim().split("\n").length, 3);
-  await steps.heading(page, "Imported 2 messages").waitFor();
+  await button(page, /^replaced_/).waitFor();
+  assert.equal(await steps.outcome(page), "Imported 4 messages");
   assert.deepEqual(await contents(services.gateway), said(2));
 });
 

@@ -30,6 +30,7 @@ test("an import of conversations keeps its map of people and its options", async
   const { spec, missing_keys } = await migrated(t, "import_traces", { Conversations: { import: choices, stitch: false } }, [{ MemoryCore: gateway }]);
   assert.deepEqual([spec.target, spec.scope, missing_keys], [{ store: core }, scope, [{ MemoryCore: core }]]);
   assert.deepEqual(spec.people, { mode: "each_their_own", ids: { ana: "u1" } });
+  assert.deepEqual([spec.profile, spec.merge_people], [{ mode: "shared" }, true]);
   assert.deepEqual([spec.writing.new_sessions, spec.reading.no_stitch], [true, true]);
 });
 
@@ -39,7 +40,7 @@ test("an import from a bucket keeps its address, its filter and which key it nee
   const { spec, services, missing_keys } = await migrated(t, "import_memories", order, [{ Bucket: bucket }]);
   assert.deepEqual([services, missing_keys], [[{ MemoryCore: core }, { Bucket: bucket }], [{ Bucket: bucket }]]);
   assert.deepEqual([spec.people.mode, spec.filter.people, spec.filter.from, spec.filter.until], ["one_user", ["ana"], 1, 2]);
-  assert.deepEqual(spec.memories, { session_ids: ["s1"], strategy_types: ["semantic"], skip_existing: true, one_agent: false });
+  assert.deepEqual(spec.memories, { session_ids: ["s1"], strategy_types: ["semantic"], again: false, skip_existing: true, one_agent: false });
 });
 
 test("an export to a bucket keeps its file or its folder", async (t) => {

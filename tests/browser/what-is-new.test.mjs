@@ -24,12 +24,6 @@ async function withOpik(t, traces) {
   return { page, steer, downloaded, gateway: services.gateway, link: `${services.opik}/default/projects` };
 }
 
-async function openNewestTask(page) {
-  await steps.goTo(page, "Tasks");
-  await page.locator("li.task").first().getByRole("link").click();
-  await steps.outcome(page);
-}
-
 test("only what has changed is asked of Opik, and goes where the task sent the rest", async (t) => {
   const { page, steer, downloaded, gateway, link } = await withOpik(t, threads(40, (n) => ["ana", "bo"][n % 2]));
   await steps.openOpikLink(page, link);
@@ -49,7 +43,7 @@ test("only what has changed is asked of Opik, and goes where the task sent the r
     turn(41, { thread: "later", question: secret, answer: "Noted.", user: "bo" }),
   ]);
   await page.reload();
-  await openNewestTask(page);
+  await steps.openTask(page, 0);
   await button(page, WHAT_IS_NEW).click();
   await dialog(page).getByLabel("API key").fill(KEY);
   await button(page, "Carry on").click();

@@ -8,6 +8,7 @@ import { ALL, BROWSER, from, poll, profiles, services } from "./support/worker.m
 const profile = profiles();
 const MARKER = "marker-key-5f1c9e";
 const scope = { user_id: "ana" };
+const everyone = { scope: { user_id: "" }, profile: { mode: "shared" } };
 const relayKey = ({ gateway }) => ({ MEMORY_CORE_URL: gateway, MEMORY_CORE_API_KEY: MARKER });
 
 /** Runs in the page: every key and value that the origin has stored, as text. */
@@ -104,7 +105,7 @@ test("with the relay's key a task carries on unasked, through lost replies, and 
   await second.succeeded(task);
   assert.equal((await second.call("ListSessions", { store: core, scope, span: ALL })).total, 60);
   assert.equal((await second.call("PlanUndo", { task, sessions: null })).rows, 120);
-  await second.call("Undo", { task, memories: true });
+  await second.call("Undo", { task });
   assert.deepEqual(await steer(gateway, "rows"), []);
 });
 
@@ -156,7 +157,7 @@ test("memories go from a file to this browser to Memory Core, and the bad ones c
 
   await tab.call("SetKey", { service: { MemoryCore: core }, key: "any" });
   await tab.call("Load", from({ store: { store: BROWSER } }));
-  const copy = await tab.run("Import", { store: core, scope: { user_id: "" } });
+  const copy = await tab.run("Import", { store: core, ...everyone });
   assert.equal((await tab.call("Verify", { Task: copy.task.id })).counts.same, 3);
   const found = await tab.call("ListMemories", { store: core, scope: { user_id: "" }, search: "发布", span: ALL });
   assert.deepEqual([...new Set(found.items.map((record) => record.actor_id))], ["bo"]);
@@ -193,7 +194,7 @@ test("a copy whose source refused its key reads with the one that is entered nex
   const tab = await (await profile(t)).tab(relay);
   await tab.call("SetKey", { service: { MemoryCore: core }, key: "old" });
   await tab.load(jsonl("memories.jsonl", MEMORIES));
-  await tab.run("Import", { store: core, scope: { user_id: "" } });
+  await tab.run("Import", { store: core, ...everyone });
   const { Memories: found } = await tab.call("Load", from({ store: { store: core, scope: { user_id: "" } } }));
 
   await steer(gateway, "settings", { api_key: "new" });
@@ -202,7 +203,7 @@ test("a copy whose source refused its key reads with the one that is entered nex
   await tab.call("SetKey", { service: { MemoryCore: core }, key: "new" });
   await tab.call("ResumeTask", id);
   assert.ok(found.records >= MEMORIES.length);
-  assert.equal((await tab.succeeded(id)).written, found.records);
+  assert.equal((await tab.succeeded(id)).outcomes.written, found.records);
 });
 
 test("messages name the page's own fields, and no flag, variable or setting that it lacks", async (t) => {
@@ -218,6 +219,11 @@ test("messages name the page's own fields, and no flag, variable or setting that
 
   await tab.call("Load", from({ opik: link }));
   expectNames(await refusal("Import", {}), "“Keep each person separate”", "“按用户分开保存”");
+  await tab.call("SetKey", { service: { MemoryCore: core }, key: "any" });
+  const each = (ids) => ({ store: core, people: { mode: "each_their_own", ids } });
+  expectNames(await refusal("Import", each(null)), "“An agent for each person”", "“同一个智能体，共用画像”");
+  const { held_back } = await tab.call("PlanImport", each({ ana: "u1", bo: "u1" }));
+  expectNames(held_back.items[0].why, "“Let people share an id”", "“允许多人共用一个 ID”");
   expectNames(await refusal("ListProjects", { url: link.url.replace("//", "//me:secret@") }), "“API key”", "“API 密钥”");
   expectNames(await refusal("Load", from({ files: { paths: ["obs://backups/a.jsonl"] } })), "“Region”", "“区域”");
 
@@ -227,7 +233,7 @@ test("messages name the page's own fields, and no flag, variable or setting that
   await tab.load(jsonl("unowned.jsonl", [{ strategy_type: "semantic", content: "Nobody's." }]));
   expectNames((await plan({ scope: { user_id: "" } })).refusal.message, "“User id”", "“用户 ID”");
   await tab.run("Import", {});
-  expectNames((await tab.call("PlanImport", {})).notes[0], "“Skip memories that the store already has”", "“跳过存储中已有的记忆”");
+  expectNames((await tab.call("PlanImport", {})).notes[0], "“Write again”", "“再次写入”");
 
   await steer(gateway, "settings", { api_key: "right" });
   expectNames(await refusal("TestConnection", { store: core, scope }), "“API key”", "“API 密钥”");

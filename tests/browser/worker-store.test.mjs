@@ -16,7 +16,7 @@ const held = async (tab) => {
 };
 const undo = async (tab, task, sessions = null) => {
   await tab.call("PlanUndo", { task, sessions });
-  return (await tab.call("Undo", { task, memories: false })).rows;
+  return (await tab.call("Undo", { task })).rows;
 };
 // The browser compresses what it stores, and these must be able to fill a quota.
 const noise = (n) => createHash("sha512").update(String(n)).digest("base64");
@@ -41,24 +41,26 @@ test("a second import writes nothing, and undo takes back one task's rows only",
   const tab = await (await profile(t)).tab();
   await tab.load(jsonl("some.jsonl", threads(3)));
   const first = await tab.run("Import", {});
-  assert.equal((await tab.run("Import", {})).written, 0);
+  assert.equal((await tab.run("Import", {})).outcomes.written, 0);
   await tab.load(jsonl("more.jsonl", threads(5)));
   const last = await tab.run("Import", {});
-  assert.deepEqual([first.written, last.written, last.already_there], [6, 4, 6]);
+  assert.deepEqual([first.outcomes.written, last.outcomes.written, last.outcomes.already_there], [6, 4, 6]);
 
   const { sessions } = await tab.call("PlanUndo", { task: first.task.id, sessions: null });
   assert.equal(await undo(tab, first.task.id, [sessions.items[0][0]]), 2);
   assert.equal(await undo(tab, first.task.id), 4);
   assert.deepEqual((await tab.call("ListSessions", HERE)).items.map((row) => row.title), ["Question 4?", "Question 3?"]);
 
-  assert.deepEqual((await tab.call("Verify", { Task: last.task.id })).counts, { ...exact(4), missing: 6 });
+  assert.deepEqual((await tab.call("Verify", { Task: last.task.id })).counts, { ...exact(4), missing: 4 });
   await tab.run("Repair");
+  assert.deepEqual((await tab.call("Verify", { Task: last.task.id })).counts, exact(8));
+  await tab.run("BringBack");
   assert.deepEqual((await tab.call("Verify", { Task: last.task.id })).counts, exact(10));
   await tab.call("DeleteTask", last.task.id);
   assert.deepEqual([(await tab.call("ListTasks")).length, await held(tab)], [2, [5, 10, 0]]);
   await tab.call("ClearStorage");
   assert.deepEqual([await tab.call("ListTasks"), await held(tab)], [[], [0, 0, 0]]);
-  assert.equal((await tab.run("Import", {})).written, 10);
+  assert.equal((await tab.run("Import", {})).outcomes.written, 10);
 });
 
 test("several people are refused under one id, and kept apart with a map", async (t) => {
@@ -104,11 +106,12 @@ for (const [what, file, all] of [
     await first.onFirstWrite("close");
     const id = await first.call("Import", {});
     await first.interrupted();
+    assert.ok((await first.until(id, () => true)).progress.done < total, "it was halfway");
     await first.page.close();
 
     const second = await tab();
-    const { written, already_there } = await second.succeeded(id);
-    assert.ok(already_there > 0 && written > 0, "it was halfway");
+    const { written, already_there } = (await second.succeeded(id)).outcomes;
+    assert.deepEqual([written, already_there], [total, 0]);
     assert.deepEqual(await held(second), all);
     assert.deepEqual((await second.call("Verify", { Task: id })).counts, exact(total));
     assert.equal(await undo(second, id), total);

@@ -23,6 +23,12 @@ export async function startServices(t, ...traceFiles) {
   return { ...JSON.parse(line), page: relay.url };
 }
 
+/** Opens the page beside an empty Gateway. `at(ids)` is the connection to it. */
+export async function besideGateway(t, visit) {
+  const { gateway, page: url } = await startServices(t);
+  return { page: await visit(t, { url }), gateway, at: (ids) => ({ url: gateway, serviceId: SERVICE_ID, key: KEY, ...ids }) };
+}
+
 /** Calls the Gateway as somebody other than memferry. */
 export async function askGateway(gateway, route, body) {
   const headers = { authorization: `Bearer ${KEY}`, "x-tdai-service-id": SERVICE_ID, "content-type": "application/json" };
@@ -31,6 +37,20 @@ export async function askGateway(gateway, route, body) {
   const { code, message, data } = await reply.json();
   if (code !== 0) throw new Error(message);
   return data;
+}
+
+/** Sets a double's state or, with no body, reads it. */
+export async function steer(double, what, body) {
+  const init = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
+  const text = await (await fetch(`${double}/double/${what}`, init)).text();
+  return text && JSON.parse(text);
+}
+
+/** What the Gateway holds, by "agent/user". */
+export async function heldByScope(gateway) {
+  const held = {};
+  for (const { agent_id, user_id, content } of await steer(gateway, "rows")) (held[`${agent_id}/${user_id}`] ??= []).push(content);
+  return held;
 }
 
 /** Every message of a user, oldest first. */

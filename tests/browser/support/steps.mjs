@@ -2,6 +2,7 @@
 
 export const button = (within, name) => within.getByRole("button", { name, exact: typeof name === "string" });
 export const heading = (within, name) => within.getByRole("heading", { name, exact: typeof name === "string" });
+export const radio = (within, name) => within.getByRole("radio", { name });
 export const dialog = (page) => page.getByRole("dialog");
 /** The rows of the conversation list that are drawn. */
 export const entries = (page) => page.locator(".entry");
@@ -54,35 +55,67 @@ export async function openOpikLink(page, link, { projects = [], limit } = {}, ti
 }
 
 /** Opens the store's dialog on any screen that has one, and fills in a Memory Core. */
-export async function describeMemoryCore(page, { url, serviceId, key = "", userId }) {
+export async function describeMemoryCore(page, { url, serviceId, key = "", userId, agentId }) {
   await page.locator(".picker").click();
   await button(dialog(page), "Memory Core").click();
   await dialog(page).getByLabel("Address").fill(url);
   await dialog(page).getByLabel("Service id").fill(serviceId);
   await dialog(page).getByLabel("API key").fill(key);
-  if (userId) await dialog(page).getByLabel("User id").fill(userId);
+  if (userId !== undefined) await dialog(page).getByLabel("User id").fill(userId);
+  if (agentId !== undefined) await dialog(page).getByLabel("Agent id").fill(agentId);
 }
 
 export async function chooseMemoryCore(page, connection, timeout) {
   await describeMemoryCore(page, connection);
   await button(page, "Use this store").click();
-  await page.locator(".picker", { hasText: "Memory Core" }).or(page.getByRole("alert")).first().waitFor({ timeout });
+  await page.locator("body:not(:has(dialog[open]))").or(page.getByRole("alert")).first().waitFor({ timeout });
   if (await page.getByRole("alert").count()) throw new Error(await page.getByRole("alert").innerText());
 }
 
-/** Presses Import and answers what it asks. `people` is "separate" or "one". */
+export const pressImport = (page, timeout) => page.locator(".send .primary[aria-disabled=false]").click({ timeout });
+
+/** Presses Import in the dialog, once its plan is for the answers as they stand. */
+export const confirmImport = (page, timeout) => button(dialog(page), "Import").click({ timeout });
+
+/** Presses Import and answers what it asks. `people` is "separate" or "one". They share a profile, and keep their agents. */
 export async function startImport(page, { people = "separate" } = {}, timeout = undefined) {
-  await page.locator(".send .primary[aria-disabled=false]").click({ timeout });
-  const task = page.getByRole("region", { name: "Status" });
-  const confirm = button(dialog(page), "Import");
-  const choice = button(page, people === "one" ? /Treat them as one person/ : /Keep each person separate/);
-  const alert = page.getByRole("alert");
-  for (const answer of [confirm, choice]) {
-    await task.or(answer).or(choice).or(alert).first().waitFor({ timeout });
-    if (await answer.isVisible()) await answer.click();
+  await pressImport(page, timeout);
+  const [task, alert] = [page.getByRole("region", { name: "Status" }), page.getByRole("alert")];
+  const ready = button(dialog(page), "Import").and(page.locator("[aria-disabled=false]"));
+  const whose = people === "one" ? "Treat them as one person" : "Keep each person separate";
+  const answer = radio(page.locator("fieldset:not(:has(:checked))"), new RegExp(`^(${whose}|One agent, with|The agents that)`));
+  for (;;) {
+    await task.or(alert).or(ready).or(answer).first().waitFor({ timeout });
+    if (!(await answer.count())) break;
+    await answer.first().click();
   }
+  if (await ready.count()) await ready.click();
   await task.or(alert).first().waitFor({ timeout });
   if (!(await task.count())) throw new Error(await alert.first().innerText());
+}
+
+/** The lines of the list of who goes where, such as "ana → user ana, agent bot", once it has this one. */
+export async function whoGoesWhere(within, awaited = "") {
+  const lines = within.getByRole("group", { name: "Who goes where" }).locator("dl > div");
+  await lines.filter({ hasText: awaited }).first().waitFor();
+  return (await lines.allInnerTexts()).map((line) => line.replace(/\s+/g, " "));
+}
+
+/** `which` is the task's place in the list, newest first. */
+export async function openTask(page, which) {
+  await goTo(page, "Tasks");
+  await page.locator("li.task").nth(which).getByRole("link").click();
+  await page.getByRole("region", { name: "Status" }).waitFor();
+}
+
+/** Undoes the task on screen or, with `only`, its sessions that have these words in their ids. */
+export async function undo(page, { only = [], keepMemories = false } = {}) {
+  await button(page, "Undo…").click();
+  if (only.length) await page.getByLabel("Only some conversations").check();
+  for (const name of only) await page.getByRole("checkbox", { name }).check();
+  if (keepMemories) await page.getByLabel("Also remove the").uncheck();
+  await button(dialog(page), "Remove").click();
+  await dialog(page).waitFor({ state: "hidden" });
 }
 
 /** Waits for the task on screen to end, and gives its headline, such as "Imported 42 messages". */

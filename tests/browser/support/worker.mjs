@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { launchChromium, watchErrors } from "./chromium.mjs";
 import { binary, site } from "./paths.mjs";
 import { startServer } from "./process.mjs";
+import { steer } from "./services.mjs";
 import { serveFolder } from "./static-server.mjs";
 
 export const ALL = { offset: 0, limit: 1_000_000 };
@@ -141,10 +142,5 @@ export async function services(t, environment = () => ({})) {
   const env = { MEMFERRY_PAGE_DIR: site, ...environment({ opik, gateway }) };
   const relay = await startServer(binary("memferry"), ["serve", "--port", "0", "--no-open"], env);
   t.after(relay.close);
-  const steer = async (double, what, body) => {
-    const init = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
-    const text = await (await fetch(`${double}/double/${what}`, init)).text();
-    return text && JSON.parse(text);
-  };
   return { opik, gateway, relay: relay.url, steer, core: { address: gateway, service_id: "tests" } };
 }
