@@ -96,7 +96,8 @@ impl TraceSummary {
 /// Who goes where, if each person gets ids of their own.
 pub fn destinations(plan: &Plan) -> Vec<Text> {
     let (People::EachTheirOwn { .. }, _) = plan.choices else { return Vec::new() };
-    let line = |(person, Scope { user_id, agent_id, .. }): (&String, &Scope)| {
+    let line = |(person, Scope { user_id, agent_id, .. }): &(String, Scope)| {
+        let person = if person.is_empty() { "-" } else { person };
         let [person, user, agent] = [person, user_id, agent_id].map(|id| one_line(id));
         text!(
             "Goes to          {person} → user {user}, agent {agent}",
