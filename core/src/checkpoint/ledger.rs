@@ -146,8 +146,13 @@ impl Ledger {
         self.places.get(place as usize).map(|at| &at.scope)
     }
 
+    /// Without those that were only given to imports which sent each person elsewhere.
     pub fn scopes_at(&self, destination: &Destination) -> impl Iterator<Item = &Scope> {
-        self.places_at(destination).map(|(_, scope)| scope)
+        let mut unused: HashSet<_> = self.assignments.iter().map(|(place, ..)| *place).collect();
+        for place in self.logs().map(|(place, ..)| place).chain(self.people.keys().copied()) {
+            unused.remove(&place);
+        }
+        self.places_at(destination).filter(move |(id, _)| !unused.contains(id)).map(|(_, scope)| scope)
     }
 
     /// A place, and then the others of its store and team, the newest first.

@@ -1,5 +1,6 @@
 //! What a job has open: its source, its stores and its checkpoint.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use async_once_cell::OnceCell;
@@ -12,7 +13,7 @@ use crate::monitor::Monitor;
 use crate::sources::opik::Opik;
 use crate::sources::records::{RecordSource, StoreSource};
 use crate::sources::{Files, Source};
-use crate::stores::{Context, Stores, WriteOptions};
+use crate::stores::{Context, Profile, Stores, WriteOptions};
 use crate::sync::Engine;
 use crate::{Error, Result, error};
 
@@ -83,13 +84,22 @@ impl Resources {
             }
             SourceSpec::Store(spec) => {
                 let stores = self.source_stores(spec).await?;
-                let known_scopes =
-                    self.context().await?.checkpoint.scopes(&stores.conversations.destination());
+                let (checkpoint, store) =
+                    (self.context().await?.checkpoint, stores.conversations.destination());
+                let known_scopes = checkpoint.scopes(&store);
+                let earlier = checkpoint.ledger().earlier_assignments(&store, &spec.scope.normalized());
+                let own_agents = match earlier.profile {
+                    Profile::AgentPerPerson { .. } => {
+                        earlier.scopes.into_values().map(|own| own.agent_id).collect()
+                    }
+                    _ => BTreeSet::new(),
+                };
                 let StoreSpec { scope, with_conversations, .. } = spec.clone();
                 OpenSource::Records(RecordSource::Store(Box::new(StoreSource {
                     stores,
                     scope,
                     known_scopes,
+                    own_agents,
                     with_conversations,
                 })))
             }

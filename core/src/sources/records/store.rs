@@ -17,6 +17,8 @@ pub struct StoreSource {
     pub scope: Scope,
     /// The scopes that the checkpoint has for this store, in case it cannot list them itself.
     pub known_scopes: Vec<Scope>,
+    /// The agents that people were given in place of the one that is named.
+    pub own_agents: BTreeSet<String>,
     pub with_conversations: bool,
 }
 
@@ -68,8 +70,9 @@ impl StoreSource {
         let is_listed = listed.is_some();
         let mut scopes = listed.unwrap_or_else(|| {
             let any_agent = self.scope.agent_id.trim().is_empty();
-            let is_near =
-                |at: &&Scope| at.team_id == home.team_id && (any_agent || at.agent_id == home.agent_id);
+            let takes_agent =
+                |agent: &String| any_agent || *agent == home.agent_id || self.own_agents.contains(agent);
+            let is_near = |at: &&Scope| at.team_id == home.team_id && takes_agent(&at.agent_id);
             self.known_scopes.iter().filter(is_near).cloned().collect()
         });
         scopes.retain(|scope| users.is_empty() || users.contains(&scope.user_id));

@@ -1,6 +1,7 @@
 //! A store's scopes, sessions, messages and memories, a window at a time.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -85,7 +86,13 @@ pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'st
     let read = async {
         let stores = app.ports.store(&store).await?;
         let known_scopes = app.storage()?.checkpoint().await?.scopes(&stores.conversations.destination());
-        let source = StoreSource { stores, scope: scope.clone(), known_scopes, with_conversations: false };
+        let source = StoreSource {
+            stores,
+            scope: scope.clone(),
+            known_scopes,
+            own_agents: BTreeSet::new(),
+            with_conversations: false,
+        };
         let (source, list) = (RecordSource::Store(Box::new(source)), RecordList::default());
         records::clean(&source, &filter, Box::new(list.clone()), &Monitor::silent()).await?;
         Ok(list.0.take())
