@@ -80,7 +80,7 @@ fn show_traces(traces: &Traces, only_summary: bool, console: &Console) -> Result
 }
 
 async fn show_records(
-    Records { source, filter, preview }: &Records,
+    Records { source, filter, cleaning, preview }: &Records,
     only_summary: bool,
     console: &Console,
     monitor: &Monitor,
@@ -88,7 +88,7 @@ async fn show_records(
     match (console.json, only_summary) {
         (true, true) => console.results([RecordPreview { sample: Vec::new(), ..preview.clone() }])?,
         (true, false) => {
-            drop(records::clean(source, filter, Box::new(Printer(console.clone())), monitor).await?)
+            drop(records::clean(source, filter, cleaning, Box::new(Printer(console.clone())), monitor).await?)
         }
         (false, true) => {}
         (false, false) => {

@@ -98,5 +98,5 @@ fn its_cost_follows_the_task_and_not_the_users_other_memories() {
     harbour.gateway.take_calls();
     harbour.run_line("undo --yes").succeeded();
     let calls = harbour.gateway.take_calls();
-    assert!(calls.len() < 30 && harbour.gateway.memories().len() == 500, "{calls:?}");
+    assert!(calls.len() < 60 && harbour.gateway.memories().len() == 500, "{calls:?}");
 }

@@ -44,6 +44,8 @@ pub struct Traces {
 pub struct Records {
     pub source: RecordSource,
     pub filter: backup::Filter,
+    /// For saved messages that are not from a backup of ours.
+    pub cleaning: Options,
     pub preview: RecordPreview,
 }
 

@@ -72,10 +72,18 @@ pub(super) async fn records(
 ) -> Result<(Contents, Option<String>)> {
     let filter = open.spec.record_filter();
     let (preview, path) = match output {
-        Some(output) => records::clean(source, &filter, output, &open.monitor)
+        Some(output) => records::clean(source, &filter, &open.spec.reading, output, &open.monitor)
             .await
             .map(|(preview, path)| (preview, Some(path)))?,
         None => (records::preview(source, &filter, &open.monitor).await?, None),
     };
-    Ok((Contents::Records(Rc::new(Records { source: source.clone(), filter, preview })), path))
+    Ok((
+        Contents::Records(Rc::new(Records {
+            source: source.clone(),
+            filter,
+            cleaning: open.spec.reading.clone(),
+            preview,
+        })),
+        path,
+    ))
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use memferry_core::backup::{Filter, manifest_name};
+use memferry_core::conversation::Options;
 use memferry_core::job::JobSpec;
 use memferry_core::monitor::Monitor;
 use memferry_core::ports::{ByteStream, Input};
@@ -16,10 +17,15 @@ use crate::support::*;
 async fn cleaned(source: &Source, filter: Filter) -> (RecordPreview, String) {
     let Source::Files(files) = source else { unreachable!() };
     let disk = Disk::default();
-    let (preview, path) =
-        records::clean(&RecordSource::Files(files.clone()), &filter, disk.output("out"), &Monitor::silent())
-            .await
-            .unwrap();
+    let (preview, path) = records::clean(
+        &RecordSource::Files(files.clone()),
+        &filter,
+        &Options::default(),
+        disk.output("out"),
+        &Monitor::silent(),
+    )
+    .await
+    .unwrap();
     (preview, disk.text(&path))
 }
 

@@ -25,8 +25,10 @@ async fn write(app: &App, what: Save, monitor: &Monitor) -> Result<String> {
             Transcript::save(picked.conversations(), file("conversations.jsonl")).await
         }
         Save::Memories => {
-            let Records { source, filter, .. } = &*app.preview.records()?;
-            records::clean(source, filter, file("memories.jsonl"), monitor).await.map(|(_, path)| path)
+            let Records { source, filter, cleaning, .. } = &*app.preview.records()?;
+            records::clean(source, filter, cleaning, file("memories.jsonl"), monitor)
+                .await
+                .map(|(_, path)| path)
         }
         Save::Failures => {
             let (loaded, contents) = (app.preview.get()?, Contents::Records(app.preview.records()?));

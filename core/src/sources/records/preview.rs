@@ -1,5 +1,6 @@
 //! Looks through a source without writing to any store.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
@@ -8,8 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::source::{RecordSource, write_lines};
 use crate::backup::{
-    Entry, EntrySink, Failures, Filter, Item, LineHash, Origin, Record, STRATEGY_TYPES, within_limits,
+    Entry, EntrySink, Failures, Filter, Item, LineHash, Origin, Record, STRATEGY_TYPES, SavedMessage,
+    within_limits,
 };
+use crate::conversation::Options;
+use crate::extract::{self, Dialect};
+use crate::json::Json;
 use crate::monitor::Monitor;
 use crate::ports::Output;
 use crate::{Result, Text, text};
@@ -63,11 +68,13 @@ pub async fn preview(source: &RecordSource, filter: &Filter, monitor: &Monitor) 
 pub async fn clean(
     source: &RecordSource,
     filter: &Filter,
+    cleaning: &Options,
     mut output: Box<dyn Output>,
     monitor: &Monitor,
 ) -> Result<(RecordPreview, String)> {
-    let preview =
-        Counter { output: Some(&mut *output), ..Counter::default() }.run(source, filter, monitor).await?;
+    let preview = Counter { output: Some((&mut *output, cleaning)), ..Counter::default() }
+        .run(source, filter, monitor)
+        .await?;
     Ok((preview, output.finish().await?))
 }
 
@@ -79,7 +86,7 @@ struct Counter<'a> {
     /// How many dates could not be read, and the first one's line and reason.
     bad_dates: Option<(u64, u64, Text)>,
     hash: Option<LineHash>,
-    output: Option<&'a mut dyn Output>,
+    output: Option<(&'a mut dyn Output, &'a Options)>,
 }
 
 impl Counter<'_> {
@@ -164,6 +171,24 @@ fn note_agent(agents: &mut BTreeMap<String, BTreeSet<String>>, person: &str, age
     }
 }
 
+/// A message that is not from a backup of ours is cleaned and masked, as an import would.
+fn line_to_save<'e>(entry: &'e Entry<'_>, cleaning: &Options) -> Cow<'e, [u8]> {
+    let cleaned = || {
+        let Ok(Item::Message(message @ SavedMessage { is_ours: false, .. })) = &entry.item else {
+            return None;
+        };
+        let text = extract::clean(&message.content, message.role, Dialect::Plain, cleaning).text;
+        let mut line = Json::parse(str::from_utf8(entry.raw).ok()?).ok()?;
+        // One in which nothing was said stays as it is, for the import to count.
+        line.set(
+            "content",
+            Some(text).filter(|text| !text.is_empty() && *text != message.content)?.into_owned().into(),
+        );
+        serde_json::to_vec(&line).ok()
+    };
+    cleaned().map_or(Cow::Borrowed(entry.clean_line()), Cow::Owned)
+}
+
 fn tally(counts: &mut HashMap<String, u64>, name: &str) {
     if let Some(count) = counts.get_mut(name) {
         *count += 1;
@@ -190,7 +215,11 @@ impl EntrySink for Counter<'_> {
             good.iter().for_each(|line| hash.add(line));
         }
         match &mut self.output {
-            Some(output) => write_lines(&mut **output, good).await,
+            Some((output, cleaning)) => {
+                let good = entries.iter().filter(|entry| entry.item.is_ok());
+                let lines: Vec<_> = good.map(|entry| line_to_save(entry, cleaning)).collect();
+                write_lines(&mut **output, lines.iter().map(|line| &**line).collect()).await
+            }
             None => Ok(()),
         }
     }

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use itertools::Itertools;
 use memferry_core::Result;
 use memferry_core::backup::Record;
+use memferry_core::conversation::Options;
 use memferry_core::job::Ports;
 use memferry_core::monitor::Monitor;
 use memferry_core::ports::Output;
@@ -94,7 +95,8 @@ pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'st
             with_conversations: false,
         };
         let (source, list) = (RecordSource::Store(Box::new(source)), RecordList::default());
-        records::clean(&source, &filter, Box::new(list.clone()), &Monitor::silent()).await?;
+        records::clean(&source, &filter, &Options::default(), Box::new(list.clone()), &Monitor::silent())
+            .await?;
         Ok(list.0.take())
     };
     let all = app.lists.memories.get((store.clone(), scope.clone(), filter.clone()), span, read).await?;
