@@ -91,6 +91,13 @@ fn a_column_gives_agents_only_under_a_header_that_names_it() {
 }
 
 #[test]
+fn people_keep_their_ids_where_the_only_other_column_is_that_of_agents() {
+    let harbour = three_people();
+    import(&harbour, "user_id,agent_id\nu1,first\nu2,second\n", "--agent-per-person").succeeded();
+    assert_eq!(harbour.whose(), ["first/u1: I am u1", "second/u2: I am u2"]);
+}
+
+#[test]
 fn the_column_counts_on_later_nights_and_may_not_give_two_people_one_agent() {
     let (harbour, map) = (three_people(), "id,user,agent\nu1,ann,first\n");
     import(&harbour, map, "--agent-per-person").succeeded();

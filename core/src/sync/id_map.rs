@@ -42,18 +42,14 @@ impl IdTable {
     pub async fn read(input: &dyn Input) -> Result<Self> {
         let name = input.name().escape_debug().to_string();
         let rows = rows(&text_of(input, &name).await?);
-        let header = rows.iter().position(|row| row.iter().filter(|cell| !cell.is_empty()).count() > 2);
-        let agent_at = header.and_then(|at| rows[at].iter().position(is_agent_heading));
-        let header = header.filter(|_| agent_at.is_some());
-
+        let header = Header::of(&rows);
         let mut table = Self::default();
-        for row in &rows[header.map_or(0, |at| at + 1)..] {
-            let ids = row.iter().enumerate().filter(|(at, _)| Some(*at) != agent_at).map(|(_, cell)| cell);
-            let Some((from, to)) = first_two(ids).filter(|_| header.is_none_or(|at| rows[at] != *row)) else {
-                continue;
-            };
+        for row in &rows[header.map_or(0, |header| header.row + 1)..] {
+            let is_header_again = header.is_some_and(|header| rows[header.row] == *row);
+            let ids = header.map_or_else(|| first_two(row.iter()), |header| header.ids_in(row));
+            let Some((from, to)) = ids.filter(|_| !is_header_again) else { continue };
             let line = row.position().map_or(0, csv::Position::line);
-            let agent = agent_at.and_then(|at| row.get(at)).filter(|agent| !agent.is_empty());
+            let agent = header.and_then(|header| row.get(header.agents)).filter(|agent| !agent.is_empty());
             [from, to].into_iter().chain(agent).try_for_each(|id| expect_no_stray_quote(id, line, &name))?;
             insert(&mut table.ids.0, from, to, line, &name)?;
             agent.map_or(Ok(()), |agent| insert(&mut table.agents, to, agent, line, &name))?;
@@ -66,6 +62,30 @@ impl IdTable {
             ));
         }
         Ok(table)
+    }
+}
+
+/// A header that names a column of agents.
+#[derive(Clone, Copy)]
+struct Header {
+    row: usize,
+    agents: usize,
+    /// There is only one other column, so people keep their ids.
+    keeps_ids: bool,
+}
+
+impl Header {
+    /// A title may have two cells, but seldom three.
+    fn of(rows: &[StringRecord]) -> Option<Self> {
+        let width = |row: &StringRecord| row.iter().filter(|cell| !cell.is_empty()).count();
+        let row = [3, 2].into_iter().find_map(|least| rows.iter().position(|row| width(row) >= least))?;
+        let agents = rows[row].iter().position(is_agent_heading)?;
+        Some(Self { row, agents, keeps_ids: width(&rows[row]) == 2 })
+    }
+
+    fn ids_in(self, row: &StringRecord) -> Option<(&str, &str)> {
+        let mut cells = row.iter().enumerate().filter(|(at, _)| *at != self.agents).map(|(_, cell)| cell);
+        if self.keeps_ids { first_two([cells.next()?; 2].into_iter()) } else { first_two(cells) }
     }
 }
 
