@@ -92,14 +92,15 @@ impl Job {
         })
     }
 
-    /// The task that, imported, writes just what [`Self::verify`] finds missing.
+    /// The task that, imported, writes just what [`Self::verify`] finds missing. It is the import that is being
+    /// repaired, if the checkpoint has it, so that one undo takes back both.
     pub async fn repair_task(&self, contents: &Contents) -> Result<Task> {
-        match contents {
-            Contents::Traces(_) => self.task(contents).await,
-            Contents::Records(records) => {
-                Ok(task::to_repair(&self.open.spec, records, &self.open.engine().await?))
-            }
-        }
+        let (engine, next) = (self.open.engine().await?, self.task(contents).await?);
+        let repaired = match contents {
+            Contents::Traces(_) => task::last_to_write(&next, &engine),
+            Contents::Records(records) => task::last_of(&self.open.spec, records, &engine),
+        };
+        Ok(repaired.unwrap_or(next))
     }
 
     /// Writes what the store lacks, as this task, and reads it back. Running a task again never doubles anything.

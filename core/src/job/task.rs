@@ -43,9 +43,10 @@ pub(super) fn for_records(spec: &JobSpec, records: &Records, engine: &Engine) ->
     }
 }
 
-/// The one whose records a verification looks at, and a repair completes.
-pub(super) fn to_repair(spec: &JobSpec, records: &Records, engine: &Engine) -> Task {
-    last_of(spec, records, engine).unwrap_or_else(|| for_records(spec, records, engine))
+/// The last task of the same job that wrote something which has not been undone.
+pub(super) fn last_to_write(job: &Task, engine: &Engine) -> Option<Task> {
+    let mut tasks = engine.context.checkpoint.tasks().into_iter();
+    tasks.find(|task| task.is_same_job(job) && !task.undone && !task.wrote_nothing())
 }
 
 /// The last import of these records that has not been undone, passing over those that found nothing to write.
