@@ -11,7 +11,7 @@ use super::memories::MemoryArgs;
 use super::patience::PatienceArgs;
 use super::reading::ReadingArgs;
 use super::source::SourceArgs;
-use crate::ports::{PortSettings, keep_apart};
+use crate::ports::{PortSettings, keep_apart, keep_off_backups};
 
 #[derive(clap::Args)]
 pub struct ReadArgs {
@@ -52,6 +52,7 @@ impl ReadArgs {
         others.extend(self.source.paths.iter().map(PathBuf::as_path));
         for output in output.into_iter().chain(self.memories.failures.as_deref()) {
             keep_apart(output, others.iter().copied())?;
+            keep_off_backups(output, &self.source.paths)?;
             others.push(output);
         }
         Ok(())

@@ -12,6 +12,6 @@ mod system;
 
 pub use http::{Network, unreachable};
 pub use input::open_file;
-pub use output::{FileOutput, keep_apart};
+pub use output::{FileOutput, keep_apart, keep_off_backups};
 pub use state_file::StateFile;
 pub use system::{PortSettings, SystemPorts};

@@ -7,8 +7,9 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use memferry_core::backup::{is_manifest, manifest_name};
 use memferry_core::ports::{Folder, Input, Output};
-use memferry_core::{Result, error};
+use memferry_core::{Error, Result, error};
 use tempfile::NamedTempFile;
 
 use super::file_errors::cannot_write;
@@ -77,17 +78,33 @@ impl Output for FileOutput {
 
 /// Refuses to write a result over a file, or within a folder, that the command needs for something else.
 pub fn keep_apart<'a>(output: &Path, others: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let real = |path: &Path| path.canonicalize().or_else(|_| path::absolute(path)).unwrap_or_default();
     let target = real(output);
     let clashes =
         |other: &Path| target == real(other) || (target.exists() && target.starts_with(real(other)));
-    if !others.into_iter().any(clashes) {
-        return Ok(());
-    }
+    if others.into_iter().any(clashes) { Err(is_needed(output)) } else { Ok(()) }
+}
+
+/// Fails if `output` is a file of the same backup as an input, since naming one of its files reads them all.
+pub fn keep_off_backups(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let manifest_of = |path: &Path| {
+        let path = real(path);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if is_manifest(&name) { path.clone() } else { path.with_file_name(manifest_name(&name)) }
+    };
+    let manifest = manifest_of(output);
+    let is_read = manifest.exists() && inputs.iter().any(|input| manifest_of(input) == manifest);
+    if is_read { Err(is_needed(output)) } else { Ok(()) }
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| path::absolute(path)).unwrap_or_default()
+}
+
+fn is_needed(output: &Path) -> Error {
     let output = output.display();
-    Err(error!(
+    error!(
         Usage,
         "{output} is part of the input, or another file of this command; write to another file.",
         "{output} 是输入的一部分，或是本命令使用的另一个文件；请写入其他文件。"
-    ))
+    )
 }

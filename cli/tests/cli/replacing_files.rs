@@ -33,6 +33,30 @@ fn an_export_that_finds_nothing_fails_and_keeps_the_backup() {
 }
 
 #[test]
+fn a_filter_that_finds_only_one_kind_of_record_empties_no_file() {
+    let harbour = stocked();
+    harbour.run_line("import traces.jsonl --user-id ann").succeeded();
+    harbour.gateway.set_profile("team", "agent", "Shared by every user id.");
+    let export = |flags: &str| harbour.run_line(&format!("export --to b.jsonl --with-conversations {flags}"));
+    export("--json").succeeded();
+    let backup = || ["b.jsonl", "b.conversations.jsonl"].map(|name| harbour.sandbox.read(name));
+    let before = backup();
+    export("--strategy-type semantik").failed(1, "Nothing was found for b.jsonl");
+    export("--strategy-type summary --user-id nan --state-file new.json").failed(1, "b.conversations.jsonl");
+    assert_eq!(backup(), before);
+}
+
+#[test]
+fn no_result_is_written_over_a_file_of_the_backup_that_is_read() {
+    let harbour = stocked();
+    harbour.run_line("export --to b.jsonl --with-conversations").succeeded();
+    for line in ["verify b.jsonl --report b.manifest.json", "import b.jsonl --out ./b.conversations.jsonl"] {
+        harbour.run_line(line).failed(2, "is part of the input");
+    }
+    harbour.run_line("import b.jsonl --out c.jsonl").succeeded();
+}
+
+#[test]
 fn a_named_user_with_no_records_is_reported() {
     let harbour = stocked();
     for line in [

@@ -8,11 +8,11 @@
 //! 3. The files get their usual names.
 //! 4. A plain manifest replaces that one, and the copies are removed.
 
-use super::manifest::{Manifest, STAGED_VERSION, manifest_name, staged_name};
+use super::manifest::{FileInfo, Manifest, STAGED_VERSION, manifest_name, staged_name};
 use super::parts::Unfinished;
 use crate::monitor::Monitor;
 use crate::ports::{Clock, Folder, Output};
-use crate::{Result, text};
+use crate::{Result, error, text};
 
 pub(crate) struct Commit<'a> {
     folder: &'a dyn Folder,
@@ -43,6 +43,7 @@ impl<'a> Commit<'a> {
 
     /// Returns the paths of the files, and then the manifest's. It is safe to abandon.
     pub async fn finish(&mut self, mut parts: Vec<Unfinished>, manifest: &Manifest) -> Result<Vec<String>> {
+        self.expect_nothing_emptied(&parts).await?;
         let plain = self.draft(manifest).await?;
         let Some(tag) = self.tag.clone() else {
             let last = plain.finish().await?;
@@ -84,6 +85,20 @@ impl<'a> Commit<'a> {
                 "备份仍可完整恢复，但可能需要旁边的 .staged 文件；请保留它们，直到再次导出成功。"
             ));
         }
+    }
+
+    /// A mistaken filter can find messages and no memory, or the reverse, and that must not empty the other's file.
+    async fn expect_nothing_emptied(&self, parts: &[Unfinished]) -> Result<()> {
+        for FileInfo { name, .. } in parts.iter().map(|part| &part.info).filter(|info| info.records == 0) {
+            if matches!(self.folder.open(name).await, Ok(Some(older)) if older.size() != Some(0)) {
+                return Err(error!(
+                    NotFound,
+                    "Nothing was found for {name}, which is not empty, so no file was written or replaced; check the ids and the filters, or export under another name.",
+                    "没有找到可写入 {name} 的内容，而该文件并非空文件，因此未写入或替换任何文件；请检查各项 ID 和筛选条件，或换一个文件名导出。"
+                ));
+            }
+        }
+        Ok(())
     }
 
     async fn draft(&self, manifest: &Manifest) -> Result<Box<dyn Output>> {
