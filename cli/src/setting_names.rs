@@ -18,6 +18,7 @@ pub fn name_of(setting: Setting, language: Language) -> &'static str {
         Setting::NoStitch => "--no-stitch",
         Setting::Keep => "--keep",
         Setting::Search => "--search",
+        Setting::Person => "--person",
         Setting::Tags => "--tag",
         Setting::NeedsALook => "--needs-a-look",
         Setting::SessionIds => "--session-id",

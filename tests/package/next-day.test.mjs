@@ -192,6 +192,8 @@ test("an export restores into another store, where it can be verified and undone
   const into = { ...other.store, scope };
   await assert.rejects(importMemories([new File(["{}\n", files[0]], "all.jsonl"), files[2]], into), { code: "mismatch" });
   await assert.rejects(importMemories(files[0].stream(), into), { code: "bad_input", message: /streams/ });
+  const forAda = { ...into, scope: { ...scope, user_id: "ada" } };
+  await assert.rejects(importMemories(files, forAda), { code: "usage", message: /filter\.people/ });
   await assert.rejects(importMemories(jsonl(traces), into), { code: "bad_input", message: /importTraces/ });
   assert.deepEqual(await other.rows(), []);
 

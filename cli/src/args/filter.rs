@@ -12,7 +12,7 @@ const DAY: Millis = 86_400_000;
 pub struct FilterArgs {
     /// Only conversations that hold all these words
     #[arg(long, value_name = "WORDS")]
-    search: Option<String>,
+    search: Vec<String>,
 
     /// Only this end user's; repeated or comma-separated
     #[arg(long, value_name = "ID", value_delimiter = ',')]
@@ -38,7 +38,7 @@ pub struct FilterArgs {
 impl FilterArgs {
     pub fn filter(&self) -> Filter {
         Filter {
-            search: self.search.clone().unwrap_or_default(),
+            search: self.search.join(" "),
             people: listed(&self.person),
             tags: listed(&self.tag),
             from: self.from,

@@ -6,6 +6,12 @@ use clap::{ArgMatches, Command};
 use memferry_core::job::{Kind, Plan, SourceSpec};
 use memferry_core::{Result, Text, error, text};
 
+/// Flags that mean nothing without another. clap lets one pass if that other conflicts with a third that is given.
+const NEEDS: [(&str, &[&str]); 2] = [
+    ("user-from", &["user-map"]),
+    ("source-url", &["source-service-id", "source-team-id", "source-agent-id", "with-conversations"]),
+];
+
 /// Their long names, without the dashes.
 pub struct Flags(Vec<String>);
 
@@ -33,7 +39,12 @@ impl Flags {
             }
             typed.push(name.to_owned());
         }
-        Ok(Self(typed))
+        let flags = Self(typed);
+        let takes = |name| command.get_arguments().any(|argument| argument.get_long() == Some(name));
+        for (needed, names) in NEEDS.into_iter().filter(|(needed, _)| takes(*needed) && !flags.has(needed)) {
+            flags.refuse(names, text!("it needs --{needed}", "它需要与 --{needed} 一起使用"))?;
+        }
+        Ok(flags)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -77,14 +88,7 @@ impl Flags {
     }
 
     pub fn check_plan(&self, plan: &Plan) -> Result<()> {
-        if !plan.passes_over_user || !self.has("user-id") {
-            return Ok(());
-        }
-        Err(error!(
-            Usage,
-            "--user-id would be ignored, since the records name other users; choose one user's with --person, or give them all to --user-id with --one-user.",
-            "--user-id 不会生效，因为记录中标明了其他用户；请用 --person 选择某位用户的记录，或用 --one-user 全部归给 --user-id。"
-        ))
+        if self.has("user-id") { plan.expect_user_honoured() } else { Ok(()) }
     }
 
     /// For `import --out`.

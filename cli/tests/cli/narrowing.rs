@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{Harbour, PROJECT, memory, said_by, turns};
+use crate::support::{Harbour, PROJECT, memory, said_by, trace, turns};
 
 fn three_people() -> Harbour {
     let harbour = Harbour::new(&[said_by(0, "ann"), said_by(1, "bo"), said_by(2, "cy")]);
@@ -127,4 +127,22 @@ fn a_repair_in_a_dry_run_writes_nothing() {
         harbour.run_line(&format!("verify {source} --repair --dry-run")).failed(1, "missing");
     }
     assert!(harbour.stored().is_empty());
+}
+
+#[test]
+fn a_flag_is_refused_without_the_one_that_it_needs() {
+    let harbour = three_people();
+    harbour.sandbox.write("map.csv", "ann,ann\n");
+    harbour.run_line("import traces.jsonl --one-user --user-map map.csv").failed(2, "--user-from");
+    harbour.run_line("import m.jsonl --source-agent-id other").failed(2, "--source-url");
+    harbour.run_line("import m.jsonl --with-conversations").failed(2, "--source-url");
+    harbour.run_line("import m.jsonl --large-session-strategy tail").failed(2, "would be ignored");
+    assert!(users(&harbour).is_empty());
+}
+
+#[test]
+fn every_search_that_is_given_must_match() {
+    let harbour = Harbour::new(&[trace(0, "a", "green tea", "Yes."), trace(1, "b", "black tea", "No.")]);
+    harbour.run_line("import --search green --search tea").succeeded();
+    assert_eq!(harbour.stored(), ["green tea", "Yes."]);
 }

@@ -24,6 +24,8 @@ pub enum Setting {
     NoStitch,
     Keep,
     Search,
+    /// The filter by end user.
+    Person,
     Tags,
     NeedsALook,
     SessionIds,

@@ -23,6 +23,7 @@ fn option_for(setting: Setting) -> &'static str {
         Setting::NoStitch => "no_stitch",
         Setting::Keep => "keep",
         Setting::Search => "filter.search",
+        Setting::Person => "filter.people",
         Setting::Tags => "filter.tags",
         Setting::NeedsALook => "filter.needs_a_look",
         Setting::SessionIds => "memories.session_ids",

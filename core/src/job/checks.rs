@@ -2,7 +2,7 @@
 
 use super::contents::Kind;
 use super::spec::{JobSpec, SourceSpec, Target};
-use crate::stores::{Destination, Scope};
+use crate::stores::{Destination, LargeSession, Scope};
 use crate::sync::People;
 use crate::{Result, Setting, error};
 
@@ -29,6 +29,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         (Setting::QuestionField, reading.mapping.question.is_some()),
         (Setting::AnswerField, reading.mapping.answer.is_some()),
         (Setting::ThreadField, reading.mapping.thread.is_some()),
+        (Setting::LargeSession, spec.writing.large_session == LargeSession::Tail),
     ];
     if kind == Kind::Traces {
         return first(&for_memories).map_or(Ok(()), |setting| {

@@ -62,6 +62,20 @@ pub struct Plan {
     pub passes_over_user: bool,
 }
 
+impl Plan {
+    /// For a user id that was given for this job alone. It looks like a filter, and everyone would be written.
+    pub fn expect_user_honoured(&self) -> Result<()> {
+        if !self.passes_over_user {
+            return Ok(());
+        }
+        Err(error!(
+            Usage,
+            "{UserId} would be ignored, since the records name other users; choose one user's with {Person}, or give them all to {UserId} with {OneUser}.",
+            "{UserId:#} 不会生效，因为记录中标明了其他用户；请用 {Person:#} 选择某位用户的记录，或用 {OneUser:#} 全部归给 {UserId:#}。"
+        ))
+    }
+}
+
 pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan {
     let (mut plan, policy) = (Plan::default(), engine.new_policy());
     let gate = gate(spec, contents, engine).ok();

@@ -72,7 +72,9 @@ pub async fn import_memories(
     let mut warnings = Vec::new();
     let on_read = async |contents: &Contents| {
         if let Contents::Records(records) = contents {
-            warnings = [records.preview.notes.clone(), job.plan(contents).await?.notes].concat();
+            let plan = job.plan(contents).await?;
+            plan.expect_user_honoured()?;
+            warnings = [records.preview.notes.clone(), plan.notes].concat();
         }
         Ok(())
     };
@@ -93,13 +95,12 @@ pub async fn verify(
     let (job, repairs): (_, bool) = (import_job(call, log, files, options)?, from_js(repairs)?);
     let contents = job.read(None).await?;
     let (mut verification, mut repair) = (job.verify(&contents).await?, None);
-    let doubled: Vec<_> = verification.doubled_sessions().cloned().collect();
-    let replaces = save_replaced.is_some() && !verification.counts.is_exact();
-    if let Some(save) = save_replaced.filter(|_| !doubled.is_empty()) {
-        let name = format!("memferry-replaced-{}.jsonl", host().clock.now());
-        job.replace(&contents, &doubled, Box::new(HandedFile::new(name, save))).await?;
-    }
-    if replaces || repairs && verification.counts.missing > 0 {
+    if (repairs || save_replaced.is_some()) && !verification.counts.is_exact() {
+        let doubled: Vec<_> = verification.doubled_sessions().cloned().collect();
+        if let Some(save) = save_replaced.filter(|_| !doubled.is_empty()) {
+            let name = format!("memferry-replaced-{}.jsonl", host().clock.now());
+            job.replace(&contents, &doubled, Box::new(HandedFile::new(name, save))).await?;
+        }
         repair = Some(job.repair(&contents).await?);
         verification = job.verify(&contents).await?;
     }
