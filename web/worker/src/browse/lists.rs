@@ -1,6 +1,7 @@
 //! A store's scopes, sessions, messages and memories, a window at a time.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -66,7 +67,7 @@ pub async fn session(
 }
 
 pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'static>>> {
-    let ListMemories { store, scope, filter, search, span } = call;
+    let ListMemories { store, scope, mut filter, search, span } = call;
     let is_search = !search.trim().is_empty();
     if store.is_local() {
         let blocks = &*app.storage()?.blocks;
@@ -78,11 +79,20 @@ pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'st
         return Ok(Window { items: page.records, total: page.total as usize });
     }
 
+    if !scope.user_id.trim().is_empty() {
+        filter.user_ids = vec![scope.normalized().user_id];
+    }
     // Memory Core's own search ranks before it applies the scope, so it would miss some.
     let read = async {
         let stores = app.ports.store(&store).await?;
         let known_scopes = app.storage()?.checkpoint().await?.scopes(&stores.conversations.destination());
-        let source = StoreSource { stores, scope: scope.clone(), known_scopes, with_conversations: false };
+        let source = StoreSource {
+            stores,
+            scope: scope.clone(),
+            known_scopes,
+            own_agents: BTreeSet::new(),
+            with_conversations: false,
+        };
         let (source, list) = (RecordSource::Store(Box::new(source)), RecordList::default());
         records::clean(&source, &filter, Box::new(list.clone()), &Monitor::silent()).await?;
         Ok(list.0.take())
