@@ -90,6 +90,21 @@ test("several people stop before one agent, and an agent for each is remembered 
   assert.equal(await dialog(page).getByRole("radio", { checked: true }).count(), 1);
 });
 
+test("a column of the map gives people their agents, also the next day, and never one agent to two", async (t) => {
+  const { page, at } = await besideGateway(t, visit);
+  const giveMap = (rows) => dialog(page).locator("input[type=file]").setInputFiles(csv(`person,user,agent\n${rows}`));
+  await beginImport(page, [says(0, "alice"), says(1, "bob")], at());
+  await radio(page, SEPARATE).check();
+  await radio(page, OWN_AGENTS).check();
+  await giveMap("alice,u1,a1\nbob,u2,a1\n");
+  await dialog(page).getByText("gives agent a1 to several users").waitFor();
+  await giveMap("alice,u1,a1\nbob,u2,a2\n");
+  assert.deepEqual(await whoGoesWhere(dialog(page), "a2"), ["alice → user u1, agent a1", "bob → user u2, agent a2"]);
+  await finishImport(page);
+  await beginImport(page, [says(2, "bob")]);
+  assert.deepEqual(await whoGoesWhere(dialog(page)), ["bob → user u2, agent a2"]);
+});
+
 test("a long list of people is cut, with a count", async (t) => {
   const page = await visit(t);
   await beginImport(page, threads(130, (n) => `person-${n}`));

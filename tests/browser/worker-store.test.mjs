@@ -69,7 +69,7 @@ test("several people are refused under one id, and kept apart with a map", async
   await assert.rejects(tab.call("Import", {}), { code: "mixed_people" });
   assert.deepEqual(await tab.call("ListTasks"), []);
 
-  const ids = await tab.call("ReadPeopleMap", { name: "ids.csv" }, ["ana,u1\r\nbo,u2\r\n"]);
+  const { ids } = await tab.call("ReadPeopleMap", { name: "ids.csv" }, ["ana,u1\r\nbo,u2\r\n"]);
   const people = { mode: "each_their_own", ids };
   assert.equal((await tab.call("PlanImport", { people })).held_back.total, 1);
   await tab.run("Import", { people });

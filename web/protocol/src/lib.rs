@@ -20,7 +20,7 @@ use memferry_core::job::Estimate;
 use memferry_core::monitor::Progress;
 use memferry_core::search::SessionSummary;
 use memferry_core::stores::{Row, Scope};
-use memferry_core::sync::{IdMap, Undone};
+use memferry_core::sync::{IdTable, Undone};
 pub use memferry_web_ports::RelayConfig;
 pub use places::*;
 pub use preview::*;
@@ -76,7 +76,7 @@ calls! {
     ListTraces -> Window<TraceNote>,
     ReadRawTrace -> RawTrace,
 
-    ReadPeopleMap -> IdMap,
+    ReadPeopleMap -> IdTable,
     PlanImport -> ImportPlan,
     Import -> String,
     PlanExport -> Vec<String>,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use futures::future::LocalBoxFuture;
 use memferry_core::Result;
 use memferry_core::job::{Estimate, Ports};
-use memferry_core::sync::IdMap;
+use memferry_core::sync::IdTable;
 use memferry_web_ports::BlobInput;
 use memferry_web_protocol::{Call, Request, TestConnection, Work};
 use serde::Serialize;
@@ -79,7 +79,7 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
 
         Request::ReadPeopleMap(call) => {
             let file = files.pop().expect_throw("the file comes with the request");
-            reply(call, async move |call| IdMap::read(&BlobInput::new(file, call.name)).await)
+            reply(call, async move |call| IdTable::read(&BlobInput::new(file, call.name)).await)
         }
         Request::PlanImport(call) => reply(call, async move |call| tasks::plan_import(app, call.0).await),
         Request::Import(call) => reply(call, async move |call| tasks::import(app, call).await),

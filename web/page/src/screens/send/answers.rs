@@ -1,5 +1,7 @@
 //! What the core's first plan leaves to be asked, and what the person has answered.
 
+use std::collections::BTreeMap;
+
 use leptos::prelude::*;
 use memferry_core::ErrorCode;
 use memferry_core::stores::Profile;
@@ -50,7 +52,7 @@ pub fn is_refused(plan: &ImportPlan, code: ErrorCode) -> bool {
     plan.refusal.as_ref().is_some_and(|refusal| refusal.code == code)
 }
 
-/// Whether it is refused only for want of an answer that the dialog asks for.
+/// Whether it is refused over something that the dialog asks about.
 pub fn is_question(plan: &ImportPlan) -> bool {
     is_refused(plan, ErrorCode::MixedPeople) || is_refused(plan, ErrorCode::SharedProfile)
 }
@@ -65,6 +67,8 @@ pub struct Answers {
     pub merge_people: RwSignal<bool>,
     pub agent_per_person: RwSignal<Option<bool>>,
     pub template: RwSignal<String>,
+    /// By user id, from an id map. They come before the template.
+    pub agents: RwSignal<BTreeMap<String, String>>,
     pub keeps_agents: RwSignal<Option<bool>>,
     pub new_sessions: RwSignal<bool>,
     pub include_undone: RwSignal<bool>,
@@ -78,10 +82,10 @@ impl Answers {
             People::OneUser => (Some(false), None),
             _ => (None, None),
         };
-        let (agent_per_person, template) = match &plan.profile {
-            Profile::AgentPerPerson { template, .. } if *has_traces => (Some(true), template.clone()),
-            Profile::Shared if *has_traces => (Some(false), None),
-            _ => (None, None),
+        let (agent_per_person, template, agents) = match plan.profile.clone() {
+            Profile::AgentPerPerson { template, agents } if *has_traces => (Some(true), template, agents),
+            Profile::Shared if *has_traces => (Some(false), None, BTreeMap::new()),
+            _ => (None, None, BTreeMap::new()),
         };
         Self {
             separate: RwSignal::new(separate),
@@ -90,6 +94,7 @@ impl Answers {
             merge_people: RwSignal::new(*has_traces && plan.merges_people),
             agent_per_person: RwSignal::new(agent_per_person),
             template: RwSignal::new(template.unwrap_or_default()),
+            agents: RwSignal::new(agents),
             keeps_agents: RwSignal::new(None),
             new_sessions: RwSignal::new(import.new_sessions),
             include_undone: RwSignal::new(false),
@@ -98,6 +103,12 @@ impl Answers {
 
     pub fn is_one_user(self) -> bool {
         self.one_user.get() || self.separate.get() == Some(false)
+    }
+
+    /// Whether the plan is refused for want of one of these answers.
+    pub fn are_awaited_by(self, plan: &ImportPlan) -> bool {
+        is_refused(plan, ErrorCode::MixedPeople) && self.separate.get().is_none()
+            || is_refused(plan, ErrorCode::SharedProfile) && self.agent_per_person.get().is_none()
     }
 
     pub fn applied_to(self, import: Import) -> Import {
@@ -109,7 +120,7 @@ impl Answers {
         };
         let template = Some(self.template.read().trim().to_owned()).filter(|template| !template.is_empty());
         let profile = match self.agent_per_person.get().filter(|_| !self.is_one_user()) {
-            Some(true) => Profile::AgentPerPerson { template, agents: Default::default() },
+            Some(true) => Profile::AgentPerPerson { template, agents: self.agents.get() },
             Some(false) => Profile::Shared,
             None => Profile::Unsaid,
         };

@@ -37,7 +37,10 @@ fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
         answers.separate.get() == Some(true)
             && (plan_is(|plan| plan.would_merge) || answers.merge_people.get())
     };
-    let is_answered = move || !lacks_agent() && plan_is(|plan| !is_question(plan));
+    // While the next plan is awaited, the last may still refuse what has just been answered.
+    let is_open =
+        move |last: &ImportPlan| answers.are_awaited_by(last) || plan.pending.get() && is_question(last);
+    let is_answered = move || !lacks_agent() && plan.map(is_open) == Some(false);
     let result = move || plan.show(move |plan| outline(&unanswered.read_value(), plan, has_traces, purpose));
     let is_ready = move || {
         !plan.pending.get()

@@ -50,11 +50,13 @@ fn one_user_warning(situation: &Situation) -> String {
     )
 }
 
-fn id_map(Answers { ids, merge_people, .. }: Answers, attempt: Attempt) -> AnyView {
+fn id_map(Answers { ids, agents, merge_people, .. }: Answers, attempt: Attempt) -> AnyView {
     let read = move |files: Vec<File>| {
         let reading = worker::call_with(ReadPeopleMap { name: files[0].name() }, &files[..1]);
         attempt.run(async move {
-            ids.try_set(Some(reading.await?));
+            let table = reading.await?;
+            ids.try_set(Some(table.ids));
+            agents.try_set(table.agents);
             merge_people.try_set(false);
             Ok(())
         });
@@ -63,11 +65,16 @@ fn id_map(Answers { ids, merge_people, .. }: Answers, attempt: Attempt) -> AnyVi
         0 => String::new(),
         count => t!("Ids mapped: {count}", "已映射 {count} 个 ID"),
     };
-    let forget = move || ui::button(t!("Use no map", "不使用对照表")).quiet().on(move || ids.set(None));
+    let forget = move || {
+        ui::button(t!("Use no map", "不使用对照表")).quiet().on(move || {
+            ids.set(None);
+            agents.write().clear();
+        })
+    };
     let content = view! {
         {ui::hint(t!(
-            "A CSV file with two columns: each person's id in Opik, and their id in the destination.",
-            "CSV 文件，共两列：用户在 Opik 中的 ID，以及在目标存储中的 ID。"
+            "A CSV file with two columns: each person's id in Opik, and their id in the destination. A third, headed “agent”, names their agent if each gets one.",
+            "CSV 文件，共两列：用户在 Opik 中的 ID，以及在目标存储中的 ID。如果每人一个智能体，可再加一列，表头为“agent”。"
         ))}
         <div class="actions">
             {ui::file_button(t!("Choose a CSV file", "选择 CSV 文件"), false, read)}
