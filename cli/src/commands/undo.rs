@@ -35,6 +35,10 @@ pub struct Args {
     #[arg(long, conflicts_with = "keep_memories")]
     with_memories: bool,
 
+    /// Also remove the L1 memories that had other sources too, or whose sources Memory Core cannot tell
+    #[arg(long, conflicts_with = "keep_memories")]
+    all_memories: bool,
+
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -58,11 +62,13 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let ports = SystemPorts::new(PortSettings { patience, ..args.store.port_settings(&args.state) });
     let undo = Undo::open(spec, &ports, &console.monitor()).await?;
     let plan = undo.plan().await?;
-    let (choice, going, kept) = match args.keep_memories {
-        true => (UndoMemories::Keep, &[][..], &plan.memories[..]),
-        false => (UndoMemories::Remove, &plan.memories[..], &[][..]),
+    let choice = match args {
+        Args { keep_memories: true, .. } => UndoMemories::Keep,
+        Args { all_memories: true, .. } => UndoMemories::RemoveAll,
+        _ => UndoMemories::Remove,
     };
-    show(&plan, going, kept, console);
+    let (going, staying) = plan.memories_by_fate(choice);
+    show(&plan, &going, &staying, console);
 
     let (id, rows, memories) = (&plan.task_id, plan.rows, going.len());
     let question = text!(
@@ -101,7 +107,7 @@ fn selection(args: &Args, flags: &Flags) -> UndoSelection {
     }
 }
 
-fn show(plan: &UndoPlan, going: &[UndoMemory], kept: &[UndoMemory], console: &Console) {
+fn show(plan: &UndoPlan, going: &[&UndoMemory], staying: &[&UndoMemory], console: &Console) {
     console.clear_progress();
     // Under --json too, since a person may have to answer for it.
     let tell = |line: String| {
@@ -110,7 +116,7 @@ fn show(plan: &UndoPlan, going: &[UndoMemory], kept: &[UndoMemory], console: &Co
     for UndoSession { scope, session_id, rows, other_rows } in &plan.sessions {
         tell(format!("[undo] session={session_id} user={} remove={rows} keep={other_rows}", scope.user_id));
     }
-    for (tag, memories) in [("memory", going), ("stays", kept), ("stays", &plan.shared_memories)] {
+    for (tag, memories) in [("memory", going), ("stays", staying)] {
         for UndoMemory { id, content, .. } in memories {
             tell(format!("[{tag}] id={id} {content:.100}"));
         }
@@ -131,6 +137,12 @@ fn show_what_stays(plan: &UndoPlan, undone: Undone, console: &Console) {
         console.warn(&text!(
             "{kept} L1 memories that came only from these messages stay; to remove them, run the same undo again, naming task {id}, without --keep-memories.",
             "仅来自这些消息的 {kept} 条 L1 记忆仍会保留；如需删除，请指明任务 {id}，去掉 --keep-memories 后再次运行同一条撤销命令。"
+        ));
+    }
+    if let shared @ 1.. = undone.memories_shared {
+        console.warn(&text!(
+            "{shared} L1 memories that may also have other sources stay; to remove them, run the same undo again, naming task {id}, with --all-memories.",
+            "可能还有其他来源的 {shared} 条 L1 记忆仍会保留；如需删除，请指明任务 {id}，加上 --all-memories 后再次运行同一条撤销命令。"
         ));
     }
 }

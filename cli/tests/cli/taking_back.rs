@@ -1,5 +1,7 @@
 //! What an undo removes, what it says stays, and what stays out afterwards.
 
+use jiff::Timestamp;
+use memferry_core::time;
 use memferry_tests::gateway::Fault;
 use serde_json::json;
 
@@ -39,6 +41,31 @@ fn memories_that_were_kept_are_listed_and_can_be_removed_later() {
         harbour.run_line(&format!("undo {task} --yes{selection}")).succeeded();
         assert_eq!(harbour.gateway.memories().len(), 2 - kept);
     }
+}
+
+#[test]
+fn so_can_one_whose_sources_the_gateway_cannot_tell() {
+    let harbour = Harbour::new(&turns(1, 1).0);
+    harbour.gateway.configure(|settings| settings.model_down = true);
+    harbour.run_line("import").succeeded();
+    for (content, created_at) in [
+        ("Older", json!("2026-01-01T00:00:00.000Z")),
+        ("Of unknown origin", json!(time::format(Timestamp::now().as_millisecond()))),
+    ] {
+        harbour.gateway.add_memory(json!({
+            "content": content, "created_at": created_at,
+            "service_id": "store", "team_id": "team", "agent_id": "agent", "user_id": "owner",
+        }));
+    }
+    let run = harbour.run_line("undo --yes").succeeded();
+    let stays = Vec::from_iter(run.stdout.lines().filter(|line| line.starts_with("[stays]")));
+    assert!(
+        stays == ["[stays] id=m_2 Of unknown origin"] && run.stderr.contains("--all-memories"),
+        "{run:#?}"
+    );
+
+    harbour.run_line(&format!("undo {} --yes --all-memories", harbour.last_task_id())).succeeded();
+    assert_eq!(Vec::from_iter(harbour.gateway.memories().iter().map(|one| &one["content"])), ["Older"]);
 }
 
 #[test]

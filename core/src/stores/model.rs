@@ -98,6 +98,6 @@ impl Row {
 pub struct Derived {
     pub id: String,
     pub content: String,
-    /// It also came from other rows than those asked about, or took in an older memory.
+    /// It also came from other rows than those asked about, or took in an older memory, or its sources are unknown.
     pub has_other_sources: bool,
 }

@@ -25,7 +25,7 @@ pub struct UndoPlan {
     pub sessions: Vec<UndoSession>,
     /// The memories that came from those rows and no others.
     pub memories: Vec<UndoMemory>,
-    /// Those that also came from other messages. They stay.
+    /// Those that also came from other messages, or whose sources are unknown. They stay by default.
     pub shared_memories: Vec<UndoMemory>,
     /// What cannot be removed.
     pub notes: Vec<Text>,
@@ -67,6 +67,21 @@ pub enum UndoMemories {
     #[default]
     Remove,
     Keep,
+    /// Also removes those that had other sources too, or whose sources are unknown.
+    RemoveAll,
+}
+
+impl UndoPlan {
+    /// The memories that go, and those that stay.
+    pub fn memories_by_fate(&self, choice: UndoMemories) -> (Vec<&UndoMemory>, Vec<&UndoMemory>) {
+        let mut going: Vec<_> = self.memories.iter().chain(&self.shared_memories).collect();
+        let staying = going.split_off(match choice {
+            UndoMemories::Keep => 0,
+            UndoMemories::Remove => self.memories.len(),
+            UndoMemories::RemoveAll => going.len(),
+        });
+        (going, staying)
+    }
 }
 
 /// Fails if an id is chosen that the task did not write under.
@@ -127,9 +142,9 @@ pub(crate) async fn undo(
 ) -> Result<Undone> {
     let Context { checkpoint, monitor, options, .. } = &engine.context;
     let _sole_writer = engine.sole_writer().await?;
-    let (to_remove, to_keep) =
-        plan.memories.split_at(if memories == UndoMemories::Keep { 0 } else { plan.memories.len() });
-    let (memories_kept, memories_shared) = (to_keep.len() as u64, plan.shared_memories.len() as u64);
+    let (to_remove, staying) = plan.memories_by_fate(memories);
+    let memories_shared = staying.len().min(plan.shared_memories.len()) as u64;
+    let memories_kept = staying.len() as u64 - memories_shared;
     let mut undone = Undone { memories_kept, memories_shared, ..Undone::default() };
     if options.dry_run {
         return Ok(undone);

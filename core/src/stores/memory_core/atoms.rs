@@ -12,7 +12,7 @@ use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS};
 use crate::scope::Scope;
 use crate::stores::model::Derived;
 use crate::stores::pager::{ALL_TIMES, List, Pager, Window};
-use crate::time::Millis;
+use crate::time::{self, Millis};
 use crate::{Error, Result, digest};
 
 const LOOKUPS_AT_ONCE: usize = 8;
@@ -32,6 +32,12 @@ pub(super) struct Atom {
     /// A number above 0 if it was merged with an older memory.
     #[serde(default)]
     pub version: serde_json::Value,
+}
+
+impl Atom {
+    fn derived(&self, has_other_sources: bool) -> Derived {
+        Derived { id: self.id.clone(), content: self.content.clone(), has_other_sources }
+    }
 }
 
 /// One extraction, as the Gateway's generation log has it.
@@ -67,23 +73,23 @@ impl Atoms<'_> {
     }
 
     /// Each memory takes a request, so they are looked at from `since` on, and only until every row is accounted for.
+    /// While one is not, a memory of that time with no log may have come from it: logs expire, and a Gateway that
+    /// works for several service ids at once files some under the wrong one.
     pub async fn made_from(&self, rows: &HashSet<u64>, since: Millis) -> Result<Vec<Derived>> {
-        let (mut found, mut rows_read) = (Vec::new(), HashSet::new());
+        let (mut found, mut untraced, mut rows_read) = (Vec::new(), Vec::new(), HashSet::new());
         // Says whether any of these came from the rows, and whether all rows have been met.
         let mut look_at = async |atoms: &[Atom]| {
             let before = found.len();
             for (atom, Generation { input_refs, .. }) in atoms.iter().zip(self.generations(atoms).await?) {
+                let is_recent = || atom.updated_at.as_deref().and_then(time::parse) >= Some(since);
+                untraced.extend((input_refs.is_empty() && is_recent()).then(|| atom.derived(true)));
                 let ours = input_refs
                     .iter()
                     .map(|row| digest::of_id(&row.record_id))
                     .filter(|row| rows.contains(row));
                 if let ours @ 1.. = ours.map(|row| rows_read.insert(row)).count() {
                     let has_other_sources = ours < input_refs.len() || atom.version.as_u64() > Some(0);
-                    found.push(Derived {
-                        id: atom.id.clone(),
-                        content: atom.content.clone(),
-                        has_other_sources,
-                    });
+                    found.push(atom.derived(has_other_sources));
                 }
             }
             Ok::<_, Error>((found.len() > before, rows_read.len() == rows.len()))
@@ -101,6 +107,9 @@ impl Atoms<'_> {
                     break 'all;
                 }
             }
+        }
+        if rows_read.len() < rows.len() {
+            found.append(&mut untraced);
         }
         Ok(found)
     }

@@ -33,8 +33,8 @@ pub(super) fn on_timer(sessions: u64) -> Text {
 
 pub(super) fn left_by_undo(shared_memories: usize) -> Vec<Text> {
     let shared = text!(
-        "{shared_memories} L1 memories stay, since they were merged with older ones or also came from other messages.",
-        "有 {shared_memories} 条 L1 记忆会保留，因为它们已与更早的记忆合并，或同时来自其他消息。"
+        "{shared_memories} L1 memories were merged with older ones, also came from other messages, or are missing from the Gateway's log of sources, so by default they stay.",
+        "有 {shared_memories} 条 L1 记忆已与更早的记忆合并、同时来自其他消息，或在网关的来源日志中查不到，因此默认保留。"
     );
     let always = text!(
         "Undo cannot remove what the L2 scenario files and the L3 profile took from these messages, nor the Gateway's own JSONL copy on its disk.",
