@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::task::Task;
+use crate::conversation::Role;
 use crate::ports::Journal;
 use crate::scope::{Destination, Profile, Scope};
 use crate::time::Millis;
@@ -99,9 +100,9 @@ pub enum Change {
     Traces(Vec<String>),
     /// Written before an undo or a replacement deletes rows.
     Retired,
-    /// Someone chose to take back these rows, each given as the time when it was said and the digest of its role and
-    /// text. With none, they have asked for them again.
-    TakenBack(Vec<(Millis, u64)>),
+    /// Someone chose to take back these rows, each given as the time when it was said, the digest of its role and
+    /// text, and its role. With none, they have asked for them again.
+    TakenBack(Vec<(Millis, u64, Role)>),
     /// When rows were said that are stored under a later time, each given as that time and its [`Mark::text`].
     Dated(Vec<(Millis, u32, Millis)>),
     /// A word that only the store's write policy understands.

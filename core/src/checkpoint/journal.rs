@@ -91,7 +91,7 @@ impl Checkpoint {
         self.record(vec![Entry::TaskDeleted(self.task(id)?.id)]).await
     }
 
-    /// Every scope of `destination` that an import has looked at.
+    /// Every scope of `destination` that an import has sent something to, or found it in.
     pub fn scopes(&self, destination: &Destination) -> Vec<Scope> {
         self.ledger().scopes_at(destination).cloned().collect()
     }

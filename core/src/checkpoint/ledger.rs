@@ -146,8 +146,11 @@ impl Ledger {
         self.places.get(place as usize).map(|at| &at.scope)
     }
 
+    /// Not those whose ids were only given to an import that sent each person to their own.
     pub fn scopes_at(&self, destination: &Destination) -> impl Iterator<Item = &Scope> {
-        self.places_at(destination).map(|(_, scope)| scope)
+        let used: HashSet<_> =
+            self.logs().map(|(place, ..)| place).chain(self.people.keys().copied()).collect();
+        self.places_at(destination).filter(move |(place, _)| used.contains(place)).map(|(_, scope)| scope)
     }
 
     /// A place, and then the others of its store and team, the newest first.

@@ -1,6 +1,7 @@
 //! What the checkpoint knows about one session in one place.
 
 use super::entry::{Change, Mark};
+use crate::conversation::Role;
 use crate::digest;
 use crate::time::Millis;
 
@@ -53,7 +54,7 @@ pub struct SessionLog {
     pub completes: Option<(usize, u64)>,
     pub retired: bool,
     /// As in [`Change::TakenBack`].
-    pub taken_back: Vec<(Millis, u64)>,
+    pub taken_back: Vec<(Millis, u64, Role)>,
 }
 
 impl SessionLog {

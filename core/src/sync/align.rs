@@ -1,4 +1,4 @@
-//! Pairs a conversation's messages with the rows that a store holds.
+//! Pairs a conversation's messages with the rows that a store holds of it.
 //!
 //! Text alone cannot do it, since "yes" said twice must be there twice. Nor can time alone: resent history takes
 //! the time of whichever trace brought it, and the original importer stores it again with every trace. So pairs
@@ -8,127 +8,189 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::clues::Dating;
 use super::rows::StoredRow;
+use super::sought::Sought;
 use super::wanted::Wanted;
-use crate::conversation::{Message, Role};
+use crate::conversation::Role;
 use crate::time::Millis;
 
-/// Text this long is a piece of a split message.
-const SPLIT_BYTES: usize = 8191;
 /// Covers a row that was written again just after the conversation's last one.
 pub(super) const REPAIR_MS: Millis = 100;
+/// How many rows with a message's text are looked at. A long session can hold "ok" thousands of times.
+const CANDIDATES: usize = 256;
 
 /// For each message, the index of its row. `rows` are in the order in which they were said.
 pub(super) fn align(item: &Wanted<'_>, rows: &[&StoredRow], now: Millis) -> Vec<Option<usize>> {
+    let wanted = item.keys.iter().zip(item.messages).map(|(key, message)| (*key, message.timestamp));
+    if rows.is_empty() || wanted.eq(rows.iter().map(|row| (row.key, row.said_at))) {
+        return (0..item.keys.len()).map(|at| Some(at).filter(|_| !rows.is_empty())).collect();
+    }
+    let sought = &Sought::new(item, now);
     let free = rows.iter().enumerate().map(|(index, row)| (row.key, row.said_at, index)).collect();
-    let mut pairing =
-        Pairing { messages: item.messages, keys: &item.keys, rows, free, held: vec![None; item.keys.len()] };
+    let mut pairing = Pairing { sought, rows, free, held: vec![None; item.keys.len()], minds_turns: true };
+    pairing.pair_questions_after_history();
     pairing.pair_within(|_| 0);
     if item.by_text_alone {
         pairing.pair_within(|_| now);
     }
-    if item.is_verbatim() {
-        pairing.pair_as_recorded();
-    }
-    if !pairing.free.is_empty() && pairing.held.contains(&None) {
-        let slack = slacks(item.messages);
-        let earliest = earliest_times(item, &slack, now);
-        if !item.is_verbatim() {
-            pairing.pair_within(|index| slack[index] + 1);
-            pairing.pair_overlap(&earliest);
-            // Only those that may be stored earlier: a repaired row of another message can lie in the same place.
-            pairing.pair_followers(|index| earliest[index].is_some());
-        }
-        pairing.pair_earlier(&earliest);
+    pairing.pair_as_recorded();
+    if pairing.is_open() {
+        pairing.pair_within(|at| sought.slack(at) + 1);
+        pairing.pair_overlap();
+        // Only those that may be stored earlier: a repaired row of another message can lie in the same place.
+        pairing.pair_followers(|at, row| sought.earliest[at].is_some() && row.said_at < sought.time(at));
+        pairing.pair_earlier(|_| true);
         pairing.pair_later();
-        if !item.is_verbatim() {
-            pairing.pair_followers(|_| true);
-        }
+        pairing.pair_followers(|at, row| is_sure_by_place(sought, at, row));
     }
-    if !item.is_verbatim() && !rows.is_empty() && pairing.held.contains(&None) {
-        pairing.pair_crowded(&slacks(item.messages));
+    if pairing.is_open() {
+        // The other half of a turn may differ all the same: it was regenerated, or the history rewords it.
+        pairing.minds_turns = false;
+        pairing.pair_within(|at| sought.slack(at));
+        pairing.pair_earlier(|at| sought.is_distinctive(at));
+        pairing.pair_between_questions();
+    }
+    if !item.is_verbatim() && pairing.held.contains(&None) {
+        pairing.pair_crowded();
     }
     pairing.held
 }
 
+/// The same text in the same place is the same message whatever its time, since exports date a reply and a history
+/// differently. But a question that is known to be from another time was asked again.
+fn is_sure_by_place(sought: &Sought<'_>, at: usize, row: &StoredRow) -> bool {
+    let last = sought.messages.len() - 1;
+    let may_be_later = sought.slack(last) > 1 || row.said_at <= sought.end();
+    let is_in_history = sought.spans[at].0 < sought.time(at) && sought.earliest[at - 1].is_some();
+    row.role == Role::Assistant || is_in_history && row.said_at > sought.time(at) && may_be_later
+}
+
 struct Pairing<'a> {
-    messages: &'a [Message],
-    keys: &'a [u64],
+    sought: &'a Sought<'a>,
     rows: &'a [&'a StoredRow],
     /// The rows that have no message yet: key, time and index.
     free: BTreeSet<(u64, Millis, usize)>,
     held: Vec<Option<usize>>,
+    /// A question with another reply is another question, and the other way round.
+    minds_turns: bool,
 }
 
 impl Pairing<'_> {
-    fn unpaired(&self) -> Vec<usize> {
-        (0..self.held.len()).filter(|index| self.held[*index].is_none()).collect()
+    fn is_open(&self) -> bool {
+        !self.free.is_empty() && self.held.contains(&None)
     }
 
-    fn candidates(&self, message: usize, from: Millis, to: Millis) -> impl DoubleEndedIterator<Item = usize> {
-        let key = self.keys[message];
+    fn unpaired(&self) -> Vec<usize> {
+        (0..self.held.len()).filter(|at| self.held[*at].is_none()).collect()
+    }
+
+    fn with_text(&self, message: usize, from: Millis, to: Millis) -> impl DoubleEndedIterator<Item = usize> {
+        let key = self.sought.keys[message];
         self.free.range((key, from.min(to), 0)..=(key, to, usize::MAX)).map(|row| row.2)
     }
 
     fn is_free_for(&self, message: usize, row: usize) -> bool {
-        self.rows
-            .get(row)
-            .is_some_and(|stored| self.free.contains(&(self.keys[message], stored.said_at, row)))
+        self.rows.get(row).is_some_and(|stored| {
+            self.free.contains(&(self.sought.keys[message], stored.said_at, row))
+                && !(self.minds_turns && self.sought.differs_from(message, stored))
+        })
+    }
+
+    fn first_free(
+        &self,
+        message: usize,
+        rows: impl Iterator<Item = usize>,
+        fits: impl Fn(&StoredRow) -> bool,
+    ) -> Option<usize> {
+        rows.take(CANDIDATES).find(|row| self.is_free_for(message, *row) && fits(self.rows[*row]))
     }
 
     /// Copies of the row, with the same time, go with it: they are not another saying of the text.
     fn pair(&mut self, message: usize, row: Option<usize>) {
         let Some(row) = row else { return };
         let time = self.rows[row].said_at;
-        for copy in self.candidates(message, time, time).collect::<Vec<_>>() {
-            self.free.remove(&(self.keys[message], time, copy));
+        for copy in self.with_text(message, time, time).collect::<Vec<_>>() {
+            self.free.remove(&(self.sought.keys[message], time, copy));
         }
         self.held[message] = Some(row);
     }
 
-    fn pair_within(&mut self, slack: impl Fn(usize) -> Millis) {
-        for index in self.unpaired() {
-            let time = self.messages[index].timestamp;
-            let row = self.candidates(index, time - slack(index), time + slack(index)).next();
-            self.pair(index, row);
+    /// Stored without its history, a question has the time that the history's first message has here.
+    fn pair_questions_after_history(&mut self) {
+        let Sought { clues, spans, .. } = self.sought;
+        for at in (1..clues.len()).filter(|at| clues[at - 1].dating == Dating::Late) {
+            let is_own = |row: &StoredRow| {
+                clues[at].dating == Dating::Own && row.clue.dating == Dating::Own && row.clue.has_partner()
+            };
+            let row = self.first_free(at, self.with_text(at, spans[at].0, spans[at].1).rev(), is_own);
+            self.pair(at, row);
         }
     }
 
-    /// A backup has the time when a row was recorded, even where the checkpoint knows when it was said.
+    fn pair_within(&mut self, slack: impl Fn(usize) -> Millis) {
+        for at in self.unpaired() {
+            let time = self.sought.time(at);
+            let row = self.first_free(at, self.with_text(at, time - slack(at), time + slack(at)), |_| true);
+            self.pair(at, row);
+        }
+    }
+
+    /// A backup may have the time when a row was recorded, though more is known of when it was said.
     fn pair_as_recorded(&mut self) {
         let moved = self.rows.iter().enumerate().filter(|(_, row)| row.said_at != row.recorded_at);
         let moved: BTreeMap<_, _> = moved.map(|(index, row)| ((row.key, row.recorded_at), index)).collect();
-        for index in self.unpaired().into_iter().filter(|_| !moved.is_empty()) {
-            let row = moved.get(&(self.keys[index], self.messages[index].timestamp)).copied();
-            self.pair(index, row.filter(|row| self.is_free_for(index, *row)));
+        for at in self.unpaired().into_iter().filter(|_| !moved.is_empty()) {
+            let row = moved.get(&(self.sought.keys[at], self.sought.time(at))).copied();
+            self.pair(at, row.filter(|row| self.is_free_for(at, *row)));
         }
     }
 
     /// The conversation may open with the end of what is stored: as history, or as a question that got no reply
     /// and was asked again.
-    fn pair_overlap(&mut self, earliest: &[Option<Millis>]) {
+    fn pair_overlap(&mut self) {
+        let Sought { item, messages, keys, earliest, .. } = self.sought;
         let history =
             earliest.iter().zip(&self.held).take_while(|(from, row)| from.is_some() && row.is_none()).count();
-        let retried = self.held[0].is_none() && self.messages[0].role == Role::User;
-        let end = self.rows.partition_point(|row| row.said_at < self.messages[0].timestamp);
-        let opening = &self.keys[..history.max(retried.into()).min(end)];
+        let retried = self.held[0].is_none() && messages[0].role == Role::User && !item.is_verbatim();
+        let end = self.rows.partition_point(|row| row.said_at < messages[0].timestamp);
+        let opening = &keys[..history.max(retried.into()).min(end)];
         let length = overlap(self.rows[end - opening.len()..end].iter().map(|row| row.key), opening);
-        for (message, row) in (end - length..end).enumerate() {
-            self.pair(message, Some(row).filter(|row| self.is_free_for(message, *row)));
+        for (at, row) in (end - length..end).enumerate() {
+            self.pair(at, Some(row).filter(|row| self.is_free_for(at, *row)));
         }
     }
 
-    /// The same text in the same place is the same message, whatever its time.
-    fn pair_followers(&mut self, is_eligible: impl Fn(usize) -> bool) {
-        for index in self.unpaired().into_iter().filter(|index| is_eligible(*index)) {
-            let next_row = index.checked_sub(1).and_then(|before| self.held[before]).map(|row| row + 1);
-            self.pair(index, next_row.filter(|row| self.is_free_for(index, *row)));
+    fn pair_followers(&mut self, fits: impl Fn(usize, &StoredRow) -> bool) {
+        for at in self.unpaired() {
+            let next_row = at.checked_sub(1).and_then(|before| self.held[before]).map(|row| row + 1);
+            self.pair(at, next_row.filter(|row| self.is_free_for(at, *row) && fits(at, self.rows[*row])));
+        }
+    }
+
+    /// A question in a history is the one in its place if the question before or after it is.
+    fn pair_between_questions(&mut self) {
+        let unpaired = self.unpaired();
+        let forwards = unpaired.iter().map(|at| (*at, -2));
+        for (at, step) in forwards.chain(unpaired.iter().rev().map(|at| (*at, 2))) {
+            let neighbour = at.checked_add_signed(step).and_then(|other| *self.held.get(other)?);
+            let row = neighbour.and_then(|row| row.checked_add_signed(-step)).filter(|row| {
+                self.held[at].is_none()
+                    && self.sought.messages[at].role == Role::User
+                    && self.is_free_for(at, *row)
+                    && self.rows[*row].said_at < self.sought.time(at)
+                    && self.sought.earliest[at].is_some()
+                    && !self.sought.item.is_verbatim()
+                    // Forwards, nothing can lie between the two. Backwards, rows may be missing.
+                    && (step < 0 || at > 0 || *row == 0)
+            });
+            self.pair(at, row);
         }
     }
 
     /// The original importer gives one time to traces that began in the same millisecond, so there a row that
     /// looks like a copy is another saying.
-    fn pair_crowded(&mut self, slack: &[Millis]) {
+    fn pair_crowded(&mut self) {
         let taken = self.held.iter().flatten().copied().sorted().dedup().collect::<Vec<_>>();
         let copies = self
             .rows
@@ -136,78 +198,41 @@ impl Pairing<'_> {
             .enumerate()
             .filter(|(index, row)| row.owner.is_none() && taken.binary_search(index).is_err());
         let mut copies: BTreeSet<_> = copies.map(|(index, row)| (row.key, row.said_at, index)).collect();
-        for index in self.unpaired() {
-            let (key, time) = (self.keys[index], self.messages[index].timestamp);
-            let copy = copies.range((key, time - slack[index], 0)..(key, time, 0)).next().copied();
-            self.held[index] = copy.and_then(|copy| copies.take(&copy)).map(|copy| copy.2);
+        for at in self.unpaired() {
+            let (key, time) = (self.sought.keys[at], self.sought.time(at));
+            let is_crowded =
+                |&&(_, time, row): &&(u64, Millis, usize)| !self.free.contains(&(key, time, row));
+            let copy = copies
+                .range((key, time - self.sought.slack(at), 0)..(key, time, 0))
+                .find(is_crowded)
+                .copied();
+            self.held[at] = copy.and_then(|copy| copies.take(&copy)).map(|copy| copy.2);
         }
     }
 
-    fn pair_earlier(&mut self, earliest: &[Option<Millis>]) {
-        for index in self.unpaired().into_iter().rev() {
-            let time = self.messages[index].timestamp;
-            let row = earliest[index].and_then(|from| self.candidates(index, from, time).next_back());
-            self.pair(index, row);
+    fn pair_earlier(&mut self, is_eligible: impl Fn(usize) -> bool) {
+        for at in self.unpaired().into_iter().rev().filter(|at| is_eligible(*at)) {
+            let earlier = self.with_text(at, Millis::MIN, self.sought.time(at) - 1).rev();
+            self.pair(at, self.first_free(at, earlier, |row| self.sought.may_be(at, row)));
         }
     }
 
-    /// A later row counts if it may have come as history or as a repair. A row or a turn that stands alone
-    /// after the conversation's end was said then.
+    /// A later row counts if it may have come as history or as a repair. One with a time of its own after the
+    /// conversation's end was said then.
     fn pair_later(&mut self) {
-        let end = self.messages[self.messages.len() - 1].timestamp + REPAIR_MS;
-        let rows = self.rows;
-        let is_near = |row: usize, other: usize, most: Millis| {
-            let pair = rows.get(row).zip(rows.get(other));
-            pair.is_some_and(|(row, other)| (1..=most).contains(&(row.said_at - other.said_at).abs()))
-        };
-        let opens_lone_turn = |row: usize| {
-            matches!(rows.get(row..row.saturating_add(2)), Some([question, reply])
-                if question.role == Role::User && reply.role == Role::Assistant)
-                && is_near(row, row + 1, 1)
-                && !is_near(row, row.wrapping_sub(1), REPAIR_MS)
-                && !is_near(row + 1, row + 2, 1)
-        };
-        self.free.retain(|&(_, time, row)| {
-            let before = row.wrapping_sub(1);
-            let is_in_a_run = is_near(row, before, 1) || is_near(row, row + 1, 1);
-            time <= end || is_in_a_run && !opens_lone_turn(row) && !opens_lone_turn(before)
-        });
-        for index in self.unpaired() {
-            let row = self.candidates(index, self.messages[index].timestamp, Millis::MAX).next();
-            self.pair(index, row);
+        let Sought { item, clues, .. } = self.sought;
+        for at in self.unpaired() {
+            // A backup's session may lack turns that the store has, so there only the message's own turn is sure.
+            let end = match item.is_verbatim() {
+                true if clues[at].has_partner() => self.sought.time((at + 1).min(clues.len() - 1)),
+                true => self.sought.time(at),
+                false => self.sought.end(),
+            };
+            let later = self.with_text(at, self.sought.time(at), Millis::MAX);
+            let fits = |row: &StoredRow| row.said_at <= end + REPAIR_MS || self.sought.may_be(at, row);
+            self.pair(at, self.first_free(at, later, fits));
         }
     }
-}
-
-/// How far each time may have been moved to keep the times increasing: 0 unless a neighbour is 1 ms away.
-fn slacks(messages: &[Message]) -> Vec<Millis> {
-    let runs = messages.chunk_by(|before, after| after.timestamp - before.timestamp == 1);
-    runs.flat_map(|run| std::iter::repeat_n(run.len() as Millis - 1, run.len())).collect()
-}
-
-/// For a message that may be stored under an earlier time than its own, how much earlier. That goes for a trace's
-/// history, and for a time in the future, which is never written.
-fn earliest_times(item: &Wanted<'_>, slack: &[Millis], now: Millis) -> Vec<Option<Millis>> {
-    let mut earliest = Vec::with_capacity(slack.len());
-    let mut since = Millis::MIN;
-    for trace in item.messages.chunk_by(|before, after| before.trace == after.trace) {
-        let last_user = trace.iter().rposition(|message| message.role == Role::User).unwrap_or(0);
-        let is_piece =
-            |message: &&Message| message.role == Role::User && message.content.len() >= SPLIT_BYTES;
-        let question = last_user - trace[..last_user].iter().rev().take_while(is_piece).count();
-        for (position, message) in trace.iter().enumerate() {
-            let index = earliest.len();
-            let is_history =
-                !item.is_verbatim() && position < question && slack[index] + slack[index + 1] > 0;
-            earliest.push(if message.timestamp > now {
-                Some(Millis::MIN)
-            } else {
-                is_history.then_some(since)
-            });
-        }
-        since = trace[trace.len() - 1].timestamp;
-    }
-    earliest
 }
 
 /// The length of the longest end of `stored` that `opening` starts with, by Knuth, Morris and Pratt. `stored` is no

@@ -1,6 +1,6 @@
 //! Compares conversations with the rows that were just read, and plans what follows from that.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -12,7 +12,7 @@ use super::naming;
 use super::plan::NewRows;
 use super::routing::Router;
 use super::rows::StoredRow;
-use super::taken_back::TakenBack;
+use super::taken_back::{Matcher, TakenBack};
 use super::wanted::{Group, Wanted};
 use crate::checkpoint::{Change, Entry, Ledger, Owner, PlaceId, SessionLog};
 use crate::conversation::Message;
@@ -63,14 +63,14 @@ pub(super) fn compare(
         policy,
         router,
         evidence,
-        taken_back: TakenBack::default(),
         task: ledger.owner(task_id),
         found: Comparison::default(),
     };
     for group in groups.iter_mut() {
-        comparer.taken_back = TakenBack::of(ledger, &engine.destination(), &group.scope);
+        let taken_back = TakenBack::of(ledger, &engine.destination(), &group.scope);
+        let taken_back = taken_back.matcher();
         let mut wanted = std::mem::take(&mut group.wanted);
-        wanted.retain_mut(|item| comparer.needs_work(group, item));
+        wanted.retain_mut(|item| comparer.needs_work(group, item, &taken_back));
         group.wanted = wanted;
         group.stored.clear();
     }
@@ -84,15 +84,13 @@ struct Comparer<'a> {
     policy: &'a dyn WritePolicy,
     router: Router<'a>,
     evidence: Evidence,
-    /// Of the group in hand.
-    taken_back: TakenBack<'a>,
     /// `None` until it has written something.
     task: Option<Owner>,
     found: Comparison,
 }
 
 impl Comparer<'_> {
-    fn needs_work(&mut self, group: &Group<'_>, item: &mut Wanted<'_>) -> bool {
+    fn needs_work(&mut self, group: &Group<'_>, item: &mut Wanted<'_>, taken_back: &Matcher<'_, '_>) -> bool {
         if item.was_captured_live(&group.stored) {
             self.found.left_out.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
             return false;
@@ -108,7 +106,7 @@ impl Comparer<'_> {
         for (position, row) in &item.elsewhere {
             held[*position].get_or_insert(row);
         }
-        if held.iter().any(Option::is_none) && self.stays_out(item, &held) {
+        if self.stays_out(taken_back.sessions_of(item, &held, self.context.clock.now())) {
             self.found.left_out.push(HeldBack::new(item.conversation, HoldReason::TakenBack));
             return false;
         }
@@ -128,7 +126,7 @@ impl Comparer<'_> {
             let has_late_write =
                 rows.len() > log.rows && (!doubles.is_empty() || rows.iter().any(|row| row.unanswered));
             let session = SessionState { has_late_write, ..group.session(id, log) };
-            self.plan(item, &session, missing, &mut queue);
+            self.plan(item, &session, missing, &held, &mut queue);
             let is_complete = routes.is_empty() && Some(id) == last_session;
             let digest = item.digests().take_while(|_| is_complete).last();
             self.note_seen(&session, digest.map(|digest| (held.len(), digest)));
@@ -160,12 +158,13 @@ impl Comparer<'_> {
         item: &Wanted<'_>,
         session: &SessionState<'_>,
         missing: &[usize],
+        held: &[Option<&StoredRow>],
         queue: &mut BatchQueue,
     ) {
         let messages: Vec<_> = missing.iter().map(|position| &item.messages[*position]).collect();
         let plan = self.policy.plan_session(session, &messages);
         plan.note.into_iter().for_each(|note| self.note(session.place, session.id, note));
-        let rows = NewRows::new(item, session, missing, plan.after, self.context.clock.now());
+        let rows = NewRows::new(item, session, missing, held, plan.after, self.context.clock.now());
         queue.extend(plan.first);
         queue.extend(plan.batches.into_iter().map(|batch| rows.batch(batch, self.context.options.dry_run)));
     }
@@ -183,16 +182,8 @@ impl Comparer<'_> {
         });
         let Some((id, length)) = completed.last() else { return Vec::new() };
         let session: Rc<str> = id.into();
-        let stand_in = |(message, key): (&Message, &u64)| StoredRow {
-            id: String::new(),
-            session: session.clone(),
-            role: message.role,
-            key: *key,
-            recorded_at: message.timestamp,
-            said_at: message.timestamp,
-            owner: None,
-            unanswered: false,
-            is_of_other_task: false,
+        let stand_in = |(message, key): (&Message, &u64)| {
+            StoredRow::stand_in(&session, message.role, *key, message.timestamp)
         };
         item.messages[..length].iter().zip(&item.keys).map(stand_in).collect()
     }
@@ -202,8 +193,7 @@ impl Comparer<'_> {
     }
 
     /// If it was taken back and is now asked for, that is noted instead.
-    fn stays_out(&mut self, item: &Wanted<'_>, held: &[Option<&StoredRow>]) -> bool {
-        let sessions = self.taken_back.sessions_of(item, |position| held[position].is_none());
+    fn stays_out(&mut self, sessions: BTreeSet<(PlaceId, &str)>) -> bool {
         if !self.context.options.include_undone {
             return !sessions.is_empty();
         }

@@ -136,7 +136,7 @@ impl<'a> HeldMemories<'a> {
             let places = ledger.task_variants(&self.engine.destination(), scope).iter();
             let rows =
                 places.flat_map(|place| ledger.taken_back(*place)).flat_map(|(_, log)| &log.taken_back);
-            let digests: HashSet<_> = rows.map(|(_, digest)| *digest).collect();
+            let digests: HashSet<_> = rows.map(|(_, digest, _)| *digest).collect();
             self.taken_back.extend((!digests.is_empty()).then(|| (scope.clone(), digests)));
         }
         // The same records were imported under a mark that differs only in its number. Their dates need no comparing.

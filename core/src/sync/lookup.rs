@@ -9,7 +9,8 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::elsewhere::{self, Search};
 use super::engine::Engine;
 use super::raw_rows::RawRows;
-use super::rows::{StoredRow, recognise};
+use super::rows::{StoredRow, date_displaced, note_clues, recognise};
+use super::sought::Sought;
 use super::wanted::{Group, RowsBySession, Wanted};
 use super::{naming, sessions};
 use crate::Result;
@@ -100,9 +101,11 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
             .filter(|place| **place != group.place)
             .filter_map(|place| ledger.session(*place, id));
         logs.for_each(|log| recognise(rows, log));
+        date_displaced(rows);
         rows.sort_by_key(|row| row.said_at);
     }
     raw_rows.borrow().recognise(&group.wanted, &mut stored);
+    stored.values_mut().for_each(|rows| note_clues(rows));
     Ok(stored)
 }
 
@@ -119,8 +122,7 @@ async fn read_sessions(
     }
     ids.extend(sessions::expected_sessions(group, &engine.context.checkpoint.ledger()));
     let mut rows = read_each(engine, group, &ids, keep).await?;
-    let found: HashSet<_> = rows.iter().map(|row| row.session.clone()).collect();
-    let others = sessions_in_spans(engine, group, &found).await?;
+    let others = sessions_in_spans(engine, group, &rows).await?;
     rows.extend(read_each(engine, group, &(&others - &ids), keep).await?);
     Ok(rows)
 }
@@ -137,28 +139,29 @@ async fn read_each(
 }
 
 /// An empty session does not prove that a conversation is absent: it may be under a suffix, or under any other id.
-/// Whatever it is under has rows within its span of time, or later ones if a later trace brought it as history.
+/// Whatever it is under has rows within its span of time. But what has not been `found` yet may have come as a later
+/// trace's history and, if it is history here, from an earlier trace.
 async fn sessions_in_spans(
     engine: &Engine,
     group: &Group<'_>,
-    found: &HashSet<Rc<str>>,
+    found: &[StoredRow],
 ) -> Result<BTreeSet<Rc<str>>> {
-    let is_found = |item: &Wanted<'_>| found.contains(&*item.conversation.session_id);
+    let (found, now): (HashSet<_>, _) =
+        (found.iter().map(|row| row.key).collect(), engine.context.clock.now());
+    let is_whole = |item: &Wanted<'_>| item.keys.iter().all(|key| found.contains(key));
     let is_sought = |item: &&Wanted<'_>| {
-        !item.is_verbatim() || group.may_hold_others && !item.by_text_alone && !is_found(item)
+        !item.is_verbatim() || group.may_hold_others && !item.by_text_alone && !is_whole(item)
     };
     let items = || group.wanted.iter().filter(is_sought);
     let stems: HashSet<String> = items().flat_map(Wanted::stems).collect();
     let keys: HashSet<_> = items().flat_map(|item| &item.keys).collect();
-    let mut spans: Vec<(Millis, Millis)> = items()
-        .map(|item| {
-            let (first, last) = (&item.messages[0], &item.messages[item.messages.len() - 1]);
-            let slack = item.messages.len() as Millis;
-            let may_be_history = !item.is_verbatim() && !is_found(item);
-            let end = if may_be_history { engine.context.clock.now() } else { 0 };
-            ((first.timestamp - slack).max(0), end.max(last.timestamp + slack))
-        })
-        .collect();
+    let span = |item: &Wanted<'_>| {
+        let (sought, slack) = (Sought::new(item, now), item.messages.len() as Millis);
+        let missing = item.keys.iter().zip(&sought.earliest).filter(|(key, _)| !found.contains(key));
+        let start = missing.filter_map(|(_, earliest)| *earliest).fold(sought.time(0) - slack, Millis::min);
+        (start.max(0), (sought.end() + slack).max(if is_whole(item) { 0 } else { now }))
+    };
+    let mut spans: Vec<_> = items().map(span).collect();
     spans.sort();
     spans.dedup_by(|next, span| {
         let overlaps = next.0 <= span.1;

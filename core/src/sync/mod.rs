@@ -13,6 +13,7 @@
 //! The checkpoint adds what a store cannot tell, above all which rows are ours.
 
 mod align;
+mod clues;
 mod compare;
 mod doubles;
 mod elsewhere;
@@ -33,7 +34,10 @@ mod rows;
 mod send;
 mod sessions;
 mod settle;
+mod sought;
+mod spare_rows;
 mod stitching;
+mod stretch;
 mod taken_back;
 mod task_rows;
 mod transfer;

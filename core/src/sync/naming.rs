@@ -5,6 +5,7 @@ use crate::conversation::is_stand_in_project;
 
 /// Shorter than the hash that ends a stem, which may be all digits too.
 const MOST_DIGITS: usize = 7;
+const HASH_DIGITS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Suffix {
@@ -41,6 +42,14 @@ pub(super) fn project_and_name(stem: &str) -> Option<(&str, (&str, &str))> {
     let (namespace, rest) = stem.split_once(':')?;
     let (end, _) = rest.rmatch_indices(':').nth(1)?;
     Some((&rest[..end], (namespace, &rest[end..])))
+}
+
+/// Whether an import named this session after a thread or a trace. A bot names its own.
+pub(super) fn is_imported(id: &str) -> bool {
+    let hash = project_and_name(stem(id)).and_then(|(_, (_, name))| name.rsplit_once(':'));
+    hash.is_some_and(|(_, hash)| {
+        hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
+    })
 }
 
 /// Whether two ids may stand for one project.

@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::clues::Dating;
+use super::rows::StoredRow;
+use super::sought::Sought;
 use super::wanted::Wanted;
 use crate::conversation::Message;
 use crate::monitor::BatchReport;
@@ -15,6 +18,8 @@ pub(super) struct NewRows<'a> {
     session: &'a SessionState<'a>,
     /// Of their messages in the conversation.
     positions: &'a [usize],
+    /// When each is taken to have been said.
+    said_at: Vec<Millis>,
     rows: Vec<NewRow>,
 }
 
@@ -25,6 +30,7 @@ impl<'a> NewRows<'a> {
         wanted: &'a Wanted<'a>,
         session: &'a SessionState<'a>,
         positions: &'a [usize],
+        held: &[Option<&StoredRow>],
         after: Option<Millis>,
         now: Millis,
     ) -> Self {
@@ -33,24 +39,26 @@ impl<'a> NewRows<'a> {
             .filter(|(mark, said)| mark.recorded_at < *said)
             .map(|(mark, said)| (*said, mark.recorded_at))
             .collect();
+        let said_at = times(wanted, session.id, positions, held, now);
         let mut previous = after.unwrap_or(Millis::MIN);
         let row = |(index, &position): (usize, &usize)| {
-            let Message { role, ref content, timestamp: said, .. } = wanted.messages[position];
+            let (Message { role, content, .. }, said) = (&wanted.messages[position], said_at[index]);
             let latest = now - (positions.len() - 1 - index) as Millis;
             let recorded_at = said.min(latest).max(previous + 1);
             previous = recorded_at;
             let timestamp = brought_forward.get(&said).copied().unwrap_or(said.min(recorded_at));
-            NewRow { role, content: content.clone(), timestamp, recorded_at }
+            NewRow { role: *role, content: content.clone(), timestamp, recorded_at }
         };
-        Self { wanted, session, positions, rows: positions.iter().enumerate().map(row).collect() }
+        let rows = positions.iter().enumerate().map(row).collect();
+        Self { wanted, session, positions, said_at, rows }
     }
 
     pub fn batch(&self, (range, note): (Range<usize>, BatchNote), dry_run: bool) -> PlannedBatch {
         let (Wanted { conversation, messages, keys, .. }, session) = (self.wanted, self.session);
-        let (rows, positions) = (&self.rows[range.clone()], &self.positions[range]);
+        let (rows, positions) = (&self.rows[range.clone()], &self.positions[range.clone()]);
         let (mut marks, mut retimed, mut previous) = (Vec::new(), Vec::new(), 0);
         for (index, (row, &position)) in rows.iter().zip(positions).enumerate() {
-            let said_at = messages[position].timestamp;
+            let said_at = self.said_at[range.start + index];
             marks.push((row.recorded_at - previous, keys[position] as u32));
             previous = row.recorded_at;
             retimed.extend((row.recorded_at != said_at).then_some((index, said_at)));
@@ -76,4 +84,37 @@ impl<'a> NewRows<'a> {
             note,
         }
     }
+}
+
+/// A history has the time of whichever trace brought it. If the store has its continuation from another trace, it goes
+/// just ahead of that instead, which keeps the order, and lets a later import see that it is history.
+fn times(
+    wanted: &Wanted<'_>,
+    session: &str,
+    positions: &[usize],
+    held: &[Option<&StoredRow>],
+    now: Millis,
+) -> Vec<Millis> {
+    let mut times: Vec<_> = positions.iter().map(|position| wanted.messages[*position].timestamp).collect();
+    if positions.is_empty() || positions.len() == held.len() || wanted.by_text_alone {
+        return times;
+    }
+    let (sought, mut rest) = (Sought::new(wanted, now), &mut times[..]);
+    for gap in positions.chunk_by(|before, after| after - before == 1) {
+        let times = rest.split_off_mut(..gap.len()).expect("there is a time for each position");
+        let (first, end) = (gap[0], gap[gap.len() - 1] + 1);
+        let is_history =
+            sought.earliest[first].is_some() && sought.spans.get(end) == Some(&sought.spans[first]);
+        let Some(next) = held.get(end).copied().flatten().filter(|_| is_history) else { continue };
+        let (start, before) =
+            (next.said_at - gap.len() as Millis, first.checked_sub(1).and_then(|at| held[at]));
+        let fits = match start < times[0] {
+            true => sought.earliest[first] <= Some(start) && before.is_none_or(|row| row.said_at < start),
+            false => *next.session == *session && next.clue.dating == Dating::Late,
+        };
+        if fits {
+            times.iter_mut().zip(start..).for_each(|(time, new)| *time = new);
+        }
+    }
+    times
 }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::clues::{self, Clue, Dating};
+use super::naming;
 use crate::checkpoint::{Mark, Owner, SessionLog};
 use crate::conversation::Role;
 use crate::digest;
@@ -25,20 +27,32 @@ pub(super) struct StoredRow {
     pub unanswered: bool,
     /// The store keeps it under another of its task ids than the one that is being written to.
     pub is_of_other_task: bool,
+    /// `said_at` is only the latest that it can have been said.
+    pub is_displaced: bool,
+    /// From the rest of its session.
+    pub clue: Clue,
 }
 
 impl StoredRow {
     pub fn new(row: Row) -> Self {
+        let key = digest::of_message(row.role, &row.content);
+        Self { id: row.id, ..Self::stand_in(&row.session_id.into(), row.role, key, row.recorded_at) }
+    }
+
+    /// For a row that only the checkpoint tells of.
+    pub fn stand_in(session: &Rc<str>, role: Role, key: u64, time: Millis) -> Self {
         Self {
-            key: digest::of_message(row.role, &row.content),
-            id: row.id,
-            session: row.session_id.into(),
-            role: row.role,
-            recorded_at: row.recorded_at,
-            said_at: row.recorded_at,
+            id: String::new(),
+            session: session.clone(),
+            role,
+            key,
+            recorded_at: time,
+            said_at: time,
             owner: None,
             unanswered: false,
             is_of_other_task: false,
+            is_displaced: false,
+            clue: Clue::default(),
         }
     }
 
@@ -66,9 +80,30 @@ pub(super) fn recognise(rows: &mut [StoredRow], log: &SessionLog) {
     }
 }
 
-/// For each of these times, the first and last of those that follow each other by 1 ms. The messages of one trace are
-/// dated so, and another grouping of the same traces may date a message anywhere in that span.
-pub(super) fn spans(times: &[Millis]) -> Vec<(Millis, Millis)> {
-    let runs = times.chunk_by(|before, after| after - before == 1);
-    runs.flat_map(|run| std::iter::repeat_n((run[0], run[run.len() - 1]), run.len())).collect()
+/// Takes a session's rows as the store listed them. One that was recorded after a row that is listed later was said
+/// before that one, and without the checkpoint no more is known of its time.
+pub(super) fn date_displaced(rows: &mut [StoredRow]) {
+    let mut next = Millis::MAX;
+    for row in rows.iter_mut().rev() {
+        let is_known = row.owner.is_some() || row.said_at != row.recorded_at;
+        if !is_known && row.said_at > next {
+            (row.said_at, row.is_displaced) = (next - 1, true);
+        }
+        next = next.min(if row.is_displaced { row.said_at } else { row.recorded_at });
+    }
+}
+
+/// Takes a session's rows in the order in which they were said.
+pub(super) fn note_clues(rows: &mut [StoredRow]) {
+    let said: Vec<_> = rows.iter().map(|row| (row.role, row.key, row.said_at)).collect();
+    let is_imported = rows.first().is_some_and(|row| naming::is_imported(&row.session));
+    for (row, clue) in rows.iter_mut().zip(clues::of(&said)) {
+        row.clue = clue;
+        if row.is_displaced {
+            row.clue.dating = Dating::Late;
+        } else if clue.dating == Dating::Unsure && !is_imported {
+            // A bot writes both halves of a turn at once.
+            row.clue.dating = Dating::Own;
+        }
+    }
 }

@@ -83,8 +83,10 @@ impl<'s> LooseEnds<'s> {
         let (id, at) = free.by_ref().take(CANDIDATES).find(|&(id, at)| {
             let history =
                 self.stored[id][..=at].chunk_by(|row, next| next.said_at - row.said_at == 1).next_back();
-            let mut pairs = history.unwrap_or_default().iter().rev().zip(item.keys.iter().rev());
-            is_of_project(id, item) && pairs.all(|(row, key)| row.key == *key)
+            // A history that reaches further back than the conversation is of another one.
+            let mut keys = item.keys.iter().rev();
+            is_of_project(id, item)
+                && history.unwrap_or_default().iter().rev().all(|row| keys.next() == Some(&row.key))
         })?;
         self.taken_as_history.insert((id, at));
         Some(id)
@@ -104,8 +106,5 @@ impl<'s> LooseEnds<'s> {
 }
 
 fn is_of_project(id: &str, item: &Wanted<'_>) -> bool {
-    naming::project_and_name(naming::stem(id)).is_some_and(|(project, (namespace, _))| {
-        namespace == item.conversation.namespace()
-            && naming::may_be_one_project(project, &item.conversation.project_id)
-    })
+    naming::is_imported(id) && item.may_be_in(id)
 }

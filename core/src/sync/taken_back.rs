@@ -1,30 +1,26 @@
 //! Knows a conversation that someone chose to take back, in whatever form it comes again.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use super::naming;
-use super::rows::spans;
-use super::wanted::Wanted;
+use super::rows::{StoredRow, note_clues};
+use super::sought::Sought;
+use super::spare_rows::SpareRows;
+use super::wanted::{RowsBySession, Wanted};
 use crate::checkpoint::{Ledger, PlaceId};
 use crate::stores::{Destination, Scope};
 use crate::time::Millis;
 
 type Session<'l> = (PlaceId, &'l str);
 
-/// Two rows that followed each other, or a session's only row.
-struct Turn<'l> {
-    session: Session<'l>,
-    /// Of the first.
-    span: (Millis, Millis),
-    is_history: bool,
-    is_last: bool,
-}
-
 /// What was taken back from one user and agent.
 #[derive(Default)]
 pub(super) struct TakenBack<'l> {
-    by_stem: HashMap<&'l str, Vec<Session<'l>>>,
-    by_keys: HashMap<(u64, Option<u64>), Vec<Turn<'l>>>,
+    /// By their ids, and by their stems.
+    sessions: HashMap<&'l str, Vec<Session<'l>>>,
+    /// The rows as they were, so that they are matched like those that are still there.
+    rows: RowsBySession,
 }
 
 impl<'l> TakenBack<'l> {
@@ -32,49 +28,58 @@ impl<'l> TakenBack<'l> {
         let mut all = Self::default();
         for &place in ledger.task_variants(destination, scope) {
             for (id, log) in ledger.taken_back(place) {
-                let (session, rows) = ((place, id), &log.taken_back);
-                [id, naming::stem(id)]
-                    .into_iter()
-                    .for_each(|name| all.by_stem.entry(name).or_default().push(session));
-                let spans = spans(&rows.iter().map(|row| row.0).collect::<Vec<_>>());
-                for (at, &span) in spans.iter().enumerate().take(rows.len().max(2) - 1) {
-                    let (is_history, is_last) = (spans.get(at + 2) == Some(&span), at + 2 >= rows.len());
-                    let keys = (rows[at].1, rows.get(at + 1).map(|row| row.1));
-                    all.by_keys.entry(keys).or_default().push(Turn { session, span, is_history, is_last });
+                for name in [id, naming::stem(id)] {
+                    all.sessions.entry(name).or_default().push((place, id));
                 }
+                let session: Rc<str> = id.into();
+                let rows = log
+                    .taken_back
+                    .iter()
+                    .map(|&(at, key, role)| StoredRow::stand_in(&session, role, key, at));
+                all.rows.entry(session.clone()).or_default().extend(rows);
             }
+        }
+        for rows in all.rows.values_mut() {
+            rows.sort_by_key(|row| row.said_at);
+            note_clues(rows);
         }
         all
     }
 
+    pub fn matcher(&self) -> Matcher<'_, 'l> {
+        Matcher { sessions: &self.sessions, rows: SpareRows::new(&self.rows, |_| true) }
+    }
+}
+
+pub(super) struct Matcher<'t, 'l> {
+    sessions: &'t HashMap<&'l str, Vec<Session<'l>>>,
+    rows: SpareRows<'t>,
+}
+
+impl<'l> Matcher<'_, 'l> {
     /// The sessions from which it was taken back: by their names, or by a turn that it is now missing.
     pub fn sessions_of(
         &self,
         item: &Wanted<'_>,
-        is_missing: impl Fn(usize) -> bool,
+        held: &[Option<&StoredRow>],
+        now: Millis,
     ) -> BTreeSet<Session<'l>> {
         // Memories are left out one by one, before they are put in sessions.
-        if self.by_stem.is_empty() || item.by_text_alone {
+        if self.sessions.is_empty() || item.by_text_alone || held.iter().all(Option::is_some) {
             return BTreeSet::new();
         }
-        let stems = item.stems();
-        let names = stems.iter().map(String::as_str).chain(item.sessions.iter().map(|id| &**id));
-        let mut sessions: BTreeSet<_> =
-            names.filter_map(|name| self.by_stem.get(name)).flatten().copied().collect();
-        let spans = spans(&item.messages.iter().map(|message| message.timestamp).collect::<Vec<_>>());
-        let history = item.history_length();
-        for (at, (first, last)) in spans.into_iter().enumerate().filter(|(at, _)| is_missing(*at)) {
-            let keys = [item.keys.get(at + 1).copied(), None].map(|next| (item.keys[at], next));
-            let is_the_same = |turn: &&Turn<'_>| match turn.span {
-                (from, _) if from > last + 1 => {
-                    turn.is_history && item.is_threadless() && at + 2 == item.keys.len()
-                }
-                (_, to) if to + 1 < first => turn.is_last && at + 1 < history,
-                _ => true,
-            };
-            let turns = keys.iter().filter_map(|keys| self.by_keys.get(keys)).flatten();
-            sessions.extend(turns.filter(is_the_same).map(|turn| turn.session));
-        }
-        sessions
+        let (sought, stems) = (Sought::new(item, now), item.stems());
+        let is_held: Vec<_> = held.iter().map(Option::is_some).collect();
+        let missing = (0..held.len()).filter(|position| !is_held[*position]);
+        let mut rows: Vec<_> =
+            missing.flat_map(|position| self.rows.at_same_time(&sought, position)).collect();
+        rows.extend(self.rows.at_same_place(&sought, &is_held));
+        let holders =
+            item.sessions.iter().chain(held.iter().flatten().map(|row| &row.session)).map(|id| &**id);
+        let names = (stems.iter().map(String::as_str))
+            .chain(item.conversation.thread.as_deref())
+            .chain(holders)
+            .chain(rows.iter().map(|(_, (id, _))| *id));
+        names.filter_map(|name| self.sessions.get(name)).flatten().copied().collect()
     }
 }

@@ -175,7 +175,10 @@ async fn remove_rows(
             entry(
                 id,
                 Change::TakenBack(
-                    rows.iter().map(|row| (row.said_at, row.key)).sorted_by_key(|row| row.0).collect(),
+                    rows.iter()
+                        .map(|row| (row.said_at, row.key, row.role))
+                        .sorted_by_key(|row| row.0)
+                        .collect(),
                 ),
             )
         }));

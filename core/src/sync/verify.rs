@@ -8,6 +8,7 @@ use super::align::align;
 use super::elsewhere::Search;
 use super::engine::Engine;
 use super::lookup::look_up;
+use super::naming;
 use super::rows::StoredRow;
 use super::taken_back::TakenBack;
 use super::wanted::{Assigned, Group, Wanted, group};
@@ -124,14 +125,13 @@ impl Verification {
         let ledger = checkpoint.ledger();
         for group in &groups {
             let taken_back = TakenBack::of(&ledger, &engine.destination(), &group.scope);
+            let taken_back = taken_back.matcher();
             // A session may hold several conversations, and then none of them calls the others' rows foreign.
             let others_rows =
                 group.wanted.iter().flat_map(|item| &item.elsewhere).map(|(_, row)| &*row.id).collect();
             for item in &group.wanted {
                 let stays_out = |held: &[Option<&StoredRow>]| {
-                    !options.include_undone
-                        && held.iter().any(Option::is_none)
-                        && !taken_back.sessions_of(item, |position| held[position].is_none()).is_empty()
+                    !options.include_undone && !taken_back.sessions_of(item, held, clock.now()).is_empty()
                 };
                 match check(group, item, &others_rows, stays_out, clock.now()) {
                     Ok(sessions) => {
@@ -166,7 +166,7 @@ fn check(
     let mut copies = Vec::new();
     for (position, row) in &item.elsewhere {
         // What the bot wrote itself is the one to keep.
-        let is_live = item.conversation.thread.as_deref() == Some(&row.session);
+        let is_live = !naming::is_imported(&row.session);
         let copy =
             if is_live || held[*position].is_none() { held[*position].replace(row) } else { Some(row) };
         copies.extend(copy.map(|copy| (*position, copy)));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::engine::Engine;
+use super::naming;
 use super::rows::StoredRow;
 use crate::checkpoint::{PlaceId, SessionLog};
 use crate::conversation::{Conversation, Message, Role, session_id};
@@ -90,6 +91,17 @@ impl Wanted<'_> {
         let others = trace_ids.iter().skip(1).filter(|_| self.is_threadless());
         let others = others.map(|trace| session_id(self.conversation.namespace(), project_id, trace));
         [own.clone()].into_iter().chain(others).collect()
+    }
+
+    /// Whether this session may be one of the same project. Nothing says which project a bot's own session is of.
+    pub fn may_be_in(&self, session: &str) -> bool {
+        fn origin(id: &str) -> Option<(&str, &str)> {
+            let (project, (namespace, _)) = naming::project_and_name(naming::stem(id))?;
+            naming::is_imported(id).then_some((namespace, project))
+        }
+        origin(session)
+            .zip(origin(&self.conversation.session_id))
+            .is_none_or(|(theirs, ours)| theirs.0 == ours.0 && naming::may_be_one_project(theirs.1, ours.1))
     }
 
     /// The digest of its first message, of its first two, and so on.

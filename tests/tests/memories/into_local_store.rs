@@ -38,11 +38,13 @@ async fn an_import_that_ran_out_of_room_resumes_without_doubling() {
 }
 
 #[tokio::test]
-async fn a_second_import_doubles_and_undo_takes_back_only_that_one() {
+async fn a_second_import_doubles_only_if_asked_to_and_undo_takes_back_only_that_one() {
     let (world, records) = (World::new().await, facts(20));
     let import = world.import(&file(jsonl(&records)), world.local(), Options::default());
     run(&import).await.unwrap();
-    let second = run(&import).await.unwrap().task;
+    assert_eq!(run(&import).await.unwrap().counts.already_there, 20);
+    let again = Options { again: true, ..Options::default() };
+    let second = run(&world.import(&file(jsonl(&records)), world.local(), again)).await.unwrap().task;
     assert_eq!(world.backup(world.local()).await.records("b.jsonl").len(), 40);
 
     let (plan, undone) = world.undo(&second.id).await;

@@ -79,13 +79,16 @@ async fn people_can_be_merged_or_mapped_on_request() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_second_import_doubles_unless_existing_memories_are_skipped() {
+async fn a_second_import_doubles_only_if_asked_to_and_existing_memories_can_be_skipped() {
     let (world, records) = (World::new().await, facts(30));
     world
         .gateway
         .add_memory(json!({ "content": "Distilled.", "team_id": "t", "agent_id": "a", "user_id": "ann" }));
     let import = world.import(&file(jsonl(&records)), world.memory_core(""), Options::default());
     run(&import).await.unwrap();
+    assert_eq!((run(&import).await.unwrap().counts.already_there, world.rows().len()), (30, 30));
+    let again = Options { again: true, ..Options::default() };
+    let import = world.import(&file(jsonl(&records)), world.memory_core(""), again);
     let second = run(&import).await.unwrap().task;
     assert_eq!((world.rows().len(), verify(&import).await), (60, same(30)));
 

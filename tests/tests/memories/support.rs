@@ -15,7 +15,7 @@ use memferry_core::ports::{Clock, Folder, Host, Input, Output};
 use memferry_core::source::BytesInput;
 use memferry_core::stores::local::{Block, BlockInfo, BlockStorage, LocalMemories};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
-use memferry_core::stores::{Scope, Stores, WriteOptions};
+use memferry_core::stores::{Profile, Scope, Stores, WriteOptions};
 use memferry_core::sync::{Counts, People, RecordCounts, Report, UndoMemories, UndoPlan, Undone};
 use memferry_core::{Result, error};
 use memferry_tests::gateway::Gateway;
@@ -38,6 +38,7 @@ pub struct Options {
     pub filter: Filter,
     pub people: People,
     pub skip_existing: bool,
+    pub again: bool,
     pub dry_run: bool,
 }
 
@@ -116,12 +117,13 @@ impl World {
     }
 
     pub fn import(&self, source: &Source, Site(stores, scope): Site, options: Options) -> Import {
-        let Options { filter, people, skip_existing, dry_run } = options;
+        let Options { filter, people, skip_existing, again, dry_run } = options;
         let spec = JobSpec {
             target: Some(Target::Store(stores.conversations.destination())),
             scope,
             people,
-            memories: MemorySettings { skip_existing, ..MemorySettings::default() },
+            profile: Profile::Shared,
+            memories: MemorySettings { skip_existing, again, ..MemorySettings::default() },
             writing: WriteOptions { dry_run, ..WriteOptions::default() },
             ..JobSpec::default()
         };

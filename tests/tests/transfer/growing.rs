@@ -93,10 +93,11 @@ async fn a_threadless_conversation_stays_in_the_session_where_it_began() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn equal_words_at_equal_times_in_two_traces_are_two_conversations() {
+async fn equal_words_at_equal_times_in_two_traces_are_two_conversations_if_they_come_together() {
     let world = World::new();
-    for trace in ["one", "other"] {
-        world.import(&[&threadless(saying(trace, &["hi", "hello"]))]).await;
+    let [one, other] = ["one", "other"].map(|trace| threadless(saying(trace, &["hi", "hello"])));
+    for _ in 0..2 {
+        world.import(&[&one, &other]).await;
         world.lose_checkpoint();
     }
     assert_eq!(world.texts().len(), 4);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Conversation;
 use memferry_core::monitor::HoldReason;
+use memferry_core::stores::Profile;
 use memferry_core::sync::{IdMap, People};
 
 use crate::world::{File, World, turns};
@@ -42,6 +43,7 @@ async fn several_people_stop_the_import_even_one_night_at_a_time() {
 async fn each_gets_their_own_scope_and_the_rest_are_held_back() {
     let mut world = World::new();
     world.people = People::EachTheirOwn { ids: Some(read(b"ann,u-1\nbob,u-2").await.unwrap()) };
+    world.profile = Profile::Shared;
     let report =
         world.import(&[&by(&["ann"]), &by(&["bob"]), &by(&["cy"]), &by(&[]), &by(&["ann", "bob"])]).await;
     let reasons: Vec<_> = report.held_back.iter().map(|held| held.reason).collect();

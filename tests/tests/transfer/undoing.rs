@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use memferry_core::ErrorCode;
 use memferry_core::conversation::Role;
-use memferry_core::sync::UndoSelection;
+use memferry_core::sync::{UndoMemories, UndoSelection};
 use memferry_tests::gateway::{Fault, ReadFault};
 
 use crate::world::{World, part, texts, turns};

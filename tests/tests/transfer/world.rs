@@ -15,7 +15,7 @@ use memferry_core::ports::{ByteStream, Clock, Host, Input, Output};
 use memferry_core::source::Place;
 use memferry_core::sources::{Cursor, Intake, Source};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
-use memferry_core::stores::{Scope, Store, WriteOptions};
+use memferry_core::stores::{Profile, Scope, Store, WriteOptions};
 use memferry_core::sync::{People, Report, UndoMemories, UndoSelection, Undone, Verification};
 use memferry_core::time::Millis;
 use memferry_tests::gateway::{Gateway, Row, Settings};
@@ -36,6 +36,7 @@ pub struct World {
     pub options: WriteOptions,
     pub scope: Scope,
     pub people: People,
+    pub profile: Profile,
 }
 
 impl World {
@@ -56,6 +57,7 @@ impl World {
             options: WriteOptions::default(),
             scope: Scope::default(),
             people: People::Unsaid,
+            profile: Profile::Unsaid,
         }
     }
 
@@ -85,6 +87,7 @@ impl World {
             target: Some(Target::Store(self.client().unwrap().destination())),
             scope: self.scope.clone(),
             people: self.people.clone(),
+            profile: self.profile.clone(),
             writing: self.options.clone(),
             ..JobSpec::default()
         };

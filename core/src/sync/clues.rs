@@ -1,0 +1,70 @@
+//! What a message's neighbours tell about it. Equal texts are told apart by that, since neither a store nor a backup
+//! says which trace a row came from.
+
+use crate::conversation::Role;
+use crate::time::Millis;
+
+/// So much text is not said twice by chance, in the same place.
+pub(super) const DISTINCTIVE_BYTES: usize = 40;
+
+/// How far a time can be trusted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Dating {
+    /// It is that of the message's own trace.
+    #[default]
+    Own,
+    /// Question and reply are 1 ms apart: the reply had no time of its own, or both are the last of a history.
+    Unsure,
+    /// It was said earlier: it came as a later trace's history, or was recorded after newer rows.
+    Late,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Clue {
+    pub dating: Dating,
+    /// Part of the key of the other half of its turn, if that is next to it.
+    partner: Option<u32>,
+}
+
+impl Clue {
+    pub fn has_partner(self) -> bool {
+        self.partner.is_some()
+    }
+
+    /// Whether two equal texts are in equal turns. `None` if one of them stands alone.
+    pub fn is_in_same_turn(self, other: Self) -> Option<bool> {
+        self.partner.zip(other.partner).map(|(ours, theirs)| ours == theirs)
+    }
+}
+
+/// For the role, key and time of each message of a conversation, or of each row of a session.
+pub(super) fn of(said: &[(Role, u64, Millis)]) -> Vec<Clue> {
+    let mut clues = vec![Clue::default(); said.len()];
+    let mut dating = Dating::Own;
+    for at in (1..said.len()).rev() {
+        let ((role, key, time), (next_role, next_key, next_time)) = (said[at - 1], said[at]);
+        let is_turn = (role, next_role) == (Role::User, Role::Assistant);
+        if is_turn {
+            (clues[at - 1].partner, clues[at].partner) = (Some(next_key as u32), Some(key as u32));
+        }
+        dating = match (role, next_role) {
+            _ if next_time - time != 1 => Dating::Own,
+            (Role::Assistant, Role::User) => Dating::Late,
+            _ if is_turn && dating == Dating::Own => {
+                clues[at].dating = Dating::Unsure;
+                Dating::Unsure
+            }
+            _ => dating,
+        };
+        clues[at - 1].dating = dating;
+    }
+    clues
+}
+
+/// For each of these times, the first and last of those that follow each other by 1 ms. The messages of one trace are
+/// dated so, and another grouping of the same traces may date a message anywhere in that span.
+pub(super) fn spans(times: impl Iterator<Item = Millis>) -> Vec<(Millis, Millis)> {
+    let times: Vec<_> = times.collect();
+    let runs = times.chunk_by(|before, after| after - before == 1);
+    runs.flat_map(|run| std::iter::repeat_n((run[0], run[run.len() - 1]), run.len())).collect()
+}

@@ -1,0 +1,196 @@
+//! The rows that no conversation has accounted for, and the ways in which one may be a conversation's all the same.
+//!
+//! Equal text alone is never enough. The row must also have the message's time, or its place in the same thread.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use itertools::Itertools;
+
+use super::align::{align, overlap};
+use super::clues::{Dating, spans};
+use super::naming;
+use super::rows::StoredRow;
+use super::sought::Sought;
+use super::stretch::Stretch;
+use super::wanted::RowsBySession;
+use crate::conversation::Role;
+use crate::time::Millis;
+
+/// The longest history, in messages and so in milliseconds, across which two datings of a message are compared.
+const LONGEST_SHIFT_MS: Millis = 5000;
+/// A bot writes a turn when it has answered, by its own clock. In the thread's own session, it may be this far off.
+const LIVE_DELAY_MS: Millis = 10 * 60 * 1000;
+/// And this late in a session that nothing else ties to the conversation.
+const UNTIED_LIVE_DELAY_MS: Millis = 60 * 1000;
+/// A trace with no time is dated in January 1970, as are all others like it.
+const FIRST_TRUE_TIME: Millis = 31 * 24 * 60 * 60 * 1000;
+/// How many earlier rows with a message's text are looked at, and how many later ones.
+const CANDIDATES: usize = 32;
+
+/// A session, and a position in it.
+pub(super) type RowAt<'s> = (&'s str, usize);
+/// Rows, each with the position of the message that it is.
+pub(super) type Pairs<'s> = Vec<(usize, RowAt<'s>)>;
+
+pub(super) struct SpareRows<'s> {
+    stored: &'s RowsBySession,
+    /// By key and time, each with its span.
+    by_text: BTreeMap<(u64, Millis, RowAt<'s>), (Millis, Millis)>,
+}
+
+impl<'s> SpareRows<'s> {
+    pub fn new(stored: &'s RowsBySession, is_spare: impl Fn(&StoredRow) -> bool) -> Self {
+        let mut by_text = BTreeMap::new();
+        for (id, rows) in stored.iter().filter(|(_, rows)| rows.iter().any(&is_spare)) {
+            let spans = spans(rows.iter().map(|row| row.said_at));
+            let spare = rows.iter().zip(spans).enumerate().filter(|(_, (row, _))| is_spare(row));
+            by_text.extend(spare.map(|(at, (row, span))| ((row.key, row.said_at, (&**id, at)), span)));
+        }
+        Self { stored, by_text }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_text.is_empty()
+    }
+
+    /// Gives back those that were still spare.
+    pub fn take(&mut self, mut pairs: Pairs<'s>) -> Pairs<'s> {
+        pairs.retain(|&(_, (id, at))| {
+            let row = &self.stored[id][at];
+            self.by_text.remove(&(row.key, row.said_at, (id, at))).is_some()
+        });
+        pairs
+    }
+
+    fn with_text(
+        &self,
+        key: u64,
+        from: Millis,
+        until: Millis,
+    ) -> impl DoubleEndedIterator<Item = (RowAt<'s>, &'s StoredRow, (Millis, Millis))> {
+        let found = self.by_text.range((key, from, ("", 0))..(key, until, ("", 0)));
+        found.map(|(&(.., (id, at)), span)| ((id, at), &self.stored[id][at], *span))
+    }
+
+    /// One row of each other session that has the message's text at its time, in the same turn.
+    pub fn at_same_time(&self, sought: &Sought<'_>, position: usize) -> Pairs<'s> {
+        let ((first, last), time) = (sought.spans[position], sought.time(position));
+        let (clue, is_history) = (sought.clues[position], sought.earliest[position].is_some());
+        let is_question = sought.messages[position].role == Role::User;
+        let answered_at = sought.time(position + usize::from(is_question && clue.has_partner()));
+        let until = answered_at + UNTIED_LIVE_DELAY_MS;
+        let same = self.with_text(sought.keys[position], time - LONGEST_SHIFT_MS, until).filter(
+            |&((id, _), row, (from, to))| {
+                let is_in_span = from <= last + 1 && first <= to + 1;
+                let is_in_time = match (naming::is_imported(id), clue.is_in_same_turn(row.clue)) {
+                    (_, Some(false)) => false,
+                    // The history of one trace may hold the words of its own question.
+                    (true, _) => {
+                        is_in_span
+                            && !(is_history && row.clue.dating == Dating::Own && row.clue.has_partner())
+                    }
+                    (false, Some(true)) => {
+                        is_in_span || !is_history && !sought.item.is_verbatim() && row.said_at >= time
+                    }
+                    (false, None) => is_in_span && !clue.has_partner(),
+                };
+                first >= FIRST_TRUE_TIME && is_in_time && !sought.item.sessions.contains(id)
+            },
+        );
+        let nearest = same.map(|(at, row, _)| (row.said_at.abs_diff(time), at)).sorted();
+        nearest.unique_by(|(_, (id, _))| *id).map(|(_, at)| (position, at)).collect()
+    }
+
+    /// The rows that have the place of missing messages in another part of the same conversation.
+    pub fn at_same_place(&self, sought: &Sought<'_>, held: &[bool]) -> Pairs<'s> {
+        let (item, mut pairs, mut tried) = (sought.item, Pairs::new(), HashSet::new());
+        let (mut found, mut taken) = (held.to_vec(), HashSet::new());
+        for position in 0..held.len() {
+            if found[position] {
+                continue;
+            }
+            let (key, time) = (sought.keys[position], sought.time(position));
+            let earlier = self.with_text(key, Millis::MIN, time).rev().take(CANDIDATES);
+            let candidates = earlier.chain(self.with_text(key, time, Millis::MAX).take(CANDIDATES));
+            let mut stretches = candidates.filter_map(|(at @ (id, row), ..)| {
+                if item.sessions.contains(id)
+                    || !item.may_be_in(id)
+                    || taken.contains(&at)
+                    || tried.contains(&(position, at))
+                {
+                    return None;
+                }
+                let stretch = Stretch::around(sought, position, &self.stored[id], row)?;
+                let rows: Pairs<'s> =
+                    stretch.messages.clone().zip((stretch.first_row..).map(|row| (id, row))).collect();
+                tried.extend(rows.iter().copied());
+                let is_its_thread = item.conversation.thread.as_deref() == Some(id);
+                (is_its_thread || stretch.is_same_conversation(|at| found[at])).then_some(rows)
+            });
+            for (position, row) in stretches.next().unwrap_or_default() {
+                if !found[position] && taken.insert(row) {
+                    found[position] = true;
+                    pairs.push((position, row));
+                }
+            }
+        }
+        pairs
+    }
+
+    /// The rows of these sessions that would be its messages if the sessions were its own.
+    pub fn aligned(&self, sought: &Sought<'_>, sessions: BTreeSet<&'s str>, now: Millis) -> Pairs<'s> {
+        // Rows that are taken stay in, since they tell where the others stand.
+        let all = |id: &'s str| self.stored[id].iter().enumerate().map(move |(at, row)| ((id, at), row));
+        let (places, rows): (Vec<_>, Vec<_>) =
+            sessions.into_iter().flat_map(all).sorted_by_key(|(_, row)| row.said_at).unzip();
+        let held = align(sought.item, &rows, now).into_iter().enumerate();
+        held.filter_map(|(position, row)| Some((position, places[row?]))).collect()
+    }
+
+    /// The rows of the session that has the thread's id as its own. Their times are the bot's, not the trace's.
+    pub fn live(&self, sought: &Sought<'_>) -> Pairs<'s> {
+        let Sought { item, messages, keys, .. } = sought;
+        let session =
+            item.conversation.thread.as_deref().and_then(|thread| self.stored.get_key_value(thread));
+        let Some((id, stored)) = session else { return Vec::new() };
+        let rows = stored.iter().enumerate().map(|(at, row)| (row.key, row.said_at, (&**id, at)));
+        let rows: Vec<_> = rows.filter(|row| self.by_text.contains_key(row)).collect();
+        let (mut unpaired, mut pairs) = (BTreeSet::from_iter(rows.iter().copied()), Vec::new());
+        for (position, (message, key)) in messages.iter().zip(*keys).enumerate() {
+            let (from, to) = (message.timestamp - LIVE_DELAY_MS, message.timestamp + LIVE_DELAY_MS);
+            let near = unpaired.range((*key, from, ("", 0))..(*key, to, ("", 0)));
+            // Only if no other saying of the same text is nearer to the row.
+            let later = (position + 1..keys.len()).take_while(|at| sought.time(*at) < to + LIVE_DELAY_MS);
+            let is_nearest = |time: Millis, row: &StoredRow| {
+                let mut rivals =
+                    later.clone().filter(|at| keys[*at] == *key && !sought.differs_from(*at, row));
+                rivals
+                    .next()
+                    .is_none_or(|at| time.abs_diff(message.timestamp) <= time.abs_diff(sought.time(at)))
+            };
+            let row = near
+                .filter(|&&(_, time, (_, at))| {
+                    !sought.differs_from(position, &stored[at]) && is_nearest(time, &stored[at])
+                })
+                .min_by_key(|row| row.1.abs_diff(message.timestamp))
+                .copied();
+            pairs.extend(row.and_then(|row| unpaired.take(&row)).map(|row| (position, row.2)));
+        }
+        if !pairs.is_empty() {
+            return pairs;
+        }
+        // The bot gave other times altogether: both begin alike, or it began to write partway through.
+        let theirs: Vec<_> = rows.iter().map(|row| row.0).collect();
+        let start = keys.iter().zip(&theirs).take_while(|(ours, theirs)| ours == theirs).count();
+        let opening = &theirs[..theirs.len().min(keys.len())];
+        let end = overlap(keys[keys.len() - opening.len()..].iter().copied(), opening);
+        let positions = if start >= 2 {
+            0..start
+        } else if end > 2 {
+            keys.len() - end..keys.len()
+        } else {
+            0..0
+        };
+        positions.zip(rows.iter().map(|row| row.2)).collect()
+    }
+}

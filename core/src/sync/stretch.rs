@@ -1,0 +1,100 @@
+//! Messages that follow each other, beside rows of another session that do so too, though at other times: one of the
+//! two came as a trace's history. Whether they are the same conversation is told by how they begin and go on.
+
+use std::ops::Range;
+
+use super::clues::{DISTINCTIVE_BYTES, Dating};
+use super::rows::StoredRow;
+use super::sought::Sought;
+use crate::conversation::Role;
+
+pub(super) struct Stretch<'a> {
+    sought: &'a Sought<'a>,
+    /// The whole session.
+    rows: &'a [StoredRow],
+    pub messages: Range<usize>,
+    pub first_row: usize,
+}
+
+impl<'a> Stretch<'a> {
+    /// As far as it goes on both sides of this message and this row, if those may be the same.
+    pub fn around(sought: &'a Sought<'a>, at: usize, rows: &'a [StoredRow], row: usize) -> Option<Self> {
+        let fits = |(at, row): &(usize, usize)| fits(sought, *at, &rows[*row]);
+        let after = (at..sought.messages.len()).zip(row..rows.len()).take_while(fits).count();
+        let before = (0..at).rev().zip((0..row).rev()).take_while(fits).count();
+        (after > 0).then_some(Self {
+            sought,
+            rows,
+            messages: at - before..at + after,
+            first_row: row - before,
+        })
+    }
+
+    /// `is_held` tells whether a message has been found elsewhere.
+    pub fn is_same_conversation(&self, is_held: impl Fn(usize) -> bool) -> bool {
+        !self.begins_otherwise() && !self.goes_on_otherwise() && self.is_telling(is_held)
+    }
+
+    fn is_telling(&self, is_held: impl Fn(usize) -> bool) -> bool {
+        let (Range { start, end }, item) = (self.messages.clone(), self.sought.item);
+        let bytes: usize = item.messages[start..end].iter().map(|message| message.content.len()).sum();
+        let (opens_conversation, opens_session) = (start == 0, self.first_row == 0);
+        if item.is_threadless() && end - start >= 2 {
+            // A short exchange that opens a session is a chat of its own, unless what came before is accounted for.
+            bytes >= DISTINCTIVE_BYTES
+                || end - start > 2
+                || opens_conversation
+                || !opens_session
+                || is_held(start - 1)
+        } else if opens_conversation && opens_session && end - start <= 2 {
+            // Many threads open with the same greeting, and get the same long answer.
+            self.sought.is_distinctive(start)
+        } else {
+            bytes >= DISTINCTIVE_BYTES
+        }
+    }
+
+    fn begins_otherwise(&self) -> bool {
+        let start = self.messages.start;
+        let is_opening = !self.sought.item.is_verbatim() && self.sought.earliest[0].is_none();
+        self.row_follows_on(self.first_row)
+            && if start == 0 { is_opening } else { self.message_follows_on(start) }
+    }
+
+    fn goes_on_otherwise(&self) -> bool {
+        let (next, next_row) = (self.messages.end, self.first_row + self.messages.len());
+        let Some(row) = self.rows.get(next_row).filter(|_| next < self.sought.messages.len()) else {
+            return false;
+        };
+        // Whatever the conversation said up to then would be among its messages.
+        let until = if self.sought.item.is_verbatim() { self.sought.time(next) } else { self.sought.end() };
+        let is_stranger = || !(0..self.sought.messages.len()).any(|at| fits(self.sought, at, row));
+        self.message_follows_on(next)
+            && (self.row_follows_on(next_row) || row.said_at < until && is_stranger())
+    }
+
+    /// Whether nothing was said between it and the one before. A saved session may have gaps.
+    fn message_follows_on(&self, at: usize) -> bool {
+        !self.sought.item.is_verbatim() || self.sought.spans[at] == self.sought.spans[at - 1]
+    }
+
+    /// Likewise: both came in one history.
+    fn row_follows_on(&self, at: usize) -> bool {
+        at.checked_sub(1).is_some_and(|before| {
+            !self.rows[before].is_displaced && self.rows[at].said_at - self.rows[before].said_at == 1
+        })
+    }
+}
+
+fn fits(sought: &Sought<'_>, at: usize, row: &StoredRow) -> bool {
+    let (first, last) = sought.spans[at];
+    // A reply goes by its question, since not every export says when it came.
+    let is_reply_in_time = || {
+        row.role == Role::Assistant
+            && at > 0
+            && (sought.spans[at - 1].0..=sought.time(at - 1) + 1).contains(&row.said_at)
+    };
+    let is_at_same_time =
+        (first..=last).contains(&row.said_at) || row.clue.dating == Dating::Unsure && is_reply_in_time();
+    row.key == sought.keys[at] && !sought.differs_from(at, row) && (is_at_same_time || sought.may_be(at, row))
+}
