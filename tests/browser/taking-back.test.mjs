@@ -153,10 +153,11 @@ for (const [what, lines] of [
     await steps.dropFiles(page, jsonl("input.jsonl", lines));
     await steps.importIntoMemoryCore(page, at());
     await askGateway(gateway, "conversation/delete", { message_ids: [(await storedMessages(gateway)).at(-1).id] });
-    await steer(gateway, "faults", [{ status: 400 }]);
+    await steer(gateway, "faults", Array.from({ length: 20 }, () => ({ status: 400 })));
     await steps.goTo(page, "Import");
     await steps.startImport(page);
     await heading(page, "Stopped before the end").waitFor();
+    await steer(gateway, "faults", []);
 
     await steps.openTask(page, 1);
     const address = page.url();
