@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use async_trait::async_trait;
