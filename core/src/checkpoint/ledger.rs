@@ -220,6 +220,12 @@ impl Ledger {
         logs.map(|(place, id, _)| (place, id))
     }
 
+    /// How many rows the store accepted from a task, in the sessions from which none has been deleted.
+    pub fn rows_of(&self, task: &str) -> u64 {
+        let (owner, logs) = (self.owner(task), self.logs().filter(|(.., log)| !log.retired));
+        logs.flat_map(|(.., log)| &log.owned).filter(|row| Some(row.1) == owner).count() as u64
+    }
+
     pub fn session_of_trace(&self, place: PlaceId, trace_id: &str) -> Option<&str> {
         self.traces.get(&(place, digest::of_id(trace_id))).map(String::as_str)
     }

@@ -86,8 +86,13 @@ pub struct MessageCounts {
 }
 
 impl MessageCounts {
+    /// In all of the task's runs.
+    pub(super) fn written(&self) -> u64 {
+        self.written_earlier + self.imported_messages
+    }
+
     pub(super) fn report_progress(&self, stage: Stage, monitor: &Monitor) {
-        monitor.progress(stage, self.imported_messages, Some(self.planned_messages));
+        monitor.progress(stage, self.written(), Some(self.written_earlier + self.planned_messages));
     }
 }
 

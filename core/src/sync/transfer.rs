@@ -15,7 +15,7 @@ use super::verify::{Counts, Verification};
 use super::wanted::Assigned;
 use super::writer::Writer;
 use crate::backup::{Entry, EntrySink, Filter, Record, SavedMessage};
-use crate::checkpoint::Task;
+use crate::checkpoint::{Outcomes, Task};
 use crate::conversation::{Conversation, Options};
 use crate::extract::{Dialect, clean};
 use crate::monitor::{Event, Progress, Stage};
@@ -73,6 +73,12 @@ impl Transfer<'_> {
             }
             Payload::Records { preview, .. } => preview.records(),
         });
+        let Outcomes { written, already_there, pending, .. } = &mut report.outcomes;
+        if result.is_err() && *written + *already_there + report.messages.planned_messages == 0 {
+            // It never got to ask the store, so the checkpoint is all that knows of the earlier runs.
+            *written = self.engine.context.checkpoint.ledger().rows_of(&self.task.id).min(*pending);
+            *pending -= *written;
+        }
         result
     }
 
@@ -236,7 +242,7 @@ impl RecordPass<'_, '_> {
 
     async fn apply(&mut self, chunk: &[PackedSession]) -> Result<()> {
         let before = self.action.counts();
-        self.rows_offset.set(self.counts.total() as i64 - before.imported_messages as i64);
+        self.rows_offset.set(self.counts.total() as i64 - before.written() as i64);
         let assigned = chunk.iter().map(|PackedSession { conversation, scope, by_text_alone, .. }| {
             Assigned { conversation, scope: scope.clone(), by_text_alone: *by_text_alone }
         });
@@ -259,7 +265,7 @@ impl RecordPass<'_, '_> {
             Ok(()) => records.saturating_sub(already_there + left_out),
             Err(_) => in_records(after.imported_messages.saturating_sub(before.imported_messages)),
         };
-        self.rows_offset.set(self.counts.total() as i64 - after.imported_messages as i64);
+        self.rows_offset.set(self.counts.total() as i64 - after.written() as i64);
         result
     }
 
