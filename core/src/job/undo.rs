@@ -7,7 +7,7 @@ use crate::checkpoint::{Task, TaskKind};
 use crate::monitor::Monitor;
 use crate::stores::{Context, WriteOptions};
 use crate::sync::{self, Engine, UndoMemories, UndoPlan, UndoSelection, Undone};
-use crate::{Result, error};
+use crate::{Result, Text, error};
 
 #[derive(Clone, Debug, Default)]
 pub struct UndoSpec {
@@ -75,5 +75,10 @@ impl Undo {
     /// Removes what a plan for this task showed, and reads back. It is safe to interrupt and to repeat.
     pub async fn run(&self, plan: &UndoPlan, memories: UndoMemories) -> Result<Undone> {
         sync::undo(&self.engine, self.task.clone(), plan, memories).await
+    }
+
+    /// As [`UndoPlan::notes`], but for what is left once it has run.
+    pub fn notes_after(&self, undone: &Undone) -> Vec<Text> {
+        self.engine.new_policy().left_by_undo(undone.memories_shared as usize)
     }
 }
