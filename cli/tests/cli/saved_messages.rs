@@ -48,6 +48,27 @@ fn rows_of_a_chat_log_are_cleaned_and_pass_the_gate() {
 }
 
 #[test]
+fn such_rows_name_their_people_in_any_of_the_usual_ways() {
+    for (first, second) in [
+        (r#""userId":"7""#, r#""userId":"8""#),
+        (r#""user_id":7"#, r#""user_id":8"#),
+        (r#""metadata":{"user_id":"7"}"#, r#""customer_id":"8""#),
+    ] {
+        let row = |person, text| {
+            format!(
+                r#"{{"role":"user","content":"{text}","session_id":"s","timestamp":1788220800,{person}}}"#
+            )
+        };
+        let harbour = Harbour::new(&[]);
+        harbour.sandbox.write("log.jsonl", [row(first, "Tea"), row(second, "Coffee")].join("\n"));
+        harbour.run_line("import log.jsonl --shared-profile").succeeded();
+        let mut whose = harbour.whose();
+        whose.sort();
+        assert_eq!(whose, ["agent/7: Tea", "agent/8: Coffee"], "{first}");
+    }
+}
+
+#[test]
 fn an_agents_profile_is_exported_only_with_all_its_users_and_is_never_one_persons() {
     let first = two_people_imported();
     first.gateway.set_profile("team", "agent", "Bo has asthma");

@@ -175,6 +175,17 @@ fn ids_that_several_people_may_share_are_held_back_and_listed() {
 }
 
 #[test]
+fn nor_are_they_taken_for_one_person_unless_that_is_said() {
+    for id in ["\"1.38001E+11\"", "\"anonymous\""] {
+        let harbour = Harbour::new(&[]);
+        file_of_ids(&harbour, &[id, id]);
+        harbour.run_line("import ids.jsonl").failed(1, "several people may share");
+        harbour.run_line("import ids.jsonl --one-user").succeeded();
+        assert_eq!(harbour.stored().len(), 4);
+    }
+}
+
+#[test]
 fn ids_that_are_long_numbers_keep_every_digit() {
     let (harbour, ids) = (Harbour::new(&[]), ["123456789012345678901234", "123456789012345678901235"]);
     file_of_ids(&harbour, &ids);

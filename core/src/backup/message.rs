@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::Role;
+use crate::extract::end_user;
 use crate::json::Json;
 use crate::source::read_date;
 use crate::time::{self, Millis};
@@ -36,11 +37,12 @@ fn as_text<S: serde::Serializer>(millis: &Millis, serializer: S) -> Result<S::Ok
 struct Fields<'a> {
     #[serde(borrow)]
     session_id: Cow<'a, str>,
+    #[serde(alias = "actorId")]
     actor_id: Option<Cow<'a, str>>,
     assistant_id: Option<Cow<'a, str>>,
-    /// Other programs' names for those two. The first release wrote them too, with `team_id` and `id`, in the file
+    /// Other programs' name for that. The first release wrote it too, with `team_id`, `user_id` and `id`, in the file
     /// that it saved before a replacement.
-    user_id: Option<Cow<'a, str>>,
+    #[serde(alias = "agentId")]
     agent_id: Option<Cow<'a, str>>,
     team_id: Option<IgnoredAny>,
     id: Option<IgnoredAny>,
@@ -76,11 +78,12 @@ impl<'a> SavedMessage<'a> {
         }
         let given = |id: Option<Cow<'a, str>>| id.filter(|id| !id.trim().is_empty());
         let timestamp = read_date(line.timestamp.get().trim_matches('"')).map_err(crate::Error::into_message);
+        let named_otherwise = || Some(end_user(&Json::parse(json).ok()?)?.into_owned().into());
         let was_replaced = line.id.and(line.team_id).is_some() && line.agent_id.is_some();
         Some(timestamp.map(|timestamp| {
             let message = Self {
                 session_id: line.session_id,
-                actor_id: given(line.actor_id).or(given(line.user_id)),
+                actor_id: given(line.actor_id).or_else(named_otherwise),
                 assistant_id: given(line.assistant_id).or(given(line.agent_id)),
                 task_id: given(line.task_id),
                 role: line.role,

@@ -8,8 +8,8 @@ use super::engine::Engine;
 use super::id_map::IdMap;
 use super::owners::Owners;
 use super::people::{
-    People, expect_map_fits, expect_no_group, expect_no_move, expect_one_person, expect_one_profile,
-    expect_own_agents, expect_user_column,
+    People, expect_map_fits, expect_no_group, expect_no_move, expect_no_placeholder, expect_one_person,
+    expect_one_profile, expect_own_agents, expect_user_column,
 };
 use super::wanted::Assigned;
 use crate::backup::{self, Item, Origin, Record, SavedMessage, short_id};
@@ -145,6 +145,7 @@ impl<'a> Gate<'a> {
             expect_one_person(self.engine, &self.home, people.clone().map(String::as_str))?;
             expect_no_group(conversations)?;
             expect_user_column(conversations, &self.home)?;
+            expect_no_placeholder(conversations, &self.home)?;
             expect_no_move(&self.earlier, &self.home, people.clone())?;
         }
         self.check(people, self.assign(conversations).0.into_iter().map(|one| one.scope).collect(), true)

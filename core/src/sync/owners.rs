@@ -98,7 +98,7 @@ impl Owners {
     }
 }
 
-fn is_unusable(id: &str) -> bool {
+pub(super) fn is_unusable(id: &str) -> bool {
     let id = id.trim().to_lowercase();
     let is_cell_error = id.starts_with('#') && (id == "#n/a" || id.ends_with(['!', '?']));
     PLACEHOLDERS.contains(&&*id) || is_cell_error || is_rounded(&id.replace(',', "."))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
 use super::id_map::IdMap;
+use super::owners::is_unusable;
 use crate::conversation::Conversation;
 use crate::stores::Scope;
 use crate::{Result, Text, error, text};
@@ -113,6 +114,18 @@ pub(super) fn expect_user_column(conversations: &[Conversation], scope: &Scope) 
         MixedPeople,
         "The table has no Metadata column to name people, so its {count} conversations may be several people's, and would become the memory of user {user}; export the Traces table with that column on, or say that they are one person's with {OneUser}.",
         "表格中没有标明用户的 Metadata 列，这 {count} 个对话可能来自多人，却都将成为用户 {user} 的记忆；请勾选该列后重新导出 Traces 表格，或用 {OneUser:#} 确认它们属于同一个人。"
+    ))
+}
+
+/// Fails if several threads would go under one id because they share a placeholder.
+pub(super) fn expect_no_placeholder(conversations: &[Conversation], scope: &Scope) -> Result<()> {
+    let mut placeholders = conversations.iter().flat_map(|each| &each.people).filter(|id| is_unusable(id));
+    let (Some(id), Some(_)) = (placeholders.next(), placeholders.next()) else { return Ok(()) };
+    let (id, user) = (id.escape_debug(), scope.user_id.escape_debug());
+    Err(error!(
+        MixedPeople,
+        "Several conversations have the user id {id}, a placeholder or a rounded number that several people may share, and would become the memory of user {user}; mend the ids, or say that they are one person's with {OneUser}.",
+        "多个对话的用户 ID 都是 {id}，它是占位值或被舍入的数字，可能由多人共用，而这些对话都将成为用户 {user} 的记忆；请修正这些 ID，或用 {OneUser:#} 确认它们属于同一个人。"
     ))
 }
 

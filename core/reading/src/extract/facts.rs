@@ -111,6 +111,11 @@ pub(super) fn id<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
     }
 }
 
+/// The end user that a row of a chat log names, under any of the usual names.
+pub fn end_user<'j>(row: &'j Json<'_>) -> Option<Cow<'j, str>> {
+    user_in(row, &[USER_IDS, METADATA_USER_IDS], 0)
+}
+
 /// In a record with no input, `user` may hold the question.
 fn own_user<'j>(record: &'j Json<'_>) -> Option<Cow<'j, str>> {
     USER_FIELDS.iter().filter(|&&name| name != "user" || record.get("input").is_some()).find_map(|name| {

@@ -18,6 +18,7 @@ mod texts;
 pub use clean::{Dialect, clean};
 pub(crate) use clues::{Certainty, Clues};
 pub(crate) use dialogue::Dialogue;
+pub use facts::end_user;
 pub(crate) use facts::{Facts, Person, tags};
 pub(crate) use integrations::{Ending, Integration};
 pub use options::{Mapping, Options};
