@@ -87,7 +87,7 @@ test("undo takes back one person with their memories, and then the rest", async 
   assert.deepEqual([await memoriesOf("ada"), await memoriesOf("bo")], [0, 1]);
   assert.deepEqual((await listTasks(store.journal)).map(({ id, undone }) => [id, undone]), [[task, false]]);
 
-  assert.deepEqual(await undo(await planUndo({ ...store, task }), { ...store, keep_memories: true }), undone(2, 0, 1));
+  assert.deepEqual(await undo(await planUndo({ ...store, task }), { ...store, memories: "keep" }), undone(2, 0, 1));
   assert.deepEqual([await rows(), await memoriesOf("bo")], [[], 1]);
   assert.equal((await listTasks(store.journal))[0].undone, true);
 

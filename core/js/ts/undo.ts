@@ -1,5 +1,5 @@
 import { type Journal, defined } from "./call.js";
-import type { Task, UndoPlan, UndoSelection, Undone } from "./generated/types.js";
+import type { Task, UndoMemories, UndoPlan, UndoSelection, Undone } from "./generated/types.js";
 import { type StoreOptions, callCore } from "./store.js";
 
 export interface PlanUndoOptions extends StoreOptions {
@@ -12,8 +12,8 @@ export interface PlanUndoOptions extends StoreOptions {
 
 export interface UndoOptions extends StoreOptions {
   journal: Journal;
-  /** Leaves the plan's `memories`, which a later undo can still remove. */
-  keep_memories?: boolean;
+  /** By default the plan's `memories` go, and its `shared_memories` stay. A later undo can remove what stays. */
+  memories?: UndoMemories;
 }
 
 /** The imports and exports in a journal, newest first. */

@@ -9,7 +9,7 @@ use memferry_core::monitor::Event;
 use memferry_core::sources::opik;
 use memferry_core::stores::memory_core::Connection;
 use memferry_core::stores::{Scope, WriteOptions};
-use memferry_core::sync::{People, UndoPlan, UndoSelection, Undone};
+use memferry_core::sync::{People, UndoMemories, UndoPlan, UndoSelection, Undone};
 use memferry_core::{Error, Language};
 use memferry_js::results::{Imported, ImportedMemories, Overview, PreviewedConversation, Verified};
 use memferry_js::steps::Said;
@@ -19,7 +19,9 @@ fn main() {
     let mut types = Declarations { config: Config::new().with_large_int("number"), found: BTreeMap::new() };
     types.visit::<(Options, Filter, opik::Settings, opik::Query)>();
     types.visit::<(Connection, Scope, People, WriteOptions, MemorySettings)>();
-    types.visit::<(Imported, ImportedMemories, Verified, Task, UndoSelection, UndoPlan, Undone)>();
+    types
+        .visit::<(Imported, ImportedMemories, Verified, Task, UndoSelection, UndoPlan, UndoMemories, Undone)>(
+        );
     types.visit::<(Overview, PreviewedConversation, Said, Event, Error, Language)>();
     println!("// Generated from the Rust types by `cargo xtask package`.");
     types.found.values().for_each(|declaration| println!("\n{declaration}"));

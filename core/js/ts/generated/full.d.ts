@@ -49,7 +49,10 @@ export function start(): void;
 
 export function undo(call: CallState, log: any, plan: any, options: any): Promise<any>;
 
-export function verify(call: CallState, log: any, files: any[], options: any, repairs: any): Promise<any>;
+/**
+ * With `save_replaced`, it removes doubles too, once that has taken a file of the rows that are to go.
+ */
+export function verify(call: CallState, log: any, files: any[], options: any, repairs: any, save_replaced?: Function | null): Promise<any>;
 
 export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
 

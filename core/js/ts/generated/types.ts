@@ -2,7 +2,7 @@
 
 export type CoreError = { code: ErrorCode, message: Text, };
 
-export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "mismatch" | "cancelled";
+export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "shared_profile" | "mismatch" | "cancelled";
 
 /**
  * How long to keep trying.
@@ -74,6 +74,35 @@ staged: string | null, };
  */
 export type Failure = { line: number, reason: Text, };
 
+/**
+ * What became of each message or record of a task's input. Each is counted once.
+ */
+export type Outcomes = { 
+/**
+ * By this task, in any of its runs.
+ */
+written: number, 
+/**
+ * Something else had written it.
+ */
+already_there: number, 
+/**
+ * It is not meant to be stored: it was taken back or captured live, say, or is a shared summary.
+ */
+left_out: number, 
+/**
+ * It is not clear whose it is.
+ */
+held_back: number, 
+/**
+ * It could not be read, or is not valid.
+ */
+failed: number, 
+/**
+ * The task was stopped first, or is a dry run.
+ */
+pending: number, };
+
 export type Task = { id: string, kind: TaskKind, state: TaskState, created_at: number, finished_at: number | null, 
 /**
  * Where it reads from, in words for the list.
@@ -90,7 +119,11 @@ job: string,
 /**
  * Messages or records that succeeded.
  */
-done: number, total: number | null, failed: number, 
+done: number, total: number | null, 
+/**
+ * Over all its runs. Known once a run has ended.
+ */
+outcomes: Outcomes | null, failed: number, 
 /**
  * The first of those that failed.
  */
@@ -120,6 +153,10 @@ export type MemorySettings = {
  * Only these. An empty list means all.
  */
 session_ids: Array<string>, strategy_types: Array<string>, 
+/**
+ * Writes records although an earlier import has put the same ones in the store, as AgentArts does.
+ */
+again: boolean, 
 /**
  * Leaves out a memory if the same user and agent have its text already.
  */
@@ -160,10 +197,10 @@ export type Stage = "reading" | "comparing" | "writing" | "extracting" | "verify
  */
 export type HeldBack = { project_id: string, session_id: string, trace_ids: Array<string>, people: Array<string>, messages: number, reason: HoldReason, };
 
-export type HoldReason = "no_user" | "several_people" | "not_in_map" | "captured_live";
+export type HoldReason = "no_user" | "several_people" | "not_in_map" | "unusable_id" | "shared_id" | "captured_live" | "taken_back";
 
 /**
- * A store's identity. It holds no key.
+ * Where a store is. It holds no key. Two are equal if they differ only in how they spell this machine.
  */
 export type Destination = { address: string, service_id: string, };
 
@@ -240,6 +277,10 @@ resume: boolean,
  */
 new_sessions: boolean, 
 /**
+ * Also writes what an undo of chosen conversations or people took back, which otherwise stays out.
+ */
+include_undone: boolean, 
+/**
  * Lets a conversation with no thread id carry on a stored session that its history continues.
  */
 stitch: boolean, 
@@ -270,11 +311,15 @@ export type RecordCounts = {
 /**
  * In a dry run, those that would be.
  */
-written: number, 
+written: number, already_there: number, 
 /**
- * An earlier run of the same import had written them.
+ * Of those, the ones that earlier runs of the same task wrote.
  */
-already_there: number, skipped_existing: number, 
+written_earlier: number, 
+/**
+ * Taken back, or saved messages in which nothing was said.
+ */
+left_out: number, skipped_existing: number, 
 /**
  * Summaries that belong to no one user, and that the store builds again by itself.
  */
@@ -284,7 +329,15 @@ export type Report = {
 /**
  * Empty for a job that only saves a file.
  */
-task_id: string, dry_run: boolean, held_back: Array<HeldBack>, 
+task_id: string, dry_run: boolean, 
+/**
+ * In messages or, for a job on memories, in records.
+ */
+outcomes: Outcomes, held_back: Array<HeldBack>, 
+/**
+ * The first of the places in the traces that could not be read. Each counts as one failure.
+ */
+unreadable: Array<Failure>, 
 /**
  * For a job on memories and saved messages.
  */
@@ -296,7 +349,15 @@ paths: Array<string>, manifest: Manifest | null,
 /**
  * What was missing at the start, which is all that a dry run has to tell.
  */
-planned_messages: number, planned_writes: number, already_there: number, imported_traces: number, writes: number, imported_messages: number, 
+planned_messages: number, planned_writes: number, already_there: number, 
+/**
+ * Of those, the ones that earlier runs of the same task wrote.
+ */
+written_earlier: number, 
+/**
+ * Dropped, captured live or taken back.
+ */
+left_out: number, imported_traces: number, writes: number, imported_messages: number, 
 /**
  * Messages that reading back found missing, and that were sent again.
  */
@@ -339,6 +400,11 @@ session_ids: Array<string> | null, team_id: string | null, agent_id: string | nu
  */
 task_id: string | null, };
 
+/**
+ * What becomes of the memories that came from the removed rows alone.
+ */
+export type UndoMemories = "remove" | "keep" | "remove_all";
+
 export type UndoMemory = { scope: Scope, id: string, content: string, };
 
 /**
@@ -358,6 +424,10 @@ rows: number, sessions: Array<UndoSession>,
  */
 memories: Array<UndoMemory>, 
 /**
+ * Those that also came from other messages, or whose sources are unknown. They stay by default.
+ */
+shared_memories: Array<UndoMemory>, 
+/**
  * What cannot be removed.
  */
 notes: Array<Text>, };
@@ -368,7 +438,11 @@ export type UndoSession = { scope: Scope, session_id: string, rows: number,
  */
 other_rows: number, };
 
-export type Undone = { rows: number, memories: number, };
+export type Undone = { rows: number, memories: number, 
+/**
+ * Memories that came from those rows and are still there. Undoing again can remove those that were kept by choice.
+ */
+memories_kept: number, memories_shared: number, };
 
 export type Counts = { same: number, missing: number, 
 /**
@@ -390,7 +464,11 @@ export type SessionCheck = { session_id: string, scope: Scope, counts: Counts,
 /**
  * The first of the differences.
  */
-findings: Array<Finding>, };
+findings: Array<Finding>, 
+/**
+ * The ids of the doubled rows whose message is also in another session.
+ */
+copies: Array<string>, };
 
 export type Verdict = "missing" | "doubled" | "not_ours";
 
@@ -460,7 +538,7 @@ export type Skipped = { trace_id: string, reason: Reason, };
 
 export type Verified = { 
 /**
- * What a repair wrote, if one was asked for and something was missing.
+ * What a repair wrote, if one was asked for and there was something to mend.
  */
 repair: Report | null, 
 /**
@@ -486,7 +564,11 @@ held_back: Array<HeldBack>,
 /**
  * They are not looked for, since an import would not write them.
  */
-captured_live: Array<HeldBack>, };
+captured_live: Array<HeldBack>, 
+/**
+ * Nor are these missing: someone chose to take them back.
+ */
+taken_back: Array<HeldBack>, };
 
 /**
  * One thing that was said, of any length.
@@ -554,6 +636,10 @@ people: Array<Person>,
  * Conversations that name no end user.
  */
 without_person: number, 
+/**
+ * Those of them that come from a table without the column that names people.
+ */
+without_user_column: number, 
 /**
  * Conversations in which several people speak.
  */

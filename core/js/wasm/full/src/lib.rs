@@ -11,7 +11,7 @@ use memferry_core::error;
 use memferry_core::job::{Contents, Job, Kind, Undo, UndoSpec};
 use memferry_core::source::Problems;
 use memferry_core::sources::opik::{Client, Opik};
-use memferry_core::sync::{UndoMemories, UndoPlan};
+use memferry_core::sync::UndoPlan;
 use memferry_js::call::CallState;
 use memferry_js::convert::{Thrown, from_js, to_js};
 use memferry_js::ports::{InputFile, Log};
@@ -140,11 +140,10 @@ pub async fn plan_undo(call: &CallState, log: Log, options: JsValue) -> Result<J
 
 #[wasm_bindgen]
 pub async fn undo(call: &CallState, log: Log, plan: JsValue, options: JsValue) -> Result<JsValue, Thrown> {
-    let (plan, UndoOptions { memory, writing, keep_memories }): (UndoPlan, _) =
+    let (plan, UndoOptions { memory, writing, memories }): (UndoPlan, _) =
         (from_js(plan)?, from_js(options)?);
     let ports = PackagePorts::new(&memory, &writing, log)?;
     let spec = UndoSpec { task: Some(plan.task_id.clone()), writing, ..UndoSpec::default() };
-    let memories = if keep_memories { UndoMemories::Keep } else { UndoMemories::Remove };
     to_js(&Undo::open(spec, &ports, call.monitor()).await?.run(&plan, memories).await?)
 }
 

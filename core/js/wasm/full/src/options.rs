@@ -1,11 +1,13 @@
 //! The options of each call, and the job that they ask for.
 
+use std::collections::BTreeMap;
+
 use memferry_core::Secret;
 use memferry_core::conversation::{Filter, Options};
 use memferry_core::job::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
 use memferry_core::sources::opik::{Query, Settings};
 use memferry_core::stores::{Destination, Profile, Scope, WriteOptions};
-use memferry_core::sync::{People, UndoSelection};
+use memferry_core::sync::{People, UndoMemories, UndoSelection};
 use memferry_js::ports::InputFile;
 use serde::Deserialize;
 
@@ -84,7 +86,7 @@ pub struct PlanUndoOptions {
 pub struct UndoOptions {
     pub memory: Memory,
     pub writing: WriteOptions,
-    pub keep_memories: bool,
+    pub memories: UndoMemories,
 }
 
 impl Memory {
@@ -117,6 +119,7 @@ impl ImportOptions {
             people: self.people,
             merge_people: self.merge_people,
             profile: self.profile,
+            mapped_agents: BTreeMap::new(),
             writing: WriteOptions { dry_run: self.dry_run || self.writing.dry_run, ..self.writing },
         }
     }
