@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { jsonl, threads } from "./support/fixtures.mjs";
-import { KEY, askGateway, besideGateway, guardGateway, steer, storedMessages } from "./support/services.mjs";
+import { KEY, SERVICE_ID, askGateway, besideGateway, guardGateway, steer, storedMessages } from "./support/services.mjs";
 import * as steps from "./support/steps.mjs";
 import { visitor } from "./support/visit.mjs";
 
@@ -41,7 +41,7 @@ test("undo removes the memories that came from its rows, and says what it cannot
   await steps.undo(page);
   await heading(page, "Undone").waitFor();
   const status = await page.getByRole("region", { name: "Status" }).innerText();
-  assert.match(status, /Undo removed 6 messages, and 3 memories made from them[^]*L3 profile/);
+  assert.match(status, /The last undo removed 6 messages, and 3 memories made from them[^]*L3 profile/);
   assert.doesNotMatch(status, /Everything/);
   assert.deepEqual([await contents(gateway), await memories(gateway)], [[], 0]);
 });
@@ -60,7 +60,22 @@ test("memories that were kept are named, also after a reload, and can be removed
   await page.getByLabel("API key").fill(KEY);
   await button(page, "Carry on").click();
   await button(dialog(page), "Remove").click();
-  await page.getByRole("region", { name: "Status" }).getByText("Undo removed 2 memories.").waitFor();
+  await page.getByRole("region", { name: "Status" }).getByText("The last undo removed 2 memories.").waitFor();
+  assert.equal(await memories(gateway), 0);
+});
+
+test("a memory whose sources are unknown stays by default, and goes when that is asked for", async (t) => {
+  const { page, gateway } = await imported(t, 1);
+  await steer(gateway, "memories", [{ content: "From who knows where.", service_id: SERVICE_ID }]);
+  await steps.undo(page);
+  const note = page.getByRole("region", { name: "Status" }).getByText("by default they stay");
+  await note.waitFor();
+  assert.equal(await memories(gateway), 1);
+
+  await button(page, "Undo…").click();
+  await page.getByLabel("Remove even the 1 memory").check();
+  await button(dialog(page), "Remove").click();
+  await note.waitFor({ state: "detached" });
   assert.equal(await memories(gateway), 0);
 });
 

@@ -71,7 +71,7 @@ pub struct UndoView {
     pub sessions: Window<(String, u64)>,
     /// The first 100 of the memories that came only from those rows.
     pub memories: Window<String>,
-    /// The first 100 of those that also came from other messages, and stay.
+    /// The first 100 of those that also came from other messages, and stay by default.
     pub shared_memories: Window<String>,
     /// The first 1,000 sessions that an earlier undo emptied, and whose memories may remain.
     pub emptied: Vec<String>,

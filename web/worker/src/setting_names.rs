@@ -15,6 +15,7 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
             ("“Rules”", "“规则”")
         }
         Setting::Search => ("“Search conversations”", "“搜索对话”"),
+        Setting::Person => ("“User ids” under “Import only some”", "“只导入一部分”中的“用户 ID”"),
         Setting::Tags => ("“Tag”", "“标签”"),
         Setting::NeedsALook => ("“Needs a look”", "“需要检查”"),
         Setting::SessionIds => ("“Session ids”", "“会话 ID”"),

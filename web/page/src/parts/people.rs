@@ -16,7 +16,7 @@ pub fn scopes(label: String, scopes: &Window<(String, Scope)>) -> AnyView {
         (person, t!("→ user {user_id}, agent {agent_id}", "→ 用户 {user_id}，智能体 {agent_id}"))
     };
     view! {
-        {ui::scroller(label, ui::facts(scopes.items.iter().map(row).collect()))}
+        <div class="routes">{ui::scroller(label, ui::facts(scopes.items.iter().map(row).collect()))}</div>
         {more(scopes.items.len(), scopes.total)}
     }
     .into_any()

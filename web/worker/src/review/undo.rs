@@ -51,7 +51,7 @@ pub async fn undo(app: &App, Undo { task, memories }: Undo) -> Result<Undone> {
     app.lists.forget();
     app.review.verified.take();
     let kept = match undone {
-        Ok(undone) => keep_report(app, &plan, undone).await,
+        Ok(undone) => keep_report(app, &plan, UndoReport { undone, notes: undo.notes_after(&undone) }).await,
         Err(_) => Ok(()),
     };
     app.tasks.announce(storage).await?;
@@ -59,16 +59,17 @@ pub async fn undo(app: &App, Undo { task, memories }: Undo) -> Result<Undone> {
 }
 
 /// Lets the task say what went and what stays.
-async fn keep_report(app: &App, plan: &UndoPlan, undone: Undone) -> Result<()> {
+async fn keep_report(app: &App, plan: &UndoPlan, report: UndoReport) -> Result<()> {
     let (storage, id) = (app.storage()?, &plan.task_id);
     let mut record = app.tasks.get(storage, id).await?.record();
-    record.outcome.last_undo = Some(UndoReport { undone, notes: plan.notes.clone() });
+    let memories_stay = report.undone.memories_kept + report.undone.memories_shared > 0;
+    record.outcome.last_undo = Some(report);
     record.spec.writing.include_undone = false;
     if plan.whole_task {
         // Whoever takes words back does not expect a copy of them to stay.
         storage.jobs.save_inputs(id, &[]).await?;
         (record.outcome.held_back, record.outcome.left_out, record.emptied) = Default::default();
-    } else if undone.memories_kept + undone.memories_shared > 0 {
+    } else if memories_stay {
         let sessions = plan.sessions.iter().map(|session| session.session_id.clone());
         record.emptied = sessions.chain(record.emptied).unique().take(MOST_SESSIONS_TO_CHOOSE).collect();
     }

@@ -28,7 +28,7 @@ pub fn outcome(app: App, view: &TaskView, phase: Phase) -> AnyView {
         </div>
         {view.task.error.as_ref().filter(|_| phase == Phase::Failed).map(ui::failure)}
         {(phase != Phase::Undone).then(|| figures(view.outcomes))}
-        {view.last_undo.as_ref().map(undo_report)}
+        {view.last_undo.as_ref().map(|report| undo_report(view.task.kind, report))}
         <div class="actions">{untrack(|| next_steps(app, view, phase))}</div>
     }
     .into_any()
@@ -99,7 +99,7 @@ fn figures(Outcomes { written, already_there, left_out, held_back, failed, pendi
     ui::stats(shown.map(|(name, count)| (name, format::number(count))).collect())
 }
 
-fn undo_report(UndoReport { undone, notes }: &UndoReport) -> AnyView {
+fn undo_report(kind: TaskKind, UndoReport { undone, notes }: &UndoReport) -> AnyView {
     let kept = (undone.memories_kept > 0).then(|| {
         let count = format::memories(undone.memories_kept);
         let words = t!(
@@ -108,7 +108,7 @@ fn undo_report(UndoReport { undone, notes }: &UndoReport) -> AnyView {
         );
         ui::notice(Tone::Warning, words)
     });
-    view! { {ui::notice(Tone::Plain, undo::what_went(*undone))} {kept} {parts::notes(Tone::Warning, notes)} }
+    view! { {ui::notice(Tone::Good, undo::what_went(kind, *undone))} {kept} {parts::notes(Tone::Warning, notes)} }
         .into_any()
 }
 

@@ -1,6 +1,7 @@
 //! Taking back what a task wrote, after showing what that is.
 
 use leptos::prelude::*;
+use memferry_core::checkpoint::TaskKind;
 use memferry_core::sync::{UndoMemories, Undone};
 use memferry_web_protocol::{PlanUndo, TaskView, Undo, UndoView, Window, Work};
 
@@ -19,15 +20,15 @@ pub fn opener(app: App, view: &TaskView) -> AnyView {
     })
 }
 
-pub fn what_went(Undone { rows, memories, .. }: Undone) -> String {
-    let (records, messages, derived) =
-        (format::records(rows), format::messages(rows), format::memories(memories));
+pub fn what_went(kind: TaskKind, Undone { rows, memories, .. }: Undone) -> String {
+    let written = if kind == TaskKind::ImportTraces { format::messages(rows) } else { format::records(rows) };
+    let derived = format::memories(memories);
     match (rows, memories) {
-        (_, 0) => t!("Undo removed {records}.", "撤销删除了 {records}。"),
-        (0, _) => t!("Undo removed {derived}.", "撤销删除了 {derived}。"),
+        (_, 0) => t!("The last undo removed {written}.", "上次撤销删除了 {written}。"),
+        (0, _) => t!("The last undo removed {derived}.", "上次撤销删除了 {derived}。"),
         _ => t!(
-            "Undo removed {messages}, and {derived} made from them.",
-            "撤销删除了 {messages}，以及由它们生成的 {derived}。"
+            "The last undo removed {written}, and {derived} made from them.",
+            "上次撤销删除了 {written}，以及由它们生成的 {derived}。"
         ),
     }
 }
@@ -42,8 +43,13 @@ fn dialog(app: App, view: &TaskView) -> AnyView {
         ))
     });
     let (attempt, retry) = (Attempt::new(), Trigger::new());
-    let (only_some, chosen, memories) =
-        (RwSignal::new(false), RwSignal::new(Vec::new()), RwSignal::new(true));
+    let (only_some, chosen) = (RwSignal::new(false), RwSignal::new(Vec::new()));
+    let (memories, shared_too) = (RwSignal::new(true), RwSignal::new(false));
+    let fate = move || match (memories.get(), shared_too.get()) {
+        (false, _) => UndoMemories::Keep,
+        (true, false) => UndoMemories::Remove,
+        (true, true) => UndoMemories::RemoveAll,
+    };
     let plan = worker::query(move || {
         retry.track();
         Some(PlanUndo { task: task.get_value(), sessions: only_some.get().then(|| chosen.get()) })
@@ -57,18 +63,20 @@ fn dialog(app: App, view: &TaskView) -> AnyView {
         _ => ui::nothing(),
     });
     let remove = move || {
-        let memories = if memories.get_untracked() { UndoMemories::Remove } else { UndoMemories::Keep };
-        let undoing = worker::call(Undo { task: task.get_value(), memories });
+        let undoing = worker::call(Undo { task: task.get_value(), memories: untrack(fate) });
         attempt.run(async move {
             let undone = undoing.await;
             app.tasks.refresh();
-            let removed = what_went(undone?);
+            undone?;
             ui::close_dialog();
-            ui::toast(removed);
             Ok(())
         });
     };
-    let has_work = move |plan: &UndoView| plan.rows > 0 || memories.get() && plan.memories.total > 0;
+    let has_work = move |plan: &UndoView| {
+        plan.rows > 0
+            || fate() != UndoMemories::Keep && plan.memories.total > 0
+            || fate() == UndoMemories::RemoveAll && plan.shared_memories.total > 0
+    };
     let not_ready = move || plan.pending.get() || plan.map(has_work) != Some(true);
     let ending = live(move || match attempt.busy() {
         true => work::watch(app, Work::Undo),
@@ -76,7 +84,7 @@ fn dialog(app: App, view: &TaskView) -> AnyView {
     });
     view! {
         {cancelled}
-        {when(move || !attempt.busy(), move || plan.show(move |plan| consequences(plan, memories)))}
+        {when(move || !attempt.busy(), move || plan.show(move |plan| consequences(plan, memories, shared_too)))}
         {keys::on_refusal(plan.error(), services, retry)}
         {choices}
         {attempt.failure()}
@@ -112,11 +120,13 @@ fn choose(sessions: Vec<(String, u64)>, only_some: RwSignal<bool>, chosen: RwSig
     .into_any()
 }
 
-fn consequences(plan: &UndoView, memories: RwSignal<bool>) -> AnyView {
+fn consequences(plan: &UndoView, memories: RwSignal<bool>, shared_too: RwSignal<bool>) -> AnyView {
     let (rows, sessions) = (format::messages(plan.rows), format::conversations(plan.sessions.total));
     let records = format::records(plan.rows);
     let what = match (plan.rows, plan.sessions.total) {
-        (0, _) if plan.memories.total > 0 => t!("The messages are gone already.", "消息此前已删除。"),
+        (0, _) if plan.memories.total + plan.shared_memories.total > 0 => {
+            t!("The messages are gone already.", "消息此前已删除。")
+        }
         (0, _) => t!("There is nothing to remove.", "没有可删除的内容。"),
         (_, 0) => t!(
             "This removes the {records} that this task wrote, and nothing else.",
@@ -127,7 +137,12 @@ fn consequences(plan: &UndoView, memories: RwSignal<bool>) -> AnyView {
             "将删除此任务写入 {sessions}的 {rows}，其他消息不受影响。"
         ),
     };
-    let derived = (plan.memories.total > 0).then(|| {
+    let has_own = plan.memories.total > 0;
+    // Its box is not drawn then, and must not keep the other one hidden.
+    if !has_own {
+        memories.set(true);
+    }
+    let derived = has_own.then(|| {
         let count = format::memories(plan.memories.total);
         let label = t!("Also remove the {count} made only from them", "同时删除仅由它们生成的 {count}");
         let otherwise = t!(
@@ -139,14 +154,17 @@ fn consequences(plan: &UndoView, memories: RwSignal<bool>) -> AnyView {
             {memory_list(t!("Which memories", "查看这些记忆"), &plan.memories)}
         }
     });
-    view! {
-        <p role="status">{what}</p>
-        {derived}
-        {parts::notes(Tone::Warning, &plan.notes)}
-        {(plan.shared_memories.total > 0)
-            .then(|| memory_list(t!("Which memories stay", "查看会保留的记忆"), &plan.shared_memories))}
-    }
-    .into_any()
+    let shared = (plan.shared_memories.total > 0).then(|| {
+        let count = format::memories(plan.shared_memories.total);
+        let label = t!("Remove even the {count} that may have other sources", "可能还有其他来源的 {count}也一并删除");
+        let loss = t!("What they hold from other messages is then lost too.", "其中来自其他消息的内容也会随之丢失。");
+        view! {
+            {when(move || memories.get(), move || ui::checkbox(label.clone(), Some(loss.clone()), shared_too))}
+            {memory_list(t!("Which may have other sources", "查看可能还有其他来源的记忆"), &plan.shared_memories)}
+        }
+    });
+    view! { <p role="status">{what}</p> {derived} {shared} {parts::notes(Tone::Warning, &plan.notes)} }
+        .into_any()
 }
 
 fn memory_list(title: String, memories: &Window<String>) -> AnyView {
