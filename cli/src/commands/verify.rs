@@ -86,10 +86,19 @@ async fn replace(
     let copies: usize = with_copies.iter().map(|session| session.copies.len()).sum();
     let (sessions, foreign) = (rewritten.len(), rewritten.iter().map(|one| one.counts.not_ours).sum::<u64>());
     let backup = format!("memferry-replaced-{}.jsonl", jiff::Timestamp::now().as_millisecond());
-    let question = text!(
-        "Delete {copies} row(s) that another session holds too, and every row of {sessions} session(s), including {foreign} that the source does not have, after saving them to {backup}?",
-        "先保存到 {backup}，再删除其他会话中已有的 {copies} 条记录，以及 {sessions} 个会话的所有记录（其中 {foreign} 条不在数据源中）？"
-    );
+    if copies > 0 {
+        console.tell(&text!(
+            "{copies} row(s) that another session holds too would be deleted.",
+            "将删除 {copies} 条在其他会话中已有的记录。"
+        ));
+    }
+    if sessions > 0 {
+        console.tell(&text!(
+            "Every row of {sessions} session(s) would be deleted, including {foreign} that the source does not have.",
+            "将删除 {sessions} 个会话的所有记录，其中 {foreign} 条不在数据源中。"
+        ));
+    }
+    let question = text!("Delete them, after saving them to {backup}?", "先保存到 {backup}，再将它们删除？");
     console.confirm(&question, yes).await?;
     let replacement =
         job.replace(contents, &doubled, Box::new(FileOutput::create(Path::new(&backup))?)).await?;

@@ -100,7 +100,7 @@ fn verify_finds_doubles_across_sessions_and_a_replacement_mends_them() {
     }
     let run = harbour.run_line("verify").failed(1, "--replace");
     assert!(run.last_line().ends_with("same=8 missing=0 doubled=8 not_ours=0"), "{run:#?}");
-    harbour.run_line("verify --replace").failed(1, "Delete 8 row(s) that another session holds too");
+    harbour.run_line("verify --replace").failed(1, "8 row(s) that another session holds too");
     harbour.run_line("verify --replace --yes").succeeded();
     assert_eq!(harbour.stored(), texts);
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{Invalid, Json, Series};
 
 const SCALARS: &[&str] =
-    &["null", "true", "false", "0", "-0", "17", "-3", "2400.0", "1e-7", "1E+2", "18446744073709551615"];
+    &["null", "true", "false", "0", "-0", "17", "-3", "2400.0", "1e-7", "1E+2", "9007199254740993"];
 const PIECES: &[&str] = &[
     "a",
     "plain words of some length ",
@@ -123,4 +123,13 @@ fn a_repeat_is_shared_but_never_past_the_limit_on_nesting() {
         assert!(std::ptr::eq(first, again));
         assert_eq!(parse(2 * length..all.len()), Err(Invalid::TooDeep));
     });
+}
+
+#[test]
+fn an_integer_of_over_64_bits_keeps_its_digits() {
+    for digits in ["18446744073709551616", "-9223372036854775809", "123456789012345678901234"] {
+        assert_eq!(Json::parse(digits).unwrap().as_str(), Some(digits));
+    }
+    assert_eq!(Json::parse("18446744073709551615"), Ok(Json::Number(u64::MAX.into())));
+    assert!(matches!(Json::parse("0.12345678901234567890"), Ok(Json::Number(_))));
 }

@@ -133,3 +133,27 @@ fn ids_are_given(store: &Destination, scope: &Scope, needs_agent: bool, needs_us
 fn first(settings: &[(Setting, bool)]) -> Option<Setting> {
     settings.iter().find_map(|&(setting, applies)| applies.then_some(setting))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::{MemorySettings, StoreSpec};
+
+    #[test]
+    fn an_export_refuses_the_settings_of_an_import() {
+        let store = Destination { address: "http://gateway.test".into(), service_id: "default".into() };
+        let export = |memories| {
+            let source = SourceSpec::Store(StoreSpec { store: store.clone(), ..StoreSpec::default() });
+            let target = Some(Target::backup_at("backup"));
+            target_fits(&JobSpec { source, target, memories, ..JobSpec::default() }, Kind::Records)
+        };
+        assert_eq!(export(MemorySettings::default()), Ok(()));
+        for memories in [
+            MemorySettings { skip_existing: true, ..MemorySettings::default() },
+            MemorySettings { one_agent: true, ..MemorySettings::default() },
+            MemorySettings { again: true, ..MemorySettings::default() },
+        ] {
+            assert!(export(memories).unwrap_err().message.en.contains("would be ignored"));
+        }
+    }
+}

@@ -29,13 +29,6 @@ pub struct IdTable {
     pub agents: BTreeMap<String, String>,
 }
 
-impl IdMap {
-    /// For a host that takes no agents from the file.
-    pub async fn read(input: &dyn Input) -> Result<Self> {
-        Ok(IdTable::read(input).await?.ids)
-    }
-}
-
 impl IdTable {
     /// Reads rows of the traces' id and then the store's. A title, an empty row and a person with no id yet are
     /// passed over. A header that names no agents needs no telling apart: it maps nobody.

@@ -7,7 +7,7 @@ use memferry_core::ErrorCode;
 use memferry_core::conversation::Conversation;
 use memferry_core::monitor::HoldReason;
 use memferry_core::stores::Profile;
-use memferry_core::sync::{IdMap, People};
+use memferry_core::sync::{IdMap, IdTable, People};
 
 use crate::world::{File, World, turns};
 
@@ -19,7 +19,7 @@ fn by(people: &[&str]) -> Conversation {
 }
 
 async fn read(bytes: &[u8]) -> memferry_core::Result<IdMap> {
-    IdMap::read(&File { bytes: Rc::new(RefCell::new(bytes.to_vec())), ..File::default() }).await
+    Ok(IdTable::read(&File { bytes: Rc::new(RefCell::new(bytes.to_vec())), ..File::default() }).await?.ids)
 }
 
 #[tokio::test(start_paused = true)]

@@ -65,7 +65,7 @@ pub fn tidy(object: &mut Json<'_>) {
     *object = nest(paths.iter().zip(fields).map(|(keys, (_, value))| (keys.as_slice(), value)).collect());
 }
 
-fn is_snake_case(name: &str) -> bool {
+pub fn is_snake_case(name: &str) -> bool {
     name.bytes().fold(true, |so_far, byte| so_far & (byte.is_ascii_lowercase() | (byte == b'_')))
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use memferry_base::{Text, text};
 use memferry_json::Json;
 
-use super::fields::{USER_FIELDS, snake_case};
+use super::fields::{USER_FIELDS, is_snake_case, snake_case};
 
 /// Columns of Opik's that hold nothing that is read, and that a script of one's own seldom writes.
 const OWN_COLUMNS: &[&str] =
@@ -56,14 +56,18 @@ impl Table {
     /// dot in a column's name.
     pub fn of_row(row: &Json<'_>) -> Self {
         let mut table = Self::default();
-        if row.get("project_id").is_some() {
+        if row.get("project_id").or(row.get("projectId")).is_some() {
             return table;
         }
         for (name, value) in row.fields() {
             let key = name.split('.').next().unwrap_or(name);
             let (is_dotted, is_blank) = (key.len() < name.len(), value.as_str() == Some(""));
             table.is_from_ui |= (is_dotted || is_blank) && OWN_COLUMNS.contains(&key);
-            table.columns.extend(Column::named(key).or_else(|| Column::named(&snake_case(key))));
+            table.columns.extend(if is_snake_case(key) {
+                Column::named(key)
+            } else {
+                Column::named(&snake_case(key))
+            });
         }
         table
     }
