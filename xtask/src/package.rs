@@ -9,8 +9,9 @@ use crate::programs::cargo;
 use crate::wasm::{self, Glue, Profile};
 use crate::{paths, setup};
 
-/// Each crate, and the name of its module.
-const MODULES: [(&str, &str); 2] = [("memferry-js-preview", "preview"), ("memferry-js-full", "full")];
+/// Each crate, the name of its module, and the profile that it ships with.
+const MODULES: [(&str, &str, Profile); 2] =
+    [("memferry-js-preview", "preview", Profile::Release), ("memferry-js-full", "full", Profile::Small)];
 /// Generated but committed, so that an editor and `tsc` can check the TypeScript with nothing built.
 const DECLARATIONS: [&str; 3] = ["types.ts", "preview.d.ts", "full.d.ts"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -25,8 +26,9 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
 
     let declarations = || DECLARATIONS.map(|name| sh.read_file(generated.join(name)).ok());
     let committed = declarations();
-    wasm::build(sh, &MODULES.map(|(package, _)| package), profile)?;
-    for (package, name) in MODULES {
+    for (package, name, shipped) in MODULES {
+        let profile = if profile == Profile::Dev { profile } else { shipped };
+        wasm::build(sh, package, profile)?;
         wasm::bind(sh, package, profile, Glue::Module, name, &generated)?;
         let file = generated.join(format!("{name}.d.ts"));
         sh.write_file(&file, without_raw_exports(&sh.read_file(&file)?))?;
@@ -40,7 +42,7 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
     cmd!(sh, "tsc --project core/js --outDir {stage}").run()?;
 
     let staged = sh.create_dir(stage.join("generated"))?;
-    for (_, name) in MODULES {
+    for (_, name, _) in MODULES {
         for suffix in [".js", ".d.ts", "_bg.wasm"] {
             sh.copy_file(generated.join(format!("{name}{suffix}")), &staged)?;
         }

@@ -21,7 +21,7 @@ const SCRIPT_TAG: &str = r#"<script defer src="page.js"></script>"#;
 
 /// Returns the folder.
 pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
-    wasm::build(sh, &[PACKAGE], profile)?;
+    wasm::build(sh, PACKAGE, profile)?;
     let (site, bound) = (paths::target().join("page"), paths::target().join("page-parts"));
     wasm::bind(sh, PACKAGE, profile, Glue::Script, "memferry", &bound)?;
     // The bootstraps use no type syntax, so building the page needs no TypeScript compiler.
@@ -59,7 +59,7 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<PathBuf> {
 /// Builds into `target/conformance` what the browser tests check "this browser" with.
 pub fn conformance(sh: &Shell) -> Result<()> {
     let package = "memferry-web-conformance";
-    wasm::build(sh, &[package], Profile::Release)?;
+    wasm::build(sh, package, Profile::Release)?;
     wasm::bind(
         sh,
         package,

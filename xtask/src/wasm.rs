@@ -15,6 +15,8 @@ pub const TARGET: &str = "wasm32-unknown-unknown";
 pub enum Profile {
     Dev,
     Release,
+    /// As `Release`, but a little slower and smaller.
+    Small,
 }
 
 impl Profile {
@@ -22,14 +24,12 @@ impl Profile {
         match self {
             Self::Dev => "dev",
             Self::Release => "wasm",
+            Self::Small => "wasm-small",
         }
     }
 
     fn folder(self) -> &'static str {
-        match self {
-            Self::Dev => "debug",
-            Self::Release => "wasm",
-        }
+        if self == Self::Dev { "debug" } else { self.name() }
     }
 }
 
@@ -41,15 +41,13 @@ pub enum Glue {
     Script,
 }
 
-pub fn build(sh: &Shell, packages: &[&str], profile: Profile) -> Result<()> {
-    let packages = packages.iter().flat_map(|package| ["--package", package]);
+pub fn build(sh: &Shell, package: &str, profile: Profile) -> Result<()> {
     // Checking UTF-8 and finding line ends are several times faster with it. Chrome 96, Firefox 89
     // and Safari 16.4 run the result.
     let simd = format!("--config=target.{TARGET}.rustflags=['-Ctarget-feature=+simd128']");
     Ok(cargo(sh, "build --lib")
-        .args((profile == Profile::Release).then_some(simd))
-        .args(["--target", TARGET, "--profile", profile.name()])
-        .args(packages)
+        .args((profile != Profile::Dev).then_some(simd))
+        .args(["--target", TARGET, "--profile", profile.name(), "--package", package])
         .run()?)
 }
 
@@ -60,7 +58,7 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
     ensure!(input.exists(), "{package} gave no wasm: its crate-type must include \"cdylib\"");
 
     let cache = built.join("bound").join(name);
-    let optimise = profile == Profile::Release && programs::find(sh, "wasm-opt").is_some();
+    let optimise = profile != Profile::Dev && programs::find(sh, "wasm-opt").is_some();
     let modified = |path: &Path| path.metadata()?.modified();
     let recipe = format!("{:?} {:?} {optimise}", modified(&input)?, modified(&std::env::current_exe()?)?);
     let stamp = cache.with_extension("stamp");
