@@ -71,6 +71,11 @@ impl Checkpoint {
         })
     }
 
+    /// How many of a task's rows a store has accepted. That is known even of a task whose run was cut off.
+    pub fn rows_of(&self, task_id: &str) -> u64 {
+        self.ledger().rows_of(task_id)
+    }
+
     /// What `undo` means by default: the last import, passing over those that found nothing to write.
     pub fn last_import(&self) -> Option<Task> {
         self.ledger().last_import().cloned()

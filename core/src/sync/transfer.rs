@@ -76,7 +76,7 @@ impl Transfer<'_> {
         let Outcomes { written, already_there, pending, .. } = &mut report.outcomes;
         if result.is_err() && *written + *already_there + report.messages.planned_messages == 0 {
             // It never got to ask the store, so the checkpoint is all that knows of the earlier runs.
-            *written = self.engine.context.checkpoint.ledger().rows_of(&self.task.id).min(*pending);
+            *written = self.engine.context.checkpoint.rows_of(&self.task.id).min(*pending);
             *pending -= *written;
         }
         result
