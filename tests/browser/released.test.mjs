@@ -12,7 +12,7 @@ const { bubbles, button, dialog, entries } = steps;
 const visit = visitor();
 const GATEWAY = "http://127.0.0.1:28421";
 const ROWS = readLines(released("browser/gateway-rows.jsonl"));
-/** Newest first, each with what its card shows. The interrupted one never stored a count. */
+/** Newest first, each with what its card shows. The interrupted one never stored a total. */
 const TASKS = {
   interrupted: ["71b5bc79fa10", "Import conversations", "Needs a key", "interrupted.jsonl"],
   paused: ["98fa5fc0e41b", "Import memories", "Paused", "paused.jsonl", "0 / 2"],

@@ -11,8 +11,9 @@ const contents = async (gateway) => (await storedMessages(gateway)).map((row) =>
 const memories = async (gateway) => (await askGateway(gateway, "atomic/query", { limit: 100 })).total;
 const said = (...numbers) => numbers.flatMap((n) => [`Question ${n}?`, `Answer ${n}.`]);
 
-async function imported(t, count) {
+async function imported(t, count, settings = {}) {
   const beside = await besideGateway(t, visit);
+  await steer(beside.gateway, "settings", settings);
   await steps.dropFiles(beside.page, jsonl("traces.jsonl", threads(count)));
   await steps.importIntoMemoryCore(beside.page, beside.at());
   return beside;
@@ -65,7 +66,7 @@ test("memories that were kept are named, also after a reload, and can be removed
 });
 
 test("a memory whose sources are unknown stays by default, and goes when that is asked for", async (t) => {
-  const { page, gateway } = await imported(t, 1);
+  const { page, gateway } = await imported(t, 1, { model_down: true });
   await steer(gateway, "memories", [{ content: "From who knows where.", service_id: SERVICE_ID }]);
   await steps.undo(page);
   const note = page.getByRole("region", { name: "Status" }).getByText("by default they stay");

@@ -59,7 +59,11 @@ impl TaskList {
         let (records, checkpoint) = (stored_records(storage).await?, storage.checkpoint().await?);
         let mut all = Vec::new();
         for record in records {
-            let begun = checkpoint.task(&record.task.id).ok();
+            let mut begun = checkpoint.task(&record.task.id).ok();
+            // A run that ended with its tab recorded no counts.
+            if let Some(task) = begun.as_mut().filter(|task| is_open(task)) {
+                task.done = checkpoint.rows_of(&task.id);
+            }
             let Some(tracked) = self.find(&record.task.id) else {
                 all.push(TrackedTask::new(record.clone(), begun.unwrap_or(record.task)));
                 continue;

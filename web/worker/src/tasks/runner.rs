@@ -6,7 +6,7 @@ use std::rc::Rc;
 use futures::future::{Either, select};
 use memferry_core::checkpoint::{TaskKind, TaskState};
 use memferry_core::job::{Contents, Job, Plan, SourceSpec};
-use memferry_core::monitor::Monitor;
+use memferry_core::monitor::{Monitor, Progress, Stage};
 use memferry_core::ports::Clock;
 use memferry_core::{Error, ErrorCode, Result, text};
 use memferry_web_ports::Timers;
@@ -170,13 +170,16 @@ async fn take_turn(app: &App, tracked: &Rc<TrackedTask>, monitor: &Monitor) -> R
         return Ok(());
     }
     let contents = monitor.unless_cancelled(tracked.input(&app.ports, monitor)).await?.contents;
-    let Plan { scopes, held_back, .. } = job.plan(&contents).await?;
+    let Plan { estimate, scopes, held_back, .. } = job.plan(&contents).await?;
     tracked.update(|State { record: TaskRecord { outcome, .. }, .. }| {
         outcome.with_messages =
             matches!(&contents, Contents::Records(records) if records.preview.messages > 0);
         outcome.scopes = LISTED.of(scopes.into_iter(), identity);
         outcome.held_back = held_back::rows(held_back, &contents);
+        let start = Progress { stage: Stage::Writing, done: 0, total: Some(estimate.messages) };
+        outcome.reached.get_or_insert(start);
     });
+    save_if_room(app, tracked).await;
     replace_sessions(app.storage()?, tracked, &job, &contents).await?;
     let mut left_out = job.import(&contents, tracked.task()).await?.held_back;
     left_out.retain(|held| held.reason.is_final());

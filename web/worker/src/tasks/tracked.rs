@@ -136,7 +136,9 @@ impl TrackedTask {
         let outcomes = task.outcomes.unwrap_or_else(|| released::outcomes_of(task, &record.outcome));
         let mut task = task.clone();
         if let Some(Progress { done, total, .. }) = record.outcome.reached.filter(|_| is_open(&task)) {
-            (task.done, task.total) = (done, total);
+            // Progress is saved only now and then, so the checkpoint may know of more.
+            let done = if live.is_some() { done } else { done.max(task.done) };
+            (task.done, task.total) = (total.map_or(done, |total| done.min(total)), total);
         }
         let each_person = match record.spec.people {
             People::Unsaid => task.kind != TaskKind::ImportTraces,
@@ -189,8 +191,12 @@ impl State {
                 }
                 live.since.get_or_insert((Timers.now(), progress.done));
                 live.progress = Some(progress);
+                let outcome = &mut self.record.outcome;
                 if progress.stage == Stage::Writing && progress.done > 0 {
-                    (self.record.outcome.reached, self.record.outcome.restarts) = (Some(progress), 0);
+                    if outcome.reached.is_none_or(|reached| reached.done < progress.done) {
+                        outcome.restarts = 0;
+                    }
+                    outcome.reached = Some(progress);
                 }
                 throttle.lets_through(progress)
             }
