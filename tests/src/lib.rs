@@ -1,5 +1,7 @@
 //! Test doubles of the services, end-to-end tests and the benchmark.
 
+pub mod disk;
+pub mod faults;
 pub mod gateway;
 pub mod native;
 pub mod opik;

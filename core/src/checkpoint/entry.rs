@@ -100,6 +100,12 @@ pub enum Change {
     Traces(Vec<String>),
     /// Written before an undo or a replacement deletes rows.
     Retired,
+    /// The hashes of the ids of rows that this task got no reply for, before an undo deletes them. Their memories may
+    /// be removed later.
+    Found {
+        task: String,
+        ids: Vec<u64>,
+    },
     /// Someone chose to take back these rows, each given as the time when it was said, the digest of its role and
     /// text, and its role. With none, they have asked for them again.
     TakenBack(Vec<(Millis, u64, Role)>),

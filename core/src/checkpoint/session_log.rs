@@ -112,6 +112,10 @@ impl SessionLog {
                 (self.retired, self.completes) = (true, None);
                 return;
             }
+            Change::Found { task, ids } => {
+                let owner = owner_of(&task);
+                return self.owned.extend(ids.into_iter().map(|id| (id, owner)));
+            }
             Change::TakenBack(rows) if rows.is_empty() => return self.taken_back.clear(),
             Change::TakenBack(rows) => return self.taken_back.extend(rows),
             Change::Dated(rows) => {

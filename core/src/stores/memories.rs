@@ -94,6 +94,8 @@ pub struct Held<'a> {
     pub key: u64,
     /// That of the task which wrote it, or `None` if the store made it itself.
     pub mark: Option<&'a str>,
+    /// The session that holds it, if the store keeps it as a row.
+    pub session_id: Option<&'a str>,
     /// The first and last moment at which the record that it came from may have been created.
     pub dates: (Millis, Millis),
 }

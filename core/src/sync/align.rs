@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::clues::Dating;
 use super::rows::StoredRow;
 use super::sought::Sought;
+use super::stretch::Stretch;
 use super::wanted::Wanted;
 use crate::conversation::Role;
 use crate::time::Millis;
@@ -36,13 +37,16 @@ pub(super) fn align(item: &Wanted<'_>, rows: &[&StoredRow], now: Millis) -> Vec<
     }
     pairing.pair_as_recorded();
     if pairing.is_open() {
+        pairing.pair_questions_before_replies();
         pairing.pair_within(|at| sought.slack(at) + 1);
         pairing.pair_overlap();
         // Only those that may be stored earlier: a repaired row of another message can lie in the same place.
-        pairing.pair_followers(|at, row| sought.earliest[at].is_some() && row.said_at < sought.time(at));
+        pairing
+            .pair_followers(|at, row| sought.earliest[at].is_some() && rows[row].said_at < sought.time(at));
         pairing.pair_earlier(|_| true);
         pairing.pair_later();
-        pairing.pair_followers(|at, row| is_sure_by_place(sought, at, row));
+        pairing.pair_followers(|at, row| is_sure_by_place(sought, at, rows[row - 1], rows[row]));
+        pairing.pair_questions_of_replies();
     }
     if pairing.is_open() {
         // The other half of a turn may differ all the same: it was regenerated, or the history rewords it.
@@ -59,11 +63,15 @@ pub(super) fn align(item: &Wanted<'_>, rows: &[&StoredRow], now: Millis) -> Vec<
 
 /// The same text in the same place is the same message whatever its time, since exports date a reply and a history
 /// differently. But a question that is known to be from another time was asked again.
-fn is_sure_by_place(sought: &Sought<'_>, at: usize, row: &StoredRow) -> bool {
+fn is_sure_by_place(sought: &Sought<'_>, at: usize, before: &StoredRow, row: &StoredRow) -> bool {
+    let follows_on =
+        row.said_at - before.said_at == 1 && !before.is_displaced && row.said_at > sought.time(at);
     let last = sought.messages.len() - 1;
     let may_be_later = sought.slack(last) > 1 || row.said_at <= sought.end();
     let is_in_history = sought.spans[at].0 < sought.time(at) && sought.earliest[at - 1].is_some();
-    row.role == Role::Assistant || is_in_history && row.said_at > sought.time(at) && may_be_later
+    row.role == Role::Assistant
+        || follows_on && !sought.item.is_verbatim()
+        || is_in_history && row.said_at > sought.time(at) && may_be_later
 }
 
 struct Pairing<'a> {
@@ -101,9 +109,9 @@ impl Pairing<'_> {
         &self,
         message: usize,
         rows: impl Iterator<Item = usize>,
-        fits: impl Fn(&StoredRow) -> bool,
+        fits: impl Fn(usize) -> bool,
     ) -> Option<usize> {
-        rows.take(CANDIDATES).find(|row| self.is_free_for(message, *row) && fits(self.rows[*row]))
+        rows.take(CANDIDATES).find(|row| self.is_free_for(message, *row) && fits(*row))
     }
 
     /// Copies of the row, with the same time, go with it: they are not another saying of the text.
@@ -120,11 +128,37 @@ impl Pairing<'_> {
     fn pair_questions_after_history(&mut self) {
         let Sought { clues, spans, .. } = self.sought;
         for at in (1..clues.len()).filter(|at| clues[at - 1].dating == Dating::Late) {
-            let is_own = |row: &StoredRow| {
+            let is_own = |row: usize| {
+                let row = self.rows[row];
                 clues[at].dating == Dating::Own && row.clue.dating == Dating::Own && row.clue.has_partner()
             };
             let row = self.first_free(at, self.with_text(at, spans[at].0, spans[at].1).rev(), is_own);
             self.pair(at, row);
+        }
+    }
+
+    /// The other way round, it is stored a little later than here, but still before its reply.
+    fn pair_questions_before_replies(&mut self) {
+        let Sought { messages, clues, .. } = self.sought;
+        for at in self
+            .unpaired()
+            .into_iter()
+            .filter(|at| messages[*at].role == Role::User && clues[*at].has_partner())
+        {
+            let during = self.with_text(at, messages[at].timestamp, messages[at + 1].timestamp);
+            self.pair(at, self.first_free(at, during, |row| self.rows[row].clue.dating != Dating::Late));
+        }
+    }
+
+    fn pair_questions_of_replies(&mut self) {
+        let Sought { messages, clues, .. } = self.sought;
+        for at in self
+            .unpaired()
+            .into_iter()
+            .filter(|at| messages[*at].role == Role::User && clues[*at].has_partner())
+        {
+            let before_reply = self.held[at + 1].and_then(|row| row.checked_sub(1));
+            self.pair(at, before_reply.filter(|row| self.is_free_for(at, *row)));
         }
     }
 
@@ -161,10 +195,10 @@ impl Pairing<'_> {
         }
     }
 
-    fn pair_followers(&mut self, fits: impl Fn(usize, &StoredRow) -> bool) {
+    fn pair_followers(&mut self, fits: impl Fn(usize, usize) -> bool) {
         for at in self.unpaired() {
             let next_row = at.checked_sub(1).and_then(|before| self.held[before]).map(|row| row + 1);
-            self.pair(at, next_row.filter(|row| self.is_free_for(at, *row) && fits(at, self.rows[*row])));
+            self.pair(at, next_row.filter(|row| self.is_free_for(at, *row) && fits(at, *row)));
         }
     }
 
@@ -210,10 +244,22 @@ impl Pairing<'_> {
         }
     }
 
+    /// A short turn may recur, so it is not the same where its neighbours show that it stood in another place.
+    fn may_be(&self, at: usize, row: usize) -> bool {
+        let is_out_of_place = || {
+            let stretch = Stretch::around(self.sought, at, self.rows, row, 3);
+            stretch.is_some_and(|stretch| stretch.messages.len() <= 2 && stretch.is_contradicted())
+        };
+        self.sought.may_be(at, self.rows[row])
+            && (self.sought.is_distinctive(at)
+                || self.sought.is_same_distinctive_turn(at, self.rows[row])
+                || !is_out_of_place())
+    }
+
     fn pair_earlier(&mut self, is_eligible: impl Fn(usize) -> bool) {
         for at in self.unpaired().into_iter().rev().filter(|at| is_eligible(*at)) {
             let earlier = self.with_text(at, Millis::MIN, self.sought.time(at) - 1).rev();
-            self.pair(at, self.first_free(at, earlier, |row| self.sought.may_be(at, row)));
+            self.pair(at, self.first_free(at, earlier, |row| self.may_be(at, row)));
         }
     }
 
@@ -229,7 +275,7 @@ impl Pairing<'_> {
                 false => self.sought.end(),
             };
             let later = self.with_text(at, self.sought.time(at), Millis::MAX);
-            let fits = |row: &StoredRow| row.said_at <= end + REPAIR_MS || self.sought.may_be(at, row);
+            let fits = |row: usize| self.rows[row].said_at <= end + REPAIR_MS || self.may_be(at, row);
             self.pair(at, self.first_free(at, later, fits));
         }
     }

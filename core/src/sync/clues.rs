@@ -7,6 +7,9 @@ use crate::time::Millis;
 /// So much text is not said twice by chance, in the same place.
 pub(super) const DISTINCTIVE_BYTES: usize = 40;
 
+/// A history is dated 1 ms a message, and may have lost a few.
+const WIDEST_HOLE_MS: Millis = 4;
+
 /// How far a time can be trusted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Dating {
@@ -37,8 +40,9 @@ impl Clue {
     }
 }
 
-/// For the role, key and time of each message of a conversation, or of each row of a session.
-pub(super) fn of(said: &[(Role, u64, Millis)]) -> Vec<Clue> {
+/// For the role, key and time of each message of a conversation, or of each row of a session. A bot that
+/// writes `live` gives both halves of a turn the time when it wrote them.
+pub(super) fn of(said: &[(Role, u64, Millis)], is_live: bool) -> Vec<Clue> {
     let mut clues = vec![Clue::default(); said.len()];
     let mut dating = Dating::Own;
     for at in (1..said.len()).rev() {
@@ -48,9 +52,11 @@ pub(super) fn of(said: &[(Role, u64, Millis)]) -> Vec<Clue> {
             (clues[at - 1].partner, clues[at].partner) = (Some(next_key as u32), Some(key as u32));
         }
         dating = match (role, next_role) {
+            (_, Role::User) if (2..=WIDEST_HOLE_MS).contains(&(next_time - time)) => Dating::Late,
+            (Role::Assistant, _) if (2..=WIDEST_HOLE_MS).contains(&(next_time - time)) => dating,
             _ if next_time - time != 1 => Dating::Own,
             (Role::Assistant, Role::User) => Dating::Late,
-            _ if is_turn && dating == Dating::Own => {
+            _ if is_turn && dating == Dating::Own && !is_live => {
                 clues[at].dating = Dating::Unsure;
                 Dating::Unsure
             }

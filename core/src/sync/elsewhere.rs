@@ -55,14 +55,15 @@ pub(super) fn find(group: &mut Group<'_>, search: Search, stitch: bool, now: Mil
         found.add(spare.take(spare.live(&found.sought)));
     }
     for (_, found) in &mut searches {
-        for position in 0..found.held.len() {
+        // A bot's row is that of the last saying before it.
+        for position in (0..found.held.len()).rev().sorted_by_key(|position| found.held[*position]) {
             found.add(spare.take(spare.at_same_time(&found.sought, position)));
         }
     }
     for (_, found) in &mut searches {
         found.add_from_same_sessions(&mut spare, search, now);
         if stitch && found.held.contains(&false) {
-            found.add(spare.take(spare.at_same_place(&found.sought, &found.held)));
+            found.add(spare.take(spare.at_same_place(&found.sought, &found.held, &found.sessions())));
             found.add_from_same_sessions(&mut spare, search, now);
         }
     }
@@ -87,10 +88,14 @@ impl<'s> Found<'_, 's> {
         self.pairs.extend(pairs);
     }
 
+    fn sessions(&self) -> BTreeSet<&'s str> {
+        self.pairs.iter().map(|(_, (id, _))| *id).collect()
+    }
+
     /// An imported session that holds some of the conversation is a part of it, so less is asked of its other rows.
     fn add_from_same_sessions(&mut self, spare: &mut SpareRows<'s>, search: Search, now: Millis) {
-        let sessions: BTreeSet<_> = self.pairs.iter().map(|(_, (id, _))| *id).collect();
-        let sessions: BTreeSet<_> = sessions.into_iter().filter(|id| naming::is_imported(id)).collect();
+        let imported = self.sessions().into_iter().filter(|id| naming::is_imported(id));
+        let sessions: BTreeSet<_> = imported.flat_map(|id| spare.with_same_stem(id)).collect();
         if sessions.is_empty() || search == Search::Missing && !self.held.contains(&false) {
             return;
         }

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::engine::Engine;
 use crate::backup::Record;
+use crate::checkpoint::Task;
 use crate::conversation::{Role, split};
 use crate::stores::{Held, Scope};
 use crate::time::Millis;
@@ -36,34 +37,58 @@ pub(crate) enum Repeats {
     Write,
 }
 
-/// Of the copies in the store, those that no record of the source has accounted for yet.
+/// Of the copies in the store that fit any date, those that no record of the source has accounted for yet.
 #[derive(Clone, Copy, Default)]
 struct Copies {
     own: u32,
-    /// Other imports' that fit any date.
     others: u32,
     /// How many records of the source have had this key.
     wanted: u32,
 }
 
+/// Likewise those that fit only some dates, counted by key, last date and first date.
+#[derive(Default)]
+struct DatedCopies(BTreeMap<(u64, Millis, Millis), u32>);
+
+impl DatedCopies {
+    fn add(&mut self, key: u64, (first, last): (Millis, Millis)) {
+        *self.0.entry((key, last, first)).or_default() += 1;
+    }
+
+    /// A record with no date was given that of its import, so it takes the newest.
+    fn take(&mut self, key: u64, date: Option<Millis>) -> bool {
+        let from = (key, date.unwrap_or(Millis::MIN), Millis::MIN);
+        let mut copies = self.0.range_mut(from..=(key, Millis::MAX, Millis::MAX));
+        let found = match date {
+            Some(date) => copies.find(|((.., first), _)| *first <= date),
+            None => copies.next_back(),
+        };
+        let Some((&at, count)) = found else { return false };
+        *count -= 1;
+        if *count == 0 {
+            self.0.remove(&at);
+        }
+        true
+    }
+}
+
 pub(super) struct HeldMemories<'a> {
     engine: &'a Engine,
-    /// What marks this task's records.
-    mark: &'a str,
+    task: &'a Task,
     repeats: Repeats,
     scopes_read: HashSet<Option<Scope>>,
     /// By the store's key for a record.
     copies: HashMap<u64, Copies>,
-    /// Other imports' copies that fit only some dates, counted by key, last date and first date.
-    dated: BTreeMap<(u64, Millis, Millis), u32>,
+    own_dated: DatedCopies,
+    others_dated: DatedCopies,
     /// The digests of what was taken back from each scope.
     taken_back: HashMap<Scope, HashSet<u64>>,
 }
 
 impl<'a> HeldMemories<'a> {
-    pub fn new(engine: &'a Engine, mark: &'a str, repeats: Repeats) -> Self {
-        let (scopes_read, copies, dated, taken_back) = Default::default();
-        Self { engine, mark, repeats, scopes_read, copies, dated, taken_back }
+    pub fn new(engine: &'a Engine, task: &'a Task, repeats: Repeats) -> Self {
+        let (scopes_read, copies, own_dated, others_dated, taken_back) = Default::default();
+        Self { engine, task, repeats, scopes_read, copies, own_dated, others_dated, taken_back }
     }
 
     /// With `asks_store` false, the store is taken to hold nothing.
@@ -88,11 +113,13 @@ impl<'a> HeldMemories<'a> {
         };
         let before = copies.wanted;
         copies.wanted += 1;
-        Ok(if take_one(&mut copies.own) {
+        // No store takes a date in the future, or in the first second of 1970.
+        let date = record.created_at.filter(|date| (1000..self.task.created_at).contains(date));
+        Ok(if take_one(&mut copies.own) || self.own_dated.take(key, date) {
             Standing::Written
         } else if by_text && (copies.others > 0 || before > 0) {
             Standing::Existing
-        } else if take_one(&mut copies.others) || self.take_dated(key, record.created_at) {
+        } else if take_one(&mut copies.others) || self.others_dated.take(key, date) {
             Standing::AlreadyThere
         } else if self.was_taken_back(record, scope) {
             Standing::TakenBack
@@ -104,22 +131,15 @@ impl<'a> HeldMemories<'a> {
     /// Once the whole source has been claimed: this task's copies of its records that are too many, and this task's
     /// records that it does not have.
     pub fn doubled_and_surplus(&self) -> (u64, u64) {
+        let own = self.copies.iter().map(|(key, copies)| (key, copies.own));
+        let own = own.chain(self.own_dated.0.iter().map(|((key, ..), count)| (key, *count)));
         let left = |is_wanted| {
-            self.copies.values().filter(|at| (at.wanted > 0) == is_wanted).map(|at| u64::from(at.own)).sum()
+            let chosen = own
+                .clone()
+                .filter(|(key, _)| self.copies.get(key).is_some_and(|at| at.wanted > 0) == is_wanted);
+            chosen.map(|(_, count)| u64::from(count)).sum()
         };
         (left(true), left(false))
-    }
-
-    /// A record with no date, or one that no store would take, was given that of its import: so it takes the newest.
-    fn take_dated(&mut self, key: u64, date: Option<Millis>) -> bool {
-        let date = date.filter(|date| (1000..self.engine.context.clock.now()).contains(date));
-        let copies = self
-            .dated
-            .range_mut((key, date.unwrap_or(Millis::MIN), Millis::MIN)..=(key, Millis::MAX, Millis::MAX));
-        let mut left =
-            copies.filter(|((.., first), count)| **count > 0 && date.is_none_or(|date| *first <= date));
-        let found = if date.is_some() { left.next() } else { left.next_back() };
-        found.is_some_and(|(_, count)| take_one(count))
     }
 
     fn was_taken_back(&self, record: &Record<'_>, scope: &Option<Scope>) -> bool {
@@ -139,18 +159,29 @@ impl<'a> HeldMemories<'a> {
             let digests: HashSet<_> = rows.map(|(_, digest, _)| *digest).collect();
             self.taken_back.extend((!digests.is_empty()).then(|| (scope.clone(), digests)));
         }
-        // The same records were imported under a mark that differs only in its number. Their dates need no comparing.
-        let own_source = self.mark.rfind('.').map(|dot| &self.mark[..=dot]);
         let by_text = self.repeats == Repeats::SkipSameText;
-        let mut add = |Held { key, mark, dates: dates @ (first, last) }: Held<'_>| {
-            let is_same_source = mark.zip(own_source).is_some_and(|(mark, own)| mark.starts_with(own));
-            match self.repeats {
-                _ if mark == Some(self.mark) => self.copies.entry(key).or_default().own += 1,
-                Repeats::Write => {}
-                _ if by_text || is_same_source || dates == Held::ANY_DATE => {
-                    self.copies.entry(key).or_default().others += 1
-                }
-                _ => *self.dated.entry((key, last, first)).or_default() += 1,
+        let (own_mark, owner) =
+            (stores.memories.mark(self.task), context.checkpoint.ledger().owner(&self.task.id));
+        let place =
+            scope.and_then(|scope| context.checkpoint.ledger().place_id(&self.engine.destination(), scope));
+        // The mark outlives a lost checkpoint, but what was written before that is no longer this task's to undo.
+        let is_in_checkpoint = |id: &str| {
+            let ledger = context.checkpoint.ledger();
+            place
+                .and_then(|place| ledger.session(place, id))
+                .is_some_and(|log| log.owners().any(|one| Some(one) == owner))
+        };
+        let mut add = |Held { key, mark, session_id, dates }: Held<'_>| {
+            let has_own_mark = mark == Some(own_mark);
+            match (
+                has_own_mark && session_id.is_none_or(is_in_checkpoint),
+                by_text || dates == Held::ANY_DATE,
+            ) {
+                (true, true) => self.copies.entry(key).or_default().own += 1,
+                (true, false) => self.own_dated.add(key, dates),
+                _ if self.repeats == Repeats::Write && !has_own_mark => {}
+                (false, true) => self.copies.entry(key).or_default().others += 1,
+                (false, false) => self.others_dated.add(key, dates),
             }
         };
         stores.memories.each_held(scope, by_text, &mut add).await

@@ -105,7 +105,7 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
         rows.sort_by_key(|row| row.said_at);
     }
     raw_rows.borrow().recognise(&group.wanted, &mut stored);
-    stored.values_mut().for_each(|rows| note_clues(rows));
+    note_clues(&mut stored);
     Ok(stored)
 }
 

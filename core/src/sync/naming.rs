@@ -44,12 +44,22 @@ pub(super) fn project_and_name(stem: &str) -> Option<(&str, (&str, &str))> {
     Some((&rest[..end], (namespace, &rest[end..])))
 }
 
-/// Whether an import named this session after a thread or a trace. A bot names its own.
-pub(super) fn is_imported(id: &str) -> bool {
-    let hash = project_and_name(stem(id)).and_then(|(_, (_, name))| name.rsplit_once(':'));
-    hash.is_some_and(|(_, hash)| {
+/// As [`project_and_name`], for any session that an import named after a thread or a trace. A bot names its own.
+pub(super) fn origin(id: &str) -> Option<(&str, (&str, &str))> {
+    project_and_name(stem(id)).filter(|(_, (_, name))| {
+        let hash = name.rsplit(':').next().unwrap_or_default();
         hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
     })
+}
+
+pub(super) fn is_imported(id: &str) -> bool {
+    origin(id).is_some()
+}
+
+/// Whether it was probably named after a trace, whose id is a UUID of version 7, and so had no thread.
+pub(super) fn is_threadless(id: &str) -> bool {
+    let name = origin(id).and_then(|(_, (_, name))| name.split(':').nth(1)).unwrap_or_default();
+    name.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && name.as_bytes()[14] == b'7'
 }
 
 /// Whether two ids may stand for one project.

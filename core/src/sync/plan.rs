@@ -103,11 +103,19 @@ fn times(
     for gap in positions.chunk_by(|before, after| after - before == 1) {
         let times = rest.split_off_mut(..gap.len()).expect("there is a time for each position");
         let (first, end) = (gap[0], gap[gap.len() - 1] + 1);
+        // The history of a question's trace may be stored without it, and the question must follow that.
+        let before = first.checked_sub(1).and_then(|at| held[at]);
+        if let Some(row) = before.filter(|row| *row.session == *session && row.said_at >= times[0])
+            && wanted.messages.get(first + 1).is_some_and(|next| {
+                row.said_at + 1 < next.timestamp && next.trace == wanted.messages[first].trace
+            })
+        {
+            times[0] = row.said_at + 1;
+        }
         let is_history =
             sought.earliest[first].is_some() && sought.spans.get(end) == Some(&sought.spans[first]);
         let Some(next) = held.get(end).copied().flatten().filter(|_| is_history) else { continue };
-        let (start, before) =
-            (next.said_at - gap.len() as Millis, first.checked_sub(1).and_then(|at| held[at]));
+        let start = next.said_at - gap.len() as Millis;
         let fits = match start < times[0] {
             true => sought.earliest[first] <= Some(start) && before.is_none_or(|row| row.said_at < start),
             false => *next.session == *session && next.clue.dating == Dating::Late,

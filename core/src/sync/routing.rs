@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
+use super::align::REPAIR_MS;
 use super::naming::{self, Suffix};
 use super::rows::StoredRow;
 use super::wanted::{Group, Wanted};
@@ -44,7 +45,11 @@ impl Router<'_> {
             let before = gap.start.checked_sub(1).and_then(|index| held[index]).filter(|_| after.is_some());
             for position in gap.filter(|_| run[0].is_none()) {
                 let mut homes = [before, after].into_iter().flatten().map(|row| &row.session);
-                match homes.find(|id| usable.contains(id) && room(&routes, id) > 0) {
+                match homes.find(|id| {
+                    usable.contains(id)
+                        && room(&routes, id) > 0
+                        && !self.would_lose_date(group, item, id, position)
+                }) {
                     Some(id) => routes.entry(id.clone()).or_default().push(position),
                     None => rest.push(position),
                 }
@@ -61,7 +66,7 @@ impl Router<'_> {
         let mut rest = rest.as_slice();
         while !rest.is_empty() {
             let id: Rc<str> = suffix.after(stem).into();
-            if !self.is_usable(group, &id) {
+            if !self.is_usable(group, &id) || self.would_lose_date(group, item, &id, rest[0]) {
                 suffix = Suffix { generation: suffix.generation + 1, ..Suffix::NONE };
                 continue;
             }
@@ -85,6 +90,15 @@ impl Router<'_> {
 
     fn claim(&self, group: &Group<'_>, id: &Rc<str>) -> (Option<PlaceId>, Rc<str>) {
         (self.policy.allows_shared_session_ids().then_some(group.place), id.clone())
+    }
+
+    /// A memory is known by its date, which it would lose behind newer rows. And it needs no neighbours.
+    fn would_lose_date(&self, group: &Group<'_>, item: &Wanted<'_>, id: &str, position: usize) -> bool {
+        let newest = || {
+            let remembered = self.ledger.session(group.place, id).and_then(|log| log.newest);
+            group.rows_in(id).iter().map(|row| row.recorded_at).max().max(remembered)
+        };
+        item.by_text_alone && newest() > Some(item.messages[position].timestamp + REPAIR_MS / 2)
     }
 
     fn is_usable(&self, group: &Group<'_>, id: &Rc<str>) -> bool {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::clues::{self, Clue, Dating};
 use super::naming;
+use super::wanted::RowsBySession;
 use crate::checkpoint::{Mark, Owner, SessionLog};
 use crate::conversation::Role;
 use crate::digest;
@@ -93,17 +94,26 @@ pub(super) fn date_displaced(rows: &mut [StoredRow]) {
     }
 }
 
-/// Takes a session's rows in the order in which they were said.
-pub(super) fn note_clues(rows: &mut [StoredRow]) {
-    let said: Vec<_> = rows.iter().map(|row| (row.role, row.key, row.said_at)).collect();
-    let is_imported = rows.first().is_some_and(|row| naming::is_imported(&row.session));
-    for (row, clue) in rows.iter_mut().zip(clues::of(&said)) {
-        row.clue = clue;
-        if row.is_displaced {
-            row.clue.dating = Dating::Late;
-        } else if clue.dating == Dating::Unsure && !is_imported {
-            // A bot writes both halves of a turn at once.
-            row.clue.dating = Dating::Own;
+/// Takes each session's rows in the order in which they were said.
+pub(super) fn note_clues(sessions: &mut RowsBySession) {
+    let mut unsure_ends = HashMap::new();
+    for (id, rows) in sessions.iter_mut() {
+        let said: Vec<_> = rows.iter().map(|row| (row.role, row.key, row.said_at)).collect();
+        for ((at, row), clue) in rows.iter_mut().enumerate().zip(clues::of(&said, !naming::is_imported(id))) {
+            row.clue = clue;
+            if row.is_displaced {
+                row.clue.dating = Dating::Late;
+            } else if clue.dating == Dating::Unsure && row.role == Role::Assistant {
+                unsure_ends.insert(row.said_at + 1, (id.clone(), at));
+            }
         }
+    }
+    // A history goes just ahead of its continuation, also if that is in another session.
+    let questions =
+        sessions.values().flatten().filter(|row| row.role == Role::User && !unsure_ends.is_empty());
+    let continued: Vec<_> = questions.filter_map(|row| unsure_ends.get(&row.said_at)).collect();
+    for (id, at) in continued {
+        let turn = &mut sessions.get_mut(id).expect("it was just seen")[at - 1..=*at];
+        turn.iter_mut().for_each(|row| row.clue.dating = Dating::Late);
     }
 }

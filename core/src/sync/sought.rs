@@ -25,7 +25,7 @@ impl<'a> Sought<'a> {
     pub fn new(item: &'a Wanted<'a>, now: Millis) -> Self {
         let (messages, keys) = (item.messages, &item.keys[..]);
         let said = messages.iter().zip(keys).map(|(message, key)| (message.role, *key, message.timestamp));
-        let clues = clues::of(&said.collect::<Vec<_>>());
+        let clues = clues::of(&said.collect::<Vec<_>>(), item.is_live());
         let spans = clues::spans(messages.iter().map(|message| message.timestamp));
         let mut sought = Self { item, messages, keys, clues, spans, earliest: Vec::new() };
         sought.earliest =
@@ -71,7 +71,7 @@ impl<'a> Sought<'a> {
         }
     }
 
-    fn is_same_distinctive_turn(&self, at: usize, row: &StoredRow) -> bool {
+    pub fn is_same_distinctive_turn(&self, at: usize, row: &StoredRow) -> bool {
         let bytes = |turn: &[Message]| turn.iter().map(|message| message.content.len()).sum::<usize>();
         self.clues[at].is_in_same_turn(row.clue) == Some(true) && {
             let question = if self.messages[at].role == Role::User { at } else { at - 1 };

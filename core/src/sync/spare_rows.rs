@@ -3,6 +3,7 @@
 //! Equal text alone is never enough. The row must also have the message's time, or its place in the same thread.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Bound;
 
 use itertools::Itertools;
 
@@ -16,8 +17,6 @@ use super::wanted::RowsBySession;
 use crate::conversation::Role;
 use crate::time::Millis;
 
-/// The longest history, in messages and so in milliseconds, across which two datings of a message are compared.
-const LONGEST_SHIFT_MS: Millis = 5000;
 /// A bot writes a turn when it has answered, by its own clock. In the thread's own session, it may be this far off.
 const LIVE_DELAY_MS: Millis = 10 * 60 * 1000;
 /// And this late in a session that nothing else ties to the conversation.
@@ -78,31 +77,33 @@ impl<'s> SpareRows<'s> {
         let (clue, is_history) = (sought.clues[position], sought.earliest[position].is_some());
         let is_question = sought.messages[position].role == Role::User;
         let answered_at = sought.time(position + usize::from(is_question && clue.has_partner()));
-        let until = answered_at + UNTIED_LIVE_DELAY_MS;
-        let same = self.with_text(sought.keys[position], time - LONGEST_SHIFT_MS, until).filter(
-            |&((id, _), row, (from, to))| {
-                let is_in_span = from <= last + 1 && first <= to + 1;
-                let is_in_time = match (naming::is_imported(id), clue.is_in_same_turn(row.clue)) {
-                    (_, Some(false)) => false,
-                    // The history of one trace may hold the words of its own question.
-                    (true, _) => {
-                        is_in_span
-                            && !(is_history && row.clue.dating == Dating::Own && row.clue.has_partner())
-                    }
-                    (false, Some(true)) => {
-                        is_in_span || !is_history && !sought.item.is_verbatim() && row.said_at >= time
-                    }
-                    (false, None) => is_in_span && !clue.has_partner(),
-                };
-                first >= FIRST_TRUE_TIME && is_in_time && !sought.item.sessions.contains(id)
-            },
-        );
+        let is_live = sought.item.is_live();
+        let window = (time - UNTIED_LIVE_DELAY_MS, answered_at + UNTIED_LIVE_DELAY_MS);
+        let is_same = |&((id, _), row, (from, to)): &(RowAt<'_>, &StoredRow, (Millis, Millis))| {
+            let (is_imported, is_in_same_turn) = (naming::is_imported(id), clue.is_in_same_turn(row.clue));
+            // The history of one trace may hold the words of its own question.
+            let is_own_question = is_history && row.clue.dating == Dating::Own && row.clue.has_partner();
+            let is_in_span = from <= last + 1 && first <= to + 1 && !is_own_question;
+            let is_written_after = match (is_live, is_imported) {
+                (true, true) => row.said_at <= time && row.clue.dating != Dating::Late,
+                (false, false) => row.said_at >= time && !is_history,
+                _ => false,
+            };
+            match is_in_same_turn {
+                Some(is_in_same_turn) => is_in_same_turn && (is_in_span || is_written_after),
+                None => is_in_span && (is_imported || !clue.has_partner()),
+            }
+        };
+        let near =
+            self.with_text(sought.keys[position], window.0, window.1).filter(|_| first >= FIRST_TRUE_TIME);
+        let same = near.filter(|found @ ((id, _), ..)| !sought.item.sessions.contains(*id) && is_same(found));
         let nearest = same.map(|(at, row, _)| (row.said_at.abs_diff(time), at)).sorted();
         nearest.unique_by(|(_, (id, _))| *id).map(|(_, at)| (position, at)).collect()
     }
 
-    /// The rows that have the place of missing messages in another part of the same conversation.
-    pub fn at_same_place(&self, sought: &Sought<'_>, held: &[bool]) -> Pairs<'s> {
+    /// The rows that have the place of missing messages in another part of the same conversation. Some sessions
+    /// are `known` to hold a part.
+    pub fn at_same_place(&self, sought: &Sought<'_>, held: &[bool], known: &BTreeSet<&str>) -> Pairs<'s> {
         let (item, mut pairs, mut tried) = (sought.item, Pairs::new(), HashSet::new());
         let (mut found, mut taken) = (held.to_vec(), HashSet::new());
         for position in 0..held.len() {
@@ -120,11 +121,11 @@ impl<'s> SpareRows<'s> {
                 {
                     return None;
                 }
-                let stretch = Stretch::around(sought, position, &self.stored[id], row)?;
+                let stretch = Stretch::around(sought, position, &self.stored[id], row, usize::MAX)?;
                 let rows: Pairs<'s> =
                     stretch.messages.clone().zip((stretch.first_row..).map(|row| (id, row))).collect();
                 tried.extend(rows.iter().copied());
-                let is_its_thread = item.conversation.thread.as_deref() == Some(id);
+                let is_its_thread = item.is_named_in(id) || known.contains(id);
                 (is_its_thread || stretch.is_same_conversation(|at| found[at])).then_some(rows)
             });
             for (position, row) in stretches.next().unwrap_or_default() {
@@ -135,6 +136,13 @@ impl<'s> SpareRows<'s> {
             }
         }
         pairs
+    }
+
+    /// An imported session, and those that differ from it in their suffix.
+    pub fn with_same_stem(&self, id: &'s str) -> impl Iterator<Item = &'s str> {
+        let stem = naming::stem(id);
+        let ids = self.stored.range::<str, _>((Bound::Included(stem), Bound::Unbounded)).map(|(id, _)| &**id);
+        ids.take_while(move |id| id.starts_with(stem))
     }
 
     /// The rows of these sessions that would be its messages if the sessions were its own.
@@ -184,7 +192,10 @@ impl<'s> SpareRows<'s> {
         let start = keys.iter().zip(&theirs).take_while(|(ours, theirs)| ours == theirs).count();
         let opening = &theirs[..theirs.len().min(keys.len())];
         let end = overlap(keys[keys.len() - opening.len()..].iter().copied(), opening);
-        let positions = if start >= 2 {
+        let is_telling = start > 2
+            || start == keys.len().max(theirs.len())
+            || (0..start).any(|at| sought.is_distinctive(at));
+        let positions = if start >= 2 && is_telling {
             0..start
         } else if end > 2 {
             keys.len() - end..keys.len()

@@ -1,27 +1,38 @@
 //! Messages that follow each other, beside rows of another session that do so too, though at other times: one of the
 //! two came as a trace's history. Whether they are the same conversation is told by how they begin and go on.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use super::clues::{DISTINCTIVE_BYTES, Dating};
+use super::naming;
 use super::rows::StoredRow;
 use super::sought::Sought;
 use crate::conversation::Role;
 
-pub(super) struct Stretch<'a> {
+/// How many of the following messages a row is compared with.
+const FURTHEST_LOOK: usize = 1000;
+
+pub(super) struct Stretch<'a, R> {
     sought: &'a Sought<'a>,
     /// The whole session.
-    rows: &'a [StoredRow],
+    rows: &'a [R],
     pub messages: Range<usize>,
     pub first_row: usize,
 }
 
-impl<'a> Stretch<'a> {
-    /// As far as it goes on both sides of this message and this row, if those may be the same.
-    pub fn around(sought: &'a Sought<'a>, at: usize, rows: &'a [StoredRow], row: usize) -> Option<Self> {
-        let fits = |(at, row): &(usize, usize)| fits(sought, *at, &rows[*row]);
-        let after = (at..sought.messages.len()).zip(row..rows.len()).take_while(fits).count();
-        let before = (0..at).rev().zip((0..row).rev()).take_while(fits).count();
+impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
+    /// As far as it goes, up to `reach`, on both sides of this message and this row, if those may be the same.
+    pub fn around(
+        sought: &'a Sought<'a>,
+        at: usize,
+        rows: &'a [R],
+        row: usize,
+        reach: usize,
+    ) -> Option<Self> {
+        let fits = |(at, row): &(usize, usize)| fits(sought, *at, rows[*row].borrow());
+        let after = (at..sought.messages.len()).zip(row..rows.len()).take(reach).take_while(fits).count();
+        let before = (0..at).rev().zip((0..row).rev()).take(reach).take_while(fits).count();
         (after > 0).then_some(Self {
             sought,
             rows,
@@ -32,7 +43,15 @@ impl<'a> Stretch<'a> {
 
     /// `is_held` tells whether a message has been found elsewhere.
     pub fn is_same_conversation(&self, is_held: impl Fn(usize) -> bool) -> bool {
-        !self.begins_otherwise() && !self.goes_on_otherwise() && self.is_telling(is_held)
+        !self.is_contradicted() && self.is_telling(is_held)
+    }
+
+    pub fn is_contradicted(&self) -> bool {
+        self.begins_otherwise() || self.goes_on_otherwise()
+    }
+
+    fn row(&self, at: usize) -> &StoredRow {
+        self.rows[at].borrow()
     }
 
     fn is_telling(&self, is_held: impl Fn(usize) -> bool) -> bool {
@@ -46,7 +65,11 @@ impl<'a> Stretch<'a> {
                 || opens_conversation
                 || !opens_session
                 || is_held(start - 1)
-        } else if opens_conversation && opens_session && end - start <= 2 {
+        } else if opens_conversation
+            && opens_session
+            && end - start <= 2
+            && !naming::is_threadless(&self.row(0).session)
+        {
             // Many threads open with the same greeting, and get the same long answer.
             self.sought.is_distinctive(start)
         } else {
@@ -63,12 +86,14 @@ impl<'a> Stretch<'a> {
 
     fn goes_on_otherwise(&self) -> bool {
         let (next, next_row) = (self.messages.end, self.first_row + self.messages.len());
-        let Some(row) = self.rows.get(next_row).filter(|_| next < self.sought.messages.len()) else {
+        let Some(row) = self.rows.get(next_row).map(R::borrow).filter(|_| next < self.sought.messages.len())
+        else {
             return false;
         };
         // Whatever the conversation said up to then would be among its messages.
         let until = if self.sought.item.is_verbatim() { self.sought.time(next) } else { self.sought.end() };
-        let is_stranger = || !(0..self.sought.messages.len()).any(|at| fits(self.sought, at, row));
+        let is_stranger =
+            || !(next..self.sought.messages.len()).take(FURTHEST_LOOK).any(|at| fits(self.sought, at, row));
         self.message_follows_on(next)
             && (self.row_follows_on(next_row) || row.said_at < until && is_stranger())
     }
@@ -81,7 +106,7 @@ impl<'a> Stretch<'a> {
     /// Likewise: both came in one history.
     fn row_follows_on(&self, at: usize) -> bool {
         at.checked_sub(1).is_some_and(|before| {
-            !self.rows[before].is_displaced && self.rows[at].said_at - self.rows[before].said_at == 1
+            !self.row(before).is_displaced && self.row(at).said_at - self.row(before).said_at == 1
         })
     }
 }

@@ -17,7 +17,7 @@ type Session<'l> = (PlaceId, &'l str);
 /// What was taken back from one user and agent.
 #[derive(Default)]
 pub(super) struct TakenBack<'l> {
-    /// By their ids, and by their stems.
+    /// By [`name`].
     sessions: HashMap<&'l str, Vec<Session<'l>>>,
     /// The rows as they were, so that they are matched like those that are still there.
     rows: RowsBySession,
@@ -28,9 +28,7 @@ impl<'l> TakenBack<'l> {
         let mut all = Self::default();
         for &place in ledger.task_variants(destination, scope) {
             for (id, log) in ledger.taken_back(place) {
-                for name in [id, naming::stem(id)] {
-                    all.sessions.entry(name).or_default().push((place, id));
-                }
+                all.sessions.entry(name(id)).or_default().push((place, id));
                 let session: Rc<str> = id.into();
                 let rows = log
                     .taken_back
@@ -39,10 +37,8 @@ impl<'l> TakenBack<'l> {
                 all.rows.entry(session.clone()).or_default().extend(rows);
             }
         }
-        for rows in all.rows.values_mut() {
-            rows.sort_by_key(|row| row.said_at);
-            note_clues(rows);
-        }
+        all.rows.values_mut().for_each(|rows| rows.sort_by_key(|row| row.said_at));
+        note_clues(&mut all.rows);
         all
     }
 
@@ -73,13 +69,19 @@ impl<'l> Matcher<'_, 'l> {
         let missing = (0..held.len()).filter(|position| !is_held[*position]);
         let mut rows: Vec<_> =
             missing.flat_map(|position| self.rows.at_same_time(&sought, position)).collect();
-        rows.extend(self.rows.at_same_place(&sought, &is_held));
+        rows.extend(self.rows.at_same_place(&sought, &is_held, &BTreeSet::new()));
         let holders =
             item.sessions.iter().chain(held.iter().flatten().map(|row| &row.session)).map(|id| &**id);
         let names = (stems.iter().map(String::as_str))
             .chain(item.conversation.thread.as_deref())
             .chain(holders)
             .chain(rows.iter().map(|(_, (id, _))| *id));
-        names.filter_map(|name| self.sessions.get(name)).flatten().copied().collect()
+        let sessions = names.filter_map(|id| self.sessions.get(name(id))).flatten();
+        sessions.filter(|(_, id)| item.may_be_in(id)).copied().collect()
     }
+}
+
+/// What is left of a session's id without its project and its suffix.
+fn name(id: &str) -> &str {
+    naming::origin(id).map_or(id, |(_, (_, name))| name)
 }

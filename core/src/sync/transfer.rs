@@ -106,7 +106,7 @@ impl Transfer<'_> {
         }
         let mut pass = RecordPass {
             transfer: self,
-            held: HeldMemories::new(self.engine, stores.memories.mark(self.task), repeats),
+            held: HeldMemories::new(self.engine, self.task, repeats),
             asks_store,
             cleaning,
             action,

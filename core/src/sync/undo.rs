@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
@@ -169,19 +168,19 @@ async fn remove_rows(
     let place = engine.place(scope);
     let entry = |id: &String, change| Entry::Session { place, id: id.clone(), change };
     let mut entries: Vec<_> = sessions.iter().map(|id| entry(id, Change::Retired)).collect();
-    if chosen {
-        let found = sessions.iter().zip(rows_of(engine, &task.id, place, sessions).await?);
-        entries.extend(found.filter(|(_, (rows, _))| !rows.is_empty()).map(|(id, (rows, _))| {
-            entry(
-                id,
-                Change::TakenBack(
-                    rows.iter()
-                        .map(|row| (row.said_at, row.key, row.role))
-                        .sorted_by_key(|row| row.0)
-                        .collect(),
-                ),
-            )
-        }));
+    let has_unanswered = |id: &String| {
+        engine.context.checkpoint.ledger().session(place, id).is_some_and(|log| !log.unanswered.is_empty())
+    };
+    if chosen || sessions.iter().any(has_unanswered) {
+        for (id, (rows, _)) in sessions.iter().zip(rows_of(engine, &task.id, place, sessions).await?) {
+            let ids: Vec<_> =
+                rows.iter().filter(|row| row.unanswered).map(|row| digest::of_id(&row.id)).collect();
+            entries
+                .extend((!ids.is_empty()).then(|| entry(id, Change::Found { task: task.id.clone(), ids })));
+            let taken: Vec<_> =
+                rows.iter().filter(|_| chosen).map(|row| (row.said_at, row.key, row.role)).collect();
+            entries.extend((!taken.is_empty()).then(|| entry(id, Change::TakenBack(taken))));
+        }
     }
     engine.context.checkpoint.record(entries).await?;
     let find = async || {

@@ -1,7 +1,8 @@
 //! Reads back, and sorts every message into same, missing, doubled or not ours. It writes nothing.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::align::align;
@@ -10,6 +11,7 @@ use super::engine::Engine;
 use super::lookup::look_up;
 use super::naming;
 use super::rows::StoredRow;
+use super::sought::Sought;
 use super::taken_back::TakenBack;
 use super::wanted::{Assigned, Group, Wanted, group};
 use crate::Result;
@@ -59,7 +61,7 @@ pub struct SessionCheck {
     pub counts: Counts,
     /// The first of the differences.
     pub findings: Vec<Finding>,
-    /// The ids of the doubled rows whose message is also in another session.
+    /// The ids of the doubled rows that can be removed by themselves. If there are others, the session is replaced.
     #[serde(default)]
     pub copies: Vec<String>,
 }
@@ -201,23 +203,38 @@ fn check(
         check.copies.push(row.id.clone());
     }
 
-    // What was stored before these messages began belongs to an earlier part of the thread, whatever its text.
-    let start =
-        own.iter().flatten().map(|row| rows[*row].said_at).fold(item.messages[0].timestamp, Millis::min);
-    // So does a row of ours from after their end, to a later part.
-    let end = item.messages[item.messages.len() - 1].timestamp;
-    let (positions, paired): (HashMap<_, _>, HashSet<_>) =
-        (item.keys.iter().zip(0..).collect(), own.iter().flatten().collect());
-    let homes: HashMap<_, _> = held.iter().flatten().map(|row| (row.key, &row.session)).collect();
-    for (_, row) in
-        rows.iter().enumerate().filter(|(at, row)| !paired.contains(at) && !others_rows.contains(&*row.id))
-    {
-        let is_within = row.said_at >= start && (row.said_at <= end || row.owner.is_none());
-        let repeats = positions.get(&row.key).copied().filter(|_| is_within);
+    let sought = Sought::new(item, now);
+    let start = own.iter().flatten().map(|row| rows[*row].said_at).fold(sought.time(0), Millis::min);
+    let positions = item.keys.iter().zip(0..).into_group_map();
+    let paired: HashSet<_> = own.iter().flatten().collect();
+    // What was stored before these messages began belongs to an earlier part of the thread, whatever its text. So
+    // does what follows their end to a later part, unless it is a history that surely repeats them.
+    let is_within = |row: &StoredRow| (start..=sought.end()).contains(&row.said_at);
+    let repeated = |row: &StoredRow| {
+        positions.get(&row.key)?.iter().copied().find(|&at| match is_within(row) {
+            true => {
+                !sought.differs_from(at, row)
+                    || row.owner.is_none() && !row.is_displaced && sought.is_distinctive(at)
+            }
+            false => {
+                row.said_at > start && sought.is_same_distinctive_turn(at, row) && sought.may_be(at, row)
+            }
+        })
+    };
+    let unpaired = rows.iter().enumerate().filter(|(at, _)| !paired.contains(at));
+    let unpaired: Vec<_> = unpaired.map(|(_, row)| (row, repeated(row))).collect();
+    // An import of this input could not write such a session afresh.
+    let has_other_parts: HashSet<_> = unpaired
+        .iter()
+        .filter(|(row, repeats)| repeats.is_none() && !is_within(row) || others_rows.contains(&*row.id))
+        .map(|(row, _)| &row.session)
+        .collect();
+    for &(row, repeats) in unpaired.iter().filter(|(row, _)| !others_rows.contains(&*row.id)) {
         let check = checks.entry(&row.session).or_default();
         check.note(finding(row, repeats));
-        let is_copy = repeats.is_some() && homes.get(&row.key).is_some_and(|home| **home != row.session);
-        check.copies.extend(is_copy.then(|| row.id.clone()));
+        let home = repeats.and_then(|at| held[at]).map(|home| &home.session);
+        let goes_alone = home.is_some_and(|home| *home != row.session || has_other_parts.contains(home));
+        check.copies.extend(goes_alone.then(|| row.id.clone()));
     }
     let named = |(id, check): (&str, _)| SessionCheck {
         session_id: id.to_owned(),

@@ -81,6 +81,11 @@ impl Wanted<'_> {
         self.conversation.trace_ids.is_empty()
     }
 
+    /// It is a saved session that a bot had written itself.
+    pub fn is_live(&self) -> bool {
+        self.is_verbatim() && !naming::is_imported(&self.conversation.session_id)
+    }
+
     pub fn is_threadless(&self) -> bool {
         self.conversation.thread.is_none() && !self.is_verbatim()
     }
@@ -95,13 +100,24 @@ impl Wanted<'_> {
 
     /// Whether this session may be one of the same project. Nothing says which project a bot's own session is of.
     pub fn may_be_in(&self, session: &str) -> bool {
-        fn origin(id: &str) -> Option<(&str, &str)> {
-            let (project, (namespace, _)) = naming::project_and_name(naming::stem(id))?;
-            naming::is_imported(id).then_some((namespace, project))
+        let origins = naming::origin(session).zip(naming::origin(&self.conversation.session_id));
+        origins.is_none_or(|((theirs, (namespace, _)), (ours, (own_namespace, _)))| {
+            namespace == own_namespace && naming::may_be_one_project(theirs, ours)
+        })
+    }
+
+    /// Whether this session is named after its thread: by the bot, or by an import of any form.
+    pub fn is_named_in(&self, session: &str) -> bool {
+        let Conversation { session_id: own, thread, .. } = self.conversation;
+        match (naming::origin(session), naming::origin(own)) {
+            (Some((_, theirs)), Some((_, ours))) => theirs == ours && self.may_be_in(session),
+            (Some((_, (_, name))), None) => session_id("", "", own).ends_with(name),
+            (None, Some((_, (_, name)))) => {
+                thread.as_deref() == Some(session)
+                    || self.is_verbatim() && session_id("", "", session).ends_with(name)
+            }
+            (None, None) => false,
         }
-        origin(session)
-            .zip(origin(&self.conversation.session_id))
-            .is_none_or(|(theirs, ours)| theirs.0 == ours.0 && naming::may_be_one_project(theirs.1, ours.1))
     }
 
     /// The digest of its first message, of its first two, and so on.

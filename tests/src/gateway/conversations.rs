@@ -106,8 +106,12 @@ impl State {
         // A time that makes no sense matches nothing.
         let (from, to) =
             bound("time_start", Millis::MIN).zip(bound("time_end", Millis::MAX)).unwrap_or((1, 0));
-        let (mut rows, sees) = (self.rows.newest_first(call.text("session_id"), from, to), call.scope());
-        rows.retain(|row| sees(ids_of(row)));
+        let all = (Millis::MIN, Millis::MAX);
+        let (said, recorded) =
+            if self.settings.windows_by_recorded_at { (all, (from, to)) } else { ((from, to), all) };
+        let (mut rows, sees) =
+            (self.rows.newest_first(call.text("session_id"), said.0, said.1), call.scope());
+        rows.retain(|row| sees(ids_of(row)) && (recorded.0..=recorded.1).contains(&row.recorded_at));
         let total = rows.len();
         let message = |row: &Row| {
             json!({

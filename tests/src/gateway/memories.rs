@@ -46,6 +46,12 @@ impl Memories {
         self.items.push(item);
     }
 
+    pub fn sources_of(&self, id: &str) -> Vec<String> {
+        let inputs =
+            self.log_positions.get(id).and_then(|position| self.logs[*position]["input_refs"].as_array());
+        inputs.into_iter().flatten().map(|input| text(input, "record_id").to_owned()).collect()
+    }
+
     /// Sorted and filtered on `updated_at`, newest first.
     pub fn query(&self, call: &Call) -> Reply {
         let (sees, updated) = (call.scope(), |item: &Value| time::parse(text(item, "updated_at")));

@@ -51,6 +51,10 @@ pub struct Settings {
     pub strict_isolation: bool,
     /// As `TDAI_CORS_ORIGINS` does, which never allows the service id's header.
     pub cors: bool,
+    /// Time windows go by `recorded_at`, as on Tencent VectorDB.
+    pub windows_by_recorded_at: bool,
+    /// What its clock shows at first, if not the real time.
+    pub starts_at: Option<Millis>,
 }
 
 /// Clones share their data, so a test can look at it while a server runs.
@@ -78,8 +82,11 @@ impl Default for Gateway {
 impl Gateway {
     pub fn new(settings: Settings) -> Self {
         Self(Arc::new(Mutex::new(State {
+            started: (
+                Instant::now(),
+                settings.starts_at.unwrap_or_else(|| jiff::Timestamp::now().as_millisecond()),
+            ),
             settings,
-            started: (Instant::now(), jiff::Timestamp::now().as_millisecond()),
             rows: rows::Rows::default(),
             pipeline: pipeline::Pipeline::default(),
             memories: memories::Memories::default(),
@@ -131,6 +138,11 @@ impl Gateway {
     /// The L1 items of every scope.
     pub fn memories(&self) -> Vec<Value> {
         self.state().memories.items.clone()
+    }
+
+    /// The ids of the rows that an L1 item was extracted from.
+    pub fn sources_of(&self, memory_id: &str) -> Vec<String> {
+        self.state().memories.sources_of(memory_id)
     }
 
     /// Adds an L1 item. Fields that it lacks get plain values; with a `session_id` it gets a generation log too.

@@ -75,7 +75,7 @@ async fn every_layer_and_page_is_written_by_agentarts_rules() {
 
     let second = World::at("http://second.test").await;
     let counts =
-        run(&second.import(&disk.source(), second.memory_core(""), Options::default())).await.unwrap().counts;
+        run(&second.import(&all_of(&disk), second.memory_core(""), Options::default())).await.unwrap().counts;
     assert_eq!((counts.written, counts.shared), (251, 4));
     assert!(second.rows().contains(&(long_user, "Likes tea.".into())));
 }
@@ -149,7 +149,7 @@ async fn conversations_are_restored_with_their_times_and_sessions_by_file_or_dir
         )
     };
 
-    for source in [disk.source(), Source::Store { site: world.memory_core(""), with_conversations: true }] {
+    for source in [&all_of(&disk), Source::Store { site: world.memory_core(""), with_conversations: true }] {
         let second = World::at("http://second.test").await;
         let options = Options { filter: users(&["ann", "bo"]), ..Options::default() };
         let restore = second.import(&source, second.memory_core(""), options);
@@ -195,7 +195,7 @@ async fn a_backup_that_does_not_match_its_manifest_writes_nothing() {
         let (disk, second) =
             (world.backup(world.memory_core("ann")).await, World::at("http://second.test").await);
         disk.edit(name, edit);
-        let result = run(&second.import(&disk.source(), second.memory_core(""), Options::default())).await;
+        let result = run(&second.import(&all_of(&disk), second.memory_core(""), Options::default())).await;
         assert_eq!(result.err().map(|error| error.code), refusal);
         assert_eq!(second.rows().is_empty(), refusal.is_some());
     }

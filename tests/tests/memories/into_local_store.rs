@@ -16,7 +16,7 @@ async fn export_import_export_gives_the_same_bytes() {
     let backup = one.backup(one.local()).await;
     assert_eq!(backup.text("b.jsonl"), jsonl(&records));
 
-    let restore = two.import(&backup.source(), two.local(), Options::default());
+    let restore = two.import(&all_of(&backup), two.local(), Options::default());
     run(&restore).await.unwrap();
     assert_eq!(verify(&restore).await, same(1_501));
     assert_eq!(two.backup(two.local()).await.text("b.jsonl"), jsonl(&records));

@@ -11,13 +11,14 @@ use memferry_core::job::{
 };
 use memferry_core::monitor::Monitor;
 use memferry_core::net::Patience;
-use memferry_core::ports::{Clock, Folder, Host, Input, Output};
+use memferry_core::ports::{Clock, Host, Input};
 use memferry_core::source::BytesInput;
 use memferry_core::stores::local::{Block, BlockInfo, BlockStorage, LocalMemories};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Profile, Scope, Stores, WriteOptions};
 use memferry_core::sync::{Counts, People, RecordCounts, Report, UndoMemories, UndoPlan, Undone};
 use memferry_core::{Result, error};
+pub use memferry_tests::disk::Disk;
 use memferry_tests::gateway::Gateway;
 use memferry_tests::ports::TestPorts;
 use memferry_tests::simulated::{MemoryJournal, SimulatedClock};
@@ -211,6 +212,10 @@ pub fn file(bytes: impl Into<Bytes>) -> Source {
     Source::Files(vec![Rc::new(BytesInput::new("m.jsonl", bytes.into()))])
 }
 
+pub fn all_of(disk: &Disk) -> Source {
+    Source::Files(disk.inputs())
+}
+
 #[derive(Default)]
 pub struct Blocks {
     blocks: RefCell<BTreeMap<(String, u32), Block>>,
@@ -250,68 +255,5 @@ impl BlockStorage for Blocks {
     async fn remove(&self, task: &str) -> Result<()> {
         self.blocks.borrow_mut().retain(|(owner, _), _| owner != task);
         Ok(())
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Disk {
-    pub files: Rc<RefCell<BTreeMap<String, Vec<u8>>>>,
-    /// A file that cannot be finished.
-    pub broken: Option<&'static str>,
-}
-
-impl Disk {
-    pub fn output(&self, name: &str) -> Box<dyn Output> {
-        Box::new(Draft { disk: self.clone(), name: name.to_owned(), bytes: Vec::new() })
-    }
-
-    pub fn text(&self, name: &str) -> String {
-        String::from_utf8(self.files.borrow()[name].clone()).unwrap()
-    }
-
-    pub fn records(&self, name: &str) -> Vec<Value> {
-        self.text(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-
-    pub fn edit(&self, name: &str, change: impl Fn(String) -> String) {
-        let changed = change(self.text(name));
-        self.files.borrow_mut().insert(name.to_owned(), changed.into());
-    }
-
-    /// All its files.
-    pub fn source(&self) -> Source {
-        let input = |(name, bytes): (&String, &Vec<u8>)| {
-            Rc::new(BytesInput::new(name, bytes.clone())) as Rc<dyn Input>
-        };
-        Source::Files(self.files.borrow().iter().map(input).collect())
-    }
-}
-
-#[async_trait(?Send)]
-impl Folder for Disk {
-    async fn create(&self, name: &str) -> Result<Box<dyn Output>> {
-        Ok(self.output(name))
-    }
-}
-
-struct Draft {
-    disk: Disk,
-    name: String,
-    bytes: Vec<u8>,
-}
-
-#[async_trait(?Send)]
-impl Output for Draft {
-    async fn write(&mut self, bytes: Bytes) -> Result<()> {
-        self.bytes.extend_from_slice(&bytes);
-        Ok(())
-    }
-
-    async fn finish(self: Box<Self>) -> Result<String> {
-        if self.disk.broken == Some(&self.name) {
-            return Err(error!(Storage, "The disk is full.", "磁盘已满。"));
-        }
-        self.disk.files.borrow_mut().insert(self.name.clone(), self.bytes);
-        Ok(self.name)
     }
 }

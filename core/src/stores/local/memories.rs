@@ -47,7 +47,8 @@ impl MemoryStore for LocalMemories {
         each: &mut dyn FnMut(Held<'_>),
     ) -> Result<()> {
         for block in self.0.blocks().await? {
-            let mut add = |key| each(Held { key, mark: Some(&block.task), dates: Held::ANY_DATE });
+            let mut add =
+                |key| each(Held { key, mark: Some(&block.task), session_id: None, dates: Held::ANY_DATE });
             for line in self.0.lines(&block).await?.lines() {
                 match by_text {
                     true => Record::parse(line).iter().for_each(|record| add(self.key(record, None, true))),

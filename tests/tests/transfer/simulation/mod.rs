@@ -2,7 +2,6 @@
 //! `MEMFERRY_FIRST_SEED` chooses where they start.
 
 mod credulous;
-mod faults;
 mod judge;
 mod project;
 mod schedule;

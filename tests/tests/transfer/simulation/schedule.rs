@@ -11,10 +11,10 @@ use memferry_core::conversation::Role;
 use memferry_core::ports::Clock;
 use memferry_core::stores::{Stores, memory_core};
 use memferry_core::sync::Report;
+use memferry_tests::faults::{opik_fault, read_faults, write_fault};
 use memferry_tests::gateway::{Fault, Row};
 
 use super::credulous::Credulous;
-use super::faults::{opik_fault, read_faults, write_fault};
 use super::judge::{Harm, all_extracted, our_rows, stored_once};
 use super::project::Project;
 use crate::world::{LAST_WEEK, PAST_THE_IDLE_TIMER_MS, World};

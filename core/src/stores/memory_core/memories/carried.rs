@@ -14,6 +14,7 @@ use crate::time::Millis;
 
 pub(super) struct Carried {
     pub import: String,
+    pub session_id: String,
     pub strategy_type: String,
     pub content: String,
     pub recorded_at: Millis,
@@ -68,6 +69,7 @@ fn carried(row: Row, is_recorded_late: bool) -> Option<Carried> {
     Some(Carried {
         import: import.to_owned(),
         strategy_type: strategy_type.into_owned(),
+        session_id: row.session_id,
         content: row.content,
         recorded_at: row.recorded_at,
         is_recorded_late,

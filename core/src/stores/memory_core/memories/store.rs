@@ -83,13 +83,17 @@ impl MemoryStore for Memories {
         let all_tasks = own.of_all_tasks();
         let mut carried = CarriedScan::new(&self.0, &all_tasks);
         while let Some(found) = carried.next().await? {
-            for Carried { import, strategy_type, content, recorded_at, is_recorded_late } in found {
+            for Carried { import, session_id, strategy_type, content, recorded_at, is_recorded_late } in found
+            {
                 let key = key(scope, &content, (!by_text).then_some(&strategy_type));
-                // A row is dated a little early where that keeps the times in its session apart.
-                let earliest = if is_recorded_late { Millis::MIN } else { recorded_at };
+                // A row is dated a little early where that keeps the times in its session apart, and a little
+                // late where it takes the place of one that was lost.
+                let earliest =
+                    if is_recorded_late { Millis::MIN } else { recorded_at - LONG_SESSION as Millis };
                 each(Held {
                     key,
                     mark: Some(&import),
+                    session_id: Some(&session_id),
                     dates: (earliest, recorded_at + LONG_SESSION as Millis),
                 });
             }
@@ -97,7 +101,12 @@ impl MemoryStore for Memories {
         let mut extracted = Pager::new(Atoms { client: &self.0.client, scope: &all_tasks }, None);
         while by_text && let Some(found) = extracted.next().await? {
             found.iter().for_each(|one| {
-                each(Held { key: key(scope, &one.content, None), mark: None, dates: Held::ANY_DATE })
+                each(Held {
+                    key: key(scope, &one.content, None),
+                    mark: None,
+                    session_id: None,
+                    dates: Held::ANY_DATE,
+                })
             });
         }
         Ok(())

@@ -1,8 +1,9 @@
 //! What may go wrong with a request.
 
 use fastrand::Rng;
-use memferry_tests::gateway::{Fault, ReadFault};
-use memferry_tests::opik::Fault as OpikFault;
+
+use crate::gateway::{Fault, ReadFault};
+use crate::opik::Fault as OpikFault;
 
 /// Never two in a row: a store that twice says that it holds nothing is believed.
 pub fn read_faults(rng: &mut Rng) -> Vec<ReadFault> {

@@ -1,0 +1,99 @@
+//! The cases that no matching could get right, since two different truths would leave the same rows and the same
+//! input. A store keeps no trace ids, so where a turn has lost its own time, only its words and its neighbours tell
+//! it from another. A step that would meet such a case is not taken, and is counted.
+
+use crate::files::{thread_id, ticket};
+use crate::model::{Held, Model, Offer};
+use crate::steps::Write;
+use crate::team::{GREETING, SayingId, Team};
+
+/// Two datings of one trace, or a trace and the bot's own row, are never further apart. Two traces always are.
+const SAME_TRACE_MS: u64 = 10_000;
+
+pub fn is_undecidable(team: &Team, model: &Model, write: &Write) -> bool {
+    let case = Case { team, model, write };
+    write.offers.iter().any(|offer| match model.held.get(&offer.saying) {
+        Some(held) => case.may_be_another(offer, held),
+        None => model.held.values().any(|twin| case.may_be_the_same(offer, twin)),
+    })
+}
+
+struct Case<'a> {
+    team: &'a Team,
+    model: &'a Model,
+    write: &'a Write,
+}
+
+impl Case<'_> {
+    /// The row is this saying, but could as well be the same greeting in another chat: it has another time, no turn
+    /// next to it is on both sides, and its session's name does not tie it to the input.
+    fn may_be_another(&self, offer: &Offer, held: &Held) -> bool {
+        let is_offered = |step| self.beside(offer.saying, step).any(|other| self.is_offered(other));
+        let is_stored = |step| self.stored_beside(held, step).is_some();
+        // An opening with a short question may be a greeting too, whatever the reply.
+        let is_opening = self.question_of(offer.saying) == "yes" && !is_offered(-1) && !is_stored(-1);
+        let is_named = self.is_named(offer, held);
+        // A history that is stored with nothing after it looks like a turn that was said then.
+        let looks_said_then = held.row.timestamp > offer.dated && !is_stored(1);
+        held.row.timestamp.abs_diff(offer.dated) > SAME_TRACE_MS
+            && [-1, 1].into_iter().all(|step| !is_offered(step) || !is_stored(step))
+            && (self.is_greeting(offer.saying) && (looks_said_then || !is_named) || is_opening && !is_named)
+    }
+
+    /// The row is an equal greeting in the same chat, but could as well be this one: the later of the two has lost
+    /// its time, and on neither side do both show a neighbour.
+    fn may_be_the_same(&self, offer: &Offer, twin: &Held) -> bool {
+        let [ours, theirs] = [offer.saying, twin.saying].map(|saying| &self.team.sayings[saying]);
+        let has_lost_its_time = match twin.row.recorded_at > offer.dated {
+            true => twin.row.recorded_at.abs_diff(theirs.said_at) > SAME_TRACE_MS,
+            false => offer.dated.abs_diff(ours.said_at) > SAME_TRACE_MS,
+        };
+        let shows_neighbours = |step| {
+            let is_in_one_history = |other: &Held| other.row.timestamp.abs_diff(twin.row.timestamp) < 4;
+            self.beside(offer.saying, step).any(|other| self.is_offered(other) && !self.is_greeting(other))
+                && self.stored_beside(twin, step).is_some_and(is_in_one_history)
+        };
+        (ours.chat, &ours.text) == (theirs.chat, &theirs.text)
+            && self.is_greeting(offer.saying)
+            && !self.is_offered(twin.saying)
+            && has_lost_its_time
+            && ![-1, 1].into_iter().any(shows_neighbours)
+    }
+
+    fn is_named(&self, offer: &Offer, held: &Held) -> bool {
+        let number = self.team.sayings[offer.saying].chat;
+        let by_ticket =
+            self.write.spec.reading.mapping.thread.is_some() && self.team.chats[number].has_ticket;
+        let name = if by_ticket { ticket(number) } else { thread_id(number) };
+        match self.write.is_of_traces() {
+            true => held.row.session_id.split(':').any(|part| part == name),
+            false => held.row.session_id == offer.part,
+        }
+    }
+
+    fn is_offered(&self, saying: SayingId) -> bool {
+        self.write.offers.iter().any(|offer| offer.saying == saying)
+    }
+
+    fn is_greeting(&self, saying: SayingId) -> bool {
+        self.question_of(saying) == GREETING[0]
+    }
+
+    fn question_of(&self, saying: SayingId) -> &str {
+        self.beside(saying, 0).next().map_or("", |question| &self.team.sayings[question].text)
+    }
+
+    /// The question and the reply so many turns from this saying's.
+    fn beside(&self, saying: SayingId, step: isize) -> impl Iterator<Item = SayingId> {
+        let turns = &self.team.chat_of(saying).turns;
+        let own = turns.iter().position(|turn| [turn.question, turn.reply].contains(&saying));
+        let other = own.and_then(|own| turns.get(own.checked_add_signed(step)?));
+        other.into_iter().flat_map(|turn| [turn.question, turn.reply])
+    }
+
+    /// Likewise the nearer of their rows, if the same session holds it.
+    fn stored_beside(&self, held: &Held, step: isize) -> Option<&Held> {
+        let nearer = self.beside(held.saying, step).nth(usize::from(step < 0))?;
+        self.model.held.get(&nearer).filter(|other| other.row.session_id == held.row.session_id)
+    }
+}
