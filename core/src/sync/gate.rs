@@ -8,7 +8,8 @@ use super::engine::Engine;
 use super::id_map::IdMap;
 use super::owners::Owners;
 use super::people::{
-    People, expect_columns_in_order, expect_no_group, expect_no_move, expect_one_person, expect_one_profile,
+    People, expect_map_fits, expect_no_group, expect_no_move, expect_no_placeholder, expect_one_person,
+    expect_one_profile, expect_own_agents, expect_user_column,
 };
 use super::wanted::Assigned;
 use crate::backup::{self, Item, Origin, Record, SavedMessage, short_id};
@@ -26,6 +27,7 @@ pub(crate) struct Ownership<'a> {
     pub people: &'a People,
     pub merge_people: bool,
     pub profile: &'a Profile,
+    pub mapped_agents: &'a BTreeMap<String, String>,
     /// Records go to the given agent, whichever they name.
     pub one_agent: bool,
 }
@@ -88,7 +90,12 @@ impl<'a> Gate<'a> {
     fn new(engine: &'a Engine, said: Ownership<'a>, is_for_records: bool) -> Result<Self> {
         let home = said.home.normalized();
         let earlier = engine.context.checkpoint.ledger().earlier_assignments(&engine.destination(), &home);
-        let profile = if *said.profile == Profile::Unsaid { earlier.profile } else { said.profile.clone() };
+        let mut profile =
+            if *said.profile == Profile::Unsaid { earlier.profile } else { said.profile.clone() };
+        if let Profile::AgentPerPerson { agents, .. } = &mut profile {
+            agents.extend(said.mapped_agents.clone());
+            expect_own_agents(agents)?;
+        }
         let owners = match (said.people, earlier.last_under_same_user) {
             (People::EachTheirOwn { ids }, _) => Some(Owners::new(ids.clone(), said.merge_people, profile)?),
             (People::Unsaid, _) if is_for_records => Some(Owners::new(None, true, profile)?),
@@ -117,6 +124,11 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// Whether several people may get one id, as was said now or for the id map that is remembered.
+    pub fn merges_people(&self) -> bool {
+        self.owners.as_ref().is_some_and(|owners| owners.merges_people)
+    }
+
     /// What lets later imports do as this task does.
     pub fn entry(&self, task_id: &str) -> Option<Entry> {
         let Owners { ids, merges_people, profile, .. } = self.owners.as_ref()?;
@@ -132,6 +144,8 @@ impl<'a> Gate<'a> {
         if self.owners.is_none() && *self.said.people == People::Unsaid {
             expect_one_person(self.engine, &self.home, people.clone().map(String::as_str))?;
             expect_no_group(conversations)?;
+            expect_user_column(conversations, &self.home)?;
+            expect_no_placeholder(conversations, &self.home)?;
             expect_no_move(&self.earlier, &self.home, people.clone())?;
         }
         self.check(people, self.assign(conversations).0.into_iter().map(|one| one.scope).collect(), true)
@@ -150,11 +164,11 @@ impl<'a> Gate<'a> {
     /// `scopes` are those that the people would get with the given agent.
     fn check<'p>(
         &self,
-        people: impl Iterator<Item = &'p String> + Clone,
+        people: impl Iterator<Item = &'p String>,
         scopes: BTreeSet<Scope>,
         joins_earlier_people: bool,
     ) -> Result<()> {
-        self.said.people.ids().map_or(Ok(()), |ids| expect_columns_in_order(ids, people))?;
+        self.said.people.ids().map_or(Ok(()), |ids| expect_map_fits(ids, people, &self.earlier))?;
         scopes.iter().try_for_each(|scope| self.engine.store().check_ids(scope))?;
         let is_unsaid = self.owners.as_ref().is_some_and(|owners| owners.profile == Profile::Unsaid);
         if !is_unsaid || scopes.is_empty() || !self.engine.store().shares_profile() {
@@ -236,9 +250,19 @@ impl<'a> Gate<'a> {
         Ok(admitted)
     }
 
-    /// The scope that a person gets, if they get one, unless their records name an agent.
-    pub fn scope_of_person(&self, person: &str) -> Option<Scope> {
-        self.scope_for(&[person], None, self.is_for_records).ok()
+    /// The scopes that each person's records get. Records that name nobody are under the empty name.
+    pub fn scopes_of_records(&self, preview: &RecordPreview) -> BTreeSet<(String, Scope)> {
+        let has_unnamed = preview.unowned > 0 && !preview.agents.contains_key("");
+        let agentless = preview.with_no_agent.iter().map(String::as_str).chain(has_unnamed.then_some(""));
+        let with_agent = preview
+            .agents
+            .iter()
+            .flat_map(|(person, agents)| agents.iter().map(|agent| (person.as_str(), Some(agent.as_str()))));
+        let scope = |(person, agent): (&str, Option<&str>)| {
+            let people = Some(person).filter(|person| !person.is_empty());
+            Some((person.to_owned(), self.scope_for(people.as_slice(), agent, true).ok()?))
+        };
+        agentless.map(|person| (person, None)).chain(with_agent).filter_map(scope).collect()
     }
 
     fn scope_for(

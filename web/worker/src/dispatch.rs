@@ -6,7 +6,7 @@ use std::rc::Rc;
 use futures::future::LocalBoxFuture;
 use memferry_core::Result;
 use memferry_core::job::{Estimate, Ports};
-use memferry_core::sync::IdMap;
+use memferry_core::sync::IdTable;
 use memferry_web_ports::BlobInput;
 use memferry_web_protocol::{Call, Request, TestConnection, Work};
 use serde::Serialize;
@@ -79,7 +79,7 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
 
         Request::ReadPeopleMap(call) => {
             let file = files.pop().expect_throw("the file comes with the request");
-            reply(call, async move |call| IdMap::read(&BlobInput::new(file, call.name)).await)
+            reply(call, async move |call| IdTable::read(&BlobInput::new(file, call.name)).await)
         }
         Request::PlanImport(call) => reply(call, async move |call| tasks::plan_import(app, call.0).await),
         Request::Import(call) => reply(call, async move |call| tasks::import(app, call).await),
@@ -90,11 +90,13 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
         Request::DescribeJob(call) => reply(call, async move |call| tasks::describe_job(app, &call.0).await),
         Request::PauseTask(call) => reply(call, async move |call| tasks::pause(app, &call.0).await),
         Request::ResumeTask(call) => reply(call, async move |call| tasks::resume(app, &call.0).await),
+        Request::CancelTask(call) => reply(call, async move |call| tasks::cancel(app, &call.0).await),
         Request::DeleteTask(call) => reply(call, async move |call| tasks::delete(app, &call.0).await),
         Request::Download(call) => reply(call, async move |call| tasks::download(app, call).await),
 
         Request::Verify(call) => reply(call, async move |call| review::verify(app, call).await),
         Request::Repair(call) => reply(call, async move |_| review::repair(app).await),
+        Request::BringBack(call) => reply(call, async move |_| review::bring_back(app).await),
         Request::Replace(call) => reply(call, async move |call| review::replace(app, call.sessions).await),
         Request::SaveVerification(call) => reply(call, async move |_| review::save_verification(app).await),
         Request::PlanUndo(call) => reply(call, async move |call| review::plan_undo(app, call).await),

@@ -5,7 +5,7 @@ mod ports;
 
 use std::rc::Rc;
 
-use js_sys::Array;
+use js_sys::{Array, Function};
 use memferry_core::checkpoint::Checkpoint;
 use memferry_core::error;
 use memferry_core::job::{Contents, Job, Kind, Undo, UndoSpec};
@@ -20,7 +20,7 @@ use memferry_web_ports::host;
 use wasm_bindgen::prelude::*;
 
 use crate::options::{ExportOptions, ImportOptions, OpikOptions, PlanUndoOptions, UndoOptions};
-use crate::ports::PackagePorts;
+use crate::ports::{HandedFile, PackagePorts};
 
 /// As `CallState::preview_files`, from a running Opik.
 #[wasm_bindgen]
@@ -72,7 +72,9 @@ pub async fn import_memories(
     let mut warnings = Vec::new();
     let on_read = async |contents: &Contents| {
         if let Contents::Records(records) = contents {
-            warnings = [records.preview.notes.clone(), job.plan(contents).await?.notes].concat();
+            let plan = job.plan(contents).await?;
+            plan.expect_user_honoured()?;
+            warnings = [records.preview.notes.clone(), plan.notes].concat();
         }
         Ok(())
     };
@@ -80,6 +82,7 @@ pub async fn import_memories(
     to_js(&ImportedMemories { report, warnings })
 }
 
+/// With `save_replaced`, it removes doubles too, once that has taken a file of the rows that are to go.
 #[wasm_bindgen]
 pub async fn verify(
     call: &CallState,
@@ -87,11 +90,17 @@ pub async fn verify(
     files: Vec<InputFile>,
     options: JsValue,
     repairs: JsValue,
+    save_replaced: Option<Function>,
 ) -> Result<JsValue, Thrown> {
     let (job, repairs): (_, bool) = (import_job(call, log, files, options)?, from_js(repairs)?);
     let contents = job.read(None).await?;
     let (mut verification, mut repair) = (job.verify(&contents).await?, None);
-    if repairs && verification.counts.missing > 0 {
+    if (repairs || save_replaced.is_some()) && !verification.counts.is_exact() {
+        let doubled: Vec<_> = verification.doubled_sessions().cloned().collect();
+        if let Some(save) = save_replaced.filter(|_| !doubled.is_empty()) {
+            let name = format!("memferry-replaced-{}.jsonl", host().clock.now());
+            job.replace(&contents, &doubled, Box::new(HandedFile::new(name, save))).await?;
+        }
         repair = Some(job.repair(&contents).await?);
         verification = job.verify(&contents).await?;
     }
@@ -131,11 +140,11 @@ pub async fn plan_undo(call: &CallState, log: Log, options: JsValue) -> Result<J
 
 #[wasm_bindgen]
 pub async fn undo(call: &CallState, log: Log, plan: JsValue, options: JsValue) -> Result<JsValue, Thrown> {
-    let (plan, UndoOptions { memory, writing, with_memories }): (UndoPlan, _) =
+    let (plan, UndoOptions { memory, writing, memories }): (UndoPlan, _) =
         (from_js(plan)?, from_js(options)?);
     let ports = PackagePorts::new(&memory, &writing, log)?;
     let spec = UndoSpec { task: Some(plan.task_id.clone()), writing, ..UndoSpec::default() };
-    to_js(&Undo::open(spec, &ports, call.monitor()).await?.run(&plan, with_memories).await?)
+    to_js(&Undo::open(spec, &ports, call.monitor()).await?.run(&plan, memories).await?)
 }
 
 fn import_job(call: &CallState, log: Log, files: Vec<InputFile>, options: JsValue) -> Result<Job, Thrown> {

@@ -1,11 +1,13 @@
 //! The options of each call, and the job that they ask for.
 
+use std::collections::BTreeMap;
+
 use memferry_core::Secret;
 use memferry_core::conversation::{Filter, Options};
 use memferry_core::job::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
 use memferry_core::sources::opik::{Query, Settings};
-use memferry_core::stores::{Destination, Scope, WriteOptions};
-use memferry_core::sync::{People, UndoSelection};
+use memferry_core::stores::{Destination, Profile, Scope, WriteOptions};
+use memferry_core::sync::{People, UndoMemories, UndoSelection};
 use memferry_js::ports::InputFile;
 use serde::Deserialize;
 
@@ -42,6 +44,8 @@ pub struct ImportOptions {
     pub opik: Option<OpikOptions>,
     scope: Ids,
     people: People,
+    merge_people: bool,
+    profile: Profile,
     dry_run: bool,
     reading: Options,
     filter: Filter,
@@ -82,7 +86,7 @@ pub struct PlanUndoOptions {
 pub struct UndoOptions {
     pub memory: Memory,
     pub writing: WriteOptions,
-    pub with_memories: bool,
+    pub memories: UndoMemories,
 }
 
 impl Memory {
@@ -113,6 +117,9 @@ impl ImportOptions {
             scope: Scope { team_id, agent_id, user_id, task_id },
             allow_blank_ids: false,
             people: self.people,
+            merge_people: self.merge_people,
+            profile: self.profile,
+            mapped_agents: BTreeMap::new(),
             writing: WriteOptions { dry_run: self.dry_run || self.writing.dry_run, ..self.writing },
         }
     }
