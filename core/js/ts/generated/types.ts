@@ -466,7 +466,7 @@ export type SessionCheck = { session_id: string, scope: Scope, counts: Counts,
  */
 findings: Array<Finding>, 
 /**
- * The ids of the doubled rows whose message is also in another session.
+ * The ids of the doubled rows that can be removed by themselves. If there are others, the session is replaced.
  */
 copies: Array<string>, };
 
