@@ -82,7 +82,8 @@ fn finished(view: &TaskView) -> (String, String) {
         .then(|| t!("What it wrote was read back and checked.", "写入的内容均已回读校验。"));
     let rest = (held_back + failed > 0)
         .then(|| t!("Some of the input was not imported; see why below.", "部分输入未能导入，原因见下方。"));
-    (headline, checked.into_iter().chain(rest).collect::<Vec<_>>().join(" "))
+    let (checked, rest) = (checked.unwrap_or_default(), rest.unwrap_or_default());
+    (headline, t!("{checked} {rest}", "{checked}{rest}"))
 }
 
 /// They add up to the input.
