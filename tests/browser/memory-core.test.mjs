@@ -121,8 +121,8 @@ test("a session that holds repeats is replaced after asking, and its old rows ar
   const page = await visit(t, { url: services.page });
   await steps.dropFiles(page, jsonl("traces.jsonl", threads(2)));
   await steps.importIntoMemoryCore(page, at(services.gateway));
-  const [{ session_id, role, content }] = await storedMessages(services.gateway);
-  await askGateway(services.gateway, "conversation/add", { session_id, messages: [{ role, content }] });
+  const [{ session_id, role, content, timestamp }] = await storedMessages(services.gateway);
+  await askGateway(services.gateway, "conversation/add", { session_id, messages: [{ role, content, timestamp, recorded_at: timestamp }] });
 
   await button(page, "Verify").click();
   await button(page, "Replace…").click();

@@ -122,7 +122,7 @@ test("the finished imports verify, and running them again adds only a new turn",
   await run("verify", "traces.jsonl");
   await run("verify", "memories.jsonl");
   assert.match(await run("import", "traces.jsonl"), /imported_messages=0\b/);
-  assert.match(await run("import", "memories.jsonl", "--skip-existing"), /imported=0\b/);
+  assert.match(await run("import", "memories.jsonl", "--skip-existing", "--shared-profile"), /imported=0\b/);
   assert.deepEqual(await store.added(), []);
 
   await addTurnToOpik();

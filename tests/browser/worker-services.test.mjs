@@ -131,7 +131,8 @@ test("a session full of repeats is replaced, and its old rows stay with the task
   await first.call("SetKey", { service: { MemoryCore: core }, key: "any" });
   await first.load(jsonl("traces.jsonl", threads(1)));
   const { row, messages } = await first.call("ReadConversation", { key: 0, span: ALL });
-  const twice = [...messages.items, ...messages.items].map(({ role, content }) => ({ role, content }));
+  const dated = ({ role, content, timestamp }) => ({ role, content, timestamp: new Date(timestamp), recorded_at: new Date(timestamp) });
+  const twice = [...messages.items, ...messages.items].map(dated);
   await fetch(`${gateway}/v3/conversation/add`, {
     method: "POST",
     headers: { authorization: "Bearer any", "x-tdai-service-id": "tests" },
