@@ -54,8 +54,13 @@ pub trait Store {
     }
 
     /// The memories that the store itself made from these rows, which are given by the digests of their ids and were
-    /// written no earlier than `since`.
-    async fn derived(&self, _scope: &Scope, _rows: &HashSet<u64>, _since: Millis) -> Result<Vec<Derived>> {
+    /// written between these two times.
+    async fn derived(
+        &self,
+        _scope: &Scope,
+        _rows: &HashSet<u64>,
+        _written: (Millis, Millis),
+    ) -> Result<Vec<Derived>> {
         Ok(Vec::new())
     }
 

@@ -247,7 +247,11 @@ impl Pairing<'_> {
     /// A short turn may recur, so it is not the same where its neighbours show that it stood in another place.
     fn may_be(&self, at: usize, row: usize) -> bool {
         let is_out_of_place = || {
-            let stretch = Stretch::around(self.sought, at, self.rows, row, 3);
+            // Only the rows that came with it can vouch for it.
+            let follows_on = |row: &usize| self.rows[*row].said_at - self.rows[row - 1].said_at == 1;
+            let turn = row - usize::from(self.rows[row].role == Role::Assistant && row > 0);
+            let start = turn - (1..=turn).rev().take(3).take_while(follows_on).count();
+            let stretch = Stretch::around(self.sought, at, &self.rows[start..], row - start, 3);
             stretch.is_some_and(|stretch| stretch.messages.len() <= 2 && stretch.is_contradicted())
         };
         self.sought.may_be(at, self.rows[row])

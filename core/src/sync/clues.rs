@@ -7,6 +7,8 @@ use crate::time::Millis;
 /// So much text is not said twice by chance, in the same place.
 pub(super) const DISTINCTIVE_BYTES: usize = 40;
 
+/// A reply that comes later than this may be that of a question which is missing.
+const LONGEST_TURN_MS: Millis = 30 * 60 * 1000;
 /// A history is dated 1 ms a message, and may have lost a few.
 const WIDEST_HOLE_MS: Millis = 4;
 
@@ -25,6 +27,8 @@ pub(super) enum Dating {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Clue {
     pub dating: Dating,
+    /// Its turn is dated as unsure, and other turns came with it.
+    pub ends_history: bool,
     /// Part of the key of the other half of its turn, if that is next to it.
     partner: Option<u32>,
 }
@@ -48,7 +52,7 @@ pub(super) fn of(said: &[(Role, u64, Millis)], is_live: bool) -> Vec<Clue> {
     for at in (1..said.len()).rev() {
         let ((role, key, time), (next_role, next_key, next_time)) = (said[at - 1], said[at]);
         let is_turn = (role, next_role) == (Role::User, Role::Assistant);
-        if is_turn {
+        if is_turn && next_time - time <= LONGEST_TURN_MS {
             (clues[at - 1].partner, clues[at].partner) = (Some(next_key as u32), Some(key as u32));
         }
         dating = match (role, next_role) {
@@ -63,6 +67,9 @@ pub(super) fn of(said: &[(Role, u64, Millis)], is_live: bool) -> Vec<Clue> {
             _ => dating,
         };
         clues[at - 1].dating = dating;
+        if dating == Dating::Late && clues[at].dating == Dating::Unsure {
+            clues[at..].iter_mut().take(2).for_each(|clue| clue.ends_history = true);
+        }
     }
     clues
 }

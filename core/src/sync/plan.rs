@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::align::REPAIR_MS;
 use super::clues::Dating;
 use super::rows::StoredRow;
 use super::sought::Sought;
@@ -118,7 +119,8 @@ fn times(
         let start = next.said_at - gap.len() as Millis;
         let fits = match start < times[0] {
             true => sought.earliest[first] <= Some(start) && before.is_none_or(|row| row.said_at < start),
-            false => *next.session == *session && next.clue.dating == Dating::Late,
+            // With no thread, the checkpoint is about to give the continuation its own time instead.
+false => *next.session == *session && next.clue.dating == Dating::Late && !(wanted.is_threadless() && next.said_at > sought.end() + REPAIR_MS),
         };
         if fits {
             times.iter_mut().zip(start..).for_each(|(time, new)| *time = new);

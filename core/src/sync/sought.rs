@@ -64,10 +64,10 @@ impl<'a> Sought<'a> {
         if row.said_at < self.time(at) {
             let may_be_history = self.item.is_verbatim() && ours == Dating::Unsure && theirs != ours;
             self.earliest[at].is_some_and(|from| from <= row.said_at)
-                || may_be_history && self.is_same_distinctive_turn(at, row)
+                || may_be_history && (self.clues[at].ends_history || self.is_same_distinctive_turn(at, row))
         } else {
             theirs == Dating::Late
-                || theirs == Dating::Unsure && theirs != ours && self.is_same_distinctive_turn(at, row)
+                || theirs == Dating::Unsure && theirs != ours && (row.clue.ends_history || self.is_same_distinctive_turn(at, row))
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::clues::DISTINCTIVE_BYTES;
 use super::naming;
 use super::wanted::{RowsBySession, Wanted};
 use crate::conversation::Role;
@@ -78,6 +79,8 @@ impl<'s> LooseEnds<'s> {
     /// The first session in which a later trace brought this conversation's end as its history.
     pub fn take_continuation(&mut self, item: &Wanted<'_>) -> Option<&'s str> {
         let (ending, ended_at) = (*item.keys.last_chunk()?, item.messages.last()?.timestamp);
+        let is_greeting =
+            item.messages.iter().map(|message| message.content.len()).sum::<usize>() < DISTINCTIVE_BYTES;
         let later = self.by_history.range((ending, ended_at + 1, "", 0)..(ending, Millis::MAX, "", 0));
         let mut free = later.map(|&(.., id, at)| (id, at)).filter(|end| !self.taken_as_history.contains(end));
         let (id, at) = free.by_ref().take(CANDIDATES).find(|&(id, at)| {
@@ -86,6 +89,7 @@ impl<'s> LooseEnds<'s> {
             // A history that reaches further back than the conversation is of another one.
             let mut keys = item.keys.iter().rev();
             is_of_project(id, item)
+                && !(is_greeting && item.lacks_the_thread_of(id))
                 && history.unwrap_or_default().iter().rev().all(|row| keys.next() == Some(&row.key))
         })?;
         self.taken_as_history.insert((id, at));

@@ -59,12 +59,12 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         let bytes: usize = item.messages[start..end].iter().map(|message| message.content.len()).sum();
         let (opens_conversation, opens_session) = (start == 0, self.first_row == 0);
         if item.is_threadless() && end - start >= 2 {
-            // A short exchange that opens a session is a chat of its own, unless what came before is accounted for.
+            // A short exchange may be any greeting. One that opens a session is a chat of its own, unless what came
+            // before it is accounted for.
             bytes >= DISTINCTIVE_BYTES
                 || end - start > 2
-                || opens_conversation
-                || !opens_session
-                || is_held(start - 1)
+                || !item.lacks_the_thread_of(&self.row(0).session)
+                    && (opens_conversation || !opens_session || is_held(start - 1))
         } else if opens_conversation
             && opens_session
             && end - start <= 2

@@ -120,7 +120,8 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
             }
             monitor.progress(Stage::Comparing, plan.rows, None);
         }
-        let derived = engine.store().derived(&scope, &written, task.created_at);
+        let during = (task.created_at, task.finished_at.unwrap_or_else(|| engine.context.clock.now()));
+        let derived = engine.store().derived(&scope, &written, during);
         for Derived { id, content, has_other_sources } in
             or_warn(monitor.unless_cancelled(derived).await, monitor)?
         {

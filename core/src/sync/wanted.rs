@@ -106,6 +106,11 @@ impl Wanted<'_> {
         })
     }
 
+    /// It has no thread, and this session is known to be that of one.
+    pub fn lacks_the_thread_of(&self, session: &str) -> bool {
+        naming::is_threadless(&self.conversation.session_id) && !naming::is_threadless(session)
+    }
+
     /// Whether this session is named after its thread: by the bot, or by an import of any form.
     pub fn is_named_in(&self, session: &str) -> bool {
         let Conversation { session_id: own, thread, .. } = self.conversation;

@@ -2,6 +2,7 @@
 
 use memferry_core::ErrorCode;
 use memferry_core::backup::{Filter, Record};
+use memferry_core::sync::People;
 use memferry_tests::gateway::{ReadFault, Row};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -149,7 +150,7 @@ async fn conversations_are_restored_with_their_times_and_sessions_by_file_or_dir
         )
     };
 
-    for source in [&all_of(&disk), Source::Store { site: world.memory_core(""), with_conversations: true }] {
+    for source in [all_of(&disk), Source::Store { site: world.memory_core(""), with_conversations: true }] {
         let second = World::at("http://second.test").await;
         let options = Options { filter: users(&["ann", "bo"]), ..Options::default() };
         let restore = second.import(&source, second.memory_core(""), options);
@@ -210,4 +211,40 @@ async fn a_gateway_with_no_l2_or_l3_gives_the_rest_and_says_so() {
         world.export(world.memory_core("ann"), Filter::default(), &disk).await.unwrap().manifest.unwrap();
     assert_eq!(manifest.memories, 1);
     assert!(manifest.notes.iter().any(|note| note.en.contains("does not serve L2")));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_profile_is_exported_only_with_all_known_users_and_is_never_one_persons() {
+    let (world, disk) = (World::new().await, Disk::default());
+    let records = [fact("ann", "Ann's."), fact("bo", "Bo's.")];
+    run(&world.import(&file(jsonl(&records)), world.memory_core(""), Options::default())).await.unwrap();
+    world.gateway.set_profile("t", "a", "Bo is ill.");
+    for (names, holds_profile, note) in
+        [(&["ann"][..], false, "are left out"), (&["ann", "bo"], true, "are included")]
+    {
+        let manifest =
+            world.export(world.memory_core(""), users(names), &disk).await.unwrap().manifest.unwrap();
+        assert_eq!(disk.text("b.jsonl").contains("Bo is ill."), holds_profile);
+        assert!(manifest.notes.iter().any(|told| told.en.contains(note)));
+    }
+    let second = World::at("http://second.test").await;
+    let all_to_ann = Options { people: People::OneUser, ..Options::default() };
+    let counts =
+        run(&second.import(&all_of(&disk), second.memory_core("ann"), all_to_ann)).await.unwrap().counts;
+    assert!(counts.shared == 1 && second.rows().iter().all(|row| row.1 != "Bo is ill."));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_store_is_not_copied_into_itself() {
+    let world = World::new().await;
+    converse(&world, "ann", "chat", 2);
+    for site in [world.memory_core("ann"), world.local()] {
+        run(&world.import(&file(jsonl(&[fact("ann", "A")])), site.clone(), Options::default()))
+            .await
+            .unwrap();
+        let itself = Source::Store { site: site.clone(), with_conversations: true };
+        let refused = run(&world.import(&itself, site, Options::default())).await.unwrap_err();
+        assert!(refused.message.en.contains("into itself"));
+    }
+    assert_eq!(world.rows().len(), 3);
 }

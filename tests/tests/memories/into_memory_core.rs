@@ -180,3 +180,38 @@ async fn however_it_is_interrupted_each_record_arrives_once() {
         assert_eq!(world.rows(), as_rows(&records), "seed {seed}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_file_run_again_after_a_bad_line_writes_only_the_mended_one() {
+    let (world, mut records) = (World::new().await, facts(30));
+    let mended = std::mem::replace(&mut records[7], json!({ "content": "", "strategy_type": "semantic" }));
+    let import = async |records: &[_]| {
+        let imported =
+            run(&world.import(&file(jsonl(records)), world.memory_core(""), Options::default())).await;
+        imported.unwrap().task.outcomes.map(|told| [told.written, told.already_there, told.failed]).unwrap()
+    };
+    assert_eq!([import(&records).await, import(&records).await], [[29, 0, 1], [0, 29, 1]]);
+    records[7] = mended;
+    assert_eq!((import(&records).await, world.rows()), ([1, 29, 0], as_rows(&records)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn equal_text_with_another_date_is_another_record_also_after_a_repair() {
+    let world = World::new().await;
+    let on = |day: &u8| json!({ "content": "Ran.", "strategy_type": "episodic", "actor_id": "ann", "created_at": format!("2026-03-0{day}T00:00:00Z") });
+    let import = |days: &[u8]| {
+        let records: Vec<_> = days.iter().map(on).collect();
+        world.import(&file(jsonl(&records)), world.memory_core(""), Options::default())
+    };
+    let job = import(&[1, 2]).job;
+    job.run(async |_| Ok(())).await.unwrap();
+    let before = world.gateway.rows();
+    for lost in 0..2 {
+        world.gateway.rows()[lost..].iter().for_each(|row| world.gateway.remove(&row.id));
+        job.repair(&job.read(None).await.unwrap()).await.unwrap();
+        assert!(
+            world.gateway.rows().iter().map(|row| row.timestamp).eq(before.iter().map(|row| row.timestamp))
+        );
+    }
+    assert_eq!((run(&import(&[3, 2, 1])).await.unwrap().counts.written, world.rows().len()), (1, 3));
+}

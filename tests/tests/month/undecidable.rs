@@ -50,7 +50,10 @@ impl Case<'_> {
         };
         let shows_neighbours = |step| {
             let is_in_one_history = |other: &Held| other.row.timestamp.abs_diff(twin.row.timestamp) < 4;
-            self.beside(offer.saying, step).any(|other| self.is_offered(other) && !self.is_greeting(other))
+            // A saved session may have gaps, except within one history.
+let follows_on = |other: &Offer| self.write.is_of_traces() || other.dated.abs_diff(offer.dated) < 4;
+let is_shown = |saying| self.write.offers.iter().any(|other| other.saying == saying && follows_on(other));
+self.beside(offer.saying, step).any(|other| is_shown(other) && !self.is_greeting(other))
                 && self.stored_beside(twin, step).is_some_and(is_in_one_history)
         };
         (ours.chat, &ours.text) == (theirs.chat, &theirs.text)

@@ -9,7 +9,7 @@ use memferry_core::monitor::HoldReason;
 use memferry_core::stores::Profile;
 use memferry_core::sync::{IdMap, IdTable, People};
 
-use crate::world::{File, World, turns};
+use crate::world::{File, World, spoken_by, turns};
 
 fn by(people: &[&str]) -> Conversation {
     Conversation {
@@ -93,4 +93,48 @@ async fn new_sessions_stands_in_for_a_checkpoint_that_is_gone() {
     world.import(&[&conversation]).await;
     assert_eq!(world.import(&[&conversation]).await.messages.writes, 0);
     world.assert_holds(&conversation).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_scope_remembers_that_each_person_had_their_own() {
+    let mut world = World::new();
+    (world.people, world.profile) = (People::EachTheirOwn { ids: None }, Profile::Shared);
+    world.scope.user_id = "carol".into();
+    world.import(&[&by(&["ann"]), &by(&["bob"])]).await;
+    (world.people, world.profile) = (People::Unsaid, Profile::Unsaid);
+    world.import(&[&spoken_by("bob", turns("more of-bob", 1))]).await;
+    let rows = world.gateway.rows();
+    assert!(rows.len() == 6 && rows.iter().all(|row| row.content.ends_with(&row.user_id)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_spelling_of_the_address_is_the_same_store() {
+    let mut world = World::new();
+    world.connection.url = "http://127.0.0.1:80".into();
+    world.import(&[&by(&["ann"])]).await;
+    for (url, agent) in [("http://localhost/", "second"), ("HTTP://[::1]", "third")] {
+        world.connection.url = url.into();
+        assert_eq!(world.try_import(&[&by(&["bob"])]).await.unwrap_err().code, ErrorCode::MixedPeople);
+        let mut other = world.clone();
+        other.scope.agent_id = agent.into();
+        other.import(&[&by(&["ann"])]).await;
+    }
+    assert_eq!((world.sessions().len(), world.unextracted()), (3, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn several_people_share_an_agent_only_when_told_and_the_choice_is_remembered() {
+    let (mut world, placeholders) =
+        (World::new(), ["#N/A", "1.38001E+11", "anonymous", "None"].map(|id| by(&[id])));
+    world.people = People::EachTheirOwn { ids: None };
+    let refused = world.try_import(&[&by(&["ann"]), &by(&["bob"])]).await;
+    assert_eq!((refused.unwrap_err().code, world.texts().len()), (ErrorCode::SharedProfile, 0));
+    world.profile = Profile::AgentPerPerson { template: None, agents: Default::default() };
+    world.import(&[&by(&["ann"]), &by(&["bob"])]).await;
+    world.profile = Profile::Unsaid;
+    world.import(&[&by(&["cy"])]).await;
+    let held_back = world.import(&placeholders.each_ref()).await.held_back;
+    assert_eq!(held_back.iter().map(|held| held.reason).collect::<Vec<_>>(), [HoldReason::UnusableId; 4]);
+    let rows = world.gateway.rows();
+    assert!(rows.len() == 6 && rows.iter().all(|row| row.agent_id == format!("default-{}", row.user_id)));
 }

@@ -1,10 +1,12 @@
 //! Verify sorts every message, and a replacement cures what it finds doubled.
 
-use memferry_core::conversation::Role;
+use memferry_core::conversation::{Conversation, Role};
 use memferry_core::sync::{Counts, Verdict};
 use memferry_tests::gateway::ReadFault;
 
-use crate::world::{File, LAST_WEEK, World, contents, part, saying, turns};
+use crate::world::{
+    File, LAST_WEEK, World, contents, part, renamed, resent, saying, texts, threadless, turns,
+};
 
 #[tokio::test(start_paused = true)]
 async fn it_tells_same_from_missing_from_doubled_from_not_ours_and_writes_nothing() {
@@ -74,4 +76,43 @@ async fn a_long_listing_is_read_whole_whatever_its_times_and_though_a_read_wrong
         let counts = world.verify(&[&conversation]).await.counts;
         assert_eq!((counts.same, counts.missing, counts.not_ours), (3000, 0, 2100));
     }
+}
+
+/// Replaces what is doubled, repairs, and gives the number of rows that were doubled.
+async fn mend(world: &World, conversation: &Conversation) -> u64 {
+    let job = world.job(&world.open().await.unwrap(), world.monitor());
+    let contents = contents("traces", &[conversation]).await;
+    let verification = job.verify(&contents).await.unwrap();
+    let doubled: Vec<_> = verification.doubled_sessions().cloned().collect();
+    job.replace(&contents, &doubled, Box::new(File::default())).await.unwrap();
+    job.repair(&contents).await.unwrap();
+    assert!(job.verify(&contents).await.unwrap().counts.is_exact());
+    verification.counts.doubled
+}
+
+#[tokio::test(start_paused = true)]
+async fn doubles_across_sessions_are_found_and_mended() {
+    let whole = turns("a", 3);
+    let live = Conversation { session_id: "a".into(), ..whole.clone() };
+    let regrouped = renamed(&whole, "p", "ticket");
+    for copy in [renamed(&whole, "file", "a"), regrouped, threadless(resent(&whole, 0, 4)), live] {
+        let world = World::new();
+        for conversation in [&whole, &copy] {
+            world.store_as_it_is(conversation);
+        }
+        assert_eq!(mend(&world, &whole).await, 6, "{}", copy.session_id);
+        let mut held = world.texts();
+        held.sort_by_key(|text| text[1..].to_owned());
+        assert_eq!(held, texts(&whole));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn mending_one_part_of_a_thread_leaves_its_other_parts() {
+    let (world, whole) = (World::new(), saying("a", &["yes", "first", "no", "second", "yes", "third"]));
+    for stored in [&whole, &part(&whole, 2..4)] {
+        world.store_as_it_is(stored);
+    }
+    assert_eq!(mend(&world, &part(&whole, 0..4)).await, 2);
+    assert_eq!(world.texts(), texts(&whole));
 }

@@ -22,7 +22,8 @@ use memferry_tests::gateway::{Gateway, Row, Settings};
 use memferry_tests::ports::TestPorts;
 use memferry_tests::simulated::{MemoryJournal, MemoryMarker, START, SimulatedClock};
 
-pub const LAST_WEEK: Millis = START - 7 * 86_400_000;
+pub const A_DAY_MS: Millis = 86_400_000;
+pub const LAST_WEEK: Millis = START - 7 * A_DAY_MS;
 pub const PAST_THE_IDLE_TIMER_MS: u64 = 700_000;
 
 #[derive(Clone)]
@@ -46,7 +47,13 @@ impl World {
 
     pub fn seeded(seed: u64) -> Self {
         let api_key = Some("marker-key".into());
-        let gateway = Gateway::new(Settings { api_key, model_ms: 300, latency_ms: 7, ..Settings::default() });
+        let gateway = Gateway::new(Settings {
+            api_key,
+            model_ms: 300,
+            latency_ms: 7,
+            starts_at: Some(START),
+            ..Settings::default()
+        });
         Self {
             connection: gateway.connection(),
             gateway,
@@ -172,6 +179,11 @@ impl World {
         })
     }
 
+    /// With no look at what is there, as the first release did for any other session than the conversation's own.
+    pub fn store_as_it_is(&self, Conversation { session_id, messages, .. }: &Conversation) {
+        messages.iter().for_each(|one| drop(self.insert(session_id, one.role, &one.content, one.timestamp)));
+    }
+
     /// As the original importer does: every trace with all of its history, under the trace's own time.
     pub fn import_as_the_original(&self, conversation: &Conversation, turns: usize) {
         for trace in (1..=turns).map(|turn| &conversation.messages[..2 * turn]) {
@@ -286,6 +298,22 @@ pub fn threadless(conversation: Conversation) -> Conversation {
         session_id: session_id("opik", "p", &conversation.trace_ids[0]),
         ..conversation
     }
+}
+
+/// As another form of export or another option names it.
+pub fn renamed(conversation: &Conversation, project: &str, thread: &str) -> Conversation {
+    let (session_id, thread) = (session_id("opik", project, thread), Some(thread.into()));
+    Conversation { project_id: project.into(), thread, session_id, ..conversation.clone() }
+}
+
+pub fn days_later(conversation: &Conversation, days: Millis) -> Conversation {
+    let mut later = conversation.clone();
+    later.messages.iter_mut().for_each(|message| message.timestamp += days * A_DAY_MS);
+    later
+}
+
+pub fn spoken_by(person: &str, conversation: Conversation) -> Conversation {
+    Conversation { people: vec![person.into()], ..conversation }
 }
 
 pub fn texts(conversation: &Conversation) -> Vec<String> {

@@ -11,13 +11,15 @@ use super::client::{Client, unless_absent};
 use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS};
 use crate::scope::Scope;
 use crate::stores::model::Derived;
-use crate::stores::pager::{ALL_TIMES, List, Pager, Window};
+use crate::stores::pager::{List, Pager, Window};
 use crate::time::{self, Millis};
 use crate::{Error, Result, digest};
 
 const LOOKUPS_AT_ONCE: usize = 8;
 /// More than the memories of the extractions that run side by side.
 const LOOKUPS_A_STEP: usize = 32;
+/// How long rows may wait in the pipeline, behind a large import or a slow model.
+const LATEST_EXTRACTION_MS: Millis = 24 * 60 * 60 * 1000;
 
 #[derive(Deserialize)]
 pub(super) struct Atom {
@@ -72,10 +74,15 @@ impl Atoms<'_> {
         stream::iter(atoms).map(look_up).buffered(LOOKUPS_AT_ONCE).try_collect().await
     }
 
-    /// Each memory takes a request, so they are looked at from `since` on, and only until every row is accounted for.
+    /// Each memory takes a request, so only those of the time when the rows were written are looked at, and only
+    /// until every row is accounted for.
     /// While one is not, a memory of that time with no log may have come from it: logs expire, and a Gateway that
     /// works for several service ids at once files some under the wrong one.
-    pub async fn made_from(&self, rows: &HashSet<u64>, since: Millis) -> Result<Vec<Derived>> {
+    pub async fn made_from(
+        &self,
+        rows: &HashSet<u64>,
+        (since, until): (Millis, Millis),
+    ) -> Result<Vec<Derived>> {
         let (mut found, mut untraced, mut rows_read) = (Vec::new(), Vec::new(), HashSet::new());
         // Says whether any of these came from the rows, and whether all rows have been met.
         let mut look_at = async |atoms: &[Atom]| {
@@ -100,7 +107,7 @@ impl Atoms<'_> {
                 break;
             }
         }
-        let mut later = Pager::new(*self, Some((since, ALL_TIMES.1)));
+        let mut later = Pager::new(*self, Some((since, until + LATEST_EXTRACTION_MS)));
         'all: while let Some(atoms) = later.next().await? {
             for atoms in atoms.chunks(LOOKUPS_A_STEP) {
                 if look_at(atoms).await? == (false, true) {

@@ -163,8 +163,13 @@ impl Store for MemoryCore {
         Ok(())
     }
 
-    async fn derived(&self, scope: &Scope, rows: &HashSet<u64>, since: Millis) -> Result<Vec<Derived>> {
-        let found = Atoms { client: &self.client, scope }.made_from(rows, since).await;
+    async fn derived(
+        &self,
+        scope: &Scope,
+        rows: &HashSet<u64>,
+        written: (Millis, Millis),
+    ) -> Result<Vec<Derived>> {
+        let found = Atoms { client: &self.client, scope }.made_from(rows, written).await;
         unless_absent(found).map(Option::unwrap_or_default)
     }
 

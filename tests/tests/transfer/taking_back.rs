@@ -1,0 +1,83 @@
+//! What an undo does about memories, what it costs, and that what was taken back by choice stays out.
+
+use memferry_core::monitor::HoldReason;
+use memferry_core::ports::Clock;
+use memferry_core::sync::{UndoMemories, UndoSelection};
+use memferry_core::time;
+use memferry_tests::gateway::Fault;
+use memferry_tests::simulated::START;
+use serde_json::json;
+
+use crate::world::{A_DAY_MS, World, contents, part, renamed, resent, texts, threadless, turns};
+
+#[tokio::test(start_paused = true)]
+async fn memories_that_were_kept_can_be_removed_later_also_if_a_reply_was_lost() {
+    for fault in [Fault::None, Fault::FailAfter(1)] {
+        let world = World::new();
+        world.gateway.script([fault]);
+        let task = world.import(&[&turns("a", 2)]).await.task_id;
+        let undo = world.open_undo(&task, UndoSelection::default()).await.unwrap();
+        let undone = undo.run(&undo.plan().await.unwrap(), UndoMemories::Keep).await.unwrap();
+        assert_eq!((undone.rows, undone.memories_kept, world.gateway.memories().len()), (4, 1, 1));
+        assert_eq!((world.undo(&task).await.memories, world.gateway.memories().len()), (1, 0));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_chosen_conversation_stays_out_in_any_form_until_it_is_asked_for() {
+    let (mut world, whole, other) = (World::new(), turns("a thread with a long name", 4), turns("b", 1));
+    let task = world.import(&[&part(&whole, 0..4), &other]).await.task_id;
+    let chosen = UndoSelection { session_ids: Some(vec![whole.session_id.clone()]), ..Default::default() };
+    let undo = world.open_undo(&task, chosen).await.unwrap();
+    undo.run(&undo.plan().await.unwrap(), UndoMemories::Remove).await.unwrap();
+
+    let (news, as_history) = (part(&whole, 6..8), threadless(resent(&whole, 2, 4)));
+    let from_a_table = renamed(&news, "file", whole.thread.as_ref().unwrap());
+    for form in [&whole, &news, &from_a_table, &renamed(&whole, "p", "ticket"), &as_history] {
+        let report = world.import(&[form, &other]).await;
+        assert_eq!(
+            (report.outcomes.left_out, report.held_back[0].reason),
+            (form.messages.len() as u64, HoldReason::TakenBack)
+        );
+        assert_eq!(world.texts(), texts(&other));
+    }
+    let verification = world.verify(&[&whole, &other]).await;
+    assert_eq!((verification.counts.missing, verification.taken_back.len()), (0, 1));
+
+    world.options.include_undone = true;
+    assert_eq!(world.import(&[&part(&whole, 0..4)]).await.outcomes.written, 4);
+    world.options.include_undone = false;
+    assert_eq!(world.import(&[&whole]).await.outcomes.written, 4);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repair_belongs_to_the_task_that_it_repairs_and_not_to_one_that_failed_since() {
+    let (world, conversation) = (World::new(), turns("a", 3));
+    let first = world.import(&[&conversation]).await.task_id;
+    world.gateway.script([Fault::Status(401)]);
+    world.try_import(&[&turns("b", 1)]).await.unwrap_err();
+    world.gateway.remove(&world.gateway.rows()[2].id);
+
+    let job = world.job(&world.open().await.unwrap(), world.monitor());
+    let report = job.repair(&contents("traces", &[&conversation]).await).await.unwrap();
+    assert_eq!((&report.task_id, report.messages.imported_messages, report.outcomes.written), (&first, 1, 6));
+    world.undo(&first).await;
+    assert_eq!(world.texts(), [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_requests_of_an_undo_follow_the_task_and_not_the_users_other_memories() {
+    for (days, model_down) in [(-3, false), (-3, true), (3, false), (3, true)] {
+        let world = World::new();
+        world.gateway.configure(|settings| settings.model_down = model_down);
+        let task = world.import(&[&turns("a", 1)]).await.task_id;
+        for time in (START + days * A_DAY_MS..).take(2000) {
+            world.gateway.add_memory(json!({ "session_id": "other", "created_at": time::format(time) }));
+        }
+        world.clock.sleep(5 * A_DAY_MS as u64).await;
+        world.gateway.take_calls();
+        assert_eq!(world.undo(&task).await.memories, u64::from(!model_down));
+        let requests = world.gateway.take_calls().len();
+        assert!(requests < 60 && world.gateway.memories().len() == 2000, "{requests} requests");
+    }
+}
