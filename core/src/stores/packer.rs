@@ -13,6 +13,8 @@ use crate::time::Millis;
 
 /// Enough that the records of thousands of interleaved users still fill their sessions.
 const MOST_PENDING_BYTES: usize = 24 << 20;
+/// Messages that share a time are moved by less than this.
+const CROWDED_MS: Millis = 1000;
 const BYTES_A_MESSAGE: usize = 64;
 const BYTES_A_GROUP: usize = 512;
 
@@ -29,9 +31,16 @@ impl PackedSession {
     /// Times must increase strictly. Moving them back, not on, keeps them out of the future, and puts a row that
     /// was once repaired, and so recorded late, beside its neighbours again.
     pub(super) fn new(scope: Scope, session_id: String, mut messages: Vec<Message>) -> Self {
-        let mut next = Millis::MAX;
+        let (mut next, mut next_role) = (Millis::MAX, Role::User);
         for message in messages.iter_mut().rev() {
-            next = message.timestamp.min(next - 1);
+            // Turns that are 1 ms apart are taken for one history, but there may have been others between these.
+            let is_far_moved = message.timestamp.saturating_sub(next) > CROWDED_MS;
+            let step = if is_far_moved && (message.role, next_role) == (Role::Assistant, Role::User) {
+                2
+            } else {
+                1
+            };
+            (next, next_role) = (message.timestamp.min(next - step), message.role);
             message.timestamp = next;
         }
         let records = messages.len() as u64;

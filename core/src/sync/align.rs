@@ -23,19 +23,37 @@ const CANDIDATES: usize = 256;
 
 /// For each message, the index of its row. `rows` are in the order in which they were said.
 pub(super) fn align(item: &Wanted<'_>, rows: &[&StoredRow], now: Millis) -> Vec<Option<usize>> {
+    align_but_for(item, rows, &[], now)
+}
+
+/// The messages that are found `elsewhere` get only a row with their very time, and so not that of an equal message.
+pub(super) fn align_but_for(
+    item: &Wanted<'_>,
+    rows: &[&StoredRow],
+    elsewhere: &[(usize, StoredRow)],
+    now: Millis,
+) -> Vec<Option<usize>> {
     let wanted = item.keys.iter().zip(item.messages).map(|(key, message)| (*key, message.timestamp));
     if rows.is_empty() || wanted.eq(rows.iter().map(|row| (row.key, row.said_at))) {
         return (0..item.keys.len()).map(|at| Some(at).filter(|_| !rows.is_empty())).collect();
     }
     let sought = &Sought::new(item, now);
     let free = rows.iter().enumerate().map(|(index, row)| (row.key, row.said_at, index)).collect();
-    let mut pairing = Pairing { sought, rows, free, held: vec![None; item.keys.len()], minds_turns: true };
+    let mut pairing = Pairing {
+        sought,
+        rows,
+        free,
+        held: vec![None; item.keys.len()],
+        is_settled: vec![false; item.keys.len()],
+        minds_turns: true,
+    };
     pairing.pair_questions_after_history();
     pairing.pair_within(|_| 0);
     if item.by_text_alone {
         pairing.pair_within(|_| now);
     }
     pairing.pair_as_recorded();
+    elsewhere.iter().for_each(|(at, _)| pairing.is_settled[*at] = true);
     if pairing.is_open() {
         pairing.pair_questions_before_replies();
         pairing.pair_within(|at| sought.slack(at) + 1);
@@ -80,6 +98,8 @@ struct Pairing<'a> {
     /// The rows that have no message yet: key, time and index.
     free: BTreeSet<(u64, Millis, usize)>,
     held: Vec<Option<usize>>,
+    /// The messages that need no row.
+    is_settled: Vec<bool>,
     /// A question with another reply is another question, and the other way round.
     minds_turns: bool,
 }
@@ -90,7 +110,7 @@ impl Pairing<'_> {
     }
 
     fn unpaired(&self) -> Vec<usize> {
-        (0..self.held.len()).filter(|at| self.held[*at].is_none()).collect()
+        (0..self.held.len()).filter(|at| self.held[*at].is_none() && !self.is_settled[*at]).collect()
     }
 
     fn with_text(&self, message: usize, from: Millis, to: Millis) -> impl DoubleEndedIterator<Item = usize> {
@@ -190,7 +210,8 @@ impl Pairing<'_> {
         let end = self.rows.partition_point(|row| row.said_at < messages[0].timestamp);
         let opening = &keys[..history.max(retried.into()).min(end)];
         let length = overlap(self.rows[end - opening.len()..end].iter().map(|row| row.key), opening);
-        for (at, row) in (end - length..end).enumerate() {
+        // One row says too little about a history, which may hold its text again further on.
+        for (at, row) in (end - length..end).enumerate().filter(|_| length > 1 || history == 0) {
             self.pair(at, Some(row).filter(|row| self.is_free_for(at, *row)));
         }
     }
@@ -244,42 +265,45 @@ impl Pairing<'_> {
         }
     }
 
-    /// A short turn may recur, so it is not the same where its neighbours show that it stood in another place.
-    fn may_be(&self, at: usize, row: usize) -> bool {
-        let is_out_of_place = || {
-            // Only the rows that came with it can vouch for it.
-            let follows_on = |row: &usize| self.rows[*row].said_at - self.rows[row - 1].said_at == 1;
-            let turn = row - usize::from(self.rows[row].role == Role::Assistant && row > 0);
-            let start = turn - (1..=turn).rev().take(3).take_while(follows_on).count();
-            let stretch = Stretch::around(self.sought, at, &self.rows[start..], row - start, 3);
-            stretch.is_some_and(|stretch| stretch.messages.len() <= 2 && stretch.is_contradicted())
-        };
-        self.sought.may_be(at, self.rows[row])
-            && (self.sought.is_distinctive(at)
-                || self.sought.is_same_distinctive_turn(at, self.rows[row])
-                || !is_out_of_place())
+    fn is_out_of_place(&self, at: usize, row: usize) -> bool {
+        // Only the rows that came with it can vouch for it.
+        let follows_on = |row: &usize| self.rows[*row].said_at - self.rows[row - 1].said_at == 1;
+        let turn = row - usize::from(self.rows[row].role == Role::Assistant && row > 0);
+        let start = turn - (1..=turn).rev().take(3).take_while(follows_on).count();
+        let stretch = Stretch::around(self.sought, at, &self.rows[start..], row - start, 3);
+        stretch.is_some_and(|stretch| stretch.is_short_and_out_of_place())
     }
 
     fn pair_earlier(&mut self, is_eligible: impl Fn(usize) -> bool) {
         for at in self.unpaired().into_iter().rev().filter(|at| is_eligible(*at)) {
             let earlier = self.with_text(at, Millis::MIN, self.sought.time(at) - 1).rev();
-            self.pair(at, self.first_free(at, earlier, |row| self.may_be(at, row)));
+            self.pair(
+                at,
+                self.first_free(at, earlier, |row| {
+                    self.sought.may_be(at, self.rows[row]) && !self.is_out_of_place(at, row)
+                }),
+            );
         }
     }
 
     /// A later row counts if it may have come as history or as a repair. One with a time of its own after the
     /// conversation's end was said then.
     fn pair_later(&mut self) {
-        let Sought { item, clues, .. } = self.sought;
+        let Sought { item, messages, clues, .. } = self.sought;
         for at in self.unpaired() {
             // A backup's session may lack turns that the store has, so there only the message's own turn is sure.
             let end = match item.is_verbatim() {
-                true if clues[at].has_partner() => self.sought.time((at + 1).min(clues.len() - 1)),
+                true if clues[at].has_partner() && messages[at].role == Role::User => {
+                    self.sought.time(at + 1)
+                }
                 true => self.sought.time(at),
                 false => self.sought.end(),
             };
             let later = self.with_text(at, self.sought.time(at), Millis::MAX);
-            let fits = |row: usize| self.rows[row].said_at <= end + REPAIR_MS || self.may_be(at, row);
+            let fits = |row: usize| {
+                (self.rows[row].said_at <= end + REPAIR_MS || self.sought.may_be(at, self.rows[row]))
+                    && !self.is_out_of_place(at, row)
+            };
             self.pair(at, self.first_free(at, later, fits));
         }
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::align::{REPAIR_MS, align};
+use super::align::{REPAIR_MS, align_but_for};
 use super::doubles::{self, Double};
 use super::engine::Engine;
 use super::naming;
@@ -99,7 +99,7 @@ impl Comparer<'_> {
         let mut rows = item.rows(&group.stored);
         rows.extend(&remembered);
         let doubles = doubles::take_out(&mut rows);
-        let held = align(item, &rows, self.context.clock.now());
+        let held = align_but_for(item, &rows, &item.elsewhere, self.context.clock.now());
         let mut held: Vec<_> = held.into_iter().map(|row| Some(rows[row?])).collect();
         let last_held = held[held.len() - 1].map(|row| &row.session);
         self.note_true_times(group, item, &held);

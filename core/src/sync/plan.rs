@@ -1,6 +1,6 @@
 //! Turns the messages that a session lacks into batches of rows, cut where the store's policy says.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::align::REPAIR_MS;
@@ -100,19 +100,20 @@ fn times(
     if positions.is_empty() || positions.len() == held.len() || wanted.by_text_alone {
         return times;
     }
+    // The history of a question's trace may be stored without it, and the question must follow that.
+    let taken: BTreeSet<_> =
+        held.iter().flatten().filter(|row| *row.session == *session).map(|row| row.said_at).collect();
+    for (time, position) in times.iter_mut().zip(positions) {
+        let next =
+            wanted.messages.get(position + 1).filter(|next| next.trace == wanted.messages[*position].trace);
+        let during = next.filter(|next| next.timestamp > *time + 1).map(|next| *time..next.timestamp - 1);
+        *time = during.and_then(|during| taken.range(during).next_back()).map_or(*time, |last| last + 1);
+    }
     let (sought, mut rest) = (Sought::new(wanted, now), &mut times[..]);
     for gap in positions.chunk_by(|before, after| after - before == 1) {
         let times = rest.split_off_mut(..gap.len()).expect("there is a time for each position");
         let (first, end) = (gap[0], gap[gap.len() - 1] + 1);
-        // The history of a question's trace may be stored without it, and the question must follow that.
         let before = first.checked_sub(1).and_then(|at| held[at]);
-        if let Some(row) = before.filter(|row| *row.session == *session && row.said_at >= times[0])
-            && wanted.messages.get(first + 1).is_some_and(|next| {
-                row.said_at + 1 < next.timestamp && next.trace == wanted.messages[first].trace
-            })
-        {
-            times[0] = row.said_at + 1;
-        }
         let is_history =
             sought.earliest[first].is_some() && sought.spans.get(end) == Some(&sought.spans[first]);
         let Some(next) = held.get(end).copied().flatten().filter(|_| is_history) else { continue };
@@ -120,7 +121,11 @@ fn times(
         let fits = match start < times[0] {
             true => sought.earliest[first] <= Some(start) && before.is_none_or(|row| row.said_at < start),
             // With no thread, the checkpoint is about to give the continuation its own time instead.
-false => *next.session == *session && next.clue.dating == Dating::Late && !(wanted.is_threadless() && next.said_at > sought.end() + REPAIR_MS),
+            false => {
+                *next.session == *session
+                    && next.clue.dating == Dating::Late
+                    && !(wanted.is_threadless() && next.said_at > sought.end() + REPAIR_MS)
+            }
         };
         if fits {
             times.iter_mut().zip(start..).for_each(|(time, new)| *time = new);

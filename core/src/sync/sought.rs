@@ -49,6 +49,13 @@ impl<'a> Sought<'a> {
         self.spans[at].1 - self.spans[at].0
     }
 
+    /// Whether this time lies between a question and its reply.
+    pub fn is_while_asking(&self, at: usize, time: Millis) -> bool {
+        self.messages[at].role == Role::User
+            && self.clues[at].has_partner()
+            && (self.time(at)..self.time(at + 1)).contains(&time)
+    }
+
     pub fn is_distinctive(&self, at: usize) -> bool {
         self.messages[at].content.len() >= DISTINCTIVE_BYTES
     }
@@ -67,7 +74,9 @@ impl<'a> Sought<'a> {
                 || may_be_history && (self.clues[at].ends_history || self.is_same_distinctive_turn(at, row))
         } else {
             theirs == Dating::Late
-                || theirs == Dating::Unsure && theirs != ours && (row.clue.ends_history || self.is_same_distinctive_turn(at, row))
+                || theirs == Dating::Unsure
+                    && theirs != ours
+                    && (row.clue.ends_history || self.is_same_distinctive_turn(at, row))
         }
     }
 

@@ -83,7 +83,8 @@ impl<'s> SpareRows<'s> {
             let (is_imported, is_in_same_turn) = (naming::is_imported(id), clue.is_in_same_turn(row.clue));
             // The history of one trace may hold the words of its own question.
             let is_own_question = is_history && row.clue.dating == Dating::Own && row.clue.has_partner();
-            let is_in_span = from <= last + 1 && first <= to + 1 && !is_own_question;
+            let is_in_span = from <= last + 1 && first <= to + 1 && !is_own_question
+                || row.clue.dating != Dating::Late && sought.is_while_asking(position, row.said_at);
             let is_written_after = match (is_live, is_imported) {
                 (true, true) => row.said_at <= time && row.clue.dating != Dating::Late,
                 (false, false) => row.said_at >= time && !is_history,
@@ -104,38 +105,44 @@ impl<'s> SpareRows<'s> {
     /// The rows that have the place of missing messages in another part of the same conversation. Some sessions
     /// are `known` to hold a part.
     pub fn at_same_place(&self, sought: &Sought<'_>, held: &[bool], known: &BTreeSet<&str>) -> Pairs<'s> {
-        let (item, mut pairs, mut tried) = (sought.item, Pairs::new(), HashSet::new());
-        let (mut found, mut taken) = (held.to_vec(), HashSet::new());
-        for position in 0..held.len() {
-            if found[position] {
-                continue;
-            }
-            let (key, time) = (sought.keys[position], sought.time(position));
-            let earlier = self.with_text(key, Millis::MIN, time).rev().take(CANDIDATES);
-            let candidates = earlier.chain(self.with_text(key, time, Millis::MAX).take(CANDIDATES));
-            let mut stretches = candidates.filter_map(|(at @ (id, row), ..)| {
-                if item.sessions.contains(id)
-                    || !item.may_be_in(id)
-                    || taken.contains(&at)
-                    || tried.contains(&(position, at))
-                {
-                    return None;
+        let (mut pairs, mut found, mut taken) = (Pairs::new(), held.to_vec(), HashSet::new());
+        // A single turn may recur, so those that come with others are placed first.
+        for shortest in [3, 1] {
+            let mut tried = HashSet::new();
+            for position in 0..held.len() {
+                if found[position] {
+                    continue;
                 }
-                let stretch = Stretch::around(sought, position, &self.stored[id], row, usize::MAX)?;
-                let rows: Pairs<'s> =
-                    stretch.messages.clone().zip((stretch.first_row..).map(|row| (id, row))).collect();
-                tried.extend(rows.iter().copied());
-                let is_its_thread = item.is_named_in(id) || known.contains(id);
-                (is_its_thread || stretch.is_same_conversation(|at| found[at])).then_some(rows)
-            });
-            for (position, row) in stretches.next().unwrap_or_default() {
-                if !found[position] && taken.insert(row) {
-                    found[position] = true;
-                    pairs.push((position, row));
+                let stretch = self.others_with_text(sought, position).find_map(|at @ (id, row)| {
+                    if taken.contains(&at) || tried.contains(&(position, at)) {
+                        return None;
+                    }
+                    let stretch = Stretch::around(sought, position, &self.stored[id], row, usize::MAX)?;
+                    let rows: Pairs<'s> =
+                        stretch.messages.clone().zip((stretch.first_row..).map(|row| (id, row))).collect();
+                    tried.extend(rows.iter().copied());
+                    let is_tied = (sought.item.is_named_in(id) || known.contains(id))
+                        && !stretch.is_short_and_out_of_place();
+                    (rows.len() >= shortest && (is_tied || stretch.is_same_conversation(|at| found[at])))
+                        .then_some(rows)
+                });
+                for (position, row) in stretch.unwrap_or_default() {
+                    if !found[position] && taken.insert(row) {
+                        found[position] = true;
+                        pairs.push((position, row));
+                    }
                 }
             }
         }
         pairs
+    }
+
+    /// The nearest rows with a message's text, in other sessions of its project.
+    fn others_with_text(&self, sought: &Sought<'_>, position: usize) -> impl Iterator<Item = RowAt<'s>> {
+        let (item, key, time) = (sought.item, sought.keys[position], sought.time(position));
+        let earlier = self.with_text(key, Millis::MIN, time).rev().take(CANDIDATES);
+        let nearest = earlier.chain(self.with_text(key, time, Millis::MAX).take(CANDIDATES));
+        nearest.map(|(at, ..)| at).filter(|(id, _)| !item.sessions.contains(*id) && item.may_be_in(id))
     }
 
     /// An imported session, and those that differ from it in their suffix.

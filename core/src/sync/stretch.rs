@@ -46,7 +46,16 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         !self.is_contradicted() && self.is_telling(is_held)
     }
 
-    pub fn is_contradicted(&self) -> bool {
+    /// A short turn may recur, so even in its own thread it is not the same where its neighbours differ.
+    pub fn is_short_and_out_of_place(&self) -> bool {
+        self.messages.len() <= 2 && self.bytes() < DISTINCTIVE_BYTES && self.is_contradicted()
+    }
+
+    fn bytes(&self) -> usize {
+        self.sought.messages[self.messages.clone()].iter().map(|message| message.content.len()).sum()
+    }
+
+    fn is_contradicted(&self) -> bool {
         self.begins_otherwise() || self.goes_on_otherwise()
     }
 
@@ -56,7 +65,7 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
 
     fn is_telling(&self, is_held: impl Fn(usize) -> bool) -> bool {
         let (Range { start, end }, item) = (self.messages.clone(), self.sought.item);
-        let bytes: usize = item.messages[start..end].iter().map(|message| message.content.len()).sum();
+        let bytes = self.bytes();
         let (opens_conversation, opens_session) = (start == 0, self.first_row == 0);
         if item.is_threadless() && end - start >= 2 {
             // A short exchange may be any greeting. One that opens a session is a chat of its own, unless what came
@@ -95,7 +104,8 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         let is_stranger =
             || !(next..self.sought.messages.len()).take(FURTHEST_LOOK).any(|at| fits(self.sought, at, row));
         self.message_follows_on(next)
-            && (self.row_follows_on(next_row) || row.said_at < until && is_stranger())
+            && (self.row_follows_on(next_row)
+                || row.said_at < until && row.clue.dating == Dating::Own && is_stranger())
     }
 
     /// Whether nothing was said between it and the one before. A saved session may have gaps.
@@ -119,7 +129,8 @@ fn fits(sought: &Sought<'_>, at: usize, row: &StoredRow) -> bool {
             && at > 0
             && (sought.spans[at - 1].0..=sought.time(at - 1) + 1).contains(&row.said_at)
     };
-    let is_at_same_time =
-        (first..=last).contains(&row.said_at) || row.clue.dating == Dating::Unsure && is_reply_in_time();
+    let is_at_same_time = (first..=last).contains(&row.said_at)
+        || sought.is_while_asking(at, row.said_at)
+        || row.clue.dating == Dating::Unsure && is_reply_in_time();
     row.key == sought.keys[at] && !sought.differs_from(at, row) && (is_at_same_time || sought.may_be(at, row))
 }

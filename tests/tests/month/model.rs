@@ -76,7 +76,7 @@ pub struct Model {
     /// The ids of the rows that the store lost.
     pub lost: BTreeSet<String>,
     /// Taken back by choice, and not asked for since.
-    pub barred: BTreeSet<SayingId>,
+    pub barred: BTreeMap<SayingId, Held>,
     /// The chats of which something was ever barred. Their other turns may stay out too.
     pub barred_chats: BTreeSet<usize>,
 }
@@ -119,7 +119,7 @@ impl Model {
             else {
                 return harm(Kind::Doubled, show(&row));
             };
-            if self.barred.contains(&saying) {
+            if self.barred.contains_key(&saying) {
                 return harm(Kind::CameBack, show(&row));
             }
             self.add(Held { saying, row, task: task.map(str::to_owned) });

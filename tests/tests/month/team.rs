@@ -134,8 +134,11 @@ impl Team {
             // Reading joins traces with no thread by their histories, so there a whole turn must not recur. Nor does
             // one open a live session: a bot with another clock is known by its first turn alone.
             let may_recur = (window == 0 || is_always_threaded) && (live.is_empty() || turn != live.start);
+            // Nor does it follow itself in a history, which would not show how far it has moved on.
+            let follows_itself =
+                window > 0 && turn > 0 && self.sayings[self.sayings.len() - 2].text == GREETING[0];
             match rng.u8(..10) {
-                0 | 1 if may_recur => texts = GREETING.map(String::from),
+                0 | 1 if may_recur && !follows_itself => texts = GREETING.map(String::from),
                 2 | 3 => texts[0] = "yes".into(),
                 4 => texts[1] = "ok".into(),
                 5 if window == 0 => texts[0] = "What will the weather be like here tomorrow morning?".into(),

@@ -12,8 +12,9 @@ const SAME_TRACE_MS: u64 = 10_000;
 
 pub fn is_undecidable(team: &Team, model: &Model, write: &Write) -> bool {
     let case = Case { team, model, write };
-    write.offers.iter().any(|offer| match model.held.get(&offer.saying) {
-        Some(held) => case.may_be_another(offer, held),
+    write.offers.iter().any(|offer| match model.held.get(&offer.saying).or(model.barred.get(&offer.saying)) {
+        Some(held) if held.row.timestamp.abs_diff(offer.dated) <= SAME_TRACE_MS => false,
+        Some(held) => case.may_be_another(offer, held) || case.is_half_a_turn(offer, held),
         None => model.held.values().any(|twin| case.may_be_the_same(offer, twin)),
     })
 }
@@ -28,16 +29,40 @@ impl Case<'_> {
     /// The row is this saying, but could as well be the same greeting in another chat: it has another time, no turn
     /// next to it is on both sides, and its session's name does not tie it to the input.
     fn may_be_another(&self, offer: &Offer, held: &Held) -> bool {
-        let is_offered = |step| self.beside(offer.saying, step).any(|other| self.is_offered(other));
+        let is_offered = |step| {
+            let is_with_it = |other: &Offer| self.write.is_of_traces() || other.part == offer.part;
+            self.beside(offer.saying, step).any(|saying| {
+                self.write.offers.iter().any(|other| other.saying == saying && is_with_it(other))
+            })
+        };
         let is_stored = |step| self.stored_beside(held, step).is_some();
         // An opening with a short question may be a greeting too, whatever the reply.
         let is_opening = self.question_of(offer.saying) == "yes" && !is_offered(-1) && !is_stored(-1);
         let is_named = self.is_named(offer, held);
         // A history that is stored with nothing after it looks like a turn that was said then.
-        let looks_said_then = held.row.timestamp > offer.dated && !is_stored(1);
-        held.row.timestamp.abs_diff(offer.dated) > SAME_TRACE_MS
-            && [-1, 1].into_iter().all(|step| !is_offered(step) || !is_stored(step))
+        let looks_said_then = match held.row.timestamp > offer.dated {
+            true => !is_stored(1),
+            false => !is_offered(1),
+        };
+        [-1, 1].into_iter().all(|step| !is_offered(step) || !is_stored(step))
             && (self.is_greeting(offer.saying) && (looks_said_then || !is_named) || is_opening && !is_named)
+    }
+
+    /// The row is this saying, under another time, but a store has lost the other half of its turn and it has not been
+    /// repaired. So its text is all there is: that is too short to go by, or the half of another turn stands beside it.
+    fn is_half_a_turn(&self, offer: &Offer, held: &Held) -> bool {
+        let is_broken = |saying: SayingId| {
+            let Some(partner) = self.team.sayings[saying].partner else { return false };
+            let session = |saying| self.row_of(saying, held).map(|held| &held.row.session_id);
+            let part = |saying| {
+                self.write.offers.iter().find(|offer| offer.saying == saying).map(|offer| &offer.part)
+            };
+            session(saying) != session(partner) || part(saying) != part(partner)
+        };
+        let turns = &self.team.chat_of(offer.saying).turns;
+        let broken_turns = turns.iter().filter(|turn| is_broken(turn.question)).count();
+        let is_short = self.team.sayings[offer.saying].text.len() <= GREETING[0].len();
+        is_broken(offer.saying) && (is_short || broken_turns > 1)
     }
 
     /// The row is an equal greeting in the same chat, but could as well be this one: the later of the two has lost
@@ -51,9 +76,11 @@ impl Case<'_> {
         let shows_neighbours = |step| {
             let is_in_one_history = |other: &Held| other.row.timestamp.abs_diff(twin.row.timestamp) < 4;
             // A saved session may have gaps, except within one history.
-let follows_on = |other: &Offer| self.write.is_of_traces() || other.dated.abs_diff(offer.dated) < 4;
-let is_shown = |saying| self.write.offers.iter().any(|other| other.saying == saying && follows_on(other));
-self.beside(offer.saying, step).any(|other| is_shown(other) && !self.is_greeting(other))
+            let follows_on =
+                |other: &Offer| self.write.is_of_traces() || other.dated.abs_diff(offer.dated) < 4;
+            let is_shown =
+                |saying| self.write.offers.iter().any(|other| other.saying == saying && follows_on(other));
+            self.beside(offer.saying, step).any(|other| is_shown(other) && !self.is_greeting(other))
                 && self.stored_beside(twin, step).is_some_and(is_in_one_history)
         };
         (ours.chat, &ours.text) == (theirs.chat, &theirs.text)
@@ -94,9 +121,15 @@ self.beside(offer.saying, step).any(|other| is_shown(other) && !self.is_greeting
         other.into_iter().flat_map(|turn| [turn.question, turn.reply])
     }
 
-    /// Likewise the nearer of their rows, if the same session holds it.
+    /// In the store or, beside a row that was taken back, among those.
+    fn row_of(&self, saying: SayingId, beside: &Held) -> Option<&Held> {
+        let Model { held, barred, .. } = self.model;
+        if held.contains_key(&beside.saying) { held } else { barred }.get(&saying)
+    }
+
+    /// The nearest row of the turn so many from this one, if the same session holds it.
     fn stored_beside(&self, held: &Held, step: isize) -> Option<&Held> {
         let nearer = self.beside(held.saying, step).nth(usize::from(step < 0))?;
-        self.model.held.get(&nearer).filter(|other| other.row.session_id == held.row.session_id)
+        self.row_of(nearer, held).filter(|other| other.row.session_id == held.row.session_id)
     }
 }

@@ -45,11 +45,19 @@ pub async fn undo(month: &mut Month) -> Result<(), Harm> {
     let chosen: Vec<_> = model.held.extract_if(.., |_, held| is_chosen(held)).map(|(_, held)| held).collect();
     let ever_chosen: BTreeSet<_> =
         model.ever_held.iter().filter(|held| is_chosen(held)).map(|held| held.row.id.clone()).collect();
-    let (mut theirs_alone, others): (BTreeSet<_>, BTreeSet<_>) = memory_ids(&gateway)
-        .into_iter()
-        .partition(|id| gateway.sources_of(id).iter().all(|row| ever_chosen.contains(row)));
-    // If the reply to a write was lost, and then the row too, nobody ever learnt its id.
-    let is_untraceable = |id: &String| gateway.sources_of(id).iter().any(|row| model.lost.contains(row));
+    let seen = model.ever_held.iter().chain(model.held.values()).map(|held| &held.row.id);
+    let foreign: BTreeSet<_> = seen.filter(|id| !ever_chosen.contains(*id)).collect();
+    let (mut theirs_alone, others): (BTreeSet<_>, BTreeSet<_>) =
+        memory_ids(&gateway).into_iter().partition(|id| {
+            let sources = gateway.sources_of(id);
+            sources.iter().any(|row| ever_chosen.contains(row))
+                && !sources.iter().any(|row| foreign.contains(row))
+        });
+    // The model never sees a row that comes and goes within one run. And if the reply to a write was lost, and then
+    // the row too, memferry never learnt its id.
+    let is_untraceable = |id: &String| {
+        gateway.sources_of(id).iter().any(|row| model.lost.contains(row) || !ever_chosen.contains(row))
+    };
     let untraceable = theirs_alone.extract_if(.., is_untraceable).count();
 
     let was_troubled = month.one_in(5);
@@ -88,7 +96,7 @@ pub async fn undo(month: &mut Month) -> Result<(), Harm> {
     if plan.whole_task {
         return expect_report((model.rows_of(&task).count(), &selection.session_ids), (0, &None));
     }
-    model.barred.extend(chosen.iter().map(|held| held.saying));
+    model.barred.extend(chosen.iter().map(|held| (held.saying, held.clone())));
     model.barred_chats.extend(chosen.iter().map(|held| month.team.sayings[held.saying].chat));
     Ok(())
 }

@@ -54,7 +54,7 @@ impl Write {
                 self.offers.iter().map(|offer| month.team.sayings[offer.saying].chat).collect();
             month.models[self.store]
                 .barred
-                .retain(|saying| !chats.contains(&month.team.sayings[*saying].chat));
+                .retain(|saying, _| !chats.contains(&month.team.sayings[*saying].chat));
         }
         let mut is_troubled = month.one_in(3);
         loop {
