@@ -131,8 +131,9 @@ test("a map that gives two people one id holds them back until the merge is aske
 
 test("doubles are removed only once the caller has saved them", async (t) => {
   const { gateway, into, scope, rows } = await afterAnImport(t);
-  const { session_id, role, content } = (await rows()).find((row) => row.content === "I am bo.");
-  await post(gateway, "conversation/add", { ...scope, user_id: "bo", session_id, messages: [{ role, content }] });
+  const { session_id, role, content, timestamp } = (await rows()).find((row) => row.content === "I am bo.");
+  const copy = { role, content, timestamp: new Date(timestamp).toISOString() };
+  await post(gateway, "conversation/add", { ...scope, user_id: "bo", session_id, messages: [copy] });
   assert.equal((await verify(traces, { ...into, repair: true })).counts.doubled, 1);
 
   const full = new Error("The disk is full");

@@ -16,7 +16,7 @@ const INSTALL_SUITE: &str = "install";
 /// One selection for building and testing, so that cargo resolves features, and compiles each library, once.
 /// What it leaves out runs only as wasm, and is tested through Node.
 const NATIVE: &str = "--workspace --exclude xtask --exclude memferry-page --exclude memferry-worker \
-                      --exclude memferry-web-* --exclude memferry-js*";
+                      --exclude memferry-web-* --exclude memferry-js --exclude memferry-js-*";
 const WASM: &str = "-p memferry-page -p memferry-worker -p memferry-js* -p memferry-web-* -p memferry-core \
                     -p memferry-base -p memferry-json -p memferry-reading";
 

@@ -69,7 +69,8 @@ pub fn bind(sh: &Shell, package: &str, profile: Profile, glue: Glue, name: &str,
             .with_context(|| format!("wasm-bindgen on {package}"))?;
         if optimise {
             let wasm = cache.join(format!("{name}_bg.wasm"));
-            cmd!(sh, "wasm-opt -O {wasm} -o {wasm}").run()?;
+            // Inlining every function that has one caller makes some so large that a browser is slow to optimise them.
+            cmd!(sh, "wasm-opt -O --one-caller-inline-max-function-size 50 {wasm} -o {wasm}").run()?;
         }
         sh.write_file(&stamp, recipe)?;
     }

@@ -67,7 +67,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
         Args { all_memories: true, .. } => UndoMemories::RemoveAll,
         _ => UndoMemories::Remove,
     };
-    let (going, staying) = plan.memories_by_fate(choice);
+    let (going, staying) = plan.split_memories(choice);
     show(&plan, &going, &staying, console);
 
     let (id, rows, memories) = (&plan.task_id, plan.rows, going.len());

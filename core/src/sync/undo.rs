@@ -72,7 +72,7 @@ pub enum UndoMemories {
 
 impl UndoPlan {
     /// The memories that go, and those that stay.
-    pub fn memories_by_fate(&self, choice: UndoMemories) -> (Vec<&UndoMemory>, Vec<&UndoMemory>) {
+    pub fn split_memories(&self, choice: UndoMemories) -> (Vec<&UndoMemory>, Vec<&UndoMemory>) {
         let mut going: Vec<_> = self.memories.iter().chain(&self.shared_memories).collect();
         let staying = going.split_off(match choice {
             UndoMemories::Keep => 0,
@@ -142,7 +142,7 @@ pub(crate) async fn undo(
 ) -> Result<Undone> {
     let Context { checkpoint, monitor, options, .. } = &engine.context;
     let _sole_writer = engine.sole_writer().await?;
-    let (to_remove, staying) = plan.memories_by_fate(memories);
+    let (to_remove, staying) = plan.split_memories(memories);
     let memories_shared = staying.len().min(plan.shared_memories.len()) as u64;
     let memories_kept = staying.len() as u64 - memories_shared;
     let mut undone = Undone { memories_kept, memories_shared, ..Undone::default() };
