@@ -106,3 +106,17 @@ test("it is not offered for a file, or for a part of a project", async (t) => {
     await steps.startOver(page);
   }
 });
+
+test("leave to treat some people as one does not reach those who were left out then", async (t) => {
+  const { page, link } = await withOpik(t, threads(3, (n) => ["ana", "ana-at-work", "bo"][n]));
+  await steps.openOpikLink(page, link);
+  await steps.entries(page).first().getByRole("checkbox").uncheck();
+  await page.getByText("2 conversations ticked").waitFor();
+  await steps.startImport(page, { people: "one" });
+  assert.equal(await steps.outcome(page), "Imported 4 messages");
+
+  await button(page, WHAT_IS_NEW).click();
+  await steps.pressImport(page);
+  const asOne = dialog(page).getByRole("radio", { name: /^Treat them as one person/ });
+  assert.equal(await asOne.isChecked(), false);
+});

@@ -8,10 +8,13 @@ use memferry_core::monitor::Progress;
 use memferry_core::source::Problems;
 use memferry_core::stores::{Destination, Scope};
 use memferry_core::sync::SessionCheck;
-use memferry_web_protocol::{BucketAddress, HeldBackRow, Service, UndoReport, Window};
+use memferry_web_protocol::{BucketAddress, HeldBackRow, Service, Span, UndoReport, Window};
 use serde::{Deserialize, Serialize};
 
 use crate::services::Services;
+
+/// The part of a long list that the page is given.
+pub(super) const LISTED: Span = Span { offset: 0, limit: 100 };
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TaskRecord {

@@ -22,7 +22,7 @@ pub enum StoredRecord {
 #[derive(Deserialize)]
 pub struct ReleasedRecord {
     task: Task,
-    order: Order,
+    order: ReleasedJob,
     keyed: Vec<Keyed>,
     paused: bool,
     replace: Vec<SessionCheck>,
@@ -31,7 +31,7 @@ pub struct ReleasedRecord {
 }
 
 #[derive(Deserialize)]
-enum Order {
+enum ReleasedJob {
     Conversations {
         import: Import,
         stitch: bool,
@@ -138,17 +138,17 @@ pub fn outcomes_of(task: &Task, last_run: &Outcome) -> Outcomes {
     Outcomes { written, already_there, failed: task.failed, ..Outcomes::default() }
 }
 
-fn spec_of(order: Order, task: &Task) -> (JobSpec, Option<BucketAddress>) {
+fn spec_of(order: ReleasedJob, task: &Task) -> (JobSpec, Option<BucketAddress>) {
     let files = |paths| SourceSpec::Files(FileSpec { paths, ..FileSpec::default() });
     match order {
         // Where the traces came from was kept only in words.
-        Order::Conversations { import, stitch } => {
+        ReleasedJob::Conversations { import, stitch } => {
             let mut spec =
                 import_spec(Import { skip_existing: false, ..import }, files(vec![task.source.clone()]));
             spec.reading.no_stitch = !stitch;
             (spec, None)
         }
-        Order::Memories { import, origin, filter } => {
+        ReleasedJob::Memories { import, origin, filter } => {
             let (source, bucket) = match origin {
                 Origin::Files(names) => (files(names), None),
                 Origin::Bucket(address) => (files(vec![address.url.clone()]), Some(address)),
@@ -158,7 +158,7 @@ fn spec_of(order: Order, task: &Task) -> (JobSpec, Option<BucketAddress>) {
             };
             (import_spec(import, source).with_record_filter(filter), bucket)
         }
-        Order::Export { site, scope, filter, with_conversations, bucket } => {
+        ReleasedJob::Export { site, scope, filter, with_conversations, bucket } => {
             let target = match bucket.as_ref().map_or("", |address| address.url.trim()) {
                 file if file.ends_with(".jsonl") => Target::backup_at(file),
                 folder => Target::Backup { folder: folder.to_owned(), name: None },

@@ -14,8 +14,7 @@ use memferry_web_protocol::Hold;
 use wasm_bindgen_futures::spawn_local;
 
 use super::list::stored_records;
-use super::record::{Outcome, TaskRecord};
-use super::submit::LISTED;
+use super::record::{LISTED, Outcome, TaskRecord};
 use super::tracked::{State, TrackedTask, is_open};
 use crate::app::App;
 use crate::files::{Recipient, download};

@@ -9,17 +9,15 @@ use memferry_core::job::{Contents, Ports};
 use memferry_core::monitor::{HoldReason, Monitor};
 use memferry_core::sync::SessionCheck;
 use memferry_core::{Result, error};
-use memferry_web_protocol::{Export, Import, ImportPlan, Span};
+use memferry_web_protocol::{Export, Import, ImportPlan};
 
 use super::input::Input;
-use super::record::TaskRecord;
+use super::record::{LISTED, TaskRecord};
 use super::runner::{Cause, launch};
 use super::submission::Submission;
 use super::tracked::TrackedTask;
 use crate::app::App;
 use crate::held_back;
-
-pub(super) const LISTED: Span = Span { offset: 0, limit: 100 };
 
 pub async fn plan_import(app: &App, import: Import) -> Result<ImportPlan> {
     let (submission, contents) = Submission::of_preview(&*app.preview.get()?, import)?;

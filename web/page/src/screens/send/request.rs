@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use memferry_core::Result;
 use memferry_core::job::JobSpec;
+use memferry_core::sync::People;
 use memferry_web_protocol::{Import, Verify};
 
 use crate::app::App;
@@ -28,7 +29,8 @@ pub fn request(app: App) -> Import {
         Import {
             store: destination,
             scope,
-            people,
+            // "As one person" was said of those who were ticked then, so it is asked again of whoever speaks now.
+            people: if people == People::OneUser { People::Unsaid } else { people },
             merge_people,
             profile,
             filter: draft.view.filter(),
