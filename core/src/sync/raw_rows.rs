@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::rows::StoredRow;
-use super::wanted::{RowsBySession, Wanted};
+use super::rows::{RowsBySession, StoredRow};
+use super::wanted::Wanted;
 use crate::conversation::{MAX_MESSAGE_UNITS, Message, Role, split};
 use crate::digest;
 use crate::extract::{Dialect, Options, clean};

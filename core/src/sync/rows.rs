@@ -1,16 +1,18 @@
 //! A store's rows, and which of them are ours.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::clues::{self, Clue, Dating};
 use super::naming;
-use super::wanted::RowsBySession;
 use crate::checkpoint::{Mark, Owner, SessionLog};
 use crate::conversation::Role;
 use crate::digest;
 use crate::stores::Row;
 use crate::time::Millis;
+
+/// Each session's rows, in the order in which they were said.
+pub(super) type RowsBySession = BTreeMap<Rc<str>, Vec<StoredRow>>;
 
 /// A row without its text.
 #[derive(Clone, Debug)]

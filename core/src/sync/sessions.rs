@@ -5,9 +5,9 @@ use std::ops::Bound;
 use std::rc::Rc;
 
 use super::naming::{self, Suffix};
-use super::rows::StoredRow;
+use super::rows::{RowsBySession, StoredRow};
 use super::stitching::LooseEnds;
-use super::wanted::{Group, RowsBySession, Wanted};
+use super::wanted::{Group, Wanted};
 use crate::checkpoint::{Ledger, PlaceId};
 use crate::conversation::is_stand_in_project;
 

@@ -10,10 +10,9 @@ use itertools::Itertools;
 use super::align::{align, overlap};
 use super::clues::{Dating, spans};
 use super::naming;
-use super::rows::StoredRow;
+use super::rows::{RowsBySession, StoredRow};
 use super::sought::Sought;
 use super::stretch::Stretch;
-use super::wanted::RowsBySession;
 use crate::conversation::Role;
 use crate::time::Millis;
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::clues::DISTINCTIVE_BYTES;
 use super::naming;
-use super::wanted::{RowsBySession, Wanted};
+use super::rows::RowsBySession;
+use super::wanted::Wanted;
 use crate::conversation::Role;
 use crate::digest;
 use crate::time::Millis;

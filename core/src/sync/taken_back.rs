@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::naming;
-use super::rows::{StoredRow, note_clues};
+use super::rows::{RowsBySession, StoredRow, note_clues};
 use super::sought::Sought;
 use super::spare_rows::SpareRows;
-use super::wanted::{RowsBySession, Wanted};
+use super::wanted::Wanted;
 use crate::checkpoint::{Ledger, PlaceId};
 use crate::stores::{Destination, Scope};
 use crate::time::Millis;

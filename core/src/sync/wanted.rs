@@ -1,11 +1,11 @@
 //! The conversations that a store should hold, grouped by scope, beside the rows that it does hold.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::engine::Engine;
 use super::naming;
-use super::rows::StoredRow;
+use super::rows::{RowsBySession, StoredRow};
 use crate::checkpoint::{PlaceId, SessionLog};
 use crate::conversation::{Conversation, Message, Role, session_id};
 use crate::stores::{Scope, SessionState};
@@ -19,9 +19,6 @@ pub(crate) struct Assigned<'a> {
     /// Even its times do not count.
     pub by_text_alone: bool,
 }
-
-/// Each session's rows, in the order in which they were said.
-pub(super) type RowsBySession = BTreeMap<Rc<str>, Vec<StoredRow>>;
 
 /// The conversations of one scope.
 pub(super) struct Group<'a> {
