@@ -7,6 +7,8 @@ use crate::time::Millis;
 /// So much text is not said twice by chance, in the same place.
 pub(super) const DISTINCTIVE_BYTES: usize = 40;
 
+/// A bot writes a turn when it has answered, by its own clock. In the thread's own session, it may be this far off.
+pub(super) const LIVE_DELAY_MS: Millis = 10 * 60 * 1000;
 /// A reply that comes later than this may be that of a question which is missing.
 const LONGEST_TURN_MS: Millis = 30 * 60 * 1000;
 /// A history is dated 1 ms a message, and may have lost a few.
@@ -18,7 +20,7 @@ pub(super) enum Dating {
     /// It is that of the message's own trace.
     #[default]
     Own,
-    /// Question and reply are 1 ms apart: the reply had no time of its own, or both are the last of a history.
+    /// Question and reply are a moment apart: the reply had no time of its own, or both are the last of a history.
     Unsure,
     /// It was said earlier: it came as a later trace's history, or was recorded after newer rows.
     Late,
@@ -56,10 +58,8 @@ pub(super) fn of(said: &[(Role, u64, Millis)], is_live: bool) -> Vec<Clue> {
             (clues[at - 1].partner, clues[at].partner) = (Some(next_key as u32), Some(key as u32));
         }
         dating = match (role, next_role) {
-            (_, Role::User) if (2..=WIDEST_HOLE_MS).contains(&(next_time - time)) => Dating::Late,
-            (Role::Assistant, _) if (2..=WIDEST_HOLE_MS).contains(&(next_time - time)) => dating,
-            _ if next_time - time != 1 => Dating::Own,
-            (Role::Assistant, Role::User) => Dating::Late,
+            _ if !(1..=WIDEST_HOLE_MS).contains(&(next_time - time)) => Dating::Own,
+            (_, Role::User) if role == Role::Assistant || next_time - time > 1 => Dating::Late,
             _ if is_turn && dating == Dating::Own && !is_live => {
                 clues[at].dating = Dating::Unsure;
                 Dating::Unsure

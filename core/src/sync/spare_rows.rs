@@ -8,7 +8,7 @@ use std::ops::Bound;
 use itertools::Itertools;
 
 use super::align::{align, overlap};
-use super::clues::{Dating, spans};
+use super::clues::{Dating, LIVE_DELAY_MS, spans};
 use super::naming;
 use super::rows::StoredRow;
 use super::sought::Sought;
@@ -17,9 +17,7 @@ use super::wanted::RowsBySession;
 use crate::conversation::Role;
 use crate::time::Millis;
 
-/// A bot writes a turn when it has answered, by its own clock. In the thread's own session, it may be this far off.
-const LIVE_DELAY_MS: Millis = 10 * 60 * 1000;
-/// And this late in a session that nothing else ties to the conversation.
+/// How late a bot may write a turn in a session that nothing else ties to the conversation.
 const UNTIED_LIVE_DELAY_MS: Millis = 60 * 1000;
 /// A trace with no time is dated in January 1970, as are all others like it.
 const FIRST_TRUE_TIME: Millis = 31 * 24 * 60 * 60 * 1000;

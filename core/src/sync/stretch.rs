@@ -4,7 +4,7 @@
 use std::borrow::Borrow;
 use std::ops::Range;
 
-use super::clues::{DISTINCTIVE_BYTES, Dating};
+use super::clues::{DISTINCTIVE_BYTES, Dating, LIVE_DELAY_MS};
 use super::naming;
 use super::rows::StoredRow;
 use super::sought::Sought;
@@ -101,8 +101,12 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         };
         // Whatever the conversation said up to then would be among its messages.
         let until = if self.sought.item.is_verbatim() { self.sought.time(next) } else { self.sought.end() };
-        let is_stranger =
-            || !(next..self.sought.messages.len()).take(FURTHEST_LOOK).any(|at| fits(self.sought, at, row));
+        let is_written_live = |at: usize| {
+            let is_near = (row.said_at - self.sought.time(at)).abs() <= LIVE_DELAY_MS;
+            row.key == self.sought.keys[at] && is_near && !naming::is_imported(&row.session)
+        };
+        let mut later = (next..self.sought.messages.len()).take(FURTHEST_LOOK);
+        let mut is_stranger = || !later.any(|at| fits(self.sought, at, row) || is_written_live(at));
         self.message_follows_on(next)
             && (self.row_follows_on(next_row)
                 || row.said_at < until && row.clue.dating == Dating::Own && is_stranger())

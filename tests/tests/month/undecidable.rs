@@ -12,11 +12,16 @@ const SAME_TRACE_MS: u64 = 10_000;
 
 pub fn is_undecidable(team: &Team, model: &Model, write: &Write) -> bool {
     let case = Case { team, model, write };
-    write.offers.iter().any(|offer| match model.held.get(&offer.saying).or(model.barred.get(&offer.saying)) {
+    let is_open = |offer: &Offer| match model.held.get(&offer.saying).or(model.barred.get(&offer.saying)) {
         Some(held) if held.row.timestamp.abs_diff(offer.dated) <= SAME_TRACE_MS => false,
-        Some(held) => case.may_be_another(offer, held) || case.is_half_a_turn(offer, held),
-        None => model.held.values().any(|twin| case.may_be_the_same(offer, twin)),
-    })
+        Some(held) => {
+            case.may_be_another(offer, held)
+                || case.is_half_a_turn(offer, held)
+                || case.has_twin(offer, false)
+        }
+        None => case.has_twin(offer, true),
+    };
+    write.offers.iter().any(is_open)
 }
 
 struct Case<'a> {
@@ -65,10 +70,15 @@ impl Case<'_> {
         is_broken(offer.saying) && (is_short || broken_turns > 1)
     }
 
-    /// The row is an equal greeting in the same chat, but could as well be this one: the later of the two has lost
-    /// its time, and on neither side do both show a neighbour.
-    fn may_be_the_same(&self, offer: &Offer, twin: &Held) -> bool {
+    fn has_twin(&self, offer: &Offer, is_missing: bool) -> bool {
+        self.model.held.values().any(|twin| self.may_be_the_same(offer, twin, is_missing))
+    }
+
+    /// The row is an equal greeting in the same chat, or an equal half of a turn that lacks its other half, but could
+    /// as well be this one: the later of the two has lost its time, and on neither side do both show a neighbour.
+    fn may_be_the_same(&self, offer: &Offer, twin: &Held, is_missing: bool) -> bool {
         let [ours, theirs] = [offer.saying, twin.saying].map(|saying| &self.team.sayings[saying]);
+        let stands_alone = theirs.partner.is_some_and(|partner| !self.model.held.contains_key(&partner));
         let has_lost_its_time = match twin.row.recorded_at > offer.dated {
             true => twin.row.recorded_at.abs_diff(theirs.said_at) > SAME_TRACE_MS,
             false => offer.dated.abs_diff(ours.said_at) > SAME_TRACE_MS,
@@ -84,7 +94,7 @@ impl Case<'_> {
                 && self.stored_beside(twin, step).is_some_and(is_in_one_history)
         };
         (ours.chat, &ours.text) == (theirs.chat, &theirs.text)
-            && self.is_greeting(offer.saying)
+            && (is_missing && self.is_greeting(offer.saying) || stands_alone)
             && !self.is_offered(twin.saying)
             && has_lost_its_time
             && ![-1, 1].into_iter().any(shows_neighbours)
