@@ -80,6 +80,20 @@ pub enum Profile {
     },
 }
 
+impl Profile {
+    /// This choice, after a later import has made that one. People keep the agents that were named for them.
+    pub(crate) fn followed_by(self, later: &Self) -> Self {
+        match (self, later) {
+            (earlier, Self::Unsaid) => earlier,
+            (Self::AgentPerPerson { mut agents, .. }, Self::AgentPerPerson { template, agents: named }) => {
+                agents.extend(named.clone());
+                Self::AgentPerPerson { template: template.clone(), agents }
+            }
+            _ => later.clone(),
+        }
+    }
+}
+
 /// Whose memory it is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]

@@ -97,7 +97,7 @@ test("a column of the map gives people their agents, also the next day, and neve
   await radio(page, SEPARATE).check();
   await radio(page, OWN_AGENTS).check();
   await giveMap("alice,u1,a1\nbob,u2,a1\n");
-  await dialog(page).getByText("gives agent a1 to several users").waitFor();
+  await dialog(page).getByText("Agent a1 would be given to several users").waitFor();
   await giveMap("alice,u1,a1\nbob,u2,a2\n");
   assert.deepEqual(await whoGoesWhere(dialog(page), "a2"), ["alice → user u1, agent a1", "bob → user u2, agent a2"]);
   await finishImport(page);

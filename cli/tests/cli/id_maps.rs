@@ -101,7 +101,8 @@ fn people_keep_their_ids_where_the_only_other_column_is_that_of_agents() {
 fn the_column_counts_on_later_nights_and_may_not_give_two_people_one_agent() {
     let (harbour, map) = (three_people(), "id,user,agent\nu1,ann,first\n");
     import(&harbour, map, "--agent-per-person").succeeded();
-    import(&harbour, &format!("{map}u2,bo,first\n"), "").failed(1, "gives agent first to several users");
+    import(&harbour, &format!("{map}u2,bo,first\n"), "")
+        .failed(1, "Agent first would be given to several users");
     import(&harbour, &format!("{map}u2,bo,second\n"), "").succeeded();
     assert_eq!(harbour.whose(), ["first/ann: I am u1", "second/bo: I am u2"]);
 }

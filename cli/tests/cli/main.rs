@@ -4,6 +4,7 @@ mod bad_input;
 mod bucket;
 mod id_maps;
 mod importing;
+mod later_nights;
 mod leaks;
 mod moving_memories;
 mod narrowing;

@@ -62,6 +62,8 @@ pub struct Assignment {
     pub is_of_traces: bool,
     /// Their ids came from a map.
     pub is_mapped: bool,
+    /// The field that named them, unless it was found by itself.
+    pub field: Option<String>,
     pub merges_people: bool,
     pub profile: Profile,
 }

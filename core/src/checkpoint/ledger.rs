@@ -187,6 +187,20 @@ impl Ledger {
             .collect()
     }
 
+    /// Among the wanted scopes, those to which a task that is not undone wrote under this session id, with any suffix.
+    pub fn places_with_rows(
+        &self,
+        stem: &str,
+        is_wanted: impl Fn(&Scope) -> bool,
+    ) -> impl Iterator<Item = (&Destination, &Scope)> {
+        let sessions = self.sessions.range(stem.to_owned()..).take_while(move |(id, _)| id.starts_with(stem));
+        sessions.flat_map(|(_, logs)| logs).filter_map(move |(place, log)| {
+            let at = self.places.get(*place as usize).filter(|at| is_wanted(&at.scope))?;
+            let undone = self.undone_tasks();
+            log.owners().any(|owner| !undone.contains(&owner)).then_some((&at.destination, &at.scope))
+        })
+    }
+
     /// Whether rows have gone to this session id in another scope, or under another service id, at the same address.
     pub fn is_used_elsewhere(&self, place: PlaceId, id: &str) -> bool {
         let address = |place: PlaceId| self.places.get(place as usize).map(|at| &at.address);

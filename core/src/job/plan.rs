@@ -123,6 +123,7 @@ pub(super) fn gate<'a>(spec: &'a JobSpec, contents: &Contents, engine: &'a Engin
     let said = Ownership {
         home,
         people,
+        field: spec.reading.mapping.user.as_deref().filter(|field| *field != "auto"),
         merge_people: spec.merge_people,
         profile,
         mapped_agents: &spec.mapped_agents,

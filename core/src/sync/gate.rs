@@ -8,8 +8,8 @@ use super::engine::Engine;
 use super::id_map::IdMap;
 use super::owners::Owners;
 use super::people::{
-    People, expect_map_fits, expect_no_group, expect_no_move, expect_no_placeholder, expect_one_person,
-    expect_one_profile, expect_own_agents, expect_user_column,
+    People, expect_map_fits, expect_no_group, expect_no_map, expect_no_move, expect_no_placeholder,
+    expect_one_person, expect_one_profile, expect_own_agents, expect_same_field, expect_user_column,
 };
 use super::wanted::Assigned;
 use crate::backup::{self, Item, Origin, Record, SavedMessage, short_id};
@@ -25,6 +25,8 @@ pub(crate) struct Ownership<'a> {
     /// The ids that were given.
     pub home: &'a Scope,
     pub people: &'a People,
+    /// The field that names people, unless it is found by itself.
+    pub field: Option<&'a str>,
     pub merge_people: bool,
     pub profile: &'a Profile,
     pub mapped_agents: &'a BTreeMap<String, String>,
@@ -90,8 +92,7 @@ impl<'a> Gate<'a> {
     fn new(engine: &'a Engine, said: Ownership<'a>, is_for_records: bool) -> Result<Self> {
         let home = said.home.normalized();
         let earlier = engine.context.checkpoint.ledger().earlier_assignments(&engine.destination(), &home);
-        let mut profile =
-            if *said.profile == Profile::Unsaid { earlier.profile } else { said.profile.clone() };
+        let mut profile = earlier.profile.followed_by(said.profile);
         if let Profile::AgentPerPerson { agents, .. } = &mut profile {
             agents.extend(said.mapped_agents.clone());
             expect_own_agents(agents)?;
@@ -99,7 +100,8 @@ impl<'a> Gate<'a> {
         let owners = match (said.people, earlier.last_under_same_user) {
             (People::EachTheirOwn { ids }, _) => Some(Owners::new(ids.clone(), said.merge_people, profile)?),
             (People::Unsaid, _) if is_for_records => Some(Owners::new(None, true, profile)?),
-            (People::Unsaid, Some(Assignment { is_mapped, merges_people, .. })) => {
+            (People::Unsaid, Some(Assignment { is_mapped, merges_people, field, .. })) => {
+                expect_same_field(field.as_deref(), said.field)?;
                 let pairs =
                     earlier.scopes.iter().map(|(person, scope)| (person.clone(), scope.user_id.clone()));
                 Some(Owners::new(is_mapped.then(|| IdMap(pairs.collect())), merges_people, profile)?)
@@ -133,8 +135,14 @@ impl<'a> Gate<'a> {
     pub fn entry(&self, task_id: &str) -> Option<Entry> {
         let Owners { ids, merges_people, profile, .. } = self.owners.as_ref()?;
         let (is_of_traces, profile) = (!self.is_for_records, profile.clone());
-        let how =
-            Assignment { is_of_traces, is_mapped: ids.is_some(), merges_people: *merges_people, profile };
+        let field = self.said.field.map(str::to_owned);
+        let how = Assignment {
+            is_of_traces,
+            is_mapped: ids.is_some(),
+            field,
+            merges_people: *merges_people,
+            profile,
+        };
         Some(Entry::Assignment { place: self.engine.place(&self.home), task: task_id.to_owned(), how })
     }
 
@@ -145,8 +153,11 @@ impl<'a> Gate<'a> {
             expect_one_person(self.engine, &self.home, people.clone().map(String::as_str))?;
             expect_no_group(conversations)?;
             expect_user_column(conversations, &self.home)?;
-            expect_no_placeholder(conversations, &self.home)?;
+            expect_no_placeholder(self.engine, conversations, &self.home)?;
             expect_no_move(&self.earlier, &self.home, people.clone())?;
+        }
+        if *self.said.people == (People::EachTheirOwn { ids: None }) {
+            expect_no_map(&self.earlier, people.clone())?;
         }
         self.check(people, self.assign(conversations).0.into_iter().map(|one| one.scope).collect(), true)
     }
@@ -170,6 +181,13 @@ impl<'a> Gate<'a> {
     ) -> Result<()> {
         self.said.people.ids().map_or(Ok(()), |ids| expect_map_fits(ids, people, &self.earlier))?;
         scopes.iter().try_for_each(|scope| self.engine.store().check_ids(scope))?;
+        if let Some(Owners { profile: Profile::AgentPerPerson { .. }, .. }) = &self.owners {
+            let own =
+                self.earlier.values().filter(|scope| scope.agent_id != self.home.agent_id).chain(&scopes);
+            let mut agents = BTreeMap::new();
+            agents.extend(own.map(|scope| (scope.user_id.clone(), scope.agent_id.clone())));
+            expect_own_agents(&agents)?;
+        }
         let is_unsaid = self.owners.as_ref().is_some_and(|owners| owners.profile == Profile::Unsaid);
         if !is_unsaid || scopes.is_empty() || !self.engine.store().shares_profile() {
             return Ok(());
@@ -210,8 +228,23 @@ impl<'a> Gate<'a> {
             (Some(owners), Ok(scope)) if owners.would_merge(&conversation.people[0], scope, self.engine) => {
                 Err(HoldReason::SharedId)
             }
+            (Some(_), Ok(scope)) if self.was_anothers(conversation, scope) => Err(HoldReason::SeveralPeople),
             _ => scope,
         }
+    }
+
+    /// Whether an earlier import gave this thread to someone else, whose words its history may resend.
+    fn was_anothers(&self, conversation: &Conversation, own: &Scope) -> bool {
+        let (ledger, store) = (self.engine.context.checkpoint.ledger(), self.engine.destination());
+        let is_anothers = |scope: &Scope| {
+            let people = ledger.people(&store, scope);
+            !people.contains(&*conversation.people[0])
+                && people.iter().any(|person| self.earlier.get(*person) == Some(scope))
+        };
+        conversation.thread.is_some()
+            && ledger
+                .places_with_rows(&conversation.session_id, |scope| scope.user_id != own.user_id)
+                .any(|(at, scope)| *at == store && is_anothers(scope))
     }
 
     /// The error is the reason to skip the line.

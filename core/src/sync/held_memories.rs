@@ -13,6 +13,9 @@ use crate::stores::{Held, Scope};
 use crate::time::Millis;
 use crate::{Result, digest};
 
+/// A store may date a memory's row a little early, to keep the rows of one session apart.
+const DATE_SLACK_MS: Millis = 60 * 60 * 1000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Standing {
     /// With the number of equal records that came before it in the source.
@@ -81,8 +84,8 @@ pub(super) struct HeldMemories<'a> {
     copies: HashMap<u64, Copies>,
     own_dated: DatedCopies,
     others_dated: DatedCopies,
-    /// The digests of what was taken back from each scope.
-    taken_back: HashMap<Scope, HashSet<u64>>,
+    /// The digests of what was taken back from each scope, each with its latest time.
+    taken_back: HashMap<Scope, HashMap<u64, Millis>>,
 }
 
 impl<'a> HeldMemories<'a> {
@@ -121,7 +124,7 @@ impl<'a> HeldMemories<'a> {
             Standing::Existing
         } else if take_one(&mut copies.others) || self.others_dated.take(key, date) {
             Standing::AlreadyThere
-        } else if self.was_taken_back(record, scope) {
+        } else if self.was_taken_back(record, date, scope) {
             Standing::TakenBack
         } else {
             Standing::Missing(before)
@@ -142,11 +145,12 @@ impl<'a> HeldMemories<'a> {
         (left(true), left(false))
     }
 
-    fn was_taken_back(&self, record: &Record<'_>, scope: &Option<Scope>) -> bool {
-        let digests = scope.as_ref().and_then(|scope| self.taken_back.get(scope));
-        digests.is_some_and(|all| {
-            split(&record.content).any(|piece| all.contains(&digest::of_message(Role::User, piece)))
-        })
+    /// The same text with a later date is another memory.
+    fn was_taken_back(&self, record: &Record<'_>, date: Option<Millis>, scope: &Option<Scope>) -> bool {
+        let Some(all) = scope.as_ref().and_then(|scope| self.taken_back.get(scope)) else { return false };
+        split(&record.content)
+            .filter_map(|piece| all.get(&digest::of_message(Role::User, piece)))
+            .any(|latest| date.is_none_or(|date| date <= latest + DATE_SLACK_MS))
     }
 
     async fn read(&mut self, scope: Option<&Scope>) -> Result<()> {
@@ -156,7 +160,11 @@ impl<'a> HeldMemories<'a> {
             let places = ledger.task_variants(&self.engine.destination(), scope).iter();
             let rows =
                 places.flat_map(|place| ledger.taken_back(*place)).flat_map(|(_, log)| &log.taken_back);
-            let digests: HashSet<_> = rows.map(|(_, digest, _)| *digest).collect();
+            let mut digests = HashMap::default();
+            for &(time, digest, _) in rows {
+                let latest = digests.entry(digest).or_insert(time);
+                *latest = time.max(*latest);
+            }
             self.taken_back.extend((!digests.is_empty()).then(|| (scope.clone(), digests)));
         }
         let by_text = self.repeats == Repeats::SkipSameText;

@@ -91,6 +91,32 @@ pub(super) fn expect_no_move<'a>(
     ))
 }
 
+/// Fails if earlier imports gave one of these people another id through a map, and there is none now.
+pub(super) fn expect_no_map<'a>(
+    earlier: &BTreeMap<String, Scope>,
+    mut people: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    let mapped = people
+        .find_map(|person| earlier.get_key_value(person).filter(|(_, own)| own.user_id != person.trim()));
+    let Some((person, own)) = mapped else { return Ok(()) };
+    let (person, own) = (person.escape_debug(), own.user_id.escape_debug());
+    Err(error!(
+        MixedPeople,
+        "An earlier import's id map gave the words of {person} to user {own}, and with no map they would be written again under {person}; give the map, or undo that import.",
+        "此前导入所用的 ID 对照表把 {person} 说的话写给了用户 {own}，没有对照表时它们会再写给 {person}；请提供对照表，或先撤销那次导入。"
+    ))
+}
+
+/// Fails if a remembered choice would be applied to people who are named by another field.
+pub(super) fn expect_same_field(earlier: Option<&str>, now: Option<&str>) -> Result<()> {
+    let Some(field) = earlier.filter(|_| earlier != now).map(str::escape_debug) else { return Ok(()) };
+    Err(error!(
+        MixedPeople,
+        "The last import here told people apart by {field}, and this one does not; name that field again and use {EachPerson}, or put everyone together with {OneUser}.",
+        "此处上一次导入按 {field} 区分用户，而本次没有；请再次指定该字段并使用 {EachPerson:#}，或用 {OneUser:#} 合并到一起。"
+    ))
+}
+
 /// Fails if these users, who would go into one agent, are more than one.
 pub(super) fn expect_one_profile(users: BTreeSet<&str>, agent: &str) -> Result<()> {
     if users.len() < 2 {
@@ -117,10 +143,21 @@ pub(super) fn expect_user_column(conversations: &[Conversation], scope: &Scope) 
     ))
 }
 
-/// Fails if several threads would go under one id because they share a placeholder.
-pub(super) fn expect_no_placeholder(conversations: &[Conversation], scope: &Scope) -> Result<()> {
-    let mut placeholders = conversations.iter().flat_map(|each| &each.people).filter(|id| is_unusable(id));
-    let (Some(id), Some(_)) = (placeholders.next(), placeholders.next()) else { return Ok(()) };
+/// Fails if several threads, counting those of earlier imports, would go under one id because they share a placeholder.
+pub(super) fn expect_no_placeholder(
+    engine: &Engine,
+    conversations: &[Conversation],
+    scope: &Scope,
+) -> Result<()> {
+    let mut unnamed =
+        conversations.iter().filter_map(|each| Some((each, each.people.iter().find(|id| is_unusable(id))?)));
+    let Some((first, id)) = unnamed.next() else { return Ok(()) };
+    let ledger = engine.context.checkpoint.ledger();
+    let is_known = ledger.places_with_rows(&first.session_id, |at| at == scope).next().is_some();
+    let joins_earlier = !is_known && ledger.people(&engine.destination(), scope).contains(id.as_str());
+    if unnamed.next().is_none() && !joins_earlier {
+        return Ok(());
+    }
     let (id, user) = (id.escape_debug(), scope.user_id.escape_debug());
     Err(error!(
         MixedPeople,
@@ -168,8 +205,8 @@ pub(super) fn expect_own_agents(agents: &BTreeMap<String, String>) -> Result<()>
     let (names, agent) = (some_of(users.collect()), shared.escape_debug());
     Err(error!(
         SharedProfile,
-        "The id map gives agent {agent} to several users ({names}), who would share its profile; give each their own, or use {SharedProfile} in place of {AgentPerPerson}.",
-        "ID 对照表把 Agent {agent} 分给了多位用户（{names}），他们将共用一份画像；请为每人指定各自的 Agent，或用 {SharedProfile:#} 代替 {AgentPerPerson:#}。"
+        "Agent {agent} would be given to several users ({names}), who would share its profile; give each their own in the id map, or use {SharedProfile} in place of {AgentPerPerson}.",
+        "Agent {agent} 将被分给多位用户（{names}），他们会共用一份画像；请在 ID 对照表中为每人指定各自的 Agent，或用 {SharedProfile:#} 代替 {AgentPerPerson:#}。"
     ))
 }
 

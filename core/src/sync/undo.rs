@@ -19,6 +19,8 @@ pub struct UndoPlan {
     pub task_id: String,
     /// False if only some of the task's conversations were chosen.
     pub whole_task: bool,
+    /// People or conversations were chosen, so later imports leave them out.
+    pub stays_out: bool,
     /// Messages, and records that the store keeps whole.
     pub rows: u64,
     pub sessions: Vec<UndoSession>,
@@ -95,13 +97,16 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
     let leaves_some =
         check_scopes(engine, task, chosen)? || records > 0 && *chosen != UndoSelection::default();
     let whole_task = !leaves_some && chosen.session_ids.is_none();
+    // Naming the user that the task was given chooses nobody, but naming one of its people does, even the only one.
+    let names_people = chosen.user_ids.iter().flatten().any(|user| user != task.scope.user_id.trim());
+    let stays_out = !whole_task || names_people;
     let places = sessions_to_undo(engine, task, chosen)?;
     if options.final_wait && !places.is_empty() {
         or_warn(policy.before_undo().await, monitor)?;
     }
 
     let rows = if whole_task { records } else { 0 };
-    let mut plan = UndoPlan { task_id: task.id.clone(), whole_task, rows, ..UndoPlan::default() };
+    let mut plan = UndoPlan { task_id: task.id.clone(), whole_task, stays_out, rows, ..UndoPlan::default() };
     for (place, ids) in places {
         let scope = engine.scope_of(place);
         let mut written = HashSet::new();
@@ -157,7 +162,7 @@ pub(crate) async fn undo(
         for sessions in sessions.chunks(sessions_at_once(engine)) {
             monitor.proceed().await?;
             let ids: Vec<_> = sessions.iter().map(|session| session.session_id.clone()).collect();
-            undone.rows += remove_rows(engine, &task, &sessions[0].scope, &ids, !plan.whole_task).await?;
+            undone.rows += remove_rows(engine, &task, &sessions[0].scope, &ids, plan.stays_out).await?;
             monitor.progress(Stage::Removing, undone.rows, Some(plan.rows));
         }
     }

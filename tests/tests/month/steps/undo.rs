@@ -13,7 +13,7 @@ use crate::month::Month;
 
 pub async fn undo(month: &mut Month) -> Result<(), Harm> {
     let Some((task, write)) = month.rng.choice(&month.tasks) else { return Ok(()) };
-    let (task, store) = (task.clone(), write.store);
+    let (task, store, given_user) = (task.clone(), write.store, write.spec.scope.user_id.clone());
     let sample =
         month.rng.choice(month.models[store].rows_of(&task).collect::<Vec<_>>()).map(|held| held.row.clone());
     let selection = match (sample, month.rng.u8(..4)) {
@@ -91,10 +91,13 @@ pub async fn undo(month: &mut Month) -> Result<(), Harm> {
         expect_report(told, [chosen.len(), chosen.len(), removed, kept])?;
     }
 
-    // Choosing a task's only user is undoing the whole task.
+    // Choosing a task's only user undoes the whole task. They stay out, unless the task itself was given their id.
     let model = &mut month.models[store];
     if plan.whole_task {
-        return expect_report((model.rows_of(&task).count(), &selection.session_ids), (0, &None));
+        expect_report((model.rows_of(&task).count(), &selection.session_ids), (0, &None))?;
+        if selection.user_ids.iter().flatten().all(|user| *user == given_user) {
+            return Ok(());
+        }
     }
     model.barred.extend(chosen.iter().map(|held| (held.saying, held.clone())));
     model.barred_chats.extend(chosen.iter().map(|held| month.team.sayings[held.saying].chat));
