@@ -178,7 +178,11 @@ impl Pairing<'_> {
             .filter(|at| messages[*at].role == Role::User && clues[*at].has_partner())
         {
             let before_reply = self.held[at + 1].and_then(|row| row.checked_sub(1));
-            self.pair(at, before_reply.filter(|row| self.is_free_for(at, *row)));
+            // Unless a backup has moved the question, an earlier row may be one whose own reply is missing.
+            let is_in_time = |row: usize| {
+                self.rows[row].said_at >= messages[at].timestamp || self.sought.item.is_verbatim()
+            };
+            self.pair(at, before_reply.filter(|row| self.is_free_for(at, *row) && is_in_time(*row)));
         }
     }
 

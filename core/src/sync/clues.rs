@@ -29,7 +29,7 @@ pub(super) enum Dating {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Clue {
     pub dating: Dating,
-    /// Its turn is dated as unsure, and other turns came with it.
+    /// It follows a history, and its turn is dated as unsure or has no reply, so it may be history too.
     pub ends_history: bool,
     /// Part of the key of the other half of its turn, if that is next to it.
     partner: Option<u32>,
@@ -69,6 +69,8 @@ pub(super) fn of(said: &[(Role, u64, Millis)], is_live: bool) -> Vec<Clue> {
         clues[at - 1].dating = dating;
         if dating == Dating::Late && clues[at].dating == Dating::Unsure {
             clues[at..].iter_mut().take(2).for_each(|clue| clue.ends_history = true);
+        } else if dating == Dating::Late && next_role == Role::User && !clues[at].has_partner() {
+            clues[at].ends_history = true;
         }
     }
     clues

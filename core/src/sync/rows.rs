@@ -99,9 +99,13 @@ pub(super) fn note_clues(sessions: &mut RowsBySession) {
     let mut unsure_ends = HashMap::new();
     for (id, rows) in sessions.iter_mut() {
         let said: Vec<_> = rows.iter().map(|row| (row.role, row.key, row.said_at)).collect();
-        for ((at, row), clue) in rows.iter_mut().enumerate().zip(clues::of(&said, !naming::is_imported(id))) {
+        for (at, clue) in clues::of(&said, !naming::is_imported(id)).into_iter().enumerate() {
+            // A question that was repaired alone is as well dated as its reply.
+            let goes_by_reply =
+                rows[at].role == Role::User && clue.has_partner() && !rows[at + 1].is_displaced;
+            let row = &mut rows[at];
             row.clue = clue;
-            if row.is_displaced {
+            if row.is_displaced && !goes_by_reply {
                 row.clue.dating = Dating::Late;
             } else if clue.dating == Dating::Unsure && row.role == Role::Assistant {
                 unsure_ends.insert(row.said_at + 1, (id.clone(), at));

@@ -74,6 +74,7 @@ impl<'a> Sought<'a> {
                 || may_be_history && (self.clues[at].ends_history || self.is_same_distinctive_turn(at, row))
         } else {
             theirs == Dating::Late
+                || row.clue.ends_history && !row.clue.has_partner()
                 || theirs == Dating::Unsure
                     && theirs != ours
                     && (row.clue.ends_history || self.is_same_distinctive_turn(at, row))

@@ -72,6 +72,9 @@ impl<'s> SpareRows<'s> {
     /// One row of each other session that has the message's text at its time, in the same turn.
     pub fn at_same_time(&self, sought: &Sought<'_>, position: usize) -> Pairs<'s> {
         let ((first, last), time) = (sought.spans[position], sought.time(position));
+        if first < FIRST_TRUE_TIME {
+            return Vec::new();
+        }
         let (clue, is_history) = (sought.clues[position], sought.earliest[position].is_some());
         let is_question = sought.messages[position].role == Role::User;
         let answered_at = sought.time(position + usize::from(is_question && clue.has_partner()));
@@ -93,8 +96,7 @@ impl<'s> SpareRows<'s> {
                 None => is_in_span && (is_imported || !clue.has_partner()),
             }
         };
-        let near =
-            self.with_text(sought.keys[position], window.0, window.1).filter(|_| first >= FIRST_TRUE_TIME);
+        let near = self.with_text(sought.keys[position], window.0, window.1);
         let same = near.filter(|found @ ((id, _), ..)| !sought.item.sessions.contains(*id) && is_same(found));
         let nearest = same.map(|(at, row, _)| (row.said_at.abs_diff(time), at)).sorted();
         nearest.unique_by(|(_, (id, _))| *id).map(|(_, at)| (position, at)).collect()

@@ -5,7 +5,7 @@
 use crate::files::{thread_id, ticket};
 use crate::model::{Held, Model, Offer};
 use crate::steps::Write;
-use crate::team::{GREETING, SayingId, Team};
+use crate::team::{GREETING, REPLY_MS, SayingId, Team};
 
 /// Two datings of one trace, or a trace and the bot's own row, are never further apart. Two traces always are.
 const SAME_TRACE_MS: u64 = 10_000;
@@ -13,7 +13,11 @@ const SAME_TRACE_MS: u64 = 10_000;
 pub fn is_undecidable(team: &Team, model: &Model, write: &Write) -> bool {
     let case = Case { team, model, write };
     let is_open = |offer: &Offer| match model.held.get(&offer.saying).or(model.barred.get(&offer.saying)) {
-        Some(held) if held.row.timestamp.abs_diff(offer.dated) <= SAME_TRACE_MS => false,
+        Some(held) if held.row.timestamp.abs_diff(offer.dated) <= SAME_TRACE_MS => {
+            // The bot's own row is known by both halves of its turn, or not at all.
+            let has_bots_time = held.row.timestamp.abs_diff(offer.dated) >= REPLY_MS as u64;
+            has_bots_time && case.is_half_a_turn(offer, held)
+        }
         Some(held) => {
             case.may_be_another(offer, held)
                 || case.is_half_a_turn(offer, held)
@@ -67,7 +71,11 @@ impl Case<'_> {
         let turns = &self.team.chat_of(offer.saying).turns;
         let broken_turns = turns.iter().filter(|turn| is_broken(turn.question)).count();
         let is_short = self.team.sayings[offer.saying].text.len() <= GREETING[0].len();
-        is_broken(offer.saying) && (is_short || broken_turns > 1)
+        // A history that broke off after its first row looks like a question that was asked then, and got no reply.
+        let is_first_row = held.row.role == "user"
+            && held.row.timestamp > offer.dated
+            && self.stored_beside(held, -1).is_none();
+        is_broken(offer.saying) && (is_short || broken_turns > 1 || is_first_row)
     }
 
     fn has_twin(&self, offer: &Offer, is_missing: bool) -> bool {
