@@ -98,7 +98,10 @@ impl<'s> SpareRows<'s> {
         };
         let near = self.with_text(sought.keys[position], window.0, window.1);
         let same = near.filter(|found @ ((id, _), ..)| !sought.item.sessions.contains(*id) && is_same(found));
-        let nearest = same.map(|(at, row, _)| (row.said_at.abs_diff(time), at)).sorted();
+        // A trace's own question comes after its history, which may hold the same words.
+        let distance =
+            |row: &StoredRow| (!is_history && row.clue.dating == Dating::Late, row.said_at.abs_diff(time));
+        let nearest = same.map(|(at, row, _)| (distance(row), at)).sorted();
         nearest.unique_by(|(_, (id, _))| *id).map(|(_, at)| (position, at)).collect()
     }
 

@@ -12,7 +12,7 @@ use memferry_core::ports::{Clock, Host};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Destination, WriteOptions};
 use memferry_tests::faults::{read_faults, write_fault};
-use memferry_tests::gateway::{Fault, Gateway, Settings};
+use memferry_tests::gateway::{Fault, Gateway, ReadFault, Settings};
 use memferry_tests::ports::TestPorts;
 use memferry_tests::simulated::{MemoryJournal, MemoryMarker, START, SimulatedClock};
 
@@ -84,7 +84,13 @@ impl Machine {
         for gateway in &self.gateways {
             let rate = rng.u8(2..6);
             gateway.script((0..20).map(|_| if rng.u8(..rate) == 0 { write_fault(rng) } else { Fault::None }));
-            gateway.script_reads(read_faults(rng));
+            // Scopes are read side by side, so any two faults may meet the same one. A store that twice says that it
+            // holds nothing is believed.
+            let mut was_empty = false;
+            gateway.script_reads(read_faults(rng).into_iter().map(|fault| match fault {
+                ReadFault::Empty if std::mem::replace(&mut was_empty, true) => ReadFault::None,
+                other => other,
+            }));
         }
         self.journal.room.set((rng.u8(..10) == 0).then(|| rng.usize(..4000)));
         self.patience.retries = rng.u32(..5);
