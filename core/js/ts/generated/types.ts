@@ -416,6 +416,10 @@ export type UndoPlan = { task_id: string,
  */
 whole_task: boolean, 
 /**
+ * People or conversations were chosen, so later imports leave them out.
+ */
+stays_out: boolean, 
+/**
  * Messages, and records that the store keeps whole.
  */
 rows: number, sessions: Array<UndoSession>, 
