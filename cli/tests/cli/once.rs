@@ -24,6 +24,39 @@ fn a_table_and_the_apis_export_of_the_same_traces() {
 }
 
 #[test]
+fn a_table_without_ids_and_the_apis_export_in_one_command() {
+    let (traces, texts) = turns(6, 2);
+    let harbour = Harbour::new(&traces[..4]);
+    harbour.sandbox.write("t.csv", table(&traces[2..], &ALL_COLUMNS[2..]));
+    harbour.run_line("import t.csv traces.jsonl").succeeded();
+    assert_eq!(harbour.stored(), texts);
+    for files in ["t.csv", "traces.jsonl", "t.csv traces.jsonl"] {
+        harbour.run_line(&format!("verify {files}")).succeeded();
+    }
+}
+
+#[test]
+fn a_threads_row_and_then_its_traces() {
+    let say = |role, content| json!({ "role": role, "content": content });
+    let messages = [say("user", "Translate this"), say("assistant", "Voila"), say("user", "And this")];
+    let mut traces = [trace(0, "t", "Translate this", "Voila"), trace(3, "t", "", "Encore")];
+    traces[1]["input"] = json!({ "messages": messages });
+    let harbour = Harbour::new(&traces);
+    let row = json!({
+        "id": "t",
+        "start_time": traces[0]["start_time"],
+        "end_time": traces[1]["end_time"],
+        "first_message": traces[1]["input"],
+        "last_message": traces[1]["output"],
+    });
+    harbour.sandbox.write_lines("threads.jsonl", &[row]);
+    for line in ["import threads.jsonl --one-user", "import"] {
+        harbour.run_line(line).succeeded();
+        assert_eq!(harbour.stored(), ["Translate this", "Voila", "And this", "Encore"]);
+    }
+}
+
+#[test]
 fn the_same_traces_grouped_another_way_or_under_a_task() {
     let (mut traces, texts) = turns(6, 2);
     (0..).zip(&mut traces).for_each(|(at, trace)| trace["metadata"] = json!({ "ticket": at / 2 }));
@@ -75,15 +108,114 @@ fn an_older_daily_file_after_a_newer_one() {
     }
 }
 
+/// Writes a file for each day of chats that have no thread and open alike. Each chat is given as the day of each
+/// of its turns. All but the first six also share a later turn. Returns all that was said, sorted.
+fn greeted_chats(harbour: &Harbour, chats: &[[u32; 4]]) -> Vec<String> {
+    let (mut days, mut said) = ([const { Vec::new() }; 3], Vec::new());
+    for (chat, days_of_turns) in (0..).zip(chats) {
+        let mut messages = Vec::new();
+        for (turn, &day) in (0..).zip(days_of_turns) {
+            let [question, answer] = match turn {
+                0 => ["Hi", "Hello! I am your assistant. What can I do for you today?"].map(String::from),
+                2 if chat > 5 => ["yes", "Done."].map(String::from),
+                _ => [format!("question {chat}.{turn}"), format!("answer {chat}.{turn}")],
+            };
+            let reply = json!({ "role": "assistant", "content": answer });
+            messages.push(json!({ "role": "user", "content": question }));
+            let mut call = trace(day * DAY + chat * 10 + turn, "", "", "");
+            call["input"] = json!({ "messages": messages });
+            call["output"] = json!({ "choices": [{ "message": reply }] });
+            messages.push(reply);
+            days[day as usize].push(call);
+            said.extend([question, answer]);
+        }
+    }
+    for (file, calls) in ["mon.jsonl", "tue.jsonl", "wed.jsonl"].iter().zip(&days) {
+        harbour.sandbox.write_lines(file, calls);
+    }
+    said.sort();
+    said
+}
+
+fn sorted_texts(harbour: &Harbour) -> Vec<String> {
+    let mut texts = harbour.stored();
+    texts.sort();
+    texts
+}
+
+#[test]
+fn chats_that_open_with_the_same_greeting_each_keep_theirs() {
+    let chats = [[0, 0, 1, 2], [0, 1, 2, 2], [0, 1, 1, 2], [0, 0, 0, 1], [0, 1, 1, 1], [0, 2, 2, 2]];
+    let chats = [&chats[..], &[[0, 0, 1, 2], [0, 0, 0, 2], [0, 1, 1, 2]].repeat(10)].concat();
+    for days in [["tue", "mon", "wed"], ["wed", "mon", "tue"]] {
+        let harbour = Harbour::new(&[]);
+        let said = greeted_chats(&harbour, &chats);
+        for day in days {
+            harbour.run_line(&format!("import {day}.jsonl")).succeeded();
+            harbour.run_line(&format!("verify {day}.jsonl")).succeeded();
+        }
+        assert_eq!(sorted_texts(&harbour), said, "{days:?}");
+        for files in
+            ["mon.jsonl tue.jsonl wed.jsonl", "mon.jsonl tue.jsonl", "mon.jsonl wed.jsonl", "mon.jsonl"]
+        {
+            harbour.run_line(&format!("verify {files} --replace --yes")).succeeded();
+            assert_eq!(sorted_texts(&harbour), said, "{days:?}, then {files}");
+        }
+    }
+}
+
+/// Stores the turns as a bot does, so many milliseconds after their traces.
+fn write_live(harbour: &Harbour, session: &str, traces: &[Value], delay: i64) {
+    let elsewhere = Harbour::new(traces);
+    elsewhere.run_line("import --keep-secrets").succeeded();
+    for row in elsewhere.gateway.rows() {
+        let (timestamp, recorded_at) = (row.timestamp + delay, row.recorded_at + delay);
+        harbour.gateway.insert(Row { session_id: session.into(), timestamp, recorded_at, ..row });
+    }
+}
+
+#[test]
+fn what_the_bot_wrote_live_on_another_day_was_said_again() {
+    let routine = |day: u32| {
+        let dose =
+            trace(day * DAY, "wa", "Please log my morning dose of insulin for me", "Logged. Anything else?");
+        [dose, trace(day * DAY + 1, "wa", "No thanks", "Have a good day!")]
+    };
+    for (live_day, day) in [(0, 2), (20, 0)] {
+        let harbour = Harbour::new(&routine(day));
+        write_live(&harbour, "wa", &routine(live_day), 2500);
+        for line in ["import", "verify --replace --yes"] {
+            harbour.run_line(line).succeeded();
+            assert_eq!(harbour.stored().len(), 8, "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_short_turn_that_the_bot_wrote_under_another_name_counts_only_with_its_neighbour() {
+    let traces = [trace(0, "a", "yes", "Done."), trace(1, "a", "thanks", "Bye.")];
+    for (live_turns, rows) in [(1, 6), (2, 4)] {
+        let harbour = Harbour::new(&traces);
+        write_live(&harbour, "b", &traces[..live_turns], 30_000);
+        harbour.run_line("import").succeeded();
+        assert_eq!(harbour.stored().len(), rows);
+    }
+}
+
+#[test]
+fn a_live_turn_is_known_though_it_holds_a_key() {
+    let traces =
+        [trace(0, "t", "my key is sk-proj-abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGH ok", "Noted")];
+    let harbour = Harbour::new(&traces);
+    write_live(&harbour, "t", &traces, 2500);
+    assert_eq!(harbour.run_line("import --json").succeeded().outcomes(), [0, 2, 0, 0, 0]);
+}
+
 #[test]
 fn a_thread_that_the_bot_also_wrote_live() {
     let (traces, texts) = turns(3, 1);
-    let (elsewhere, harbour) = (Harbour::new(&traces), Harbour::new(&traces));
-    elsewhere.run_line("import").succeeded();
-    for row in elsewhere.gateway.rows().into_iter().take(4) {
-        let (timestamp, recorded_at) = (row.timestamp + 2500, row.recorded_at + 2500);
-        harbour.gateway.insert(Row { session_id: "t0".into(), timestamp, recorded_at, ..row });
-    }
+    let harbour = Harbour::new(&traces);
+    write_live(&harbour, "t0", &traces[..2], 2500);
     harbour.run_line("import").succeeded();
     assert_eq!(harbour.stored(), texts);
     harbour.run_line("verify").succeeded();

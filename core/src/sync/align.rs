@@ -179,8 +179,14 @@ impl Pairing<'_> {
         {
             let before_reply = self.held[at + 1].and_then(|row| row.checked_sub(1));
             // Unless a backup has moved the question, an earlier row may be one whose own reply is missing.
+            // One that came together with the message before it, as in a thread's row, has no time of its own.
+            let before = at.checked_sub(1).and_then(|before| self.held[before]);
             let is_in_time = |row: usize| {
-                self.rows[row].said_at >= messages[at].timestamp || self.sought.item.is_verbatim()
+                self.rows[row].said_at >= messages[at].timestamp
+                    || self.sought.item.is_verbatim()
+                    || before.is_some_and(|before| {
+                        before + 1 == row && self.rows[before].said_at + 1 == self.rows[row].said_at
+                    })
             };
             self.pair(at, before_reply.filter(|row| self.is_free_for(at, *row) && is_in_time(*row)));
         }
@@ -315,7 +321,7 @@ impl Pairing<'_> {
 
 /// The length of the longest end of `stored` that `opening` starts with, by Knuth, Morris and Pratt. `stored` is no
 /// longer than `opening`.
-pub(super) fn overlap(stored: impl Iterator<Item = u64>, opening: &[u64]) -> usize {
+fn overlap(stored: impl Iterator<Item = u64>, opening: &[u64]) -> usize {
     let step = |borders: &[usize], mut length: usize, key: u64| {
         while length > 0 && opening[length] != key {
             length = borders[length - 1];

@@ -67,10 +67,15 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
     let lacks_a_beginning = engine.context.options.stitch
         && sessions::lacks_a_beginning(group, &engine.context.checkpoint.ledger());
     let from_traces = group.wanted.iter().filter(|item| !item.is_verbatim());
-    let stems: HashSet<String> = from_traces.flat_map(Wanted::stems).collect();
+    // A bot that writes a thread itself does not clean or mask it either.
+    let stems: HashSet<String> = from_traces
+        .flat_map(|item| item.stems().into_iter().chain(item.conversation.thread.clone()))
+        .collect();
     let raw_rows = RefCell::new(RawRows::of(&group.wanted));
     let keep = |row: Row| {
-        let may_be_raw = lacks_a_beginning || stems.contains(naming::stem(&row.session_id));
+        let may_be_raw = lacks_a_beginning
+            || stems.contains(naming::stem(&row.session_id))
+            || stems.contains(&*row.session_id);
         let content = may_be_raw.then(|| row.content.clone());
         let row = StoredRow { is_of_other_task: row.task_id != group.scope.task_id, ..StoredRow::new(row) };
         if let Some(content) = content {

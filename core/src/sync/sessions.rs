@@ -1,6 +1,7 @@
 //! Tells which stored sessions belong to which conversation.
 
-use std::collections::{BTreeSet, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap, HashMap};
 use std::ops::Bound;
 use std::rc::Rc;
 
@@ -92,8 +93,14 @@ pub(super) fn find_sessions(group: &mut Group<'_>, ledger: &Ledger, stitch: bool
         return;
     }
     let mut loose_ends = LooseEnds::new(stored, items);
-    for item in items.iter_mut().filter(|item| is_unplaced(item)) {
-        let ids = loose_ends.take_beginning(item).into_iter().chain(loose_ends.take_continuation(item));
+    // The longest choose first: a mere greeting fits the history of any chat that opens with it.
+    let unplaced = items.iter().enumerate().filter(|(_, item)| is_unplaced(item));
+    for (_, at) in
+        BinaryHeap::from_iter(unplaced.map(|(at, item)| (Reverse(item.keys.len()), at))).into_sorted_vec()
+    {
+        let item = &mut items[at];
+        let continuation = loose_ends.take_continuation(item);
+        let ids = loose_ends.take_beginning(item, continuation).into_iter().chain(continuation);
         item.sessions = ids.flat_map(|id| sessions_of(naming::stem(id), item, stored)).collect();
     }
 }

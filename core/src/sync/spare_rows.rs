@@ -7,7 +7,7 @@ use std::ops::Bound;
 
 use itertools::Itertools;
 
-use super::align::{align, overlap};
+use super::align::align;
 use super::clues::{Dating, LIVE_DELAY_MS, spans};
 use super::naming;
 use super::rows::{RowsBySession, StoredRow};
@@ -18,6 +18,8 @@ use crate::time::Millis;
 
 /// How late a bot may write a turn in a session that nothing else ties to the conversation.
 const UNTIED_LIVE_DELAY_MS: Millis = 60 * 1000;
+/// Nobody has the same turn in two threads within this time.
+const AT_ONCE_MS: Millis = 10 * 1000;
 /// A trace with no time is dated in January 1970, as are all others like it.
 const FIRST_TRUE_TIME: Millis = 31 * 24 * 60 * 60 * 1000;
 /// How many earlier rows with a message's text are looked at, and how many later ones.
@@ -79,7 +81,7 @@ impl<'s> SpareRows<'s> {
         let answered_at = sought.time(position + usize::from(is_question && clue.has_partner()));
         let is_live = sought.item.is_live();
         let window = (time - UNTIED_LIVE_DELAY_MS, answered_at + UNTIED_LIVE_DELAY_MS);
-        let is_same = |&((id, _), row, (from, to)): &(RowAt<'_>, &StoredRow, (Millis, Millis))| {
+        let is_same = |&((id, at), row, (from, to)): &(RowAt<'_>, &StoredRow, (Millis, Millis))| {
             let (is_imported, is_in_same_turn) = (naming::is_imported(id), clue.is_in_same_turn(row.clue));
             // The history of one trace may hold the words of its own question.
             let is_own_question = is_history && row.clue.dating == Dating::Own && row.clue.has_partner();
@@ -91,7 +93,11 @@ impl<'s> SpareRows<'s> {
                 _ => false,
             };
             match is_in_same_turn {
-                Some(is_in_same_turn) => is_in_same_turn && (is_in_span || is_written_after),
+                Some(is_in_same_turn) => {
+                    is_in_same_turn
+                        && (is_in_span
+                            || is_written_after && self.may_be_its_thread(sought, position, (id, at)))
+                }
                 None => is_in_span && (is_imported || !clue.has_partner()),
             }
         };
@@ -99,6 +105,23 @@ impl<'s> SpareRows<'s> {
         let same = near.filter(|found @ ((id, _), ..)| !sought.item.sessions.contains(*id) && is_same(found));
         let nearest = same.map(|(at, row, _)| (row.said_at.abs_diff(time), at)).sorted();
         nearest.unique_by(|(_, (id, _))| *id).map(|(_, at)| (position, at)).collect()
+    }
+
+    /// For a row in the same turn as the message. A short question may be asked in two threads within a minute, so a
+    /// session of another name must have it at once, or have a turn that is next to it too.
+    fn may_be_its_thread(&self, sought: &Sought<'_>, position: usize, (id, at): RowAt<'_>) -> bool {
+        let question = position - usize::from(sought.messages[position].role != Role::User);
+        let reply = self.stored[id].get(at + question + 1 - position);
+        let shares_neighbour = |step: isize| {
+            let key = sought.keys.get(position.wrapping_add_signed(step));
+            self.stored[id].get(at.wrapping_add_signed(step)).is_some_and(|row| Some(&row.key) == key)
+        };
+        sought.item.is_named_in(id)
+            || sought.item.is_threadless()
+            || naming::is_threadless(id)
+            || sought.is_distinctive(question)
+            || reply.is_some_and(|row| (row.said_at - sought.time(question + 1)).abs() <= AT_ONCE_MS)
+            || [-2, 2].into_iter().any(shares_neighbour)
     }
 
     /// The rows that have the place of missing messages in another part of the same conversation. Some sessions
@@ -161,15 +184,16 @@ impl<'s> SpareRows<'s> {
         held.filter_map(|(position, row)| Some((position, places[row?]))).collect()
     }
 
-    /// The rows of the session that has the thread's id as its own. Their times are the bot's, not the trace's.
+    /// The rows of the session that has the thread's id as its own. Their times are the bot's, but near the
+    /// trace's: the same words on another day were said again. A history is found by its place instead.
     pub fn live(&self, sought: &Sought<'_>) -> Pairs<'s> {
         let Sought { item, messages, keys, .. } = sought;
         let session =
             item.conversation.thread.as_deref().and_then(|thread| self.stored.get_key_value(thread));
         let Some((id, stored)) = session else { return Vec::new() };
         let rows = stored.iter().enumerate().map(|(at, row)| (row.key, row.said_at, (&**id, at)));
-        let rows: Vec<_> = rows.filter(|row| self.by_text.contains_key(row)).collect();
-        let (mut unpaired, mut pairs) = (BTreeSet::from_iter(rows.iter().copied()), Vec::new());
+        let mut unpaired: BTreeSet<_> = rows.filter(|row| self.by_text.contains_key(row)).collect();
+        let mut pairs = Vec::new();
         for (position, (message, key)) in messages.iter().zip(*keys).enumerate() {
             let (from, to) = (message.timestamp - LIVE_DELAY_MS, message.timestamp + LIVE_DELAY_MS);
             let near = unpaired.range((*key, from, ("", 0))..(*key, to, ("", 0)));
@@ -190,24 +214,6 @@ impl<'s> SpareRows<'s> {
                 .copied();
             pairs.extend(row.and_then(|row| unpaired.take(&row)).map(|row| (position, row.2)));
         }
-        if !pairs.is_empty() {
-            return pairs;
-        }
-        // The bot gave other times altogether: both begin alike, or it began to write partway through.
-        let theirs: Vec<_> = rows.iter().map(|row| row.0).collect();
-        let start = keys.iter().zip(&theirs).take_while(|(ours, theirs)| ours == theirs).count();
-        let opening = &theirs[..theirs.len().min(keys.len())];
-        let end = overlap(keys[keys.len() - opening.len()..].iter().copied(), opening);
-        let is_telling = start > 2
-            || start == keys.len().max(theirs.len())
-            || (0..start).any(|at| sought.is_distinctive(at));
-        let positions = if start >= 2 && is_telling {
-            0..start
-        } else if end > 2 {
-            keys.len() - end..keys.len()
-        } else {
-            0..0
-        };
-        positions.zip(rows.iter().map(|row| row.2)).collect()
+        pairs
     }
 }

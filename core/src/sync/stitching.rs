@@ -12,6 +12,8 @@ use crate::time::Millis;
 
 /// How many sessions with the same two rows are compared. A canned exchange can be in thousands.
 const CANDIDATES: usize = 16;
+/// Likewise for histories, of which one chat can have several that end alike.
+const HISTORIES: usize = 256;
 
 /// The sessions that no conversation has a claim to by name. Each is given to one conversation at most.
 pub(super) struct LooseEnds<'s> {
@@ -56,7 +58,7 @@ impl<'s> LooseEnds<'s> {
 
     /// The session that holds the first trace's own question, or else one that is exactly its history so far, or
     /// else one that ends as its history begins.
-    pub fn take_beginning(&mut self, item: &Wanted<'_>) -> Option<&'s str> {
+    pub fn take_beginning(&mut self, item: &Wanted<'_>, continuation: Option<&str>) -> Option<&'s str> {
         let question = Some(item.history_length()).filter(|length| *length > 0)?;
         let (key, asked_at, slack) =
             (item.keys[question], item.messages[question].timestamp, question as Millis + 1);
@@ -66,7 +68,15 @@ impl<'s> LooseEnds<'s> {
             self.by_row.range((key, asked_at - slack, "")..(key, asked_at + slack + 1, "")).map(|row| row.2);
         let mut holders =
             holders.filter(|id| self.stored[*id].iter().any(|row| row.key == item.keys[question - 1]));
-        let id = holders.find(is_free).or_else(|| {
+        let holder = holders.find(is_free);
+        // If the session that continues it has its opening too, any other with that opening is another chat.
+        let has_opening = |id: &str| {
+            self.stored[id].array_windows().any(|[one, next]| item.keys[..2] == [one.key, next.key])
+        };
+        if holder.is_none() && continuation.is_some_and(has_opening) {
+            return None;
+        }
+        let id = holder.or_else(|| {
             // The history may be stored with the question, if the call failed then and has been retried since.
             let digests: Vec<_> = item.digests().take(question + 1).skip(1).collect();
             let sessions = digests.iter().rev().filter_map(|digest| self.by_digest.get(digest));
@@ -77,23 +87,36 @@ impl<'s> LooseEnds<'s> {
         Some(id)
     }
 
-    /// The first session in which a later trace brought this conversation's end as its history.
+    /// Of the sessions in which a later trace brought this conversation's end as its history, the first that has the
+    /// most of it.
     pub fn take_continuation(&mut self, item: &Wanted<'_>) -> Option<&'s str> {
         let (ending, ended_at) = (*item.keys.last_chunk()?, item.messages.last()?.timestamp);
         let is_greeting =
             item.messages.iter().map(|message| message.content.len()).sum::<usize>() < DISTINCTIVE_BYTES;
         let later = self.by_history.range((ending, ended_at + 1, "", 0)..(ending, Millis::MAX, "", 0));
-        let mut free = later.map(|&(.., id, at)| (id, at)).filter(|end| !self.taken_as_history.contains(end));
-        let (id, at) = free.by_ref().take(CANDIDATES).find(|&(id, at)| {
-            let history =
-                self.stored[id][..=at].chunk_by(|row, next| next.said_at - row.said_at == 1).next_back();
+        let free = later.map(|&(.., id, at)| (id, at)).filter(|end| !self.taken_as_history.contains(end));
+        let mut best: Option<(usize, &str, usize)> = None;
+        for (id, at) in free.take(HISTORIES) {
+            let rows = &self.stored[id][..=at];
+            let shared = rows.iter().rev().zip(item.keys.iter().rev());
+            let length = shared.take_while(|(row, key)| row.key == **key).count();
             // A history that reaches further back than the conversation is of another one.
-            let mut keys = item.keys.iter().rev();
-            is_of_project(id, item)
+            let reaches_further =
+                length <= at && rows[at + 1 - length].said_at - rows[at - length].said_at == 1;
+            if best.is_none_or(|(longest, ..)| length > longest)
+                && !reaches_further
+                && is_of_project(id, item)
                 && !(is_greeting && item.lacks_the_thread_of(id))
-                && history.unwrap_or_default().iter().rev().all(|row| keys.next() == Some(&row.key))
-        })?;
-        self.taken_as_history.insert((id, at));
+            {
+                best = Some((length, id, at));
+                if length == item.keys.len() {
+                    break;
+                }
+            }
+        }
+        let (length, id, at) = best?;
+        // All of its rows, or a chat that is only its opening would be given those too.
+        self.taken_as_history.extend((at + 1 - length..=at).map(|at| (id, at)));
         Some(id)
     }
 

@@ -1,6 +1,7 @@
 //! Reads back, and sorts every message into same, missing, doubled or not ours. It writes nothing.
 
 use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -128,14 +129,21 @@ impl Verification {
         for group in &groups {
             let taken_back = TakenBack::of(&ledger, &engine.destination(), &group.scope);
             let taken_back = taken_back.matcher();
-            // A session may hold several conversations, and then none of them calls the others' rows foreign.
-            let others_rows =
-                group.wanted.iter().flat_map(|item| &item.elsewhere).map(|(_, row)| &*row.id).collect();
+            // A session may hold several conversations, and then none of them calls the others' rows foreign or copies.
+            let (mut others_rows, mut aligned) = (HashSet::new(), Vec::new());
             for item in &group.wanted {
+                let rows = item.rows(&group.stored);
+                let own = align(item, &rows, clock.now());
+                let elsewhere = item.elsewhere.iter().map(|(_, row)| row);
+                others_rows
+                    .extend(own.iter().flatten().map(|at| rows[*at]).chain(elsewhere).map(|row| &*row.id));
+                aligned.push((item, rows, own));
+            }
+            for (item, rows, own) in aligned {
                 let stays_out = |held: &[Option<&StoredRow>]| {
                     !options.include_undone && !taken_back.sessions_of(item, held, clock.now()).is_empty()
                 };
-                match check(group, item, &others_rows, stays_out, clock.now()) {
+                match check(group, item, &rows, &own, &others_rows, stays_out, clock.now()) {
                     Ok(sessions) => {
                         sessions.iter().for_each(|session| self.counts.add(session.counts));
                         self.sessions.extend(sessions);
@@ -151,10 +159,12 @@ impl Verification {
     }
 }
 
-/// The error is why the conversation is left out.
+/// `own` pairs its messages with `rows`, those of its own sessions. The error is why the conversation is left out.
 fn check(
     group: &Group<'_>,
     item: &Wanted<'_>,
+    rows: &[&StoredRow],
+    own: &[Option<usize>],
     others_rows: &HashSet<&str>,
     stays_out: impl Fn(&[Option<&StoredRow>]) -> bool,
     now: Millis,
@@ -162,8 +172,6 @@ fn check(
     if item.was_captured_live(&group.stored) {
         return Err(HoldReason::CapturedLive);
     }
-    let rows = item.rows(&group.stored);
-    let own = align(item, &rows, now);
     let mut held: Vec<_> = own.iter().map(|row| Some(rows[(*row)?])).collect();
     let mut copies = Vec::new();
     for (position, row) in &item.elsewhere {
@@ -221,8 +229,29 @@ fn check(
             }
         })
     };
+    // Chats with no thread that open alike can be given each other's sessions. One that goes on with other turns, and
+    // lacks some of this one's, is another chat, which needs its own opening.
+    let is_another_chat = |id: &&Rc<str>| {
+        let keys = group.rows_in(id).iter().map(|row| row.key);
+        item.is_threadless()
+            && keys
+                .clone()
+                .skip_while(|key| !positions.contains_key(key))
+                .any(|key| !positions.contains_key(&key))
+            && keys.clone().filter(|key| positions.contains_key(key)).collect::<HashSet<_>>().len()
+                < positions.len()
+    };
+    let other_chats: HashSet<_> = item.sessions.iter().filter(is_another_chat).collect();
+    let is_copy = |row: &StoredRow, at: usize| {
+        held[at].is_none_or(|home| {
+            home.session == row.session
+                || home.said_at == row.said_at
+                || !other_chats.contains(&home.session) && !other_chats.contains(&row.session)
+        })
+    };
     let unpaired = rows.iter().enumerate().filter(|(at, _)| !paired.contains(at));
-    let unpaired: Vec<_> = unpaired.map(|(_, row)| (row, repeated(row))).collect();
+    let unpaired: Vec<_> =
+        unpaired.map(|(_, row)| (row, repeated(row).filter(|at| is_copy(row, *at)))).collect();
     // An import of this input could not write such a session afresh.
     let has_other_parts: HashSet<_> = unpaired
         .iter()

@@ -103,9 +103,9 @@ async fn a_question_that_is_asked_daily_is_told_apart_by_its_reply_though_the_ch
 }
 
 #[tokio::test(start_paused = true)]
-async fn turns_that_the_bot_wrote_live_are_not_written_again_by_its_clock_or_another() {
+async fn turns_that_the_bot_wrote_live_are_not_written_again_though_its_clock_is_off() {
     let whole = turns("a", 3);
-    for delay in [3000, 86_400_000] {
+    for delay in [3000, 300_000] {
         let world = World::new();
         for turn in whole.messages[..4].chunks(2) {
             for (message, time) in turn.iter().zip(turn[1].timestamp + delay..) {

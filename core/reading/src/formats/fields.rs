@@ -148,6 +148,10 @@ pub fn derived_id(record: &Json<'_>, line: u64, part: u32) -> String {
     prefix + &hex::encode(&hash.finalize()[..8])
 }
 
+pub fn is_derived_id(id: &str) -> bool {
+    id.starts_with("row-")
+}
+
 /// Only the text that a table keeps as it was: a spreadsheet respells numbers and flags.
 fn leaves<'j>(value: &'j Json<'_>, words: &mut Vec<&'j str>) {
     let is_lost = |text: &str| {

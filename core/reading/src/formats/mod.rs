@@ -29,6 +29,7 @@ mod unpack;
 
 pub use bytes_input::BytesInput;
 pub use decode::Decoded;
+pub(crate) use fields::is_derived_id;
 pub(crate) use fields::{USER_FIELDS, snake_case};
 pub use findings::Findings;
 pub use lines::{Line, Lines};

@@ -10,9 +10,12 @@ use crate::conversation::records::{Name, Span, Trace};
 use crate::conversation::spans::Spans;
 use crate::conversation::{Preview, TraceNote};
 use crate::extract::{Ending, Options, Person, Reason};
+use crate::formats::is_derived_id;
 
 /// Where MemoryProxy files failed requests for its own developers.
 const SERVICE_PROJECTS: [&str; 1] = ["context-proxy-badcases"];
+/// How many traces with the same start a row is compared with.
+const CANDIDATES: usize = 64;
 
 /// What a collector holds besides its traces.
 pub struct Gathered<'c> {
@@ -67,6 +70,7 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
             () if trace.thread_row && thread.is_some_and(|thread| full_threads.contains(thread)) => {
                 Some(Reason::ThreadSummary)
             }
+            () if is_derived_id(&trace.id) && has_original(words, traces, trace) => Some(Reason::Duplicate),
             () if running && !options.keeps(Reason::Unfinished) => Some(Reason::Unfinished),
             () if exchanges.iter().any(|exchange| words.is_conversation(exchange, thread.is_some())) => None,
             () if trace.exchange.clues.housekeeping => Some(Reason::Housekeeping),
@@ -94,4 +98,19 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
         });
     }
     turns
+}
+
+/// Whether a row that was exported without its id is also here with it. `traces` are in the order of their starts.
+fn has_original(words: &Words, traces: &[&Trace], row: &Trace) -> bool {
+    let said = |trace: &Trace| (words.question_text(&trace.exchange), words.reply_text(&trace.exchange));
+    let later = traces[traces.partition_point(|trace| trace.start() < row.start())..].iter();
+    // Traces with no time all start at 0.
+    let mut same_time =
+        later.take(CANDIDATES).take_while(|trace| trace.start() == row.start() && row.start() > 0);
+    same_time.any(|trace| {
+        let threads = trace.context.thread.as_ref().zip(row.context.thread.as_ref());
+        !is_derived_id(&trace.id)
+            && said(trace) == said(row)
+            && threads.is_none_or(|(one, other)| one == other)
+    })
 }
