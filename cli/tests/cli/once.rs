@@ -46,6 +46,7 @@ fn a_threads_row_and_then_its_traces() {
         "id": "t",
         "start_time": traces[0]["start_time"],
         "end_time": traces[1]["end_time"],
+        "number_of_messages": 2,
         "first_message": traces[1]["input"],
         "last_message": traces[1]["output"],
     });

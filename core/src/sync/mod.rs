@@ -15,6 +15,7 @@
 mod align;
 mod clues;
 mod compare;
+mod copies;
 mod doubles;
 mod elsewhere;
 mod engine;

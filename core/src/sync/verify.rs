@@ -1,12 +1,12 @@
 //! Reads back, and sorts every message into same, missing, doubled or not ours. It writes nothing.
 
 use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::align::align;
+use super::copies::{Copies, Holders};
 use super::elsewhere::Search;
 use super::engine::Engine;
 use super::lookup::look_up;
@@ -139,11 +139,12 @@ impl Verification {
                     .extend(own.iter().flatten().map(|at| rows[*at]).chain(elsewhere).map(|row| &*row.id));
                 aligned.push((item, rows, own));
             }
+            let holders = Holders::of(group);
             for (item, rows, own) in aligned {
                 let stays_out = |held: &[Option<&StoredRow>]| {
                     !options.include_undone && !taken_back.sessions_of(item, held, clock.now()).is_empty()
                 };
-                match check(group, item, &rows, &own, &others_rows, stays_out, clock.now()) {
+                match check(group, item, (&rows, &own), &others_rows, &holders, stays_out, clock.now()) {
                     Ok(sessions) => {
                         sessions.iter().for_each(|session| self.counts.add(session.counts));
                         self.sessions.extend(sessions);
@@ -163,9 +164,9 @@ impl Verification {
 fn check(
     group: &Group<'_>,
     item: &Wanted<'_>,
-    rows: &[&StoredRow],
-    own: &[Option<usize>],
+    (rows, own): (&[&StoredRow], &[Option<usize>]),
     others_rows: &HashSet<&str>,
+    holders: &Holders,
     stays_out: impl Fn(&[Option<&StoredRow>]) -> bool,
     now: Millis,
 ) -> Result<Vec<SessionCheck>, HoldReason> {
@@ -205,7 +206,8 @@ fn check(
             checks.entry(session).or_default().note(finding);
         }
     }
-    for (position, row) in copies {
+    let evidence = Copies::new(group, item, holders);
+    for (position, row) in copies.into_iter().filter(|(at, row)| evidence.is_copy(row, held[*at])) {
         let check = checks.entry(&row.session).or_default();
         check.note(finding(row, Some(position)));
         check.copies.push(row.id.clone());
@@ -229,33 +231,15 @@ fn check(
             }
         })
     };
-    // Chats with no thread that open alike can be given each other's sessions. One that goes on with other turns, and
-    // lacks some of this one's, is another chat, which needs its own opening.
-    let is_another_chat = |id: &&Rc<str>| {
-        let keys = group.rows_in(id).iter().map(|row| row.key);
-        item.is_threadless()
-            && keys
-                .clone()
-                .skip_while(|key| !positions.contains_key(key))
-                .any(|key| !positions.contains_key(&key))
-            && keys.clone().filter(|key| positions.contains_key(key)).collect::<HashSet<_>>().len()
-                < positions.len()
-    };
-    let other_chats: HashSet<_> = item.sessions.iter().filter(is_another_chat).collect();
-    let is_copy = |row: &StoredRow, at: usize| {
-        held[at].is_none_or(|home| {
-            home.session == row.session
-                || home.said_at == row.said_at
-                || !other_chats.contains(&home.session) && !other_chats.contains(&row.session)
-        })
-    };
     let unpaired = rows.iter().enumerate().filter(|(at, _)| !paired.contains(at));
     let unpaired: Vec<_> =
-        unpaired.map(|(_, row)| (row, repeated(row).filter(|at| is_copy(row, *at)))).collect();
+        unpaired.map(|(_, row)| (row, repeated(row).filter(|at| evidence.is_copy(row, held[*at])))).collect();
     // An import of this input could not write such a session afresh.
     let has_other_parts: HashSet<_> = unpaired
         .iter()
-        .filter(|(row, repeats)| repeats.is_none() && !is_within(row) || others_rows.contains(&*row.id))
+        .filter(|(row, repeats)| {
+            repeats.is_none() && (item.is_threadless() || !is_within(row)) || others_rows.contains(&*row.id)
+        })
         .map(|(row, _)| &row.session)
         .collect();
     for &(row, repeats) in unpaired.iter().filter(|(row, _)| !others_rows.contains(&*row.id)) {
