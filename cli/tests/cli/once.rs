@@ -165,6 +165,16 @@ fn chats_that_open_with_the_same_greeting_each_keep_theirs() {
     }
 }
 
+#[test]
+fn a_chat_that_began_yesterday_does_not_continue_the_greeting_of_one_that_began_today() {
+    let harbour = Harbour::new(&[]);
+    let said = greeted_chats(&harbour, &[[1, 1, 1, 1], [1, 2, 2, 2], [0, 0, 1, 1], [0, 0, 0, 1]]);
+    for day in ["mon", "tue", "wed"] {
+        harbour.run_line(&format!("import {day}.jsonl")).succeeded();
+    }
+    assert_eq!(sorted_texts(&harbour), said);
+}
+
 /// Stores the turns as a bot does, so many milliseconds after their traces.
 fn write_live(harbour: &Harbour, session: &str, traces: &[Value], delay: i64) {
     let elsewhere = Harbour::new(traces);

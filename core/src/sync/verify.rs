@@ -243,6 +243,8 @@ fn check(
         .map(|(row, _)| &row.session)
         .collect();
     for &(row, repeats) in unpaired.iter().filter(|(row, _)| !others_rows.contains(&*row.id)) {
+        // With no row to keep in its stead it would take the whole session with it.
+        let repeats = repeats.filter(|at| held[*at].is_some() || !has_other_parts.contains(&row.session));
         let check = checks.entry(&row.session).or_default();
         check.note(finding(row, repeats));
         let home = repeats.and_then(|at| held[at]).map(|home| &home.session);

@@ -73,6 +73,7 @@ impl<'e> Stitcher<'e> {
                 .or_else(|| self.after_window(group, at))
                 .or_else(|| self.after_reworded(at))
                 .or_else(|| self.after_omitted(first, at))
+                .filter(|&end| !self.is_anothers_greeting(end, first, at))
         });
         let conversation = continued.map_or(fresh, |end| {
             self.ends[end].continued = true;
@@ -101,6 +102,15 @@ impl<'e> Stitcher<'e> {
             });
         }
         conversation
+    }
+
+    /// An exchange that opens several chats ties a trace only to one that awaits its second turn, and only if the
+    /// trace is that turn. Any other began in an earlier file.
+    fn is_anothers_greeting(&self, end: usize, exchange: &Exchange, at: usize) -> bool {
+        let is_common = |&end: &usize| self.ends[end].same_last.is_some();
+        at == 1
+            && self.by_text.get(&self.hashes[at]).map(|ends| &ends.0).is_some_and(is_common)
+            && (self.ends[end].continued || exchange.asked.len() > at + 2)
     }
 
     fn load(&mut self, group: usize, exchange: &Exchange) {
