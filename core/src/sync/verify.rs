@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::align::align;
+use super::copies::{Copies, Holders};
 use super::elsewhere::Search;
 use super::engine::Engine;
 use super::lookup::look_up;
@@ -128,14 +129,22 @@ impl Verification {
         for group in &groups {
             let taken_back = TakenBack::of(&ledger, &engine.destination(), &group.scope);
             let taken_back = taken_back.matcher();
-            // A session may hold several conversations, and then none of them calls the others' rows foreign.
-            let others_rows =
-                group.wanted.iter().flat_map(|item| &item.elsewhere).map(|(_, row)| &*row.id).collect();
+            // A session may hold several conversations, and then none of them calls the others' rows foreign or copies.
+            let (mut others_rows, mut aligned) = (HashSet::new(), Vec::new());
             for item in &group.wanted {
+                let rows = item.rows(&group.stored);
+                let own = align(item, &rows, clock.now());
+                let elsewhere = item.elsewhere.iter().map(|(_, row)| row);
+                others_rows
+                    .extend(own.iter().flatten().map(|at| rows[*at]).chain(elsewhere).map(|row| &*row.id));
+                aligned.push((item, rows, own));
+            }
+            let holders = Holders::of(group);
+            for (item, rows, own) in aligned {
                 let stays_out = |held: &[Option<&StoredRow>]| {
                     !options.include_undone && !taken_back.sessions_of(item, held, clock.now()).is_empty()
                 };
-                match check(group, item, &others_rows, stays_out, clock.now()) {
+                match check(group, item, (&rows, &own), &others_rows, &holders, stays_out, clock.now()) {
                     Ok(sessions) => {
                         sessions.iter().for_each(|session| self.counts.add(session.counts));
                         self.sessions.extend(sessions);
@@ -151,19 +160,19 @@ impl Verification {
     }
 }
 
-/// The error is why the conversation is left out.
+/// `own` pairs its messages with `rows`, those of its own sessions. The error is why the conversation is left out.
 fn check(
     group: &Group<'_>,
     item: &Wanted<'_>,
+    (rows, own): (&[&StoredRow], &[Option<usize>]),
     others_rows: &HashSet<&str>,
+    holders: &Holders,
     stays_out: impl Fn(&[Option<&StoredRow>]) -> bool,
     now: Millis,
 ) -> Result<Vec<SessionCheck>, HoldReason> {
     if item.was_captured_live(&group.stored) {
         return Err(HoldReason::CapturedLive);
     }
-    let rows = item.rows(&group.stored);
-    let own = align(item, &rows, now);
     let mut held: Vec<_> = own.iter().map(|row| Some(rows[(*row)?])).collect();
     let mut copies = Vec::new();
     for (position, row) in &item.elsewhere {
@@ -197,7 +206,8 @@ fn check(
             checks.entry(session).or_default().note(finding);
         }
     }
-    for (position, row) in copies {
+    let evidence = Copies::new(group, item, holders);
+    for (position, row) in copies.into_iter().filter(|(at, row)| evidence.is_copy(row, held[*at])) {
         let check = checks.entry(&row.session).or_default();
         check.note(finding(row, Some(position)));
         check.copies.push(row.id.clone());
@@ -222,14 +232,19 @@ fn check(
         })
     };
     let unpaired = rows.iter().enumerate().filter(|(at, _)| !paired.contains(at));
-    let unpaired: Vec<_> = unpaired.map(|(_, row)| (row, repeated(row))).collect();
+    let unpaired: Vec<_> =
+        unpaired.map(|(_, row)| (row, repeated(row).filter(|at| evidence.is_copy(row, held[*at])))).collect();
     // An import of this input could not write such a session afresh.
     let has_other_parts: HashSet<_> = unpaired
         .iter()
-        .filter(|(row, repeats)| repeats.is_none() && !is_within(row) || others_rows.contains(&*row.id))
+        .filter(|(row, repeats)| {
+            repeats.is_none() && (item.is_threadless() || !is_within(row)) || others_rows.contains(&*row.id)
+        })
         .map(|(row, _)| &row.session)
         .collect();
     for &(row, repeats) in unpaired.iter().filter(|(row, _)| !others_rows.contains(&*row.id)) {
+        // With no row to keep in its stead it would take the whole session with it.
+        let repeats = repeats.filter(|at| held[*at].is_some() || !has_other_parts.contains(&row.session));
         let check = checks.entry(&row.session).or_default();
         check.note(finding(row, repeats));
         let home = repeats.and_then(|at| held[at]).map(|home| &home.session);
