@@ -18,7 +18,9 @@ use crate::time::Millis;
 
 /// How late a bot may write a turn in a session that nothing else ties to the conversation.
 const UNTIED_LIVE_DELAY_MS: Millis = 60 * 1000;
-/// Nobody has the same turn in two threads within this time.
+/// How far to look past repeats of a turn for what else was said.
+const FURTHEST_NEIGHBOUR: isize = 32;
+/// With nothing else to go by, the same turn within this time is taken for the same thread's.
 const AT_ONCE_MS: Millis = 10 * 1000;
 /// A trace with no time is dated in January 1970, as are all others like it.
 const FIRST_TRUE_TIME: Millis = 31 * 24 * 60 * 60 * 1000;
@@ -86,7 +88,9 @@ impl<'s> SpareRows<'s> {
             // The history of one trace may hold the words of its own question.
             let is_own_question = is_history && row.clue.dating == Dating::Own && row.clue.has_partner();
             let is_in_span = from <= last + 1 && first <= to + 1 && !is_own_question
-                || row.clue.dating != Dating::Late && sought.is_while_asking(position, row.said_at);
+                || row.clue.dating != Dating::Late
+                    && sought.is_while_asking(position, row.said_at)
+                    && self.may_be_its_thread(sought, position, (id, at));
             let is_written_after = match (is_live, is_imported) {
                 (true, true) => row.said_at <= time && row.clue.dating != Dating::Late,
                 (false, false) => row.said_at >= time && !is_history,
@@ -110,21 +114,32 @@ impl<'s> SpareRows<'s> {
         nearest.unique_by(|(_, (id, _))| *id).map(|(_, at)| (position, at)).collect()
     }
 
-    /// For a row in the same turn as the message. A short question may be asked in two threads within a minute, so a
-    /// session of another name must have it at once, or have a turn that is next to it too.
+    /// For a row in the same turn as the message. A short question may be asked in two threads at once, so in a session
+    /// of another name, what is said around it must be the same too, or at least not differ.
     fn may_be_its_thread(&self, sought: &Sought<'_>, position: usize, (id, at): RowAt<'_>) -> bool {
+        let (keys, rows) = (sought.keys, &self.stored[id]);
         let question = position - usize::from(sought.messages[position].role != Role::User);
-        let reply = self.stored[id].get(at + question + 1 - position);
-        let shares_neighbour = |step: isize| {
-            let key = sought.keys.get(position.wrapping_add_signed(step));
-            self.stored[id].get(at.wrapping_add_signed(step)).is_some_and(|row| Some(&row.key) == key)
-        };
-        sought.item.is_named_in(id)
-            || sought.item.is_threadless()
-            || naming::is_threadless(id)
-            || sought.is_distinctive(question)
-            || reply.is_some_and(|row| (row.said_at - sought.time(question + 1)).abs() <= AT_ONCE_MS)
-            || [-2, 2].into_iter().any(shares_neighbour)
+        if sought.item.is_named_in(id) || sought.is_distinctive(question) {
+            return true;
+        }
+        let (turn, mut differs) = (&keys[question..question + 2], false);
+        for step in [-1, 1] {
+            for offset in (1..=FURTHEST_NEIGHBOUR).map(|distance| distance * step) {
+                let ours = keys.get(position.wrapping_add_signed(offset));
+                let Some((key, row)) = ours.zip(rows.get(at.wrapping_add_signed(offset))) else { break };
+                if row.key != *key {
+                    differs = true;
+                    break;
+                } else if !turn.contains(key) {
+                    return true;
+                }
+            }
+        }
+        let is_at_once = |reply: &StoredRow| (reply.said_at - sought.time(question + 1)).abs() <= AT_ONCE_MS;
+        !differs
+            && (sought.item.is_threadless()
+                || naming::is_threadless(id)
+                || rows.get(at + question + 1 - position).is_some_and(is_at_once))
     }
 
     /// The rows that have the place of missing messages in another part of the same conversation. Some sessions
