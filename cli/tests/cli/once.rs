@@ -214,6 +214,14 @@ fn a_short_turn_that_the_bot_wrote_under_another_name_counts_only_with_its_neigh
 }
 
 #[test]
+fn the_same_short_turn_in_two_threads_at_once_is_kept_in_both() {
+    let thread = |name, question| [trace(0, name, question, "Shall I?"), trace(1, name, "yes", "ok")];
+    let harbour = Harbour::new(&thread("a", "Book a table"));
+    write_live(&harbour, "b", &thread("b", "Cancel my order"), 100);
+    assert_eq!(harbour.run_line("import --json").succeeded().outcomes(), [4, 0, 0, 0, 0]);
+}
+
+#[test]
 fn a_live_turn_is_known_though_it_holds_a_key() {
     let traces =
         [trace(0, "t", "my key is sk-proj-abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGH ok", "Noted")];
