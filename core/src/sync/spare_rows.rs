@@ -124,15 +124,19 @@ impl<'s> SpareRows<'s> {
         }
         let (turn, mut differs) = (&keys[question..question + 2], false);
         for step in [-1, 1] {
+            let mut shared = 0;
             for offset in (1..=FURTHEST_NEIGHBOUR).map(|distance| distance * step) {
                 let ours = keys.get(position.wrapping_add_signed(offset));
                 let Some((key, row)) = ours.zip(rows.get(at.wrapping_add_signed(offset))) else { break };
                 if row.key != *key {
-                    differs = true;
+                    // One message may be a stock reply, so it takes a whole turn to outweigh a difference.
+                    (differs, shared) = (true, shared / 2);
                     break;
-                } else if !turn.contains(key) {
-                    return true;
                 }
+                shared += usize::from(!turn.contains(key));
+            }
+            if shared > 0 {
+                return true;
             }
         }
         let is_at_once = |reply: &StoredRow| (reply.said_at - sought.time(question + 1)).abs() <= AT_ONCE_MS;
