@@ -88,15 +88,7 @@ impl Flags {
     }
 
     pub fn check_plan(&self, plan: &Plan) -> Result<()> {
-        if !plan.passes_over_user || !self.has("user-id") {
-            return Ok(());
-        }
-        // The core's own refusal would name the variable too, which is passed over.
-        Err(error!(
-            Usage,
-            "--user-id would be ignored, since the records name other users; choose one user's with --person, or give them all to --user-id with --one-user.",
-            "--user-id 不会生效，因为记录中标明了其他用户；请用 --person 选择某位用户的记录，或用 --one-user 全部归给 --user-id。"
-        ))
+        if self.has("user-id") { plan.expect_user_honoured() } else { Ok(()) }
     }
 
     /// For `import --out`.

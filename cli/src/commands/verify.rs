@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use memferry_core::job::{Contents, Job, Kind, nothing_to_save};
+use memferry_core::job::{Contents, Job, Kind, Mended, Mending, nothing_to_save};
 use memferry_core::ports::Output;
-use memferry_core::sync::{Counts, SessionCheck, Verification};
+use memferry_core::sync::{Counts, Deletion, Replacement, SessionCheck, Verification};
 use memferry_core::{Result, error, text};
 use serde_json::{Value, json};
 
@@ -54,38 +54,35 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     }
     plan.held_back.iter().for_each(|held| console.held_back(held));
 
-    let mut verification = job.verify(&contents).await?;
-    if mends && !verification.counts.is_exact() {
-        if contents.kind() == Kind::Traces {
-            show_differences(&verification, console);
-        }
-        if args.replace {
-            replace(&job, &contents, &verification, args.yes, console).await?;
-        }
-        job.repair(&contents).await?;
-        verification = job.verify(&contents).await?;
-    }
+    let verification = match mends {
+        true => mend(&job, &contents, &args, console).await?,
+        false => job.verify(&contents).await?,
+    };
     show(&verification, &contents, args.report.as_deref(), console).await?;
     require_exact(verification.counts, contents.kind())?;
     require_all_read(&contents)
 }
 
-async fn replace(
-    job: &Job,
-    contents: &Contents,
-    verification: &Verification,
-    yes: bool,
-    console: &Console,
-) -> Result<()> {
-    let doubled: Vec<SessionCheck> = verification.doubled_sessions().cloned().collect();
-    if doubled.is_empty() {
-        return Ok(());
+async fn mend(job: &Job, contents: &Contents, args: &Args, console: &Console) -> Result<Verification> {
+    let before = async |Mending { found, deletion, file_name }: Mending<'_>| {
+        if contents.kind() == Kind::Traces {
+            show_differences(found, console);
+        }
+        if !args.replace || deletion.is_empty() {
+            return Ok(None);
+        }
+        confirm(deletion, &file_name, args.yes, console).await?;
+        Ok(Some(Box::new(FileOutput::create(Path::new(&file_name))?) as Box<dyn Output>))
+    };
+    let Mended { verification, replacement, .. } = job.mend(contents, before).await?;
+    if let Some(Replacement { removed, path }) = replacement {
+        console.line(&format!("[replace] removed={removed} saved={path}"));
     }
-    let (with_copies, rewritten): (Vec<_>, Vec<_>) =
-        doubled.iter().partition(|session| session.counts.doubled == session.copies.len() as u64);
-    let copies: usize = with_copies.iter().map(|session| session.copies.len()).sum();
-    let (sessions, foreign) = (rewritten.len(), rewritten.iter().map(|one| one.counts.not_ours).sum::<u64>());
-    let backup = format!("memferry-replaced-{}.jsonl", jiff::Timestamp::now().as_millisecond());
+    Ok(verification)
+}
+
+async fn confirm(deletion: Deletion, backup: &str, yes: bool, console: &Console) -> Result<()> {
+    let Deletion { copies, sessions, not_ours: foreign } = deletion;
     if copies > 0 {
         console.tell(&text!(
             "{copies} row(s) that another session holds too would be deleted.",
@@ -99,11 +96,7 @@ async fn replace(
         ));
     }
     let question = text!("Delete them, after saving them to {backup}?", "先保存到 {backup}，再将它们删除？");
-    console.confirm(&question, yes).await?;
-    let replacement =
-        job.replace(contents, &doubled, Box::new(FileOutput::create(Path::new(&backup))?)).await?;
-    console.line(&format!("[replace] removed={} saved={}", replacement.removed, replacement.path));
-    Ok(())
+    console.confirm(&question, yes).await
 }
 
 async fn show(

@@ -74,7 +74,7 @@ fn a_flag_that_is_blank_or_would_be_ignored_is_refused() {
         ("preview m.jsonl --question-from input.q", "--question-from would be ignored"),
         ("preview m.jsonl --user-from metadata.id", "actor_id"),
         ("verify m.jsonl --page-size 5", "--page-size would be ignored"),
-        ("import m.jsonl --user-id ann", "--user-id would be ignored"),
+        ("import m.jsonl --user-id ann", "user id would be ignored, since the records name other users"),
         ("import --user-from auto --user-id ann", "--user-id would be ignored"),
         ("import traces.jsonl --one-user --workspace w", "--workspace would be ignored"),
         ("import --one-user --skip-existing", "--skip-existing would be ignored"),

@@ -45,6 +45,8 @@ pub(crate) struct Ledger {
     /// The sessions of which something was ever taken back by choice.
     taken_back: BTreeSet<(PlaceId, String)>,
     owners: Vec<String>,
+    /// Those of the listed tasks that are undone.
+    undone: HashSet<Owner>,
     people: HashMap<PlaceId, Vec<(String, Owner)>>,
     /// Sorted, so that a session's suffixed forms follow it.
     sessions: BTreeMap<String, Vec<(PlaceId, SessionLog)>>,
@@ -59,6 +61,9 @@ impl Ledger {
         match entry {
             Entry::Task(task) => {
                 self.remove_task(&task.id);
+                if task.undone {
+                    self.undone.insert(intern(&mut self.owners, &task.id));
+                }
                 self.tasks.push(*task);
             }
             Entry::TaskDeleted(id) => self.remove_task(&id),
@@ -106,7 +111,9 @@ impl Ledger {
 
     fn remove_task(&mut self, id: &str) {
         if let Some(index) = self.tasks.iter().rposition(|task| task.id == id) {
-            self.tasks.remove(index);
+            if let Some(owner) = self.tasks.remove(index).undone.then(|| self.owner(id)).flatten() {
+                self.undone.remove(&owner);
+            }
         }
     }
 
@@ -196,8 +203,7 @@ impl Ledger {
         let sessions = self.sessions.range(stem.to_owned()..).take_while(move |(id, _)| id.starts_with(stem));
         sessions.flat_map(|(_, logs)| logs).filter_map(move |(place, log)| {
             let at = self.places.get(*place as usize).filter(|at| is_wanted(&at.scope))?;
-            let undone = self.undone_tasks();
-            log.owners().any(|owner| !undone.contains(&owner)).then_some((&at.destination, &at.scope))
+            log.owners().any(|owner| !self.undone.contains(&owner)).then_some((&at.destination, &at.scope))
         })
     }
 
@@ -255,28 +261,22 @@ impl Ledger {
             .filter(|(_, log)| !log.taken_back.is_empty())
     }
 
-    fn undone_tasks(&self) -> HashSet<Owner> {
-        self.tasks.iter().filter(|task| task.undone).filter_map(|task| self.owner(&task.id)).collect()
-    }
-
     /// The end users whose words were sent to a scope, under any of its tasks, and not taken back.
     pub fn people(&self, destination: &Destination, scope: &Scope) -> BTreeSet<&str> {
         let people = self.task_variants(destination, scope).iter().filter_map(|place| self.people.get(place));
-        let (mut people, mut undone) = (people.flatten().peekable(), HashSet::new());
-        undone.extend(people.peek().map(|_| self.undone_tasks()).unwrap_or_default());
-        people.filter(|(_, owner)| !undone.contains(owner)).map(|(person, _)| person.as_str()).collect()
+        let standing = people.flatten().filter(|(_, owner)| !self.undone.contains(owner));
+        standing.map(|(person, _)| person.as_str()).collect()
     }
 
     /// What is known of the imports that gave each person their own id, under the team and agent of `home`.
     pub fn earlier_assignments(&self, destination: &Destination, home: &Scope) -> EarlierAssignments {
-        let (undone, mut found) = (self.undone_tasks(), EarlierAssignments::default());
+        let (undone, mut found) = (&self.undone, EarlierAssignments::default());
         let is_near = |scope: &Scope| (&scope.team_id, &scope.agent_id) == (&home.team_id, &home.agent_id);
         let near: HashMap<_, _> = self.places_at(destination).filter(|(_, scope)| is_near(scope)).collect();
         let mut given: HashMap<Owner, (&Scope, Assignment)> = HashMap::new();
         for (place, owner, how) in self.assignments.iter().filter(|(_, owner, _)| !undone.contains(owner)) {
             if let Some(scope) = near.get(place) {
-                found.profile =
-                    if how.profile == Profile::Unsaid { found.profile } else { how.profile.clone() };
+                found.profile = found.profile.followed_by(&how.profile);
                 given.insert(*owner, (scope, how.clone()));
             }
         }

@@ -9,6 +9,7 @@ use crate::monitor::Monitor;
 use crate::source::Problem;
 use crate::sources::records::{RecordPreview, RecordSource};
 use crate::sources::{self, Cursor, Early, Loaded, Source};
+use crate::sync::Report;
 use crate::{Result, backup, error, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,10 +81,11 @@ impl Traces {
         }
     }
 
-    pub(super) fn unreadable(&self) -> Vec<Failure> {
+    pub(super) fn count_unreadable(&self, report: &mut Report) {
         let failure =
             |problem: &Problem| Failure { line: problem.line.unwrap_or(0), reason: problem.message.clone() };
-        self.loaded.problems.listed.iter().map(failure).collect()
+        report.unreadable = self.loaded.problems.listed.iter().map(failure).collect();
+        report.outcomes.failed = self.loaded.problems.count;
     }
 
     /// Fails on a project that has no conversation, since that is likely a typo.

@@ -5,7 +5,7 @@
 //! |---|---|
 //! | Import, save or export in one go | [`Job::run`] |
 //! | Look first | [`Job::read`], then [`Job::plan`], [`Job::task`] and [`Job::import`] |
-//! | Check, and mend | [`Job::verify`], then [`Job::replace`] and [`Job::repair`] |
+//! | Check, and mend | [`Job::mend`]; or [`Job::verify`], then [`Job::replace`] and [`Job::repair`] |
 //! | Take a task back | [`Undo`] |
 
 mod checks;
@@ -13,6 +13,8 @@ mod contents;
 mod cursor;
 mod export;
 mod files;
+mod gated;
+mod mend;
 mod plan;
 mod ports;
 mod queue;
@@ -25,6 +27,7 @@ mod task;
 mod undo;
 
 pub use contents::{Contents, Kind, Records, Traces, read_traces};
+pub use mend::{Mended, Mending};
 pub use plan::{Estimate, Plan};
 pub use ports::{Access, OpenCheckpoint, Ports};
 pub use queue::{Queue, Turn};

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::contents::{Contents, Records};
+use super::contents::Contents;
+use super::gated::Gated;
 use super::spec::JobSpec;
 use super::task;
 use crate::checkpoint::TaskState;
 use crate::conversation::Conversation;
 use crate::monitor::HeldBack;
-use crate::sources::records::RecordSource;
 use crate::stores::{Profile, Scope, memory_core};
-use crate::sync::{Engine, Gate, Ownership, People};
+use crate::sync::{Engine, Gate, People};
 use crate::{Error, Result, Text, error, text};
 
 /// For a store that holds none of it yet.
@@ -70,19 +70,22 @@ impl Plan {
         }
         Err(error!(
             Usage,
-            "{UserId} would be ignored, since the records name other users; choose one user's with {Person}, or give them all to {UserId} with {OneUser}.",
-            "{UserId:#} 不会生效，因为记录中标明了其他用户；请用 {Person:#} 选择某位用户的记录，或用 {OneUser:#} 全部归给 {UserId:#}。"
+            "The user id would be ignored, since the records name other users; choose one user's with {Person}, or give them all to that id with {OneUser}.",
+            "指定的用户 ID 不会生效，因为记录中标明了其他用户；请用 {Person:#} 选择某位用户的记录，或用 {OneUser:#} 全部归给该用户。"
         ))
     }
 }
 
 pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan {
     let (mut plan, policy) = (Plan::default(), engine.new_policy());
-    let gate = gate(spec, contents, engine).ok();
+    let gated = Gated::new(spec, contents, engine);
+    let gate = gated.as_ref().ok().map(|gated| &gated.gate);
     match contents {
         Contents::Traces(traces) => {
-            let (assigned, held_back) =
-                gate.as_ref().map(|gate| gate.assign(traces.conversations())).unwrap_or_default();
+            let (assigned, held_back) = gated
+                .as_ref()
+                .map(|gated| (&gated.assigned[..], gated.held_back.clone()))
+                .unwrap_or_default();
             plan.estimate = Estimate::with(assigned.iter().map(|one| one.conversation), |count| {
                 policy.model_calls(count)
             });
@@ -90,7 +93,7 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
             for person in traces.conversations().iter().flat_map(|conversation| &conversation.people) {
                 *plan.people.entry(person.clone()).or_default() += 1;
             }
-            for one in &assigned {
+            for one in assigned {
                 let people = &one.conversation.people;
                 let names = people.iter().cloned().chain(people.is_empty().then(String::new));
                 plan.scopes.extend(names.map(|name| (name, one.scope.clone())));
@@ -101,8 +104,8 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
             plan.estimate =
                 Estimate { conversations: 0, messages, model_calls: policy.model_calls(messages as usize) };
             plan.people = preview.people.clone();
-            plan.scopes = gate.as_ref().map(|gate| gate.scopes_of_records(preview)).unwrap_or_default();
-            let passed_over = gate.as_ref().and_then(|gate| gate.passed_over_user(preview));
+            plan.scopes = gate.map(|gate| gate.scopes_of_records(preview)).unwrap_or_default();
+            let passed_over = gate.and_then(|gate| gate.passed_over_user(preview));
             plan.passes_over_user = passed_over.is_some();
             plan.notes.extend(passed_over);
             if preview.memories > 0 {
@@ -113,63 +116,9 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
             }
         }
     }
-    plan.merges_people = gate.as_ref().is_some_and(Gate::merges_people);
-    let choices = gate.map(|gate| gate.choices()).unwrap_or_default();
-    Plan { choices, refusal: admit(spec, contents, engine).err(), ..plan }
-}
-
-pub(super) fn gate<'a>(spec: &'a JobSpec, contents: &Contents, engine: &'a Engine) -> Result<Gate<'a>> {
-    let JobSpec { scope: home, people, profile, .. } = spec;
-    let said = Ownership {
-        home,
-        people,
-        field: spec.reading.mapping.user.as_deref().filter(|field| *field != "auto"),
-        merge_people: spec.merge_people,
-        profile,
-        mapped_agents: &spec.mapped_agents,
-        one_agent: spec.memories.one_agent,
-    };
-    match contents {
-        Contents::Traces(_) => Gate::for_conversations(engine, said),
-        Contents::Records(records) => Gate::for_records(engine, said, &records.preview),
-    }
-}
-
-/// Everything that can stop an import before it asks the store: the right person, and the size of sessions.
-pub(super) fn admit(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Result<()> {
-    let gate = gate(spec, contents, engine)?;
-    match contents {
-        Contents::Records(records) => {
-            expect_another_place(spec, records, engine).and_then(|()| gate.check_records(&records.preview))
-        }
-        Contents::Traces(traces) => {
-            gate.check_conversations(traces.conversations())?;
-            let (assigned, _) = gate.assign(traces.conversations());
-            assigned.iter().try_for_each(|one| spec.writing.wanted(one.conversation).map(drop))
-        }
-    }
-}
-
-/// Fails on a copy that would put each record where it is already.
-fn expect_another_place(spec: &JobSpec, records: &Records, engine: &Engine) -> Result<()> {
-    let RecordSource::Store(source) = &records.source else { return Ok(()) };
-    let (from, to) = (source.scope.normalized(), spec.scope.normalized());
-    let moves = from.team_id != to.team_id
-        || spec.memories.one_agent
-            && (source.scope.agent_id.trim().is_empty() || from.agent_id != to.agent_id)
-        || spec.agent_per_person().is_some()
-        || spec.people.ids().is_some()
-        || spec.people == People::OneUser && records.preview.people.keys().any(|user| *user != to.user_id);
-    if source.stores.conversations.destination() != engine.destination()
-        || moves && !engine.stores.memories.keeps_records_whole()
-    {
-        return Ok(());
-    }
-    Err(error!(
-        Usage,
-        "This would copy a store into itself, and hold everything twice; choose another store, service id or team to copy to.",
-        "这会把存储复制到它自身，使所有内容重复；请选择其他存储、服务 ID 或团队作为目标。"
-    ))
+    plan.merges_people = gate.is_some_and(Gate::merges_people);
+    let choices = gate.map(Gate::choices).unwrap_or_default();
+    Plan { choices, refusal: gated.and_then(|gated| gated.admit()).err(), ..plan }
 }
 
 fn imported_before(id: &str, again: bool) -> Text {

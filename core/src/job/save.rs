@@ -72,7 +72,7 @@ async fn save_traces(
         let mut report =
             Report { dry_run: path.is_none(), messages, paths: Vec::from_iter(path), ..Report::default() };
         report.count_outcomes(count);
-        (report.outcomes.failed, report.unreadable) = (traces.loaded.problems.count, traces.unreadable());
+        traces.count_unreadable(&mut report);
         report
     };
     let Some((folder, name)) = file else {

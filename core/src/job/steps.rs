@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use super::contents::{Contents, Kind, Records, Traces};
 use super::cursor::CursorSlot;
+use super::gated::{Gated, gate};
+use super::mend::{Mended, Mending};
 use super::plan::{self, Plan};
 use super::ports::{Access, Ports};
 use super::resources::{Resources, no_such_target};
@@ -15,7 +17,7 @@ use crate::monitor::Monitor;
 use crate::ports::Output;
 use crate::sources::{Cursor, Early};
 use crate::sync::{
-    self, Engine, Payload, Repeats, Replacement, Report, SessionCheck, Transfer, Verification,
+    self, Deletion, Engine, Payload, Repeats, Replacement, Report, SessionCheck, Transfer, Verification,
 };
 
 pub struct Job {
@@ -82,12 +84,9 @@ impl Job {
     pub async fn task(&self, contents: &Contents) -> Result<Task> {
         let engine = self.open.engine().await?;
         Ok(match contents {
-            Contents::Traces(traces) => task::for_traces(
-                &self.open.spec,
-                traces,
-                &plan::gate(&self.open.spec, contents, &engine)?,
-                &engine,
-            ),
+            Contents::Traces(traces) => {
+                task::for_traces(&self.open.spec, traces, &gate(&self.open.spec, contents, &engine)?, &engine)
+            }
             Contents::Records(records) => task::for_records(&self.open.spec, records, &engine),
         })
     }
@@ -107,12 +106,12 @@ impl Job {
     pub async fn import(&self, contents: &Contents, task: Task) -> Result<Report> {
         checks::target_fits(&self.open.spec, contents.kind())?;
         let engine = self.open.engine().await?;
-        plan::admit(&self.open.spec, contents, &engine)?;
+        let gated = Gated::new(&self.open.spec, contents, &engine)?;
+        gated.admit()?;
         let work = async |task: &Task, report: &mut Report| {
-            let result = self.transfer(contents, task, &engine)?.import(report).await;
+            let result = self.transfer(&gated, task).import(report).await;
             if let Contents::Traces(traces) = contents {
-                (report.outcomes.failed, report.unreadable) =
-                    (traces.loaded.problems.count, traces.unreadable());
+                traces.count_unreadable(report);
             }
             result
         };
@@ -131,7 +130,7 @@ impl Job {
     pub async fn verify(&self, contents: &Contents) -> Result<Verification> {
         self.check_store_for(contents.kind()).await?;
         let (engine, task) = (self.open.engine().await?, self.repair_task(contents).await?);
-        self.transfer(contents, &task, &engine)?.verify().await
+        self.transfer(&Gated::new(&self.open.spec, contents, &engine)?, &task).verify().await
     }
 
     pub async fn repair(&self, contents: &Contents) -> Result<Report> {
@@ -148,8 +147,30 @@ impl Job {
     ) -> Result<Replacement> {
         let engine = self.open.engine().await?;
         // Nothing is deleted that the repair would then refuse to write.
-        plan::admit(&self.open.spec, contents, &engine)?;
+        Gated::new(&self.open.spec, contents, &engine)?.admit()?;
         sync::replace(&engine, sessions, backup).await
+    }
+
+    /// Verifies, removes what should not be there, writes what is missing, and verifies again. `before` is called if
+    /// anything is amiss. Rows are deleted only if it gives a file to save them to.
+    pub async fn mend(
+        &self,
+        contents: &Contents,
+        before: impl AsyncFnOnce(Mending<'_>) -> Result<Option<Box<dyn Output>>>,
+    ) -> Result<Mended> {
+        let found = self.verify(contents).await?;
+        if found.is_exact() {
+            return Ok(Mended { verification: found, replacement: None, repair: None });
+        }
+        let sessions: Vec<_> = found.sessions_to_replace().cloned().collect();
+        let file_name = format!("memferry-replaced-{}.jsonl", self.open.ports.clock().now());
+        let backup = before(Mending { found: &found, deletion: Deletion::of(&sessions), file_name }).await?;
+        let replacement = match backup {
+            Some(backup) => Some(self.replace(contents, &sessions, backup).await?),
+            None => None,
+        };
+        let repair = Some(self.repair(contents).await?);
+        Ok(Mended { verification: self.verify(contents).await?, replacement, repair })
     }
 
     /// Writes every line that is bad, or that the target would skip, for the user to mend. Returns the path.
@@ -157,7 +178,7 @@ impl Job {
         let Contents::Records(records) = contents else { return Err(save::nothing_to_save()) };
         let engine =
             if self.open.spec.destination().is_some() { Some(self.open.engine().await?) } else { None };
-        let gate = engine.as_ref().map(|engine| plan::gate(&self.open.spec, contents, engine)).transpose()?;
+        let gate = engine.as_ref().map(|engine| gate(&self.open.spec, contents, engine)).transpose()?;
         let Records { source, filter, .. } = &**records;
         source
             .save_lines(
@@ -204,14 +225,10 @@ impl Job {
             .await
     }
 
-    fn transfer<'a>(
-        &'a self,
-        contents: &'a Contents,
-        task: &'a Task,
-        engine: &'a Engine,
-    ) -> Result<Transfer<'a>> {
+    fn transfer<'a>(&'a self, gated: &'a Gated<'a>, task: &'a Task) -> Transfer<'a> {
+        let Gated { contents, engine, gate, assigned, held_back, .. } = gated;
         let payload = match contents {
-            Contents::Traces(traces) => Payload::Conversations(traces.conversations()),
+            Contents::Traces(_) => Payload::Conversations { assigned, held_back },
             Contents::Records(records) => Payload::Records {
                 source: &records.source,
                 filter: &records.filter,
@@ -224,7 +241,7 @@ impl Job {
                 cleaning: &self.open.spec.reading,
             },
         };
-        Ok(Transfer { engine, gate: plan::gate(&self.open.spec, contents, engine)?, payload, task })
+        Transfer { engine, gate, payload, task }
     }
 
     /// What was read from another job's cursor is not all that this job lacks, so it moves nothing.

@@ -147,7 +147,11 @@ impl<'a> Gate<'a> {
     }
 
     /// Fails if the conversations would mix people in a way that nobody has allowed.
-    pub fn check_conversations(&self, conversations: &[Conversation]) -> Result<()> {
+    pub fn check_conversations(
+        &self,
+        conversations: &[Conversation],
+        assigned: &[Assigned<'_>],
+    ) -> Result<()> {
         let people = conversations.iter().flat_map(|each| &each.people);
         if self.owners.is_none() && *self.said.people == People::Unsaid {
             expect_one_person(self.engine, &self.home, people.clone().map(String::as_str))?;
@@ -159,7 +163,7 @@ impl<'a> Gate<'a> {
         if *self.said.people == (People::EachTheirOwn { ids: None }) {
             expect_no_map(&self.earlier, people.clone())?;
         }
-        self.check(people, self.assign(conversations).0.into_iter().map(|one| one.scope).collect(), true)
+        self.check(people, assigned.iter().map(|one| one.scope.clone()).collect(), true)
     }
 
     /// Records that keep their agent ids were under those agents already, and are not asked about.

@@ -21,6 +21,49 @@ pub struct Replacement {
     pub removed: u64,
 }
 
+/// What a replacement would delete.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Deletion {
+    /// Rows that go by themselves.
+    pub copies: u64,
+    /// Sessions that are emptied.
+    pub sessions: u64,
+    /// The rows in those that the source does not have.
+    pub not_ours: u64,
+}
+
+impl Deletion {
+    pub fn of(sessions: &[SessionCheck]) -> Self {
+        let mut sum = Self::default();
+        for checks in by_session(sessions) {
+            match rows_alone(&checks) {
+                Some(rows) => sum.copies += rows.len() as u64,
+                None => {
+                    sum.sessions += 1;
+                    sum.not_ours += checks.iter().map(|check| check.counts.not_ours).sum::<u64>();
+                }
+            }
+        }
+        sum
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// Several conversations may have rows in one session.
+fn by_session(checks: &[SessionCheck]) -> impl Iterator<Item = Vec<&SessionCheck>> {
+    let sessions = checks.iter().into_group_map_by(|check| (&check.scope, &check.session_id));
+    sessions.into_iter().sorted_by_key(|(key, _)| *key).map(|(_, checks)| checks)
+}
+
+/// The rows that are to go from one session, unless all of it is.
+fn rows_alone<'c>(checks: &[&'c SessionCheck]) -> Option<HashSet<&'c String>> {
+    let are_all_copies = checks.iter().all(|check| check.counts.doubled == check.copies.len() as u64);
+    are_all_copies.then(|| checks.iter().flat_map(|check| &check.copies).collect())
+}
+
 /// Saves the rows that are to go to `backup` and, once that file is whole, deletes the rows that are in it.
 pub(crate) async fn replace(
     engine: &Engine,
@@ -30,18 +73,13 @@ pub(crate) async fn replace(
     let Context { checkpoint, monitor, options, .. } = &engine.context;
     let _sole_writer = engine.sole_writer().await?;
     let mut saved = Vec::new();
-    for ((scope, session_id), checks) in sessions
-        .iter()
-        .into_group_map_by(|check| (&check.scope, &check.session_id))
-        .into_iter()
-        .sorted_by_key(|(key, _)| *key)
-    {
+    for checks in by_session(sessions) {
+        let SessionCheck { scope, session_id, .. } = checks[0];
         let whole_scope = scope.of_all_tasks();
         let rows = Rows::of_session(engine.store(), &whole_scope, session_id).read(None, |row| row);
         let mut rows = monitor.unless_cancelled(rows).await?;
-        if checks.iter().all(|check| check.counts.doubled == check.copies.len() as u64) {
-            let copies: HashSet<_> = checks.iter().flat_map(|check| &check.copies).collect();
-            rows.retain(|row| copies.contains(&row.id));
+        if let Some(ids) = rows_alone(&checks) {
+            rows.retain(|row| ids.contains(&row.id));
         }
         backup
             .write(rows.iter().map(|row| row.saved(&whole_scope).to_line() + "\n").collect::<String>().into())

@@ -16,9 +16,9 @@ use super::wanted::Assigned;
 use super::writer::Writer;
 use crate::backup::{Entry, EntrySink, Filter, Record, SavedMessage};
 use crate::checkpoint::{Outcomes, Task};
-use crate::conversation::{Conversation, Options};
+use crate::conversation::Options;
 use crate::extract::{Dialect, clean};
-use crate::monitor::{Event, Progress, Stage};
+use crate::monitor::{Event, HeldBack, Progress, Stage};
 use crate::sources::records::{RecordPreview, RecordSource};
 use crate::stores::{PackedSession, RecordWriter, Scope};
 use crate::{Result, text};
@@ -28,7 +28,10 @@ const MESSAGES_A_CHUNK: usize = 4_000;
 const MOST_SAVED_SESSIONS_SHOWN: usize = 100;
 
 pub(crate) enum Payload<'a> {
-    Conversations(&'a [Conversation]),
+    Conversations {
+        assigned: &'a [Assigned<'a>],
+        held_back: &'a [HeldBack],
+    },
     /// They are read again as they are needed, since they may not fit in memory.
     Records {
         source: &'a RecordSource,
@@ -42,7 +45,7 @@ pub(crate) enum Payload<'a> {
 
 pub(crate) struct Transfer<'a> {
     pub engine: &'a Engine,
-    pub gate: Gate<'a>,
+    pub gate: &'a Gate<'a>,
     pub payload: Payload<'a>,
     pub task: &'a Task,
 }
@@ -68,8 +71,9 @@ impl Transfer<'_> {
         };
         let result = result.await;
         report.count_outcomes(match self.payload {
-            Payload::Conversations(conversations) => {
-                conversations.iter().map(|each| each.messages.len() as u64).sum()
+            Payload::Conversations { assigned, held_back } => {
+                let assigned = assigned.iter().map(|one| one.conversation.messages.len());
+                assigned.chain(held_back.iter().map(|held| held.messages)).sum::<usize>() as u64
             }
             Payload::Records { preview, .. } => preview.records(),
         });
@@ -95,13 +99,12 @@ impl Transfer<'_> {
             Payload::Records { source, filter, preview, repeats, cleaning } => {
                 (source, filter, preview, repeats, cleaning)
             }
-            Payload::Conversations(conversations) => {
-                let (assigned, held_back) = self.gate.assign(conversations);
+            Payload::Conversations { assigned, held_back } => {
                 match &mut action {
-                    Action::Write(writer) => held_back.into_iter().for_each(|held| writer.hold_back(held)),
-                    Action::Verify(_, verification) => verification.held_back = held_back,
+                    Action::Write(writer) => held_back.iter().for_each(|held| writer.hold_back(held.clone())),
+                    Action::Verify(_, verification) => verification.held_back = held_back.to_vec(),
                 }
-                return action.apply(&assigned).await;
+                return action.apply(assigned).await;
             }
         };
         let Engine { stores, context } = self.engine;

@@ -115,8 +115,13 @@ impl SessionCheck {
 }
 
 impl Verification {
-    /// Those that a replacement would cure. An import repairs what is only missing.
-    pub fn doubled_sessions(&self) -> impl Iterator<Item = &SessionCheck> {
+    /// Nothing is left to mend.
+    pub fn is_exact(&self) -> bool {
+        self.counts.is_exact()
+    }
+
+    /// An import repairs what is only missing.
+    pub fn sessions_to_replace(&self) -> impl Iterator<Item = &SessionCheck> {
         self.sessions.iter().filter(|session| session.counts.doubled > 0)
     }
 

@@ -83,7 +83,7 @@ async fn mend(world: &World, conversation: &Conversation) -> u64 {
     let job = world.job(&world.open().await.unwrap(), world.monitor());
     let contents = contents("traces", &[conversation]).await;
     let verification = job.verify(&contents).await.unwrap();
-    let doubled: Vec<_> = verification.doubled_sessions().cloned().collect();
+    let doubled: Vec<_> = verification.sessions_to_replace().cloned().collect();
     job.replace(&contents, &doubled, Box::new(File::default())).await.unwrap();
     job.repair(&contents).await.unwrap();
     assert!(job.verify(&contents).await.unwrap().counts.is_exact());

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use memferry_core::checkpoint::Checkpoint;
 use memferry_core::error;
-use memferry_core::job::{Contents, Job, Kind, Undo, UndoSpec};
+use memferry_core::job::{Contents, Job, Kind, Mending, Undo, UndoSpec};
 use memferry_core::source::Problems;
 use memferry_core::sources::opik::{Client, Opik};
 use memferry_core::sync::UndoPlan;
@@ -94,16 +94,15 @@ pub async fn verify(
 ) -> Result<JsValue, Thrown> {
     let (job, repairs): (_, bool) = (import_job(call, log, files, options)?, from_js(repairs)?);
     let contents = job.read(None).await?;
-    let (mut verification, mut repair) = (job.verify(&contents).await?, None);
-    if (repairs || save_replaced.is_some()) && !verification.counts.is_exact() {
-        let doubled: Vec<_> = verification.doubled_sessions().cloned().collect();
-        if let Some(save) = save_replaced.filter(|_| !doubled.is_empty()) {
-            let name = format!("memferry-replaced-{}.jsonl", host().clock.now());
-            job.replace(&contents, &doubled, Box::new(HandedFile::new(name, save))).await?;
-        }
-        repair = Some(job.repair(&contents).await?);
-        verification = job.verify(&contents).await?;
-    }
+    let (verification, repair) = if repairs || save_replaced.is_some() {
+        let before = async |Mending { deletion, file_name, .. }: Mending<'_>| {
+            let save = save_replaced.filter(|_| !deletion.is_empty());
+            Ok(save.map(|save| Box::new(HandedFile::new(file_name, save)) as _))
+        };
+        job.mend(&contents, before).await.map(|mended| (mended.verification, mended.repair))?
+    } else {
+        (job.verify(&contents).await?, None)
+    };
     let problems = match &contents {
         Contents::Traces(traces) => traces.loaded.problems.clone(),
         Contents::Records(_) => Problems::default(),
