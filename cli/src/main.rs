@@ -61,6 +61,14 @@ enum Command {
     #[command(after_help = include_str!("help/export.txt"))]
     Export(commands::export::Args),
 
+    /// Put a backup back into Memory Core
+    #[command(after_help = include_str!("help/restore.txt"), mut_args = commands::restore::short_help)]
+    Restore(commands::restore::Args),
+
+    /// Copy memories, and conversations if asked, from one Memory Core into another
+    #[command(after_help = include_str!("help/copy.txt"), mut_args = commands::copy::short_help)]
+    Copy(commands::copy::Args),
+
     /// List the tasks in the state file, newest first
     Tasks(commands::tasks::Args),
 
@@ -99,6 +107,8 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Verify(args) => commands::verify::run(args, flags, console).await,
         Command::Undo(args) => commands::undo::run(args, flags, console).await,
         Command::Export(args) => commands::export::run(args, console).await,
+        Command::Restore(args) => commands::restore::run(args, flags, console).await,
+        Command::Copy(args) => commands::copy::run(args, flags, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::Arg;
 use memferry_core::job::{MemorySettings, StoreSpec};
 use memferry_core::stores::{Destination, Scope};
 
@@ -57,6 +58,29 @@ pub struct MoveArgs {
     /// Copy its conversations too
     #[arg(long, requires = "source_url")]
     with_conversations: bool,
+}
+
+/// Hides a flag of `import` from the help of `restore` and `copy`, unless those usually need it.
+pub fn for_records(argument: Arg) -> Arg {
+    let is_usual = matches!(
+        argument.get_id().as_str(),
+        "memory_url"
+            | "service_id"
+            | "team_id"
+            | "agent_id"
+            | "user_id"
+            | "person"
+            | "from"
+            | "until"
+            | "strategy_type"
+            | "session_id"
+            | "one_user"
+            | "one_agent"
+            | "skip_existing"
+            | "dry_run"
+            | "state_file"
+    );
+    argument.hide(!is_usual)
 }
 
 impl MemoryArgs {

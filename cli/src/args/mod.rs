@@ -19,6 +19,7 @@ pub use destination::{StateArgs, StoreArgs};
 pub use filter::read_last_date;
 pub use flags::Flags;
 pub use job::JobArgs;
+pub use memories::for_records;
 pub use patience::PatienceArgs;
 pub use people::attach_template;
 pub use read::ReadArgs;

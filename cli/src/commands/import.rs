@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use memferry_core::job::{Contents, Job, JobSpec, Kind, Target};
-use memferry_core::{Result, bucket};
+use memferry_core::{Result, bucket, error};
 
 use super::import_result::{explain_traces, show_records_imported, show_records_saved, show_traces_done};
 use super::problems::{require_all_read, require_no_failures, save_failures, show_failures, show_warnings};
@@ -22,7 +22,18 @@ pub struct Args {
     job: JobArgs,
 }
 
-pub async fn run(Args { out, job: args }: Args, flags: &Flags, console: &Console) -> Result<()> {
+pub async fn run(Args { out, job }: Args, flags: &Flags, console: &Console) -> Result<()> {
+    run_job(&job, out, None, flags, console).await
+}
+
+/// With `only`, an input of the other kind is refused.
+pub async fn run_job(
+    args: &JobArgs,
+    out: Option<String>,
+    only: Option<Kind>,
+    flags: &Flags,
+    console: &Console,
+) -> Result<()> {
     let monitor = console.monitor();
     args.keep_files_apart(out.as_deref().map(Path::new))?;
     if out.is_some() {
@@ -32,11 +43,19 @@ pub async fn run(Args { out, job: args }: Args, flags: &Flags, console: &Console
     flags.check_source(&spec.source)?;
     let spec = JobSpec { target: out.as_deref().map(Target::file_at).or(spec.target), ..spec };
     let job = Job::new(spec, Rc::new(args.ports(args.writing.dry_run)), monitor);
-    flags.check_kind(job.kind().await?)?;
+    let kind = job.kind().await?;
+    if only.is_some_and(|only| only != kind) {
+        return Err(error!(
+            Usage,
+            "This input holds no backup; for traces, use memferry import.",
+            "输入中没有备份；导入 Trace 请使用 memferry import。"
+        ));
+    }
+    flags.check_kind(kind)?;
     match out {
-        None => into_store(&job, &args, flags, console).await,
-        Some(url) if bucket::is_url(&url) => signals::while_untidy(into_file(&job, &args, console)).await,
-        Some(_) => into_file(&job, &args, console).await,
+        None => into_store(&job, args, flags, console).await,
+        Some(url) if bucket::is_url(&url) => signals::while_untidy(into_file(&job, args, console)).await,
+        Some(_) => into_file(&job, args, console).await,
     }
 }
 

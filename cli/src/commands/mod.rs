@@ -1,10 +1,12 @@
 //! One module for each command. It makes a job of its flags, runs it and shows what comes back.
 
+pub mod copy;
 pub mod export;
 pub mod import;
 mod import_result;
 pub mod preview;
 mod problems;
+pub mod restore;
 pub mod serve;
 pub mod tasks;
 pub mod undo;
