@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use super::Row;
 use super::routes::{Call, Reply};
 
+const A_WEEK_MS: Millis = 7 * 86_400_000;
+
 #[derive(Default)]
 pub struct Memories {
     pub items: Vec<Value>,
@@ -30,6 +32,7 @@ impl Memories {
         });
         let fields = item.as_object_mut().expect("an object");
         fields.extend(given.as_object().cloned().unwrap_or_default());
+        let latency_ms = fields.remove("latency_ms").unwrap_or(0.into());
         if let Some(session_id) = fields.remove("session_id") {
             let log_id = format!("log_{}", self.serial);
             let inputs: Vec<_> =
@@ -39,6 +42,7 @@ impl Memories {
             self.logs.push(json!({
                 "log_id": log_id, "layer": "l1", "status": "succeeded", "instance_id": item["service_id"],
                 "team_id": item["team_id"], "agent_id": item["agent_id"], "user_id": item["user_id"],
+                "task_id": item["task_id"], "latency_ms": latency_ms,
                 "session_id": session_id, "anchor_memory_id": item["id"], "finished_at_ms": now,
                 "input_refs": inputs, "output_refs": [{ "layer": "l1", "record_id": item["id"] }],
             }));
@@ -127,11 +131,17 @@ impl Memories {
         log.cloned().ok_or_else(|| (404, "MEMORY_GENERATION_LOG_NOT_FOUND".into()))
     }
 
-    pub fn logs(&self, call: &Call) -> Value {
+    pub fn logs(&self, call: &Call, now: Millis) -> Value {
         let number =
             |field, default: usize| call.text(field).and_then(|text| text.parse().ok()).unwrap_or(default);
         let (start, limit) = (number("cursor", 0), number("limit", 20));
-        let mut logs = self.logs.iter().rev().filter(|log| log["instance_id"] == call.service_id).skip(start);
+        let bound = |field, default| call.text(field).and_then(time::parse).unwrap_or(default);
+        let window = bound("start_time", now - A_WEEK_MS)..=bound("end_time", now);
+        let is_listed = |log: &&Value| {
+            log["instance_id"] == call.service_id
+                && log["finished_at_ms"].as_i64().is_some_and(|time| window.contains(&time))
+        };
+        let mut logs = self.logs.iter().rev().filter(is_listed).skip(start);
         let summary = |log: &Value| -> Value {
             let fields = ["log_id", "layer", "status", "anchor_memory_id", "finished_at_ms"];
             fields.into_iter().map(|field| (field, log[field].clone())).collect()

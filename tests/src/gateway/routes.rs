@@ -148,7 +148,7 @@ impl State {
             ("POST", "/v3/scenario/read") => Ok(self.memories.file(&call, call.text("path"))),
             ("POST", "/v3/core/read") => Ok(self.memories.file(&call, None)),
             ("GET", "/v3/memory-generation-log/get") => self.memories.log(&call),
-            ("GET", "/v3/memory-generation-log/list") => Ok(self.memories.logs(&call)),
+            ("GET", "/v3/memory-generation-log/list") => Ok(self.memories.logs(&call, self.now())),
             ("POST", "/v2/pipeline/status") if !self.settings.service_mode => {
                 Ok(self.pipeline.status(self.settings.always_busy))
             }

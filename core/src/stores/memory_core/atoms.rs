@@ -1,13 +1,13 @@
-//! The memories that the Gateway has extracted (L1), which it calls atomic, and its log of where they came from.
+//! The memories that the Gateway has extracted (L1), which it calls atomic.
 
 use std::collections::HashSet;
 
 use async_trait::async_trait;
-use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::client::{Client, unless_absent};
+use super::client::Client;
+use super::generations::{self, Generation};
 use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS};
 use crate::scope::Scope;
 use crate::stores::model::Derived;
@@ -15,7 +15,6 @@ use crate::stores::pager::{List, Pager, Window};
 use crate::time::{self, Millis};
 use crate::{Error, Result, digest};
 
-const LOOKUPS_AT_ONCE: usize = 8;
 /// More than the memories of the extractions that run side by side.
 const LOOKUPS_A_STEP: usize = 32;
 /// How long rows may wait in the pipeline, behind a large import or a slow model.
@@ -42,20 +41,6 @@ impl Atom {
     }
 }
 
-/// One extraction, as the Gateway's generation log has it.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Generation {
-    pub session_id: Option<String>,
-    /// The rows that it read.
-    pub input_refs: Vec<Reference>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Reference {
-    pub record_id: String,
-}
-
 /// Those of one scope.
 #[derive(Clone, Copy)]
 pub(super) struct Atoms<'a> {
@@ -66,12 +51,8 @@ pub(super) struct Atoms<'a> {
 impl Atoms<'_> {
     /// For each, the extraction that last wrote it. It is empty if the Gateway kept no log of that.
     pub async fn generations(&self, atoms: &[Atom]) -> Result<Vec<Generation>> {
-        let look_up = async |atom: &Atom| {
-            let parameters = [("layer", "l1"), ("memory_id", atom.id.as_str())];
-            let found = self.client.get("/v3/memory-generation-log/get", &parameters).await;
-            unless_absent(found).map(Option::unwrap_or_default)
-        };
-        stream::iter(atoms).map(look_up).buffered(LOOKUPS_AT_ONCE).try_collect().await
+        let found = generations::of_memories(self.client, atoms.iter().map(|atom| atom.id.as_str())).await?;
+        Ok(found.into_iter().map(Option::unwrap_or_default).collect())
     }
 
     /// Each memory takes a request, so only those of the time when the rows were written are looked at, and only

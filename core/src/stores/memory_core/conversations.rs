@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::atoms::Atoms;
 use super::client::{Client, Connection, unless_absent};
-use super::pipeline::{NUDGE_USER_ID, PipelinePolicy};
+use super::pipeline::{PipelinePolicy, is_temporary_scope};
 use super::reply::{Failure, Remedy, not_memory_core};
 use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS, SentMessage};
 use crate::conversation::Role;
@@ -103,7 +103,7 @@ impl Store for MemoryCore {
         true
     }
 
-    fn check_ids(&self, Scope { agent_id, user_id, .. }: &Scope) -> Result<()> {
+    fn check_ids(&self, scope @ Scope { agent_id, user_id, .. }: &Scope) -> Result<()> {
         let agent = agent_id.escape_debug();
         if agent_id.contains('|') {
             return Err(error!(
@@ -112,7 +112,7 @@ impl Store for MemoryCore {
                 "Agent ID 含有竖线时（如 {agent}），Memory Core 不会生成画像；请换一个 ID，或在 ID 对照表中为该用户另设 ID。"
             ));
         }
-        if user_id == NUDGE_USER_ID {
+        if is_temporary_scope(scope) {
             return Err(error!(
                 Usage,
                 "memferry keeps the user id {user_id} for its own temporary rows; choose another.",

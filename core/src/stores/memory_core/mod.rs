@@ -3,6 +3,7 @@
 mod atoms;
 mod client;
 mod conversations;
+mod generations;
 mod memories;
 mod pipeline;
 mod reply;

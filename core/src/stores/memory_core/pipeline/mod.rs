@@ -34,9 +34,10 @@ mod nudge;
 mod pacing;
 mod policy;
 mod rules;
+mod temporary;
 mod timers;
 
 pub use batching::batch_sizes;
-pub(super) use nudge::USER_ID as NUDGE_USER_ID;
 pub(super) use policy::PipelinePolicy;
 pub use rules::model_calls;
+pub(super) use temporary::{is_temporary_scope, is_temporary_session};

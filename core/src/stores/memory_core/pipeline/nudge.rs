@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::batching::Effect;
 use super::history::{self, Nudging, Standing};
 use super::rules::FULL_THRESHOLD;
+use super::temporary::NUDGE_USER_ID as USER_ID;
 use crate::checkpoint::{Entry, PlaceId};
 use crate::conversation::Role;
 use crate::scope::Scope;
@@ -28,7 +29,6 @@ use crate::{ErrorCode, Result, Text, text};
 /// A nudge's rows are dated 1, 2, 3 and so on up to this. The Gateway takes 0 for no time, and it reads rows of equal
 /// time in one extraction, however many they are, after which it would not start another.
 pub(super) const LAST_TIME: Millis = FULL_THRESHOLD as Millis;
-pub const USER_ID: &str = "memferry-nudge";
 const TEXT: &str = "/memferry is starting this session's extraction, and will delete this row";
 
 pub(super) fn batch(scope: &Scope, session_id: &str) -> PlannedBatch {
