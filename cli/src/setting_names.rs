@@ -46,6 +46,7 @@ pub fn name_of(setting: Setting, language: Language) -> &'static str {
         Setting::MaxSessionMessages => "--max-session-messages",
         Setting::LargeSession => "--large-session-strategy",
         Setting::WaitEvery => "--wait-every",
+        Setting::MaxModelCalls => "--max-model-calls",
         Setting::Timeout => "--timeout-ms",
         Setting::Retries => "--retries",
         Setting::MaxWait => "--max-wait-ms",

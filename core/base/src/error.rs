@@ -41,6 +41,8 @@ pub enum ErrorCode {
     SharedProfile,
     /// What was read back is not what should be there.
     Mismatch,
+    /// The store keeps messages, but its model makes no memories of them.
+    NotExtracted,
     Cancelled,
 }
 

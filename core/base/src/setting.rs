@@ -52,6 +52,7 @@ pub enum Setting {
     MaxSessionMessages,
     LargeSession,
     WaitEvery,
+    MaxModelCalls,
     Timeout,
     Retries,
     MaxWait,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::extractions::ExtractionChange;
 use super::task::Task;
 use crate::conversation::Role;
 use crate::ports::Journal;
@@ -83,6 +84,9 @@ pub enum Change {
         /// Rows whose `recorded_at` is not the time when they were said, by position.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         retimed: Vec<(usize, Millis)>,
+        /// The store is not meant to make memories of them.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        spared: bool,
     },
     /// The ids of all its rows, in order.
     Accepted(Vec<String>),
@@ -113,6 +117,7 @@ pub enum Change {
     TakenBack(Vec<(Millis, u64, Role)>),
     /// When rows were said that are stored under a later time, each given as that time and its [`Mark::text`].
     Dated(Vec<(Millis, u32, Millis)>),
+    Extraction(ExtractionChange),
     /// A word that only the store's write policy understands.
     #[serde(untagged)]
     Note(String),

@@ -25,8 +25,8 @@ struct Shared {
     ledger: RefCell<Ledger>,
     unfinished_work: UnfinishedWork,
     was_cut_short: bool,
-    /// Places that have a number but no entry yet. They get one with the first entry that may need it, so
-    /// that reading never writes.
+    /// Entries that count already, such as those of new places. They are saved with the first entry that may need them,
+    /// so that reading never writes.
     unsaved: RefCell<Vec<String>>,
     appending: Mutex<()>,
     writers: RefCell<HashMap<Destination, Arc<Mutex<()>>>>,
@@ -139,6 +139,13 @@ impl Checkpoint {
         let mut ledger = self.0.ledger.borrow_mut();
         entries.into_iter().for_each(|entry| ledger.apply(entry));
         Ok(())
+    }
+
+    /// For what a dry run has learnt. They count at once, and are saved with the next entry that is recorded, if any.
+    pub(crate) fn note(&self, entries: Vec<Entry>) {
+        self.0.unsaved.borrow_mut().extend(entries.iter().map(Entry::to_line));
+        let mut ledger = self.0.ledger.borrow_mut();
+        entries.into_iter().for_each(|entry| ledger.apply(entry));
     }
 
     /// Keeps two tasks of one process from each finding the same messages missing.

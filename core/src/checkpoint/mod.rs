@@ -1,13 +1,18 @@
 //! The task list, and the record of what each task wrote: a journal of entries that is only ever added to.
 
 mod entry;
+mod extractions;
 mod journal;
 mod ledger;
+mod remembered;
 mod session_log;
 mod task;
 mod unfinished;
 
 pub use entry::{Assignment, Change, Entry, Mark, PlaceId};
+pub(crate) use extractions::row_tag;
+pub use extractions::{CopiedRows, Doubt, ExtractionChange, Extractions, RowTag, SeenExtraction};
+pub use remembered::Remembered;
 pub use journal::Checkpoint;
 pub(crate) use ledger::Ledger;
 pub use session_log::{Owner, SessionEvent, SessionLog};

@@ -1,6 +1,7 @@
 //! What the checkpoint knows about one session in one place.
 
 use super::entry::{Change, Mark};
+use super::extractions::Extractions;
 use crate::conversation::Role;
 use crate::digest;
 use crate::time::Millis;
@@ -53,6 +54,7 @@ pub struct SessionLog {
     /// The length and digest of the conversation that it was last found to hold whole.
     pub completes: Option<(usize, u64)>,
     pub retired: bool,
+    pub made: Extractions,
     /// As in [`Change::TakenBack`].
     pub taken_back: Vec<(Millis, u64, Role)>,
 }
@@ -70,7 +72,7 @@ impl SessionLog {
     pub(super) fn apply(&mut self, change: Change, owner_of: impl FnOnce(&str) -> Owner) {
         let landed = self.unanswered.len() - self.in_flight;
         match change {
-            Change::Sending { task, at, rows, users, retimed } => {
+            Change::Sending { task, at, rows, users, retimed, spared } => {
                 let (owner, mut recorded_at) = (owner_of(&task), 0_i64);
                 let mut marks = Vec::with_capacity(rows.len());
                 for (step, text) in rows {
@@ -79,6 +81,10 @@ impl SessionLog {
                 }
                 self.retimed
                     .extend(retimed.into_iter().filter_map(|(at, said)| Some((marks.get(at)?.0, said))));
+                match spared {
+                    true => self.made.spared_until = self.made.spared_until.max(Some(recorded_at)),
+                    false => self.made.on_sending(at),
+                }
                 self.sending = (at, users);
                 self.in_flight = marks.len();
                 self.unanswered.append(&mut marks);
@@ -123,6 +129,7 @@ impl SessionLog {
                     rows.into_iter().map(|(recorded_at, text, said)| (Mark { recorded_at, text }, said));
                 return self.retimed.extend(dated);
             }
+            Change::Extraction(change) => return self.made.apply(change, self.rows + self.in_flight),
             Change::Note(word) => return self.history.push(SessionEvent::Note(word.into())),
             Change::Traces(_) => return,
         }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::remembered::Remembered;
 use crate::ports::Clock;
 use crate::scope::{Destination, Scope};
 use crate::time::Millis;
@@ -83,6 +84,8 @@ pub struct Task {
     pub total: Option<u64>,
     /// Over all its runs. Known once a run has ended.
     pub outcomes: Option<Outcomes>,
+    /// As it stood when a run last succeeded.
+    pub remembered: Option<Remembered>,
     pub failed: u64,
     /// The first of those that failed.
     pub failures: Vec<Failure>,

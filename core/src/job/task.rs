@@ -115,6 +115,7 @@ pub(super) async fn run(
 fn take_counts(task: &mut Task, report: &Report) {
     let outcomes = report.outcomes;
     (task.outcomes, task.failed) = (Some(outcomes), outcomes.failed);
+    task.remembered = report.extraction.remembered.or(task.remembered);
     task.paths.clone_from(&report.paths);
     (task.done, task.total) = match task.kind {
         TaskKind::ImportTraces => (outcomes.written, Some(outcomes.written + outcomes.pending)),

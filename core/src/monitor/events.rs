@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::held_back::HeldBack;
 use crate::Text;
+use crate::stores::Cost;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -36,6 +37,10 @@ pub enum Event {
     Batch(BatchReport),
     HeldBack(HeldBack),
     Pipeline(Pipeline),
+    /// What this run is about to give the store's model. For records it is told again as the total grows.
+    Estimate(Cost),
+    /// Until all is written, going by the pace so far.
+    TimeLeft { seconds: u64 },
     Warning { message: Text },
 }
 

@@ -24,9 +24,9 @@ mod rows;
 mod store;
 
 pub use context::Context;
-pub use extraction::{Extraction, Unextracted, UnextractedCause};
+pub use extraction::{Cost, Extraction, SessionLoad, Unextracted, UnextractedCause};
 pub use memories::{Flushed, Held, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores};
-pub use model::{Batch, Derived, NewRow, Outcome, Page, Query, Row, Traits};
+pub use model::{Batch, Derived, NewRow, Outcome, Page, Query, Recalled, Row, Traits};
 pub use options::{LargeSession, WriteOptions};
 pub use packer::PackedSession;
 pub use policy::{

@@ -101,3 +101,14 @@ pub struct Derived {
     /// It also came from other rows than those asked about, or took in an older memory, or its sources are unknown.
     pub has_other_sources: bool,
 }
+
+/// A memory as the store shows it to an agent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Recalled {
+    pub id: String,
+    /// In the store's own words.
+    pub kind: String,
+    pub content: String,
+    pub created_at: Option<Millis>,
+}

@@ -25,6 +25,8 @@ pub struct WriteOptions {
     /// The most writes between two waits for the pipeline. 0 never waits.
     pub wait_every: usize,
     pub final_wait: bool,
+    /// Stops before the conversation that could take the store's model past so many calls.
+    pub max_model_calls: Option<u64>,
     /// The longest gap between two polls.
     pub poll_ms: u64,
     /// 0 is no limit.
@@ -57,6 +59,7 @@ impl Default for WriteOptions {
             stitch: true,
             wait_every: 20,
             final_wait: true,
+            max_model_calls: None,
             poll_ms: 1000,
             max_session_messages: 40_000,
             large_session: LargeSession::default(),

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 
-use super::extraction::Extraction;
+use super::extraction::{Cost, Extraction, SessionLoad};
 use super::limits::Sizes;
 use super::model::{Batch, Outcome};
 use crate::checkpoint::{Change, Entry, PlaceId, SessionLog};
@@ -16,7 +16,7 @@ use crate::conversation::Message;
 use crate::monitor::BatchReport;
 use crate::scope::Scope;
 use crate::time::Millis;
-use crate::{Error, Result, Text};
+use crate::{Error, ErrorCode, Result, Text};
 
 /// A session as it was just read.
 pub struct SessionState<'a> {
@@ -93,6 +93,12 @@ pub struct LateWrites {
     pub after_silence_ms: u64,
 }
 
+impl LateWrites {
+    pub fn after(self, error: &Error) -> u64 {
+        if error.code == ErrorCode::Timeout { self.after_silence_ms } else { self.after_error_ms }
+    }
+}
+
 /// What a policy makes of the checkpoint that an earlier run left.
 #[derive(Default)]
 pub struct Leftovers {
@@ -110,6 +116,12 @@ pub trait WritePolicy {
 
     fn leftovers(&self) -> Leftovers {
         Leftovers::default()
+    }
+
+    /// Finds out what the store made of the rows that earlier runs left in doubt. Unless this is a dry run, it also has
+    /// those extracted that were missed.
+    async fn start(&mut self) -> Result<()> {
+        Ok(())
     }
 
     /// Whether one session id may be used in several scopes.
@@ -130,6 +142,23 @@ pub trait WritePolicy {
             ..Default::default()
         }
     }
+
+    /// Whether this run may still cost what these batches will. If so, they are counted.
+    fn affords(&mut self, _queue: &BatchQueue) -> bool {
+        true
+    }
+
+    /// Whether the store is meant to make memories of the rows.
+    fn is_for_extraction(&self) -> bool {
+        false
+    }
+
+    /// How many queues may be begun with the next wave. With `must_wait` nothing else is ready, so it waits for one.
+    async fn openings(&mut self, _must_wait: bool) -> Result<usize> {
+        Ok(usize::MAX)
+    }
+
+    fn on_opened(&mut self, _first: &PlannedBatch) {}
 
     /// Sees all that is about to be sent, or in a dry run would be, and may add to it. Returns checkpoint entries.
     fn adopt_plan(&mut self, _queues: &mut [BatchQueue], _is_repair: bool) -> Vec<Entry> {
@@ -190,9 +219,14 @@ pub trait WritePolicy {
         Extraction::default()
     }
 
-    /// About how often the store calls a model for so many new messages in one session.
-    fn model_calls(&self, _messages: usize) -> u64 {
-        0
+    /// False once it has turned out that what the store makes of its rows cannot be seen.
+    fn can_observe(&self) -> bool {
+        true
+    }
+
+    /// What the store's model would be given for these sessions, if it holds nothing of them yet.
+    fn cost(&self, _sessions: &mut dyn Iterator<Item = SessionLoad<'_>>) -> Cost {
+        Cost::default()
     }
 
     /// Waits, not for long, until the store has made all that it will of its rows.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 
 use super::context::Context;
-use super::model::{Batch, Derived, Outcome, Page, Query, Traits};
+use super::model::{Batch, Derived, Outcome, Page, Query, Recalled, Traits};
 use super::policy::{PlainPolicy, WritePolicy};
 use crate::Result;
 use crate::scope::{Destination, Scope};
@@ -22,6 +22,11 @@ pub trait Store {
 
     /// Tries the connection once. The error's code tells a wrong key from a wrong address from a blocked call.
     async fn check(&self, scope: &Scope) -> Result<()>;
+
+    /// Fails if it is of a version that could not keep an import's promises.
+    async fn expect_writable(&self, _scope: &Scope) -> Result<()> {
+        Ok(())
+    }
 
     /// Writes the batches, in any order or all at once, and gives one outcome for each. No two are for the same
     /// session. It never retries.
@@ -62,6 +67,16 @@ pub trait Store {
         _written: (Millis, Millis),
     ) -> Result<Vec<Derived>> {
         Ok(Vec::new())
+    }
+
+    /// The memories that the store itself last wrote within this window.
+    async fn memories_made(&self, _scope: &Scope, _window: (Millis, Millis)) -> Result<Vec<Recalled>> {
+        Ok(Vec::new())
+    }
+
+    /// What an agent would be given for these words, the best first. `None` if the store has no search of its own.
+    async fn recall(&self, _scope: &Scope, _words: &str, _limit: usize) -> Result<Option<Vec<Recalled>>> {
+        Ok(None)
     }
 
     /// Removes memories that [`Store::derived`] listed.

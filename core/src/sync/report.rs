@@ -33,7 +33,7 @@ pub struct Report {
 impl Report {
     /// Whether all that was given is now in the store, so that it need never be read again.
     pub fn is_complete(&self) -> bool {
-        !self.dry_run && self.held_back.iter().all(|held| held.reason.is_final())
+        !self.dry_run && self.messages.deferred == 0 && self.held_back.iter().all(|held| held.reason.is_final())
     }
 
     /// Sorts an input of so many messages or records. What no count accounts for has not been reached.
@@ -74,6 +74,8 @@ pub struct MessageCounts {
     pub written_earlier: u64,
     /// Dropped, captured live or taken back.
     pub left_out: u64,
+    /// Missing, and left for a later run, since they could have taken more model calls than were allowed.
+    pub deferred: u64,
     pub imported_traces: u64,
     pub writes: u64,
     pub imported_messages: u64,

@@ -14,7 +14,7 @@ use crate::monitor::{BatchReport, Event, Stage};
 use crate::net::{Retry, Tries};
 use crate::stores::{BatchQueue, Context, Delivery, Outcome, Placement, PlannedBatch, WritePolicy};
 use crate::time::Millis;
-use crate::{Error, ErrorCode, Result, Text, error, text};
+use crate::{Error, Result, Text, error, text};
 
 /// Unless the store takes more at once, or its policy says otherwise.
 const USUAL_WAVE: usize = 20;
@@ -23,6 +23,7 @@ const USUAL_WAVE: usize = 20;
 struct Pending {
     batches: BatchQueue,
     tries: Tries,
+    is_begun: bool,
 }
 
 /// What became of a batch.
@@ -56,12 +57,21 @@ impl Sender<'_> {
     /// Gives up the rest of a queue whose batch was only partly stored: the next comparison plans it again.
     pub async fn send(&mut self, queues: Vec<BatchQueue>) -> Result<()> {
         let Context { monitor, options, .. } = &self.engine.context;
-        let pending = |batches| Pending { batches, tries: Tries::new(options.patience) };
+        let pending = |batches| Pending { batches, tries: Tries::new(options.patience), is_begun: false };
         let (mut waiting, mut last): (VecDeque<_>, _) =
             (queues.into_iter().map(pending).collect(), VecDeque::new());
         while !waiting.is_empty() || !last.is_empty() {
             monitor.proceed().await?;
-            let mut wave = self.next_wave(&mut waiting, &mut last);
+            let next = waiting.front().or(last.front());
+            let openings = self.policy.openings(next.is_some_and(|queue| !queue.is_begun)).await?;
+            let mut wave = self.next_wave(&mut waiting, &mut last, openings);
+            for queue in wave.iter_mut().filter(|queue| !queue.is_begun) {
+                queue.is_begun = true;
+                self.policy.on_opened(&queue.batches[0]);
+            }
+            if wave.is_empty() {
+                continue;
+            }
             let results =
                 self.send_wave(&wave.iter().map(|queue| &queue.batches[0]).collect::<Vec<_>>()).await?;
             self.advance(&mut wave, results).await?;
@@ -75,12 +85,20 @@ impl Sender<'_> {
     }
 
     /// Takes the queues whose first batches go together, and sets aside in `last` those that must wait for the end.
-    fn next_wave(&self, waiting: &mut VecDeque<Pending>, last: &mut VecDeque<Pending>) -> Vec<Pending> {
+    fn next_wave(
+        &self,
+        waiting: &mut VecDeque<Pending>,
+        last: &mut VecDeque<Pending>,
+        mut openings: usize,
+    ) -> Vec<Pending> {
         let size = self.policy.wave_size().unwrap_or(self.engine.requests_at_once().max(USUAL_WAVE));
         let mut wave = Vec::new();
-        while let Some(queue) = waiting.pop_front_if(|_| wave.len() < size) {
+        while let Some(queue) = waiting.pop_front_if(|queue| wave.len() < size && (queue.is_begun || openings > 0)) {
             match self.policy.placement(&queue.batches[0]) {
-                Placement::Any => wave.push(queue),
+                Placement::Any => {
+                    openings -= usize::from(!queue.is_begun);
+                    wave.push(queue);
+                }
                 Placement::Last => last.push_back(queue),
                 Placement::Alone => {
                     wave.into_iter().rev().for_each(|queue| waiting.push_front(queue));
@@ -88,7 +106,7 @@ impl Sender<'_> {
                 }
             }
         }
-        if wave.is_empty() { last.drain(..size.min(last.len())).collect() } else { wave }
+        if wave.is_empty() && waiting.is_empty() { last.drain(..size.min(last.len())).collect() } else { wave }
     }
 
     async fn send_wave(&mut self, wave: &[&PlannedBatch]) -> Result<Vec<SendResult>> {
@@ -132,7 +150,8 @@ impl Sender<'_> {
         let Delivery { marks, retimed, .. } = planned.delivery.as_ref()?;
         let users = planned.batch.rows.iter().filter(|row| row.role == Role::User).count();
         let (task, rows, retimed) = (self.task_id.to_owned(), marks.clone(), retimed.clone());
-        planned.entry(Change::Sending { task, at, rows, users, retimed })
+        let spared = !self.policy.is_for_extraction();
+        planned.entry(Change::Sending { task, at, rows, users, retimed, spared })
     }
 
     async fn result_of(&self, planned: &PlannedBatch, outcome: Outcome) -> SendResult {
@@ -160,9 +179,7 @@ impl Sender<'_> {
                 )
             }
         };
-        let late = self.policy.late_writes();
-        let quiet_ms =
-            if error.code == ErrorCode::Timeout { late.after_silence_ms } else { late.after_error_ms };
+        let quiet_ms = self.policy.late_writes().after(&error);
         // Some databases go by the time when a row was said, and others by when it was recorded.
         let times = || rows.iter().flat_map(|row| [row.timestamp, row.recorded_at]);
         let settled = match planned.delivery {

@@ -5,17 +5,19 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::compare::{Comparison, Evidence, compare};
+use super::defer::defer_unaffordable;
 use super::doubles::Double;
 use super::elsewhere::Search;
 use super::engine::Engine;
 use super::lookup::{look_up, read_back};
+use super::remembered::Tally;
 use super::report::Report;
 use super::send::Sender;
 use super::settle::{let_writes_land, settle_leftovers};
 use super::wanted::{Assigned, Group, group};
 use crate::checkpoint::{Entry, PlaceId};
 use crate::monitor::{Event, HeldBack, Stage};
-use crate::stores::{BatchQueue, Context, LateWrites, Scope, WritePolicy};
+use crate::stores::{BatchQueue, Context, Cost, Extraction, LateWrites, Scope, WritePolicy};
 use crate::{ErrorCode, Result, Text, error, text};
 
 /// Repairs that may leave no fewer messages missing, whatever the patience, since no request has failed.
@@ -34,6 +36,8 @@ pub(super) struct Writer<'a> {
     evidence: Option<Evidence>,
     /// The places that hold only what this run has written.
     found_empty: HashSet<PlaceId>,
+    /// The conversations that have been found whole.
+    tally: Tally,
 }
 
 impl<'a> Writer<'a> {
@@ -47,6 +51,7 @@ impl<'a> Writer<'a> {
             may_wait_for_unknown_writes,
             evidence: None,
             found_empty: HashSet::new(),
+            tally: Tally::default(),
         }
     }
 
@@ -57,7 +62,9 @@ impl<'a> Writer<'a> {
         let evidence = match self.evidence {
             Some(evidence) => evidence,
             None if !options.dry_run => {
-                settle_leftovers(self.engine, &*self.policy).await.map(|()| Evidence::Store)?
+                self.engine.store().expect_writable(scope).await?;
+                settle_leftovers(self.engine, &*self.policy).await?;
+                self.policy.start().await.map(|()| Evidence::Store)?
             }
             None if options.offline => Evidence::Checkpoint,
             None => match self.engine.store().check(scope).await {
@@ -98,7 +105,11 @@ impl<'a> Writer<'a> {
             self.report.messages.left_out += held.messages.min(engine.context.options.session_tail()) as u64;
             self.hold_back(held);
         }
+        self.report.messages.deferred += defer_unaffordable(&mut *self.policy, &mut found, &mut groups);
         self.adopt(&mut found, false);
+        if !found.queues.is_empty() && self.report.extraction.cost != Cost::default() {
+            engine.context.monitor.report(Event::Estimate(self.report.extraction.cost));
+        }
 
         let deliveries = found.queues.iter().flatten().filter_map(|planned| planned.delivery.as_ref());
         let counts = &mut self.report.messages;
@@ -122,11 +133,15 @@ impl<'a> Writer<'a> {
         let sole_writer = self.engine.sole_writer().await?;
         let closing = self.policy.closing_batches().await?;
         self.send(closing).await?;
+        if self.policy.has_final_wait() {
+            self.report.messages.report_progress(Stage::Extracting, monitor);
+        }
         self.policy.close().await?;
         drop(sole_writer);
-        self.report.extraction = self.policy.extraction();
+        let count = || self.tally.count(&self.engine.context.checkpoint.ledger(), self.policy.can_observe());
+        let remembered = self.policy.is_for_extraction().then(count);
+        self.report.extraction = Extraction { remembered, ..self.policy.extraction() };
         if options.final_wait && self.policy.has_final_wait() {
-            self.report.messages.report_progress(Stage::Extracting, monitor);
             match self.policy.final_wait().await {
                 // All is stored and read back, so this cannot fail the import.
                 Err(error) if error.code != ErrorCode::Cancelled => monitor.warn(error.into_message()),
@@ -175,6 +190,7 @@ impl<'a> Writer<'a> {
         loop {
             let amiss = found.missing + found.doubles.iter().map(|(_, each)| each.len() as u64).sum::<u64>();
             checkpoint.record(found.entries).await?;
+            self.tally.append(found.whole);
             if groups.is_empty() {
                 self.report.messages.imported_traces += traces;
                 return Ok(());

@@ -10,7 +10,7 @@ use super::client::Client;
 use super::generations::{self, Generation};
 use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS};
 use crate::scope::Scope;
-use crate::stores::model::Derived;
+use crate::stores::model::{Derived, Recalled};
 use crate::stores::pager::{List, Pager, Window};
 use crate::time::{self, Millis};
 use crate::{Error, Result, digest};
@@ -38,6 +38,12 @@ pub(super) struct Atom {
 impl Atom {
     fn derived(&self, has_other_sources: bool) -> Derived {
         Derived { id: self.id.clone(), content: self.content.clone(), has_other_sources }
+    }
+}
+
+impl From<Atom> for Recalled {
+    fn from(Atom { id, kind, content, created_at, .. }: Atom) -> Self {
+        Self { id, kind, content, created_at: created_at.as_deref().and_then(time::parse) }
     }
 }
 
@@ -100,6 +106,21 @@ impl Atoms<'_> {
             found.append(&mut untraced);
         }
         Ok(found)
+    }
+
+    pub async fn count(&self) -> Result<usize> {
+        Ok(self.page(None, 0, 1).await?.1)
+    }
+
+    /// The best first, as the Gateway ranks them for an agent.
+    pub async fn search(&self, words: &str, limit: usize) -> Result<Vec<Recalled>> {
+        #[derive(Deserialize)]
+        struct Reply {
+            items: Vec<Atom>,
+        }
+        let body = Body { query: Some(words), limit: Some(limit), ..Body::of(self.scope) };
+        let Reply { items } = self.client.call("/v3/atomic/search", &body).await?;
+        Ok(items.into_iter().map(Recalled::from).collect())
     }
 
     pub async fn delete(&self, ids: &[String]) -> Result<()> {

@@ -71,6 +71,12 @@ impl Client {
         self.decode(&self.read(&self.request("GET", &format!("{route}?{query}"), Bytes::new())).await?)
     }
 
+    /// Asks once, at a route whose reply has no envelope.
+    pub async fn get_bare<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
+        let (.., body) = self.exchange(&self.request("GET", route, Bytes::new())).await?;
+        self.decode(&String::from_utf8_lossy(&body))
+    }
+
     pub fn decode<T: DeserializeOwned>(&self, data: &str) -> Result<T> {
         crate::json::from_str_lenient(data).map_err(|_| reply::not_memory_core(&self.address))
     }
@@ -91,15 +97,18 @@ impl Client {
     }
 
     async fn attempt(&self, request: &Request) -> Result<String, Failure> {
+        let (status, reset, body) = self.exchange(request).await.map_err(Failure::in_transit)?;
+        reply::open(&self.address, &self.key, status, reset, &body)
+    }
+
+    /// Gives the status, the wait that the reply asks for, and the body.
+    async fn exchange(&self, request: &Request) -> Result<(u16, Option<u64>, Vec<u8>)> {
         let exchange = async {
             let response = self.host.http.send(request.clone()).await?;
             let reset = reply::stated_reset(&response, self.host.clock.now());
             Ok((response.status, reset, net::read_body(response.body, LONGEST_REPLY_BYTES, SERVICE).await?))
         };
-        match net::within(&*self.host.clock, self.patience.timeout_ms, SERVICE, exchange).await {
-            Ok((status, reset, body)) => reply::open(&self.address, &self.key, status, reset, &body),
-            Err(error) => Err(Failure::in_transit(error)),
-        }
+        net::within(&*self.host.clock, self.patience.timeout_ms, SERVICE, exchange).await
     }
 
     fn post(&self, route: &str, body: &impl Serialize) -> Request {

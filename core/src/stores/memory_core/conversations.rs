@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::atoms::Atoms;
 use super::client::{Client, Connection, unless_absent};
+use super::health::expect_recent_version;
 use super::pipeline::{PipelinePolicy, is_temporary_scope};
 use super::reply::{Failure, Remedy, not_memory_core};
 use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS, SentMessage};
@@ -18,7 +19,8 @@ use crate::net::Patience;
 use crate::ports::Host;
 use crate::scope::{Destination, Scope};
 use crate::stores::context::Context;
-use crate::stores::model::{Batch, Derived, Outcome, Page, Query, Row, Traits};
+use crate::stores::model::{Batch, Derived, Outcome, Page, Query, Recalled, Row, Traits};
+use crate::stores::pager::Pager;
 use crate::stores::policy::WritePolicy;
 use crate::stores::store::Store;
 use crate::time::Millis;
@@ -128,6 +130,14 @@ impl Store for MemoryCore {
         self.client.decode::<Found>(&reply.map_err(|failure| failure.error)?).map(drop)
     }
 
+    async fn expect_writable(&self, scope: &Scope) -> Result<()> {
+        match expect_recent_version(&self.client).await {
+            // Something that is no Gateway lacks the same routes.
+            Err(error) => self.check(scope).await.and(Err(error)),
+            Ok(()) => Ok(()),
+        }
+    }
+
     async fn add(&self, batches: &[Batch]) -> Vec<Outcome> {
         join_all(batches.iter().map(|batch| self.add_one(batch))).await
     }
@@ -171,6 +181,14 @@ impl Store for MemoryCore {
     ) -> Result<Vec<Derived>> {
         let found = Atoms { client: &self.client, scope }.made_from(rows, written).await;
         unless_absent(found).map(Option::unwrap_or_default)
+    }
+
+    async fn memories_made(&self, scope: &Scope, window: (Millis, Millis)) -> Result<Vec<Recalled>> {
+        Pager::new(Atoms { client: &self.client, scope }, Some(window)).collect(Recalled::from).await
+    }
+
+    async fn recall(&self, scope: &Scope, words: &str, limit: usize) -> Result<Option<Vec<Recalled>>> {
+        Atoms { client: &self.client, scope }.search(words, limit.clamp(1, PAGE_ROWS)).await.map(Some)
     }
 
     async fn delete_derived(&self, scope: &Scope, ids: &[String]) -> Result<()> {

@@ -8,6 +8,8 @@ use crate::time::Millis;
 use crate::{Error, ErrorCode, Secret, error, text};
 
 const LONGEST_DETAIL: usize = 300;
+/// Unlike the other codes that start with 429, waiting does not clear it.
+const ROW_QUOTA: i64 = 4291;
 const SHORTEST_RESET_MS: u64 = 250;
 
 pub(super) struct Failure {
@@ -70,6 +72,14 @@ pub(super) fn open(
                 Auth,
                 "Memory Core refused the key or service id ({detail}); check {StoreKey} and the service id.",
                 "Memory Core 拒绝了密钥或服务 ID（{detail}）；请检查 {StoreKey:#} 和服务 ID。"
+            ),
+        ),
+        (_, Some(ROW_QUOTA)) => (
+            Remedy::None,
+            error!(
+                RateLimited,
+                "Memory Core's quota of stored rows is used up ({detail}); raise it or delete some, then run this again.",
+                "Memory Core 的记录数配额已用尽（{detail}）；请提高配额或删除部分记录后再次运行。"
             ),
         ),
         (429, _) => (

@@ -20,6 +20,7 @@ pub(super) struct Body<'a> {
     pub scope: Scope,
     pub session_id: Option<&'a str>,
     pub messages: Option<Vec<SentMessage<'a>>>,
+    pub query: Option<&'a str>,
     pub time_start: Option<String>,
     pub time_end: Option<String>,
     pub limit: Option<usize>,

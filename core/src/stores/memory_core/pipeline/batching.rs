@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::rules::{Backlog, EXTRACTION_ROWS, FULL_THRESHOLD};
+use super::rules::{Backlog, EXTRACTION_ROWS};
 use crate::conversation::{Message, Role};
 use crate::stores::limits::Sizes;
 use crate::stores::policy::PlannedBatch;
@@ -25,6 +25,8 @@ pub(super) struct Effect {
     pub needs_idle: bool,
     /// Its extraction may be left to the idle timer.
     pub sets_timer: bool,
+    /// Its session will be nudged, so it need start no extraction.
+    pub is_stalled: bool,
     /// See [`needs_its_cursor`](super::rules::needs_its_cursor).
     pub needs_cursor: bool,
 }
@@ -50,10 +52,6 @@ impl Cut {
         let shape = Shape::of(messages);
         let batches = shape.extractable_batches(backlog);
         let stalls = batches.is_none();
-        if stalls {
-            // The nudge that goes first.
-            backlog.add(0, FULL_THRESHOLD);
-        }
         let play = |batch: Range<usize>| {
             let extractions = backlog.add(batch.len(), shape.users(&batch));
             (batch, extractions)

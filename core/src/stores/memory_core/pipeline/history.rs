@@ -1,11 +1,9 @@
 //! How a session stands in the pipeline, worked out from what the checkpoint says has happened to it.
 
-use super::rules::{Backlog, IDLE_TIMER_MS, needs_its_cursor};
+use super::rules::{Backlog, IDLE_TIMER_MS, TIMER_MARGIN_MS, needs_its_cursor};
 use crate::checkpoint::{Change, SessionEvent, SessionLog};
 use crate::time::Millis;
 
-/// For a write that was slow, and a timer that is.
-const TIMER_MARGIN_MS: Millis = 60_000;
 // The policy's two words in the checkpoint.
 const STALLED: &str = "stalled";
 const NUDGED: &str = "nudged";
@@ -23,7 +21,7 @@ pub(super) fn nudged() -> Change {
 pub(super) enum Nudging {
     #[default]
     Never,
-    /// It was nudged, or has rows from a time that the checkpoint does not know, so a nudge may have been left.
+    /// It has rows from a time that the checkpoint does not know, so a nudge may have been left.
     PerhapsEarlier,
     Owed,
 }
@@ -80,7 +78,7 @@ impl Standing {
             }
             SessionEvent::Note(ref word) if **word == *STALLED => self.nudging = Nudging::Owed,
             SessionEvent::Note(ref word) if **word == *NUDGED => {
-                (self.nudging, self.backlog) = (Nudging::PerhapsEarlier, Backlog::up_to(0));
+                (self.nudging, self.backlog) = (Nudging::Never, Backlog::up_to(0));
             }
             SessionEvent::Retired { .. } | SessionEvent::Note(_) => {}
         }

@@ -15,6 +15,13 @@
 //! 4. All cursors are kept in one file. An extraction that starts just as another ends can find that file half
 //!    written. It then *loses its cursor*: it reads the session's first ten rows again, instead of the new ones.
 //! 5. Cursors go by session id alone, whatever the scope or service id, and stay when the rows are deleted.
+//! 6. An extraction whose model call fails moves the cursor all the same. Only one that finds something to keep leaves
+//!    an entry in the **generation log**. A restart loses the timers and whatever was queued.
+//! 7. Each session that gave a memory then takes a scenario run. Those go one at a time for each agent, and hold the
+//!    Gateway's workers while they wait.
+//!
+//! The thresholds and times are settings that no route tells. So these rules choose how to write, and what came of it
+//! is then observed.
 //!
 //! # What memferry does about it
 //!
@@ -26,18 +33,33 @@
 //! | 1, 4 | sets all idle timers in one wave, so that their extractions start together | `timers` |
 //! | 1, 3, 4 | starts an extraction with temporary rows, where none of that is sure to work | `nudge` |
 //! | 2, 5 | dates rows past the cursor, and gives up a session id whose cursor is out of reach | `policy` |
+//! | 6 | reads the log after each wave, and keeps what it proves | `driver`, `evidence`, `watch`, `earlier` |
+//! | 6 | tests the model when extractions give nothing | `canary` |
+//! | 5, 6 | has rows extracted again that never reached a working model | `redo` |
+//! | 7 | starts sessions no faster than they are summed up, and counts their cost | `room`, `cost`, `budget` |
 
 mod batching;
+mod budget;
+mod canary;
+mod cost;
+mod driver;
+mod earlier;
+mod evidence;
 mod history;
 mod notices;
 mod nudge;
+mod outlook;
 mod pacing;
 mod policy;
+mod redo;
+mod room;
 mod rules;
+mod status;
 mod temporary;
 mod timers;
+mod watch;
 
 pub use batching::batch_sizes;
+pub use cost::cost;
 pub(super) use policy::PipelinePolicy;
-pub use rules::model_calls;
 pub(super) use temporary::{is_temporary_scope, is_temporary_session};

@@ -2,65 +2,53 @@
 //!
 //! The Gateway has no call for that, but it counts a session's user messages under any user id. So a nudge is a write
 //! of enough of them to reach the threshold. They go under a user id of their own, are dated behind every cursor, look
-//! like commands, which the model is never shown, and are deleted again. An extraction that finds nothing calls no
-//! model.
+//! like commands, which the model is never shown, and are deleted after each wave. An extraction that finds nothing
+//! calls no model.
 //!
-//! Two nudges empty any backlog, since the first one's extractions leave fewer than ten rows. A stalled session also
-//! gets one before its batches. If the process and its checkpoint are then both lost, those rows tell the next import
-//! that the session is still owed the other two.
+//! Two nudges empty any backlog, since the first one's extractions leave fewer than ten rows. They also make the session
+//! so long that an extraction which has lost its cursor reads only them, and then starts another.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use super::batching::Effect;
+use super::driver::Driver;
+use super::evidence::Session;
 use super::history::{self, Nudging, Standing};
-use super::rules::FULL_THRESHOLD;
-use super::temporary::NUDGE_USER_ID as USER_ID;
-use crate::checkpoint::{Entry, PlaceId};
-use crate::conversation::Role;
-use crate::scope::Scope;
+use super::notices;
+use super::pacing::Wait;
+use super::rules::EXTRACTION_ROWS;
+use super::temporary::{NUDGE_USER_ID, OnDoubt, TemporaryRows, filler};
+use crate::Result;
+use crate::checkpoint::{Doubt, Entry};
+use crate::scope::{Destination, Scope};
 use crate::stores::context::Context;
-use crate::stores::model::{Batch, NewRow, Row};
-use crate::stores::policy::{BatchQueue, PlannedBatch};
-use crate::stores::rows::{Rows, delete_until_gone};
-use crate::stores::store::Store;
+use crate::stores::memory_core::health::Health;
+use crate::stores::model::Batch;
 use crate::time::Millis;
-use crate::{ErrorCode, Result, Text, text};
 
-/// A nudge's rows are dated 1, 2, 3 and so on up to this. The Gateway takes 0 for no time, and it reads rows of equal
-/// time in one extraction, however many they are, after which it would not start another.
-pub(super) const LAST_TIME: Millis = FULL_THRESHOLD as Millis;
-const TEXT: &str = "/memferry is starting this session's extraction, and will delete this row";
+/// A nudge's rows are dated 1, 2, 3 and so on up to this, at most. The Gateway takes 0 for no time, and it reads rows
+/// of equal time in one extraction, however many they are, after which it would not start another.
+pub(super) const LAST_TIME: Millis = 100;
+/// Sessions that are nudged together, and whose rows are deleted before the next.
+pub(super) const WAVE: usize = 20;
 
-pub(super) fn batch(scope: &Scope, session_id: &str) -> PlannedBatch {
-    let row = |time| NewRow { role: Role::User, content: TEXT.into(), timestamp: time, recorded_at: time };
-    let rows = (1..=LAST_TIME).map(row).collect();
-    let batch = Batch { scope: scope_for(scope), session_id: session_id.to_owned(), rows };
-    let effect = Effect { extractions: 1, needs_idle: true, ..Effect::default() };
-    PlannedBatch { batch, delivery: None, note: Box::new(effect) }
-}
-
-/// Where the nudges for a scope's sessions go. The threshold is counted for each team and agent.
-fn scope_for(scope: &Scope) -> Scope {
-    Scope { user_id: USER_ID.into(), task_id: None, ..scope.clone() }
-}
-
-/// The nudges of one task.
-#[derive(Default)]
-pub(super) struct Nudges {
+pub(super) struct Nudger {
+    /// Those of this task.
     pub sessions: HashSet<String>,
-    /// The ids of their rows, which saves listing them.
-    row_ids: HashMap<Scope, Vec<String>>,
-    /// Each scope that gets closing nudges, with those of its sessions that the checkpoint has as stalled.
-    closing: Vec<(Scope, Vec<(PlaceId, String)>)>,
+    /// How many user messages start an extraction. It is a setting that no route tells.
+    pub threshold: usize,
 }
 
-impl Nudges {
-    /// Call it before a session's nudge is sent.
+impl Nudger {
+    pub fn new() -> Self {
+        Self { sessions: HashSet::new(), threshold: EXTRACTION_ROWS }
+    }
+
+    /// Call it as soon as it is known that a session will be nudged.
     pub fn announce(&mut self, session_id: &str, context: &Context) {
         if self.sessions.is_empty() {
-            context.monitor.warn(notice());
+            context.monitor.warn(notices::nudging());
         }
-        // Another task of this process may have tidied up since the last one.
+        // If the process and its checkpoint are both lost, this tells the next one that nudges are owed.
         let unfinished = context.checkpoint.unfinished_work();
         if !context.options.dry_run && !unfinished.may_have_temporary_rows() {
             unfinished.set_temporary_rows(true);
@@ -68,99 +56,113 @@ impl Nudges {
         self.sessions.insert(session_id.to_owned());
     }
 
-    pub fn on_stored(&mut self, scope: &Scope, ids: &[String]) {
-        self.row_ids.entry(scope.clone()).or_default().extend_from_slice(ids);
-    }
-
-    /// Two nudges for every session of the store that is owed them, whichever task stalled it.
-    pub async fn closing_batches(&mut self, store: &dyn Store, context: &Context) -> Result<Vec<BatchQueue>> {
-        let mut queues = Vec::new();
-        for (scope, stalled) in scopes_to_check(store, context) {
-            let mut ids: BTreeSet<_> = stalled.iter().map(|(_, id)| id.clone()).collect();
-            let ours = self.row_ids.get(&scope).map_or(0, Vec::len);
-            if ours == 0 || Rows::of_scope(store, &scope).count().await? != ours {
-                ids.extend(rows_in(store, &scope).await?.into_iter().map(|row| row.session_id));
-            }
-            for id in &ids {
-                self.announce(id, context);
-                queues.push([batch(&scope, id), batch(&scope, id)].into());
-            }
-            if !ids.is_empty() {
-                self.closing.push((scope, stalled));
-            }
+    /// Every session of the store that is owed a nudge, whichever task stalled it.
+    pub async fn nudge_owed(&mut self, driver: &mut Driver) -> Result<()> {
+        let (context, destination) = (driver.context.clone(), driver.store.destination());
+        let owed: Vec<_> = (context.checkpoint.ledger().sessions_at(&destination))
+            .filter(|(.., log)| Standing::of(log).nudging == Nudging::Owed)
+            .map(|(place, id, _)| (place, id.to_owned()))
+            .collect();
+        owed.iter().for_each(|(_, id)| self.announce(id, &context));
+        for wave in owed.chunks(WAVE) {
+            self.nudge(driver, wave).await?;
         }
-        Ok(queues)
-    }
-
-    pub fn has_closing_batches(&self) -> bool {
-        !self.closing.is_empty()
-    }
-
-    /// Deletes the rows, and records that nothing is owed any more.
-    pub async fn close(&mut self, store: &dyn Store, context: &Context) -> Result<()> {
-        for (scope, stalled) in std::mem::take(&mut self.closing) {
-            store.delete(&scope, &self.row_ids.remove(&scope).unwrap_or_default()).await?;
-            delete_all_in(store, &scope).await?;
-            let done = |(place, id)| Entry::Session { place, id, change: history::nudged() };
-            context.checkpoint.record(stalled.into_iter().map(done).collect()).await?;
-        }
-        context.checkpoint.unfinished_work().set_temporary_rows(false);
         Ok(())
+    }
+
+    /// Returns whether their extractions were started, and are over.
+    pub async fn nudge(&mut self, driver: &mut Driver, sessions: &[Session]) -> Result<bool> {
+        if sessions.is_empty() || driver.temporary.are_refused {
+            return Ok(sessions.is_empty());
+        }
+        let scopes: Vec<_> = sessions.iter().map(|session| scope_for(&driver.scope_of(session))).collect();
+        driver.openings(sessions.len()).await?;
+        scopes.iter().for_each(|scope| driver.room.take(scope, driver.context.clock.now()));
+        let result = self.send_until_started(driver, sessions, &scopes).await;
+        let removed = remove(&driver.temporary, scopes.into_iter().collect()).await;
+        let Some(wait) = result.and_then(|wait| removed.map(|()| wait))? else { return Ok(false) };
+        let done = |(place, id): &Session| Entry::Session { place: *place, id: id.clone(), change: history::nudged() };
+        driver.context.checkpoint.record(sessions.iter().map(done).collect()).await?;
+        Ok(wait != Wait::GaveUp)
+    }
+
+    /// `None` if the nudges were refused, or started nothing.
+    async fn send_until_started(
+        &mut self,
+        driver: &mut Driver,
+        sessions: &[Session],
+        scopes: &[Scope],
+    ) -> Result<Option<Wait>> {
+        let tasks = async |driver: &Driver| Some(Health::of(&driver.client).await.workers()?.tasks_consumed);
+        // Whatever is still running must have ended, or the nudges could make it lose its cursor.
+        wait(driver, false).await?;
+        loop {
+            let rows: Vec<_> = (1..=self.threshold as Millis).map(filler).collect();
+            let batch = |((_, id), scope): (&Session, &Scope)| Batch {
+                scope: scope.clone(),
+                session_id: id.clone(),
+                rows: rows.clone(),
+            };
+            let batches: Vec<_> = sessions.iter().zip(scopes).map(batch).collect();
+            let (before, sent_at, mut waited) = (tasks(driver).await, driver.context.clock.now(), Wait::Idle);
+            for pass in 0..2 {
+                if driver.temporary.add(&batches, OnDoubt::SendAgain).await?.contains(&false) {
+                    return Ok(None);
+                }
+                for session in sessions.iter().filter(|_| pass == 0) {
+                    driver.watch.restarted(session);
+                    if driver.watch.follows(session) {
+                        driver.pacer.status.follow(&session.1, sent_at);
+                    }
+                }
+                waited = wait(driver, true).await?;
+            }
+            let started = tasks(driver).await.zip(before).and_then(|(now, before)| now.checked_sub(before));
+            let is_seen = driver.pacer.enabled && waited == Wait::Idle;
+            if !is_seen || started.is_none_or(|started| started >= 2 * sessions.len() as u64) {
+                return Ok(Some(waited));
+            }
+            if std::mem::replace(&mut self.threshold, LAST_TIME as usize) == LAST_TIME as usize {
+                driver.context.monitor.warn(notices::never_started(sessions.len()));
+                return Ok(None);
+            }
+        }
     }
 }
 
 /// Removes the nudges that an interrupted import left, and starts no extraction.
-pub(super) async fn withdraw(store: &dyn Store, context: &Context) -> Result<()> {
-    for scope in scopes_to_check(store, context).keys() {
-        delete_all_in(store, scope).await?;
+pub(super) async fn withdraw(temporary: &TemporaryRows, destination: &Destination, context: &Context) -> Result<()> {
+    let scopes = {
+        let ledger = context.checkpoint.ledger();
+        let mut scopes = BTreeSet::new();
+        if context.checkpoint.unfinished_work().may_have_temporary_rows() {
+            scopes.extend(ledger.scopes_at(destination).map(scope_for));
+        }
+        let sessions = ledger.sessions_at(destination);
+        let nudged = sessions.filter(|(.., log)| log.made.doubt != Doubt::None || Standing::of(log).nudging != Nudging::Never);
+        scopes.extend(nudged.filter_map(|(place, ..)| ledger.scope(place)).map(scope_for));
+        scopes
+    };
+    remove(temporary, scopes).await
+}
+
+async fn remove(temporary: &TemporaryRows, scopes: BTreeSet<Scope>) -> Result<()> {
+    for scope in &scopes {
+        temporary.delete(scope, None).await?;
     }
-    context.checkpoint.unfinished_work().set_temporary_rows(false);
     Ok(())
 }
 
-/// Each scope to which nudges may have gone, with the sessions that are still owed theirs.
-fn scopes_to_check(store: &dyn Store, context: &Context) -> BTreeMap<Scope, Vec<(PlaceId, String)>> {
-    let (ledger, destination) = (context.checkpoint.ledger(), store.destination());
-    let mut scopes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    if context.checkpoint.unfinished_work().may_have_temporary_rows() {
-        scopes.extend(ledger.scopes_at(&destination).map(|scope| (scope_for(scope), Vec::new())));
+async fn wait(driver: &mut Driver, has_nudged: bool) -> Result<Wait> {
+    if !driver.pacer.enabled {
+        return Ok(Wait::NoStatus);
     }
-    for (place, id, log) in ledger.sessions_at(&destination) {
-        let nudging = Standing::of(log).nudging;
-        if let Some(scope) = ledger.scope(place).filter(|_| nudging != Nudging::Never) {
-            let owed = (nudging == Nudging::Owed).then(|| (place, id.to_owned()));
-            scopes.entry(scope_for(scope)).or_default().extend(owed);
-        }
-    }
-    scopes
+    // A nudge meets a backlog of any length, whose extractions start each other.
+    driver.pacer.started(2);
+    driver.wait_for_extractions(has_nudged).await
 }
 
-async fn rows_in(store: &dyn Store, scope: &Scope) -> Result<Vec<Row>> {
-    let mut rows = match Rows::of_scope(store, scope).read(Some((1, LAST_TIME)), |row| row).await {
-        // A key that may not read under this user id has written nothing under it either.
-        Err(error) if error.code == ErrorCode::Auth => Vec::new(),
-        rows => rows?,
-    };
-    rows.retain(|row| row.content == TEXT);
-    Ok(rows)
-}
-
-async fn delete_all_in(store: &dyn Store, scope: &Scope) -> Result<()> {
-    let find = async || Ok(rows_in(store, scope).await?.into_iter().map(|row| row.id).collect());
-    delete_until_gone(store, scope, find).await.map(drop)
-}
-
-fn notice() -> Text {
-    text!(
-        "Memory Core would not extract all of some sessions by itself, so memferry starts it with temporary rows under the user id {USER_ID}. They never reach the model, and are deleted before the import ends.",
-        "有些会话 Memory Core 不会自行提取完整，因此 memferry 会在用户 ID {USER_ID} 下写入临时记录来触发提取。这些记录不会交给模型，并会在导入结束前删除。"
-    )
-}
-
-pub(super) fn refusal(session_id: &str, Text { en, zh }: Text) -> Text {
-    let session = session_id.escape_debug();
-    text!(
-        "Session {session}: its last messages may never be extracted, since a write under the user id {USER_ID} was refused. {en}",
-        "会话 {session}：最后几条消息可能不会被提取，因为用户 ID {USER_ID} 下的写入被拒绝。{zh}"
-    )
+/// Where the nudges for a scope's sessions go. The threshold is counted for each team and agent.
+fn scope_for(scope: &Scope) -> Scope {
+    Scope { user_id: NUDGE_USER_ID.into(), task_id: None, ..scope.clone() }
 }

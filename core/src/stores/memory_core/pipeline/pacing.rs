@@ -4,13 +4,12 @@
 //! just as another ends. So batches go in waves, with the pipeline idle before each: every extraction of a wave then
 //! has read its cursor before any of them ends.
 
-use futures::FutureExt;
-
-use crate::monitor::{Event, Pipeline};
+use super::notices;
+use super::status::Status;
 use crate::stores::context::Context;
-use crate::stores::memory_core::client::{Client, unless_absent};
+use crate::stores::memory_core::client::Client;
 use crate::time::Millis;
-use crate::{Result, text};
+use crate::{ErrorCode, Result};
 
 /// As many extractions as the Gateway makes at once.
 const LARGEST_WAVE: usize = 60;
@@ -34,9 +33,9 @@ pub(super) enum Wait {
 }
 
 pub(super) struct Pacer {
-    client: Client,
+    pub status: Status,
     context: Context,
-    /// False if the user said not to wait, or the Gateway has no status route.
+    /// False if the user said not to wait.
     pub enabled: bool,
     writes_since_idle: usize,
     /// The most extractions that one of those writes may have started, one after another.
@@ -47,25 +46,27 @@ pub(super) struct Pacer {
 impl Pacer {
     pub fn new(client: Client, context: Context) -> Self {
         let enabled = context.options.wait_every > 0;
-        Self { client, context, enabled, writes_since_idle: 0, longest_chain: 0, has_needed_idle: false }
+        let status = Status::new(client, context.clone());
+        Self { status, context, enabled, writes_since_idle: 0, longest_chain: 0, has_needed_idle: false }
     }
 
     pub fn wave_size(&self) -> Option<usize> {
         self.enabled.then(|| self.context.options.wait_every.min(LARGEST_WAVE))
     }
 
-    pub async fn before_wave(&mut self, writes: usize, needs_idle: bool) -> Result<()> {
+    /// Whether the pipeline must be idle before a wave of so many writes.
+    pub fn is_wait_due(&mut self, writes: usize, needs_idle: bool) -> bool {
         let is_crowded = self.writes_since_idle + writes > self.context.options.wait_every;
         let is_due = needs_idle || self.longest_chain > 1 || is_crowded;
         // A process that was killed may have left extractions that are still starting each other.
         if needs_idle && !std::mem::replace(&mut self.has_needed_idle, true) {
             self.started(2);
         }
-        if self.enabled && is_due {
-            self.drain(Layers::First).await?;
-        }
+        self.enabled && is_due
+    }
+
+    pub fn sending(&mut self, writes: usize) {
         self.writes_since_idle += writes;
-        Ok(())
     }
 
     pub fn started(&mut self, extractions: usize) {
@@ -74,17 +75,22 @@ impl Pacer {
 
     /// Whether the last write of a wave may have arrived just as the extraction of an earlier one ended. That cannot
     /// be if the wave was quick, or if all the extractions that it `started` are still under way.
-    pub async fn may_have_overlapped(&self, sent_at: Millis, started: usize) -> Result<bool> {
+    pub async fn may_have_overlapped(&mut self, sent_at: Millis, started: usize) -> Result<bool> {
         if !self.enabled || self.context.clock.now() - sent_at < SHORTEST_EXTRACTION_MS {
             return Ok(false);
         }
-        let status = self.context.monitor.unless_cancelled(self.status().map(Ok)).await?;
-        Ok(!matches!(status, Ok(Some(now)) if (now.l1.queued + now.l1.running) as usize >= started))
+        Ok(match self.status.ask().await {
+            Ok(Some(now)) => ((now.l1.queued + now.l1.running) as usize) < started,
+            // In service mode the cursors are locked while they are written.
+            Ok(None) => false,
+            Err(error) if error.code == ErrorCode::Cancelled => return Err(error),
+            Err(_) => true,
+        })
     }
 
     /// Waits until all that was written has been extracted.
-    pub async fn drain(&mut self, layers: Layers) -> Result<()> {
-        let (clock, longest) = (&self.context.clock, self.context.options.patience.max_wait_ms);
+    pub async fn drain(&mut self, layers: Layers) -> Result<Wait> {
+        let (clock, longest) = (self.context.clock.clone(), self.context.options.patience.max_wait_ms);
         let deadline = clock.now().saturating_add_unsigned(longest);
         let mut wait = self.until_idle(layers, longest).await?;
         // An extraction can be too short to be seen, so each gap between two is sat out.
@@ -95,49 +101,43 @@ impl Pacer {
                 (wait, gaps) = (self.until_idle(layers, longest).await?, gaps.max(1));
             }
         }
-        self.enabled &= wait != Wait::NoStatus;
         (self.writes_since_idle, self.longest_chain) = (0, 0);
-        Ok(())
+        Ok(wait)
     }
 
-    pub async fn until_idle(&self, layers: Layers, longest: u64) -> Result<Wait> {
+    pub async fn until_idle(&mut self, layers: Layers, longest: u64) -> Result<Wait> {
         let Context { clock, monitor, options, .. } = &self.context;
         let started = clock.now();
         loop {
-            let Some(pipeline) = monitor.unless_cancelled(self.status()).await? else {
+            let Some(pipeline) = self.status.ask().await? else {
                 return Ok(Wait::NoStatus);
             };
-            monitor.report(Event::Pipeline(pipeline));
             if pipeline.l1.idle && (layers == Layers::First || pipeline.l2.idle && pipeline.l3.idle) {
                 return Ok(Wait::Idle);
             }
             let waited = clock.now().abs_diff(started);
             if waited >= longest {
-                monitor.warn(text!(
-                    "Memory Core's pipeline is still busy after {longest} ms; going on while it works in the background.",
-                    "等待 {longest} 毫秒后 Memory Core 的流水线仍在忙；导入将继续，它会在后台处理。"
-                ));
+                monitor.warn(notices::still_busy(longest));
                 return Ok(Wait::GaveUp);
             }
-            // Never late by more than an eighth of the wait so far.
-            let gap = (waited / 8).max(FIRST_POLL_MS).min(options.poll_ms.max(1));
-            self.context.sleep(gap.min(longest - waited)).await?;
+            self.context.sleep(poll_gap(waited, options.poll_ms).min(longest - waited)).await?;
         }
     }
 
-    async fn stays_idle(&self) -> Result<bool> {
-        let Context { clock, monitor, options, .. } = &self.context;
+    async fn stays_idle(&mut self) -> Result<bool> {
+        let Context { clock, options, .. } = &self.context;
         let end = clock.now() + HIDDEN_GAP_MS.min(options.poll_ms) as Millis;
         while clock.now() < end {
             self.context.sleep(FIRST_POLL_MS).await?;
-            if monitor.unless_cancelled(self.status()).await?.is_some_and(|now| !now.l1.idle) {
+            if self.status.ask().await?.is_some_and(|now| !now.l1.idle) {
                 return Ok(false);
             }
         }
         Ok(true)
     }
+}
 
-    async fn status(&self) -> Result<Option<Pipeline>> {
-        unless_absent(self.client.call("/v2/pipeline/status", &serde_json::json!({})).await)
-    }
+/// The pause before the next look, which is then never late by more than an eighth of the wait so far.
+pub(super) fn poll_gap(waited_ms: u64, longest_ms: u64) -> u64 {
+    (waited_ms / 8).max(FIRST_POLL_MS).min(longest_ms.max(1))
 }

@@ -1,5 +1,7 @@
 //! The pipeline's rules, as answers to what the engine asks of a [`WritePolicy`].
 
+use std::cell::Cell;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -7,52 +9,65 @@ use async_trait::async_trait;
 use itertools::Itertools;
 
 use super::batching::{Cut, Effect};
+use super::budget::Fit;
+use super::driver::Driver;
+use super::evidence::Session;
 use super::history::{self, Nudging, Standing};
-use super::nudge::{self, Nudges};
+use super::nudge::{self, Nudger};
+use super::outlook::Outlook;
 use super::pacing::{Layers, Pacer};
-use super::rules::{self, needs_its_cursor, never_extracts_session, never_extracts_text};
-use super::{notices, timers};
-use crate::checkpoint::{Entry, SessionEvent};
+use super::redo::{self, Redo};
+use super::rules::{may_give_memory, needs_its_cursor, never_extracts_session, never_extracts_text};
+use super::temporary::LATE_WRITES;
+use super::{canary, cost, earlier, notices, timers};
+use crate::checkpoint::{Entry, SessionEvent, row_tag};
 use crate::conversation::Message;
 use crate::stores::context::Context;
-use crate::stores::extraction::{Extraction, Unextracted, UnextractedCause};
+use crate::stores::extraction::{Cost, Extraction, SessionLoad, Unextracted, UnextractedCause};
 use crate::stores::limits::Sizes;
 use crate::stores::memory_core::client::Client;
-use crate::stores::model::{Batch, Outcome};
+use crate::stores::memory_core::generations::Depth;
+use crate::stores::model::Outcome;
 use crate::stores::policy::{
     BatchNote, BatchQueue, LateWrites, Leftovers, Placement, PlannedBatch, SessionPlan, SessionState,
     WritePolicy,
 };
 use crate::stores::store::Store;
 use crate::time::Millis;
-use crate::{Error, ErrorCode, Result, Text};
+use crate::{ErrorCode, Result, Text};
 
-/// A server goes on with a request after its caller has left.
-const LATE_WRITES: LateWrites = LateWrites { after_error_ms: 1000, after_silence_ms: 10_000 };
 /// A row that is dated further ahead than this puts the cursor where no true time can pass it.
 const CLOCK_SKEW_MS: Millis = 5000;
 /// A Gateway that is in use may never be idle.
 const LONGEST_WAIT_BEFORE_UNDO_MS: u64 = 10_000;
 
 pub(in crate::stores::memory_core) struct PipelinePolicy {
-    store: Rc<dyn Store>,
+    driver: Driver,
     context: Context,
-    pacer: Pacer,
-    nudges: Nudges,
+    nudger: Nudger,
+    outlook: Outlook,
+    redone: HashSet<Session>,
     extraction: Extraction,
     started_at: Millis,
-    has_written: bool,
+    /// When the last wave was sent.
+    sent_at: Option<Millis>,
+    has_started: bool,
+    /// Another process ended with work unfinished.
+    follows_interruption: Cell<bool>,
 }
 
 impl PipelinePolicy {
     pub fn new(store: Rc<dyn Store>, client: Client, context: Context) -> Self {
         Self {
-            store,
-            pacer: Pacer::new(client, context.clone()),
-            nudges: Nudges::default(),
+            driver: Driver::new(store, client, context.clone()),
+            nudger: Nudger::new(),
+            outlook: Outlook::default(),
+            redone: HashSet::new(),
             extraction: Extraction::default(),
             started_at: context.clock.now(),
-            has_written: false,
+            sent_at: None,
+            has_started: false,
+            follows_interruption: Cell::new(false),
             context,
         }
     }
@@ -60,14 +75,12 @@ impl PipelinePolicy {
     /// Warns before the messages are written, so that a process which is killed has still said so.
     fn forecast(&mut self, queues: &[BatchQueue]) {
         let (batches, monitor) = (queues.iter().flatten(), &self.context.monitor);
-        let is_unpaced = self.context.options.wait_every == 0 && self.extraction.model_calls == 0;
+        let is_unpaced = !self.driver.pacer.enabled && self.sent_at.is_none();
         if is_unpaced && batches.clone().any(|batch| Effect::of(batch).needs_idle) {
             monitor.warn(notices::unpaced());
         }
-        let messages = batches.filter(|planned| planned.delivery.is_some()).map(|planned| &planned.batch);
-        for (session_id, batches) in &messages.chunk_by(|batch| &batch.session_id) {
+        for (session_id, batches) in &batches.map(|planned| &planned.batch).chunk_by(|batch| &batch.session_id) {
             let rows: Vec<_> = batches.flat_map(|batch| &batch.rows).collect();
-            self.extraction.model_calls += rules::model_calls(rows.len());
             let commands = rows.iter().filter(|row| never_extracts_text(&row.content)).count();
             let (cause, messages) = match never_extracts_session(session_id) {
                 true => (UnextractedCause::IgnoredSession, rows.len()),
@@ -80,6 +93,24 @@ impl PipelinePolicy {
             }
         }
     }
+
+    fn redo(&mut self) -> Redo<'_> {
+        Redo { driver: &mut self.driver, nudger: &mut self.nudger, redone: &mut self.redone }
+    }
+
+    /// Waits for the last extractions, and sees to the sessions that they passed over.
+    async fn see_to_the_end(&mut self) -> Result<()> {
+        self.driver.wait_for_extractions(false).await?;
+        self.driver.check(true).await?;
+        let fastest_ms = self.driver.evidence.latency_ms.map(|(fastest, _)| fastest);
+        let (sure, unsure) = self.driver.watch.suspects(fastest_ms);
+        self.redo().missed_and(sure).await?;
+        // With no status route their extractions may still be under way, so the next run judges them.
+        if self.driver.pacer.status.is_there && self.driver.evidence.is_readable && self.driver.can_test {
+            self.redo().if_a_sample_gives_memories(unsure).await?;
+        }
+        Ok(())
+    }
 }
 
 #[async_trait(?Send)]
@@ -90,7 +121,9 @@ impl WritePolicy for PipelinePolicy {
 
     fn leftovers(&self) -> Leftovers {
         let mut leftovers = Leftovers::default();
-        for (place, id, log) in self.context.checkpoint.ledger().sessions_at(&self.store.destination()) {
+        let was_left = self.context.checkpoint.unfinished_work().was_left_by_another_process();
+        self.follows_interruption.set(was_left == Some(true));
+        for (place, id, log) in self.context.checkpoint.ledger().sessions_at(&self.driver.store.destination()) {
             leftovers.may_be_writing |= Standing::of(log).nudging == Nudging::Owed;
             // Nobody saw when that write landed, so its extraction was not paced.
             if log.in_flight > 0 && needs_its_cursor(log.rows, log.in_flight) {
@@ -102,6 +135,35 @@ impl WritePolicy for PipelinePolicy {
             }
         }
         leftovers
+    }
+
+    async fn start(&mut self) -> Result<()> {
+        let Context { checkpoint, options, .. } = self.context.clone();
+        let destination = self.driver.store.destination();
+        let has_doubts = earlier::in_doubt(&checkpoint.ledger(), &destination).next().is_some();
+        if std::mem::replace(&mut self.has_started, true) || !has_doubts {
+            return Ok(());
+        }
+        self.driver.evidence.open().await?;
+        let sees_to_it = self.driver.pacer.enabled && !options.dry_run;
+        if sees_to_it && earlier::may_be_running(&checkpoint.ledger(), &destination, self.started_at) {
+            self.driver.pacer.started(2);
+            self.driver.wait_for_extractions(false).await?;
+        }
+        let has_found = earlier::read_log(&mut self.driver).await?;
+        if !options.dry_run {
+            redo::remove_copies(&self.driver).await?;
+            canary::remove(&self.driver).await?;
+        }
+        if !self.driver.evidence.is_readable {
+            return Ok(());
+        }
+        let suspects = earlier::judge(&self.driver, has_found).await?;
+        if sees_to_it {
+            self.redo().missed_and(Vec::new()).await?;
+            self.redo().if_a_sample_gives_memories(suspects).await?;
+        }
+        Ok(())
     }
 
     fn allows_shared_session_ids(&self) -> bool {
@@ -125,11 +187,10 @@ impl WritePolicy for PipelinePolicy {
             // A write that landed when nobody expected it was not paced.
             // Nor does anything start an extraction for the part of a batch that was never finished here.
             let was_cut_short = matches!(session.log.history.last(), Some(SessionEvent::PartlyStored { .. }));
-            Cut {
-                batches,
-                stalls: is_read && (session.has_late_write || was_cut_short),
-                ends_on_timer: false,
-            }
+            // The checkpoint that knew whether it is owed a nudge is gone.
+            let may_be_owed = self.follows_interruption.get() && session.rows > session.log.rows;
+            let stalls = is_read && (session.has_late_write || was_cut_short || may_be_owed);
+            Cut { batches, stalls, ends_on_timer: false }
         };
         let cursor = session.newest.max(session.log.newest).max(cut.stalls.then_some(nudge::LAST_TIME));
         let with_effect = |(batch, extractions): (Range<usize>, usize)| {
@@ -137,38 +198,64 @@ impl WritePolicy for PipelinePolicy {
                 extractions,
                 needs_idle: batch.start > 0 || cursor.is_some(),
                 sets_timer: cut.ends_on_timer && batch.end == missing.len(),
+                is_stalled: cut.stalls,
                 needs_cursor: extractions > 0 && needs_its_cursor(session.rows + batch.start, batch.len()),
             };
             (batch, Box::new(effect) as BatchNote)
         };
         let is_owed = standing.nudging == Nudging::Owed;
-        let needs_nudge = (cut.stalls || is_owed) && !self.nudges.sessions.contains(&**session.id);
         SessionPlan {
-            first: needs_nudge.then(|| nudge::batch(session.scope, session.id)),
+            first: None,
             batches: cut.batches.into_iter().map(with_effect).collect(),
             after: cursor,
             note: (cut.stalls && !is_owed).then(history::stalled),
         }
     }
 
+    fn affords(&mut self, queue: &BatchQueue) -> bool {
+        let batches: Vec<_> = queue.iter().map(|planned| &planned.batch).collect();
+        let fit = self.driver.budget.spend(&batches);
+        if let Fit::Never(calls) = fit {
+            self.context.monitor.warn(notices::over_the_limit(&batches[0].session_id, calls));
+        }
+        fit == Fit::Fits
+    }
+
     fn adopt_plan(&mut self, queues: &mut [BatchQueue], is_repair: bool) -> Vec<Entry> {
-        let entries = self.pacer.wave_size().map(|size| timers::nudge_if_crowded(queues, size));
+        let entries = self.driver.pacer.wave_size().map(|size| timers::stall_if_crowded(queues, size));
+        let entries = entries.unwrap_or_default();
         if !is_repair {
             self.forecast(queues);
         }
-        for nudge in queues.iter().flatten().filter(|planned| planned.delivery.is_none()) {
-            self.nudges.announce(&nudge.batch.session_id, &self.context);
+        self.outlook.plan(queues, self.context.clock.now());
+        let stalled = queues.iter().flatten().filter(|planned| Effect::of(planned).is_stalled);
+        let crowded = entries.iter().filter_map(|entry| if let Entry::Session { id, .. } = entry { Some(id) } else { None });
+        for session_id in stalled.map(|planned| &planned.batch.session_id).chain(crowded) {
+            self.nudger.announce(session_id, &self.context);
         }
-        entries.unwrap_or_default()
+        entries
+    }
+
+    fn is_for_extraction(&self) -> bool {
+        true
+    }
+
+    async fn openings(&mut self, must_wait: bool) -> Result<usize> {
+        self.driver.openings(must_wait.into()).await
+    }
+
+    fn on_opened(&mut self, first: &PlannedBatch) {
+        self.outlook.opened();
+        self.driver.room.take(&first.batch.scope, self.context.clock.now());
     }
 
     fn wave_size(&self) -> Option<usize> {
-        self.pacer.wave_size()
+        self.driver.pacer.wave_size()
     }
 
     fn placement(&self, batch: &PlannedBatch) -> Placement {
         match Effect::of(batch) {
-            _ if !self.pacer.enabled => Placement::Any,
+            _ if !self.driver.pacer.enabled => Placement::Any,
             // Its second extraction would start while those of other batches are ending.
             Effect { extractions: 2.., .. } => Placement::Alone,
             Effect { sets_timer: true, .. } => Placement::Last,
@@ -177,8 +264,20 @@ impl WritePolicy for PipelinePolicy {
     }
 
     async fn before_wave(&mut self, wave: &[&PlannedBatch]) -> Result<bool> {
-        let needs_idle = self.pacer.enabled && wave.iter().any(|batch| Effect::of(batch).needs_idle);
-        self.pacer.before_wave(wave.len(), needs_idle).await.map(|()| needs_idle)
+        let needs_idle = self.driver.pacer.enabled && wave.iter().any(|batch| Effect::of(batch).needs_idle);
+        let driver = &mut self.driver;
+        driver.evidence.open().await?;
+        // Until the model has been seen to work, each wave is checked before the next is spent.
+        let is_unproven = driver.watch.is_running() && !driver.watch.has_seen_success && driver.can_test;
+        if driver.pacer.is_wait_due(wave.len(), needs_idle) || is_unproven && driver.pacer.enabled {
+            driver.wait_for_extractions(false).await?;
+            if driver.watch.is_running() && (is_unproven || driver.is_look_due()) {
+                driver.check(false).await?;
+            }
+        }
+        driver.pacer.sending(wave.len());
+        self.outlook.report(&self.driver);
+        Ok(needs_idle)
     }
 
     /// A wave that was slow to be stored was not paced, so its sessions that need their cursors are stalled.
@@ -188,6 +287,7 @@ impl WritePolicy for PipelinePolicy {
         outcomes: &[Outcome],
         sent_at: Millis,
     ) -> Result<Vec<Entry>> {
+        self.sent_at = Some(sent_at);
         let at_risk = wave.iter().filter(|batch| Effect::of(batch).needs_cursor);
         let stalled: Vec<_> = at_risk.filter_map(|batch| batch.entry(history::stalled())).collect();
         let timed_out =
@@ -196,70 +296,85 @@ impl WritePolicy for PipelinePolicy {
             return Ok(stalled);
         }
         let started = wave.iter().filter(|batch| Effect::of(batch).extractions > 0).count();
-        Ok(if self.pacer.may_have_overlapped(sent_at, started).await? { stalled } else { Vec::new() })
+        Ok(if self.driver.pacer.may_have_overlapped(sent_at, started).await? { stalled } else { Vec::new() })
     }
 
     fn on_stored(&mut self, planned: &PlannedBatch, ids: &[String]) {
-        if planned.delivery.is_some() {
-            self.has_written = true;
-            self.pacer.started(Effect::of(planned).extractions);
-        } else {
-            self.nudges.on_stored(&planned.batch.scope, ids);
-            // A nudge meets a backlog of any length, whose extractions start each other.
-            self.pacer.started(2);
+        let (effect, batch) = (Effect::of(planned), &planned.batch);
+        self.outlook.stored();
+        self.driver.pacer.started(effect.extractions);
+        let Some(delivery) = planned.delivery.as_ref().filter(|_| !never_extracts_session(&batch.session_id)) else {
+            return;
+        };
+        let rows = ids.iter().zip(&batch.rows).filter(|(_, row)| may_give_memory(row.role, &row.content));
+        let starts_extraction = effect.extractions > 0 && !effect.sets_timer && !effect.is_stalled;
+        let session = (delivery.place, batch.session_id.clone());
+        self.driver.watch.stored(session, rows.map(|(id, _)| row_tag(id)).collect(), starts_extraction);
+        if starts_extraction && self.driver.pacer.enabled {
+            self.driver.pacer.status.follow(&batch.session_id, self.sent_at.unwrap_or(self.started_at));
         }
-    }
-
-    fn on_own_batch_refused(&self, batch: &Batch, error: Error) {
-        self.context.monitor.warn(nudge::refusal(&batch.session_id, error.into_message()));
-    }
-
-    async fn closing_batches(&mut self) -> Result<Vec<BatchQueue>> {
-        let Self { started_at, has_written, .. } = *self;
-        let (checkpoint, now) = (&self.context.checkpoint, self.context.clock.now());
-        let task = timers::EndedTask { started_at, now, has_written, was_paced: self.pacer.enabled };
-        let (stalled, staying) = timers::review(&checkpoint.ledger(), &self.store.destination(), &task);
-        self.extraction.sessions_on_timer = staying;
-        checkpoint.record(stalled).await?;
-        self.nudges.closing_batches(&*self.store, &self.context).await
     }
 
     async fn close(&mut self) -> Result<()> {
-        if self.pacer.enabled && self.nudges.has_closing_batches() {
-            // The nudges' rows must stay until then: they make the session long enough that an extraction which lost
-            // its cursor starts another.
-            self.pacer.drain(Layers::First).await?;
+        self.start().await?;
+        let Context { checkpoint, clock, monitor, options } = self.context.clone();
+        let (destination, was_paced) = (self.driver.store.destination(), self.driver.pacer.enabled);
+        let has_written = self.sent_at.is_some();
+        let task = timers::EndedTask { started_at: self.started_at, now: clock.now(), has_written, was_paced };
+        let (stalled, staying) = timers::review(&checkpoint.ledger(), &destination, &task);
+        self.extraction.sessions_on_timer = staying;
+        checkpoint.record(stalled).await?;
+
+        nudge::withdraw(&self.driver.temporary, &destination, &self.context).await?;
+        self.nudger.nudge_owed(&mut self.driver).await?;
+        if has_written || !self.nudger.sessions.is_empty() {
+            match was_paced && options.final_wait {
+                true => self.see_to_the_end().await?,
+                false => drop(self.driver.read_log(Depth::All).await?),
+            }
         }
-        self.nudges.close(&*self.store, &self.context).await?;
-        if let sessions @ 1.. = self.extraction.sessions_on_timer {
-            self.context.monitor.warn(notices::on_timer(sessions));
+        checkpoint.unfinished_work().set_temporary_rows(false);
+        if staying > 0 {
+            monitor.warn(notices::on_timer(staying));
         }
         Ok(())
     }
 
     fn has_final_wait(&self) -> bool {
-        self.has_written || !self.nudges.sessions.is_empty()
+        self.sent_at.is_some() || !self.nudger.sessions.is_empty()
     }
 
     async fn final_wait(&mut self) -> Result<()> {
-        self.pacer.drain(Layers::All).await
+        self.driver.pacer.drain(Layers::All).await.map(drop)
     }
 
     fn extraction(&self) -> Extraction {
-        Extraction { sessions_nudged: self.nudges.sessions.len() as u64, ..self.extraction.clone() }
+        Extraction {
+            cost: self.driver.budget.cost(),
+            sessions_nudged: self.nudger.sessions.len() as u64,
+            sessions_redone: self.redone.len() as u64,
+            ..self.extraction.clone()
+        }
     }
 
-    fn model_calls(&self, messages: usize) -> u64 {
-        rules::model_calls(messages)
+    fn can_observe(&self) -> bool {
+        self.driver.evidence.is_readable
+    }
+
+    fn cost(&self, sessions: &mut dyn Iterator<Item = SessionLoad<'_>>) -> Cost {
+        cost::cost(sessions)
     }
 
     async fn before_undo(&self) -> Result<()> {
         let longest = self.context.options.patience.max_wait_ms.min(LONGEST_WAIT_BEFORE_UNDO_MS);
-        self.pacer.until_idle(Layers::First, longest).await.map(drop)
+        Pacer::new(self.driver.client.clone(), self.context.clone()).until_idle(Layers::First, longest).await.map(drop)
     }
 
     async fn after_undo(&self) -> Result<()> {
-        nudge::withdraw(&*self.store, &self.context).await
+        nudge::withdraw(&self.driver.temporary, &self.driver.store.destination(), &self.context).await?;
+        redo::remove_copies(&self.driver).await?;
+        self.context.checkpoint.unfinished_work().set_temporary_rows(false);
+        Ok(())
     }
 
     fn left_by_undo(&self, shared_memories: usize) -> Vec<Text> {

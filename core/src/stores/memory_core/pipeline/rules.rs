@@ -1,11 +1,16 @@
 //! The numbers by which the pipeline extracts, and how many rows they may leave unread.
 
+use crate::conversation::Role;
 use crate::time::Millis;
 
 pub(super) const EXTRACTION_ROWS: usize = 10;
 /// A session's threshold starts at 1 and climbs to this, at a pace that no call tells.
 pub(super) const FULL_THRESHOLD: usize = 5;
 pub(super) const IDLE_TIMER_MS: Millis = 600_000;
+/// For a write that was slow, and a timer that is.
+pub(super) const TIMER_MARGIN_MS: Millis = 60_000;
+/// From a session's extraction until its scenario run (L2).
+pub(super) const SCENARIO_DELAY_MS: Millis = 90_000;
 
 /// The worst way that a session may stand in the pipeline. The default is a session that it has never seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,11 +73,6 @@ impl Backlog {
     }
 }
 
-/// About one for each extraction.
-pub fn model_calls(messages: usize) -> u64 {
-    messages.div_ceil(EXTRACTION_ROWS) as u64
-}
-
 /// Whether some of a batch would stay unread if its extraction lost the cursor, and read the session's first ten rows.
 ///
 /// That does no harm in three cases: the session was empty, so those are the right rows; it has ten rows at most,
@@ -90,4 +90,10 @@ pub(super) fn never_extracts_session(session_id: &str) -> bool {
 /// The pipeline takes it for a command.
 pub(super) fn never_extracts_text(content: &str) -> bool {
     content.starts_with('/')
+}
+
+/// Whether the model is shown this row, and may make a memory of it. A few symbols alone are passed over.
+pub(super) fn may_give_memory(role: Role, content: &str) -> bool {
+    let has_words = content.chars().any(char::is_alphanumeric);
+    role == Role::User && has_words && !never_extracts_text(content)
 }

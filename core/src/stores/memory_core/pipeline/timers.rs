@@ -7,7 +7,6 @@ use itertools::Itertools;
 
 use super::batching::Effect;
 use super::history::{self, Nudging, Standing};
-use super::nudge;
 use super::rules::IDLE_TIMER_MS;
 use crate::checkpoint::{Entry, Ledger};
 use crate::scope::Destination;
@@ -17,20 +16,14 @@ use crate::time::Millis;
 /// Timers that are further apart than this start extractions that do not meet.
 const LONGEST_EXTRACTION_MS: Millis = 120_000;
 
-/// If the timers do not fit in one wave, puts a nudge before each session that needs its cursor.
-pub(super) fn nudge_if_crowded(queues: &mut [BatchQueue], wave_size: usize) -> Vec<Entry> {
-    let mut entries = Vec::new();
-    if queues.iter().flatten().filter(|batch| Effect::of(batch).sets_timer).count() <= wave_size {
-        return entries;
+/// If the timers do not fit in one wave, returns entries that stall each session which needs its cursor.
+pub(super) fn stall_if_crowded(queues: &[BatchQueue], wave_size: usize) -> Vec<Entry> {
+    let timers = || queues.iter().flatten().filter(|batch| Effect::of(batch).sets_timer);
+    if timers().count() <= wave_size {
+        return Vec::new();
     }
-    for queue in queues.iter_mut().filter(|queue| queue[0].delivery.is_some()) {
-        let is_at_risk = |effect: Effect| effect.sets_timer && effect.needs_cursor;
-        if let Some(last) = queue.iter().find(|batch| is_at_risk(Effect::of(batch))) {
-            entries.extend(last.entry(history::stalled()));
-            queue.push_front(nudge::batch(&last.batch.scope, &last.batch.session_id));
-        }
-    }
-    entries
+    let at_risk = timers().filter(|batch| Effect::of(batch).needs_cursor);
+    at_risk.filter_map(|batch| batch.entry(history::stalled())).collect()
 }
 
 /// A task that has written all its messages.

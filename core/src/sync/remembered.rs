@@ -1,0 +1,102 @@
+//! Counts the memories that came of conversations, from what the checkpoint has seen the store make.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::engine::Engine;
+use super::rows::StoredRow;
+use crate::Result;
+use crate::checkpoint::{Change, Doubt, Entry, ExtractionChange, Ledger, PlaceId, Remembered, RowTag, row_tag};
+use crate::conversation::Role;
+use crate::stores::{Destination, Scope, WriteOptions};
+
+type Session = (PlaceId, Rc<str>);
+
+/// The questions of each conversation that this checkpoint sent for extraction.
+#[derive(Default)]
+pub(super) struct Tally {
+    conversations: Vec<Vec<(Session, Vec<RowTag>)>>,
+    not_sent: u64,
+}
+
+impl Tally {
+    /// Takes the stored rows of one conversation.
+    pub fn add<'a>(
+        &mut self,
+        ledger: &Ledger,
+        (destination, scope): (&Destination, &Scope),
+        rows: impl Iterator<Item = &'a StoredRow>,
+    ) {
+        let (mut parts, mut has_rows) = (Vec::new(), false);
+        for (id, rows) in &rows.chunk_by(|row| &row.session) {
+            has_rows = true;
+            let sent_from = |place: &PlaceId| Some((*place, &ledger.session(*place, id)?.made)).filter(|(_, made)| made.sent.is_some());
+            let Some((place, made)) = ledger.task_variants(destination, scope).iter().find_map(sent_from) else {
+                continue;
+            };
+            let sent: Vec<_> = rows.filter(|row| row.owner.is_some() && Some(row.recorded_at) > made.spared_until).collect();
+            let questions = sent.iter().filter(|row| row.role == Role::User).map(|row| row_tag(&row.id));
+            parts.extend((!sent.is_empty()).then(|| ((place, id.clone()), questions.collect())));
+        }
+        match parts.is_empty() {
+            true => self.not_sent += u64::from(has_rows),
+            false => self.conversations.push(parts),
+        }
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.conversations.append(&mut other.conversations);
+        self.not_sent += other.not_sent;
+    }
+
+    pub fn count(&self, ledger: &Ledger, can_observe: bool) -> Remembered {
+        let (conversations, not_sent) = (self.conversations.len() as u64, self.not_sent);
+        let mut count = Remembered { conversations, not_sent, is_unobserved: !can_observe, ..Remembered::default() };
+        let mut questions: HashMap<&Session, HashSet<RowTag>> = HashMap::new();
+        for parts in &self.conversations {
+            let (mut has_memory, mut doubt) = (false, None);
+            for (session, rows) in parts {
+                let Some(log) = ledger.session(session.0, &session.1) else { continue };
+                has_memory |= rows.iter().any(|row| log.made.has_extracted(*row));
+                let is_whole = rows.iter().all(|row| log.made.has_extracted(*row));
+                doubt = doubt.max((!is_whole).then_some(log.made.doubt));
+                questions.entry(session).or_default().extend(rows);
+            }
+            count.with_memories += u64::from(has_memory);
+            count.to_redo += u64::from(doubt.is_some());
+            count.pending += u64::from(doubt == Some(Doubt::Unchecked));
+            count.missed += u64::from(doubt == Some(Doubt::Missed));
+        }
+        for ((place, id), rows) in questions {
+            let seen = ledger.session(*place, id).into_iter().flat_map(|log| &log.made.seen);
+            let of_these = seen.filter(|seen| seen.rows.iter().any(|row| rows.contains(row)));
+            count.memories += of_these.map(|seen| seen.memories.len() as u64).sum::<u64>();
+        }
+        count
+    }
+
+    /// Those with a question that was never seen to give a memory.
+    pub fn unproven_sessions(&self, ledger: &Ledger) -> Vec<(PlaceId, String)> {
+        let is_unproven = |((place, id), rows): &&(Session, Vec<RowTag>)| {
+            ledger.session(*place, id).is_some_and(|log| rows.iter().any(|row| !log.made.has_extracted(*row)))
+        };
+        let sessions = self.conversations.iter().flatten().filter(is_unproven).map(|(session, _)| session);
+        sessions.unique().map(|(place, id)| (*place, id.to_string())).collect()
+    }
+}
+
+/// Has the store extract those rows of these sessions which this checkpoint sent and never saw give a memory. Only the
+/// store's sole writer may call it. If it is interrupted, the next import finishes it.
+pub(super) async fn extract_again(engine: &Engine, sessions: Vec<(PlaceId, String)>) -> Result<()> {
+    let missed = |(place, id)| Entry::Session { place, id, change: Change::Extraction(ExtractionChange::Missed) };
+    engine.context.checkpoint.record(sessions.into_iter().map(missed).collect()).await?;
+    // The copies can be deleted only once the store has been seen to finish with them.
+    let mut engine = engine.clone();
+    let options = &mut engine.context.options;
+    if options.wait_every == 0 {
+        options.wait_every = WriteOptions::default().wait_every;
+    }
+    engine.new_policy().close().await
+}
