@@ -69,6 +69,9 @@ enum Command {
     #[command(after_help = include_str!("help/copy.txt"), mut_args = commands::copy::short_help)]
     Copy(commands::copy::Args),
 
+    /// Ask Memory Core what an agent would recall of a user for some words
+    Search(commands::search::Args),
+
     /// List the tasks in the state file, newest first
     Tasks(commands::tasks::Args),
 
@@ -109,6 +112,7 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Export(args) => commands::export::run(args, console).await,
         Command::Restore(args) => commands::restore::run(args, flags, console).await,
         Command::Copy(args) => commands::copy::run(args, flags, console).await,
+        Command::Search(args) => commands::search::run(args, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -20,7 +20,11 @@ pub struct WritingArgs {
     #[arg(long)]
     new_sessions: bool,
 
-    /// Wait for the pipeline after this many writes; 0 never waits
+    /// Stop between conversations before the Gateway's model could be called more often; the next run goes on
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_model_calls: Option<u64>,
+
+    /// Wait for the pipeline after this many writes; 0 never waits, and does not test the model
     #[arg(long, value_name = "N", default_value_t = WriteOptions::default().wait_every)]
     wait_every: usize,
 
@@ -56,6 +60,7 @@ impl WritingArgs {
             new_sessions: self.new_sessions,
             wait_every: self.wait_every,
             final_wait: !self.no_final_wait,
+            max_model_calls: self.max_model_calls,
             poll_ms: self.poll_ms,
             max_session_messages: self.max_session_messages,
             large_session: match self.large_session_strategy {

@@ -6,7 +6,7 @@ use memferry_core::monitor::HeldBack;
 use memferry_core::sources::records::RecordPreview;
 use memferry_core::stores::Extraction;
 use memferry_core::sync::{MessageCounts, RecordCounts, Report};
-use memferry_core::{Result, text};
+use memferry_core::{Result, Text, text};
 use serde::Serialize;
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use crate::console::{Console, summary};
 
 pub fn explain_traces(report: &Report, console: &Console) {
     let MessageCounts { planned_messages, already_there, repaired, writes, .. } = report.messages;
-    let (id, model_calls) = (&report.task_id, report.extraction.model_calls);
+    let (id, model_calls) = (&report.task_id, report.extraction.cost.model_calls);
     if let held @ 1.. = report.held_back.len() {
         console.warn(&text!(
             "{held} conversation(s), listed above, were not written.",
@@ -27,13 +27,31 @@ pub fn explain_traces(report: &Report, console: &Console) {
             "演练：将写入 {planned_messages} 条消息，已存在 {already_there} 条，约 {model_calls} 次模型调用。"
         )
     } else if writes == 0 && report.outcomes.written == 0 {
-        text!("Nothing new to write.", "没有需要写入的新内容。")
+        nothing_written(report)
     } else {
         text!(
             "Every message that was written was read back ({repaired} repaired). To take this import back: memferry undo {id}",
             "写入的消息均已回读确认（补写 {repaired} 条）。撤销本次导入：memferry undo {id}"
         )
     });
+}
+
+fn nothing_written(report: &Report) -> Text {
+    match report.messages.deferred {
+        0 => text!("Nothing new to write.", "没有需要写入的新内容。"),
+        _ => text!("Nothing was written.", "没有写入任何内容。"),
+    }
+}
+
+fn show_outcomes(report: &Report, console: &Console) {
+    console.tell(&summary::outcomes(report.outcomes));
+    if let deferred @ 1.. = report.messages.deferred {
+        console.tell(&text!(
+            "{deferred} message(s) are left, to stay within --max-model-calls; run this again to go on.",
+            "为不超过 --max-model-calls，还有 {deferred} 条消息未写入；再次运行即可继续。"
+        ));
+    }
+    report.extraction.remembered.inspect(|remembered| console.tell(&remembered.describe()));
 }
 
 /// What `--json` prints for traces.
@@ -58,7 +76,7 @@ pub fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> 
     let seen_traces = traces.loaded.preview.traces.len();
     let skipped_traces = traces.loaded.preview.traces.iter().filter(|trace| trace.skipped.is_some()).count();
     let MessageCounts { imported_traces, writes, imported_messages, .. } = report.messages;
-    console.tell(&summary::outcomes(report.outcomes));
+    show_outcomes(report, console);
     console.line(&format!(
         "[done] seen_traces={seen_traces} imported_traces={imported_traces} skipped_traces={skipped_traces} writes={writes} imported_messages={imported_messages}"
     ));
@@ -79,7 +97,7 @@ pub fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> 
 pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &Console) -> Result<()> {
     let RecordCounts { written, already_there, skipped_existing, shared, left_out, ref failures, .. } =
         *counts;
-    let (id, dry_run, model_calls) = (&report.task_id, report.dry_run, report.extraction.model_calls);
+    let (id, dry_run, model_calls) = (&report.task_id, report.dry_run, report.extraction.cost.model_calls);
     console.clear_progress();
     if shared > 0 {
         console.warn(&text!(
@@ -99,11 +117,11 @@ pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &C
             "演练：将写入 {written} 条记录，约 {model_calls} 次模型调用。"
         )
     } else if report.outcomes.written == 0 {
-        text!("Nothing new to write.", "没有需要写入的新内容。")
+        nothing_written(report)
     } else {
         text!("Task {id}; to take it back: memferry undo {id}", "任务 {id}；如需撤销：memferry undo {id}")
     });
-    console.tell(&summary::outcomes(report.outcomes));
+    show_outcomes(report, console);
     let (records, imported, failed) = (counts.total(), if dry_run { 0 } else { written }, failures.count);
     console.line(&format!(
         "[done] records={records} imported={imported} already_there={already_there} skipped={} failed={failed}",
@@ -122,6 +140,8 @@ pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &C
         "failed": failed,
         "failures": failures.first,
         "model_calls": model_calls,
+        "deferred": report.messages.deferred,
+        "remembered": report.extraction.remembered,
         "outcomes": report.outcomes,
     })])
 }

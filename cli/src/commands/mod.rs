@@ -7,6 +7,7 @@ mod import_result;
 pub mod preview;
 mod problems;
 pub mod restore;
+pub mod search;
 pub mod serve;
 pub mod tasks;
 pub mod undo;

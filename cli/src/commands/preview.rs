@@ -64,7 +64,7 @@ pub async fn run(Args { summary, read }: Args, flags: &Flags, console: &Console)
 
 fn show_summary(contents: &Contents, console: &Console) {
     if !console.json {
-        summary::lines(contents).iter().for_each(|line| console.say(line));
+        summary::lines(contents).iter().chain(&summary::cost(contents)).for_each(|line| console.say(line));
     }
 }
 

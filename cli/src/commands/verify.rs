@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use memferry_core::checkpoint::Remembered;
 use memferry_core::job::{Contents, Job, Kind, Mended, Mending, nothing_to_save};
 use memferry_core::ports::Output;
 use memferry_core::sync::{Counts, Deletion, Replacement, SessionCheck, Verification};
@@ -24,6 +25,10 @@ pub struct Args {
     #[arg(long, conflicts_with = "dry_run")]
     replace: bool,
 
+    /// Extract again the messages that were sent from this state file and never seen to give a memory
+    #[arg(long, conflicts_with = "dry_run")]
+    redo: bool,
+
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -41,7 +46,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     args.job.keep_files_apart(args.report.as_deref())?;
     let mut spec = args.job.spec().await?;
     flags.check_source(&spec.source)?;
-    spec.writing.dry_run |= !mends;
+    spec.writing.dry_run |= !mends && !args.redo;
     let job = Job::new(spec, Rc::new(args.job.ports(false)), monitor);
     flags.check_kind(job.kind().await?)?;
     job.check_store().await?;
@@ -54,12 +59,15 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     }
     plan.held_back.iter().for_each(|held| console.held_back(held));
 
-    let verification = match mends {
-        true => mend(&job, &contents, &args, console).await?,
-        false => job.verify(&contents).await?,
+    let mended = if mends { Some(mend(&job, &contents, &args, console).await?) } else { None };
+    let verification = match mended {
+        _ if args.redo => job.redo(&contents).await?,
+        Some(verification) => verification,
+        None => job.verify(&contents).await?,
     };
     show(&verification, &contents, args.report.as_deref(), console).await?;
     require_exact(verification.counts, contents.kind())?;
+    require_none_missed(verification.remembered)?;
     require_all_read(&contents)
 }
 
@@ -105,7 +113,7 @@ async fn show(
     report: Option<&Path>,
     console: &Console,
 ) -> Result<()> {
-    let Verification { counts, sessions, missing, failed, held_back, captured_live, taken_back } =
+    let Verification { counts, sessions, missing, failed, held_back, captured_live, taken_back, remembered } =
         verification;
     captured_live.iter().chain(taken_back).for_each(|held| console.held_back(held));
     show_failures(missing, console);
@@ -116,11 +124,13 @@ async fn show(
         ));
     }
     show_differences(verification, console);
+    remembered.inspect(|remembered| console.tell(&remembered.describe()));
     let (size, result) = match contents {
         Contents::Traces(_) => (
             format!("sessions={}", sessions.len()),
             json!({
                 "counts": counts,
+                "remembered": remembered,
                 "sessions": sessions,
                 "captured_live": captured_live,
                 "held_back": held_back,
@@ -129,7 +139,7 @@ async fn show(
         ),
         Contents::Records(records) => (
             format!("records={}", records.preview.records()),
-            json!({ "counts": counts, "missing": missing, "sessions": sessions, "failed": failed }),
+            json!({ "counts": counts, "missing": missing, "sessions": sessions, "failed": failed, "remembered": remembered }),
         ),
     };
     if let Some(path) = report {
@@ -160,6 +170,15 @@ fn show_differences(verification: &Verification, console: &Console) {
 
 fn fields(Counts { same, missing, doubled, not_ours }: Counts) -> String {
     format!("same={same} missing={missing} doubled={doubled} not_ours={not_ours}")
+}
+
+fn require_none_missed(remembered: Option<Remembered>) -> Result<()> {
+    let missed @ 1.. = remembered.map_or(0, |remembered| remembered.missed) else { return Ok(()) };
+    Err(error!(
+        NotExtracted,
+        "{missed} conversation(s) are stored, but did not reach a working model; once it works, run this again with --redo.",
+        "{missed} 个对话已保存，但未经正常工作的模型提取；待模型恢复后，加上 --redo 再次运行。"
+    ))
 }
 
 fn require_exact(Counts { missing, doubled, .. }: Counts, kind: Kind) -> Result<()> {

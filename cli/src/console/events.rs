@@ -1,6 +1,6 @@
 //! A running task's events as lines, in the original importer's form where it has one.
 
-use memferry_core::Text;
+use memferry_core::{Text, text};
 use memferry_core::conversation::Project;
 use memferry_core::monitor::{BatchReport, Event, HeldBack, Monitor};
 
@@ -50,7 +50,12 @@ impl Console {
     fn show(&self, event: Event) {
         match event {
             Event::Progress(progress) => self.bar.show(progress, self.language),
-            Event::Pipeline(pipeline) => self.bar.show_pipeline(&pipeline, self.language),
+            Event::Pipeline(_) => {}
+            Event::Estimate(cost) => {
+                let Text { en, zh } = cost.describe();
+                self.tell(&text!("Planned          {en}", "本次计划         {zh}"));
+            }
+            Event::TimeLeft { seconds } => self.bar.show_time_left(seconds, self.language),
             Event::Warning { message } => self.warn(&message),
             Event::Batch(batch) => self.line(&one_line(&self.batch_line(&batch))),
             Event::HeldBack(held) => self.held_back(&held),

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use memferry_core::monitor::{Pipeline, Progress, Stage};
+use memferry_core::monitor::{Progress, Stage};
 use memferry_core::{Language, Text, text};
 
 #[derive(Default)]
@@ -31,11 +31,14 @@ impl Bar {
         }
     }
 
-    pub fn show_pipeline(&self, pipeline: &Pipeline, language: Language) {
+    /// As the core judges it, which knows of waits that the bar's own rate does not.
+    pub fn show_time_left(&self, seconds: u64, language: Language) {
         let Some((_, bar)) = &*self.0.borrow() else { return };
-        let busy: u32 =
-            [&pipeline.l1, &pipeline.l2, &pipeline.l3].iter().map(|layer| layer.queued + layer.running).sum();
-        bar.set_message(text!("pipeline: {busy} runs", "流水线：{busy} 项").get(language).to_owned());
+        let left = match seconds.div_ceil(60) {
+            minutes @ 2.. => text!("about {minutes} min left", "约剩 {minutes} 分钟"),
+            _ => text!("about {seconds} s left", "约剩 {seconds} 秒"),
+        };
+        bar.set_message(left.get(language).to_owned());
     }
 
     /// Takes the bar off the screen while `print` runs.
@@ -56,7 +59,8 @@ fn new_bar(progress: Progress) -> ProgressBar {
         (_, None) => "{prefix:10} {spinner} {human_pos}",
         // Reading counts bytes or traces, depending on the source.
         (Stage::Reading, _) => "{prefix:10} {wide_bar} {percent:>3}%  {eta}",
-        _ => "{prefix:10} {wide_bar} {human_pos}/{human_len}  {per_sec:0}  {eta}  {msg}",
+        (Stage::Writing, _) => "{prefix:10} {wide_bar} {human_pos}/{human_len}  {per_sec:0}  {msg}",
+        _ => "{prefix:10} {wide_bar} {human_pos}/{human_len}  {per_sec:0}  {eta}",
     };
     let style = ProgressStyle::with_template(template).expect("the templates are well formed");
     ProgressBar::no_length().with_style(style.progress_chars("━╸ "))

@@ -6,7 +6,7 @@ use memferry_core::checkpoint::Outcomes;
 use memferry_core::conversation::{Summary, Tally};
 use memferry_core::job::{Contents, Estimate, Plan, Traces};
 use memferry_core::sources::records::RecordPreview;
-use memferry_core::stores::Scope;
+use memferry_core::stores::{Cost, Scope};
 use memferry_core::sync::People;
 use memferry_core::{Text, text, time};
 use serde::Serialize;
@@ -23,21 +23,29 @@ pub fn lines(contents: &Contents) -> Vec<Text> {
     }
 }
 
+/// What importing traces would cost a Gateway that holds none of them.
+pub fn cost(contents: &Contents) -> Option<Text> {
+    let Contents::Traces(traces) = contents else { return None };
+    let Text { en, zh } = Estimate::of(traces.conversations()).cost.describe();
+    Some(text!("Model calls      {en}", "模型调用         {zh}"))
+}
+
 #[derive(Serialize)]
 pub struct TraceSummary {
     #[serde(flatten)]
     summary: Summary,
-    model_calls: u64,
+    #[serde(flatten)]
+    cost: Cost,
 }
 
 impl TraceSummary {
     pub fn of(traces: &Traces) -> Self {
-        let Estimate { model_calls, .. } = Estimate::of(traces.conversations());
-        Self { summary: traces.loaded.preview.summary(), model_calls }
+        let Estimate { cost, .. } = Estimate::of(traces.conversations());
+        Self { summary: traces.loaded.preview.summary(), cost }
     }
 
     fn lines(&self) -> Vec<Text> {
-        let Self { summary, model_calls } = self;
+        let summary = &self.summary;
         let Summary { traces, skipped_traces, conversations, messages, repeats_removed, .. } = summary;
         let mut lines = vec![text!("Traces in        {traces}", "读入 Trace       {traces}")];
         if *skipped_traces > 0 {
@@ -62,7 +70,6 @@ impl TraceSummary {
                 "需要查看         {unsure}（--needs-a-look）"
             ));
         }
-        lines.push(text!("Model calls      about {model_calls}", "模型调用         约 {model_calls} 次"));
         lines
     }
 

@@ -26,6 +26,7 @@ pub fn service_of(method: &Method, url: &Url) -> Option<Service> {
         | ("POST", [.., "v1", "private", "projects", "retrieve"])
         | ("POST", [.., "v1", "private", "traces" | "spans", "search"]) => Some(Service::Opik),
         ("GET", [.., "health"])
+        | ("GET", [.., "v3", "analytics", "config"])
         | ("GET", [.., "v3", "memory-generation-log", "list" | "get"])
         | ("POST", [.., "v3", "conversation", "add" | "query" | "count" | "search" | "delete"])
         | ("POST", [.., "v3", "atomic", "query" | "count" | "search" | "delete"])

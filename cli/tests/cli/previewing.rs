@@ -23,7 +23,7 @@ fn filters_choose_whole_conversations() {
         assert_eq!(threads(&sandbox, &flags), ["second"], "{flags:?}");
     }
     let summary = &sandbox.run(&["preview", "traces.jsonl", "--summary", "--json"]).succeeded().json()[0];
-    assert_eq!((&summary["messages"], &summary["model_calls"]), (&json!(4), &json!(2)));
+    assert_eq!((&summary["messages"], &summary["model_calls"]), (&json!(4), &json!(6)));
 }
 
 #[test]

@@ -30,6 +30,8 @@ export interface ImportMemoriesOptions extends TargetOptions {
 export interface VerifyOptions extends ImportOptions, Pick<ImportMemoriesOptions, "memories"> {
   /** Writes what is missing, and then looks again. */
   repair?: boolean;
+  /** Extracts again the messages that this journal sent for extraction, and never saw give a memory. */
+  redo?: boolean;
   /** Repairs, and removes doubles too. It is given the rows that are to go, and nothing goes until it has saved them. */
   replace?: (rows: File) => unknown;
 }
@@ -59,8 +61,8 @@ export async function importMemories(
 /** Compares Memory Core with traces or memories. Give it the options that their import had. */
 export async function verify(input: Input, options: VerifyOptions): Promise<Verified> {
   const { files, opik } = sourceOf(input, options?.language);
-  return callCore(options, (core, call, log, { repair = false, replace, ...rest }) =>
-    core.verify(call.state, log, call.files(files, true), grouped(rest, opik), repair, replace && call.guarded(replace)),
+  return callCore(options, (core, call, log, { repair = false, redo = false, replace, ...rest }) =>
+    core.verify(call.state, log, call.files(files, true), grouped(rest, opik), { repair, redo }, replace && call.guarded(replace)),
   );
 }
 

@@ -20,6 +20,9 @@ pub struct SeenExtraction {
     pub rows: Vec<RowTag>,
     /// The hashes of their ids.
     pub memories: Vec<u64>,
+    /// The model was shown copies of the rows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_copies: bool,
 }
 
 /// A temporary session that holds copies of these rows, for the model to read.

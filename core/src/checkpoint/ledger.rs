@@ -177,6 +177,11 @@ impl Ledger {
         self.task_variants.get(&(destination.clone(), scope.of_all_tasks())).map_or(&[], Vec::as_slice)
     }
 
+    /// As [`Self::task_variants`], of a place's scope.
+    pub fn variants_of(&self, place: PlaceId) -> &[PlaceId] {
+        self.places.get(place as usize).map_or(&[], |at| self.task_variants(&at.destination, &at.scope))
+    }
+
     pub fn owner(&self, task: &str) -> Option<Owner> {
         self.owners.iter().rposition(|id| id == task).map(|index| index as Owner)
     }

@@ -6,11 +6,13 @@
 //! | Import, save or export in one go | [`Job::run`] |
 //! | Look first | [`Job::read`], then [`Job::plan`], [`Job::task`] and [`Job::import`] |
 //! | Check, and mend | [`Job::mend`]; or [`Job::verify`], then [`Job::replace`] and [`Job::repair`] |
+//! | See what was remembered | [`memories_of_task`], [`search`]; and [`Job::redo`] for what was not |
 //! | Take a task back | [`Undo`] |
 
 mod checks;
 mod contents;
 mod cursor;
+mod estimate;
 mod export;
 mod files;
 mod gated;
@@ -19,6 +21,7 @@ mod plan;
 mod ports;
 mod queue;
 mod reading;
+mod recall;
 mod resources;
 mod save;
 mod spec;
@@ -28,7 +31,9 @@ mod undo;
 
 pub use contents::{Contents, Kind, Records, Traces, read_traces};
 pub use mend::{Mended, Mending};
-pub use plan::{Estimate, Plan};
+pub use estimate::Estimate;
+pub use plan::Plan;
+pub use recall::{SearchSpec, memories_of_task, search};
 pub use ports::{Access, OpenCheckpoint, Ports};
 pub use queue::{Queue, Turn};
 pub use save::nothing_to_save;

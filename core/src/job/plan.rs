@@ -2,45 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
 use super::contents::Contents;
+use super::estimate::Estimate;
 use super::gated::Gated;
 use super::spec::JobSpec;
 use super::task;
 use crate::checkpoint::TaskState;
-use crate::conversation::Conversation;
 use crate::monitor::HeldBack;
-use crate::stores::{Profile, Scope, memory_core};
+use crate::stores::{Profile, Scope};
 use crate::sync::{Engine, Gate, People};
 use crate::{Error, Result, Text, error, text};
-
-/// For a store that holds none of it yet.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Estimate {
-    pub conversations: u64,
-    /// Or records.
-    pub messages: u64,
-    pub model_calls: u64,
-}
-
-impl Estimate {
-    /// Until a store is chosen, the model calls are those that Memory Core would make.
-    pub fn of<'a>(conversations: impl IntoIterator<Item = &'a Conversation>) -> Self {
-        Self::with(conversations, memory_core::model_calls)
-    }
-
-    fn with<'a>(
-        conversations: impl IntoIterator<Item = &'a Conversation>,
-        calls: impl Fn(usize) -> u64,
-    ) -> Self {
-        conversations.into_iter().fold(Self::default(), |sum, Conversation { messages, .. }| Self {
-            conversations: sum.conversations + 1,
-            messages: sum.messages + messages.len() as u64,
-            model_calls: sum.model_calls + calls(messages.len()),
-        })
-    }
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
@@ -86,9 +57,7 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
                 .as_ref()
                 .map(|gated| (&gated.assigned[..], gated.held_back.clone()))
                 .unwrap_or_default();
-            plan.estimate = Estimate::with(assigned.iter().map(|one| one.conversation), |count| {
-                policy.model_calls(count)
-            });
+            plan.estimate = Estimate::of_assigned(assigned, &*policy);
             plan.held_back = held_back;
             for person in traces.conversations().iter().flat_map(|conversation| &conversation.people) {
                 *plan.people.entry(person.clone()).or_default() += 1;
@@ -101,10 +70,9 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
         }
         Contents::Records(records) => {
             let (preview, messages) = (&records.preview, records.preview.memories + records.preview.messages);
-            plan.estimate =
-                Estimate { conversations: 0, messages, model_calls: policy.model_calls(messages as usize) };
             plan.people = preview.people.clone();
             plan.scopes = gate.map(|gate| gate.scopes_of_records(preview)).unwrap_or_default();
+            plan.estimate = Estimate::of_records(preview, messages, &plan.scopes, &*policy);
             let passed_over = gate.and_then(|gate| gate.passed_over_user(preview));
             plan.passes_over_user = passed_over.is_some();
             plan.notes.extend(passed_over);

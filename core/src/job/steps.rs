@@ -133,6 +133,17 @@ impl Job {
         self.transfer(&Gated::new(&self.open.spec, contents, &engine)?, &task).verify().await
     }
 
+    /// Has the store extract again just the rows of these contents that this checkpoint sent for extraction and has never
+    /// seen give a memory. Then it verifies.
+    pub async fn redo(&self, contents: &Contents) -> Result<Verification> {
+        self.check_store_for(contents.kind()).await?;
+        let (engine, task) = (self.open.engine().await?, self.repair_task(contents).await?);
+        if !self.open.spec.writing.dry_run {
+            self.transfer(&Gated::new(&self.open.spec, contents, &engine)?, &task).redo().await?;
+        }
+        self.verify(contents).await
+    }
+
     pub async fn repair(&self, contents: &Contents) -> Result<Report> {
         self.import(contents, self.repair_task(contents).await?).await
     }

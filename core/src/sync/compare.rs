@@ -10,6 +10,7 @@ use super::doubles::{self, Double};
 use super::engine::Engine;
 use super::naming;
 use super::plan::NewRows;
+use super::remembered::Tally;
 use super::routing::Router;
 use super::rows::StoredRow;
 use super::taken_back::{Matcher, TakenBack};
@@ -27,6 +28,8 @@ pub(super) struct Comparison {
     pub entries: Vec<Entry>,
     /// Rows of ours that are there twice.
     pub doubles: Vec<(Scope, Vec<Double>)>,
+    /// The conversations that lack nothing.
+    pub whole: Tally,
     pub held: u64,
     /// Of those, the ones that this task wrote.
     pub held_by_task: u64,
@@ -148,6 +151,9 @@ impl Comparer<'_> {
             (delivery.report.number, delivery.report.of) = (number, of);
         }
         let needs_work = !queue.is_empty() || !doubles.is_empty();
+        if !needs_work {
+            self.found.whole.add(self.ledger, group.place, held.iter().flatten().copied());
+        }
         self.found.queues.extend((!queue.is_empty()).then_some(queue));
         self.found.doubles.extend((!doubles.is_empty()).then(|| (group.whole_scope.clone(), doubles)));
         needs_work

@@ -16,7 +16,7 @@ use super::{naming, sessions};
 use crate::Result;
 use crate::monitor::Stage;
 use crate::stores::{Context, Row, Rows};
-use crate::time::Millis;
+use crate::time::{Millis, merge_spans};
 
 /// The whole scope is read while that takes no more requests than asking for each session would.
 const ROWS_WORTH_A_REQUEST: usize = 100;
@@ -166,15 +166,7 @@ async fn sessions_in_spans(
         let start = missing.filter_map(|(_, earliest)| *earliest).fold(sought.time(0) - slack, Millis::min);
         (start.max(0), (sought.end() + slack).max(if is_whole(item) { 0 } else { now }))
     };
-    let mut spans: Vec<_> = items().map(span).collect();
-    spans.sort();
-    spans.dedup_by(|next, span| {
-        let overlaps = next.0 <= span.1;
-        if overlaps {
-            span.1 = span.1.max(next.1);
-        }
-        overlaps
-    });
+    let spans = merge_spans(items().map(span).collect());
     let mut ids = BTreeSet::new();
     for span in spans {
         let rows =

@@ -10,7 +10,7 @@ use super::rows::StoredRow;
 use crate::Result;
 use crate::checkpoint::{Change, Doubt, Entry, ExtractionChange, Ledger, PlaceId, Remembered, RowTag, row_tag};
 use crate::conversation::Role;
-use crate::stores::{Destination, Scope, WriteOptions};
+use crate::stores::WriteOptions;
 
 type Session = (PlaceId, Rc<str>);
 
@@ -26,14 +26,14 @@ impl Tally {
     pub fn add<'a>(
         &mut self,
         ledger: &Ledger,
-        (destination, scope): (&Destination, &Scope),
+        place: PlaceId,
         rows: impl Iterator<Item = &'a StoredRow>,
     ) {
         let (mut parts, mut has_rows) = (Vec::new(), false);
         for (id, rows) in &rows.chunk_by(|row| &row.session) {
             has_rows = true;
             let sent_from = |place: &PlaceId| Some((*place, &ledger.session(*place, id)?.made)).filter(|(_, made)| made.sent.is_some());
-            let Some((place, made)) = ledger.task_variants(destination, scope).iter().find_map(sent_from) else {
+            let Some((place, made)) = ledger.variants_of(place).iter().find_map(sent_from) else {
                 continue;
             };
             let sent: Vec<_> = rows.filter(|row| row.owner.is_some() && Some(row.recorded_at) > made.spared_until).collect();
@@ -99,4 +99,14 @@ pub(super) async fn extract_again(engine: &Engine, sessions: Vec<(PlaceId, Strin
         options.wait_every = WriteOptions::default().wait_every;
     }
     engine.new_policy().close().await
+}
+
+/// Has the checkpoint catch up with what the store has made of its rows. It saves nothing, and changes no store.
+/// Returns whether that can be seen, or `None` if the store makes no memories.
+pub(super) async fn catch_up(engine: &Engine) -> Result<Option<bool>> {
+    let mut engine = engine.clone();
+    engine.context.options.dry_run = true;
+    let mut policy = engine.new_policy();
+    policy.start().await?;
+    Ok(policy.is_for_extraction().then(|| policy.can_observe()))
 }

@@ -10,6 +10,7 @@ use super::compare::Evidence;
 use super::engine::Engine;
 use super::gate::{Admitted, Gate};
 use super::held_memories::{HeldMemories, Repeats, Standing};
+use super::remembered::{Tally, catch_up, extract_again};
 use super::report::{MessageCounts, RecordCounts, Report};
 use super::verify::{Counts, Verification};
 use super::wanted::Assigned;
@@ -53,7 +54,7 @@ pub(crate) struct Transfer<'a> {
 /// The last step.
 enum Action<'a, 'w> {
     Write(&'a mut Writer<'w>),
-    Verify(&'a Engine, &'a mut Verification),
+    Verify(&'a Engine, &'a mut Verification, &'a mut Tally),
 }
 
 impl Transfer<'_> {
@@ -88,10 +89,25 @@ impl Transfer<'_> {
 
     /// Writes nothing.
     pub async fn verify(&self) -> Result<Verification> {
-        let (mut verification, rows_offset) = (Verification::default(), Rc::default());
-        self.walk(Action::Verify(&self.engine_for_rows(&rows_offset), &mut verification), rows_offset)
+        self.compare_all().await.map(|(verification, _)| verification)
+    }
+
+    /// Has the store extract again the rows that this checkpoint sent for extraction, and never saw give a memory.
+    pub async fn redo(&self) -> Result<()> {
+        let _sole_writer = self.engine.sole_writer().await?;
+        let (_, tally) = self.compare_all().await?;
+        let sessions = tally.unproven_sessions(&self.engine.context.checkpoint.ledger());
+        extract_again(self.engine, sessions).await
+    }
+
+    async fn compare_all(&self) -> Result<(Verification, Tally)> {
+        let (mut verification, mut tally, rows_offset) = (Verification::default(), Tally::default(), Rc::default());
+        self.walk(Action::Verify(&self.engine_for_rows(&rows_offset), &mut verification, &mut tally), rows_offset)
             .await?;
-        Ok(verification)
+        let can_observe = catch_up(self.engine).await?;
+        let count = |can_observe| tally.count(&self.engine.context.checkpoint.ledger(), can_observe);
+        verification.remembered = can_observe.map(count);
+        Ok((verification, tally))
     }
 
     async fn walk(&self, mut action: Action<'_, '_>, rows_offset: Rc<Cell<i64>>) -> Result<()> {
@@ -102,7 +118,7 @@ impl Transfer<'_> {
             Payload::Conversations { assigned, held_back } => {
                 match &mut action {
                     Action::Write(writer) => held_back.iter().for_each(|held| writer.hold_back(held.clone())),
-                    Action::Verify(_, verification) => verification.held_back = held_back.to_vec(),
+                    Action::Verify(_, verification, _) => verification.held_back = held_back.to_vec(),
                 }
                 return action.apply(assigned).await;
             }
@@ -159,7 +175,7 @@ impl Action<'_, '_> {
     async fn apply(&mut self, assigned: &[Assigned<'_>]) -> Result<()> {
         match self {
             Self::Write(writer) => writer.write(assigned).await,
-            Self::Verify(engine, verification) => verification.check(engine, assigned).await,
+            Self::Verify(engine, verification, tally) => verification.check(engine, assigned, tally).await,
         }
     }
 
@@ -216,7 +232,7 @@ impl RecordPass<'_, '_> {
             (Standing::TakenBack, _) => self.counts.left_out += 1,
             (Standing::Existing, _) => self.counts.skipped_existing += 1,
             (Standing::Missing(copy), Action::Write(_)) => self.writer.push_memory(scope, record, copy),
-            (Standing::Missing(_), Action::Verify(_, verification)) => {
+            (Standing::Missing(_), Action::Verify(_, verification, _)) => {
                 verification
                     .missing
                     .add(entry, &text!("The store does not hold this memory.", "存储中没有这条记忆。"));
@@ -250,7 +266,7 @@ impl RecordPass<'_, '_> {
             Assigned { conversation, scope: scope.clone(), by_text_alone: *by_text_alone }
         });
         let result = self.action.apply(&assigned.collect::<Vec<_>>()).await;
-        if let Action::Verify(_, verification) = &mut self.action {
+        if let Action::Verify(_, verification, _) = &mut self.action {
             verification.sessions.retain(|session| !session.counts.is_exact());
             verification.sessions.truncate(MOST_SAVED_SESSIONS_SHOWN);
         }
@@ -265,7 +281,7 @@ impl RecordPass<'_, '_> {
         self.counts.written_earlier += in_records(after.written_earlier - before.written_earlier);
         self.counts.left_out += left_out;
         self.counts.written += match result {
-            Ok(()) => records.saturating_sub(already_there + left_out),
+            Ok(()) => records.saturating_sub(already_there + left_out + in_records(after.deferred - before.deferred)),
             Err(_) => in_records(after.imported_messages.saturating_sub(before.imported_messages)),
         };
         self.rows_offset.set(self.counts.total() as i64 - after.written() as i64);
@@ -284,7 +300,7 @@ impl RecordPass<'_, '_> {
     fn conclude(self) {
         match self.action {
             Action::Write(writer) => writer.report.records = Some(self.counts),
-            Action::Verify(_, verification) => {
+            Action::Verify(_, verification, _) => {
                 let (doubled, not_ours) = self.held.doubled_and_surplus();
                 let (same, missing) =
                     (self.counts.already_there + self.counts.skipped_existing, verification.missing.count);

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
+use super::made::add_from_copies;
 use super::settle::settle_leftovers;
 use super::task_rows::{UndoSelection, check_scopes, ever_owned, rows_of, sessions_to_undo};
 use crate::checkpoint::{Change, Entry, Task};
@@ -104,6 +105,7 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
     if options.final_wait && !places.is_empty() {
         or_warn(policy.before_undo().await, monitor)?;
     }
+    super::remembered::catch_up(engine).await?;
 
     let rows = if whole_task { records } else { 0 };
     let mut plan = UndoPlan { task_id: task.id.clone(), whole_task, stays_out, rows, ..UndoPlan::default() };
@@ -126,7 +128,10 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
             monitor.progress(Stage::Comparing, plan.rows, None);
         }
         let during = (task.created_at, task.finished_at.unwrap_or_else(|| engine.context.clock.now()));
-        let derived = engine.store().derived(&scope, &written, during);
+        let derived = async {
+            let mut derived = engine.store().derived(&scope, &written, during).await?;
+            add_from_copies(engine, place, &ids, &written, &mut derived).await.map(|()| derived)
+        };
         for Derived { id, content, has_other_sources } in
             or_warn(monitor.unless_cancelled(derived).await, monitor)?
         {

@@ -11,12 +11,14 @@ use super::elsewhere::Search;
 use super::engine::Engine;
 use super::lookup::look_up;
 use super::naming;
+use super::remembered::Tally;
 use super::rows::StoredRow;
 use super::sought::Sought;
 use super::taken_back::TakenBack;
 use super::wanted::{Assigned, Group, Wanted, group};
 use crate::Result;
 use crate::backup::Failures;
+use crate::checkpoint::Remembered;
 use crate::conversation::Role;
 use crate::monitor::{HeldBack, HoldReason};
 use crate::stores::{Context, Scope};
@@ -40,6 +42,8 @@ pub struct Counts {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Verification {
     pub counts: Counts,
+    /// `None` for a store that makes no memories.
+    pub remembered: Option<Remembered>,
     /// Of a job on memories, only the first saved conversations in which something is missing or doubled.
     pub sessions: Vec<SessionCheck>,
     /// The memories that are missing, by their line.
@@ -126,7 +130,7 @@ impl Verification {
     }
 
     /// Adds what the store holds of these conversations.
-    pub(super) async fn check(&mut self, engine: &Engine, assigned: &[Assigned<'_>]) -> Result<()> {
+    pub(super) async fn check(&mut self, engine: &Engine, assigned: &[Assigned<'_>], tally: &mut Tally) -> Result<()> {
         let mut groups = group(engine, assigned)?;
         look_up(engine, &mut groups, Search::MissingAndDoubled).await?;
         let Context { checkpoint, clock, options, .. } = &engine.context;
@@ -142,6 +146,8 @@ impl Verification {
                 let elsewhere = item.elsewhere.iter().map(|(_, row)| row);
                 others_rows
                     .extend(own.iter().flatten().map(|at| rows[*at]).chain(elsewhere).map(|row| &*row.id));
+                let held = own.iter().flatten().map(|at| rows[*at]).chain(item.elsewhere.iter().map(|(_, row)| row));
+                tally.add(&ledger, group.place, held);
                 aligned.push((item, rows, own));
             }
             let holders = Holders::of(group);

@@ -74,6 +74,19 @@ impl Memories {
         Ok(json!({ "items": items, "total": total }))
     }
 
+    /// Those that hold any of the words, the ones with the most first.
+    pub fn search(&self, call: &Call) -> Reply {
+        let (sees, query) = (call.scope(), call.text("query").ok_or((400, "query: Too small".to_owned()))?);
+        let hits = |item: &Value| query.split_whitespace().filter(|word| text(item, "content").contains(word)).count();
+        let mut items: Vec<_> = self.items.iter().filter(|item| sees(ids_of(item)) && hits(item) > 0).collect();
+        items.sort_by_key(|item| std::cmp::Reverse(hits(item)));
+        Ok(json!({ "items": call.page(items)?.collect::<Vec<_>>() }))
+    }
+
+    pub fn expire_log(&mut self) {
+        (self.logs, self.log_positions) = Default::default();
+    }
+
     pub fn delete(&mut self, call: &Call) -> Reply {
         let (ids, sees, before) = (call.list("ids").collect::<HashSet<_>>(), call.scope(), self.items.len());
         if !(1..=5000).contains(&ids.len()) {

@@ -10,6 +10,7 @@ mod memories;
 mod pipeline;
 mod routes;
 mod rows;
+mod workers;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -41,6 +42,18 @@ pub struct Settings {
     pub model_ms: u64,
     /// Every run fails, and still moves its cursor.
     pub model_down: bool,
+    /// The model makes no memory of a message that holds this word.
+    pub dull_word: Option<String>,
+    /// A session's first user message starts no run.
+    pub no_warmup: bool,
+    /// How many user messages start a run, if not five.
+    pub threshold: Option<usize>,
+    /// How long a session's scenario run takes. With none, there are no such runs.
+    pub scenario_ms: Option<u64>,
+    /// A write that would take the rows past this number is refused with code 4291.
+    pub most_rows: Option<usize>,
+    /// There is no generation log, as at 2.0.0.
+    pub no_log: bool,
     /// There is no `/v2/pipeline/status`.
     pub service_mode: bool,
     /// There are no routes for L2 and L3.
@@ -67,6 +80,7 @@ struct State {
     started: (Instant, Millis),
     rows: rows::Rows,
     pipeline: pipeline::Pipeline,
+    workers: workers::Workers,
     memories: memories::Memories,
     faults: VecDeque<Fault>,
     read_faults: VecDeque<ReadFault>,
@@ -89,6 +103,7 @@ impl Gateway {
             settings,
             rows: rows::Rows::default(),
             pipeline: pipeline::Pipeline::default(),
+            workers: workers::Workers::default(),
             memories: memories::Memories::default(),
             faults: VecDeque::new(),
             read_faults: VecDeque::new(),
@@ -171,6 +186,29 @@ impl Gateway {
         self.state().pipeline.read.contains(&(row.session_id.clone(), row.timestamp, row.content.clone()))
     }
 
+    /// Loses its timers, its queue and the runs that are under way.
+    pub fn restart(&self) {
+        let mut state = self.state();
+        state.pipeline.restart();
+        state.workers = workers::Workers::restarted_at(state.now());
+    }
+
+    /// Forgets every entry of the generation log.
+    pub fn expire_log(&self) {
+        self.state().memories.expire_log();
+    }
+
+    /// How many scenario runs have ended, and when the last did.
+    pub fn scenario_runs(&self) -> (usize, Millis) {
+        self.state().workers.scenarios_done
+    }
+
+    /// The longest that an extraction has waited for a worker.
+    pub fn longest_wait_ms(&self) -> Millis {
+        self.state().workers.longest_wait_ms
+    }
+
+    /// Those of extractions.
     pub fn model_calls(&self) -> usize {
         self.state().pipeline.model_calls
     }

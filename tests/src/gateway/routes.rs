@@ -112,10 +112,11 @@ impl State {
         let (method, path) = (request.method, url.path());
         let not_found = || Answer::json(404, &json!({ "error": format!("Not found: {method} {path}") }));
         if path == "/health" || method == "OPTIONS" {
-            return Answer::json(200, &json!({ "status": "ok" }));
+            return Answer::json(200, &self.health());
         }
         let is_lacked =
-            self.settings.no_summaries && (path.contains("/scenario/") || path.contains("/core/"));
+            self.settings.no_summaries && (path.contains("/scenario/") || path.contains("/core/"))
+ || self.settings.no_log && path.contains("/memory-generation-log/");
         if is_lacked || !path.starts_with("/v3/") && !path.starts_with("/v2/") {
             return not_found();
         }
@@ -143,15 +144,14 @@ impl State {
             ("POST", "/v3/conversation/delete") => self.delete(&call),
             ("POST", "/v3/atomic/query") => self.memories.query(&call),
             ("POST", "/v3/atomic/count") => self.memories.query(&call).map(only_total),
+            ("POST", "/v3/atomic/search") => self.memories.search(&call),
             ("POST", "/v3/atomic/delete") => self.memories.delete(&call),
             ("POST", "/v3/scenario/ls") => Ok(self.memories.scenarios(&call)),
             ("POST", "/v3/scenario/read") => Ok(self.memories.file(&call, call.text("path"))),
             ("POST", "/v3/core/read") => Ok(self.memories.file(&call, None)),
             ("GET", "/v3/memory-generation-log/get") => self.memories.log(&call),
             ("GET", "/v3/memory-generation-log/list") => Ok(self.memories.logs(&call, self.now())),
-            ("POST", "/v2/pipeline/status") if !self.settings.service_mode => {
-                Ok(self.pipeline.status(self.settings.always_busy))
-            }
+            ("POST", "/v2/pipeline/status") if !self.settings.service_mode => Ok(self.status()),
             _ => return not_found(),
         })
     }

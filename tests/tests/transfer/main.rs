@@ -3,12 +3,14 @@
 mod batching;
 mod checkpoint;
 mod connecting;
+mod costs;
 mod cursors;
 mod faults;
 mod growing;
 mod nudging;
 mod once;
 mod people;
+mod remembering;
 mod reporting;
 mod simulation;
 mod stores;

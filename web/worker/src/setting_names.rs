@@ -41,6 +41,7 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
         Setting::MaxSessionMessages
         | Setting::LargeSession
         | Setting::WaitEvery
+        | Setting::MaxModelCalls
         | Setting::CheckpointFile => ("", ""),
     };
     match language {

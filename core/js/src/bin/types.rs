@@ -9,7 +9,7 @@ use memferry_core::monitor::Event;
 use memferry_core::sources::opik;
 use memferry_core::stores::memory_core::Connection;
 use memferry_core::stores::{Scope, WriteOptions};
-use memferry_core::sync::{People, UndoMemories, UndoPlan, UndoSelection, Undone};
+use memferry_core::sync::{MemoriesOfTask, People, UndoMemories, UndoPlan, UndoSelection, Undone};
 use memferry_core::{Error, Language};
 use memferry_js::results::{Imported, ImportedMemories, Overview, PreviewedConversation, Verified};
 use memferry_js::steps::Said;
@@ -22,7 +22,7 @@ fn main() {
     types
         .visit::<(Imported, ImportedMemories, Verified, Task, UndoSelection, UndoPlan, UndoMemories, Undone)>(
         );
-    types.visit::<(Overview, PreviewedConversation, Said, Event, Error, Language)>();
+    types.visit::<(Overview, PreviewedConversation, Said, Event, Error, Language, MemoriesOfTask)>();
     println!("// Generated from the Rust types by `cargo xtask package`.");
     types.found.values().for_each(|declaration| println!("\n{declaration}"));
 }

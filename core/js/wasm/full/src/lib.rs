@@ -8,7 +8,7 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use memferry_core::checkpoint::Checkpoint;
 use memferry_core::error;
-use memferry_core::job::{Contents, Job, Kind, Mending, Undo, UndoSpec};
+use memferry_core::job::{self, Contents, Job, Kind, Mending, Undo, UndoSpec};
 use memferry_core::source::Problems;
 use memferry_core::sources::opik::{Client, Opik};
 use memferry_core::sync::UndoPlan;
@@ -19,7 +19,7 @@ use memferry_js::results::{Imported, ImportedMemories, Overview, Verified};
 use memferry_web_ports::host;
 use wasm_bindgen::prelude::*;
 
-use crate::options::{ExportOptions, ImportOptions, OpikOptions, PlanUndoOptions, UndoOptions};
+use crate::options::{ExportOptions, ImportOptions, OpikOptions, PlanUndoOptions, SearchOptions, TaskMemoriesOptions, UndoOptions, VerifySteps};
 use crate::ports::{HandedFile, PackagePorts};
 
 /// As `CallState::preview_files`, from a running Opik.
@@ -89,19 +89,24 @@ pub async fn verify(
     log: Log,
     files: Vec<InputFile>,
     options: JsValue,
-    repairs: JsValue,
+    steps: JsValue,
     save_replaced: Option<Function>,
 ) -> Result<JsValue, Thrown> {
-    let (job, repairs): (_, bool) = (import_job(call, log, files, options)?, from_js(repairs)?);
+    let (job, VerifySteps { repair, redo }) = (import_job(call, log, files, options)?, from_js(steps)?);
     let contents = job.read(None).await?;
-    let (verification, repair) = if repairs || save_replaced.is_some() {
+    let (verification, repair) = if repair || save_replaced.is_some() {
         let before = async |Mending { deletion, file_name, .. }: Mending<'_>| {
             let save = save_replaced.filter(|_| !deletion.is_empty());
             Ok(save.map(|save| Box::new(HandedFile::new(file_name, save)) as _))
         };
-        job.mend(&contents, before).await.map(|mended| (mended.verification, mended.repair))?
+        job.mend(&contents, before).await.map(|mended| (Some(mended.verification), mended.repair))?
     } else {
-        (job.verify(&contents).await?, None)
+        (None, None)
+    };
+    let verification = match verification {
+        _ if redo => job.redo(&contents).await?,
+        Some(verification) => verification,
+        None => job.verify(&contents).await?,
     };
     let problems = match &contents {
         Contents::Traces(traces) => traces.loaded.problems.clone(),
@@ -122,6 +127,20 @@ pub async fn export_memories(
     let ports = PackagePorts { outputs: files, ..PackagePorts::new(&options.memory, &options.writing, log)? };
     let job = Job::new(options.into_spec(), Rc::new(ports), call.monitor().clone());
     to_js(&job.run(async |_: &Contents| Ok(())).await?)
+}
+
+#[wasm_bindgen]
+pub async fn search(log: Log, options: JsValue) -> Result<JsValue, Thrown> {
+    let options: SearchOptions = from_js(options)?;
+    let ports = PackagePorts::new(&options.memory, &options.writing, log)?;
+    to_js(&job::search(&ports, &options.into_spec()).await?)
+}
+
+#[wasm_bindgen]
+pub async fn memories_of_task(call: &CallState, log: Log, options: JsValue) -> Result<JsValue, Thrown> {
+    let TaskMemoriesOptions { memory, writing, task, offset, limit } = from_js(options)?;
+    let ports = PackagePorts::new(&memory, &writing, log)?;
+    to_js(&job::memories_of_task(&ports, &task, (offset, limit), call.monitor()).await?)
 }
 
 #[wasm_bindgen]

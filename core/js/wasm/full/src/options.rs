@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use memferry_core::Secret;
 use memferry_core::conversation::{Filter, Options};
-use memferry_core::job::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
+use memferry_core::job::{FileSpec, JobSpec, MemorySettings, OpikSpec, SearchSpec, SourceSpec, StoreSpec, Target};
 use memferry_core::sources::opik::{Query, Settings};
 use memferry_core::stores::{Destination, Profile, Scope, WriteOptions};
 use memferry_core::sync::{People, UndoMemories, UndoSelection};
@@ -87,6 +87,39 @@ pub struct UndoOptions {
     pub memory: Memory,
     pub writing: WriteOptions,
     pub memories: UndoMemories,
+}
+
+#[derive(Deserialize)]
+pub struct VerifySteps {
+    pub repair: bool,
+    pub redo: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SearchOptions {
+    pub memory: Memory,
+    pub writing: WriteOptions,
+    scope: Ids,
+    words: String,
+    limit: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TaskMemoriesOptions {
+    pub memory: Memory,
+    pub writing: WriteOptions,
+    pub task: String,
+    pub offset: usize,
+    pub limit: usize,
+}
+
+impl SearchOptions {
+    pub fn into_spec(self) -> SearchSpec {
+        let Self { memory, scope: Ids { team_id, agent_id, user_id, task_id }, words, limit, .. } = self;
+        SearchSpec { store: memory.destination(), scope: Scope { team_id, agent_id, user_id, task_id }, words, limit }
+    }
 }
 
 impl Memory {

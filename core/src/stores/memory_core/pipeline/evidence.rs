@@ -129,7 +129,7 @@ impl Evidence {
             let rows = generation.input_refs.iter().map(|row| row_tag(&row.record_id));
             Some(((*places.iter().find(is_ours)?, id.clone()), rows.collect()))
         })?;
-        let seen = SeenExtraction { at: generation.finished_at_ms, rows, memories: memories_of(generation).collect() };
+        let seen = SeenExtraction { at: generation.finished_at_ms, rows, memories: memories_of(generation).collect(), is_of_copies: self.copies.contains_key(id) };
         let is_known = ledger.session(session.0, &session.1)?.made.knows(&seen);
         (!is_known).then_some((session, seen))
     }

@@ -250,7 +250,8 @@ impl Redo<'_> {
         let news = self.driver.evidence.read((earliest - SKEW_MS, latest), Depth::All).await?;
         let ledger = context.checkpoint.ledger();
         self.driver.watch.strike_off(&news, &ledger);
-        let ours = ledger.sessions_at(&self.driver.store.destination()).flat_map(|(.., log)| &log.made.seen);
+        let destination = self.driver.store.destination();
+        let ours = ledger.sessions_at(&destination).flat_map(|(.., log)| &log.made.seen);
         let known: HashSet<_> = ours.flat_map(|seen| &seen.memories).chain(&self.driver.evidence.memories).collect();
         Ok(memories.into_iter().filter(|(_, id)| !known.contains(id)).map(|(place, _)| place).collect())
     }

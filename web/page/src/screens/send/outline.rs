@@ -60,7 +60,7 @@ fn facts(
     let mut rows =
         vec![(t!("What", "内容"), amount), (t!("Destination", "导入到"), store_name(&import.store))];
     if !import.store.is_local() {
-        let calls = number(estimate.model_calls);
+        let calls = number(estimate.cost.model_calls);
         rows.extend([
             (t!("Service id", "服务 ID"), import.store.service_id.clone()),
             (t!("Scope", "范围"), team_name(&import.scope)),
