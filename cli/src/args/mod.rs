@@ -15,7 +15,7 @@ mod values;
 mod writing;
 
 pub use bucket::BucketArgs;
-pub use destination::{StateArgs, StoreArgs};
+pub use destination::{DestinationArgs, StateArgs, StoreArgs};
 pub use filter::read_last_date;
 pub use flags::Flags;
 pub use job::JobArgs;

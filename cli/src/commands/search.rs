@@ -32,7 +32,8 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
         words: args.words.join(" "),
         limit: args.limit.into(),
     };
-    let ports = SystemPorts::new(PortSettings { patience: args.network.patience(), ..PortSettings::default() });
+    let ports =
+        SystemPorts::new(PortSettings { patience: args.network.patience(), ..PortSettings::default() });
     let found = job::search(&ports, &spec).await?;
     if found.is_empty() {
         console.tell(&text!(

@@ -65,8 +65,11 @@ fn show(task: &Task, console: &Console) {
     let failures = (*failed > 0).then(|| text!("{failed} record(s) skipped", "跳过 {failed} 条记录"));
     let counts = task.outcomes.map(summary::outcomes).or(failures);
     let remembered = task.remembered.filter(|_| !task.undone).map(|remembered| remembered.describe());
-    let remarks =
-        counts.iter().chain(&remembered).chain(task.error.iter().map(|error| &error.message)).map(|text| console.words(text));
+    let remarks = counts
+        .iter()
+        .chain(&remembered)
+        .chain(task.error.iter().map(|error| &error.message))
+        .map(|text| console.words(text));
     for remark in task.paths.iter().map(String::as_str).chain(remarks) {
         console.line(&one_line(&format!("    {remark}")));
     }

@@ -1,8 +1,8 @@
 //! A running task's events as lines, in the original importer's form where it has one.
 
-use memferry_core::{Text, text};
 use memferry_core::conversation::Project;
 use memferry_core::monitor::{BatchReport, Event, HeldBack, Monitor};
+use memferry_core::{Text, text};
 
 use super::{Console, one_line};
 use crate::signals;

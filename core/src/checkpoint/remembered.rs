@@ -38,9 +38,10 @@ impl Remembered {
                 "{conversations} 个对话中有 {with_memories} 个生成了记忆，共 {memories} 条。"
             ),
         }];
-        parts.extend((pending > 0 && !self.is_unobserved).then(|| {
-            text!(" {pending} still pending.", "{pending} 个仍在等待提取。")
-        }));
+        parts.extend(
+            (pending > 0 && !self.is_unobserved)
+                .then(|| text!(" {pending} still pending.", "{pending} 个仍在等待提取。")),
+        );
         parts.extend((missed > 0).then(|| {
             text!(
                 " {missed} missed, which the next import extracts.",

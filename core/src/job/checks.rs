@@ -111,13 +111,19 @@ fn for_writing_to_a_store(spec: &JobSpec, kind: Kind) -> Option<Setting> {
         (Setting::OneAgent, spec.memories.one_agent),
         (Setting::Again, spec.memories.again),
         (Setting::AgentPerPerson, spec.agent_per_person().is_some()),
+        (Setting::MaxModelCalls, spec.writing.max_model_calls.is_some()),
         (Setting::MergePeople, spec.merge_people),
         (Setting::IncludeUndone, spec.writing.include_undone),
         (Setting::OneUser, kind == Kind::Records && spec.people == People::OneUser),
     ])
 }
 
-fn ids_are_given(store: &Destination, scope: &Scope, needs_agent: bool, needs_user: bool) -> Result<()> {
+pub(super) fn ids_are_given(
+    store: &Destination,
+    scope: &Scope,
+    needs_agent: bool,
+    needs_user: bool,
+) -> Result<()> {
     let is_blank = |id: &str| !store.is_local() && id.trim().is_empty();
     let missing = [
         (Setting::ServiceId, is_blank(&store.service_id)),

@@ -25,14 +25,16 @@ impl Estimate {
     /// Until a store is chosen, the cost is that of one agent in Memory Core.
     pub fn of<'a>(conversations: impl IntoIterator<Item = &'a Conversation>) -> Self {
         let mut estimate = Self::default();
-        let mut sessions = conversations.into_iter().map(|conversation| estimate.count(conversation, ("", "")));
+        let mut sessions =
+            conversations.into_iter().map(|conversation| estimate.count(conversation, ("", "")));
         let cost = memory_core::cost(&mut sessions);
         Self { cost, ..estimate }
     }
 
     pub(super) fn of_assigned(assigned: &[Assigned<'_>], policy: &dyn WritePolicy) -> Self {
         let mut estimate = Self::default();
-        let cost = policy.cost(&mut assigned.iter().map(|one| estimate.count(one.conversation, agent_of(&one.scope))));
+        let cost = policy
+            .cost(&mut assigned.iter().map(|one| estimate.count(one.conversation, agent_of(&one.scope))));
         Self { cost, ..estimate }
     }
 
@@ -57,7 +59,11 @@ impl Estimate {
         Self { conversations: 0, messages, cost: policy.cost(&mut sessions) }
     }
 
-    fn count<'a>(&mut self, Conversation { messages, .. }: &Conversation, agent: (&'a str, &'a str)) -> SessionLoad<'a> {
+    fn count<'a>(
+        &mut self,
+        Conversation { messages, .. }: &Conversation,
+        agent: (&'a str, &'a str),
+    ) -> SessionLoad<'a> {
         (self.conversations, self.messages) = (self.conversations + 1, self.messages + messages.len() as u64);
         SessionLoad {
             agent,

@@ -30,12 +30,12 @@ mod task;
 mod undo;
 
 pub use contents::{Contents, Kind, Records, Traces, read_traces};
-pub use mend::{Mended, Mending};
 pub use estimate::Estimate;
+pub use mend::{Mended, Mending};
 pub use plan::Plan;
-pub use recall::{SearchSpec, memories_of_task, search};
 pub use ports::{Access, OpenCheckpoint, Ports};
 pub use queue::{Queue, Turn};
+pub use recall::{SearchSpec, memories_of_task, search};
 pub use save::nothing_to_save;
 pub use spec::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
 pub use steps::Job;

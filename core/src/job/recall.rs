@@ -22,7 +22,7 @@ pub struct SearchSpec {
 /// Asks the store's own search, so the result is what an agent would be given for these words.
 pub async fn search(ports: &dyn Ports, spec: &SearchSpec) -> Result<Vec<Recalled>> {
     let (SearchSpec { store, scope, limit, .. }, words) = (spec, spec.words.trim());
-    checks::expect_ids(store, scope)?;
+    checks::ids_are_given(store, scope, true, true)?;
     if !(1..=LONGEST_QUERY).contains(&words.encode_utf16().count()) {
         return Err(error!(
             Usage,

@@ -40,8 +40,12 @@ pub enum Event {
     /// What this run is about to give the store's model. For records it is told again as the total grows.
     Estimate(Cost),
     /// Until all is written, going by the pace so far.
-    TimeLeft { seconds: u64 },
-    Warning { message: Text },
+    TimeLeft {
+        seconds: u64,
+    },
+    Warning {
+        message: Text,
+    },
 }
 
 /// A batch that was written or, in a dry run, would be.

@@ -14,14 +14,18 @@ pub(super) fn defer_unaffordable(
     groups: &mut Vec<Group<'_>>,
 ) -> u64 {
     let deferred: Vec<_> = found.queues.extract_if(.., |queue| !policy.affords(queue)).flatten().collect();
-    let sessions: HashSet<_> =
-        deferred.iter().filter_map(|planned| Some((planned.delivery.as_ref()?.place, &*planned.batch.session_id))).collect();
+    let sessions: HashSet<_> = deferred
+        .iter()
+        .filter_map(|planned| Some((planned.delivery.as_ref()?.place, &*planned.batch.session_id)))
+        .collect();
     found.entries.retain(|entry| {
         !matches!(entry, Entry::Session { place, id, change: Change::Note(_) } if sessions.contains(&(*place, &**id)))
     });
     for group in groups.iter_mut() {
         let place = group.place;
-        let left = group.wanted.extract_if(.., |item| item.sessions.iter().any(|id| sessions.contains(&(place, &**id))));
+        let left = group
+            .wanted
+            .extract_if(.., |item| item.sessions.iter().any(|id| sessions.contains(&(place, &**id))));
         let traces: usize = left.map(|item| item.conversation.trace_ids.len()).sum();
         found.traces = found.traces.saturating_sub(traces as u64);
     }

@@ -40,13 +40,20 @@ pub struct SessionMemories {
 }
 
 /// Each session that a task wrote to beside the memories that came from its rows, from `offset` on.
-pub(crate) async fn memories_of_task(engine: &Engine, task_id: &str, offset: usize, limit: usize) -> Result<MemoriesOfTask> {
+pub(crate) async fn memories_of_task(
+    engine: &Engine,
+    task_id: &str,
+    offset: usize,
+    limit: usize,
+) -> Result<MemoriesOfTask> {
     super::remembered::catch_up(engine).await?;
     let checkpoint = &engine.context.checkpoint;
-    let (total, owner) = (checkpoint.ledger().sessions_of(task_id).count(), checkpoint.ledger().owner(task_id));
+    let (total, owner) =
+        (checkpoint.ledger().sessions_of(task_id).count(), checkpoint.ledger().owner(task_id));
     let chosen: Vec<(PlaceId, String, SessionLog)> = {
         let ledger = checkpoint.ledger();
-        let with_log = |(place, id): (PlaceId, &str)| Some((place, id.to_owned(), ledger.session(place, id)?.clone()));
+        let with_log =
+            |(place, id): (PlaceId, &str)| Some((place, id.to_owned(), ledger.session(place, id)?.clone()));
         ledger.sessions_of(task_id).skip(offset).take(limit).filter_map(with_log).collect()
     };
     let (mut sessions, mut memories) = (Vec::new(), HashMap::new());
@@ -85,7 +92,8 @@ pub(super) async fn add_from_copies(
     let seen: Vec<SeenExtraction> = {
         let ledger = engine.context.checkpoint.ledger();
         let logs = sessions.iter().filter_map(|id| ledger.session(place, id));
-        let is_wanted = |seen: &&SeenExtraction| seen.is_of_copies && seen.rows.iter().any(|row| rows.contains(row));
+        let is_wanted =
+            |seen: &&SeenExtraction| seen.is_of_copies && seen.rows.iter().any(|row| rows.contains(row));
         logs.flat_map(|log| &log.made.seen).filter(is_wanted).cloned().collect()
     };
     let mut memories = still_there(engine, place, seen.iter()).await?;
@@ -108,7 +116,9 @@ async fn still_there(
     let (scope, mut found) = (engine.scope_of(place), HashMap::new());
     for span in time::merge_spans(seen.map(|seen| (seen.at, seen.at + DATING_MS)).collect()) {
         let made = engine.store().memories_made(&scope, span).await?.into_iter();
-        found.extend(made.map(|memory| (digest::of_id(&memory.id), memory)).filter(|(id, _)| wanted.contains(id)));
+        found.extend(
+            made.map(|memory| (digest::of_id(&memory.id), memory)).filter(|(id, _)| wanted.contains(id)),
+        );
     }
     Ok(found)
 }

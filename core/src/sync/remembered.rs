@@ -8,7 +8,9 @@ use itertools::Itertools;
 use super::engine::Engine;
 use super::rows::StoredRow;
 use crate::Result;
-use crate::checkpoint::{Change, Doubt, Entry, ExtractionChange, Ledger, PlaceId, Remembered, RowTag, row_tag};
+use crate::checkpoint::{
+    Change, Doubt, Entry, ExtractionChange, Ledger, PlaceId, Remembered, RowTag, row_tag,
+};
 use crate::conversation::Role;
 use crate::stores::WriteOptions;
 
@@ -23,20 +25,18 @@ pub(super) struct Tally {
 
 impl Tally {
     /// Takes the stored rows of one conversation.
-    pub fn add<'a>(
-        &mut self,
-        ledger: &Ledger,
-        place: PlaceId,
-        rows: impl Iterator<Item = &'a StoredRow>,
-    ) {
+    pub fn add<'a>(&mut self, ledger: &Ledger, place: PlaceId, rows: impl Iterator<Item = &'a StoredRow>) {
         let (mut parts, mut has_rows) = (Vec::new(), false);
         for (id, rows) in &rows.chunk_by(|row| &row.session) {
             has_rows = true;
-            let sent_from = |place: &PlaceId| Some((*place, &ledger.session(*place, id)?.made)).filter(|(_, made)| made.sent.is_some());
+            let sent_from = |place: &PlaceId| {
+                Some((*place, &ledger.session(*place, id)?.made)).filter(|(_, made)| made.sent.is_some())
+            };
             let Some((place, made)) = ledger.variants_of(place).iter().find_map(sent_from) else {
                 continue;
             };
-            let sent: Vec<_> = rows.filter(|row| row.owner.is_some() && Some(row.recorded_at) > made.spared_until).collect();
+            let sent: Vec<_> =
+                rows.filter(|row| row.owner.is_some() && Some(row.recorded_at) > made.spared_until).collect();
             let questions = sent.iter().filter(|row| row.role == Role::User).map(|row| row_tag(&row.id));
             parts.extend((!sent.is_empty()).then(|| ((place, id.clone()), questions.collect())));
         }
@@ -53,7 +53,8 @@ impl Tally {
 
     pub fn count(&self, ledger: &Ledger, can_observe: bool) -> Remembered {
         let (conversations, not_sent) = (self.conversations.len() as u64, self.not_sent);
-        let mut count = Remembered { conversations, not_sent, is_unobserved: !can_observe, ..Remembered::default() };
+        let mut count =
+            Remembered { conversations, not_sent, is_unobserved: !can_observe, ..Remembered::default() };
         let mut questions: HashMap<&Session, HashSet<RowTag>> = HashMap::new();
         for parts in &self.conversations {
             let (mut has_memory, mut doubt) = (false, None);
@@ -90,7 +91,8 @@ impl Tally {
 /// Has the store extract those rows of these sessions which this checkpoint sent and never saw give a memory. Only the
 /// store's sole writer may call it. If it is interrupted, the next import finishes it.
 pub(super) async fn extract_again(engine: &Engine, sessions: Vec<(PlaceId, String)>) -> Result<()> {
-    let missed = |(place, id)| Entry::Session { place, id, change: Change::Extraction(ExtractionChange::Missed) };
+    let missed =
+        |(place, id)| Entry::Session { place, id, change: Change::Extraction(ExtractionChange::Missed) };
     engine.context.checkpoint.record(sessions.into_iter().map(missed).collect()).await?;
     // The copies can be deleted only once the store has been seen to finish with them.
     let mut engine = engine.clone();

@@ -33,7 +33,9 @@ pub struct Report {
 impl Report {
     /// Whether all that was given is now in the store, so that it need never be read again.
     pub fn is_complete(&self) -> bool {
-        !self.dry_run && self.messages.deferred == 0 && self.held_back.iter().all(|held| held.reason.is_final())
+        !self.dry_run
+            && self.messages.deferred == 0
+            && self.held_back.iter().all(|held| held.reason.is_final())
     }
 
     /// Sorts an input of so many messages or records. What no count accounts for has not been reached.

@@ -93,7 +93,9 @@ impl Sender<'_> {
     ) -> Vec<Pending> {
         let size = self.policy.wave_size().unwrap_or(self.engine.requests_at_once().max(USUAL_WAVE));
         let mut wave = Vec::new();
-        while let Some(queue) = waiting.pop_front_if(|queue| wave.len() < size && (queue.is_begun || openings > 0)) {
+        while let Some(queue) =
+            waiting.pop_front_if(|queue| wave.len() < size && (queue.is_begun || openings > 0))
+        {
             match self.policy.placement(&queue.batches[0]) {
                 Placement::Any => {
                     openings -= usize::from(!queue.is_begun);
@@ -106,7 +108,11 @@ impl Sender<'_> {
                 }
             }
         }
-        if wave.is_empty() && waiting.is_empty() { last.drain(..size.min(last.len())).collect() } else { wave }
+        if wave.is_empty() && waiting.is_empty() {
+            last.drain(..size.min(last.len())).collect()
+        } else {
+            wave
+        }
     }
 
     async fn send_wave(&mut self, wave: &[&PlannedBatch]) -> Result<Vec<SendResult>> {

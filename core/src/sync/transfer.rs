@@ -101,9 +101,13 @@ impl Transfer<'_> {
     }
 
     async fn compare_all(&self) -> Result<(Verification, Tally)> {
-        let (mut verification, mut tally, rows_offset) = (Verification::default(), Tally::default(), Rc::default());
-        self.walk(Action::Verify(&self.engine_for_rows(&rows_offset), &mut verification, &mut tally), rows_offset)
-            .await?;
+        let (mut verification, mut tally, rows_offset) =
+            (Verification::default(), Tally::default(), Rc::default());
+        self.walk(
+            Action::Verify(&self.engine_for_rows(&rows_offset), &mut verification, &mut tally),
+            rows_offset,
+        )
+        .await?;
         let can_observe = catch_up(self.engine).await?;
         let count = |can_observe| tally.count(&self.engine.context.checkpoint.ledger(), can_observe);
         verification.remembered = can_observe.map(count);
@@ -281,7 +285,8 @@ impl RecordPass<'_, '_> {
         self.counts.written_earlier += in_records(after.written_earlier - before.written_earlier);
         self.counts.left_out += left_out;
         self.counts.written += match result {
-            Ok(()) => records.saturating_sub(already_there + left_out + in_records(after.deferred - before.deferred)),
+            Ok(()) => records
+                .saturating_sub(already_there + left_out + in_records(after.deferred - before.deferred)),
             Err(_) => in_records(after.imported_messages.saturating_sub(before.imported_messages)),
         };
         self.rows_offset.set(self.counts.total() as i64 - after.written() as i64);

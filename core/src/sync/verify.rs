@@ -130,7 +130,12 @@ impl Verification {
     }
 
     /// Adds what the store holds of these conversations.
-    pub(super) async fn check(&mut self, engine: &Engine, assigned: &[Assigned<'_>], tally: &mut Tally) -> Result<()> {
+    pub(super) async fn check(
+        &mut self,
+        engine: &Engine,
+        assigned: &[Assigned<'_>],
+        tally: &mut Tally,
+    ) -> Result<()> {
         let mut groups = group(engine, assigned)?;
         look_up(engine, &mut groups, Search::MissingAndDoubled).await?;
         let Context { checkpoint, clock, options, .. } = &engine.context;
@@ -146,7 +151,8 @@ impl Verification {
                 let elsewhere = item.elsewhere.iter().map(|(_, row)| row);
                 others_rows
                     .extend(own.iter().flatten().map(|at| rows[*at]).chain(elsewhere).map(|row| &*row.id));
-                let held = own.iter().flatten().map(|at| rows[*at]).chain(item.elsewhere.iter().map(|(_, row)| row));
+                let held =
+                    own.iter().flatten().map(|at| rows[*at]).chain(item.elsewhere.iter().map(|(_, row)| row));
                 tally.add(&ledger, group.place, held);
                 aligned.push((item, rows, own));
             }

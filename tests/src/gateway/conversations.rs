@@ -18,7 +18,8 @@ impl State {
             Ok(rows) => rows,
             Err(message) => return Answer::of(Err((400, message))),
         };
-        let is_full = self.settings.most_rows.is_some_and(|most| self.rows.oldest_first().count() + rows.len() > most);
+        let is_full =
+            self.settings.most_rows.is_some_and(|most| self.rows.oldest_first().count() + rows.len() > most);
         let fault = if is_full { Fault::Quota } else { self.faults.pop_front().unwrap_or(Fault::None) };
         match fault {
             Fault::Unreachable => return Answer::broken(),

@@ -77,8 +77,11 @@ impl Memories {
     /// Those that hold any of the words, the ones with the most first.
     pub fn search(&self, call: &Call) -> Reply {
         let (sees, query) = (call.scope(), call.text("query").ok_or((400, "query: Too small".to_owned()))?);
-        let hits = |item: &Value| query.split_whitespace().filter(|word| text(item, "content").contains(word)).count();
-        let mut items: Vec<_> = self.items.iter().filter(|item| sees(ids_of(item)) && hits(item) > 0).collect();
+        let hits = |item: &Value| {
+            query.split_whitespace().filter(|word| text(item, "content").contains(word)).count()
+        };
+        let mut items: Vec<_> =
+            self.items.iter().filter(|item| sees(ids_of(item)) && hits(item) > 0).collect();
         items.sort_by_key(|item| std::cmp::Reverse(hits(item)));
         Ok(json!({ "items": call.page(items)?.collect::<Vec<_>>() }))
     }

@@ -20,12 +20,20 @@ pub type Session = (String, String);
 
 pub enum Event {
     Store(Box<Row>),
-    Notify { session: Session, users: usize },
+    Notify {
+        session: Session,
+        users: usize,
+    },
     Timer(Session),
     Submit(Task),
     /// It has a worker, and tries its session's lock again.
     Retry(Session),
-    End { session: Session, rows: Vec<Row>, backlog: bool, took_ms: u64 },
+    End {
+        session: Session,
+        rows: Vec<Row>,
+        backlog: bool,
+        took_ms: u64,
+    },
     ScenarioEnd,
 }
 
@@ -72,7 +80,8 @@ impl Pipeline {
         }
         let full = settings.threshold.unwrap_or(5);
         let threshold = if settings.no_warmup { full } else { 1 };
-        let counter = self.counters.entry(session.clone()).or_insert(Counter { users: 0, threshold, timer: None });
+        let counter =
+            self.counters.entry(session.clone()).or_insert(Counter { users: 0, threshold, timer: None });
         counter.users += users;
         if counter.users < counter.threshold {
             counter.timer = Some(time + IDLE_TIMER_MS);
@@ -92,7 +101,9 @@ impl State {
             let ((time, _), event) = entry.remove_entry();
             match event {
                 Event::Store(row) => drop(self.rows.insert(*row)),
-                Event::Notify { session, users } => self.pipeline.notify(time, session, users, &self.settings),
+                Event::Notify { session, users } => {
+                    self.pipeline.notify(time, session, users, &self.settings)
+                }
                 Event::Timer(session) => {
                     let counter = &self.pipeline.counters[&session];
                     if counter.timer == Some(time) && counter.users > 0 {
@@ -155,7 +166,8 @@ impl State {
             self.pipeline.read.insert((row.session_id.clone(), row.timestamp, row.content.clone()));
             self.rows.get_mut(&row.id).into_iter().for_each(|row| row.extracted = true);
         }
-        let is_dull = |row: &Row| self.settings.dull_word.as_ref().is_some_and(|word| row.content.contains(word));
+        let is_dull =
+            |row: &Row| self.settings.dull_word.as_ref().is_some_and(|word| row.content.contains(word));
         let Some(row) = rows.iter().find(|row| row.role == "user" && !is_dull(row)) else { return };
         let item = json!({
             "content": format!("The user said: {}", row.content), "session_id": row.session_id,
@@ -167,7 +179,8 @@ impl State {
             let due = self.pipeline.scenarios_due.entry(row.session_id.clone()).or_default();
             if *due <= time {
                 *due = time + SCENARIO_DELAY_MS;
-                let task = Task::Scenario((row.team_id.clone(), row.agent_id.clone()), row.session_id.clone());
+                let task =
+                    Task::Scenario((row.team_id.clone(), row.agent_id.clone()), row.session_id.clone());
                 self.pipeline.schedule(time + SCENARIO_DELAY_MS, Event::Submit(task));
             }
         }

@@ -114,9 +114,9 @@ impl State {
         if path == "/health" || method == "OPTIONS" {
             return Answer::json(200, &self.health());
         }
-        let is_lacked =
-            self.settings.no_summaries && (path.contains("/scenario/") || path.contains("/core/"))
- || self.settings.no_log && path.contains("/memory-generation-log/");
+        let is_lacked = self.settings.no_summaries
+            && (path.contains("/scenario/") || path.contains("/core/"))
+            || self.settings.no_log && path.contains("/memory-generation-log/");
         if is_lacked || !path.starts_with("/v3/") && !path.starts_with("/v2/") {
             return not_found();
         }

@@ -87,7 +87,8 @@ impl State {
                 Task::Scenario(_, session) => scenarios.push(&**session),
             }
         }
-        let extracting = self.pipeline.running_sessions().chain(self.settings.always_busy.then_some("someone-else"));
+        let extracting =
+            self.pipeline.running_sessions().chain(self.settings.always_busy.then_some("someone-else"));
         let summing_up = self.workers.scenarios.iter().filter(|(start, ..)| *start <= self.now());
         json!({
             "l1": layer(extractions, extracting.collect()),

@@ -57,7 +57,10 @@ async fn many_long_sessions_need_pacing_and_get_it() {
     let conversations: Vec<_> = conversations.iter().collect();
     let paced = World::new();
     let report = paced.import(&conversations).await;
-    assert_eq!((paced.unextracted(), paced.gateway.model_calls() as u64), (0, report.extraction.cost.extraction_calls));
+    assert_eq!(
+        (paced.unextracted(), paced.gateway.model_calls() as u64),
+        (0, report.extraction.cost.extraction_calls)
+    );
 
     let mut unpaced = World::new();
     (unpaced.options.wait_every, unpaced.options.final_wait) = (0, false);

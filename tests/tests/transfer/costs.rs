@@ -11,7 +11,9 @@ const AN_HOUR_MS: u64 = 3_600_000;
 
 fn world(model_ms: u64, scenario_ms: u64) -> World {
     let world = World::new();
-    world.gateway.configure(|settings| (settings.model_ms, settings.scenario_ms) = (model_ms, Some(scenario_ms)));
+    world
+        .gateway
+        .configure(|settings| (settings.model_ms, settings.scenario_ms) = (model_ms, Some(scenario_ms)));
     world
 }
 

@@ -17,7 +17,9 @@ const MODELS_MS: [u64; 2] = [0, 3000];
 
 fn world(model_ms: u64) -> World {
     let world = World::new();
-    world.gateway.configure(|settings| (settings.model_ms, settings.dull_word) = (model_ms, Some("dull".into())));
+    world
+        .gateway
+        .configure(|settings| (settings.model_ms, settings.dull_word) = (model_ms, Some("dull".into())));
     world
 }
 
@@ -60,9 +62,14 @@ async fn an_import_and_a_verification_count_the_same_memories() {
 async fn a_dead_model_stops_the_import_after_one_wave_and_the_next_run_makes_up_for_it() {
     for (model_ms, service_mode) in [(0, false), (3000, false), (3000, true)] {
         let (world, conversations) = (world(model_ms), chats("a", 50, 2));
-        world.gateway.configure(|settings| (settings.model_down, settings.service_mode) = (true, service_mode));
+        world
+            .gateway
+            .configure(|settings| (settings.model_down, settings.service_mode) = (true, service_mode));
         for _ in 0..2 {
-            assert_eq!(world.try_import(&all(&conversations)).await.unwrap_err().code, ErrorCode::NotExtracted);
+            assert_eq!(
+                world.try_import(&all(&conversations)).await.unwrap_err().code,
+                ErrorCode::NotExtracted
+            );
             assert_eq!(world.texts().len(), 20 * 4);
         }
         assert_eq!(world.verify(&all(&conversations)).await.remembered.unwrap().missed, 20);
@@ -164,9 +171,12 @@ async fn what_a_restart_interrupts_is_extracted_by_this_run_or_the_next() {
 
 #[tokio::test(start_paused = true)]
 async fn every_message_reaches_the_model_whatever_starts_an_extraction() {
-    for (model_ms, no_warmup, threshold) in [(0, true, 5), (3000, true, 5), (3000, false, 12), (0, true, 40)] {
+    for (model_ms, no_warmup, threshold) in [(0, true, 5), (3000, true, 5), (3000, false, 12), (0, true, 40)]
+    {
         let (world, conversations) = (world(model_ms), [chats("a", 25, 2), chats("b", 10, 8)].concat());
-        world.gateway.configure(|settings| (settings.no_warmup, settings.threshold) = (no_warmup, Some(threshold)));
+        world
+            .gateway
+            .configure(|settings| (settings.no_warmup, settings.threshold) = (no_warmup, Some(threshold)));
         let remembered = world.import(&all(&conversations)).await.extraction.remembered;
         assert_eq!((counts(remembered), world.unextracted()), ([45, 35, 35, 0], 0), "{model_ms} {threshold}");
         assert_remembers(&world, 45, &conversations).await;
@@ -262,7 +272,9 @@ async fn a_task_shows_each_conversation_beside_its_memories_and_search_finds_the
     let ports = world.open().await.unwrap();
     let shown = job::memories_of_task(&ports, &task_id, (0, 10), &world.monitor()).await.unwrap();
     let pairs: Vec<_> = (shown.sessions.iter())
-        .map(|one| (&*one.messages[0].1, one.memories.iter().map(|memory| &*memory.content).collect::<Vec<_>>()))
+        .map(|one| {
+            (&*one.messages[0].1, one.memories.iter().map(|memory| &*memory.content).collect::<Vec<_>>())
+        })
         .collect();
     assert_eq!(pairs, [("I like tea", vec!["The user said: I like tea"]), ("dull", vec![])]);
 

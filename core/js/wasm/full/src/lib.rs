@@ -19,7 +19,10 @@ use memferry_js::results::{Imported, ImportedMemories, Overview, Verified};
 use memferry_web_ports::host;
 use wasm_bindgen::prelude::*;
 
-use crate::options::{ExportOptions, ImportOptions, OpikOptions, PlanUndoOptions, SearchOptions, TaskMemoriesOptions, UndoOptions, VerifySteps};
+use crate::options::{
+    ExportOptions, ImportOptions, OpikOptions, PlanUndoOptions, SearchOptions, TaskMemoriesOptions,
+    UndoOptions, VerifySteps,
+};
 use crate::ports::{HandedFile, PackagePorts};
 
 /// As `CallState::preview_files`, from a running Opik.

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use memferry_core::Secret;
 use memferry_core::conversation::{Filter, Options};
-use memferry_core::job::{FileSpec, JobSpec, MemorySettings, OpikSpec, SearchSpec, SourceSpec, StoreSpec, Target};
+use memferry_core::job::{
+    FileSpec, JobSpec, MemorySettings, OpikSpec, SearchSpec, SourceSpec, StoreSpec, Target,
+};
 use memferry_core::sources::opik::{Query, Settings};
 use memferry_core::stores::{Destination, Profile, Scope, WriteOptions};
 use memferry_core::sync::{People, UndoMemories, UndoSelection};
@@ -118,7 +120,12 @@ pub struct TaskMemoriesOptions {
 impl SearchOptions {
     pub fn into_spec(self) -> SearchSpec {
         let Self { memory, scope: Ids { team_id, agent_id, user_id, task_id }, words, limit, .. } = self;
-        SearchSpec { store: memory.destination(), scope: Scope { team_id, agent_id, user_id, task_id }, words, limit }
+        SearchSpec {
+            store: memory.destination(),
+            scope: Scope { team_id, agent_id, user_id, task_id },
+            words,
+            limit,
+        }
     }
 }
 

@@ -71,7 +71,8 @@ pub(super) async fn remove(driver: &Driver) -> Result<()> {
 async fn send(driver: &mut Driver, text: &str, fillers: usize) -> Result<Option<bool>> {
     let (context, scope) = (driver.context.clone(), scope());
     let sent_at = context.clock.now();
-    let row = |role, text: &str, time| NewRow { role, content: text.into(), timestamp: time, recorded_at: time };
+    let row =
+        |role, text: &str, time| NewRow { role, content: text.into(), timestamp: time, recorded_at: time };
     let mut rows = vec![row(Role::User, text, sent_at - 3), row(Role::Assistant, REPLY, sent_at - 2)];
     rows.extend(vec![filler(sent_at - 1); fillers]);
     let session_id = format!("{CANARY_ID}:{:016x}", context.clock.random());
@@ -90,7 +91,9 @@ async fn send(driver: &mut Driver, text: &str, fillers: usize) -> Result<Option<
             driver.pacer.status.take_if_over(&session_id).is_some()
         } else {
             let held = Health::of(&driver.client).await.workers().map(|workers| workers.held());
-            waited >= SHORTEST_BLIND_WAIT_MS && held.is_some_and(|held| held < FEW_WORKERS) && held <= held_before
+            waited >= SHORTEST_BLIND_WAIT_MS
+                && held.is_some_and(|held| held < FEW_WORKERS)
+                && held <= held_before
         };
         if is_over || !has_status {
             // Counting needs neither the log nor the Gateway's clock.

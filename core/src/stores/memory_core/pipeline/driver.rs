@@ -125,7 +125,8 @@ impl Driver {
             self.read_log(Depth::All).await?;
         }
         let news = std::mem::take(&mut self.news);
-        self.next_look_at = if news.has_success { self.context.clock.now() + SHORTEST_LOOK_GAP_MS } else { 0 };
+        self.next_look_at =
+            if news.has_success { self.context.clock.now() + SHORTEST_LOOK_GAP_MS } else { 0 };
         let was_silent_since = self.watch.silent_since;
         let finished = self.watch.judge(&news, &mut self.pacer.status, &self.context.checkpoint.ledger());
         if self.evidence.is_readable {
@@ -176,7 +177,9 @@ impl Driver {
     /// When the Gateway last started, at the earliest.
     pub async fn started_at(&self) -> Option<Millis> {
         let uptime_s = Health::of(&self.client).await.uptime?;
-        Some(self.context.clock.now().saturating_sub_unsigned(uptime_s.saturating_mul(1000)) - UPTIME_ERROR_MS)
+        Some(
+            self.context.clock.now().saturating_sub_unsigned(uptime_s.saturating_mul(1000)) - UPTIME_ERROR_MS,
+        )
     }
 
     /// Leaves those that were missed as they are.
@@ -195,7 +198,9 @@ impl Driver {
         change: ExtractionChange,
     ) -> Result<()> {
         sessions.retain(|session| applies(doubt_of(&self.context.checkpoint.ledger(), session)));
-        self.evidence.record(sessions.iter().map(|session| evidence::entry(session, change.clone())).collect()).await
+        self.evidence
+            .record(sessions.iter().map(|session| evidence::entry(session, change.clone())).collect())
+            .await
     }
 
     pub fn speed(&self) -> Option<Speed> {

@@ -36,8 +36,12 @@ pub(super) fn may_be_running(ledger: &Ledger, destination: &Destination, now: Mi
 /// Reads the log for the times when they were sent. Returns whether it had anything of them.
 pub(super) async fn read_log(driver: &mut Driver) -> Result<bool> {
     let (context, mut spans) = (driver.context.clone(), Vec::new());
-    for (session, SessionLog { made, .. }) in in_doubt(&context.checkpoint.ledger(), &driver.store.destination()) {
-        made.copies.iter().for_each(|copy| driver.evidence.expect_copy(&copy.session_id, &session, &copy.rows));
+    for (session, SessionLog { made, .. }) in
+        in_doubt(&context.checkpoint.ledger(), &driver.store.destination())
+    {
+        made.copies
+            .iter()
+            .for_each(|copy| driver.evidence.expect_copy(&copy.session_id, &session, &copy.rows));
         let latest = context.clock.now() + SKEW_MS;
         let end = made.sent.map_or(latest, |(_, last)| latest.min(last + LATEST_EXTRACTION_MS));
         spans.push((made.in_doubt_since - SKEW_MS, if made.copies.is_empty() { end } else { latest }));

@@ -125,11 +125,17 @@ impl Evidence {
         let id = generation.session_id.as_ref()?;
         let (session, rows) = self.copies.get(id).cloned().or_else(|| {
             let places = ledger.task_variants(&self.destination, &generation.scope());
-            let is_ours = |place: &&PlaceId| ledger.session(**place, id).is_some_and(|log| log.made.sent.is_some());
+            let is_ours =
+                |place: &&PlaceId| ledger.session(**place, id).is_some_and(|log| log.made.sent.is_some());
             let rows = generation.input_refs.iter().map(|row| row_tag(&row.record_id));
             Some(((*places.iter().find(is_ours)?, id.clone()), rows.collect()))
         })?;
-        let seen = SeenExtraction { at: generation.finished_at_ms, rows, memories: memories_of(generation).collect(), is_of_copies: self.copies.contains_key(id) };
+        let seen = SeenExtraction {
+            at: generation.finished_at_ms,
+            rows,
+            memories: memories_of(generation).collect(),
+            is_of_copies: self.copies.contains_key(id),
+        };
         let is_known = ledger.session(session.0, &session.1)?.made.knows(&seen);
         (!is_known).then_some((session, seen))
     }

@@ -81,7 +81,11 @@ impl Nudger {
         let result = self.send_until_started(driver, sessions, &scopes).await;
         let removed = remove(&driver.temporary, scopes.into_iter().collect()).await;
         let Some(wait) = result.and_then(|wait| removed.map(|()| wait))? else { return Ok(false) };
-        let done = |(place, id): &Session| Entry::Session { place: *place, id: id.clone(), change: history::nudged() };
+        let done = |(place, id): &Session| Entry::Session {
+            place: *place,
+            id: id.clone(),
+            change: history::nudged(),
+        };
         driver.context.checkpoint.record(sessions.iter().map(done).collect()).await?;
         Ok(wait != Wait::GaveUp)
     }
@@ -131,7 +135,11 @@ impl Nudger {
 }
 
 /// Removes the nudges that an interrupted import left, and starts no extraction.
-pub(super) async fn withdraw(temporary: &TemporaryRows, destination: &Destination, context: &Context) -> Result<()> {
+pub(super) async fn withdraw(
+    temporary: &TemporaryRows,
+    destination: &Destination,
+    context: &Context,
+) -> Result<()> {
     let scopes = {
         let ledger = context.checkpoint.ledger();
         let mut scopes = BTreeSet::new();
@@ -139,7 +147,8 @@ pub(super) async fn withdraw(temporary: &TemporaryRows, destination: &Destinatio
             scopes.extend(ledger.scopes_at(destination).map(scope_for));
         }
         let sessions = ledger.sessions_at(destination);
-        let nudged = sessions.filter(|(.., log)| log.made.doubt != Doubt::None || Standing::of(log).nudging != Nudging::Never);
+        let nudged = sessions
+            .filter(|(.., log)| log.made.doubt != Doubt::None || Standing::of(log).nudging != Nudging::Never);
         scopes.extend(nudged.filter_map(|(place, ..)| ledger.scope(place)).map(scope_for));
         scopes
     };

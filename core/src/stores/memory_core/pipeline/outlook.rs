@@ -25,7 +25,8 @@ impl Outlook {
     }
 
     pub fn stored(&mut self) {
-        (self.batches_stored, self.batches_left) = (self.batches_stored + 1, self.batches_left.saturating_sub(1));
+        (self.batches_stored, self.batches_left) =
+            (self.batches_stored + 1, self.batches_left.saturating_sub(1));
     }
 
     /// By the pace so far, or by the room for new sessions if that is slower.

@@ -79,7 +79,9 @@ impl PipelinePolicy {
         if is_unpaced && batches.clone().any(|batch| Effect::of(batch).needs_idle) {
             monitor.warn(notices::unpaced());
         }
-        for (session_id, batches) in &batches.map(|planned| &planned.batch).chunk_by(|batch| &batch.session_id) {
+        for (session_id, batches) in
+            &batches.map(|planned| &planned.batch).chunk_by(|batch| &batch.session_id)
+        {
             let rows: Vec<_> = batches.flat_map(|batch| &batch.rows).collect();
             let commands = rows.iter().filter(|row| never_extracts_text(&row.content)).count();
             let (cause, messages) = match never_extracts_session(session_id) {
@@ -123,7 +125,8 @@ impl WritePolicy for PipelinePolicy {
         let mut leftovers = Leftovers::default();
         let was_left = self.context.checkpoint.unfinished_work().was_left_by_another_process();
         self.follows_interruption.set(was_left == Some(true));
-        for (place, id, log) in self.context.checkpoint.ledger().sessions_at(&self.driver.store.destination()) {
+        for (place, id, log) in self.context.checkpoint.ledger().sessions_at(&self.driver.store.destination())
+        {
             leftovers.may_be_writing |= Standing::of(log).nudging == Nudging::Owed;
             // Nobody saw when that write landed, so its extraction was not paced.
             if log.in_flight > 0 && needs_its_cursor(log.rows, log.in_flight) {
@@ -229,7 +232,9 @@ impl WritePolicy for PipelinePolicy {
         }
         self.outlook.plan(queues, self.context.clock.now());
         let stalled = queues.iter().flatten().filter(|planned| Effect::of(planned).is_stalled);
-        let crowded = entries.iter().filter_map(|entry| if let Entry::Session { id, .. } = entry { Some(id) } else { None });
+        let crowded = entries
+            .iter()
+            .filter_map(|entry| if let Entry::Session { id, .. } = entry { Some(id) } else { None });
         for session_id in stalled.map(|planned| &planned.batch.session_id).chain(crowded) {
             self.nudger.announce(session_id, &self.context);
         }
@@ -303,7 +308,8 @@ impl WritePolicy for PipelinePolicy {
         let (effect, batch) = (Effect::of(planned), &planned.batch);
         self.outlook.stored();
         self.driver.pacer.started(effect.extractions);
-        let Some(delivery) = planned.delivery.as_ref().filter(|_| !never_extracts_session(&batch.session_id)) else {
+        let Some(delivery) = planned.delivery.as_ref().filter(|_| !never_extracts_session(&batch.session_id))
+        else {
             return;
         };
         let rows = ids.iter().zip(&batch.rows).filter(|(_, row)| may_give_memory(row.role, &row.content));
@@ -320,7 +326,8 @@ impl WritePolicy for PipelinePolicy {
         let Context { checkpoint, clock, monitor, options } = self.context.clone();
         let (destination, was_paced) = (self.driver.store.destination(), self.driver.pacer.enabled);
         let has_written = self.sent_at.is_some();
-        let task = timers::EndedTask { started_at: self.started_at, now: clock.now(), has_written, was_paced };
+        let task =
+            timers::EndedTask { started_at: self.started_at, now: clock.now(), has_written, was_paced };
         let (stalled, staying) = timers::review(&checkpoint.ledger(), &destination, &task);
         self.extraction.sessions_on_timer = staying;
         checkpoint.record(stalled).await?;
@@ -367,7 +374,10 @@ impl WritePolicy for PipelinePolicy {
 
     async fn before_undo(&self) -> Result<()> {
         let longest = self.context.options.patience.max_wait_ms.min(LONGEST_WAIT_BEFORE_UNDO_MS);
-        Pacer::new(self.driver.client.clone(), self.context.clone()).until_idle(Layers::First, longest).await.map(drop)
+        Pacer::new(self.driver.client.clone(), self.context.clone())
+            .until_idle(Layers::First, longest)
+            .await
+            .map(drop)
     }
 
     async fn after_undo(&self) -> Result<()> {

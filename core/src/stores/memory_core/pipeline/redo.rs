@@ -55,7 +55,8 @@ pub(super) struct Redo<'a> {
 impl Redo<'_> {
     /// Every session that the checkpoint has as missed, and these others.
     pub async fn missed_and(&mut self, mut sessions: Vec<Session>) -> Result<()> {
-        let (checkpoint, destination) = (self.driver.context.checkpoint.clone(), self.driver.store.destination());
+        let (checkpoint, destination) =
+            (self.driver.context.checkpoint.clone(), self.driver.store.destination());
         sessions.extend(
             earlier::in_doubt(&checkpoint.ledger(), &destination)
                 .filter(|(_, log)| log.made.doubt == Doubt::Missed)
@@ -75,7 +76,8 @@ impl Redo<'_> {
         let (mut sample, mut empty) = (Vec::new(), Vec::new());
         while sample.len() < SAMPLE && !suspects.is_empty() {
             let session = suspects.swap_remove(suspects.len() * (sample.len() + 1) / (SAMPLE + 1));
-            if self.unproven(&session).await?.copies.is_empty() { &mut empty } else { &mut sample }.push(session);
+            if self.unproven(&session).await?.copies.is_empty() { &mut empty } else { &mut sample }
+                .push(session);
         }
         self.finish(empty).await?;
         let before = self.extractions_of(&sample);
@@ -147,7 +149,8 @@ impl Redo<'_> {
             }
         }
         let (stored, has_success) = result.and_then(|sent| removed.map(|()| sent))?;
-        let is_trusted = self.driver.watch.has_seen_success && originals().all(|one| self.doubt_of(one) != Doubt::Missed);
+        let is_trusted =
+            self.driver.watch.has_seen_success && originals().all(|one| self.doubt_of(one) != Doubt::Missed);
         if !has_success && !is_trusted && stored.contains(&true) {
             let model = self.driver.expect_working_model().await;
             if !matches!(model, Ok(Model::Works)) {
@@ -155,7 +158,10 @@ impl Redo<'_> {
                 return model.map(|_| originals().collect());
             }
         }
-        Ok(originals().zip(stored).filter_map(|(session, is_stored)| (!is_stored).then_some(session)).collect())
+        Ok(originals()
+            .zip(stored)
+            .filter_map(|(session, is_stored)| (!is_stored).then_some(session))
+            .collect())
     }
 
     /// Says of each whether its extraction has come and gone, and whether the model has succeeded meanwhile.
@@ -198,7 +204,8 @@ impl Redo<'_> {
         let rows = Rows::of_session(&*self.driver.store, &scope, &session.1).read(None, |row| row);
         let rows = context.monitor.unless_cancelled(rows).await?;
         let ledger = context.checkpoint.ledger();
-        let Some(log) = ledger.session(session.0, &session.1).filter(|_| !never_extracts_session(&session.1)) else {
+        let Some(log) = ledger.session(session.0, &session.1).filter(|_| !never_extracts_session(&session.1))
+        else {
             return Ok(Unproven::default());
         };
         let is_extracted = |row: &Row| log.made.has_extracted(row_tag(&row.id));
@@ -207,16 +214,25 @@ impl Redo<'_> {
 
         let owned: HashSet<_> = log.owned.iter().map(|(id, _)| *id).collect();
         let is_sent = |row: &Row| {
-            let mark = Mark { recorded_at: row.recorded_at, text: digest::of_message(row.role, &row.content) as u32 };
+            let mark = Mark {
+                recorded_at: row.recorded_at,
+                text: digest::of_message(row.role, &row.content) as u32,
+            };
             Some(row.recorded_at) > log.made.spared_until
-                && (owned.contains(&digest::of_id(&row.id)) || log.unanswered.iter().any(|sent| sent.0 == mark))
+                && (owned.contains(&digest::of_id(&row.id))
+                    || log.unanswered.iter().any(|sent| sent.0 == mark))
         };
         let unproven: Vec<_> = rows.iter().filter(|row| is_sent(row) && !is_extracted(row)).collect();
         let copy = |rows: &[&Row]| {
             let mut time = 0;
             let new_row = |row: &&Row| {
                 time = row.recorded_at.max(time + 1);
-                NewRow { role: row.role, content: row.content.as_str().into(), timestamp: time, recorded_at: time }
+                NewRow {
+                    role: row.role,
+                    content: row.content.as_str().into(),
+                    timestamp: time,
+                    recorded_at: time,
+                }
             };
             let session_id = format!("{COPY_PREFIX}{:016x}", context.clock.random());
             Copied {
@@ -226,7 +242,10 @@ impl Redo<'_> {
             }
         };
         let is_worth_it = |rows: &&[&Row]| rows.iter().any(|row| may_give_memory(row.role, &row.content));
-        Ok(Unproven { copies: unproven.chunks(EXTRACTION_ROWS).filter(is_worth_it).map(copy).collect(), is_read_to_end })
+        Ok(Unproven {
+            copies: unproven.chunks(EXTRACTION_ROWS).filter(is_worth_it).map(copy).collect(),
+            is_read_to_end,
+        })
     }
 
     /// Reads the whole log since these sessions were first sent, which also finds what later turns got extracted.
@@ -243,7 +262,8 @@ impl Redo<'_> {
         let (latest, mut memories) = (context.clock.now() + SKEW_MS, Vec::new());
         for (place, since) in since {
             let scope = context.checkpoint.ledger().scope(place).cloned().unwrap_or_default();
-            let atoms = Pager::new(Atoms { client: &self.driver.client, scope: &scope }, Some((since, latest)));
+            let atoms =
+                Pager::new(Atoms { client: &self.driver.client, scope: &scope }, Some((since, latest)));
             let ids = context.monitor.unless_cancelled(atoms.collect(|atom| digest::of_id(&atom.id))).await?;
             memories.extend(ids.into_iter().map(|id| (place, id)));
         }
@@ -252,13 +272,18 @@ impl Redo<'_> {
         self.driver.watch.strike_off(&news, &ledger);
         let destination = self.driver.store.destination();
         let ours = ledger.sessions_at(&destination).flat_map(|(.., log)| &log.made.seen);
-        let known: HashSet<_> = ours.flat_map(|seen| &seen.memories).chain(&self.driver.evidence.memories).collect();
+        let known: HashSet<_> =
+            ours.flat_map(|seen| &seen.memories).chain(&self.driver.evidence.memories).collect();
         Ok(memories.into_iter().filter(|(_, id)| !known.contains(id)).map(|(place, _)| place).collect())
     }
 
     fn extractions_of(&self, sessions: &[Session]) -> usize {
         let ledger = self.driver.context.checkpoint.ledger();
-        sessions.iter().filter_map(|(place, id)| ledger.session(*place, id)).map(|log| log.made.seen.len()).sum()
+        sessions
+            .iter()
+            .filter_map(|(place, id)| ledger.session(*place, id))
+            .map(|log| log.made.seen.len())
+            .sum()
     }
 
     fn doubt_of(&self, session: &Session) -> Doubt {
@@ -269,7 +294,9 @@ impl Redo<'_> {
 /// Deletes the copies that an interrupted run left.
 pub(super) async fn remove_copies(driver: &Driver) -> Result<()> {
     let left: Vec<_> = earlier::in_doubt(&driver.context.checkpoint.ledger(), &driver.store.destination())
-        .flat_map(|(session, log)| log.made.copies.iter().map(move |copy| (session.clone(), copy.session_id.clone())))
+        .flat_map(|(session, log)| {
+            log.made.copies.iter().map(move |copy| (session.clone(), copy.session_id.clone()))
+        })
         .collect();
     for (session, copy_id) in left {
         driver.temporary.delete(&driver.scope_of(&session), Some(&copy_id)).await?;

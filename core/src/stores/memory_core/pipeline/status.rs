@@ -130,7 +130,8 @@ impl Status {
         }
         for (_, since) in self.scenario_runs.extract_if(|session, _| !running.contains(session)) {
             if !has_gap {
-                self.scenario_times = (self.scenario_times.0 + 1, self.scenario_times.1 + now.abs_diff(since));
+                self.scenario_times =
+                    (self.scenario_times.0 + 1, self.scenario_times.1 + now.abs_diff(since));
             }
         }
         for session in running {

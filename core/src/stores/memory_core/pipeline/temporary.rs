@@ -66,7 +66,8 @@ impl TemporaryRows {
             checkpoint.unfinished_work().set_temporary_rows(true);
             let wave: Vec<_> = waiting.iter().map(|index| batches[*index].clone()).collect();
             let (mut refusal, mut failure, mut quiet_ms) = (None, None, 0);
-            for (index, outcome) in std::mem::take(&mut waiting).into_iter().zip(self.store.add(&wave).await) {
+            for (index, outcome) in std::mem::take(&mut waiting).into_iter().zip(self.store.add(&wave).await)
+            {
                 let (error, retry) = match outcome {
                     Outcome::Accepted(_) => {
                         stored[index] = true;

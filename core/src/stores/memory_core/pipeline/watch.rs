@@ -76,7 +76,9 @@ impl Watch {
     /// Stops following the rows that the checkpoint has as extracted.
     pub fn strike_off(&mut self, news: &News, ledger: &Ledger) {
         for session in &news.sessions {
-            if let Some((followed, log)) = self.followed.get_mut(session).zip(ledger.session(session.0, &session.1)) {
+            if let Some((followed, log)) =
+                self.followed.get_mut(session).zip(ledger.session(session.0, &session.1))
+            {
                 followed.rows.retain(|row| !log.made.has_extracted(*row));
             }
         }
@@ -140,7 +142,8 @@ impl Watch {
     /// and the others.
     pub fn suspects(&self, fastest_call_ms: Option<u64>) -> (Vec<Session>, Vec<Session>) {
         let (mut sure, mut unsure) = (Vec::new(), Vec::new());
-        let too_quick_ms = fastest_call_ms.filter(|millis| *millis >= 2 * SHORTEST_CALL_MS).map_or(0, |millis| millis / 2);
+        let too_quick_ms =
+            fastest_call_ms.filter(|millis| *millis >= 2 * SHORTEST_CALL_MS).map_or(0, |millis| millis / 2);
         for (session, followed) in self.followed.iter().filter(|(_, followed)| !followed.is_running) {
             if let Some(over_in_ms) = followed.suspect.filter(|_| !followed.rows.is_empty()) {
                 let is_sure = over_in_ms.is_some_and(|millis| millis < too_quick_ms);
@@ -151,7 +154,9 @@ impl Watch {
     }
 
     pub fn is_suspect(&self, session: &Session) -> bool {
-        self.followed.get(session).is_some_and(|followed| followed.suspect.is_some() && !followed.rows.is_empty())
+        self.followed
+            .get(session)
+            .is_some_and(|followed| followed.suspect.is_some() && !followed.rows.is_empty())
     }
 
     /// Whether the pipeline may yet extract it by itself.

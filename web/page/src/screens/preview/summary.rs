@@ -24,8 +24,9 @@ pub fn card(app: App, traces: &TracesOverview, chosen: Memo<Option<Estimate>>) -
         (t!("People", "用户"), number(traces.people)),
     ];
     let figures = live(move || {
-        let calls =
-            chosen.get().map_or_else(|| "…".to_owned(), |chosen| format!("≈ {}", number(chosen.cost.model_calls)));
+        let calls = chosen
+            .get()
+            .map_or_else(|| "…".to_owned(), |chosen| format!("≈ {}", number(chosen.cost.model_calls)));
         ui::stats(
             [figures.clone(), vec![(t!("Model calls in Memory Core", "Memory Core 模型调用"), calls)]]
                 .concat(),
