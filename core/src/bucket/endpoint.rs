@@ -57,8 +57,9 @@ impl Endpoint {
         let (scheme, rest) = url.as_str().trim_end_matches('/').split_once("://").unwrap_or_default();
 
         // The consoles show an endpoint both with and without the bucket in front.
+        let after_bucket = host.strip_prefix(&format!("{bucket}.")).and_then(|rest| rest.split('.').next());
         let is_named = address.contains("{bucket}")
-            || cloud.is_some_and(|cloud| host.starts_with(&format!("{bucket}.{}.", cloud.scheme())));
+            || cloud.zip(after_bucket).is_some_and(|(cloud, label)| cloud.is_service_label(label));
         let goes_in_host = match cloud {
             // Amazon's certificate covers one label only. OBS and COS refuse the name in the path.
             Some(cloud) => cloud != Provider::S3 || !bucket.contains('.'),
@@ -91,8 +92,9 @@ fn parse(address: &str) -> Result<Url> {
 
 /// Finds the region in a host such as `obs.cn-east-4.myhuaweicloud.com`.
 fn region_in(host: &str, cloud: Provider) -> Option<&str> {
-    let (_, after) = host.rsplit_once(&format!("{}.", cloud.scheme()))?;
-    after.split('.').find(|label| label.contains('-'))
+    let labels: Vec<_> = host.split('.').collect();
+    let service = labels.iter().rposition(|label| cloud.is_service_label(label))?;
+    labels[service + 1..].iter().copied().find(|label| label.contains('-'))
 }
 
 /// Whether `text` can stand between two dots of a host name.

@@ -37,11 +37,16 @@ impl Provider {
         }
     }
 
-    /// The usual domain, then that of the separate cloud, if there is one.
+    /// Whether this label of a host name is the one before the region. COS has another for its private network.
+    pub fn is_service_label(self, label: &str) -> bool {
+        label == self.scheme() || (self == Self::Cos && label == "cos-internal")
+    }
+
+    /// The usual domain, then that of the separate cloud or, for COS, its second one.
     fn domains(self) -> &'static [&'static str] {
         match self {
             Self::Obs => &[".myhuaweicloud.com", ".myhuaweicloud.eu"],
-            Self::Cos => &[".myqcloud.com"],
+            Self::Cos => &[".myqcloud.com", ".tencentcos.cn"],
             Self::S3 => &[".amazonaws.com", ".amazonaws.com.cn"],
         }
     }

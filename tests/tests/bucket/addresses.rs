@@ -20,6 +20,10 @@ fn each_cloud_is_addressed_as_it_demands() {
         obs://bkt/a | | obs.cn-east-4.myhuaweicloud.com | https://bkt.obs.cn-east-4.myhuaweicloud.com/a | cn-east-4
         obs://obs/a | | obs.cn-east-4.myhuaweicloud.com | https://obs.obs.cn-east-4.myhuaweicloud.com/a | cn-east-4
         s3://bkt/a  | us-west-2 | https://bkt.obs.cn-east-4.myhuaweicloud.com/ | https://bkt.obs.cn-east-4.myhuaweicloud.com/a | cn-east-4
+        cos://bkt-125/a | | cos.ap-nanjing.tencentcos.cn | https://bkt-125.cos.ap-nanjing.tencentcos.cn/a | ap-nanjing
+        cos://bkt-125/a | | https://bkt-125.cos.ap-nanjing.tencentcos.cn | https://bkt-125.cos.ap-nanjing.tencentcos.cn/a | ap-nanjing
+        s3://bkt-125/a  | | cos-internal.ap-nanjing.tencentcos.cn | https://bkt-125.cos-internal.ap-nanjing.tencentcos.cn/a | ap-nanjing
+        cos://bkt-125/a | | bkt-125.cos-internal.ap-nanjing.tencentcos.cn | https://bkt-125.cos-internal.ap-nanjing.tencentcos.cn/a | ap-nanjing
         obs://bkt/a | r1 | obs.corp.example         | https://bkt.obs.corp.example/a | r1
         obs://bkt/a |    | http://127.0.0.1:9000    | http://127.0.0.1:9000/bkt/a | us-east-1
         cos://bkt/a |    | http://localhost:9000/   | http://localhost:9000/bkt/a | us-east-1
