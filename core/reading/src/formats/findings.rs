@@ -29,6 +29,7 @@ pub enum Unusable {
     Empty,
     WebPage,
     Archive,
+    Snapshot,
     Other,
 }
 
@@ -73,6 +74,10 @@ impl FileFindings {
             Some(Unusable::Archive) => text!(
                 "{name} is an archive or a workbook; unpack it, or save it as CSV UTF-8.",
                 "{name} 是压缩包或工作簿；请先解压，或另存为 CSV UTF-8。"
+            ),
+            Some(Unusable::Snapshot) => text!(
+                "{name} is a snapshot of a Gateway's data folder; put it back on the command line with `memferry restore FILE --to EMPTY_FOLDER`.",
+                "{name} 是网关数据目录的快照；请在命令行中用 `memferry restore 文件 --to 空文件夹` 恢复。"
             ),
             None if self.foreign == 0 || self.problems.count > self.foreign => return None,
             _ => text!(

@@ -24,6 +24,7 @@ mod problem;
 mod reader;
 mod record;
 mod reread;
+mod snapshot;
 mod sniff;
 mod unpack;
 
@@ -38,5 +39,6 @@ pub use problem::{Flaw, MAX_TRACE_BYTES, Problem, Problems};
 pub use reader::{Batch, Reader};
 pub use record::{Place, Record, RecordKind};
 pub use reread::reread;
+pub use snapshot::{SNAPSHOT_HEADER, is_snapshot_start};
 pub use sniff::{Contents, sniff};
 pub use unpack::Unpacker;

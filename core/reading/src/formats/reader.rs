@@ -180,6 +180,7 @@ fn form_of(start: &[u8]) -> (Form, usize) {
         [] => Unusable::Empty,
         [b'<', ..] => Unusable::WebPage,
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, ..] => Unusable::Archive,
+        _ if super::is_snapshot_start(start) => Unusable::Snapshot,
         _ if start.get(257..262) == Some(b"ustar") => Unusable::Archive,
         _ => Unusable::Other,
     };
