@@ -24,6 +24,10 @@ pub enum ErrorCode {
     WrongAddress,
     /// Nothing answered.
     Unreachable,
+    /// A certificate was refused, or no secure connection could be agreed. A browser does not tell.
+    Tls,
+    /// The proxy that the environment names did not pass the request on. A browser does not tell.
+    Proxy,
     /// The service is up, but the browser will not let this page call it.
     Blocked,
     Timeout,

@@ -44,7 +44,7 @@ impl Response {
 #[async_trait(?Send)]
 pub trait Http {
     /// Sends once, with no cookies, no redirects and no time-out of its own. Any status is `Ok`. An error
-    /// (`Unreachable` or `Blocked`) does not mean that the server did nothing.
+    /// does not mean that the server did nothing. An empty `POST` or `PUT` states its length of 0.
     async fn send(&self, request: Request) -> Result<Response>;
 }
 

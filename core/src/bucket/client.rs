@@ -147,7 +147,7 @@ impl Client {
                 );
                 Failure::new(error, true)
             }
-            code => Failure::new(error, code == ErrorCode::Timeout),
+            code => Failure::new(error, matches!(code, ErrorCode::Proxy | ErrorCode::Timeout)),
         }
     }
 

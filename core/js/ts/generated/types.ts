@@ -2,7 +2,7 @@
 
 export type CoreError = { code: ErrorCode, message: Text, };
 
-export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "shared_profile" | "mismatch" | "cancelled";
+export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "tls" | "proxy" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "shared_profile" | "mismatch" | "cancelled";
 
 /**
  * How long to keep trying.

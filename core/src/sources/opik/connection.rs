@@ -29,7 +29,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error.code {
-            ErrorCode::Unreachable | ErrorCode::Timeout => Self::temporary(error),
+            ErrorCode::Unreachable | ErrorCode::Proxy | ErrorCode::Timeout => Self::temporary(error),
             _ => Self { error, retry: Retry::Never },
         }
     }

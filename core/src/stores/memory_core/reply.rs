@@ -27,7 +27,8 @@ pub(super) enum Remedy {
 
 impl Failure {
     pub fn in_transit(error: Error) -> Self {
-        let stopped_by_host = matches!(error.code, ErrorCode::Blocked | ErrorCode::Auth | ErrorCode::Usage);
+        let stopped_by_host =
+            matches!(error.code, ErrorCode::Blocked | ErrorCode::Tls | ErrorCode::Auth | ErrorCode::Usage);
         Self { error, remedy: if stopped_by_host { Remedy::None } else { Remedy::Look } }
     }
 }
