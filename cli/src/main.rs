@@ -8,6 +8,7 @@ mod ports;
 mod serve;
 mod setting_names;
 mod signals;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -69,6 +70,10 @@ enum Command {
     #[command(after_help = include_str!("help/copy.txt"), mut_args = commands::copy::short_help)]
     Copy(commands::copy::Args),
 
+    /// Copy a standalone Gateway's data folder exactly, while it runs, to a file or a bucket
+    #[command(after_help = include_str!("help/snapshot.txt"))]
+    Snapshot(commands::snapshot::Args),
+
     /// List the tasks in the state file, newest first
     Tasks(commands::tasks::Args),
 
@@ -109,6 +114,7 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Export(args) => commands::export::run(args, console).await,
         Command::Restore(args) => commands::restore::run(args, flags, console).await,
         Command::Copy(args) => commands::copy::run(args, flags, console).await,
+        Command::Snapshot(args) => commands::snapshot::run(args, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -91,6 +91,15 @@ impl Flags {
         if self.has("user-id") { plan.expect_user_honoured() } else { Ok(()) }
     }
 
+    pub fn check_snapshot(&self) -> Result<()> {
+        let taken = ["to", "dry-run", "json", "region", "endpoint", "timeout-ms", "retries", "max-wait-ms"];
+        let others: Vec<_> = self.0.iter().map(String::as_str).filter(|name| !taken.contains(name)).collect();
+        self.refuse(
+            &others,
+            text!("a snapshot is restored whole, into a folder", "快照只能整体恢复到文件夹中"),
+        )
+    }
+
     /// For `import --out`.
     pub fn check_without_store(&self) -> Result<()> {
         let store = ["memory-url", "service-id", "team-id", "agent-id", "user-id", "task-id"];

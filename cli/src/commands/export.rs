@@ -108,13 +108,7 @@ fn spec(args: &Args) -> Result<JobSpec> {
 
 /// What is on disk already shows whether a path is a file or a folder, whatever its ending.
 fn target(to: &str) -> Result<Target> {
-    if !bucket::is_url(to) && (to.contains("://") || to == "-") {
-        return Err(error!(
-            Usage,
-            "--to takes a file, a folder, or an obs://, cos:// or s3:// URL; for another server, add --endpoint.",
-            "--to 只接受文件、文件夹，或 obs://、cos://、s3:// 地址；如使用其他服务器，请加上 --endpoint。"
-        ));
-    }
+    require_path_or_bucket(to)?;
     Ok(match (Path::new(to), Target::file_at(to)) {
         (path, _) if path.is_dir() => Target::Backup { folder: to.to_owned(), name: None },
         (path, Target::File { folder, name }) if path.is_file() => {
@@ -122,4 +116,15 @@ fn target(to: &str) -> Result<Target> {
         }
         _ => Target::backup_at(to),
     })
+}
+
+pub(super) fn require_path_or_bucket(to: &str) -> Result<()> {
+    if !bucket::is_url(to) && (to.contains("://") || to == "-") {
+        return Err(error!(
+            Usage,
+            "--to takes a file, a folder, or an obs://, cos:// or s3:// URL; for another server, add --endpoint.",
+            "--to 只接受文件、文件夹，或 obs://、cos://、s3:// 地址；如使用其他服务器，请加上 --endpoint。"
+        ));
+    }
+    Ok(())
 }

@@ -8,6 +8,7 @@ pub mod preview;
 mod problems;
 pub mod restore;
 pub mod serve;
+pub mod snapshot;
 pub mod tasks;
 pub mod undo;
 pub mod verify;

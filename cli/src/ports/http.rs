@@ -1,15 +1,21 @@
 //! HTTP for the commands and the relay.
 
-use std::error::Error as _;
-use std::iter::successors;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt};
+use hyper_util::client::proxy::matcher::Matcher;
 use memferry_core::ports::{Http, Request, Response};
-use memferry_core::{Error, Result, error};
+use memferry_core::{Result, error};
+use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Client, Method, RequestBuilder, redirect};
 use url::{Host, Url};
+
+use super::http_errors::{explain, proxy_refusal, unreadable_authorities};
+
+/// Under a request's usual time-out, so that a proxy that never answers is named, and not the server behind it.
+const PROXY_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Follows no redirect, so a key goes only to the address that it was meant for.
 #[derive(Default)]
@@ -20,20 +26,33 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn request(&self, method: Method, url: Url) -> Result<RequestBuilder> {
-        let (secure, local) = (url.scheme() == "https", is_loopback(&url));
-        let slot = &self.clients[usize::from(secure)][usize::from(local)];
+    /// Sends the request that `fill` has given its headers and body.
+    pub async fn call(
+        &self,
+        method: Method,
+        url: &Url,
+        fill: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<reqwest::Response> {
+        let proxy = proxy_for(url);
+        let request = fill(self.client(url, proxy.as_deref())?.request(method, url.clone()));
+        let reply = request.send().await.map_err(|cause| explain(url, proxy.as_deref(), &cause))?;
+        proxy.and_then(|proxy| proxy_refusal(url, &proxy, &reply)).map_or(Ok(reply), Err)
+    }
+
+    fn client(&self, url: &Url, proxy: Option<&str>) -> Result<&Client> {
+        let secure = url.scheme() == "https";
+        let slot = &self.clients[usize::from(secure)][usize::from(proxy.is_some())];
         if let Some(client) = slot.get() {
-            return Ok(client.request(method, url));
+            return Ok(client);
         }
         let builder = Client::builder()
             .user_agent(concat!("memferry/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
-            .tls_built_in_root_certs(secure);
-        // A proxy cannot reach this machine's loopback, and would see the key.
-        let builder = if local { builder.no_proxy() } else { builder };
-        let client = builder.build().map_err(|cause| unreachable(&url, &cause))?;
-        Ok(slot.get_or_init(|| client).request(method, url))
+            .tls_built_in_root_certs(secure || proxy.is_some_and(|proxy| proxy.starts_with("https:")));
+        let builder =
+            if proxy.is_some() { builder.connect_timeout(PROXY_TIMEOUT) } else { builder.no_proxy() };
+        let client = builder.build().map_err(|cause| unreadable_authorities(&cause))?;
+        Ok(slot.get_or_init(|| client))
     }
 }
 
@@ -47,39 +66,39 @@ impl Http for Network {
                 "这不是有效的网址；请填写以 http:// 或 https:// 开头的地址。"
             ));
         };
-        let mut builder = self.request(method, url.clone())?.body(request.body);
-        for (name, value) in request.headers {
-            builder = builder.header(name, value);
-        }
-        let reply = builder.send().await.map_err(|cause| unreachable(&url, &cause))?;
+        let fill = |mut builder: RequestBuilder| {
+            // The client states no length for an empty body, which S3 answers with 411.
+            if request.body.is_empty() && matches!(request.method, "POST" | "PUT") {
+                builder = builder.header(CONTENT_LENGTH, 0);
+            }
+            for (name, value) in request.headers {
+                builder = builder.header(name, value);
+            }
+            builder.body(request.body)
+        };
+        let reply = self.call(method, &url, fill).await?;
         let headers = reply
             .headers()
             .iter()
             .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())))
             .collect();
         let status = reply.status().as_u16();
-        let body = reply.bytes_stream().map_err(move |cause| unreachable(&url, &cause)).boxed_local();
+        let body = reply.bytes_stream().map_err(move |cause| explain(&url, None, &cause)).boxed_local();
         Ok(Response { status, headers, body })
     }
 }
 
-pub fn unreachable(url: &Url, failure: &reqwest::Error) -> Error {
-    if failure.is_builder() {
-        return error!(
-            Usage,
-            "A key, workspace or service id holds a character that a request cannot carry; copy it again.",
-            "密钥、工作区或服务 ID 中含有请求无法携带的字符；请重新复制。"
-        );
+/// The proxy that the environment names for this URL, without its password. The client has the same matcher.
+fn proxy_for(url: &Url) -> Option<String> {
+    static PROXIES: LazyLock<Matcher> = LazyLock::new(Matcher::from_env);
+    // A proxy cannot reach this machine's loopback, and would see the key.
+    if is_loopback(url) {
+        return None;
     }
-    // The outer layers only repeat the URL; the innermost one says what happened.
-    let cause = successors(failure.source(), |cause| (*cause).source()).last();
-    let cause = cause.map_or_else(|| "the connection failed".to_owned(), ToString::to_string);
-    let origin = url.origin().ascii_serialization();
-    error!(
-        Unreachable,
-        "Cannot reach {origin} ({cause}); check that the server is running and the address is right.",
-        "无法连接 {origin}（{cause}）；请确认服务正在运行且地址正确。"
-    )
+    let proxy = PROXIES.intercept(&url.origin().ascii_serialization().parse().ok()?)?;
+    // A password may itself hold an `@`, and what follows that is left in the authority.
+    let address = proxy.uri().authority()?.as_str().rsplit('@').next()?;
+    Some(format!("{}://{address}", proxy.uri().scheme_str()?))
 }
 
 fn is_loopback(url: &Url) -> bool {

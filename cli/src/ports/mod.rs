@@ -3,6 +3,7 @@
 mod clock;
 mod file_errors;
 mod http;
+mod http_errors;
 mod input;
 mod lock;
 mod marker;
@@ -10,7 +11,8 @@ mod output;
 mod state_file;
 mod system;
 
-pub use http::{Network, unreachable};
+pub use file_errors::{cannot_read, cannot_write};
+pub use http::Network;
 pub use input::open_file;
 pub use output::{FileOutput, keep_apart, keep_off_backups};
 pub use state_file::StateFile;

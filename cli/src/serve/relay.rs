@@ -13,7 +13,6 @@ use url::Url;
 use super::Shared;
 use super::guard::Refusal;
 use super::routes::service_of;
-use crate::ports::unreachable;
 
 /// Cookies are in neither list: Opik lets one override the key.
 const REQUEST_HEADERS: [&str; 4] = ["accept", "content-type", "comet-workspace", "x-tdai-service-id"];
@@ -35,19 +34,18 @@ pub async fn forward(
         return Err(Refusal(StatusCode::FORBIDDEN, error));
     };
 
-    let failed = |error| Refusal(StatusCode::BAD_GATEWAY, error);
-    let mut request = shared.network.request(method, url.clone()).map_err(failed)?;
-    request = request.headers(only(&headers, &REQUEST_HEADERS)).body(body);
     let typed_key =
         headers.get(AUTHORIZATION).filter(|key| !matches!(key.as_bytes().trim_ascii(), b"" | b"Bearer"));
     let own_key = shared.settings.key_for(service, &url).filter(|_| typed_key.is_none());
-    if let Some(key) = own_key {
-        request = request.header(AUTHORIZATION, key.header());
-    } else if let Some(key) = headers.get(AUTHORIZATION) {
-        request = request.header(AUTHORIZATION, key);
-    }
-
-    let reply = request.send().await.map_err(|cause| failed(unreachable(&url, &cause)))?;
+    let reply = shared.network.call(method, &url, |request| {
+        let request = request.headers(only(&headers, &REQUEST_HEADERS)).body(body);
+        match (own_key, headers.get(AUTHORIZATION)) {
+            (Some(key), _) => request.header(AUTHORIZATION, key.header()),
+            (None, Some(key)) => request.header(AUTHORIZATION, key),
+            (None, None) => request,
+        }
+    });
+    let reply = reply.await.map_err(|error| Refusal(StatusCode::BAD_GATEWAY, error))?;
     let (status, reply_headers) = (reply.status(), only(reply.headers(), &REPLY_HEADERS));
     let body = match own_key {
         // An error page may quote the request, and the page must not learn the environment's key.

@@ -64,7 +64,9 @@ impl State {
         if let Some((_, Fault::Refuse | Fault::Outage)) = fault {
             return Some(refusal(500, "InternalError"));
         }
+        let states_length = request.headers.iter().any(|(name, _)| *name == "content-length");
         let response = match (request.method, query) {
+            ("PUT" | "POST", _) if !states_length => refusal(411, "MissingContentLength"),
             ("GET" | "DELETE", "") if self.may_only_write => refusal(403, "AccessDenied"),
             ("GET", _) => {
                 self.objects.get(name).map_or(refusal(404, "NoSuchKey"), |body| reply(200, body.clone()))

@@ -2,8 +2,12 @@
 
 mod bad_input;
 mod bucket;
+#[cfg(unix)]
+mod connecting;
 mod id_maps;
 mod importing;
+#[cfg(unix)]
+mod intermediaries;
 mod later_nights;
 mod leaks;
 mod moving_memories;
@@ -15,6 +19,8 @@ mod replacing_files;
 mod saved_messages;
 mod second_thoughts;
 mod several_people;
+#[cfg(unix)]
+mod snapshots;
 #[cfg(unix)]
 mod stopping;
 mod support;

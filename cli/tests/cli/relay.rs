@@ -218,3 +218,22 @@ async fn streams_a_reply_before_it_ends() {
     let search = relay.call(Method::POST, &format!("{}/api/v1/private/traces/search", upstream.url));
     assert_eq!(search.send().await.unwrap().chunk().await.unwrap().unwrap(), "first line\r\n");
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_page_is_told_of_a_certificate_or_a_proxy_that_fails() {
+    use crate::connecting::remote;
+    use crate::intermediaries::{CERTIFICATE, refusing, tls};
+
+    let relay = Relay::start(&[("HTTP_PROXY", &refusing(407))]);
+    for (origin, code, next_step) in [
+        (format!("https://{}", tls(CERTIFICATE)), "tls", "SSL_CERT_FILE"),
+        (format!("http://{}", remote(&refusing(500))), "proxy", "NO_PROXY"),
+    ] {
+        let reply = relay.call(Method::POST, &format!("{origin}{COUNT}")).send().await.unwrap();
+        assert!(reply.headers().contains_key("x-memferry-relay-error"));
+        let error: serde_json::Value = serde_json::from_str(&reply.text().await.unwrap()).unwrap();
+        assert_eq!(error["code"], code);
+        assert!(error["message"]["zh"].as_str().unwrap().contains(next_step), "{error}");
+    }
+}

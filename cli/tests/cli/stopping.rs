@@ -107,3 +107,17 @@ fn an_upload_that_hangs_is_aborted() {
         assert!(state.uploads.is_empty() && state.objects.is_empty(), "{signals:?} {:?}", state.requests);
     }
 }
+
+#[test]
+fn a_snapshot_leaves_no_copy_of_a_database_and_no_upload() {
+    let (sandbox, bucket) = (Sandbox::new(), Bucket::default());
+    let _server = bucket.serve_to(&sandbox);
+    fs::create_dir(sandbox.path("live")).unwrap();
+    let database = rusqlite::Connection::open(sandbox.path("live/vectors.db")).unwrap();
+    database.execute_batch("CREATE TABLE said AS SELECT randomblob(20000000)").unwrap();
+    let mut process = start(sandbox.command(&["snapshot", "live", "--to", "s3://backups/a.tgz"]));
+    wait_until(&mut process, || bucket.state().requests.iter().any(|line| line.contains("partNumber")));
+    stop(process, &["TERM"]);
+    assert!(bucket.state().uploads.is_empty() && bucket.state().objects.is_empty());
+    assert_eq!(files(&sandbox, "."), 1);
+}
