@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { test } from "node:test";
@@ -28,6 +28,9 @@ function readersFolder(t) {
   const sample = readFileSync(path.join(root, "core/sample.jsonl"), "utf8");
   writeFileSync(path.join(folder, "traces.jsonl"), sample.replaceAll("Juniper assistant", "Support Bot"));
   writeFileSync(path.join(folder, "memories.jsonl"), jsonl("memories.jsonl", MEMORIES).buffer);
+  // To SQLite, an empty file is an empty database.
+  mkdirSync(path.join(folder, "memory-tdai"));
+  writeFileSync(path.join(folder, "memory-tdai/vectors.db"), "");
   return folder;
 }
 

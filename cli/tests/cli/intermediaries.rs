@@ -43,8 +43,8 @@ pub fn refusing(status: u16) -> String {
 pub fn tls(certificate: &str) -> String {
     let chain = vec![CertificateDer::from_pem_slice(certificate.as_bytes()).unwrap()];
     let key = PrivateKeyDer::from_pem_slice(KEY.as_bytes()).unwrap();
-    let builder = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
-    let builder = builder.with_safe_default_protocol_versions().unwrap();
+    #[allow(deprecated, reason = "it picks ring, which the client uses too")]
+    let builder = ServerConfig::builder();
     let config = Arc::new(builder.with_no_client_auth().with_single_cert(chain, key).unwrap());
     listen(move |client| {
         let mut client = StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), client);
