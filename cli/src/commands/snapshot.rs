@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use memferry_core::job::{Ports, Target};
 use memferry_core::monitor::Monitor;
 use memferry_core::ports::{Folder, Input};
-use memferry_core::{Result, bucket, error, text, time};
+use memferry_core::{Error, ErrorCode, Result, bucket, error, text, time};
 use serde_json::json;
 
 use crate::args::{BucketArgs, JobArgs, PatienceArgs};
@@ -50,7 +50,8 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
         folder.discard_unfinished().await;
         saved
     })
-    .await?;
+    .await
+    .map_err(nothing_kept)?;
     show(Some(&path), &summary, console)
 }
 
@@ -117,7 +118,9 @@ pub async fn restore(input: &dyn Input, to: Option<&Path>, dry_run: bool, consol
             "{name} 是网关数据目录的快照；请用 --to 指定一个空文件夹来恢复，或加上 --dry-run 只做检查。"
         ));
     }
-    let summary = signals::while_untidy(snapshot::restore(input, to, dry_run, &console.monitor())).await?;
+    let summary = signals::while_untidy(snapshot::restore(input, to, dry_run, &console.monitor()))
+        .await
+        .map_err(nothing_kept)?;
     let path =
         to.filter(|_| !dry_run).map(|to| std::path::absolute(to).unwrap_or(to.into()).display().to_string());
     console.clear_progress();
@@ -129,6 +132,18 @@ pub async fn restore(input: &dyn Input, to: Option<&Path>, dry_run: bool, consol
         None => text!("The snapshot is whole. Nothing was written.", "快照完好。未写入任何内容。"),
     });
     show(path.as_deref(), &summary, console)
+}
+
+/// A stopped job is said to keep what it has finished, which a snapshot does not.
+fn nothing_kept(error: Error) -> Error {
+    match error.code {
+        ErrorCode::Cancelled => error!(
+            Cancelled,
+            "Stopped, and nothing was kept; run it again to start afresh.",
+            "已停止，未保留任何内容；重新运行将从头开始。"
+        ),
+        _ => error,
+    }
 }
 
 fn show(path: Option<&str>, summary: &Summary, console: &Console) -> Result<()> {
