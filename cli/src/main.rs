@@ -8,6 +8,7 @@ mod ports;
 mod serve;
 mod setting_names;
 mod signals;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -72,6 +73,10 @@ enum Command {
     /// Ask Memory Core what an agent would recall of a user for some words
     Search(commands::search::Args),
 
+    /// Copy a standalone Gateway's data folder exactly, while it runs, to a file or a bucket
+    #[command(after_help = include_str!("help/snapshot.txt"))]
+    Snapshot(commands::snapshot::Args),
+
     /// List the tasks in the state file, newest first
     Tasks(commands::tasks::Args),
 
@@ -113,6 +118,7 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Restore(args) => commands::restore::run(args, flags, console).await,
         Command::Copy(args) => commands::copy::run(args, flags, console).await,
         Command::Search(args) => commands::search::run(args, console).await,
+        Command::Snapshot(args) => commands::snapshot::run(args, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

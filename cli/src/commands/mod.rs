@@ -9,6 +9,7 @@ mod problems;
 pub mod restore;
 pub mod search;
 pub mod serve;
+pub mod snapshot;
 pub mod tasks;
 pub mod undo;
 pub mod verify;

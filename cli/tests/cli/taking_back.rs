@@ -46,7 +46,7 @@ fn memories_that_were_kept_are_listed_and_can_be_removed_later() {
 #[test]
 fn so_can_one_whose_sources_the_gateway_cannot_tell() {
     let harbour = Harbour::new(&turns(1, 1).0);
-    harbour.gateway.configure(|settings| settings.model_down = true);
+    harbour.gateway.configure(|settings| settings.forgetful = true);
     harbour.run_line("import").succeeded();
     for (content, created_at) in [
         ("Older", json!("2026-01-01T00:00:00.000Z")),

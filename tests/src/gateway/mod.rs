@@ -44,6 +44,8 @@ pub struct Settings {
     pub model_down: bool,
     /// The model makes no memory of a message that holds this word.
     pub dull_word: Option<String>,
+    /// The model keeps only what it is asked to remember.
+    pub forgetful: bool,
     /// A session's first user message starts no run.
     pub no_warmup: bool,
     /// How many user messages start a run, if not five.

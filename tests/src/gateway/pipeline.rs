@@ -166,8 +166,10 @@ impl State {
             self.pipeline.read.insert((row.session_id.clone(), row.timestamp, row.content.clone()));
             self.rows.get_mut(&row.id).into_iter().for_each(|row| row.extracted = true);
         }
-        let is_dull =
-            |row: &Row| self.settings.dull_word.as_ref().is_some_and(|word| row.content.contains(word));
+        let Settings { dull_word, forgetful, .. } = &self.settings;
+        let is_dull = |row: &Row| {
+            dull_word.as_ref().is_some_and(|word| row.content.contains(word)) || *forgetful && !row.content.contains("remember")
+        };
         let Some(row) = rows.iter().find(|row| row.role == "user" && !is_dull(row)) else { return };
         let item = json!({
             "content": format!("The user said: {}", row.content), "session_id": row.session_id,

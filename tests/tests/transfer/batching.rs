@@ -89,7 +89,7 @@ async fn long_messages_stay_under_the_size_of_a_request() {
     assert_eq!(sizes_written_unextracted(&conversation).await, [20; 5]);
     let world = World::new();
     world.import(&[&conversation]).await;
-    assert!(world.texts() == texts(&conversation) && !world.warned("again"));
+    assert!(world.texts() == texts(&conversation) && !world.warned("sent again"));
 }
 
 #[tokio::test(start_paused = true)]

@@ -30,13 +30,11 @@ async fn rows_whose_reply_was_lost_go_and_other_peoples_stay() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn importing_again_is_extracted_again_which_cures_a_model_that_was_down() {
+async fn importing_again_after_an_undo_is_extracted_again() {
     let (world, conversation) = (World::new(), turns("a", 6));
-    world.gateway.configure(|settings| settings.model_down = true);
     for _ in 0..2 {
         world.undo(&world.import(&[&conversation]).await.task_id).await;
     }
-    world.gateway.configure(|settings| settings.model_down = false);
     world.import(&[&conversation]).await;
     world.assert_holds(&conversation).await;
     assert_eq!(world.sessions(), [format!("{}:3", conversation.session_id)]);

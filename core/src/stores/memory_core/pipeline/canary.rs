@@ -14,6 +14,7 @@ use crate::stores::memory_core::generations::Depth;
 use crate::stores::memory_core::health::Health;
 use crate::stores::model::{Batch, NewRow};
 use crate::stores::pager::Pager;
+use crate::stores::rows::Rows;
 
 /// A model may decline any one of them, so they differ in kind and language. Each comes with so many fillers, for a
 /// Gateway that waits for more messages: few at first, so that a quota has room for them.
@@ -103,7 +104,9 @@ async fn send(driver: &mut Driver, text: &str, fillers: usize) -> Result<Option<
             }
         }
         if is_over {
-            return Ok(Some(false));
+            // The Gateway can accept a row and not store it.
+            let stored = Rows::of_session(&*driver.store, &scope, &session_id).count().await?;
+            return Ok((stored >= 2 + fillers).then_some(false));
         }
         if waited >= context.options.patience.max_wait_ms || !has_status && waited >= LONGEST_BLIND_WAIT_MS {
             return Ok(None);
