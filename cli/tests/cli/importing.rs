@@ -88,7 +88,12 @@ fn a_nightly_run_adds_new_turns_and_notices_an_emptied_store() {
 fn unclear_replies_neither_lose_nor_double_a_message() {
     let (traces, texts) = turns(12, 4);
     let harbour = Harbour::new(&traces);
-    harbour.gateway.script([Fault::LoseReply, Fault::FailAfter(3), Fault::DropRow(1), Fault::RateLimit(None)]);
+    harbour.gateway.script([
+        Fault::LoseReply,
+        Fault::FailAfter(3),
+        Fault::DropRow(1),
+        Fault::RateLimit(None),
+    ]);
     harbour.run(&["import", "--poll-ms", "20", "--timeout-ms", "2000"]).succeeded();
     assert_eq!(harbour.stored(), texts);
 }

@@ -168,7 +168,8 @@ impl State {
         }
         let Settings { dull_word, forgetful, .. } = &self.settings;
         let is_dull = |row: &Row| {
-            dull_word.as_ref().is_some_and(|word| row.content.contains(word)) || *forgetful && !row.content.contains("remember")
+            dull_word.as_ref().is_some_and(|word| row.content.contains(word))
+                || *forgetful && !row.content.contains("remember")
         };
         let Some(row) = rows.iter().find(|row| row.role == "user" && !is_dull(row)) else { return };
         let item = json!({

@@ -87,7 +87,9 @@ async fn a_write_that_outlives_its_process_and_its_checkpoint_is_waited_for() {
 async fn retries_run_out_and_the_next_run_carries_on_the_same_task() {
     let (mut world, conversation) = (World::new(), turns("a", 11));
     world.options.patience.retries = 2;
-    for (fault, code) in [(Fault::Status(500), ErrorCode::Service), (Fault::RateLimit(None), ErrorCode::RateLimited)] {
+    for (fault, code) in
+        [(Fault::Status(500), ErrorCode::Service), (Fault::RateLimit(None), ErrorCode::RateLimited)]
+    {
         world.gateway.script([Fault::None].into_iter().chain([fault; 9]));
         assert_eq!(world.try_import(&[&conversation]).await.unwrap_err().code, code);
         assert_eq!(world.calls_to("/add"), 4);
