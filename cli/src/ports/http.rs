@@ -16,6 +16,9 @@ use super::http_errors::{explain, proxy_refusal, unreadable_authorities};
 
 /// Under a request's usual time-out, so that a proxy that never answers is named, and not the server behind it.
 const PROXY_TIMEOUT: Duration = Duration::from_secs(20);
+/// Node's servers, the Gateway among them, close a connection that has been idle for 5 s. A write that is sent on one
+/// just then gets no answer.
+const LONGEST_IDLE: Duration = Duration::from_secs(3);
 
 /// Follows no redirect, so a key goes only to the address that it was meant for.
 #[derive(Default)]
@@ -47,6 +50,7 @@ impl Network {
         }
         let builder = Client::builder()
             .user_agent(concat!("memferry/", env!("CARGO_PKG_VERSION")))
+            .pool_idle_timeout(LONGEST_IDLE)
             .redirect(redirect::Policy::none())
             .tls_built_in_root_certs(secure || proxy.is_some_and(|proxy| proxy.starts_with("https:")));
         let builder =

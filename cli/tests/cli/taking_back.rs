@@ -60,7 +60,7 @@ fn so_can_one_whose_sources_the_gateway_cannot_tell() {
     let run = harbour.run_line("undo --yes").succeeded();
     let stays = Vec::from_iter(run.stdout.lines().filter(|line| line.starts_with("[stays]")));
     assert!(
-        stays == ["[stays] id=m_2 Of unknown origin"] && run.stderr.contains("--all-memories"),
+        stays == ["[stays] id=m_3 Of unknown origin"] && run.stderr.contains("--all-memories"),
         "{run:#?}"
     );
 

@@ -21,7 +21,7 @@ pub(super) fn nudged() -> Change {
 pub(super) enum Nudging {
     #[default]
     Never,
-    /// It has rows from a time that the checkpoint does not know, so a nudge may have been left.
+    /// It was nudged, or has rows from a time that the checkpoint does not know, so a nudge may have been left.
     PerhapsEarlier,
     Owed,
 }
@@ -78,7 +78,7 @@ impl Standing {
             }
             SessionEvent::Note(ref word) if **word == *STALLED => self.nudging = Nudging::Owed,
             SessionEvent::Note(ref word) if **word == *NUDGED => {
-                (self.nudging, self.backlog) = (Nudging::Never, Backlog::up_to(0));
+                (self.nudging, self.backlog) = (Nudging::PerhapsEarlier, Backlog::up_to(0));
             }
             SessionEvent::Retired { .. } | SessionEvent::Note(_) => {}
         }

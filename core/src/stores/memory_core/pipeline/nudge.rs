@@ -18,7 +18,7 @@ use super::pacing::Wait;
 use super::rules::EXTRACTION_ROWS;
 use super::temporary::{NUDGE_USER_ID, OnDoubt, TemporaryRows, filler};
 use crate::Result;
-use crate::checkpoint::{Doubt, Entry};
+use crate::checkpoint::{Change, Entry};
 use crate::scope::{Destination, Scope};
 use crate::stores::context::Context;
 use crate::stores::memory_core::health::Health;
@@ -78,15 +78,17 @@ impl Nudger {
         let scopes: Vec<_> = sessions.iter().map(|session| scope_for(&driver.scope_of(session))).collect();
         driver.openings(sessions.len()).await?;
         scopes.iter().for_each(|scope| driver.room.take(scope, driver.context.clock.now()));
+        let note = |change: fn() -> Change| {
+            let entry =
+                |(place, id): &Session| Entry::Session { place: *place, id: id.clone(), change: change() };
+            sessions.iter().map(entry).collect()
+        };
+        // The next run then finishes this, and waits for a nudge that may still be on its way.
+        driver.context.checkpoint.record(note(history::stalled)).await?;
         let result = self.send_until_started(driver, sessions, &scopes).await;
         let removed = remove(&driver.temporary, scopes.into_iter().collect()).await;
         let Some(wait) = result.and_then(|wait| removed.map(|()| wait))? else { return Ok(false) };
-        let done = |(place, id): &Session| Entry::Session {
-            place: *place,
-            id: id.clone(),
-            change: history::nudged(),
-        };
-        driver.context.checkpoint.record(sessions.iter().map(done).collect()).await?;
+        driver.context.checkpoint.record(note(history::nudged)).await?;
         Ok(wait != Wait::GaveUp)
     }
 
@@ -147,8 +149,7 @@ pub(super) async fn withdraw(
             scopes.extend(ledger.scopes_at(destination).map(scope_for));
         }
         let sessions = ledger.sessions_at(destination);
-        let nudged = sessions
-            .filter(|(.., log)| log.made.doubt != Doubt::None || Standing::of(log).nudging != Nudging::Never);
+        let nudged = sessions.filter(|(.., log)| Standing::of(log).nudging != Nudging::Never);
         scopes.extend(nudged.filter_map(|(place, ..)| ledger.scope(place)).map(scope_for));
         scopes
     };

@@ -127,7 +127,8 @@ impl WritePolicy for PipelinePolicy {
         self.follows_interruption.set(was_left == Some(true));
         for (place, id, log) in self.context.checkpoint.ledger().sessions_at(&self.driver.store.destination())
         {
-            leftovers.may_be_writing |= Standing::of(log).nudging == Nudging::Owed;
+            leftovers.may_be_writing |=
+                Standing::of(log).nudging == Nudging::Owed || !log.made.copies.is_empty();
             // Nobody saw when that write landed, so its extraction was not paced.
             if log.in_flight > 0 && needs_its_cursor(log.rows, log.in_flight) {
                 leftovers.entries.push(Entry::Session {
