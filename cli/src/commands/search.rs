@@ -43,6 +43,7 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     }
     for Recalled { kind, content, created_at, .. } in &found {
         let day = created_at.map(time::format).unwrap_or_default();
+        let content = content.split_whitespace().collect::<Vec<_>>().join(" ");
         console.line(&one_line(&format!("{day:10.10}  {kind:11}  {content}")));
     }
     console.results(found)

@@ -15,6 +15,7 @@ mod narrowing;
 mod once;
 mod previewing;
 mod relay;
+mod remembering;
 mod replacing_files;
 mod saved_messages;
 mod second_thoughts;

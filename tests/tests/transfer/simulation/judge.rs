@@ -49,8 +49,18 @@ pub fn stored_once(
     Ok(rows)
 }
 
-pub fn all_extracted(gateway: &Gateway, rows: &[Row]) -> Result<(), Harm> {
-    expect_none("unextracted", rows.iter().find(|row| !gateway.reached_the_model(row)))
+/// After an outage only the questions must have been, since replies alone are not worth a model call.
+pub fn all_extracted(gateway: &Gateway, rows: &[Row], after_outage: bool) -> Result<(), Harm> {
+    let times = |row: &Row| {
+        u8::from(gateway.reached_the_model(row)) + u8::from(gateway.a_copy_reached_the_model(row))
+    };
+    expect_none(
+        "unextracted",
+        rows.iter().find(|row| times(row) == 0 && (row.role == "user" || !after_outage)),
+    )?;
+    expect_none("extracted again as a copy", rows.iter().find(|row| row.role == "user" && times(row) == 2))?;
+    let left = gateway.memories().into_iter().find(|memory| memory["user_id"] != "default");
+    left.map_or(Ok(()), |memory| Err(("a canary's memory was left", memory.to_string())))
 }
 
 fn expect_none(harm: &'static str, row: Option<&Row>) -> Result<(), Harm> {

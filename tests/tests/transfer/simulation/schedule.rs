@@ -28,6 +28,7 @@ pub struct Outcome {
     failed_runs: usize,
     damaged_checkpoints: usize,
     nudged_sessions: u64,
+    outages: usize,
 }
 
 impl Outcome {
@@ -37,6 +38,7 @@ impl Outcome {
         self.failed_runs += other.failed_runs;
         self.damaged_checkpoints += other.damaged_checkpoints;
         self.nudged_sessions += other.nudged_sessions;
+        self.outages += other.outages;
     }
 }
 
@@ -50,6 +52,8 @@ pub struct Schedule {
     theirs: HashSet<String>,
     /// What the checkpoint held each time that it was damaged, to explain a failure.
     before_damage: Vec<String>,
+    /// The Gateway's model fails, and the Gateway restarts. Only a checkpoint can tell what that has cost.
+    has_outages: bool,
     outcome: Outcome,
 }
 
@@ -70,12 +74,21 @@ impl Schedule {
             credulous: (!reconciles).then(World::new),
             theirs: HashSet::new(),
             before_damage: Vec::new(),
+            has_outages: false,
             outcome: Outcome::default(),
         }
     }
 
     pub async fn play(mut self) -> Result<Outcome, String> {
         let damages_checkpoint = self.rng.u8(..4) == 0;
+        self.has_outages = !damages_checkpoint && self.rng.u8(..3) == 0;
+        if self.has_outages {
+            let rng = &mut self.rng;
+            self.world.gateway.configure(|settings| {
+                (settings.no_warmup, settings.model_ms) = (rng.u8(..3) == 0, rng.u64(40..4000));
+                settings.scenario_ms = Some(2 * settings.model_ms);
+            });
+        }
         for _ in 0..self.rng.usize(1..=3) {
             for (session, (role, text), time) in self.project.grow(&mut self.rng, self.world.clock.now()) {
                 self.theirs.insert(self.world.insert(&session, role, &text, time));
@@ -91,6 +104,7 @@ impl Schedule {
             self.calm_run().await?;
             self.add_bystander();
             self.world.clock.sleep(A_DAY_MS).await;
+            self.redo().await?;
             self.check()?;
         }
         self.world.options.resume = false;
@@ -101,6 +115,7 @@ impl Schedule {
             self.undo_everything().await?;
             self.calm_run().await?;
             self.world.clock.sleep(PAST_THE_IDLE_TIMER_MS).await;
+            self.redo().await?;
         }
         self.check().map(|()| self.outcome)
     }
@@ -128,17 +143,28 @@ impl Schedule {
         let has_news = news.is_some();
         let (twice, news_after) = (rng.u8(..8) == 0, rng.usize(..10));
         let killed_after = if rng.bool() { rng.usize(..120) } else { usize::MAX };
+        let mut outage_at =
+            || if self.has_outages && rng.u8(..3) == 0 { rng.usize(1..150) } else { usize::MAX };
+        let (model_fails_at, restarts_at) = (outage_at(), outage_at());
+        let mut outages = 0;
 
         let result = {
             let (mut run, mut polls) = (pin!(self.run(&self.world, twice)), 0);
             let until_killed = poll_fn(|context| {
                 polls += 1;
+                gateway.configure(|settings| settings.model_down = polls >= model_fails_at);
+                if polls == restarts_at {
+                    gateway.restart();
+                }
+                outages += usize::from(polls == model_fails_at || polls == restarts_at);
                 self.project.opik.add(news.take_if(|_| polls > news_after).into_iter().collect());
                 if polls > killed_after { Poll::Ready(None) } else { run.as_mut().poll(context).map(Some) }
             });
             until_killed.await
         };
         self.project.opik.add(news.into_iter().collect());
+        gateway.configure(|settings| settings.model_down = false);
+        self.outcome.outages += outages;
         self.outcome.kills += usize::from(result.is_none());
         self.outcome.failed_runs += usize::from(matches!(result, Some(Err(_))));
         if matches!(result, Some(Ok(_))) && !has_news {
@@ -158,6 +184,23 @@ impl Schedule {
         self.world.options.patience.retries = self.rng.u32(..5);
         self.outcome.nudged_sessions += report.extraction.sessions_nudged;
         Ok(report)
+    }
+
+    /// A model that fails for a moment cannot be told from dull conversations, so that takes asking.
+    async fn redo(&mut self) -> Result<(), String> {
+        let redo = async {
+            let mut ports = self.world.open().await?;
+            ports.opik = Some((Rc::new(self.project.opik.clone()), self.world.options.patience));
+            let job = self.world.job(&ports, self.world.monitor());
+            job.redo(&job.read(None).await?).await
+        };
+        if self.has_outages {
+            self.world.gateway.script([]);
+            self.world.gateway.script_reads([]);
+            self.project.opik.script([]);
+            redo.await.map_err(|error| format!("a redo with no faults failed: {error}"))?;
+        }
+        Ok(())
     }
 
     /// Deletes it, cuts it short, or puts that of another store in its place.
@@ -199,7 +242,7 @@ impl Schedule {
         let rows =
             stored_once(gateway, &self.theirs, &self.project.threads).map_err(|harm| self.story_of(harm))?;
         self.outcome.messages = rows.len();
-        all_extracted(gateway, &rows).map_err(|harm| self.story_of(harm))
+        all_extracted(gateway, &rows, self.has_outages).map_err(|harm| self.story_of(harm))
     }
 
     fn story_of(&self, (harm, session): Harm) -> String {
