@@ -188,10 +188,12 @@ impl Schedule {
 
     /// A model that fails for a moment cannot be told from dull conversations, so that takes asking.
     async fn redo(&mut self) -> Result<(), String> {
+        let mut world = self.world.clone();
+        world.options.patience.retries = 20;
         let redo = async {
-            let mut ports = self.world.open().await?;
-            ports.opik = Some((Rc::new(self.project.opik.clone()), self.world.options.patience));
-            let job = self.world.job(&ports, self.world.monitor());
+            let mut ports = world.open().await?;
+            ports.opik = Some((Rc::new(self.project.opik.clone()), world.options.patience));
+            let job = world.job(&ports, world.monitor());
             job.redo(&job.read(None).await?).await
         };
         if self.has_outages {
