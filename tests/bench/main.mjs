@@ -8,6 +8,7 @@ import { memories } from "./rows/memories.mjs";
 import { opik } from "./rows/opik.mjs";
 import { preview, wasm } from "./rows/reading.mjs";
 import { checkpoint, peak, scale, smooth } from "./rows/scale.mjs";
+import { meaning, search } from "./rows/search.mjs";
 import { Table } from "./table.mjs";
 
 const ROWS = {
@@ -19,6 +20,8 @@ const ROWS = {
   memories: [memories, "Validating and filtering memories, against jq and a Node script"],
   bucket: [bucket, "To and from SeaweedFS, against rclone"],
   browser: [browserWrite, 'Writing to "this browser", against bare IndexedDB'],
+  search: [search, 'Searching the memories of "this browser" by words and meaning, with a double for the model'],
+  meaning: [meaning, "How often a real model puts a memory in the top five for a search that shares no word with it"],
   scale: [scale, "How much longer ten times the input takes to read"],
   checkpoint: [checkpoint, "The same for importing, and for running again, with one batch a trace"],
   peak: [peak, "Peak memory, on the command line and in the page"],
@@ -37,6 +40,7 @@ ${Object.entries(ROWS).map(([name, [, about]]) => `  ${name.padEnd(17)}${about}`
 
 Peers, whose comparisons are skipped when they are not given:
   --original FILE  The original importer's index.ts. Running it needs Node 22.7 or later
+  --embeddings URL,MODEL  An OpenAI-compatible embeddings service that needs no key
   --gateway WHERE  A Memory Core that may be filled with junk, its key in MEMORY_CORE_API_KEY. WHERE is URL or
                    URL,COUNTER; or a program that starts a fresh one for each run, prints that, and stops on SIGTERM.
                    COUNTER is an address that answers {"calls": {KIND: NUMBER}}, the model calls so far`;
@@ -50,6 +54,7 @@ const { values: options, positionals } = parseArgs({
     via: { type: "string", default: "cli,package,page" },
     runs: { type: "string" },
     original: { type: "string" },
+    embeddings: { type: "string" },
     gateway: { type: "string" },
     help: { type: "boolean" },
   },

@@ -30,6 +30,9 @@ export class Table {
       limit({ workload, via, ours, limit, unit }) {
         add(workload, via, figure(ours, unit), "", "", `< ${figure(limit, unit)}`, verdict(ours < limit));
       },
+      share({ workload, via, ours, least }) {
+        add(workload, via, figure(ours, "%"), "", "", ...(least ? [`≥ ${least} %`, verdict(ours >= least)] : []));
+      },
       skipped: (reason) => add(`skipped: ${reason}`),
       failed(error) {
         console.error(error);

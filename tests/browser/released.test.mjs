@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
+import { startEmbeddings } from "./support/embeddings.mjs";
 import { MEMORIES } from "./support/fixtures.mjs";
 import { idsOf, readJson, readLines, released, restoreGateway } from "./support/released.mjs";
 import { KEY, SERVICE_ID, startServices } from "./support/services.mjs";
 import * as steps from "./support/steps.mjs";
+import { storedText } from "./support/storage.mjs";
 import { visitor } from "./support/visit.mjs";
 
 const { bubbles, button, dialog, entries } = steps;
@@ -137,6 +139,26 @@ test("the conversations, the memories, their search and the settings are all the
   await button(dialog(page), "Memory Core").click();
   assert.equal(await page.getByLabel("Address").inputValue(), GATEWAY);
   assert.equal(await page.getByLabel("Service id").inputValue(), SERVICE_ID);
+});
+
+test("the first search gives what was stored a new index, and its memories can get vectors", async (t) => {
+  const [{ page }, service] = [await comeBack(t), await startEmbeddings()];
+  t.after(service.close);
+  for (const isIndexed of [false, true]) {
+    assert.equal(/depot.*kyoto/s.test((await storedText(page, "segment_indexes")) + (await storedText(page, "block_indexes"))), isIndexed);
+    await browse(page, "Conversations", "3 conversations");
+    assert.equal(await steps.search(page, "depo"), "1 conversation");
+    assert.equal(await page.locator(".bubble[aria-current]").innerText(), "It left the depot today.");
+    await browse(page, "Memories", "3 memories");
+    assert.equal(await steps.search(page, "kyot"), "1 memory");
+    await page.reload();
+  }
+  await browse(page, "Memories", "3 memories");
+  await button(page, "Search by meaning").click();
+  await page.getByLabel("Address").fill(service.url);
+  await page.getByLabel("Model").fill("double");
+  await button(page, "Make vectors").click();
+  await page.getByText("Vectors for 3 of 3 memories").waitFor();
 });
 
 test("the interrupted import goes on as the same task, and writes only what is missing", async (t) => {

@@ -83,7 +83,7 @@ test("conversations and memories are found in English and Chinese, best first", 
   await tab.run("Import", {});
   const titles = async (search) => (await tab.call("ListSessions", { ...HERE, search })).items.map((row) => row.title);
   assert.deepEqual(await titles("hikes trains"), [questions[1], questions[0]]);
-  assert.deepEqual(await titles("花生"), [questions[2], questions[3]]);
+  assert.deepEqual(await titles("花生"), [questions[2]]);
 
   await tab.load(jsonl("memories.jsonl", MEMORIES));
   await tab.run("Import", {});

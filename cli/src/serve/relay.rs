@@ -29,8 +29,8 @@ pub async fn forward(
     let Some((service, url)) = target.and_then(|url| Some((service_of(&method, &url)?, url))) else {
         let error = error!(
             WrongAddress,
-            "The relay forwards only memferry's calls to Opik and Memory Core; check the address.",
-            "中继只转发 memferry 对 Opik 和 Memory Core 的调用；请检查地址。"
+            "The relay forwards only memferry's calls to Opik, Memory Core and an embeddings service; check the address.",
+            "中继只转发 memferry 对 Opik、Memory Core 和向量服务的调用；请检查地址。"
         );
         return Err(Refusal(StatusCode::FORBIDDEN, error));
     };

@@ -7,6 +7,7 @@ use url::Url;
 pub enum Service {
     Opik,
     MemoryCore,
+    Embeddings,
 }
 
 /// A service may sit under any path prefix, so the end of the path decides.
@@ -32,6 +33,7 @@ pub fn service_of(method: &Method, url: &Url) -> Option<Service> {
         | ("POST", [.., "v3", "scenario", "ls" | "read"])
         | ("POST", [.., "v3", "core", "read"])
         | ("POST", [.., "v2", "pipeline", "status"]) => Some(Service::MemoryCore),
+        ("POST", [.., "embeddings"]) => Some(Service::Embeddings),
         _ => None,
     }
 }

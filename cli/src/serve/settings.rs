@@ -74,6 +74,7 @@ impl Settings {
         let key = match service {
             Service::Opik => &self.opik_key,
             Service::MemoryCore => &self.memory_key,
+            Service::Embeddings => &None,
         };
         key.as_ref().filter(|key| key.origin == url.origin())
     }

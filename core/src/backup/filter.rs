@@ -84,7 +84,7 @@ impl Matcher {
         self.0.from.or(self.0.until).is_some()
     }
 
-    fn takes_time(&self, time: Option<Millis>) -> bool {
+    pub fn takes_time(&self, time: Option<Millis>) -> bool {
         self.0.from.is_none_or(|from| time.is_some_and(|time| time >= from))
             && self.0.until.is_none_or(|until| time.is_some_and(|time| time <= until))
     }

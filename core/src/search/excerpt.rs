@@ -1,16 +1,14 @@
 //! Short pieces of a text, for lists.
 
+use super::query::Search;
+
 const TITLE_CHARACTERS: usize = 120;
 const CHARACTERS_BEFORE_MATCH: usize = 24;
 
-/// Starts shortly before the longest of the terms that the text spells out.
-pub(super) fn excerpt(text: &str, terms: &[String]) -> String {
-    if terms.is_empty() {
-        return shorten(text, TITLE_CHARACTERS);
-    }
-    let lower = text.to_ascii_lowercase();
-    let matches = terms.iter().rev().filter_map(|term| Some((term.len(), lower.find(term.as_str())?)));
-    let at = matches.max_by_key(|(length, _)| *length).map_or(0, |(_, at)| at);
+/// Starts shortly before the longest piece that the search finds, or else at the beginning.
+pub fn title(text: &str, search: &Search) -> String {
+    let text = text.trim();
+    let at = search.marks(text).into_iter().rev().max_by_key(|mark| mark.len()).map_or(0, |mark| mark.start);
     match text[..at].char_indices().nth_back(CHARACTERS_BEFORE_MATCH) {
         Some((start, _)) if start > 0 => format!("…{}", shorten(&text[start..], TITLE_CHARACTERS)),
         _ => shorten(text, TITLE_CHARACTERS),

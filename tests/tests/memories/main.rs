@@ -7,4 +7,5 @@ mod queueing;
 mod reading_files;
 mod record_rules;
 mod searching;
+mod searching_by_meaning;
 mod support;

@@ -13,7 +13,7 @@ use memferry_core::monitor::Monitor;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Clock, Host, Input};
 use memferry_core::source::BytesInput;
-use memferry_core::stores::local::{Block, BlockInfo, BlockStorage, LocalMemories};
+use memferry_core::stores::local::{Block, BlockInfo, BlockPart, BlockStorage, LocalMemories};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Profile, Scope, Stores, WriteOptions};
 use memferry_core::sync::{Counts, People, RecordCounts, Report, UndoMemories, UndoPlan, Undone};
@@ -219,6 +219,7 @@ pub fn all_of(disk: &Disk) -> Source {
 #[derive(Default)]
 pub struct Blocks {
     blocks: RefCell<BTreeMap<(String, u32), Block>>,
+    vectors: RefCell<BTreeMap<(String, u32), Vec<u8>>>,
     /// How many more blocks fit, if the storage is nearly full.
     pub room: Cell<Option<usize>>,
 }
@@ -248,8 +249,23 @@ impl BlockStorage for Blocks {
         self.get(block, |block| block.lines.clone())
     }
 
-    async fn index(&self, block: &BlockInfo) -> Result<Vec<u8>> {
-        self.get(block, |block| block.index.clone())
+    async fn part(&self, info: &BlockInfo, part: BlockPart) -> Result<Vec<u8>> {
+        self.get(info, |block| match part {
+            BlockPart::Lines => block.lines.clone().into(),
+            BlockPart::Index => block.index.clone(),
+            BlockPart::Vectors => self.vectors.borrow()[&(info.task.clone(), info.number)].clone(),
+        })
+    }
+
+    async fn update(&self, old: &BlockInfo, new: &BlockInfo, part: BlockPart, bytes: &[u8]) -> Result<bool> {
+        let Some(mut block) = self.get(old, |block| (block.info == *old).then(|| block.clone()))? else {
+            return Ok(false);
+        };
+        match part {
+            BlockPart::Index => block.index = bytes.into(),
+            _ => drop(self.vectors.borrow_mut().insert((old.task.clone(), old.number), bytes.into())),
+        }
+        self.put(Block { info: new.clone(), ..block }).await.map(|()| true)
     }
 
     async fn remove(&self, task: &str) -> Result<()> {

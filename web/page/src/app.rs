@@ -3,10 +3,10 @@
 use leptos::prelude::*;
 use memferry_core::monitor::Progress;
 use memferry_core::{Error, Text};
-use memferry_web_protocol::{Event, Started, Work};
+use memferry_web_protocol::{DescribeVectors, Event, Started, Work};
 use web_sys::Blob;
 
-use crate::places::{BucketForm, OpikForm, StoreForm};
+use crate::places::{BucketForm, EmbeddingsForm, OpikForm, StoreForm};
 use crate::screens::{Browsing, Draft, TaskList};
 use crate::{browser, ui, worker};
 
@@ -24,6 +24,7 @@ pub struct State {
     pub store: StoreForm,
     /// The store that memories are copied from.
     pub source_store: StoreForm,
+    pub embeddings: EmbeddingsForm,
     pub draft: Draft,
     pub tasks: TaskList,
     pub browsing: Browsing,
@@ -43,6 +44,7 @@ impl State {
             export_bucket: BucketForm::new("export"),
             store: StoreForm::new("store", &relay),
             source_store: StoreForm::new("source", &relay).without_task(),
+            embeddings: EmbeddingsForm::new(),
             draft: Draft::default(),
             tasks: TaskList::default(),
             browsing: Browsing::default(),
@@ -51,6 +53,14 @@ impl State {
         }));
         worker::listen(|event, blob| app.receive(event, blob));
         app.tasks.refresh();
+        // Asking also sets the task going, for memories that have just come.
+        worker::follow(
+            move || {
+                app.tasks.stores_changed.track();
+                Some(DescribeVectors)
+            },
+            move |_, task| app.tasks.vectors.set(task.unwrap_or_default()),
+        );
         app
     }
 
@@ -61,6 +71,7 @@ impl State {
             Event::Glimpse { conversations } => self.draft.glimpse(conversations),
             Event::Task(task) => self.tasks.put(*task),
             Event::Tasks(tasks) => self.tasks.replace(tasks),
+            Event::Vectors(task) => self.tasks.vectors.set(task),
             Event::Download { name } => {
                 if let Some(blob) = blob {
                     browser::download(&name, &blob);

@@ -1,6 +1,7 @@
 //! What a destination holds, read back from it.
 
-use memferry_core::backup::Filter;
+use memferry_core::Text;
+use memferry_core::backup::{Filter, Record};
 use memferry_core::stores::{Destination, Scope};
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +30,7 @@ pub struct ReadSession {
     pub span: Span,
 }
 
-/// With words to search for, the best 100, best first.
+/// With words to search for, best first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListMemories {
     pub store: Destination,
@@ -41,4 +42,15 @@ pub struct ListMemories {
     #[serde(default)]
     pub search: String,
     pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MemoryList {
+    /// From the [`Span::offset`] that was asked for.
+    pub items: Vec<Record<'static>>,
+    pub total: usize,
+    /// What they were found for, since more may have been typed by now.
+    pub search: String,
+    /// Why the search may have missed some.
+    pub note: Option<Text>,
 }

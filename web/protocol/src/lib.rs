@@ -10,11 +10,11 @@ mod preview;
 mod review;
 mod setup;
 mod tasks;
+mod vectors;
 mod window;
 
 pub use browse::*;
 use memferry_core::Result;
-use memferry_core::backup::Record;
 use memferry_core::conversation::TraceNote;
 use memferry_core::job::Estimate;
 use memferry_core::monitor::Progress;
@@ -29,6 +29,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use setup::*;
 pub use tasks::*;
+pub use vectors::*;
 pub use window::*;
 
 /// A request, and the type of its reply.
@@ -101,7 +102,12 @@ calls! {
     ListScopes -> Vec<Scope>,
     ListSessions -> Window<SessionSummary>,
     ReadSession -> Window<Row>,
-    ListMemories -> Window<Record<'static>>,
+    ListMemories -> MemoryList,
+
+    DescribeVectors -> Option<VectorTask>,
+    MakeVectors -> (),
+    PauseVectors -> (),
+    RemoveVectors -> (),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -132,6 +138,8 @@ pub enum Event {
     Task(Box<TaskView>),
     /// Any task may have come, gone or changed.
     Tasks(Vec<TaskView>),
+    /// The task that makes vectors has changed, come or gone.
+    Vectors(Option<VectorTask>),
     /// The `Blob` that comes with this is for the user's downloads.
     Download { name: String },
     /// The worker has failed, and will answer nothing more until the page is reloaded.

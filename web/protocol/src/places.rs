@@ -3,6 +3,7 @@
 use memferry_core::bucket::{Location, Settings};
 use memferry_core::job::OpikSpec;
 use memferry_core::origin_of;
+use memferry_core::search::EmbeddingService;
 use memferry_core::sources::opik::Link;
 use memferry_core::stores::Destination;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,7 @@ pub enum Service {
     Opik(OpikSpec),
     MemoryCore(Destination),
     Bucket(BucketAddress),
+    Embeddings(EmbeddingService),
 }
 
 impl Service {
@@ -30,6 +32,7 @@ impl Service {
             Self::Opik(opik) => Link::parse(&opik.url).ok().map(|link| link.origin),
             Self::MemoryCore(gateway) => origin_of(&gateway.address),
             Self::Bucket(bucket) => Location::parse(&bucket.url, &bucket.settings).ok()?.origin(),
+            Self::Embeddings(service) => origin_of(&service.url),
         }
     }
 }

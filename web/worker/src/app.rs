@@ -10,6 +10,7 @@ use crate::review::LastShown;
 use crate::services::Services;
 use crate::storage::Storage;
 use crate::tasks::TaskList;
+use crate::vectors::Vectors;
 use crate::works::Works;
 
 pub struct App {
@@ -20,6 +21,7 @@ pub struct App {
     pub tasks: TaskList,
     pub review: LastShown,
     pub lists: RecentLists,
+    pub vectors: Vectors,
 }
 
 impl App {
@@ -34,6 +36,7 @@ impl App {
             tasks: TaskList::default(),
             review: LastShown::default(),
             lists: RecentLists::default(),
+            vectors: Vectors::default(),
         }
     }
 

@@ -15,7 +15,7 @@ use web_sys::Blob;
 
 use crate::app::App;
 use crate::tasks::TaskRecord;
-use crate::{browse, preview, review, save, tasks};
+use crate::{browse, preview, review, save, tasks, vectors};
 
 /// The reply as JSON.
 type Answer<'a> = LocalBoxFuture<'a, Result<String>>;
@@ -106,11 +106,17 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
         Request::ListSessions(call) => reply(call, async move |call| browse::sessions(app, call).await),
         Request::ReadSession(call) => reply(call, async move |call| browse::session(app, call).await),
         Request::ListMemories(call) => reply(call, async move |call| browse::memories(app, call).await),
+
+        Request::DescribeVectors(call) => reply(call, async move |_| vectors::describe(app).await),
+        Request::MakeVectors(call) => reply(call, async move |call| vectors::make(app, call.0).await),
+        Request::PauseVectors(call) => reply(call, async move |_| vectors::pause(app).await),
+        Request::RemoveVectors(call) => reply(call, async move |_| vectors::remove(app).await),
     }
 }
 
 async fn clear_storage(app: &App) -> Result<()> {
     app.storage()?.clear().await?;
+    app.vectors.stop();
     app.lists.forget();
     app.tasks.announce(app.storage()?).await
 }

@@ -18,6 +18,7 @@ mod services;
 mod setting_names;
 mod storage;
 mod tasks;
+mod vectors;
 mod works;
 
 use std::rc::Rc;

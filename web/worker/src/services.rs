@@ -1,4 +1,4 @@
-//! Clients for Opik, Memory Core and buckets, and the keys that they need.
+//! Clients for Opik, Memory Core, buckets and embeddings, and the keys that they need.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -8,6 +8,7 @@ use memferry_core::bucket::{Bucket, Credentials, Location};
 use memferry_core::job::OpikSpec;
 use memferry_core::net::{Patience, within};
 use memferry_core::ports::{Host, Http};
+use memferry_core::search::{Embedder, EmbeddingService};
 use memferry_core::sources::opik::{Client, Settings};
 use memferry_core::stores::memory_core::{Connection, MemoryCore};
 use memferry_core::stores::{Destination, Store};
@@ -70,7 +71,7 @@ impl Services {
         self.keys.borrow().get(&address(service)).cloned().unwrap_or_default()
     }
 
-    /// For Opik and Memory Core.
+    /// For all but buckets.
     pub fn host(&self) -> Host {
         Host { http: self.http.clone(), clock: Rc::new(Timers) }
     }
@@ -95,6 +96,14 @@ impl Services {
         MemoryCore::new(self.host(), &connection, Patience::default())
     }
 
+    pub fn embedder(&self, service: &EmbeddingService) -> Result<Embedder> {
+        Embedder::new(
+            self.host(),
+            service,
+            self.credentials(&Service::Embeddings(service.clone())).secret_key,
+        )
+    }
+
     pub fn bucket(&self, bucket: &BucketAddress) -> Result<Bucket> {
         let location = Location::parse(&bucket.url, &bucket.settings)?;
         let credentials = self.credentials(&Service::Bucket(bucket.clone()));
@@ -108,6 +117,7 @@ fn address(service: &Service) -> String {
     let origin = service.origin().unwrap_or_default();
     match service {
         Service::Opik(_) => format!("opik {origin}"),
+        Service::Embeddings(_) => format!("embeddings {origin}"),
         Service::MemoryCore(Destination { address, service_id }) => {
             // A task names its store as the core spells it, which may not be as it was typed.
             let typed =

@@ -101,10 +101,10 @@ impl Writer {
         };
         self.next_number = Some(number + 1);
         let block = std::mem::take(&mut self.block).finish(&self.task.id, self.task.created_at, number);
-        let (info, sent) = (block.info.clone(), key_of(&block.lines));
+        let info = block.info.clone();
         if !self.dry_run {
             self.storage.put(block).await?;
-            if key_of(self.storage.lines(&info).await?) != sent {
+            if key_of(self.storage.lines(&info).await?) != info.stamp {
                 return Err(error!(
                     Mismatch,
                     "Some memories did not read back as they were stored; undo this task, and import them again.",

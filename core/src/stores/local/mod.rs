@@ -4,7 +4,11 @@ mod blocks;
 mod index;
 mod memories;
 mod search;
+mod sessions;
+mod vectors;
 
-pub use blocks::{Block, BlockInfo, BlockStorage};
+pub use blocks::{Block, BlockInfo, BlockPart, BlockStorage, BlockVectors};
 pub use memories::LocalMemories;
-pub use search::{Hit, Page, browse, search};
+pub use search::{Meaning, Page, browse, search};
+pub use sessions::{RowId, SessionHit, find_sessions};
+pub use vectors::{Coverage, coverage, make_vectors, remove_vectors};

@@ -1,142 +1,144 @@
 //! Lists and searches a local store's memories.
 
+use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
-use super::blocks::{BlockStorage, ordered_blocks};
-use super::index::{Index, Kind, MOST_RECORDS, key};
+use super::blocks::{BlockInfo, BlockPart, BlockStorage, ordered_blocks};
+use super::index;
 use crate::Result;
 use crate::backup::{Filter, Record};
-use crate::search::{Bm25, for_each_term, query_terms};
+use crate::search::{Index, Model, Search, Tally, Vector};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Hit {
-    pub record: Record<'static>,
-    pub score: f32,
-}
+/// Every memory is somewhat close to a search, so only this many are found by their meaning alone.
+const NEAREST: usize = 20;
+const READS_AT_ONCE: usize = 4;
 
-/// One record's use of one term.
-struct Use {
-    /// The block's place times [`MOST_RECORDS`], plus the record's number.
-    record: u32,
-    times: u16,
-    length: u16,
-}
-
-/// The best `limit` memories that hold any term of `query`, best first.
-pub async fn search(
-    store: &dyn BlockStorage,
-    query: &str,
-    filter: &Filter,
-    limit: usize,
-) -> Result<Vec<Hit>> {
-    let terms = query_terms(query);
-    let matcher = filter.matcher();
-    let blocks = ordered_blocks(store).await?;
-    let mut tally = Tally { uses: terms.iter().map(|_| Vec::new()).collect(), records: 0, length: 0 };
-    for (place, block) in blocks.iter().enumerate() {
-        tally.add(place, &Index::read(&store.index(block).await?)?, &terms, &matcher.0);
-    }
-
-    // The index knows no dates and may confuse two terms, so each candidate is checked against its text.
-    // Rounds grow, and read each block once, in case most candidates fail.
-    let mut ranked = &mut tally.ranked(blocks.len())[..];
-    let (mut hits, mut round_size) = (Vec::new(), limit);
-    while hits.len() < limit && !ranked.is_empty() {
-        let round;
-        (round, ranked) = ranked.split_at_mut(round_size.min(ranked.len()));
-        round_size = round_size.saturating_mul(8);
-        round.sort_by_key(|(record, _)| *record);
-        for candidates in round.chunk_by(|a, b| a.0 / MOST_RECORDS == b.0 / MOST_RECORDS) {
-            let lines = store.lines(&blocks[candidates[0].0 / MOST_RECORDS]).await?;
-            let lines: Vec<_> = lines.lines().collect();
-            hits.extend(candidates.iter().filter_map(|&(record, score)| {
-                let record = Record::parse(lines.get(record % MOST_RECORDS)?).ok()?;
-                (matcher.takes(&record) && holds_any(&record.content, &terms))
-                    .then(|| Hit { record: record.into_owned(), score })
-            }));
-            hits.sort_by(|a: &Hit, b| b.score.total_cmp(&a.score));
-            hits.truncate(limit);
-        }
-    }
-    Ok(hits)
-}
-
-fn holds_any(content: &str, terms: &[String]) -> bool {
-    let mut found = false;
-    for_each_term(content, |term| found |= terms.iter().any(|wanted| wanted == term));
-    found
-}
-
-/// What the indexes say of the records that the filter lets through.
-struct Tally {
-    /// For each term.
-    uses: Vec<Vec<Use>>,
-    records: usize,
-    length: u64,
-}
-
-impl Tally {
-    fn add(&mut self, place: usize, index: &Index<'_>, terms: &[String], filter: &Filter) {
-        let mut lengths: Vec<_> = index.lengths().map(Some).collect();
-        let conditions = [
-            (Kind::User, &filter.user_ids),
-            (Kind::Session, &filter.session_ids),
-            (Kind::Strategy, &filter.strategy_types),
-        ];
-        for (kind, values) in conditions.into_iter().filter(|(_, values)| !values.is_empty()) {
-            let mut met = [false; MOST_RECORDS];
-            values.iter().flat_map(|value| index.uses(key(kind, value))).for_each(|(at, _)| met[at] = true);
-            lengths.iter_mut().zip(met).filter(|(_, met)| !met).for_each(|(length, _)| *length = None);
-        }
-        self.records += lengths.iter().flatten().count();
-        self.length += lengths.iter().flatten().map(|length| u64::from(*length)).sum::<u64>();
-        for (term, uses) in terms.iter().zip(&mut self.uses) {
-            uses.extend(index.uses(key(Kind::Word, term)).filter_map(|(at, times)| {
-                let length = (*lengths.get(at)?)? as u16;
-                Some(Use { record: (place * MOST_RECORDS + at) as u32, times: times as u16, length })
-            }));
-        }
-    }
-
-    /// Records and their scores, best first.
-    fn ranked(self, blocks: usize) -> Vec<(usize, f32)> {
-        let bm25 = Bm25::new(self.records, self.length);
-        let mut scores = vec![0.0; blocks * MOST_RECORDS];
-        for uses in &self.uses {
-            let rarity = bm25.rarity(uses.len());
-            for one in uses {
-                scores[one.record as usize] += bm25.score(rarity, one.times.into(), one.length.into());
-            }
-        }
-        let mut ranked: Vec<_> = scores.into_iter().enumerate().filter(|(_, score)| *score > 0.0).collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        ranked
-    }
-}
-
-/// A window on the memories that match a filter.
+/// A window on the memories that match.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Page {
     pub records: Vec<Record<'static>>,
     pub total: u64,
 }
 
+/// What a model made of a search.
+#[derive(Clone, Copy)]
+pub struct Meaning<'a> {
+    pub model: &'a Model,
+    pub vector: &'a Vector,
+}
+
+/// Which block, and which record of it.
+type Place = (u32, u32);
+
 /// Lists memories in the order that they were imported.
-pub async fn browse(store: &dyn BlockStorage, filter: &Filter, offset: u64, limit: usize) -> Result<Page> {
-    let matcher = filter.matcher();
-    let mut page = Page::default();
-    for block in ordered_blocks(store).await? {
-        let wanted = limit - page.records.len();
-        let skip = offset.saturating_sub(page.total) as usize;
-        if *filter == Filter::default() && (wanted == 0 || skip >= block.records as usize) {
-            page.total += u64::from(block.records);
-            continue;
-        }
-        let lines = store.lines(&block).await?;
-        let records = lines.lines().filter_map(|line| Record::parse(line).ok());
-        let matching: Vec<_> = records.filter(|record| matcher.takes(record)).collect();
-        page.total += matching.len() as u64;
-        page.records.extend(matching.into_iter().skip(skip).take(wanted).map(Record::into_owned));
+pub async fn browse(store: &dyn BlockStorage, filter: &Filter, offset: usize, limit: usize) -> Result<Page> {
+    let blocks = ordered_blocks(store).await?;
+    let (mut places, mut total) = (Vec::new(), 0);
+    for (block, number) in blocks.iter().zip(0..) {
+        let taken = match *filter == Filter::default() {
+            true => (0..block.records as usize).collect(),
+            false => index::taken(&Index::read(&index::read(store, block).await?)?, filter),
+        };
+        let shown = taken.iter().skip(offset.saturating_sub(total)).take(limit - places.len());
+        places.extend(shown.map(|record| (number, *record as u32)));
+        total += taken.len();
     }
-    Ok(page)
+    Ok(Page { records: records_at(store, &blocks, &places).await?, total: total as u64 })
+}
+
+/// Finds every memory that has a word of the search and, with its `meaning`, those nearest to that. The best come first.
+pub async fn search(
+    store: &dyn BlockStorage,
+    words: &Search,
+    meaning: Option<Meaning<'_>>,
+    filter: &Filter,
+    (offset, limit): (usize, usize),
+) -> Result<Page> {
+    if !words.has_words() {
+        return Ok(Page::default());
+    }
+    let blocks = ordered_blocks(store).await?;
+    let read = async |block: &BlockInfo| {
+        let vectors = match meaning.is_some_and(|meaning| block.vectors_of(&meaning.model.id) > 0) {
+            true => store.part(block, BlockPart::Vectors).await?,
+            false => Vec::new(),
+        };
+        Ok::<_, crate::Error>((index::read(store, block).await?, vectors))
+    };
+    let mut parts = stream::iter(&blocks).map(|block| read(block)).buffered(READS_AT_ONCE);
+
+    // The memories that the filter lets through are numbered in the order of `places`.
+    let (mut tally, mut places, mut cosines, mut block) = (Tally::new(words), Vec::new(), Vec::new(), 0);
+    while let Some((index, vectors)) = parts.try_next().await? {
+        let index = Index::read(&index)?;
+        let taken: Vec<_> = index::taken(&index, filter).into_iter().zip(places.len()..).collect();
+        tally.add(&index, &taken);
+        places.extend(taken.iter().map(|(record, _)| (block, *record as u32)));
+        if let Some(Meaning { vector, .. }) = meaning {
+            let size = vector.bytes().len();
+            let cosine =
+                |record: usize| Some(vector.cosine(vectors.get(record * size..(record + 1) * size)?));
+            cosines.extend(taken.iter().filter_map(|&(record, memory)| Some((cosine(record)?, memory))));
+        }
+        block += 1;
+    }
+
+    let mut found = fuse(&tally.scores(), cosines);
+    let total = found.len() as u64;
+    keep_best(&mut found, offset.saturating_add(limit));
+    let shown: Vec<Place> = found.iter().skip(offset).map(|(_, memory)| places[*memory]).collect();
+    Ok(Page { records: records_at(store, &blocks, &shown).await?, total })
+}
+
+/// Gives the memories that are found, each with a score that adds its words' to its meaning's.
+///
+/// Models differ in how their cosines spread, so the nearest memory's meaning counts 1 and the average one's 0. The
+/// words' score is squared: all the words count as much as the nearest meaning, and one word of several counts little.
+fn fuse(word_scores: &[f32], mut cosines: Vec<(f32, usize)>) -> Vec<(f32, usize)> {
+    let mut scores: Vec<f32> = word_scores.iter().map(|score| score * score).collect();
+    let mut is_found: Vec<bool> = word_scores.iter().map(|score| *score > 0.0).collect();
+    let mean =
+        (cosines.iter().map(|(cosine, _)| f64::from(*cosine)).sum::<f64>() / cosines.len() as f64) as f32;
+    let best = cosines.iter().fold(f32::MIN, |best, (cosine, _)| best.max(*cosine));
+    cosines.retain(|(cosine, _)| *cosine >= mean.min(best));
+    for (cosine, memory) in &cosines {
+        scores[*memory] += if best > mean { (cosine - mean) / (best - mean) } else { 1.0 };
+    }
+    keep_best(&mut cosines, NEAREST);
+    cosines.iter().for_each(|(_, memory)| is_found[*memory] = true);
+    scores.into_iter().zip(0..).filter(|(_, memory)| is_found[*memory]).collect()
+}
+
+/// Sorts the highest first, and equal ones by their numbers, so that pages neither overlap nor leave gaps.
+fn keep_best(scored: &mut Vec<(f32, usize)>, count: usize) {
+    let order = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    if count < scored.len() {
+        scored.select_nth_unstable_by(count, order);
+        scored.truncate(count);
+    }
+    scored.sort_unstable_by(order);
+}
+
+/// Reads each block once, and leaves out the records of one that has gone since it was listed.
+async fn records_at(
+    store: &dyn BlockStorage,
+    blocks: &[BlockInfo],
+    places: &[Place],
+) -> Result<Vec<Record<'static>>> {
+    let mut wanted: Vec<(Place, usize)> = places.iter().copied().zip(0..).collect();
+    wanted.sort_unstable();
+    let mut reads = stream::iter(wanted.chunk_by(|a, b| a.0.0 == b.0.0))
+        .map(|some| async move { (some, store.part(&blocks[some[0].0.0 as usize], BlockPart::Lines).await) })
+        .buffered(READS_AT_ONCE);
+    let mut records = vec![None; places.len()];
+    while let Some((some, lines)) = reads.next().await {
+        let lines = lines?;
+        let ends: Vec<usize> = memchr::memchr_iter(b'\n', &lines).collect();
+        let record = |at: usize| {
+            let (end, start) = (*ends.get(at)?, at.checked_sub(1).map_or(0, |before| ends[before] + 1));
+            Record::parse(str::from_utf8(&lines[start..end]).ok()?).ok().map(Record::into_owned)
+        };
+        some.iter().for_each(|((_, at), rank)| records[*rank] = record(*at as usize));
+    }
+    Ok(records.into_iter().flatten().collect())
 }

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use memferry_core::backup::{Filter, Record};
+use memferry_core::search::Search;
 
 use crate::format::{self, day_bounds};
 use crate::ui::{self, Tone, field};
@@ -23,12 +24,21 @@ pub fn strategy_name(strategy: &str) -> String {
 }
 
 pub fn list(records: &[Record<'static>]) -> AnyView {
+    found(records, &Search::default())
+}
+
+/// Marks what the search found in each.
+pub fn found(records: &[Record<'static>], search: &Search) -> AnyView {
     let row = |record: &Record<'static>| {
         let about = [record.actor_id.as_deref().map(str::to_owned), record.created_at.map(format::day)];
+        let marks = search.marks(&record.content);
+        let by_meaning = (search.has_words() && marks.is_empty())
+            .then(|| ui::badge(Tone::Good, t!("Close in meaning", "语义相近")));
         view! {
-            <p class="memory-text">{record.content.to_string()}</p>
+            <p class="memory-text">{ui::marked(&record.content, &marks)}</p>
             <div class="actions">
                 {ui::badge(Tone::Active, strategy_name(&record.strategy_type))}
+                {by_meaning}
                 <small>{about.into_iter().flatten().collect::<Vec<_>>().join(" · ")}</small>
             </div>
         }

@@ -1,6 +1,7 @@
 //! The forms for the places that data comes from and goes to. Addresses are remembered; keys are not.
 
 mod bucket;
+mod embeddings;
 mod opik;
 mod store;
 
@@ -9,6 +10,7 @@ use memferry_core::Result;
 use memferry_web_protocol::{Key, Service, SetKey};
 
 pub use bucket::BucketForm;
+pub use embeddings::EmbeddingsForm;
 pub use opik::OpikForm;
 pub use store::{Store, StoreForm, scope_name, shared_scope_name, store_name, team_name};
 
@@ -46,7 +48,7 @@ impl Keys {
     pub fn fields(self, service: &Service) -> AnyView {
         match service {
             Service::Bucket(_) => self.bucket_fields(),
-            Service::Opik(_) | Service::MemoryCore(_) => self.api_key_field(false),
+            Service::Opik(_) | Service::MemoryCore(_) | Service::Embeddings(_) => self.api_key_field(false),
         }
     }
 

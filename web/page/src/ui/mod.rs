@@ -25,7 +25,7 @@ pub use message::{
 };
 pub use navigation::{pager, segments};
 pub use progress::{meter, voyage};
-pub use text::{copyable, disclosure, facts, heading, hint, rows, scroller, stats};
+pub use text::{copyable, disclosure, facts, heading, hint, marked, rows, scroller, stats};
 pub use virtual_list::VirtualList;
 
 /// A region that is drawn afresh whenever a signal that `draw` read changes.

@@ -1,5 +1,7 @@
 //! Small pieces of typography.
 
+use std::ops::Range;
+
 use leptos::prelude::*;
 
 use super::{Icon, icon_button};
@@ -18,6 +20,18 @@ pub fn heading(title: String, detail: AnyView, actions: AnyView) -> AnyView {
 
 pub fn hint(text: String) -> AnyView {
     view! { <p class="hint">{text}</p> }.into_any()
+}
+
+/// `marks` are bytes of the text, in order and apart.
+pub fn marked(text: &str, marks: &[Range<usize>]) -> AnyView {
+    let (mut pieces, mut end) = (Vec::new(), 0);
+    for mark in marks {
+        pieces.extend((end < mark.start).then(|| text[end..mark.start].to_owned().into_any()));
+        pieces.push(view! { <mark>{text[mark.clone()].to_owned()}</mark> }.into_any());
+        end = mark.end;
+    }
+    pieces.extend((end < text.len()).then(|| text[end..].to_owned().into_any()));
+    pieces.into_any()
 }
 
 /// Large figures, each under its name.

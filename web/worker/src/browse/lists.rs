@@ -7,20 +7,19 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use bytes::Bytes;
 use itertools::Itertools;
-use memferry_core::Result;
 use memferry_core::backup::Record;
 use memferry_core::conversation::Options;
 use memferry_core::job::Ports;
 use memferry_core::monitor::Monitor;
 use memferry_core::ports::Output;
-use memferry_core::search::{SessionRanking, SessionSummary};
+use memferry_core::search::{Search, SessionList, SessionSummary};
 use memferry_core::sources::records::{self, RecordSource, StoreSource};
 use memferry_core::stores::{Destination, Query, Row, Scope, local, visit_rows};
-use memferry_web_protocol::{ListMemories, ListSessions, ReadSession, Window};
+use memferry_core::{Result, Text, text};
+use memferry_web_protocol::{ListMemories, ListSessions, MemoryList, ReadSession, Window};
 
 use crate::app::App;
-
-const MOST_HITS: usize = 100;
+use crate::vectors;
 
 pub async fn scopes(app: &App, at: &Destination) -> Result<Vec<Scope>> {
     let store = app.ports.store(at).await?.conversations;
@@ -33,18 +32,34 @@ pub async fn scopes(app: &App, at: &Destination) -> Result<Vec<Scope>> {
 pub async fn sessions(app: &App, call: ListSessions) -> Result<Window<SessionSummary>> {
     let ListSessions { store, scope, search, span } = call;
     let scope = scope.normalized();
+    let (stores, search) = (app.ports.store(&store).await?, words(&search));
+    if store.is_local() {
+        return app.storage()?.messages.sessions(&scope, search.as_ref(), span).await;
+    }
+    let mut matching = BTreeSet::new();
     let read = async {
-        let (stores, mut ranking) = (app.ports.store(&store).await?, SessionRanking::new(&search));
-        let add = |row: Row| ranking.add(row.session_id, &row.content, row.recorded_at);
-        // The order does not matter here, and paging by time makes this browser's list a fifth slower.
-        match store.is_local() {
-            true => app.storage()?.messages.scan(&scope, add).await?,
-            false => visit_rows(&*stores.conversations, &scope, add).await?,
-        }
-        Ok(ranking.finish())
+        let mut list = SessionList::default();
+        let add = |row: Row| {
+            if search.as_ref().is_some_and(|search| !search.marks(&row.content).is_empty()) {
+                matching.insert(row.session_id.clone());
+            }
+            list.add(row);
+        };
+        visit_rows(&*stores.conversations, &scope, add).await?;
+        Ok(list.finish())
     };
-    let list = app.lists.sessions.get((store.clone(), scope.clone(), search.clone()), span, read).await?;
+    if search.is_some() {
+        let mut list = read.await?;
+        list.retain(|session| matching.contains(&session.session_id));
+        return Ok(span.of(list.iter(), Clone::clone));
+    }
+    let list = app.lists.sessions.get((store.clone(), scope.clone()), span, read).await?;
     Ok(span.of(list.iter(), Clone::clone))
+}
+
+/// `None` if nothing was typed.
+fn words(typed: &str) -> Option<Search> {
+    (!typed.trim().is_empty()).then(|| Search::new(typed))
 }
 
 /// A store pages from the newest row, and the page counts from the oldest.
@@ -67,19 +82,11 @@ pub async fn session(
     Ok(Window { items, total })
 }
 
-pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'static>>> {
-    let ListMemories { store, scope, mut filter, search, span } = call;
-    let is_search = !search.trim().is_empty();
-    if store.is_local() {
-        let blocks = &*app.storage()?.blocks;
-        if is_search {
-            let hits = local::search(blocks, &search, &filter, MOST_HITS).await?;
-            return Ok(span.of(hits.into_iter(), |hit| hit.record));
-        }
-        let page = local::browse(blocks, &filter, span.offset as u64, span.limit).await?;
-        return Ok(Window { items: page.records, total: page.total as usize });
+pub async fn memories(app: &Rc<App>, call: ListMemories) -> Result<MemoryList> {
+    if call.store.is_local() {
+        return local_memories(app, call).await;
     }
-
+    let ListMemories { store, scope, mut filter, search, span } = call;
     if !scope.user_id.trim().is_empty() {
         filter.user_ids = vec![scope.normalized().user_id];
     }
@@ -100,14 +107,33 @@ pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'st
         Ok(list.0.take())
     };
     let all = app.lists.memories.get((store.clone(), scope.clone(), filter.clone()), span, read).await?;
-    if !is_search {
-        return Ok(span.of(all.iter(), Clone::clone));
-    }
-    let mut ranking = SessionRanking::new(&search);
-    for (index, record) in all.iter().enumerate() {
-        ranking.add(index, &record.content, record.created_at.unwrap_or_default());
-    }
-    Ok(span.of(ranking.finish().into_iter().take(MOST_HITS), |hit| all[hit.session_id].clone()))
+    let words = words(&search);
+    let matches =
+        |record: &&Record| words.as_ref().is_none_or(|search| !search.marks(&record.content).is_empty());
+    let Window { items, total } = span.of(all.iter().filter(matches).collect_vec().into_iter(), Clone::clone);
+    Ok(MemoryList { items, total, search, note: None })
+}
+
+async fn local_memories(
+    app: &Rc<App>,
+    ListMemories { filter, search, span, .. }: ListMemories,
+) -> Result<MemoryList> {
+    let (blocks, mut note) = (&*app.storage()?.blocks, None);
+    let page = match words(&search) {
+        None => local::browse(blocks, &filter, span.offset, span.limit).await?,
+        Some(words) => {
+            let embedded =
+                if words.has_words() { vectors::embed_search(app, search.trim()).await } else { Ok(None) };
+            let embedded = embedded.unwrap_or_else(|error| {
+                let Text { en, zh } = error.message;
+                note = Some(text!("Only words were matched. {en}", "本次只按关键词匹配。{zh}"));
+                None
+            });
+            let meaning = embedded.as_ref().map(|(model, vector)| local::Meaning { model, vector });
+            local::search(blocks, &words, meaning, &filter, (span.offset, span.limit)).await?
+        }
+    };
+    Ok(MemoryList { items: page.records, total: page.total as usize, search, note })
 }
 
 /// Takes the lines of a backup, which the core writes whole.

@@ -1,13 +1,42 @@
 //! "This browser" as a store of memories.
 
 use async_trait::async_trait;
+use js_sys::Uint8Array;
 use memferry_core::Result;
-use memferry_core::stores::local::{Block, BlockInfo, BlockStorage};
+use memferry_core::stores::local::{Block, BlockInfo, BlockPart, BlockStorage};
 
+use super::cache::Cache;
 use super::database::{Change, Database, Key, Keys, Table};
-use super::encoding::{damaged, decode_all, encode};
+use super::encoding::{damaged, decode, decode_all, encode};
 
-pub struct Blocks(pub(super) Database);
+pub struct Blocks {
+    database: Database,
+    pub(super) cache: Cache<Uint8Array>,
+}
+
+impl Blocks {
+    pub(super) fn new(database: Database) -> Self {
+        Self { database, cache: Cache::for_searches() }
+    }
+}
+
+fn table(part: BlockPart) -> Table {
+    match part {
+        BlockPart::Lines => Table::BlockLines,
+        BlockPart::Index => Table::BlockIndexes,
+        BlockPart::Vectors => Table::BlockVectors,
+    }
+}
+
+/// It changes with the part, whichever tab changed that.
+fn cache_key(BlockInfo { task, number, stamp, vectors, .. }: &BlockInfo, part: BlockPart) -> String {
+    match (part, vectors) {
+        (BlockPart::Vectors, Some(made)) => {
+            format!("{task} {number} {stamp} {} {}", made.model, made.records)
+        }
+        _ => format!("{task} {number} {stamp} {}", part as u8),
+    }
+}
 
 fn key(info: &BlockInfo) -> Key<'_> {
     Key(&info.task, info.number.into())
@@ -22,23 +51,36 @@ impl BlockStorage for Blocks {
             Change::put_bytes(Table::BlockLines, key, block.lines.as_bytes()),
             Change::put_bytes(Table::BlockIndexes, key, &block.index),
         ];
-        self.0.commit(changes).await
+        self.database.commit(changes).await
     }
 
     async fn blocks(&self) -> Result<Vec<BlockInfo>> {
-        decode_all(&self.0.values(Table::BlockHeads, Keys::All).await?)
+        decode_all(&self.database.values(Table::BlockHeads, Keys::All).await?)
     }
 
     async fn lines(&self, block: &BlockInfo) -> Result<String> {
-        String::from_utf8(self.0.bytes(Table::BlockLines, key(block)).await?).map_err(|_| damaged())
+        String::from_utf8(self.database.bytes(Table::BlockLines, key(block)).await?).map_err(|_| damaged())
     }
 
-    async fn index(&self, block: &BlockInfo) -> Result<Vec<u8>> {
-        self.0.bytes(Table::BlockIndexes, key(block)).await
+    async fn part(&self, block: &BlockInfo, part: BlockPart) -> Result<Vec<u8>> {
+        self.cache.get_or(cache_key(block, part), self.database.array(table(part), key(block))).await
+    }
+
+    async fn update(&self, old: &BlockInfo, new: &BlockInfo, part: BlockPart, bytes: &[u8]) -> Result<bool> {
+        let key = key(old);
+        let changes = vec![
+            Change::put_bytes(Table::BlockHeads, key, &encode(new)),
+            Change::put_bytes(table(part), key, bytes),
+        ];
+        let is_unchanged = |head: &[u8]| decode::<BlockInfo>(head).is_ok_and(|head| head == *old);
+        let updated = self.database.commit_if((Table::BlockHeads, key), &is_unchanged, changes).await;
+        [old, new].iter().for_each(|block| self.cache.remove(&cache_key(block, part)));
+        updated
     }
 
     async fn remove(&self, task: &str) -> Result<()> {
-        let tables = [Table::BlockHeads, Table::BlockLines, Table::BlockIndexes];
-        self.0.commit(tables.map(|table| Change::Delete(table, Keys::Group(task))).into()).await
+        let tables = [Table::BlockHeads, Table::BlockLines, Table::BlockIndexes, Table::BlockVectors];
+        self.cache.clear();
+        self.database.commit(tables.map(|table| Change::Delete(table, Keys::Group(task))).into()).await
     }
 }

@@ -11,7 +11,7 @@ use web_sys::{
 
 const NAME: &str = "memferry";
 /// Covers the tables and the layout of what is in them. A browser refuses to open a newer database.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Table {
@@ -23,23 +23,29 @@ pub enum Table {
     /// Messages.
     SegmentHeads,
     Segments,
+    SegmentIndexes,
     /// Memories.
     BlockHeads,
     BlockLines,
     BlockIndexes,
+    BlockVectors,
+    Settings,
 }
 
 impl Table {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 12] = [
         Self::Journal,
         Self::Jobs,
         Self::JobInputs,
         Self::JobBackups,
         Self::SegmentHeads,
         Self::Segments,
+        Self::SegmentIndexes,
         Self::BlockHeads,
         Self::BlockLines,
         Self::BlockIndexes,
+        Self::BlockVectors,
+        Self::Settings,
     ];
 
     fn name(self) -> &'static str {
@@ -50,9 +56,12 @@ impl Table {
             Self::JobBackups => "job_backups",
             Self::SegmentHeads => "segment_heads",
             Self::Segments => "segments",
+            Self::SegmentIndexes => "segment_indexes",
             Self::BlockHeads => "block_heads",
             Self::BlockLines => "block_lines",
             Self::BlockIndexes => "block_indexes",
+            Self::BlockVectors => "block_vectors",
+            Self::Settings => "settings",
         }
     }
 }
@@ -157,20 +166,28 @@ impl Database {
         if changes.is_empty() {
             return Ok(());
         }
-        let tables: Array = changes.iter().map(|change| JsValue::from(change.table())).collect();
-        let transaction = self
-            .0
-            .transaction_with_str_sequence_and_mode(&tables, IdbTransactionMode::Readwrite)
-            .map_err(failure)?;
-        if let Err(cause) = changes.into_iter().try_for_each(|change| apply(&transaction, change)) {
-            transaction.abort().map_err(failure)?;
-            return Err(failure(cause));
+        finish(self.writer(changes.iter().map(Change::table).collect())?, changes).await
+    }
+
+    /// The same, if one record passes a check within that step. It needs no lock, and gives whether it made them.
+    pub async fn commit_if(
+        &self,
+        (table, key): (Table, Key<'_>),
+        check: &dyn Fn(&[u8]) -> bool,
+        changes: Vec<Change<'_>>,
+    ) -> Result<bool> {
+        let transaction = self.writer(changes.iter().map(Change::table).chain([table.name()]).collect())?;
+        let record =
+            answer(transaction.object_store(table.name()).and_then(|store| store.get(&key.to_js()))).await?;
+        if !check(&to_bytes(&record)) {
+            return Ok(false);
         }
-        let ended = Promise::new(&mut |complete, abort| {
-            transaction.set_oncomplete(Some(&complete));
-            transaction.set_onabort(Some(&abort));
-        });
-        JsFuture::from(ended).await.map(drop).map_err(|_| failure(transaction.error().into()))
+        finish(transaction, changes).await.map(|()| true)
+    }
+
+    fn writer(&self, tables: Vec<&str>) -> Result<IdbTransaction> {
+        let tables: Array = tables.into_iter().map(JsValue::from).collect();
+        self.0.transaction_with_str_sequence_and_mode(&tables, IdbTransactionMode::Readwrite).map_err(failure)
     }
 
     fn reader(&self, table: Table) -> Result<IdbObjectStore, JsValue> {
@@ -206,6 +223,18 @@ fn factory() -> Result<IdbFactory> {
 
 pub fn to_bytes(value: &JsValue) -> Vec<u8> {
     value.dyn_ref::<Uint8Array>().map(Uint8Array::to_vec).unwrap_or_default()
+}
+
+async fn finish(transaction: IdbTransaction, changes: Vec<Change<'_>>) -> Result<()> {
+    if let Err(cause) = changes.into_iter().try_for_each(|change| apply(&transaction, change)) {
+        transaction.abort().map_err(failure)?;
+        return Err(failure(cause));
+    }
+    let ended = Promise::new(&mut |complete, abort| {
+        transaction.set_oncomplete(Some(&complete));
+        transaction.set_onabort(Some(&abort));
+    });
+    JsFuture::from(ended).await.map(drop).map_err(|_| failure(transaction.error().into()))
 }
 
 fn apply(transaction: &IdbTransaction, change: Change<'_>) -> Result<(), JsValue> {

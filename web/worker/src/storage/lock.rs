@@ -10,7 +10,8 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use super::database::claim_name;
 
-const NAME: &str = "memferry-writer";
+const WRITER: &str = "memferry-writer";
+const VECTORS: &str = "memferry-vectors";
 
 thread_local! {
     static HELD_HERE: Cell<bool> = const { Cell::new(false) };
@@ -27,23 +28,33 @@ extern "C" {
 
 /// Held until it is dropped, or the tab ends.
 pub struct TabLock {
+    name: &'static str,
     _release: oneshot::Sender<()>,
 }
 
 impl TabLock {
     /// Waits for any other tab. If this future is dropped, the lock is passed on as soon as it arrives.
     pub async fn acquire() -> Result<Self> {
+        Self::named(WRITER).await.inspect(|_| HELD_HERE.set(true))
+    }
+
+    /// A lock of its own, since making vectors can take hours and need keep no import waiting.
+    pub async fn for_vectors() -> Result<Self> {
+        Self::named(VECTORS).await
+    }
+
+    async fn named(name: &'static str) -> Result<Self> {
         let (release, released) = oneshot::channel();
         let (grant, granted) = oneshot::channel();
         spawn_local(async move {
-            match web_lock().await {
+            match web_lock(name).await {
                 Some(unlock) => {
                     drop(grant.send(Ok(())));
                     let _ = released.await;
                     drop(unlock.call0(&JsValue::UNDEFINED));
                 }
                 // A page served over plain HTTP from another machine has no Web Locks.
-                None => match claim_name(NAME).await {
+                None => match claim_name(name).await {
                     Ok(claim) => {
                         drop(grant.send(Ok(())));
                         let _ = released.await;
@@ -54,8 +65,7 @@ impl TabLock {
             }
         });
         granted.await.expect_throw("the holder answers before it ends")?;
-        HELD_HERE.set(true);
-        Ok(Self { _release: release })
+        Ok(Self { name, _release: release })
     }
 
     pub fn is_held_here() -> bool {
@@ -65,12 +75,14 @@ impl TabLock {
 
 impl Drop for TabLock {
     fn drop(&mut self) {
-        HELD_HERE.set(false);
+        if self.name == WRITER {
+            HELD_HERE.set(false);
+        }
     }
 }
 
 /// Gives the function that releases the lock.
-async fn web_lock() -> Option<Function> {
+async fn web_lock(name: &str) -> Option<Function> {
     let navigator = Reflect::get(&global(), &"navigator".into()).ok()?;
     let locks: LockManager =
         Reflect::get(&navigator, &"locks".into()).ok().filter(JsValue::is_object)?.into();
@@ -78,7 +90,7 @@ async fn web_lock() -> Option<Function> {
         let holder = Closure::once_into_js(move || {
             Promise::new(&mut |unlock, _| drop(grant.call1(&JsValue::UNDEFINED, &unlock)))
         });
-        let ended = JsFuture::from(locks.request(NAME, holder.unchecked_ref()));
+        let ended = JsFuture::from(locks.request(name, holder.unchecked_ref()));
         spawn_local(async move {
             if ended.await.is_err() {
                 drop(refuse.call0(&JsValue::UNDEFINED));

@@ -1,7 +1,9 @@
 //! All that the page keeps in IndexedDB: "this browser", the checkpoint, and what tasks need to carry on.
 
 mod blocks;
+mod cache;
 mod database;
+mod embeddings;
 mod encoding;
 mod jobs;
 mod journal;
@@ -24,6 +26,7 @@ use wasm_bindgen_futures::JsFuture;
 
 use self::blocks::Blocks;
 use self::database::{Change, Database, Keys, Table};
+pub use self::embeddings::Embeddings;
 use self::encoding::damaged;
 pub use self::encoding::encode_into;
 pub use self::jobs::Jobs;
@@ -51,7 +54,7 @@ impl Storage {
         let database = Database::open().await?;
         Ok(Self {
             messages: Rc::new(Messages::new(database.clone())),
-            blocks: Rc::new(Blocks(database.clone())),
+            blocks: Rc::new(Blocks::new(database.clone())),
             jobs: Jobs(database.clone()),
             database,
             journal: Mutex::default(),
@@ -155,6 +158,7 @@ impl Storage {
             ));
         };
         let _held = held?;
+        self.blocks.cache.clear();
         self.database.commit(Table::ALL.map(|table| Change::Delete(table, Keys::All)).into()).await
     }
 }

@@ -1,7 +1,7 @@
 //! A store's conversations.
 
 use leptos::prelude::*;
-use memferry_core::search::SessionSummary;
+use memferry_core::search::{Search, SessionSummary};
 use memferry_core::stores::Row;
 use memferry_web_protocol::{ListSessions, ReadSession, Span};
 
@@ -11,11 +11,12 @@ use crate::parts::chat;
 use crate::parts::reader::{ListItem, Opened, Reader};
 use crate::places::{Store, scope_name};
 use crate::ui::{self, live};
-use crate::{format, worker};
+use crate::{browser, format, worker};
 
 pub fn tab(app: App, store: Memo<Store>) -> AnyView {
     let (reader, search) = (Reader::new(RwSignal::new(0)), RwSignal::new(String::new()));
     let listed = ui::memo(move || (store.get(), search.read().trim().to_owned()));
+    let words = ui::memo(move || Search::new(&search.read()));
     reader.rewind_on(listed);
     let fetching = worker::follow(
         move || {
@@ -30,7 +31,7 @@ pub fn tab(app: App, store: Memo<Store>) -> AnyView {
         <p class="list-bar" role="status">{ui::words(move || format::conversations(reader.total.get()))}</p>
     };
     let chat = live(move || match reader.opened.get() {
-        Some(opened) => untrack(|| session(app, reader, store, opened.session_id)),
+        Some(opened) => untrack(|| session(app, reader, store, opened, words)),
         None => chat::blank(),
     });
     let empty = move || nothing_here(!search.read().is_empty(), t!("No conversations yet", "还没有对话"));
@@ -39,7 +40,7 @@ pub fn tab(app: App, store: Memo<Store>) -> AnyView {
 
 fn entry(row: SessionSummary) -> ListItem {
     ListItem {
-        id: Opened { key: 0, session_id: row.session_id },
+        id: Opened { key: row.position, session_id: row.session_id },
         title: row.title,
         detail: format::messages(row.messages),
         time: row.last,
@@ -47,8 +48,10 @@ fn entry(row: SessionSummary) -> ListItem {
     }
 }
 
-fn session(app: App, reader: Reader, store: Memo<Store>, session_id: String) -> AnyView {
-    let offset = RwSignal::new(0);
+/// It opens at the message that the entry's key counts to.
+fn session(app: App, reader: Reader, store: Memo<Store>, opened: Opened, words: Memo<Search>) -> AnyView {
+    let Opened { key: position, session_id } = opened;
+    let offset = RwSignal::new(position - position % chat::PAGE);
     let id = chat::session(session_id.clone());
     let rows = worker::query(move || {
         app.tasks.stores_changed.track();
@@ -62,7 +65,22 @@ fn session(app: App, reader: Reader, store: Memo<Store>, session_id: String) -> 
         ui::words(move || format::messages(total.get())),
         ui::words(move || scope_name(&store.read().scope)),
     );
-    let turn = |row: &Row| chat::turn(row.role, row.recorded_at, chat::bubble(row.content.clone()));
-    let messages = rows.show(move |rows| rows.items.iter().map(turn).collect_view().into_any());
+    let messages = rows.show(move |rows| {
+        let (rows, first) = (rows.items.clone(), offset.get_untracked());
+        live(move || turns(&rows, position.checked_sub(first), &words.read()))
+    });
     chat::pane(view! { {head} {id} }.into_any(), messages, offset, total)
+}
+
+fn turns(rows: &[Row], hit: Option<usize>, words: &Search) -> AnyView {
+    let hit = hit.filter(|hit| words.has_words() && *hit < rows.len());
+    if hit.is_some() {
+        browser::reveal_soon(".turn:has([aria-current])");
+    }
+    let turn = |(at, row): (usize, &Row)| {
+        let text = ui::marked(&row.content, &words.marks(&row.content));
+        let bubble = view! { <p class="bubble" aria-current=(hit == Some(at)).then_some("true")>{text}</p> };
+        chat::turn(row.role, row.recorded_at, bubble.into_any())
+    };
+    rows.iter().enumerate().map(turn).collect_view().into_any()
 }

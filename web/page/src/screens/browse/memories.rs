@@ -2,13 +2,16 @@
 
 use leptos::prelude::*;
 use memferry_core::backup::Filter;
-use memferry_web_protocol::{ListMemories, Span};
+use memferry_core::search::Search;
+use memferry_web_protocol::{ListMemories, Span, VectorState};
 
 use super::empty::nothing_here;
 use crate::app::App;
-use crate::parts::memories::{STRATEGIES, list, strategy_name};
+use crate::language::said;
+use crate::parts::memories::{self, STRATEGIES, strategy_name};
 use crate::places::Store;
-use crate::ui::{self, field};
+use crate::screens::tasks::vectors;
+use crate::ui::{self, Tone, field};
 use crate::{format, worker};
 
 const PAGE: usize = 50;
@@ -29,7 +32,12 @@ pub fn tab(app: App, store: Memo<Store>) -> AnyView {
             offset.set(0);
         }
     });
+    let is_local = !store.read_untracked().is_remote();
+    // A search is made again when the vectors are ready or gone, and not at each step of their progress.
+    let vectors_ready =
+        ui::memo(move || app.tasks.vectors.read().as_ref().map(|task| task.state == VectorState::Complete));
     let memories = worker::query(move || {
+        vectors_ready.track();
         app.tasks.stores_changed.track();
         let (Store { destination, scope }, filter, search) = listed.get();
         Some(ListMemories {
@@ -42,15 +50,18 @@ pub fn tab(app: App, store: Memo<Store>) -> AnyView {
     });
     let total = ui::derived(move || memories.map(|found| found.total).unwrap_or(0));
     let narrowed = move || [search, user, strategy].iter().any(|typed| !typed.read().is_empty());
-    let results = memories.show(move |found| match found.total {
-        0 => ui::live(move || nothing_here(narrowed(), t!("No memories yet", "还没有记忆"))),
-        _ => list(&found.items),
+    let results = memories.show(move |found| {
+        let list = match found.total {
+            0 => ui::live(move || nothing_here(narrowed(), t!("No memories yet", "还没有记忆"))),
+            _ => memories::found(&found.items, &Search::new(&found.search)),
+        };
+        view! { {found.note.as_ref().map(|note| ui::notice(Tone::Warning, said(note)))} {list} }.into_any()
     });
     let strategies = STRATEGIES.map(|strategy| (strategy.to_owned(), strategy_name(strategy)));
     let strategies = [(String::new(), t!("All", "全部"))].into_iter().chain(strategies).collect();
     // In Memory Core the scope already says whose they are.
-    let by_user = (!store.read().is_remote())
-        .then(|| field(t!("User id", "用户 ID"), user).placeholder(t!("All", "全部")).view());
+    let by_user =
+        is_local.then(|| field(t!("User id", "用户 ID"), user).placeholder(t!("All", "全部")).view());
     view! {
         <div class="card reader">
             <div class="pane whole" aria-busy=ui::spelled(memories.pending.into())>
@@ -59,7 +70,10 @@ pub fn tab(app: App, store: Memo<Store>) -> AnyView {
                     {by_user}
                     {ui::select(t!("Type", "类型"), strategy, strategies)}
                 </div>
-                <p class="list-bar" role="status">{ui::words(move || format::memories(total.get()))}</p>
+                <div class="list-bar">
+                    <span role="status">{ui::words(move || format::memories(total.get()))}</span>
+                    {is_local.then(|| vectors::opener(app))}
+                </div>
                 <section class="pane-body" tabindex="0" aria-label=t!("Memories", "记忆")>{results}</section>
                 {ui::pager(offset, PAGE, total)}
             </div>

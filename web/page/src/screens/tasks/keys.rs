@@ -18,6 +18,7 @@ pub fn form(services: &[Service], carry_on: impl Fn() + 'static) -> AnyView {
             Service::Opik(opik) => &opik.url,
             Service::MemoryCore(gateway) => &gateway.address,
             Service::Bucket(bucket) => &bucket.url,
+            Service::Embeddings(service) => &service.url,
         };
         let legend = t!("Enter the key for {address} again", "请重新输入 {address} 的密钥");
         view! { <fieldset class="stack"><legend>{legend}</legend>{keys.fields(service)}</fieldset> }

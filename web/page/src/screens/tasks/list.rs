@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use memferry_core::checkpoint::TaskKind;
 
 use super::phase::{Phase, course, title};
-use super::{delete, progress};
+use super::{delete, progress, vectors};
 use crate::app::App;
 use crate::format;
 use crate::route::Route;
@@ -58,6 +58,7 @@ pub fn screen(app: App) -> AnyView {
                 detail.into_any(),
                 ui::segments(t!("Kind of task", "任务类型"), tab, tabs),
             )}
+            {ui::when(move || tab.get() == Tab::All, move || vectors::card(app))}
             {cards}
             {ui::pager(offset, PAGE, total.into())}
         </div>

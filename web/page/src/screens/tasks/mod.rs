@@ -11,6 +11,7 @@ mod progress;
 mod read_new;
 mod state;
 mod undo;
+pub mod vectors;
 mod verify;
 
 use memferry_web_protocol::DeleteTask;

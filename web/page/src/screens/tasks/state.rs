@@ -1,7 +1,7 @@
 //! The tasks as the page knows them.
 
 use leptos::prelude::*;
-use memferry_web_protocol::{ListTasks, TaskView};
+use memferry_web_protocol::{ListTasks, TaskView, VectorTask};
 
 use super::Phase;
 use crate::{ui, worker};
@@ -11,6 +11,8 @@ use crate::{ui, worker};
 pub struct TaskList {
     /// Newest first. None until the worker has answered.
     pub(super) tasks: RwSignal<Option<Vec<TaskView>>>,
+    /// The one that gives this browser's memories their vectors, once a service has been named.
+    pub vectors: RwSignal<Option<VectorTask>>,
     /// Fires when what a store holds may have changed.
     pub stores_changed: Trigger,
 }

@@ -1,11 +1,13 @@
 //! Where every stored message is, kept in memory so that only reading text costs a trip to IndexedDB.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
+use memferry_core::stores::local::RowId;
 use memferry_core::stores::{Query, Scope};
 use memferry_core::time::Millis;
 
-use super::segment::{Head, RowId, viewers};
+use super::segment::{Head, viewers};
 
 type Entry = (Millis, RowId);
 
@@ -20,6 +22,15 @@ pub struct Catalog {
 struct ScopeRows {
     all: Timeline,
     sessions: HashMap<String, Timeline>,
+    /// Kept until a row comes or goes.
+    listed: Option<Rc<[Session]>>,
+}
+
+pub struct Session {
+    pub id: String,
+    /// Oldest first.
+    pub rows: Vec<RowId>,
+    pub last: Millis,
 }
 
 /// Rows in order of time. Changes pile up until the next read, which keeps a long run of them linear.
@@ -78,6 +89,7 @@ impl Catalog {
                     self.by_scope.insert(viewer.clone(), ScopeRows::default());
                 }
                 if let Some(rows) = self.by_scope.get_mut(viewer) {
+                    rows.listed = None;
                     apply(rows, &run.session, run.rows(head.number).collect());
                 }
             }
@@ -95,6 +107,27 @@ impl Catalog {
         let since = &entries[entries.partition_point(|(time, _)| *time < from)..];
         let within = &since[..since.partition_point(|(time, _)| *time <= until)];
         (within.iter().rev().skip(query.offset).take(query.limit).map(|(_, id)| *id).collect(), within.len())
+    }
+
+    /// Newest first.
+    pub fn sessions(&mut self, scope: &Scope) -> Rc<[Session]> {
+        let Some(ScopeRows { sessions, listed, .. }) = self.by_scope.get_mut(scope) else {
+            return Rc::default();
+        };
+        let session = |(id, timeline): (&String, &mut Timeline)| {
+            let entries = timeline.read();
+            Some(Session {
+                id: id.clone(),
+                rows: entries.iter().map(|(_, id)| *id).collect(),
+                last: entries.last()?.0,
+            })
+        };
+        let list = || {
+            let mut list: Vec<_> = sessions.iter_mut().filter_map(session).collect();
+            list.sort_unstable_by(|a, b| b.last.cmp(&a.last).then_with(|| a.id.cmp(&b.id)));
+            list.into()
+        };
+        listed.get_or_insert_with(list).clone()
     }
 
     /// Those with no task, which between them see every row once.

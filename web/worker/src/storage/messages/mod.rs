@@ -1,7 +1,7 @@
 //! "This browser" as a store of conversations.
 
-mod cache;
 mod catalog;
+mod search;
 mod segment;
 
 use std::cell::RefCell;
@@ -9,14 +9,16 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::lock::{Mutex, MutexGuard};
+use js_sys::Uint8Array;
 use memferry_core::Result;
 use memferry_core::ports::Clock;
-use memferry_core::stores::{Batch, Destination, Outcome, Page, Query, Row, Scope, Store, Traits};
+use memferry_core::stores::local::RowId;
+use memferry_core::stores::{Batch, Destination, Outcome, Page, Query, Scope, Store, Traits};
 use memferry_web_ports::{Timers, give_way};
 
-use self::cache::Cache;
 use self::catalog::Catalog;
-use self::segment::{Body, Head, RowId, Segment};
+use self::segment::{Body, Head, Segment};
+use super::cache::Cache;
 use super::database::{Change, Database, Key, Keys, Table, to_bytes};
 use super::encoding::{decode, encode};
 
@@ -24,6 +26,9 @@ const SEGMENTS: &str = "segment";
 /// Changes with every write, so that another tab knows when its catalog is out of date.
 const REVISION: Key<'static> = Key("revision", 0);
 const SEGMENTS_A_COMMIT: usize = 32;
+/// Sessions are seldom asked for in the order of their segments.
+const CACHE_BYTES: usize = 256 << 20;
+const CACHE_IDLE_MS: u64 = 10_000;
 
 /// Only the tab that holds the [`TabLock`](super::TabLock) may write, and only after a [`Messages::refresh`].
 pub struct Messages {
@@ -32,7 +37,8 @@ pub struct Messages {
     /// The one that the catalog shows. Locked while either is changing.
     revision: Mutex<Option<Vec<u8>>>,
     /// Filled by reads alone, so that reading back does read back.
-    cache: Mutex<Cache>,
+    cache: Mutex<Cache<Rc<Body>>>,
+    indexes: Cache<Uint8Array>,
 }
 
 fn key(segment: u32) -> Key<'static> {
@@ -41,7 +47,13 @@ fn key(segment: u32) -> Key<'static> {
 
 impl Messages {
     pub(super) fn new(database: Database) -> Self {
-        Self { database, catalog: RefCell::default(), revision: Mutex::default(), cache: Mutex::default() }
+        Self {
+            database,
+            catalog: RefCell::default(),
+            revision: Mutex::default(),
+            cache: Mutex::new(Cache::new(CACHE_BYTES, CACHE_IDLE_MS)),
+            indexes: Cache::for_searches(),
+        }
     }
 
     /// Takes in what other tabs have written.
@@ -55,6 +67,7 @@ impl Messages {
                 catalog.add(&decode(&to_bytes(head))?);
             }
             self.cache.lock().await.clear();
+            self.indexes.clear();
             self.catalog.replace(catalog);
             *revision = stored;
         }
@@ -66,29 +79,13 @@ impl Messages {
         self.catalog.borrow().counts()
     }
 
-    /// Shows every row of a scope to `visit`, in the order that is quickest to read.
-    pub async fn scan(&self, scope: &Scope, mut visit: impl FnMut(Row)) -> Result<()> {
-        let (mut ids, _) =
-            self.catalog.borrow_mut().find(scope, &Query { limit: usize::MAX, ..Query::default() });
-        ids.sort();
-        for ids in ids.chunk_by(|a, b| a.segment == b.segment) {
-            // Past the cache, which also gives other requests a turn between segments.
-            self.read(ids[0].segment).await?.rows(ids, &mut |_, row| visit(row))?;
-        }
-        Ok(())
-    }
-
-    async fn read(&self, segment: u32) -> Result<Body> {
-        self.database.array(Table::Segments, key(segment)).await.map(Body::new)
-    }
-
     async fn body(&self, segment: u32) -> Result<Rc<Body>> {
         let cache = self.cache.lock().await;
-        if let Some(body) = cache.get(segment) {
+        if let Some(body) = cache.get(&segment.to_string()) {
             return Ok(body);
         }
-        let body = Rc::new(self.read(segment).await?);
-        cache.put(segment, body.clone());
+        let body = Rc::new(Body::new(self.database.array(Table::Segments, key(segment)).await?));
+        cache.put(segment.to_string(), body.clone(), body.size());
         Ok(body)
     }
 
@@ -98,6 +95,7 @@ impl Messages {
         for Segment { head, body } in segments {
             changes.push(Change::put_bytes(Table::SegmentHeads, key(head.number), &encode(head)));
             changes.push(Change::put_bytes(Table::Segments, key(head.number), body));
+            changes.push(Change::put_bytes(Table::SegmentIndexes, key(head.number), &segment::index(body)?));
         }
         // Should this future be dropped, the commit may still happen, and the catalog must be read again.
         let before = revision.take();

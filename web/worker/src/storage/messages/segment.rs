@@ -1,40 +1,22 @@
 //! How messages are stored: many sessions' rows to a record, since IndexedDB charges by the record.
 //!
-//! A segment is one JSON line for each row, and a head that says whose they are. A removed row leaves an empty
-//! line and no segment number is used twice, so a row's id never comes to mean another row.
-
-use std::fmt;
+//! A segment is one JSON line for each row, a head that says whose they are, and a search index. A removed row leaves
+//! an empty line and no segment number is used twice, so a row's id never comes to mean another row.
 
 use js_sys::Uint8Array;
 use memferry_core::Result;
 use memferry_core::conversation::Role;
+use memferry_core::search::IndexBuilder;
+use memferry_core::stores::local::RowId;
 use memferry_core::stores::{Batch, Row, Scope};
 use memferry_core::time::Millis;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::storage::encoding::{decode, encode_into};
 
 /// Small enough that showing one conversation reads little else.
 const FULL_BYTES: usize = 256 << 10;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RowId {
-    pub segment: u32,
-    pub line: u32,
-}
-
-impl RowId {
-    pub fn parse(id: &str) -> Option<Self> {
-        let (segment, line) = id.split_once('-')?;
-        Some(Self { segment: segment.parse().ok()?, line: line.parse().ok()? })
-    }
-}
-
-impl fmt::Display for RowId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{}", self.segment, self.line)
-    }
-}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Head {
@@ -117,6 +99,18 @@ impl Segment {
         self.body = kept.collect::<Vec<_>>().concat();
         removed
     }
+}
+
+/// The search index of a segment's lines.
+pub fn index(body: &[u8]) -> Result<Vec<u8>> {
+    let (mut index, mut start) = (IndexBuilder::default(), 0);
+    for end in memchr::memchr_iter(b'\n', body) {
+        let (_, _, _, content): (IgnoredAny, IgnoredAny, IgnoredAny, String) =
+            if start < end { decode(&body[start..end])? } else { Default::default() };
+        index.push(&content, None);
+        start = end + 1;
+    }
+    Ok(index.finish())
 }
 
 /// The scopes that see a row written under `scope`: its own, and the same with no task.
