@@ -75,7 +75,7 @@ test("a conversation that is found opens at its message, marked", async (t) => {
   await page.getByText("51–100 of 120").waitFor();
   assert.deepEqual([await hit.innerText(), await hit.locator("mark").innerText()], ["Is <b>Kyoto</b> far?", "Kyoto"]);
   await page.waitForFunction(() => {
-    const [pane, bubble] = [".chat-pane .pane-body", ".bubble[aria-current]"].map((selector) => document.querySelector(selector).getBoundingClientRect());
+    const [pane, bubble] = [".chat-pane .pane-body", ".bubble[aria-current] mark"].map((selector) => document.querySelector(selector).getBoundingClientRect());
     return bubble.top >= pane.top && bubble.bottom <= pane.bottom;
   });
   assert.equal(await steps.search(page, "!!!"), "0 conversations");
@@ -98,6 +98,7 @@ test("nothing is sent until an address is given; then meaning finds old and new 
   assert.deepEqual(elsewhere, []);
 
   await turnOn(page, service, 41);
+  await steps.search(page, "咖啡");
   await page.locator("li", { hasText: ESPRESSO }).getByText("Close in meaning").waitFor();
   assert.equal((await texts(page))[0], ESPRESSO);
   assert.notDeepEqual(elsewhere, []);

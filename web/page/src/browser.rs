@@ -47,8 +47,9 @@ pub fn focus(element: &Element) {
 pub fn reveal_soon(selector: &str) {
     once_drawn(selector.to_owned(), |element| {
         if let Ok(Some(pane)) = element.closest(".pane-body") {
-            let top = element.unchecked_ref::<HtmlElement>().offset_top();
-            let hidden = top + element.client_height() > pane.client_height();
+            let element = element.unchecked_ref::<HtmlElement>();
+            let top = element.offset_top();
+            let hidden = top + element.offset_height() > pane.client_height();
             pane.set_scroll_top(if hidden { top - pane.client_height() / 3 } else { 0 });
         }
     });

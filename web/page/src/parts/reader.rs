@@ -45,7 +45,7 @@ pub struct Reader {
     error: RwSignal<Option<Error>>,
     position: RwSignal<usize>,
     /// On a phone, whether the chat is showing in place of the list.
-    reading: RwSignal<bool>,
+    pub reading: RwSignal<bool>,
     pub total: Memo<usize>,
     pub opened: Memo<Option<Opened>>,
 }

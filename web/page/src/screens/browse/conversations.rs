@@ -67,7 +67,11 @@ fn session(app: App, reader: Reader, store: Memo<Store>, opened: Opened, words: 
     );
     let messages = rows.show(move |rows| {
         let (rows, first) = (rows.items.clone(), offset.get_untracked());
-        live(move || turns(&rows, position.checked_sub(first), &words.read()))
+        live(move || {
+            // On a phone the chat is hidden until then, and cannot be scrolled.
+            reader.reading.track();
+            turns(&rows, position.checked_sub(first), &words.read())
+        })
     });
     chat::pane(view! { {head} {id} }.into_any(), messages, offset, total)
 }
@@ -75,7 +79,7 @@ fn session(app: App, reader: Reader, store: Memo<Store>, opened: Opened, words: 
 fn turns(rows: &[Row], hit: Option<usize>, words: &Search) -> AnyView {
     let hit = hit.filter(|hit| words.has_words() && *hit < rows.len());
     if hit.is_some() {
-        browser::reveal_soon(".turn:has([aria-current])");
+        browser::reveal_soon(".bubble[aria-current] mark");
     }
     let turn = |(at, row): (usize, &Row)| {
         let text = ui::marked(&row.content, &words.marks(&row.content));
