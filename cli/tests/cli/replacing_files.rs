@@ -10,7 +10,7 @@ use crate::support::{Harbour, memory, said_by};
 
 fn stocked() -> Harbour {
     let harbour = Harbour::new(&[said_by(0, "ann")]);
-    harbour.gateway.configure(|settings| settings.model_down = true);
+    harbour.gateway.configure(|settings| settings.forgetful = true);
     harbour.sandbox.write_lines("m.jsonl", &[memory("ann", "Tea")]);
     harbour.run_line("import m.jsonl").succeeded();
     harbour

@@ -126,7 +126,7 @@ async fn imported_memories_come_out_again_with_their_type_and_date() {
         json!({ "content": content, "strategy_type": kind, "actor_id": "ann", "assistant_id": "a", "created_at": "2026-03-01T00:00:00.000Z" })
     });
     let world = World::new().await;
-    world.gateway.configure(|settings| settings.model_down = true);
+    world.gateway.configure(|settings| settings.forgetful = true);
     run(&world.import(&file(jsonl(&records)), world.memory_core(""), Options::default())).await.unwrap();
 
     let backup = world.backup(world.memory_core("")).await;

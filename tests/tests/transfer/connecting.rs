@@ -36,7 +36,7 @@ async fn a_wrong_key_is_told_from_a_wrong_address_and_a_blocked_call() {
     let mut world = World::new();
     world.connection.key = "wrong".to_owned().into();
     let error = world.try_import(&[&turns("a", 1)]).await.unwrap_err();
-    assert_eq!((error.code, world.gateway.take_calls().len()), (ErrorCode::Auth, 1));
+    assert_eq!((error.code, world.gateway.take_calls().len()), (ErrorCode::Auth, 2));
     assert!(error.message.en.contains("req-"), "{error}");
 
     for answer in

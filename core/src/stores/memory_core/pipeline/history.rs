@@ -1,11 +1,9 @@
 //! How a session stands in the pipeline, worked out from what the checkpoint says has happened to it.
 
-use super::rules::{Backlog, IDLE_TIMER_MS, needs_its_cursor};
+use super::rules::{Backlog, IDLE_TIMER_MS, TIMER_MARGIN_MS, needs_its_cursor};
 use crate::checkpoint::{Change, SessionEvent, SessionLog};
 use crate::time::Millis;
 
-/// For a write that was slow, and a timer that is.
-const TIMER_MARGIN_MS: Millis = 60_000;
 // The policy's two words in the checkpoint.
 const STALLED: &str = "stalled";
 const NUDGED: &str = "nudged";
