@@ -20,6 +20,10 @@ pub struct WritingArgs {
     #[arg(long)]
     new_sessions: bool,
 
+    /// Let one person's short conversations share sessions: much sooner done, with far fewer model calls
+    #[arg(long)]
+    pack: bool,
+
     /// Wait for the pipeline after this many writes; 0 never waits
     #[arg(long, value_name = "N", default_value_t = WriteOptions::default().wait_every)]
     wait_every: usize,
@@ -54,6 +58,7 @@ impl WritingArgs {
             resume: !self.no_resume,
             include_undone: self.include_undone,
             new_sessions: self.new_sessions,
+            pack: self.pack,
             wait_every: self.wait_every,
             final_wait: !self.no_final_wait,
             poll_ms: self.poll_ms,

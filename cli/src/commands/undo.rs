@@ -113,8 +113,12 @@ fn show(plan: &UndoPlan, going: &[&UndoMemory], staying: &[&UndoMemory], console
     let tell = |line: String| {
         if console.json { console.aside(&one_line(&line)) } else { console.line(&one_line(&line)) }
     };
-    for UndoSession { scope, session_id, rows, other_rows } in &plan.sessions {
-        tell(format!("[undo] session={session_id} user={} remove={rows} keep={other_rows}", scope.user_id));
+    for UndoSession { scope, session_id, conversation, rows, other_rows } in &plan.sessions {
+        let part = conversation.as_ref().map(|id| format!(" conversation={id}")).unwrap_or_default();
+        tell(format!(
+            "[undo] session={session_id}{part} user={} remove={rows} keep={other_rows}",
+            scope.user_id
+        ));
     }
     for (tag, memories) in [("memory", going), ("stays", staying)] {
         for UndoMemory { id, content, .. } in memories {

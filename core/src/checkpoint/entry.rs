@@ -113,9 +113,23 @@ pub enum Change {
     TakenBack(Vec<(Millis, u64, Role)>),
     /// When rows were said that are stored under a later time, each given as that time and its [`Mark::text`].
     Dated(Vec<(Millis, u32, Millis)>),
+    /// This task lets several conversations share the session, in this order.
+    Packed {
+        task: String,
+        parts: Vec<Part>,
+    },
     /// A word that only the store's write policy understands.
     #[serde(untagged)]
     Note(String),
+}
+
+/// The span of time that one conversation has in a session which it shares.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    /// It starts with the conversation's session id, and has entries of its own.
+    pub id: String,
+    pub from: Millis,
+    pub until: Millis,
 }
 
 /// What recognises a row without its id.

@@ -11,6 +11,8 @@ use crate::scope::{Destination, Profile, Scope};
 /// Its value, and the rows that some places held when it was set.
 type SavedCursor = (String, Vec<(PlaceId, usize)>);
 
+type Sessions = BTreeMap<String, Vec<(PlaceId, SessionLog)>>;
+
 /// How earlier imports assigned people, under one team and agent.
 #[derive(Default)]
 pub(crate) struct EarlierAssignments {
@@ -49,7 +51,7 @@ pub(crate) struct Ledger {
     undone: HashSet<Owner>,
     people: HashMap<PlaceId, Vec<(String, Owner)>>,
     /// Sorted, so that a session's suffixed forms follow it.
-    sessions: BTreeMap<String, Vec<(PlaceId, SessionLog)>>,
+    sessions: Sessions,
     /// The session that a trace went to, by the hash of its id.
     traces: HashMap<(PlaceId, u64), String>,
     /// The session that completes a conversation, by its digest.
@@ -128,17 +130,17 @@ impl Ledger {
             Change::TakenBack(_) => {
                 self.taken_back.insert((place, id.clone()));
             }
+            Change::Packed { task, parts } => {
+                let owner = Some(intern(&mut self.owners, task));
+                parts
+                    .iter()
+                    .for_each(|part| log_of(&mut self.sessions, place, part.id.clone()).packed_by = owner);
+            }
             // What was taken back lies behind the source's cursor, and must be read again.
             Change::Retired => self.cursors.clear(),
             _ => {}
         }
-        let logs = self.sessions.entry(id).or_default();
-        let index = logs.binary_search_by_key(&place, |log| log.0).unwrap_or_else(|index| {
-            logs.reserve_exact(1);
-            logs.insert(index, (place, SessionLog::default()));
-            index
-        });
-        logs[index].1.apply(change, |task| intern(&mut self.owners, task));
+        log_of(&mut self.sessions, place, id).apply(change, |task| intern(&mut self.owners, task));
     }
 
     pub fn next_place(&self) -> PlaceId {
@@ -203,7 +205,10 @@ impl Ledger {
         let sessions = self.sessions.range(stem.to_owned()..).take_while(move |(id, _)| id.starts_with(stem));
         sessions.flat_map(|(_, logs)| logs).filter_map(move |(place, log)| {
             let at = self.places.get(*place as usize).filter(|at| is_wanted(&at.scope))?;
-            log.owners().any(|owner| !self.undone.contains(&owner)).then_some((&at.destination, &at.scope))
+            log.owners()
+                .chain(log.packed_by)
+                .any(|owner| !self.undone.contains(&owner))
+                .then_some((&at.destination, &at.scope))
         })
     }
 
@@ -320,6 +325,16 @@ impl Ledger {
         let newest = imports.clone().next();
         imports.find(|task| !task.wrote_nothing() || self.sessions_of(&task.id).next().is_some()).or(newest)
     }
+}
+
+fn log_of(sessions: &mut Sessions, place: PlaceId, id: String) -> &mut SessionLog {
+    let logs = sessions.entry(id).or_default();
+    let index = logs.binary_search_by_key(&place, |log| log.0).unwrap_or_else(|index| {
+        logs.reserve_exact(1);
+        logs.insert(index, (place, SessionLog::default()));
+        index
+    });
+    &mut logs[index].1
 }
 
 fn intern(owners: &mut Vec<String>, task: &str) -> Owner {

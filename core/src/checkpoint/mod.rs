@@ -7,7 +7,7 @@ mod session_log;
 mod task;
 mod unfinished;
 
-pub use entry::{Assignment, Change, Entry, Mark, PlaceId};
+pub use entry::{Assignment, Change, Entry, Mark, Part, PlaceId};
 pub use journal::Checkpoint;
 pub(crate) use ledger::Ledger;
 pub use session_log::{Owner, SessionEvent, SessionLog};

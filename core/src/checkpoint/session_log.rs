@@ -1,6 +1,6 @@
 //! What the checkpoint knows about one session in one place.
 
-use super::entry::{Change, Mark};
+use super::entry::{Change, Mark, Part};
 use crate::conversation::Role;
 use crate::digest;
 use crate::time::Millis;
@@ -55,6 +55,10 @@ pub struct SessionLog {
     pub retired: bool,
     /// As in [`Change::TakenBack`].
     pub taken_back: Vec<(Millis, u64, Role)>,
+    /// Of a session that several conversations share.
+    pub parts: Vec<Part>,
+    /// Of one of those parts.
+    pub packed_by: Option<Owner>,
 }
 
 impl SessionLog {
@@ -124,6 +128,7 @@ impl SessionLog {
                 return self.retimed.extend(dated);
             }
             Change::Note(word) => return self.history.push(SessionEvent::Note(word.into())),
+            Change::Packed { parts, .. } => return self.parts = parts,
             Change::Traces(_) => return,
         }
         self.in_flight = 0;

@@ -22,6 +22,8 @@ pub struct WriteOptions {
     pub include_undone: bool,
     /// Lets a conversation with no thread id carry on a stored session that its history continues.
     pub stitch: bool,
+    /// Lets one person's short conversations share sessions, which takes far fewer model calls.
+    pub pack: bool,
     /// The most writes between two waits for the pipeline. 0 never waits.
     pub wait_every: usize,
     pub final_wait: bool,
@@ -55,6 +57,7 @@ impl Default for WriteOptions {
             new_sessions: false,
             include_undone: false,
             stitch: true,
+            pack: false,
             wait_every: 20,
             final_wait: true,
             poll_ms: 1000,

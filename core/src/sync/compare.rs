@@ -9,7 +9,8 @@ use super::align::{REPAIR_MS, align_but_for};
 use super::doubles::{self, Double};
 use super::engine::Engine;
 use super::naming;
-use super::plan::NewRows;
+use super::packing::{Pack, Packing};
+use super::plan::{Missing, NewRows, dated};
 use super::routing::Router;
 use super::rows::StoredRow;
 use super::taken_back::{Matcher, TakenBack};
@@ -21,7 +22,7 @@ use crate::stores::{BatchQueue, Context, Scope, SessionState, WritePolicy};
 
 #[derive(Default)]
 pub(super) struct Comparison {
-    /// One for each conversation that lacks something.
+    /// One for each conversation or pack that lacks something.
     pub queues: Vec<BatchQueue>,
     /// What was learnt, to be recorded before anything is written.
     pub entries: Vec<Entry>,
@@ -63,15 +64,18 @@ pub(super) fn compare(
         policy,
         router,
         evidence,
+        task_id,
         task: ledger.owner(task_id),
         found: Comparison::default(),
     };
     for group in groups.iter_mut() {
         let taken_back = TakenBack::of(ledger, &engine.destination(), &group.scope);
         let taken_back = taken_back.matcher();
-        let mut wanted = std::mem::take(&mut group.wanted);
-        wanted.retain_mut(|item| comparer.needs_work(group, item, &taken_back));
-        group.wanted = wanted;
+        let outcomes = comparer.compare_group(group, &taken_back);
+        let mut outcomes = outcomes.into_iter();
+        group.wanted.retain_mut(|item| {
+            outcomes.next().flatten().map(|sessions| item.sessions.extend(sessions)).is_some()
+        });
         group.stored.clear();
     }
     groups.retain(|group| !group.wanted.is_empty());
@@ -84,20 +88,67 @@ struct Comparer<'a> {
     policy: &'a dyn WritePolicy,
     router: Router<'a>,
     evidence: Evidence,
+    task_id: &'a str,
     /// `None` until it has written something.
     task: Option<Owner>,
     found: Comparison,
 }
 
+/// What the store holds of one conversation.
+struct Holding<'a> {
+    item: &'a Wanted<'a>,
+    /// The row of each message that is not missing.
+    held: Vec<Option<&'a StoredRow>>,
+    /// The session of its own that holds its last message.
+    last_held: Option<&'a Rc<str>>,
+    doubles: Vec<Double>,
+}
+
 impl Comparer<'_> {
-    fn needs_work(&mut self, group: &Group<'_>, item: &mut Wanted<'_>, taken_back: &Matcher<'_, '_>) -> bool {
+    /// For each conversation that needs something done, the sessions to which it is about to go.
+    fn compare_group(
+        &mut self,
+        group: &Group<'_>,
+        taken_back: &Matcher<'_, '_>,
+    ) -> Vec<Option<Vec<Rc<str>>>> {
+        let remembered: Vec<_> = group.wanted.iter().map(|item| self.remembered_rows(group, item)).collect();
+        let items = group.wanted.iter().zip(&remembered);
+        let holdings: Vec<_> =
+            items.map(|(item, rows)| self.holding(group, item, rows, taken_back)).collect();
+
+        let items = holdings.iter().flatten().map(|holding| (holding.item, &holding.held[..]));
+        let Packing { packs, routes } = Packing::plan(group, items, &self.router, self.context.clock.now());
+        let doubles = holdings.iter().flatten().flat_map(|holding| &holding.doubles);
+        let has_doubles = doubles.count() > 0;
+        let busy: HashSet<_> = (packs.into_iter())
+            .filter_map(|(id, pack)| self.plan_pack(group, &id, pack, has_doubles).then_some(id))
+            .collect();
+
+        let mut routes = routes.into_iter();
+        let outcome = |holding: &Option<Holding<'_>>| {
+            let holding = holding.as_ref()?;
+            let (sessions, needs_work) = self.plan_conversation(group, holding, routes.next()?);
+            let mut packs =
+                holding.item.sessions.iter().chain(&sessions).filter_map(|id| naming::pack_of(id));
+            (needs_work || packs.any(|id| busy.contains(&*id))).then_some(sessions)
+        };
+        holdings.iter().map(outcome).collect()
+    }
+
+    /// `None` if the conversation is left out.
+    fn holding<'a>(
+        &mut self,
+        group: &'a Group<'_>,
+        item: &'a Wanted<'_>,
+        remembered: &'a [StoredRow],
+        taken_back: &Matcher<'_, '_>,
+    ) -> Option<Holding<'a>> {
         if item.was_captured_live(&group.stored) {
             self.found.left_out.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
-            return false;
+            return None;
         }
-        let remembered = self.remembered_rows(group, item);
         let mut rows = item.rows(&group.stored);
-        rows.extend(&remembered);
+        rows.extend(remembered);
         let doubles = doubles::take_out(&mut rows);
         let held = align_but_for(item, &rows, &item.elsewhere, self.context.clock.now());
         let mut held: Vec<_> = held.into_iter().map(|row| Some(rows[row?])).collect();
@@ -108,13 +159,36 @@ impl Comparer<'_> {
         }
         if self.stays_out(taken_back.sessions_of(item, &held, self.context.clock.now())) {
             self.found.left_out.push(HeldBack::new(item.conversation, HoldReason::TakenBack));
+            return None;
+        }
+        Some(Holding { item, held, last_held, doubles })
+    }
+
+    /// Returns whether anything is to be sent to it.
+    fn plan_pack(&mut self, group: &Group<'_>, id: &Rc<str>, pack: Pack<'_>, has_doubles: bool) -> bool {
+        if !pack.parts.is_empty() {
+            self.note(group.place, id, Change::Packed { task: self.task_id.to_owned(), parts: pack.parts });
+        } else if self.ledger.session(group.place, id).is_none() {
+            // It is under another of the store's task ids.
             return false;
         }
-        let routes = self.router.route(group, item, &held);
-        let last_session = routes.last().map(|route| &route.0).or(last_held);
+        let mut queue = BatchQueue::new();
+        self.plan_session(group, id, &pack.missing, has_doubles, None, &mut queue);
+        self.enqueue(queue)
+    }
+
+    /// Returns the sessions that get some of it, and whether anything is to be done outside packs.
+    fn plan_conversation(
+        &mut self,
+        group: &Group<'_>,
+        Holding { item, held, last_held, doubles }: &Holding<'_>,
+        packed: Vec<(Rc<str>, Vec<usize>)>,
+    ) -> (Vec<Rc<str>>, bool) {
+        let routes = self.router.route(group, item, held, packed);
+        let last_session = routes.last().map(|route| &route.0).or(*last_held);
         self.note_traces(group, item, last_session);
 
-        let (ledger, unknown, mut queue) = (self.ledger, SessionLog::default(), BatchQueue::new());
+        let mut queue = BatchQueue::new();
         let untouched = item
             .sessions
             .iter()
@@ -122,14 +196,15 @@ impl Comparer<'_> {
         let sessions =
             untouched.map(|id| (id, &[][..])).chain(routes.iter().map(|(id, missing)| (id, &missing[..])));
         for (id, missing) in sessions {
-            let (rows, log) = (group.rows_in(id), ledger.session(group.place, id).unwrap_or(&unknown));
-            let has_late_write =
-                rows.len() > log.rows && (!doubles.is_empty() || rows.iter().any(|row| row.unanswered));
-            let session = SessionState { has_late_write, ..group.session(id, log) };
-            self.plan(item, &session, missing, &held, &mut queue);
             let is_complete = routes.is_empty() && Some(id) == last_session;
-            let digest = item.digests().take_while(|_| is_complete).last();
-            self.note_seen(&session, digest.map(|digest| (held.len(), digest)));
+            let completes =
+                item.digests().take_while(|_| is_complete).last().map(|digest| (held.len(), digest));
+            if naming::is_part(id) {
+                self.note_completed_part(group.place, id, completes);
+            } else {
+                let missing = dated(item, id, missing, held, self.context.clock.now());
+                self.plan_session(group, id, &missing, !doubles.is_empty(), completes, &mut queue);
+            }
         }
 
         let missing = routes.iter().flat_map(|route| &route.1);
@@ -141,32 +216,45 @@ impl Comparer<'_> {
         self.found.missing += missing as u64;
         // A trace that adds no message of its own, as in a tool loop, still counts when all is new.
         self.found.traces += if missing == held.len() { all_traces } else { traces.min(all_traces) } as u64;
-        item.sessions.extend(routes.into_iter().map(|route| route.0));
+        self.found
+            .doubles
+            .extend((!doubles.is_empty()).then(|| (group.whole_scope.clone(), doubles.clone())));
+        (routes.into_iter().map(|route| route.0).collect(), self.enqueue(queue) || !doubles.is_empty())
+    }
 
+    fn plan_session(
+        &mut self,
+        group: &Group<'_>,
+        id: &Rc<str>,
+        missing: &[Missing<'_>],
+        has_doubles: bool,
+        completes: Option<(usize, u64)>,
+        queue: &mut BatchQueue,
+    ) {
+        let unknown = SessionLog::default();
+        let log = self.ledger.session(group.place, id).unwrap_or(&unknown);
+        let mut session = group.session(id, log);
+        let mut holders = log.parts.iter().map(|part| &*part.id).chain([&**id]);
+        session.has_late_write = session.rows > log.rows
+            && (has_doubles || holders.any(|id| group.rows_in(id).iter().any(|row| row.unanswered)));
+
+        let plan = self.policy.plan_session(&session, &missing.iter().map(Missing::message).collect_vec());
+        plan.note.into_iter().for_each(|note| self.note(session.place, id, note));
+        let rows = NewRows::new(&session, missing, plan.after, self.context.clock.now());
+        queue.extend(plan.first);
+        queue.extend(plan.batches.into_iter().map(|batch| rows.batch(batch, self.context.options.dry_run)));
+        self.note_seen(&session, completes);
+    }
+
+    /// Returns whether it holds anything.
+    fn enqueue(&mut self, mut queue: BatchQueue) -> bool {
         let of = queue.iter().filter(|batch| batch.delivery.is_some()).count();
         for (delivery, number) in queue.iter_mut().filter_map(|batch| batch.delivery.as_mut()).zip(1..) {
             (delivery.report.number, delivery.report.of) = (number, of);
         }
-        let needs_work = !queue.is_empty() || !doubles.is_empty();
-        self.found.queues.extend((!queue.is_empty()).then_some(queue));
-        self.found.doubles.extend((!doubles.is_empty()).then(|| (group.whole_scope.clone(), doubles)));
-        needs_work
-    }
-
-    fn plan(
-        &mut self,
-        item: &Wanted<'_>,
-        session: &SessionState<'_>,
-        missing: &[usize],
-        held: &[Option<&StoredRow>],
-        queue: &mut BatchQueue,
-    ) {
-        let messages: Vec<_> = missing.iter().map(|position| &item.messages[*position]).collect();
-        let plan = self.policy.plan_session(session, &messages);
-        plan.note.into_iter().for_each(|note| self.note(session.place, session.id, note));
-        let rows = NewRows::new(item, session, missing, held, plan.after, self.context.clock.now());
-        queue.extend(plan.first);
-        queue.extend(plan.batches.into_iter().map(|batch| rows.batch(batch, self.context.options.dry_run)));
+        let holds_some = !queue.is_empty();
+        self.found.queues.extend(holds_some.then_some(queue));
+        holds_some
     }
 
     /// Stand-ins for the rows that the checkpoint says are there.
@@ -222,6 +310,12 @@ impl Comparer<'_> {
             .collect();
         if !new.is_empty() {
             self.note(group.place, id, Change::Traces(new));
+        }
+    }
+
+    fn note_completed_part(&mut self, place: PlaceId, id: &str, completes: Option<(usize, u64)>) {
+        if completes.is_some() && completes != self.ledger.session(place, id).and_then(|log| log.completes) {
+            self.note(place, id, Change::Seen { rows: 0, newest: None, completes });
         }
     }
 

@@ -21,21 +21,34 @@ pub(super) enum Search {
 }
 
 /// Fills in [`Wanted::elsewhere`]. A row is given to one conversation at most.
-pub(super) fn find(group: &mut Group<'_>, search: Search, stitch: bool, now: Millis) {
+pub(super) fn find(groups: &mut [Group<'_>], search: Search, stitch: bool, now: Millis) {
+    // The groups of one user's task ids all see the same rows.
+    for mut groups in groups.iter_mut().into_group_map_by(|group| group.whole_scope.clone()).into_values() {
+        let mut claimed = HashSet::new();
+        for group in groups.iter().skip(1) {
+            for item in &group.wanted {
+                let rows = item.rows(&group.stored);
+                claimed.extend(align(item, &rows, now).into_iter().flatten().map(|at| rows[at].id.clone()));
+            }
+        }
+        groups.iter_mut().for_each(|group| find_in(group, &mut claimed, search, stitch, now));
+    }
+}
+
+fn find_in(group: &mut Group<'_>, claimed: &mut HashSet<String>, search: Search, stitch: bool, now: Millis) {
     let Group { wanted: items, stored, may_hold_others, .. } = group;
     let is_sought = |item: &Wanted<'_>| !item.by_text_alone && (*may_hold_others || !item.is_verbatim());
     if stored.is_empty() || !items.iter().any(is_sought) {
         return;
     }
-    let mut accounted: HashSet<&str> = HashSet::new();
     let held_by_own = |item: &Wanted<'_>| {
         let rows = item.rows(stored);
         let held = align(item, &rows, now);
-        accounted.extend(held.iter().flatten().map(|row| &*rows[*row].id));
+        claimed.extend(held.iter().flatten().map(|row| rows[*row].id.clone()));
         held.iter().map(Option::is_some).collect()
     };
     let held: Vec<Vec<bool>> = items.iter().map(held_by_own).collect();
-    let mut spare = SpareRows::new(stored, |row| !accounted.contains(&*row.id));
+    let mut spare = SpareRows::new(stored, |row| !claimed.contains(&row.id));
     if spare.is_empty() {
         return;
     }
@@ -70,6 +83,7 @@ pub(super) fn find(group: &mut Group<'_>, search: Search, stitch: bool, now: Mil
     let row = |(position, (id, at)): (usize, (&str, usize))| (position, stored[id][at].clone());
     let rows = |found: Found<'_, '_>| found.pairs.into_iter().map(row).collect::<Vec<_>>();
     for (index, rows) in searches.into_iter().map(|(index, found)| (index, rows(found))).collect_vec() {
+        claimed.extend(rows.iter().map(|(_, row)| row.id.clone()));
         items[index].elsewhere = rows;
     }
 }

@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use super::elsewhere::{self, Search};
 use super::engine::Engine;
+use super::packs::{self, PackSizes};
 use super::raw_rows::RawRows;
 use super::rows::{RowsBySession, StoredRow, date_displaced, note_clues, recognise};
 use super::sought::Sought;
@@ -26,10 +27,10 @@ pub(super) async fn look_up(engine: &Engine, groups: &mut [Group<'_>], search: S
     let stage = if search == Search::Missing { Stage::Comparing } else { Stage::Verifying };
     read_groups(engine, groups, stage, true).await?;
     let Context { checkpoint, clock, options, .. } = &engine.context;
-    for group in groups {
+    for group in groups.iter_mut() {
         sessions::find_sessions(group, &checkpoint.ledger(), options.stitch);
-        elsewhere::find(group, search, options.stitch, clock.now());
     }
+    elsewhere::find(groups, search, options.stitch, clock.now());
     Ok(())
 }
 
@@ -48,7 +49,7 @@ async fn read_groups(engine: &Engine, groups: &mut [Group<'_>], stage: Stage, se
             group.scope_rows = Rows::of_scope(engine.store(), &group.whole_scope).count().await?;
             rows_of(engine, group, searching).await
         };
-        group.stored = engine.context.monitor.unless_cancelled(read).await?;
+        (group.stored, group.packs) = engine.context.monitor.unless_cancelled(read).await?;
         done.set(done.get() + group.wanted.len() as u64);
         engine.context.monitor.progress(stage, done.get(), Some(total));
         Ok(())
@@ -57,9 +58,9 @@ async fn read_groups(engine: &Engine, groups: &mut [Group<'_>], stage: Stage, se
     reads.buffer_unordered(engine.requests_at_once()).try_collect().await
 }
 
-async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<RowsBySession> {
+async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<(RowsBySession, PackSizes)> {
     if group.scope_rows == 0 {
-        return Ok(RowsBySession::new());
+        return Ok(Default::default());
     }
     let worth_reading: usize =
         group.wanted.iter().map(|item| ROWS_WORTH_A_REQUEST + item.messages.len()).sum();
@@ -109,9 +110,13 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
         date_displaced(rows);
         rows.sort_by_key(|row| row.said_at);
     }
+    let saved_packs =
+        group.wanted.iter().map(|item| &*item.conversation.session_id).filter(|id| naming::is_pack(id));
+    let saved_packs: HashSet<_> = saved_packs.map(naming::stem).collect();
+    let packs = packs::take_apart(&mut stored, &ledger, other_tasks, |id| saved_packs.contains(id));
     raw_rows.borrow().recognise(&group.wanted, &mut stored);
     note_clues(&mut stored);
-    Ok(stored)
+    Ok((stored, packs))
 }
 
 async fn read_sessions(
@@ -120,12 +125,12 @@ async fn read_sessions(
     searching: bool,
     keep: &impl Fn(Row) -> StoredRow,
 ) -> Result<Vec<StoredRow>> {
-    let mut ids: BTreeSet<Rc<str>> =
-        group.wanted.iter().flat_map(|item| item.sessions.iter().cloned()).collect();
+    let in_store = |id: &Rc<str>| Rc::from(naming::in_store(id));
+    let mut ids: BTreeSet<_> = group.wanted.iter().flat_map(|item| &item.sessions).map(in_store).collect();
     if !searching {
         return read_each(engine, group, &ids, keep).await;
     }
-    ids.extend(sessions::expected_sessions(group, &engine.context.checkpoint.ledger()));
+    ids.extend(sessions::expected_sessions(group, &engine.context.checkpoint.ledger()).iter().map(in_store));
     let mut rows = read_each(engine, group, &ids, keep).await?;
     let others = sessions_in_spans(engine, group, &rows).await?;
     rows.extend(read_each(engine, group, &(&others - &ids), keep).await?);

@@ -1,11 +1,17 @@
 //! Session ids and their suffixes: `stem`, `stem:2` once the store will take no more in `stem`, and
 //! `stem:p2` once `stem` is full.
+//!
+//! A pack, which several conversations share, is `namespace:project:@packed:hash`. What one of them has in it is a
+//! part, `stem:in-hash`. That is the id of no session in the store.
 
 use crate::conversation::is_stand_in_project;
 
 /// Shorter than the hash that ends a stem, which may be all digits too.
 const MOST_DIGITS: usize = 7;
 const HASH_DIGITS: usize = 12;
+/// No name that is made from a thread holds an `@`.
+const PACKED: &str = ":@packed:";
+const IN_PACK: &str = ":in-";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Suffix {
@@ -31,6 +37,9 @@ impl Suffix {
 
 /// Only for ids that were made from a thread or a trace, since any other may end in a number of its own.
 pub(super) fn stem(id: &str) -> &str {
+    if let Some((stem, _)) = split_part(id) {
+        return stem;
+    }
     // The original importer keeps the tail of a long thread under `stem:t40000:hash`.
     let snapshot =
         id.rsplit_once(':').filter(|(_, hash)| hash.len() == 8).and_then(|(rest, _)| number(rest, ":t"));
@@ -60,6 +69,47 @@ pub(super) fn is_imported(id: &str) -> bool {
 pub(super) fn is_threadless(id: &str) -> bool {
     let name = origin(id).and_then(|(_, (_, name))| name.split(':').nth(1)).unwrap_or_default();
     name.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && name.as_bytes()[14] == b'7'
+}
+
+/// An imported session's namespace and project, which a pack has in common with its conversations.
+pub(super) fn project_prefix(id: &str) -> Option<&str> {
+    origin(id).map(|(project, (namespace, _))| &id[..namespace.len() + 1 + project.len()])
+}
+
+pub(super) fn pack(project_prefix: &str, hash: u64) -> String {
+    format!("{project_prefix}{PACKED}{:012x}", hash >> 16)
+}
+
+pub(super) fn is_pack(id: &str) -> bool {
+    id.contains('@') && origin(id).is_some_and(|(_, (_, name))| name.starts_with(PACKED))
+}
+
+/// What the ids of a conversation's parts start with.
+pub(super) fn part_prefix(stem: &str) -> String {
+    format!("{stem}{IN_PACK}")
+}
+
+pub(super) fn part(stem: &str, pack: &str) -> String {
+    part_prefix(stem) + pack.rsplit(':').next().unwrap_or_default()
+}
+
+pub(super) fn is_part(id: &str) -> bool {
+    split_part(id).is_some()
+}
+
+pub(super) fn pack_of(part: &str) -> Option<String> {
+    let (stem, hash) = split_part(part)?;
+    Some(format!("{}{PACKED}{hash}", project_prefix(stem)?))
+}
+
+/// The id under which the store has this session or part.
+pub(super) fn in_store(id: &str) -> String {
+    pack_of(id).unwrap_or_else(|| id.to_owned())
+}
+
+fn split_part(id: &str) -> Option<(&str, &str)> {
+    let (rest, hash) = id.split_at_checked(id.len().checked_sub(HASH_DIGITS)?)?;
+    Some((rest.strip_suffix(IN_PACK).filter(|stem| is_imported(stem))?, hash))
 }
 
 /// Whether two ids may stand for one project.

@@ -13,14 +13,37 @@ use crate::monitor::BatchReport;
 use crate::stores::{Batch, BatchNote, Delivery, NewRow, PlannedBatch, SessionState};
 use crate::time::Millis;
 
+/// A message that is to be written.
+pub(super) struct Missing<'a> {
+    pub wanted: &'a Wanted<'a>,
+    /// In its conversation.
+    pub position: usize,
+    /// When it is taken to have been said.
+    pub said_at: Millis,
+}
+
+impl<'a> Missing<'a> {
+    pub fn message(&self) -> &'a Message {
+        &self.wanted.messages[self.position]
+    }
+}
+
+/// The messages at `positions`, as they would go to this session.
+pub(super) fn dated<'a>(
+    wanted: &'a Wanted<'a>,
+    session: &str,
+    positions: &[usize],
+    held: &[Option<&StoredRow>],
+    now: Millis,
+) -> Vec<Missing<'a>> {
+    let times = times(wanted, session, positions, held, now);
+    positions.iter().zip(times).map(|(&position, said_at)| Missing { wanted, position, said_at }).collect()
+}
+
 /// The rows that are to go to one session.
 pub(super) struct NewRows<'a> {
-    wanted: &'a Wanted<'a>,
     session: &'a SessionState<'a>,
-    /// Of their messages in the conversation.
-    positions: &'a [usize],
-    /// When each is taken to have been said.
-    said_at: Vec<Millis>,
+    missing: &'a [Missing<'a>],
     rows: Vec<NewRow>,
 }
 
@@ -28,10 +51,8 @@ impl<'a> NewRows<'a> {
     /// A row keeps the time when it was said, unless that is in the future. It is recorded at the same time, unless
     /// the store needs it to be `after` something later.
     pub fn new(
-        wanted: &'a Wanted<'a>,
         session: &'a SessionState<'a>,
-        positions: &'a [usize],
-        held: &[Option<&StoredRow>],
+        missing: &'a [Missing<'a>],
         after: Option<Millis>,
         now: Millis,
     ) -> Self {
@@ -40,34 +61,32 @@ impl<'a> NewRows<'a> {
             .filter(|(mark, said)| mark.recorded_at < *said)
             .map(|(mark, said)| (*said, mark.recorded_at))
             .collect();
-        let said_at = times(wanted, session.id, positions, held, now);
         let mut previous = after.unwrap_or(Millis::MIN);
-        let row = |(index, &position): (usize, &usize)| {
-            let (Message { role, content, .. }, said) = (&wanted.messages[position], said_at[index]);
-            let latest = now - (positions.len() - 1 - index) as Millis;
+        let row = |(index, one): (usize, &Missing<'_>)| {
+            let (Message { role, content, .. }, said) = (one.message(), one.said_at);
+            let latest = now - (missing.len() - 1 - index) as Millis;
             let recorded_at = said.min(latest).max(previous + 1);
             previous = recorded_at;
             let timestamp = brought_forward.get(&said).copied().unwrap_or(said.min(recorded_at));
             NewRow { role: *role, content: content.clone(), timestamp, recorded_at }
         };
-        let rows = positions.iter().enumerate().map(row).collect();
-        Self { wanted, session, positions, said_at, rows }
+        let rows = missing.iter().enumerate().map(row).collect();
+        Self { session, missing, rows }
     }
 
     pub fn batch(&self, (range, note): (Range<usize>, BatchNote), dry_run: bool) -> PlannedBatch {
-        let (Wanted { conversation, messages, keys, .. }, session) = (self.wanted, self.session);
-        let (rows, positions) = (&self.rows[range.clone()], &self.positions[range.clone()]);
+        let (rows, missing) = (&self.rows[range.clone()], &self.missing[range]);
+        let (conversation, session) = (missing[0].wanted.conversation, self.session);
         let (mut marks, mut retimed, mut previous) = (Vec::new(), Vec::new(), 0);
-        for (index, (row, &position)) in rows.iter().zip(positions).enumerate() {
-            let said_at = self.said_at[range.start + index];
-            marks.push((row.recorded_at - previous, keys[position] as u32));
+        for (index, (row, &Missing { wanted, position, said_at })) in rows.iter().zip(missing).enumerate() {
+            marks.push((row.recorded_at - previous, wanted.keys[position] as u32));
             previous = row.recorded_at;
             retimed.extend((row.recorded_at != said_at).then_some((index, said_at)));
         }
         let report = BatchReport {
             dry_run,
             project_id: conversation.project_id.clone(),
-            trace_id: conversation.trace_ids.get(messages[positions[0]].trace as usize).cloned(),
+            trace_id: conversation.trace_ids.get(missing[0].message().trace as usize).cloned(),
             session_id: session.id.to_string(),
             user_id: session.scope.user_id.clone(),
             // Known once all of the conversation's sessions are planned.

@@ -21,14 +21,17 @@ pub(super) struct Router<'a> {
 
 impl Router<'_> {
     /// The positions of the missing messages, by session. `held` has the row of each message that is not missing.
+    /// Some are `packed` already.
     pub fn route(
         &mut self,
         group: &Group<'_>,
         item: &Wanted<'_>,
         held: &[Option<&StoredRow>],
+        packed: Vec<(Rc<str>, Vec<usize>)>,
     ) -> Vec<(Rc<str>, Vec<usize>)> {
         let capacity = self.options.session_capacity();
-        let mut routes: BTreeMap<Rc<str>, Vec<usize>> = BTreeMap::new();
+        let is_packed: HashSet<_> = packed.iter().flat_map(|(_, positions)| positions).copied().collect();
+        let mut routes: BTreeMap<Rc<str>, Vec<usize>> = packed.into_iter().collect();
         let room = |routes: &BTreeMap<_, Vec<_>>, id: &Rc<str>| {
             capacity
                 .saturating_sub(group.stored.get(id).map_or(0, Vec::len) + routes.get(id).map_or(0, Vec::len))
@@ -43,7 +46,7 @@ impl Router<'_> {
             start = gap.end;
             let after = held.get(gap.end).copied().flatten();
             let before = gap.start.checked_sub(1).and_then(|index| held[index]).filter(|_| after.is_some());
-            for position in gap.filter(|_| run[0].is_none()) {
+            for position in gap.filter(|at| run[0].is_none() && !is_packed.contains(at)) {
                 let mut homes = [before, after].into_iter().flatten().map(|row| &row.session);
                 match homes.find(|id| {
                     usable.contains(id)
@@ -56,11 +59,7 @@ impl Router<'_> {
             }
         }
 
-        let newest = held.iter().flatten().map(|row| &row.session).rfind(|id| item.sessions.contains(*id));
-        let stem = newest
-            .or(item.sessions.first().filter(|_| item.is_threadless()))
-            .filter(|_| !item.is_verbatim())
-            .map_or(&*item.conversation.session_id, |id| naming::stem(id));
+        let stem = home_stem(item, held);
         let least = Suffix { generation: 1 + u32::from(self.options.new_sessions), ..Suffix::NONE };
         let mut suffix = item.sessions.iter().filter_map(|id| Suffix::of(id, stem)).fold(least, Suffix::max);
         let mut rest = rest.as_slice();
@@ -101,13 +100,23 @@ impl Router<'_> {
         item.by_text_alone && newest() > Some(item.messages[position].timestamp + REPAIR_MS / 2)
     }
 
-    fn is_usable(&self, group: &Group<'_>, id: &Rc<str>) -> bool {
+    pub fn is_usable(&self, group: &Group<'_>, id: &Rc<str>) -> bool {
         let unknown = SessionLog::default();
         let log = self.ledger.session(group.place, id).unwrap_or(&unknown);
-        !group.is_of_other_task(id)
+        !naming::is_part(id)
+            && !group.is_of_other_task(id)
             && !self.taken.contains(&self.claim(group, id))
             && self.policy.can_write_to(&group.session(id, log))
     }
+}
+
+/// The session id, less any suffix, under which a conversation goes on.
+pub(super) fn home_stem<'a>(item: &'a Wanted<'_>, held: &[Option<&'a StoredRow>]) -> &'a str {
+    let newest = held.iter().flatten().map(|row| &row.session).rfind(|id| item.sessions.contains(*id));
+    newest
+        .or(item.sessions.first().filter(|_| item.is_threadless()))
+        .filter(|_| !item.is_verbatim())
+        .map_or(&*item.conversation.session_id, |id| naming::stem(id))
 }
 
 /// How many of `positions` to put in a session with this much room, so that the next session opens with a question.

@@ -57,7 +57,11 @@ pub(super) fn expected_sessions(group: &Group<'_>, ledger: &Ledger) -> BTreeSet<
         for stem in stems.chain(by_name.others(own)).chain([own]) {
             let suffixed = ledger.sessions_from(group.place, &format!("{stem}:"));
             ids.extend(
-                suffixed.into_iter().filter(|id| Suffix::of(id, stem).is_some()).chain([stem]).map(Rc::from),
+                suffixed
+                    .into_iter()
+                    .filter(|id| Suffix::of(id, stem).is_some() || naming::is_part(id))
+                    .chain([stem])
+                    .map(Rc::from),
             );
         }
         ids.extend(conversation.live_session_id.iter().chain(&conversation.thread).map(|id| Rc::from(&**id)));

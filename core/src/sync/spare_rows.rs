@@ -18,12 +18,8 @@ use crate::time::Millis;
 
 /// How late a bot may write a turn in a session that nothing else ties to the conversation.
 const UNTIED_LIVE_DELAY_MS: Millis = 60 * 1000;
-/// How far to look past repeats of a turn for what else was said.
-const FURTHEST_NEIGHBOUR: isize = 32;
-/// With nothing else to go by, the same turn within this time is taken for the same thread's.
-const AT_ONCE_MS: Millis = 10 * 1000;
 /// A trace with no time is dated in January 1970, as are all others like it.
-const FIRST_TRUE_TIME: Millis = 31 * 24 * 60 * 60 * 1000;
+pub(super) const FIRST_TRUE_TIME: Millis = 31 * 24 * 60 * 60 * 1000;
 /// How many earlier rows with a message's text are looked at, and how many later ones.
 const CANDIDATES: usize = 32;
 
@@ -85,12 +81,16 @@ impl<'s> SpareRows<'s> {
         let window = (time - UNTIED_LIVE_DELAY_MS, answered_at + UNTIED_LIVE_DELAY_MS);
         let is_same = |&((id, at), row, (from, to)): &(RowAt<'_>, &StoredRow, (Millis, Millis))| {
             let (is_imported, is_in_same_turn) = (naming::is_imported(id), clue.is_in_same_turn(row.clue));
+            let is_its_thread =
+                || Stretch::of_turn(sought, position, &self.stored[id], at).may_be_one_thread();
+            // What came as history is dated just ahead of its continuation, also if that is in another session.
+            let leads_to_reply = !row.clue.has_partner() && row.said_at + 1 == answered_at;
             // The history of one trace may hold the words of its own question.
             let is_own_question = is_history && row.clue.dating == Dating::Own && row.clue.has_partner();
             let is_in_span = from <= last + 1 && first <= to + 1 && !is_own_question
                 || row.clue.dating != Dating::Late
                     && sought.is_while_asking(position, row.said_at)
-                    && self.may_be_its_thread(sought, position, (id, at));
+                    && (leads_to_reply || is_its_thread());
             let is_written_after = match (is_live, is_imported) {
                 (true, true) => row.said_at <= time && row.clue.dating != Dating::Late,
                 (false, false) => row.said_at >= time && !is_history,
@@ -98,9 +98,7 @@ impl<'s> SpareRows<'s> {
             };
             match is_in_same_turn {
                 Some(is_in_same_turn) => {
-                    is_in_same_turn
-                        && (is_in_span
-                            || is_written_after && self.may_be_its_thread(sought, position, (id, at)))
+                    is_in_same_turn && (is_in_span || is_written_after && is_its_thread())
                 }
                 None => is_in_span && (is_imported || !clue.has_partner()),
             }
@@ -112,38 +110,6 @@ impl<'s> SpareRows<'s> {
             |row: &StoredRow| (!is_history && row.clue.dating == Dating::Late, row.said_at.abs_diff(time));
         let nearest = same.map(|(at, row, _)| (distance(row), at)).sorted();
         nearest.unique_by(|(_, (id, _))| *id).map(|(_, at)| (position, at)).collect()
-    }
-
-    /// For a row in the same turn as the message. A short question may be asked in two threads at once, so in a session
-    /// of another name, what is said around it must be the same too, or at least not differ.
-    fn may_be_its_thread(&self, sought: &Sought<'_>, position: usize, (id, at): RowAt<'_>) -> bool {
-        let (keys, rows) = (sought.keys, &self.stored[id]);
-        let question = position - usize::from(sought.messages[position].role != Role::User);
-        if sought.item.is_named_in(id) || sought.is_distinctive(question) {
-            return true;
-        }
-        let (turn, mut differs) = (&keys[question..question + 2], false);
-        for step in [-1, 1] {
-            let mut shared = 0;
-            for offset in (1..=FURTHEST_NEIGHBOUR).map(|distance| distance * step) {
-                let ours = keys.get(position.wrapping_add_signed(offset));
-                let Some((key, row)) = ours.zip(rows.get(at.wrapping_add_signed(offset))) else { break };
-                if row.key != *key {
-                    // One message may be a stock reply, so it takes a whole turn to outweigh a difference.
-                    (differs, shared) = (true, shared / 2);
-                    break;
-                }
-                shared += usize::from(!turn.contains(key));
-            }
-            if shared > 0 {
-                return true;
-            }
-        }
-        let is_at_once = |reply: &StoredRow| (reply.said_at - sought.time(question + 1)).abs() <= AT_ONCE_MS;
-        !differs
-            && (sought.item.is_threadless()
-                || naming::is_threadless(id)
-                || rows.get(at + question + 1 - position).is_some_and(is_at_once))
     }
 
     /// The rows that have the place of missing messages in another part of the same conversation. Some sessions

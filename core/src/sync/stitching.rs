@@ -36,7 +36,7 @@ impl<'s> LooseEnds<'s> {
             Default::default();
         let mut ends =
             Self { stored, by_digest, by_row, by_ending, by_history, taken_as_beginning, taken_as_history };
-        for (id, rows) in stored.iter().filter(|(id, _)| !claimed.contains(&***id)) {
+        for (id, rows) in stored.iter().filter(|(id, _)| !claimed.contains(&***id) && !naming::is_pack(id)) {
             let digest = rows.iter().fold(0, |sequence, row| digest::then(sequence, row.key));
             ends.by_digest.entry(digest).or_default().insert(rows[rows.len() - 1].said_at, id);
             if let [.., before, last] = &rows[..] {

@@ -9,9 +9,14 @@ use super::naming;
 use super::rows::StoredRow;
 use super::sought::Sought;
 use crate::conversation::Role;
+use crate::time::Millis;
 
 /// How many of the following messages a row is compared with.
 const FURTHEST_LOOK: usize = 1000;
+/// How far to look past repeats of a turn for what else was said.
+const FURTHEST_NEIGHBOUR: usize = 32;
+/// With nothing else to go by, the same turn within this time is taken for the same thread's.
+const AT_ONCE_MS: Millis = 10 * 1000;
 
 pub(super) struct Stretch<'a, R> {
     sought: &'a Sought<'a>,
@@ -39,6 +44,49 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
             messages: at - before..at + after,
             first_row: row - before,
         })
+    }
+
+    /// The turn of this message, beside the rows around one that has its text at about its time.
+    pub fn of_turn(sought: &'a Sought<'a>, at: usize, rows: &'a [R], row: usize) -> Self {
+        let before = usize::from(sought.messages[at].role != Role::User);
+        Self { sought, rows, messages: at - before..at - before + 2, first_row: row - before }
+    }
+
+    /// For one turn. A short question may be asked in two threads at once, so in a session of another name, what is
+    /// said around it must be the same too, or at least not differ.
+    pub fn may_be_one_thread(&self) -> bool {
+        let (Self { sought, messages, first_row, .. }, session) = (self, &self.row(0).session);
+        if sought.item.is_named_in(session) || sought.is_distinctive(messages.start) {
+            return true;
+        }
+        let reply = self.rows.get(first_row + 1).map(R::borrow);
+        let is_at_once =
+            reply.is_some_and(|row| (row.said_at - sought.time(messages.start + 1)).abs() <= AT_ONCE_MS);
+        let earlier = self.agreement((0..messages.start).rev().zip((0..*first_row).rev()));
+        let later =
+            self.agreement((messages.start + 1..sought.keys.len()).zip(first_row + 1..self.rows.len()));
+        match (earlier, later) {
+            (Some(true), _) | (_, Some(true)) => true,
+            // The neighbours in a pack may be other conversations.
+            _ if naming::is_pack(session) || naming::is_pack(&sought.item.conversation.session_id) => {
+                is_at_once
+            }
+            (None, None) => is_at_once || sought.item.is_threadless() || naming::is_threadless(session),
+            _ => false,
+        }
+    }
+
+    /// Whether these messages and rows, which lead away from a turn, are the same. `None` if they only repeat it.
+    fn agreement(&self, pairs: impl Iterator<Item = (usize, usize)>) -> Option<bool> {
+        let (keys, mut shared) = (self.sought.keys, 0);
+        for (at, row) in pairs.take(FURTHEST_NEIGHBOUR) {
+            if self.row(row).key != keys[at] {
+                // One message may be a stock reply, so it takes a whole turn to outweigh a difference.
+                return Some(shared >= 2);
+            }
+            shared += usize::from(!keys[self.messages.clone()].contains(&keys[at]));
+        }
+        (shared > 0).then_some(true)
     }
 
     /// `is_held` tells whether a message has been found elsewhere.
@@ -109,7 +157,10 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         let mut is_stranger = || !later.any(|at| fits(self.sought, at, row) || is_written_live(at));
         self.message_follows_on(next)
             && (self.row_follows_on(next_row)
-                || row.said_at < until && row.clue.dating == Dating::Own && is_stranger())
+                || row.said_at < until
+                    && row.clue.dating == Dating::Own
+                    && !naming::is_pack(&row.session)
+                    && is_stranger())
     }
 
     /// Whether nothing was said between it and the one before. A saved session may have gaps.

@@ -1,14 +1,15 @@
 //! Finds the rows that a task wrote, or a chosen part of them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::rc::Rc;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::engine::Engine;
 use super::naming;
-use super::rows::{StoredRow, recognise};
+use super::packs;
+use super::rows::{RowsBySession, StoredRow, recognise};
 use crate::checkpoint::{PlaceId, Task};
 use crate::stores::{Rows, Scope};
 use crate::{Result, error};
@@ -77,18 +78,21 @@ pub(super) fn sessions_to_undo(
         chosen.session_ids.as_ref().map(|ids| ids.iter().map(|id| (&**id, false)).collect());
     let mut places: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let ledger = engine.context.checkpoint.ledger();
-    for (place, id) in ledger.sessions_of(&task.id) {
+    for (place, id) in ledger.sessions_of(&task.id).filter(|(_, id)| !naming::is_part(id)) {
         if ledger.scope(place).is_some_and(|scope| !chosen.takes(scope)) {
             continue;
         }
-        let is_chosen = found.as_mut().is_none_or(|found| {
-            [id, naming::stem(id)]
-                .into_iter()
-                .filter_map(|name| found.get_mut(name).map(|was| *was = true))
-                .count()
-                > 0
-        });
-        if is_chosen {
+        let mut is_chosen = |id: &str| {
+            found.as_mut().is_none_or(|found| {
+                let names = [id, naming::stem(id)].into_iter();
+                names.filter_map(|name| found.get_mut(name).map(|was| *was = true)).count() > 0
+            })
+        };
+        // A pack is listed as its parts, and then as itself for any rows that are in none.
+        let is_all_chosen = is_chosen(id);
+        let parts = ledger.session(place, id).into_iter().flat_map(|log| &log.parts).map(|part| &*part.id);
+        let parts = parts.unique().filter(|part| is_chosen(part) || is_all_chosen);
+        for id in parts.chain(is_all_chosen.then_some(id)) {
             places.entry(place).or_default().push(id.to_owned());
         }
     }
@@ -103,29 +107,34 @@ pub(super) fn sessions_to_undo(
     ))
 }
 
-/// For each session, the task's rows and the number of other rows.
+/// For each session or part, the task's rows and the number of other rows.
 pub(super) async fn rows_of(
     engine: &Engine,
     task_id: &str,
     place: PlaceId,
     ids: &[String],
 ) -> Result<Vec<(Vec<StoredRow>, usize)>> {
+    let in_store: Vec<_> = ids.iter().map(|id| naming::in_store(id)).unique().collect();
     let (store, scope) = (engine.store(), &engine.scope_of(place));
     let read = async {
-        if Rows::of_scope(store, scope).count().await? <= ids.len() * ROWS_WORTH_A_REQUEST {
+        if Rows::of_scope(store, scope).count().await? <= in_store.len() * ROWS_WORTH_A_REQUEST {
             return Rows::of_scope(store, scope).read(None, StoredRow::new).await;
         }
-        let reads = stream::iter(ids).map(|id| Rows::of_session(store, scope, id).read(None, StoredRow::new));
+        let reads =
+            stream::iter(&in_store).map(|id| Rows::of_session(store, scope, id).read(None, StoredRow::new));
         reads.buffered(engine.requests_at_once()).try_concat().await
     };
     let rows = engine.context.monitor.unless_cancelled(read).await?;
-    let mut sessions: HashMap<Rc<str>, Vec<StoredRow>> = HashMap::new();
+    let mut sessions = RowsBySession::new();
     rows.into_iter().for_each(|row| sessions.entry(row.session.clone()).or_default().push(row));
     let ledger = engine.context.checkpoint.ledger();
     let owner = ledger.owner(task_id);
+    for (id, rows) in &mut sessions {
+        ledger.session(place, id).into_iter().for_each(|log| recognise(rows, log));
+    }
+    packs::take_apart(&mut sessions, &ledger, &[place], |_| false);
     let sort = |id: &String| {
-        let mut rows = sessions.remove(&**id).unwrap_or_default();
-        ledger.session(place, id).into_iter().for_each(|log| recognise(&mut rows, log));
+        let rows = sessions.remove(&**id).unwrap_or_default();
         let (ours, others): (Vec<_>, Vec<_>) =
             rows.into_iter().partition(|row| row.owner.is_some() && row.owner == owner);
         (ours, others.len())

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
+use super::naming;
 use super::settle::settle_leftovers;
 use super::task_rows::{UndoSelection, check_scopes, ever_owned, rows_of, sessions_to_undo};
 use crate::checkpoint::{Change, Entry, Task};
@@ -37,6 +39,9 @@ pub struct UndoPlan {
 pub struct UndoSession {
     pub scope: Scope,
     pub session_id: String,
+    /// In a session that several conversations share, the one whose rows these are, by the id that it would have alone.
+    #[serde(default)]
+    pub conversation: Option<String>,
     pub rows: usize,
     /// Rows that this task did not write. They stay.
     pub other_rows: usize,
@@ -70,6 +75,13 @@ pub enum UndoMemories {
     Keep,
     /// Also removes those that had other sources too, or whose sources are unknown.
     RemoveAll,
+}
+
+impl UndoSession {
+    fn session_or_part(&self) -> String {
+        let part = self.conversation.as_ref().map(|stem| naming::part(stem, &self.session_id));
+        part.unwrap_or_else(|| self.session_id.clone())
+    }
 }
 
 impl UndoPlan {
@@ -117,7 +129,8 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
                 plan.rows += ours.len() as u64;
                 let session = UndoSession {
                     scope: scope.clone(),
-                    session_id: id.clone(),
+                    session_id: naming::in_store(id),
+                    conversation: naming::is_part(id).then(|| naming::stem(id).to_owned()),
                     rows: ours.len(),
                     other_rows,
                 };
@@ -161,7 +174,7 @@ pub(crate) async fn undo(
     for sessions in plan.sessions.chunk_by(|one, next| one.scope == next.scope) {
         for sessions in sessions.chunks(sessions_at_once(engine)) {
             monitor.proceed().await?;
-            let ids: Vec<_> = sessions.iter().map(|session| session.session_id.clone()).collect();
+            let ids: Vec<_> = sessions.iter().map(UndoSession::session_or_part).collect();
             undone.rows += remove_rows(engine, &task, &sessions[0].scope, &ids, plan.stays_out).await?;
             monitor.progress(Stage::Removing, undone.rows, Some(plan.rows));
         }
@@ -188,14 +201,23 @@ async fn remove_rows(
 ) -> Result<u64> {
     let place = engine.place(scope);
     let entry = |id: &String, change| Entry::Session { place, id: id.clone(), change };
-    let mut entries: Vec<_> = sessions.iter().map(|id| entry(id, Change::Retired)).collect();
+    let packs = sessions.iter().filter_map(|id| naming::pack_of(id));
+    let touched: Vec<_> = sessions.iter().cloned().chain(packs).unique().collect();
+    let mut entries: Vec<_> = touched.iter().map(|id| entry(id, Change::Retired)).collect();
     let has_unanswered = |id: &String| {
         engine.context.checkpoint.ledger().session(place, id).is_some_and(|log| !log.unanswered.is_empty())
     };
-    if chosen || sessions.iter().any(has_unanswered) {
+    if chosen || touched.iter().any(has_unanswered) {
         for (id, (rows, _)) in sessions.iter().zip(rows_of(engine, &task.id, place, sessions).await?) {
             let ids: Vec<_> =
                 rows.iter().filter(|row| row.unanswered).map(|row| digest::of_id(&row.id)).collect();
+            entries.extend(
+                (!ids.is_empty())
+                    .then(|| entry(&naming::in_store(id), Change::Found { task: task.id.clone(), ids })),
+            );
+            // The checkpoint has a pack's rows as one list, and a later undo of this part must find its memories.
+            let ids: Vec<_> =
+                rows.iter().filter(|_| naming::is_part(id)).map(|row| digest::of_id(&row.id)).collect();
             entries
                 .extend((!ids.is_empty()).then(|| entry(id, Change::Found { task: task.id.clone(), ids })));
             let taken: Vec<_> =

@@ -243,7 +243,10 @@ fn check(
     let has_other_parts: HashSet<_> = unpaired
         .iter()
         .filter(|(row, repeats)| {
-            repeats.is_none() && (item.is_threadless() || !is_within(row)) || others_rows.contains(&*row.id)
+            repeats.is_none() && (item.is_threadless() || !is_within(row))
+                || others_rows.contains(&*row.id)
+                || naming::is_part(&row.session)
+                || naming::is_pack(&row.session) && !item.is_verbatim()
         })
         .map(|(row, _)| &row.session)
         .collect();
@@ -257,7 +260,7 @@ fn check(
         check.copies.extend(goes_alone.then(|| row.id.clone()));
     }
     let named = |(id, check): (&str, _)| SessionCheck {
-        session_id: id.to_owned(),
+        session_id: naming::in_store(id),
         scope: group.scope.clone(),
         ..check
     };

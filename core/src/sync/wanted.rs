@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::engine::Engine;
 use super::naming;
+use super::packs::PackSizes;
 use super::rows::{RowsBySession, StoredRow};
 use crate::checkpoint::{PlaceId, SessionLog};
 use crate::conversation::{Conversation, Message, Role, session_id};
@@ -30,6 +31,7 @@ pub(super) struct Group<'a> {
     pub may_hold_others: bool,
     pub wanted: Vec<Wanted<'a>>,
     pub stored: RowsBySession,
+    pub packs: PackSizes,
     /// How many rows the whole scope had when it was last read.
     pub scope_rows: usize,
 }
@@ -46,16 +48,9 @@ impl Group<'_> {
     /// One of its sessions, as a write policy sees it.
     pub fn session<'s>(&'s self, id: &'s Rc<str>, log: &'s SessionLog) -> SessionState<'s> {
         let rows = self.rows_in(id);
-        let newest = rows.iter().map(|row| row.recorded_at).max();
-        SessionState {
-            place: self.place,
-            scope: &self.scope,
-            id,
-            rows: rows.len(),
-            newest,
-            log,
-            has_late_write: false,
-        }
+        let counted = || (rows.len(), rows.iter().map(|row| row.recorded_at).max());
+        let (rows, newest) = self.packs.get(id).copied().unwrap_or_else(counted);
+        SessionState { place: self.place, scope: &self.scope, id, rows, newest, log, has_late_write: false }
     }
 }
 
@@ -169,6 +164,7 @@ pub(super) fn group<'a>(engine: &Engine, assigned: &[Assigned<'a>]) -> Result<Ve
                 may_hold_others: true,
                 wanted: Vec::new(),
                 stored: RowsBySession::new(),
+                packs: PackSizes::new(),
                 scope_rows: 0,
             });
             groups.len() - 1

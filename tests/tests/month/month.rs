@@ -40,6 +40,8 @@ pub struct Month {
     pub models: [Model; 2],
     pub today: usize,
     pub sabotage: Sabotage,
+    /// Most of the team's imports of traces are packed.
+    pub packs: bool,
     /// The tasks that the checkpoint lists, each with what it was last run with.
     pub tasks: BTreeMap<String, Write>,
     pub backups: Vec<Backup>,
@@ -50,9 +52,11 @@ pub struct Month {
 impl Month {
     pub fn new(seed: u64, sabotage: Sabotage) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let (team, machine) = (Team::new(&mut rng), Machine::new(&mut rng));
+        let mut habits = Rng::with_seed(!seed);
+        let (packs, opens_alike) = (habits.u8(..3) == 0, habits.u8(..5) == 0);
+        let (team, machine) = (Team::new(&mut rng, opens_alike), Machine::new(&mut rng));
         let (story, (models, tasks, backups, counts)) = (team.describe(), Default::default());
-        Self { rng, team, machine, models, today: 0, sabotage, tasks, backups, counts, story }
+        Self { rng, team, machine, models, today: 0, sabotage, packs, tasks, backups, counts, story }
     }
 
     pub async fn play(mut self) -> Played {

@@ -13,6 +13,8 @@ pub const REPLY_MS: i64 = 2000;
 pub const WHOLE_HISTORY: usize = 100;
 /// A whole turn that is said again and again.
 pub const GREETING: [&str; 2] = ["Good morning", "Morning!"];
+/// The turn with which every chat opens, in some teams.
+pub const OPENING: [&str; 2] = ["Hi", "Hello! This is the help desk. What can I do for you today?"];
 const MINUTE_MS: i64 = 60_000;
 
 /// An index into [`Team::sayings`].
@@ -59,16 +61,18 @@ pub struct Team {
     /// People have other ids in the store than in the traces.
     pub maps_ids: bool,
     pub has_agent_per_person: bool,
+    opens_alike: bool,
 }
 
 impl Team {
-    pub fn new(rng: &mut Rng) -> Self {
+    pub fn new(rng: &mut Rng, opens_alike: bool) -> Self {
         let mut team = Self {
             agents: &AGENTS[..rng.usize(1..=2)],
             chats: Vec::new(),
             sayings: Vec::new(),
             maps_ids: rng.u8(..3) == 0,
             has_agent_per_person: rng.u8(..3) == 0,
+            opens_alike,
         };
         (0..rng.usize(3..=6)).for_each(|_| team.add_chat(rng));
         PEOPLE[..2].iter().for_each(|person| team.add_facts(rng, person));
@@ -138,6 +142,7 @@ impl Team {
             let follows_itself =
                 window > 0 && turn > 0 && self.sayings[self.sayings.len() - 2].text == GREETING[0];
             match rng.u8(..10) {
+                _ if turn == 0 && self.opens_alike && live.is_empty() => texts = OPENING.map(String::from),
                 0 | 1 if may_recur && !follows_itself => texts = GREETING.map(String::from),
                 2 | 3 => texts[0] = "yes".into(),
                 4 => texts[1] = "ok".into(),

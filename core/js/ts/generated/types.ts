@@ -285,6 +285,10 @@ include_undone: boolean,
  */
 stitch: boolean, 
 /**
+ * Lets one person's short conversations share sessions, which takes far fewer model calls.
+ */
+pack: boolean, 
+/**
  * The most writes between two waits for the pipeline. 0 never waits.
  */
 wait_every: number, final_wait: boolean, 
@@ -436,7 +440,11 @@ shared_memories: Array<UndoMemory>,
  */
 notes: Array<Text>, };
 
-export type UndoSession = { scope: Scope, session_id: string, rows: number, 
+export type UndoSession = { scope: Scope, session_id: string, 
+/**
+ * In a session that several conversations share, the one whose rows these are, by the id that it would have alone.
+ */
+conversation: string | null, rows: number, 
 /**
  * Rows that this task did not write. They stay.
  */

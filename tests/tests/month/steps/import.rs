@@ -26,10 +26,13 @@ pub fn any_traces(month: &mut Month) -> Write {
     spec.reading.mapping.thread = month.one_in(4).then(|| "metadata.ticket".into());
     spec.scope.task_id = month.one_in(5).then(|| format!("job-{}", month.rng.u8(..2)));
     spec.writing.include_undone = month.one_in(10);
+    spec.writing.pack = month.packs && !month.one_in(4);
+    let pack = spec.writing.pack;
     let (thread, task, undone) =
         (&spec.reading.mapping.thread, &spec.scope.task_id, spec.writing.include_undone);
-    month
-        .tell(format!("{slice:?}, thread from {thread:?}, task id {task:?}, with what was undone: {undone}"));
+    month.tell(format!(
+        "{slice:?}, thread from {thread:?}, task id {task:?}, with what was undone: {undone}, packed: {pack}"
+    ));
     let store = usize::from(month.one_in(6));
     write(store, spec, files::traces(&month.team, &slice, month.today))
 }

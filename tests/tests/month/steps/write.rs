@@ -39,8 +39,8 @@ impl Write {
     }
 
     pub async fn job(&self, month: &mut Month) -> Job {
-        let writing =
-            WriteOptions { include_undone: self.spec.writing.include_undone, ..month.machine.options() };
+        let WriteOptions { include_undone, pack, .. } = self.spec.writing;
+        let writing = WriteOptions { include_undone, pack, ..month.machine.options() };
         let target = Some(Target::Store(month.machine.destination(&mut month.rng, self.store)));
         let mut ports = month.machine.ports().await;
         ports.files.clone_from(&self.files);
