@@ -2,8 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use foldhash::HashMap;
 use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
 use memferry_base::time::Millis;
 
 use super::align::DISTINCTIVE_BYTES;
@@ -29,6 +29,21 @@ struct End<'e> {
     same_asked: Option<usize>,
 }
 
+/// What all the traces show of an exchange that opens a chat.
+#[derive(Default)]
+struct Opening {
+    /// Those in which it took place.
+    traces: usize,
+    second_questions: HashSet<TextId>,
+}
+
+impl Opening {
+    /// A second question may have been edited once.
+    fn is_common(&self) -> bool {
+        self.traces > 1 || self.second_questions.len() > 2
+    }
+}
+
 /// Traces are stitched only within a group: one project, end user and pool.
 pub struct Stitcher<'e> {
     words: &'e Words,
@@ -39,6 +54,8 @@ pub struct Stitcher<'e> {
     by_text: HashMap<u64, (usize, Option<usize>)>,
     by_last: HashMap<(usize, TextId), usize>,
     by_asked: HashMap<u64, usize>,
+    /// By the hash of a first question and its reply.
+    openings: HashMap<u64, Opening>,
     said: Vec<Said>,
     /// For each message in `said`, a hash of the group and of the messages up to it.
     hashes: Vec<u64>,
@@ -55,8 +72,24 @@ impl<'e> Stitcher<'e> {
             by_text,
             by_last,
             by_asked,
+            openings: HashMap::default(),
             said: Vec::new(),
             hashes: Vec::new(),
+        }
+    }
+
+    /// Takes every trace's first exchange before any is placed, so that a greeting is known from its first use.
+    pub fn survey(&mut self, group: impl FnOnce() -> usize, exchange: &Exchange) {
+        if !self.any_history || !matches!(exchange.asked.len(), 1 | 3) {
+            return;
+        }
+        self.load(group(), exchange);
+        let Some(opening) = self.hashes.get(1).map(|hash| self.openings.entry(*hash).or_default()) else {
+            return;
+        };
+        match exchange.asked.len() {
+            1 => opening.traces += 1,
+            _ => drop(opening.second_questions.insert(self.said[2].text)),
         }
     }
 
@@ -105,12 +138,15 @@ impl<'e> Stitcher<'e> {
     }
 
     /// An exchange that opens several chats ties a trace only to one that awaits its second turn, and only if the
-    /// trace is that turn. Any other began in an earlier file.
+    /// trace is that turn. Any other began in an earlier file. So did one that is past a second turn which is not the
+    /// chat's own.
     fn is_anothers_greeting(&self, end: usize, exchange: &Exchange, at: usize) -> bool {
-        let is_common = |&end: &usize| self.ends[end].same_last.is_some();
-        at == 1
-            && self.by_text.get(&self.hashes[at]).map(|ends| &ends.0).is_some_and(is_common)
-            && (self.ends[end].continued || exchange.asked.len() > at + 2)
+        let (is_continued, is_further_on) = (self.ends[end].continued, exchange.asked.len() > at + 2);
+        let opening = (at == 1).then(|| self.openings.get(&self.hashes[at])).flatten();
+        opening.is_some_and(|opening| match opening.is_common() {
+            true => is_continued || is_further_on,
+            false => is_continued && is_further_on,
+        })
     }
 
     fn load(&mut self, group: usize, exchange: &Exchange) {

@@ -55,14 +55,21 @@ fn group(gathered: &Gathered<'_>, turns: &[Turn<'_>]) -> Vec<(usize, usize)> {
     let mut groups: HashMap<(&str, Option<&str>, Option<&str>), usize> = HashMap::default();
     let loose = turns.iter().filter(|turn| turn.trace.context.thread.is_none());
     let mut stitcher = Stitcher::new(gathered.words, loose.filter_map(|turn| turn.exchanges.first()));
+    let mut group_of = |index: usize| {
+        let Turn { project, person, trace, .. } = &turns[index];
+        let group = (&**project, person.map(|person| &*person.id), trace.context.pool.as_deref());
+        *groups.entry(group).or_insert(index)
+    };
+    for (index, turn) in turns.iter().enumerate().filter(|(_, turn)| turn.trace.context.thread.is_none()) {
+        turn.exchanges.first().into_iter().for_each(|first| stitcher.survey(|| group_of(index), first));
+    }
     let mut grouped = Vec::with_capacity(turns.len());
     for (index, turn) in turns.iter().enumerate() {
         let context = &turn.trace.context;
         let first = match (&context.thread, turn.exchanges.first().zip(turn.exchanges.last())) {
             (Some(thread), _) => *threads.entry((&turn.project, thread)).or_insert(index),
             (None, Some((first, last))) if !gathered.options.no_stitch => {
-                let group = (&*turn.project, turn.person.map(|person| &*person.id), context.pool.as_deref());
-                stitcher.place(*groups.entry(group).or_insert(index), first, last, index)
+                stitcher.place(group_of(index), first, last, index)
             }
             (None, _) => index,
         };
