@@ -5,7 +5,7 @@
 use crate::files::{thread_id, ticket};
 use crate::model::{Held, Model, Offer};
 use crate::steps::Write;
-use crate::team::{GREETING, REPLY_MS, SayingId, Team};
+use crate::team::{GREETING, OPENING, REPLY_MS, SayingId, Team};
 
 /// Two datings of one trace, or a trace and the bot's own row, are never further apart. Two traces always are.
 const SAME_TRACE_MS: u64 = 10_000;
@@ -25,7 +25,7 @@ pub fn is_undecidable(team: &Team, model: &Model, write: &Write) -> bool {
         }
         None => case.has_twin(offer, true),
     };
-    write.offers.iter().any(is_open)
+    write.offers.iter().any(|offer| is_open(offer) || case.may_open_another(offer))
 }
 
 struct Case<'a> {
@@ -76,6 +76,45 @@ impl Case<'_> {
             && held.row.timestamp > offer.dated
             && self.stored_beside(held, -1).is_none();
         is_broken(offer.saying) && (is_short || broken_turns > 1 || is_first_row)
+    }
+
+    /// Several chats open alike, and one of the two openings is known only as history, so it has no time. Unless the
+    /// second turn is on both sides, or a name ties them, either may be the other chat's.
+    fn may_open_another(&self, offer: &Offer) -> bool {
+        let Team { sayings, .. } = self.team;
+        let is_history = |saying: SayingId, time: i64| time.abs_diff(sayings[saying].said_at) > SAME_TRACE_MS;
+        let is_rival = |other: SayingId, time: i64| {
+            other != offer.saying
+                && sayings[other].text == OPENING[0]
+                && self.team.home_of(other) == self.team.home_of(offer.saying)
+                && if time < offer.dated {
+                    is_history(offer.saying, offer.dated)
+                } else {
+                    is_history(other, time)
+                }
+        };
+        if sayings[offer.saying].text != OPENING[0] {
+            return false;
+        }
+        let goes_on_in_input = self.beside(offer.saying, 1).any(|saying| self.is_offered(saying));
+        let goes_on_in_both = |held: &Held| goes_on_in_input && self.stored_beside(held, 1).is_some();
+        let mut rows = self.model.held.values().chain(self.model.barred.values());
+        let own = rows.clone().find(|held| held.saying == offer.saying);
+        let is_known = own.is_some_and(|held| {
+            held.row.timestamp.abs_diff(offer.dated) <= SAME_TRACE_MS
+                || self.is_named(offer, held)
+                || goes_on_in_both(held)
+        });
+        // In one input, the other's second question looks like an edit of this one's.
+        self.write.offers.iter().any(|other| {
+            self.is_threadless(other) && self.is_threadless(offer) && is_rival(other.saying, other.dated)
+        }) || !is_known
+            && (own.is_some()
+                || rows.any(|held| is_rival(held.saying, held.row.recorded_at) && !goes_on_in_both(held)))
+    }
+
+    fn is_threadless(&self, offer: &Offer) -> bool {
+        self.write.is_of_traces() && self.team.chat_of(offer.saying).has_thread_from != Some(0)
     }
 
     fn has_twin(&self, offer: &Offer, is_missing: bool) -> bool {
