@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     repair: bool,
 
-    /// Remove the doubles, after saving them to a file; a session that repeats itself is written afresh. Asks first
+    /// Remove doubles and mask stored secrets, after saving them to a file; a session that repeats itself is written afresh. Asks first
     #[arg(long, conflicts_with = "dry_run")]
     replace: bool,
 
@@ -60,6 +60,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     };
     show(&verification, &contents, args.report.as_deref(), console).await?;
     require_exact(verification.counts, contents.kind())?;
+    require_masked(verification.unmasked)?;
     require_all_read(&contents)
 }
 
@@ -82,7 +83,13 @@ async fn mend(job: &Job, contents: &Contents, args: &Args, console: &Console) ->
 }
 
 async fn confirm(deletion: Deletion, backup: &str, yes: bool, console: &Console) -> Result<()> {
-    let Deletion { copies, sessions, not_ours: foreign } = deletion;
+    let Deletion { copies, unmasked, sessions, not_ours: foreign } = deletion;
+    if unmasked > 0 {
+        console.tell(&text!(
+            "{unmasked} row(s) that show a secret would be written again, masked. The saved file will hold the secrets.",
+            "{unmasked} 条含有未遮盖密钥的记录将被遮盖后重写。保存的文件中仍会含有这些密钥。"
+        ));
+    }
     if copies > 0 {
         console.tell(&text!(
             "{copies} row(s) that another session holds too would be deleted.",
@@ -105,7 +112,7 @@ async fn show(
     report: Option<&Path>,
     console: &Console,
 ) -> Result<()> {
-    let Verification { counts, sessions, missing, failed, held_back, captured_live, taken_back } =
+    let Verification { counts, unmasked, sessions, missing, failed, held_back, captured_live, taken_back } =
         verification;
     captured_live.iter().chain(taken_back).for_each(|held| console.held_back(held));
     show_failures(missing, console);
@@ -122,6 +129,7 @@ async fn show(
             json!({
                 "counts": counts,
                 "sessions": sessions,
+                "unmasked": unmasked,
                 "captured_live": captured_live,
                 "held_back": held_back,
                 "taken_back": taken_back,
@@ -150,16 +158,29 @@ async fn save_report(report: &Value, counts: Counts, path: &Path) -> Result<Stri
 
 fn show_differences(verification: &Verification, console: &Console) {
     console.clear_progress();
-    for SessionCheck { session_id, scope, counts, .. } in &verification.sessions {
-        if !counts.is_exact() || counts.not_ours > 0 {
+    for SessionCheck { session_id, scope, counts, unmasked, .. } in &verification.sessions {
+        if !counts.is_exact() || !unmasked.is_empty() || counts.not_ours > 0 {
             let line = format!("[verify] session={session_id} user={} {}", scope.user_id, fields(*counts));
-            console.line(&one_line(&line));
+            let unmasked =
+                if unmasked.is_empty() { String::new() } else { format!(" unmasked={}", unmasked.len()) };
+            console.line(&one_line(&(line + &unmasked)));
         }
     }
 }
 
 fn fields(Counts { same, missing, doubled, not_ours }: Counts) -> String {
     format!("same={same} missing={missing} doubled={doubled} not_ours={not_ours}")
+}
+
+fn require_masked(unmasked: u64) -> Result<()> {
+    if unmasked == 0 {
+        return Ok(());
+    }
+    Err(error!(
+        Mismatch,
+        "{unmasked} stored message(s) show a secret that an import would mask; run this again with --replace to mask them, or with --keep-secrets.",
+        "{unmasked} 条已存储的消息含有导入时会被遮盖的密钥；加上 --replace 再次运行即可遮盖，或加上 --keep-secrets。"
+    ))
 }
 
 fn require_exact(Counts { missing, doubled, .. }: Counts, kind: Kind) -> Result<()> {

@@ -102,7 +102,7 @@ impl Ledger {
     }
 
     /// The places of a store, each once.
-    fn places_at(&self, destination: &Destination) -> impl Iterator<Item = (PlaceId, &Scope)> {
+    pub fn places_at(&self, destination: &Destination) -> impl Iterator<Item = (PlaceId, &Scope)> {
         let (address, service_id) = destination.identity();
         let is_here = move |at: &Place| at.address == address && at.destination.service_id == service_id;
         (0..)

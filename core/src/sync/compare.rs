@@ -1,6 +1,6 @@
 //! Compares conversations with the rows that were just read, and plans what follows from that.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -13,7 +13,7 @@ use super::packing::{Pack, Packing};
 use super::plan::{Missing, NewRows, dated};
 use super::routing::Router;
 use super::rows::StoredRow;
-use super::taken_back::{Matcher, TakenBack};
+use super::taken_back::{Found, Matcher, TakenBack};
 use super::wanted::{Group, Wanted};
 use crate::checkpoint::{Change, Entry, Ledger, Owner, PlaceId, SessionLog};
 use crate::conversation::Message;
@@ -68,9 +68,11 @@ pub(super) fn compare(
         task: ledger.owner(task_id),
         found: Comparison::default(),
     };
+    let anyones = TakenBack::of_anyone(ledger, &engine.destination());
+    let anyones = &anyones.index();
     for group in groups.iter_mut() {
         let taken_back = TakenBack::of(ledger, &engine.destination(), &group.scope);
-        let taken_back = taken_back.matcher();
+        let taken_back = Matcher { own: taken_back.index(), anyones };
         let outcomes = comparer.compare_group(group, &taken_back);
         let mut outcomes = outcomes.into_iter();
         group.wanted.retain_mut(|item| {
@@ -99,6 +101,8 @@ struct Holding<'a> {
     item: &'a Wanted<'a>,
     /// The row of each message that is not missing.
     held: Vec<Option<&'a StoredRow>>,
+    /// How many of those only stand for rows that were taken back.
+    left_out: usize,
     /// The session of its own that holds its last message.
     last_held: Option<&'a Rc<str>>,
     doubles: Vec<Double>,
@@ -141,7 +145,7 @@ impl Comparer<'_> {
         group: &'a Group<'_>,
         item: &'a Wanted<'_>,
         remembered: &'a [StoredRow],
-        taken_back: &Matcher<'_, '_>,
+        taken_back: &Matcher<'a, '_>,
     ) -> Option<Holding<'a>> {
         if item.was_captured_live(&group.stored) {
             self.found.left_out.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
@@ -157,11 +161,24 @@ impl Comparer<'_> {
         for (position, row) in &item.elsewhere {
             held[*position].get_or_insert(row);
         }
-        if self.stays_out(taken_back.sessions_of(item, &held, self.context.clock.now())) {
-            self.found.left_out.push(HeldBack::new(item.conversation, HoldReason::TakenBack));
-            return None;
+        let (Found { sessions, rows }, mut left_out) =
+            (taken_back.find(item, &held, self.context.clock.now()), 0);
+        if self.context.options.include_undone {
+            // One conversation does not ask for the others of a pack.
+            for (place, id) in sessions.into_iter().filter(|(_, id)| item.is_pack() || !naming::is_pack(id)) {
+                self.note(place, id, Change::TakenBack(Vec::new()));
+            }
+        } else if !sessions.is_empty() {
+            let whole = HeldBack::new(item.conversation, HoldReason::TakenBack);
+            if !item.is_pack() {
+                self.found.left_out.push(whole);
+                return None;
+            }
+            left_out = rows.len();
+            self.found.left_out.push(HeldBack { messages: left_out, ..whole });
+            rows.into_iter().for_each(|(position, row)| held[position] = Some(row));
         }
-        Some(Holding { item, held, last_held, doubles })
+        Some(Holding { item, held, left_out, last_held, doubles })
     }
 
     /// Returns whether anything is to be sent to it.
@@ -181,7 +198,7 @@ impl Comparer<'_> {
     fn plan_conversation(
         &mut self,
         group: &Group<'_>,
-        Holding { item, held, last_held, doubles }: &Holding<'_>,
+        Holding { item, held, left_out, last_held, doubles }: &Holding<'_>,
         packed: Vec<(Rc<str>, Vec<usize>)>,
     ) -> (Vec<Rc<str>>, bool) {
         let routes = self.router.route(group, item, held, packed);
@@ -210,7 +227,7 @@ impl Comparer<'_> {
         let missing = routes.iter().flat_map(|route| &route.1);
         let traces = missing.clone().map(|position| item.messages[*position].trace).sorted().dedup().count();
         let (missing, all_traces) = (missing.count(), item.conversation.trace_ids.len());
-        self.found.held += (held.len() - missing) as u64;
+        self.found.held += (held.len() - missing - left_out) as u64;
         let is_own = |row: &&&StoredRow| row.owner.is_some() && row.owner == self.task;
         self.found.held_by_task += held.iter().flatten().filter(is_own).count() as u64;
         self.found.missing += missing as u64;
@@ -278,15 +295,6 @@ impl Comparer<'_> {
 
     fn note(&mut self, place: PlaceId, id: &str, change: Change) {
         self.found.entries.push(Entry::Session { place, id: id.to_owned(), change });
-    }
-
-    /// If it was taken back and is now asked for, that is noted instead.
-    fn stays_out(&mut self, sessions: BTreeSet<(PlaceId, &str)>) -> bool {
-        if !self.context.options.include_undone {
-            return !sessions.is_empty();
-        }
-        sessions.into_iter().for_each(|(place, id)| self.note(place, id, Change::TakenBack(Vec::new())));
-        false
     }
 
     /// Rows that a later trace brought as history have its time. With their own, they fit no other conversation.

@@ -115,6 +115,11 @@ impl<'s> Found<'_, 's> {
         }
         let found_here: HashSet<_> = self.pairs.iter().map(|(position, _)| *position).collect();
         let mut pairs = spare.aligned(&self.sought, sessions, now);
+        // Not so a pack, of which only the rows beside those can be the conversation's.
+        let beside: HashSet<_> = (self.pairs.iter().filter(|(_, (id, _))| naming::is_pack(id)))
+            .flat_map(|&(_, (id, at))| (at.saturating_sub(2)..=at + 2).map(move |at| (id, at)))
+            .collect();
+        pairs.retain(|(_, row)| !naming::is_pack(row.0) || beside.contains(row));
         pairs.retain(|(position, _)| match search {
             Search::Missing => !self.held[*position],
             Search::MissingAndDoubled => !found_here.contains(position),

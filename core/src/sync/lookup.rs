@@ -67,21 +67,11 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
     // Its beginning may be in any session, at any earlier time.
     let lacks_a_beginning = engine.context.options.stitch
         && sessions::lacks_a_beginning(group, &engine.context.checkpoint.ledger());
-    let from_traces = group.wanted.iter().filter(|item| !item.is_verbatim());
-    // A bot that writes a thread itself does not clean or mask it either.
-    let stems: HashSet<String> = from_traces
-        .flat_map(|item| item.stems().into_iter().chain(item.conversation.thread.clone()))
-        .collect();
     let raw_rows = RefCell::new(RawRows::of(&group.wanted));
     let keep = |row: Row| {
-        let may_be_raw = lacks_a_beginning
-            || stems.contains(naming::stem(&row.session_id))
-            || stems.contains(&*row.session_id);
-        let content = may_be_raw.then(|| row.content.clone());
-        let row = StoredRow { is_of_other_task: row.task_id != group.scope.task_id, ..StoredRow::new(row) };
-        if let Some(content) = content {
-            raw_rows.borrow_mut().note(&row, content);
-        }
+        let (is_of_other_task, content) = (row.task_id != group.scope.task_id, row.content.clone());
+        let row = StoredRow { is_of_other_task, ..StoredRow::new(row) };
+        raw_rows.borrow_mut().note(&row, content);
         row
     };
     let mut rows = Vec::new();
@@ -110,9 +100,9 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
         date_displaced(rows);
         rows.sort_by_key(|row| row.said_at);
     }
-    let saved_packs =
-        group.wanted.iter().map(|item| &*item.conversation.session_id).filter(|id| naming::is_pack(id));
-    let saved_packs: HashSet<_> = saved_packs.map(naming::stem).collect();
+    let saved_packs = group.wanted.iter().filter(|item| item.is_pack());
+    let saved_packs: HashSet<_> =
+        saved_packs.map(|item| naming::stem(&item.conversation.session_id)).collect();
     let packs = packs::take_apart(&mut stored, &ledger, other_tasks, |id| saved_packs.contains(id));
     raw_rows.borrow().recognise(&group.wanted, &mut stored);
     note_clues(&mut stored);
@@ -165,6 +155,8 @@ async fn sessions_in_spans(
     let items = || group.wanted.iter().filter(is_sought);
     let stems: HashSet<String> = items().flat_map(Wanted::stems).collect();
     let keys: HashSet<_> = items().flat_map(|item| &item.keys).collect();
+    // A row that was cleaned or masked otherwise has another key.
+    let times: HashSet<_> = items().flat_map(|item| item.messages).map(|message| message.timestamp).collect();
     let span = |item: &Wanted<'_>| {
         let (sought, slack) = (Sought::new(item, now), item.messages.len() as Millis);
         let missing = item.keys.iter().zip(&sought.earliest).filter(|(key, _)| !found.contains(key));
@@ -184,7 +176,11 @@ async fn sessions_in_spans(
     for span in spans {
         let rows =
             Rows::of_scope(engine.store(), &group.whole_scope).read(Some(span), StoredRow::new).await?;
-        let related = |row: &StoredRow| keys.contains(&row.key) || stems.contains(naming::stem(&row.session));
+        let related = |row: &StoredRow| {
+            keys.contains(&row.key)
+                || times.contains(&row.recorded_at)
+                || stems.contains(naming::stem(&row.session))
+        };
         ids.extend(rows.into_iter().filter(related).map(|row| row.session));
     }
     Ok(ids)

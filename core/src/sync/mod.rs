@@ -23,6 +23,7 @@ mod gate;
 mod held_memories;
 mod id_map;
 mod lookup;
+mod masks;
 mod naming;
 mod owners;
 mod packing;

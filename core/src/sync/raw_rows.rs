@@ -1,11 +1,14 @@
 //! Knows a message in a row whose text differs from ours. The original importer neither cleans nor masks, so its
-//! rows hold keys, wrappers and thoughts, and its long messages are cut in other places.
+//! rows hold keys, wrappers and thoughts, and its long messages are cut in other places. An earlier import may have
+//! cleaned or masked less than this one, or more.
 //!
 //! Such a row is given the key of its message. Whether it is that saying of the message is left to the alignment.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use super::clues::DISTINCTIVE_BYTES;
+use super::masks::{is_masking_of, shows_more};
 use super::rows::{RowsBySession, StoredRow};
 use super::wanted::Wanted;
 use crate::conversation::{MAX_MESSAGE_UNITS, Message, Role, split};
@@ -34,7 +37,7 @@ impl<'a> RawRows<'a> {
     }
 
     pub fn note(&mut self, row: &StoredRow, content: String) {
-        if !self.said.contains_key(&row.key) {
+        if !self.said.is_empty() && !self.said.contains_key(&row.key) {
             self.unmatched.insert(row.key, content);
         }
     }
@@ -45,14 +48,73 @@ impl<'a> RawRows<'a> {
         }
         let mut true_keys = HashMap::new();
         stored.values().for_each(|rows| self.by_cleaning(rows, &mut true_keys));
-        rename(stored.values_mut(), &true_keys);
+        self.rename(stored.values_mut(), &true_keys);
         for item in items.iter().filter(|item| !item.is_verbatim()) {
             let stems = item.stems();
             let mut rows: Vec<_> = stems.iter().filter_map(|stem| stored.get(&**stem)).flatten().collect();
             rows.sort_by_key(|row| row.said_at);
             let true_keys = self.by_time_and_words(item, &rows);
-            stems.iter().for_each(|stem| rename(stored.get_mut(&**stem), &true_keys));
+            stems.iter().for_each(|stem| self.rename(stored.get_mut(&**stem), &true_keys));
         }
+        let true_keys = self.by_time_or_turn(items, stored);
+        self.rename(stored.values_mut(), &true_keys);
+    }
+
+    fn rename<'s>(
+        &self,
+        sessions: impl IntoIterator<Item = &'s mut Vec<StoredRow>>,
+        true_keys: &HashMap<u64, u64>,
+    ) {
+        for row in sessions.into_iter().flatten() {
+            if let Some(key) = true_keys.get(&row.key) {
+                (row.is_unmasked, row.key) = (shows_more(self.text(row), self.said[key]), *key);
+            }
+        }
+    }
+
+    /// Whether the row holds all of the message's words, such as the prompt that an app built around a question, or
+    /// differs from it only in what is masked.
+    fn is_form_of(&self, row: &StoredRow, message: &Message) -> bool {
+        let (text, said) = (self.text(row), &*message.content);
+        row.role == message.role
+            && (is_masking_of(said, text)
+                || is_masking_of(text, said)
+                || words(text, row.role).contains(&words(said, row.role)))
+    }
+
+    /// For the messages that no row has yet: rows of any session that have their very time, or whose turn has the
+    /// same other half.
+    fn by_time_or_turn(&self, items: &[Wanted<'_>], stored: &RowsBySession) -> HashMap<u64, u64> {
+        let (mut present, mut by_time, mut by_partner) =
+            (HashSet::new(), HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for rows in stored.values() {
+            for (at, row) in rows.iter().enumerate() {
+                if self.unmatched.contains_key(&row.key) {
+                    by_time.entry(row.said_at).or_default().push(row);
+                    let partner = partner_of(at, row.role).and_then(|at| rows.get(at));
+                    partner
+                        .into_iter()
+                        .for_each(|partner| by_partner.entry(partner.key).or_default().push(row));
+                } else {
+                    present.insert(row.key);
+                }
+            }
+        }
+        let mut true_keys = HashMap::new();
+        for Wanted { messages, keys, .. } in items.iter().filter(|item| !item.is_verbatim()) {
+            for (at, message) in messages.iter().enumerate().filter(|(at, _)| !present.contains(&keys[*at])) {
+                let is_telling =
+                    |other: &Message| other.content.len().max(message.content.len()) >= DISTINCTIVE_BYTES;
+                let partner =
+                    partner_of(at, message.role).filter(|at| messages.get(*at).is_some_and(is_telling));
+                let candidates =
+                    [by_time.get(&message.timestamp), partner.and_then(|at| by_partner.get(&keys[at]))];
+                let holder = (candidates.into_iter().flatten().flatten().take(CANDIDATES))
+                    .find(|row| !true_keys.contains_key(&row.key) && self.is_form_of(row, message));
+                true_keys.extend(holder.map(|row| (row.key, keys[at])));
+            }
+        }
+        true_keys
     }
 
     fn text(&self, row: &StoredRow) -> &str {
@@ -82,8 +144,7 @@ impl<'a> RawRows<'a> {
         }
     }
 
-    /// Rows from the time of a message's own trace that hold all of its words, such as the prompt that an app built
-    /// around a question.
+    /// Rows of its own sessions, from the time of a message's own trace.
     fn by_time_and_words(&self, item: &Wanted<'_>, rows: &[&StoredRow]) -> HashMap<u64, u64> {
         let mut true_keys = HashMap::new();
         let mut keys = item.keys.iter();
@@ -93,11 +154,9 @@ impl<'a> RawRows<'a> {
             let is_open = |row: &&&StoredRow| self.unmatched.contains_key(&row.key);
             let open: Vec<_> = rows.iter().rev().filter(is_open).take(CANDIDATES).collect();
             for (message, key) in trace.iter().zip(&mut keys).filter(|(_, key)| !present.contains(*key)) {
-                let holder = open.iter().find(|row| {
-                    row.role == message.role
-                        && !true_keys.contains_key(&row.key)
-                        && words(self.text(row), row.role).contains(&words(&message.content, row.role))
-                });
+                let holder = open
+                    .iter()
+                    .find(|row| !true_keys.contains_key(&row.key) && self.is_form_of(row, message));
                 if let Some(row) = holder {
                     true_keys.insert(row.key, *key);
                 }
@@ -125,8 +184,7 @@ fn words(text: &str, role: Role) -> String {
     text.split_whitespace().fold(" ".to_owned(), |words, word| words + word + " ")
 }
 
-fn rename<'s>(sessions: impl IntoIterator<Item = &'s mut Vec<StoredRow>>, true_keys: &HashMap<u64, u64>) {
-    for row in sessions.into_iter().flatten() {
-        row.key = true_keys.get(&row.key).copied().unwrap_or(row.key);
-    }
+/// Where the other half of a turn would be.
+fn partner_of(at: usize, role: Role) -> Option<usize> {
+    if role == Role::User { Some(at + 1) } else { at.checked_sub(1) }
 }

@@ -1,5 +1,6 @@
-//! Removes doubles: the rows that another session holds too, and whole sessions that repeat themselves, so that an
-//! import can write those afresh. It is the one place where memferry deletes rows that it did not write.
+//! Removes the rows that another session holds too. It also removes whole sessions that repeat themselves, and rows
+//! that show a secret, so that an import can write those afresh. It is the one place where memferry deletes rows that
+//! it did not write.
 
 use std::collections::HashSet;
 
@@ -24,8 +25,10 @@ pub struct Replacement {
 /// What a replacement would delete.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Deletion {
-    /// Rows that go by themselves.
+    /// Doubles that go by themselves.
     pub copies: u64,
+    /// Rows that show a secret, and go by themselves.
+    pub unmasked: u64,
     /// Sessions that are emptied.
     pub sessions: u64,
     /// The rows in those that the source does not have.
@@ -37,7 +40,11 @@ impl Deletion {
         let mut sum = Self::default();
         for checks in by_session(sessions) {
             match rows_alone(&checks) {
-                Some(rows) => sum.copies += rows.len() as u64,
+                Some(rows) => {
+                    let unmasked = checks.iter().map(|check| check.unmasked.len() as u64).sum::<u64>();
+                    sum.copies += rows.len() as u64 - unmasked;
+                    sum.unmasked += unmasked;
+                }
                 None => {
                     sum.sessions += 1;
                     sum.not_ours += checks.iter().map(|check| check.counts.not_ours).sum::<u64>();
@@ -61,7 +68,8 @@ fn by_session(checks: &[SessionCheck]) -> impl Iterator<Item = Vec<&SessionCheck
 /// The rows that are to go from one session, unless all of it is.
 fn rows_alone<'c>(checks: &[&'c SessionCheck]) -> Option<HashSet<&'c String>> {
     let are_all_copies = checks.iter().all(|check| check.counts.doubled == check.copies.len() as u64);
-    are_all_copies.then(|| checks.iter().flat_map(|check| &check.copies).collect())
+    are_all_copies
+        .then(|| checks.iter().flat_map(|check| check.copies.iter().chain(&check.unmasked)).collect())
 }
 
 /// Saves the rows that are to go to `backup` and, once that file is whole, deletes the rows that are in it.

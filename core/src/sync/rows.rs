@@ -32,6 +32,8 @@ pub(super) struct StoredRow {
     pub is_of_other_task: bool,
     /// `said_at` is only the latest that it can have been said.
     pub is_displaced: bool,
+    /// It shows what its message has masked.
+    pub is_unmasked: bool,
     /// From the rest of its session.
     pub clue: Clue,
 }
@@ -55,6 +57,7 @@ impl StoredRow {
             unanswered: false,
             is_of_other_task: false,
             is_displaced: false,
+            is_unmasked: false,
             clue: Clue::default(),
         }
     }

@@ -105,7 +105,7 @@ pub(super) fn find_sessions(group: &mut Group<'_>, ledger: &Ledger, stitch: bool
         let item = &mut items[at];
         let continuation = loose_ends.take_continuation(item);
         let ids = loose_ends.take_beginning(item, continuation).into_iter().chain(continuation);
-        item.sessions = ids.flat_map(|id| sessions_of(naming::stem(id), item, stored)).collect();
+        item.sessions = ids.flat_map(|id| sessions_of(id, item, stored)).collect();
     }
 }
 

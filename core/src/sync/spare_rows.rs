@@ -2,6 +2,7 @@
 //!
 //! Equal text alone is never enough. The row must also have the message's time, or its place in the same thread.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Bound;
 
@@ -32,6 +33,8 @@ pub(super) struct SpareRows<'s> {
     stored: &'s RowsBySession,
     /// By key and time, each with its span.
     by_text: BTreeMap<(u64, Millis, RowAt<'s>), (Millis, Millis)>,
+    /// The keys that several rows have, spare or not.
+    common: OnceCell<HashSet<u64>>,
 }
 
 impl<'s> SpareRows<'s> {
@@ -42,7 +45,7 @@ impl<'s> SpareRows<'s> {
             let spare = rows.iter().zip(spans).enumerate().filter(|(_, (row, _))| is_spare(row));
             by_text.extend(spare.map(|(at, (row, span))| ((row.key, row.said_at, (&**id, at)), span)));
         }
-        Self { stored, by_text }
+        Self { stored, by_text, common: OnceCell::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -56,6 +59,11 @@ impl<'s> SpareRows<'s> {
             self.by_text.remove(&(row.key, row.said_at, (id, at))).is_some()
         });
         pairs
+    }
+
+    fn is_rare(&self, key: u64) -> bool {
+        let common = || self.stored.values().flatten().map(|row| row.key).duplicates().collect();
+        !self.common.get_or_init(common).contains(&key)
     }
 
     fn with_text(
@@ -131,10 +139,12 @@ impl<'s> SpareRows<'s> {
                     let rows: Pairs<'s> =
                         stretch.messages.clone().zip((stretch.first_row..).map(|row| (id, row))).collect();
                     tried.extend(rows.iter().copied());
-                    let is_tied = (sought.item.is_named_in(id) || known.contains(id))
+                    let is_tied = (sought.item.is_named_in(id) || known.contains(id) && !naming::is_pack(id))
                         && !stretch.is_short_and_out_of_place();
-                    (rows.len() >= shortest && (is_tied || stretch.is_same_conversation(|at| found[at])))
-                        .then_some(rows)
+                    let is_rare = |at: usize| self.is_rare(sought.keys[at]);
+                    (rows.len() >= shortest
+                        && (is_tied || stretch.is_same_conversation(|at| found[at], is_rare)))
+                    .then_some(rows)
                 });
                 for (position, row) in stretch.unwrap_or_default() {
                     if !found[position] && taken.insert(row) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::clues::DISTINCTIVE_BYTES;
 use super::naming;
-use super::rows::RowsBySession;
+use super::rows::{RowsBySession, StoredRow};
 use super::wanted::Wanted;
 use crate::conversation::Role;
 use crate::digest;
@@ -15,9 +15,10 @@ const CANDIDATES: usize = 16;
 /// Likewise for histories, of which one chat can have several that end alike.
 const HISTORIES: usize = 256;
 
-/// The sessions that no conversation has a claim to by name. Each is given to one conversation at most.
+/// The sessions that no conversation has a claim to by name, by their stems. Each is given to one conversation at most.
 pub(super) struct LooseEnds<'s> {
-    stored: &'s RowsBySession,
+    /// With the rows of all of a stem's sessions and parts.
+    stored: HashMap<&'s str, Vec<&'s StoredRow>>,
     by_digest: HashMap<u64, BTreeMap<Millis, &'s str>>,
     by_row: BTreeSet<(u64, Millis, &'s str)>,
     /// By the keys of their last two rows.
@@ -31,27 +32,33 @@ pub(super) struct LooseEnds<'s> {
 
 impl<'s> LooseEnds<'s> {
     pub fn new(stored: &'s RowsBySession, items: &[Wanted<'_>]) -> Self {
-        let claimed: HashSet<&str> = items.iter().flat_map(|item| &item.sessions).map(|id| &**id).collect();
-        let (by_digest, by_row, by_ending, by_history, taken_as_beginning, taken_as_history) =
+        let claimed: HashSet<&str> =
+            items.iter().flat_map(|item| &item.sessions).map(|id| naming::stem(id)).collect();
+        let mut stems = BTreeMap::<_, Vec<_>>::new();
+        for (id, rows) in stored.iter().filter(|(id, _)| naming::is_imported(id) && !naming::is_pack(id)) {
+            stems.entry(naming::stem(id)).or_default().extend(rows);
+        }
+        let (stored, by_digest, by_row, by_ending, by_history, taken_as_beginning, taken_as_history) =
             Default::default();
         let mut ends =
             Self { stored, by_digest, by_row, by_ending, by_history, taken_as_beginning, taken_as_history };
-        for (id, rows) in stored.iter().filter(|(id, _)| !claimed.contains(&***id) && !naming::is_pack(id)) {
+        for (id, mut rows) in stems.into_iter().filter(|(id, _)| !claimed.contains(id)) {
+            rows.sort_by_key(|row| row.said_at);
             let digest = rows.iter().fold(0, |sequence, row| digest::then(sequence, row.key));
             ends.by_digest.entry(digest).or_default().insert(rows[rows.len() - 1].said_at, id);
             if let [.., before, last] = &rows[..] {
                 ends.by_ending.entry([before.key, last.key]).or_default().insert(last.said_at, id);
             }
             let questions = rows.iter().filter(|row| row.role == Role::User);
-            ends.by_row.extend(questions.map(|row| (row.key, row.said_at, &**id)));
+            ends.by_row.extend(questions.map(|row| (row.key, row.said_at, id)));
             let history = rows.array_windows().zip(1..).filter(|([before, row, after], _)| {
                 row.said_at - before.said_at == 1
                     && after.said_at - row.said_at == 1
                     && after.role == Role::User
             });
-            ends.by_history.extend(
-                history.map(|([before, row, _], at)| ([before.key, row.key], row.said_at, &**id, at)),
-            );
+            ends.by_history
+                .extend(history.map(|([before, row, _], at)| ([before.key, row.key], row.said_at, id, at)));
+            ends.stored.insert(id, rows);
         }
         ends
     }
@@ -62,7 +69,7 @@ impl<'s> LooseEnds<'s> {
         let question = Some(item.history_length()).filter(|length| *length > 0)?;
         let (key, asked_at, slack) =
             (item.keys[question], item.messages[question].timestamp, question as Millis + 1);
-        let is_free = |id: &&str| is_of_project(id, item) && !self.taken_as_beginning.contains(*id);
+        let is_free = |id: &&str| item.may_be_in(id) && !self.taken_as_beginning.contains(*id);
 
         let holders =
             self.by_row.range((key, asked_at - slack, "")..(key, asked_at + slack + 1, "")).map(|row| row.2);
@@ -103,9 +110,14 @@ impl<'s> LooseEnds<'s> {
             // A history that reaches further back than the conversation is of another one.
             let reaches_further =
                 length <= at && rows[at + 1 - length].said_at - rows[at - length].said_at == 1;
+            // So is one that shares only stock turns with it, after other ones.
+            let is_telling = length == item.keys.len()
+                || length > at
+                || rows[at + 1 - length..].iter().any(|row| self.is_rare_question(row.key));
             if best.is_none_or(|(longest, ..)| length > longest)
                 && !reaches_further
-                && is_of_project(id, item)
+                && is_telling
+                && item.may_be_in(id)
                 && !(is_greeting && item.lacks_the_thread_of(id))
             {
                 best = Some((length, id, at));
@@ -120,6 +132,10 @@ impl<'s> LooseEnds<'s> {
         Some(id)
     }
 
+    fn is_rare_question(&self, key: u64) -> bool {
+        self.by_row.range((key, Millis::MIN, "")..(key, Millis::MAX, "")).take(2).count() == 1
+    }
+
     /// The sessions whose last rows are the start of this history, the longest overlap and the newest first.
     fn before_window(&self, history: &[u64], asked_at: Millis) -> impl Iterator<Item = &'s str> {
         (2..=history.len()).rev().flat_map(move |length| {
@@ -131,8 +147,4 @@ impl<'s> LooseEnds<'s> {
             })
         })
     }
-}
-
-fn is_of_project(id: &str, item: &Wanted<'_>) -> bool {
-    naming::is_imported(id) && item.may_be_in(id)
 }

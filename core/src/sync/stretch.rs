@@ -4,6 +4,8 @@
 use std::borrow::Borrow;
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::clues::{DISTINCTIVE_BYTES, Dating, LIVE_DELAY_MS};
 use super::naming;
 use super::rows::StoredRow;
@@ -68,9 +70,7 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         match (earlier, later) {
             (Some(true), _) | (_, Some(true)) => true,
             // The neighbours in a pack may be other conversations.
-            _ if naming::is_pack(session) || naming::is_pack(&sought.item.conversation.session_id) => {
-                is_at_once
-            }
+            _ if naming::is_pack(session) || sought.item.is_pack() => is_at_once,
             (None, None) => is_at_once || sought.item.is_threadless() || naming::is_threadless(session),
             _ => false,
         }
@@ -89,9 +89,20 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         (shared > 0).then_some(true)
     }
 
-    /// `is_held` tells whether a message has been found elsewhere.
-    pub fn is_same_conversation(&self, is_held: impl Fn(usize) -> bool) -> bool {
-        !self.is_contradicted() && self.is_telling(is_held)
+    /// `is_held` tells whether a message has been found elsewhere, and `is_rare` whether only one row has its text.
+    pub fn is_same_conversation(
+        &self,
+        is_held: impl Fn(usize) -> bool,
+        is_rare: impl Fn(usize) -> bool,
+    ) -> bool {
+        let is_telling = match self.messages.len() {
+            // A pack's name ties it to no thread, and nothing shows where its conversations open.
+            2 if naming::is_pack(&self.row(0).session) => {
+                self.sought.is_distinctive(self.messages.start) || self.messages.clone().any(is_rare)
+            }
+            _ => self.is_telling(is_held, is_rare),
+        };
+        is_telling && !self.is_contradicted()
     }
 
     /// A short turn may recur, so even in its own thread it is not the same where its neighbours differ.
@@ -99,8 +110,10 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         self.messages.len() <= 2 && self.bytes() < DISTINCTIVE_BYTES && self.is_contradicted()
     }
 
+    /// Repeats tell no more than the first saying.
     fn bytes(&self) -> usize {
-        self.sought.messages[self.messages.clone()].iter().map(|message| message.content.len()).sum()
+        let distinct = self.messages.clone().unique_by(|at| self.sought.keys[*at]);
+        distinct.map(|at| self.sought.messages[at].content.len()).sum()
     }
 
     fn is_contradicted(&self) -> bool {
@@ -111,17 +124,18 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         self.rows[at].borrow()
     }
 
-    fn is_telling(&self, is_held: impl Fn(usize) -> bool) -> bool {
+    fn is_telling(&self, is_held: impl Fn(usize) -> bool, is_rare: impl Fn(usize) -> bool) -> bool {
         let (Range { start, end }, item) = (self.messages.clone(), self.sought.item);
         let bytes = self.bytes();
         let (opens_conversation, opens_session) = (start == 0, self.first_row == 0);
         if item.is_threadless() && end - start >= 2 {
-            // A short exchange may be any greeting. One that opens a session is a chat of its own, unless what came
-            // before it is accounted for.
+            // Stock turns follow each other in many chats. They count only where a history begins with them, and
+            // then a session that opens so is a chat of its own, unless what came before is accounted for.
+            let is_rare = self.messages.clone().any(is_rare);
             bytes >= DISTINCTIVE_BYTES
-                || end - start > 2
+                || end - start > 2 && (is_rare || opens_conversation)
                 || !item.lacks_the_thread_of(&self.row(0).session)
-                    && (opens_conversation || !opens_session || is_held(start - 1))
+                    && (opens_conversation || if opens_session { is_held(start - 1) } else { is_rare })
         } else if opens_conversation
             && opens_session
             && end - start <= 2

@@ -13,7 +13,7 @@ use super::lookup::look_up;
 use super::naming;
 use super::rows::StoredRow;
 use super::sought::Sought;
-use super::taken_back::TakenBack;
+use super::taken_back::{Found, Matcher, TakenBack};
 use super::wanted::{Assigned, Group, Wanted, group};
 use crate::Result;
 use crate::backup::Failures;
@@ -40,6 +40,9 @@ pub struct Counts {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Verification {
     pub counts: Counts,
+    /// Of the rows that count as the same, those that show a secret which an import would mask now.
+    #[serde(default)]
+    pub unmasked: u64,
     /// Of a job on memories, only the first saved conversations in which something is missing or doubled.
     pub sessions: Vec<SessionCheck>,
     /// The memories that are missing, by their line.
@@ -65,6 +68,9 @@ pub struct SessionCheck {
     /// The ids of the doubled rows that can be removed by themselves. If there are others, the session is replaced.
     #[serde(default)]
     pub copies: Vec<String>,
+    /// The ids of the rows that show a secret. A replacement removes them, and its repair writes them masked.
+    #[serde(default)]
+    pub unmasked: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +108,10 @@ impl Counts {
 }
 
 impl SessionCheck {
+    pub fn needs_replacing(&self) -> bool {
+        self.counts.doubled > 0 || !self.unmasked.is_empty()
+    }
+
     fn note(&mut self, finding: Finding) {
         *match finding.verdict {
             Verdict::Missing => &mut self.counts.missing,
@@ -117,12 +127,12 @@ impl SessionCheck {
 impl Verification {
     /// Nothing is left to mend.
     pub fn is_exact(&self) -> bool {
-        self.counts.is_exact()
+        self.counts.is_exact() && self.unmasked == 0
     }
 
     /// An import repairs what is only missing.
     pub fn sessions_to_replace(&self) -> impl Iterator<Item = &SessionCheck> {
-        self.sessions.iter().filter(|session| session.counts.doubled > 0)
+        self.sessions.iter().filter(|session| session.needs_replacing())
     }
 
     /// Adds what the store holds of these conversations.
@@ -131,9 +141,11 @@ impl Verification {
         look_up(engine, &mut groups, Search::MissingAndDoubled).await?;
         let Context { checkpoint, clock, options, .. } = &engine.context;
         let ledger = checkpoint.ledger();
+        let anyones = TakenBack::of_anyone(&ledger, &engine.destination());
+        let anyones = &anyones.index();
         for group in &groups {
             let taken_back = TakenBack::of(&ledger, &engine.destination(), &group.scope);
-            let taken_back = taken_back.matcher();
+            let taken_back = Matcher { own: taken_back.index(), anyones };
             // A session may hold several conversations, and then none of them calls the others' rows foreign or copies.
             let (mut others_rows, mut aligned) = (HashSet::new(), Vec::new());
             for item in &group.wanted {
@@ -146,18 +158,26 @@ impl Verification {
             }
             let holders = Holders::of(group);
             for (item, rows, own) in aligned {
-                let stays_out = |held: &[Option<&StoredRow>]| {
-                    !options.include_undone && !taken_back.sessions_of(item, held, clock.now()).is_empty()
-                };
-                match check(group, item, (&rows, &own), &others_rows, &holders, stays_out, clock.now()) {
-                    Ok(sessions) => {
-                        sessions.iter().for_each(|session| self.counts.add(session.counts));
-                        self.sessions.extend(sessions);
+                if item.was_captured_live(&group.stored) {
+                    self.captured_live.push(HeldBack::new(item.conversation, HoldReason::CapturedLive));
+                    continue;
+                }
+                let mut holding = Holding::of(item, &rows, &own);
+                let Found { sessions, rows: taken } = taken_back.find(item, &holding.held, clock.now());
+                if !options.include_undone && !sessions.is_empty() {
+                    let whole = HeldBack::new(item.conversation, HoldReason::TakenBack);
+                    if !item.is_pack() {
+                        self.taken_back.push(whole);
+                        continue;
                     }
-                    Err(reason @ HoldReason::TakenBack) => {
-                        self.taken_back.push(HeldBack::new(item.conversation, reason))
-                    }
-                    Err(reason) => self.captured_live.push(HeldBack::new(item.conversation, reason)),
+                    self.taken_back.push(HeldBack { messages: taken.len(), ..whole });
+                    holding.left_out.extend(taken.into_keys());
+                }
+                for session in check(group, item, (&rows, &own), holding, &others_rows, &holders, clock.now())
+                {
+                    self.counts.add(session.counts);
+                    self.unmasked += session.unmasked.len() as u64;
+                    self.sessions.push(session);
                 }
             }
         }
@@ -165,32 +185,41 @@ impl Verification {
     }
 }
 
-/// `own` pairs its messages with `rows`, those of its own sessions. The error is why the conversation is left out.
+/// What the store holds of one conversation.
+struct Holding<'a> {
+    /// The row that counts as each message.
+    held: Vec<Option<&'a StoredRow>>,
+    /// Rows of other sessions that repeat one, each with its position.
+    copies: Vec<(usize, &'a StoredRow)>,
+    /// The positions of the messages that are not to be there.
+    left_out: HashSet<usize>,
+}
+
+impl<'a> Holding<'a> {
+    fn of(item: &'a Wanted<'_>, rows: &[&'a StoredRow], own: &[Option<usize>]) -> Self {
+        let mut held: Vec<_> = own.iter().map(|row| Some(rows[(*row)?])).collect();
+        let mut copies = Vec::new();
+        for (position, row) in &item.elsewhere {
+            // What the bot wrote itself is the one to keep.
+            let is_live = !naming::is_imported(&row.session);
+            let copy =
+                if is_live || held[*position].is_none() { held[*position].replace(row) } else { Some(row) };
+            copies.extend(copy.map(|copy| (*position, copy)));
+        }
+        Self { held, copies, left_out: HashSet::new() }
+    }
+}
+
+/// `own` pairs its messages with `rows`, those of its own sessions.
 fn check(
     group: &Group<'_>,
     item: &Wanted<'_>,
     (rows, own): (&[&StoredRow], &[Option<usize>]),
+    Holding { held, copies, left_out }: Holding<'_>,
     others_rows: &HashSet<&str>,
     holders: &Holders,
-    stays_out: impl Fn(&[Option<&StoredRow>]) -> bool,
     now: Millis,
-) -> Result<Vec<SessionCheck>, HoldReason> {
-    if item.was_captured_live(&group.stored) {
-        return Err(HoldReason::CapturedLive);
-    }
-    let mut held: Vec<_> = own.iter().map(|row| Some(rows[(*row)?])).collect();
-    let mut copies = Vec::new();
-    for (position, row) in &item.elsewhere {
-        // What the bot wrote itself is the one to keep.
-        let is_live = !naming::is_imported(&row.session);
-        let copy =
-            if is_live || held[*position].is_none() { held[*position].replace(row) } else { Some(row) };
-        copies.extend(copy.map(|copy| (*position, copy)));
-    }
-    if stays_out(&held) {
-        return Err(HoldReason::TakenBack);
-    }
-
+) -> Vec<SessionCheck> {
     let excerpt = |position: usize| item.messages[position].content.chars().take(EXCERPT_CHARS).collect();
     let finding = |row: &StoredRow, repeats: Option<usize>| Finding {
         verdict: if repeats.is_some() { Verdict::Doubled } else { Verdict::NotOurs },
@@ -204,8 +233,11 @@ fn check(
     for (position, (message, row)) in item.messages.iter().zip(&held).enumerate() {
         if let Some(row) = row {
             session = &row.session;
-            checks.entry(session).or_default().counts.same += 1;
-        } else {
+            let check = checks.entry(session).or_default();
+            check.counts.same += 1;
+            // What the bot wrote itself is not ours to clean.
+            check.unmasked.extend((row.is_unmasked && naming::is_imported(session)).then(|| row.id.clone()));
+        } else if !left_out.contains(&position) {
             let (role, timestamp, excerpt) = (message.role, message.timestamp, Some(excerpt(position)));
             let finding = Finding { verdict: Verdict::Missing, role, timestamp, row_id: None, excerpt };
             checks.entry(session).or_default().note(finding);
@@ -264,5 +296,5 @@ fn check(
         scope: group.scope.clone(),
         ..check
     };
-    Ok(checks.into_iter().map(named).collect())
+    checks.into_iter().map(named).collect()
 }

@@ -78,6 +78,11 @@ impl Wanted<'_> {
         self.is_verbatim() && !naming::is_imported(&self.conversation.session_id)
     }
 
+    /// It is a saved session that several conversations shared.
+    pub fn is_pack(&self) -> bool {
+        naming::is_pack(&self.conversation.session_id)
+    }
+
     pub fn is_threadless(&self) -> bool {
         self.conversation.thread.is_none() && !self.is_verbatim()
     }

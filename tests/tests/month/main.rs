@@ -4,6 +4,7 @@
 //! played alone tells its whole story if it fails. To add an operation, write it in `steps` and list it there.
 
 mod files;
+mod greetings;
 mod machine;
 mod model;
 mod month;

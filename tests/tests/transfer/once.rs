@@ -130,3 +130,22 @@ async fn a_lost_reply_is_settled_on_a_store_whose_windows_go_by_the_time_of_reco
     assert_eq!((counts.writes, counts.doubles_removed), (1, 0));
     world.assert_holds(&whole).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_short_question_that_was_made_good_from_a_later_history_is_not_written_again() {
+    let replies =
+        [1, 2, 3, 4].map(|number| format!("This is reply number {number}, and it is like no other."));
+    let lines: Vec<_> = ["yes", "why?", "yes", "yes"]
+        .into_iter()
+        .zip(&replies)
+        .flat_map(|(asked, reply)| [asked, reply])
+        .collect();
+    let (mut world, whole) = (World::new(), saying("a", &lines));
+    let day = |turn: usize| threadless(resent(&whole, 2 * turn - 4, 2 * turn));
+    world.import(&[&day(2)]).await;
+    world.gateway.remove(&world.gateway.rows()[4].id);
+    world.scope.task_id = Some("nightly".into());
+    world.import(&[&renamed(&day(3), "p", "ticket")]).await;
+    assert_eq!(world.import(&[&day(2)]).await.outcomes.written, 0);
+    assert_eq!(world.texts(), texts(&whole));
+}

@@ -8,7 +8,7 @@ use memferry_tests::gateway::Fault;
 use memferry_tests::simulated::START;
 use serde_json::json;
 
-use crate::world::{A_DAY_MS, World, contents, part, renamed, resent, texts, threadless, turns};
+use crate::world::{A_DAY_MS, World, contents, days_later, part, renamed, resent, texts, threadless, turns};
 
 #[tokio::test(start_paused = true)]
 async fn memories_that_were_kept_can_be_removed_later_also_if_a_reply_was_lost() {
@@ -79,5 +79,21 @@ async fn the_requests_of_an_undo_follow_the_task_and_not_the_users_other_memorie
         assert_eq!(world.undo(&task).await.memories, u64::from(!model_down));
         let requests = world.gateway.take_calls().len();
         assert!(requests < 60 && world.gateway.memories().len() == 2000, "{requests} requests");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_stays_out_of_other_users_and_agents_too_but_their_threads_of_the_same_name_do_not() {
+    for (user, agent) in [("default", "own-agent"), ("everyone", "default")] {
+        let (mut world, gone, other) = (World::new(), turns("a", 2), turns("b", 1));
+        let task = world.import(&[&gone, &other]).await.task_id;
+        let chosen = UndoSelection { session_ids: Some(vec![gone.session_id.clone()]), ..Default::default() };
+        let undo = world.open_undo(&task, chosen).await.unwrap();
+        undo.run(&undo.plan().await.unwrap(), UndoMemories::Remove).await.unwrap();
+
+        (world.scope.user_id, world.scope.agent_id) = (user.into(), agent.into());
+        let outcomes = world.import(&[&renamed(&gone, "file", "a"), &other]).await.outcomes;
+        assert_eq!((outcomes.left_out, outcomes.written), (4, 2));
+        assert_eq!(world.import(&[&days_later(&gone, 1)]).await.outcomes.written, 4);
     }
 }

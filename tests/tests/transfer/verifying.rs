@@ -116,3 +116,16 @@ async fn mending_one_part_of_a_thread_leaves_its_other_parts() {
     assert_eq!(mend(&world, &part(&whole, 0..4)).await, 2);
     assert_eq!(world.texts(), texts(&whole));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_session_that_repeats_itself_is_not_emptied_if_it_holds_another_chats_turns() {
+    let (world, chat) = (World::new(), threadless(turns("a", 2)));
+    for _ in 0..2 {
+        world.store_as_it_is(&chat);
+    }
+    world.insert(&chat.session_id, Role::User, "from another file", LAST_WEEK + 3000);
+    assert_eq!(mend(&world, &chat).await, 4);
+    let mut kept = texts(&chat);
+    kept.insert(2, "from another file".into());
+    assert_eq!((world.texts(), world.sessions()), (kept, vec![chat.session_id]));
+}

@@ -18,6 +18,8 @@ pub enum Verify {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VerificationView {
     pub counts: Counts,
+    /// Rows that show a secret which an import would mask now.
+    pub unmasked: u64,
     /// The first 500, those with something wrong first.
     pub sessions: Window<SessionCounts>,
     /// How many sessions [`Replace`] would rewrite.

@@ -480,7 +480,11 @@ findings: Array<Finding>,
 /**
  * The ids of the doubled rows that can be removed by themselves. If there are others, the session is replaced.
  */
-copies: Array<string>, };
+copies: Array<string>, 
+/**
+ * The ids of the rows that show a secret. A replacement removes them, and its repair writes them masked.
+ */
+unmasked: Array<string>, };
 
 export type Verdict = "missing" | "doubled" | "not_ours";
 
@@ -557,6 +561,10 @@ repair: Report | null,
  * Traces that could not be read, and so were not looked for.
  */
 problems: Problems, counts: Counts, 
+/**
+ * Of the rows that count as the same, those that show a secret which an import would mask now.
+ */
+unmasked: number, 
 /**
  * Of a job on memories, only the first saved conversations in which something is missing or doubled.
  */

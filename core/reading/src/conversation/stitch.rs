@@ -101,6 +101,11 @@ impl<'e> Stitcher<'e> {
             return fresh;
         }
         self.load(group, first);
+        if let Some(opening) =
+            (first.asked.len() > 3).then(|| self.openings.get_mut(&self.hashes[1])).flatten()
+        {
+            opening.second_questions.insert(self.said[2].text);
+        }
         let continued = (0..first.asked.len()).rev().find_map(|at| {
             self.after_whole(first, at)
                 .or_else(|| self.after_window(group, at))

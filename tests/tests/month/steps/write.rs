@@ -128,7 +128,12 @@ impl Write {
             listed.trace_ids.contains(&offer.part)
                 || listed.trace_ids.is_empty() && listed.session_id == offer.part
         };
-        let offers: Vec<_> = self.offers.iter().filter(is_its).collect();
+        // Of a saved pack, only the turns that were taken back stay out.
+        let is_written = |offer: &&Offer| {
+            listed.session_id.contains(":@packed:")
+                && !month.models[self.store].barred.contains_key(&offer.saying)
+        };
+        let offers: Vec<_> = self.offers.iter().filter(is_its).filter(|offer| !is_written(offer)).collect();
         let has_reason = |offer: &&Offer| match listed.reason {
             HoldReason::NoUser => month.team.chat_of(offer.saying).person.is_none(),
             HoldReason::NotInMap => self.spec.people == People::Unsaid,

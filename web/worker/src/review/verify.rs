@@ -23,17 +23,18 @@ pub async fn verify(app: &App, subject: Verify) -> Result<VerificationView> {
     let monitor = app.works.begin(Work::Verify);
     app.review.verified.take();
     let (mut verified, contents) = monitor.unless_cancelled(read_back(app, subject, &monitor)).await?;
-    let Verification { counts, sessions, held_back, captured_live, taken_back, .. } =
+    let Verification { counts, unmasked, sessions, held_back, captured_live, taken_back, .. } =
         &mut verified.verification;
     sessions.sort_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
     let view = VerificationView {
         counts: *counts,
+        unmasked: *unmasked,
         sessions: Span::first(MOST_SESSIONS_SHOWN).of(sessions.iter(), |session| SessionCounts {
             session_id: session.session_id.clone(),
             user_id: session.scope.user_id.clone(),
             counts: session.counts,
         }),
-        replaceable: sessions.iter().filter(|session| session.counts.doubled > 0).count(),
+        replaceable: sessions.iter().filter(|session| session.needs_replacing()).count(),
         passed_over: held_back::rows([&taken_back[..], held_back, captured_live].concat(), &contents),
         taken_back: taken_back.len(),
     };
@@ -95,7 +96,7 @@ pub async fn bring_back(app: &Rc<App>) -> Result<String> {
 pub async fn replace(app: &Rc<App>, chosen: Option<Vec<String>>) -> Result<String> {
     let chosen: Option<HashSet<String>> = chosen.map(HashSet::from_iter);
     let is_chosen = |id: &str| chosen.as_ref().is_none_or(|chosen| chosen.contains(id));
-    mend(app, |session| session.counts.doubled > 0 && is_chosen(&session.session_id)).await
+    mend(app, |session| session.needs_replacing() && is_chosen(&session.session_id)).await
 }
 
 async fn mend(app: &Rc<App>, is_replaced: impl Fn(&SessionCheck) -> bool) -> Result<String> {

@@ -46,6 +46,13 @@ fn named(counts: Counts) -> [(String, u64); 4] {
 fn report(verdict: &VerificationView) -> AnyView {
     let (attempt, counts) = (Attempt::new(), verdict.counts);
     let finding = match (counts.missing, counts.doubled) {
+        (0, 0) if verdict.unmasked > 0 => ui::notice(
+            Tone::Bad,
+            t!(
+                "Some stored messages show a secret. Replacing masks it.",
+                "部分已存储的消息含有未遮盖的密钥。替换可将其遮盖。"
+            ),
+        ),
         (0, 0) if verdict.passed_over.total > 0 => ui::notice(
             Tone::Good,
             t!("Everything that was looked for is there, exactly once.", "已校验的内容都在，且没有重复。"),
@@ -119,8 +126,8 @@ fn session(session: &SessionCounts) -> AnyView {
 fn confirm_replacing(sessions: usize) {
     let sessions = format::conversations(sessions);
     let consequence = t!(
-        "In {sessions}, the rows that another session holds too are deleted. A session that repeats itself loses every row, whoever wrote it, and gets a clean copy. The old rows are downloaded first.",
-        "将删除 {sessions}中与其他会话重复的记录；自身含有重复的会话会被整个清空（无论由谁写入），再写入一份干净的副本。删除前会先下载旧记录。"
+        "In {sessions}, the rows that another session holds too are deleted. A session that repeats itself loses every row, whoever wrote it, and gets a clean copy. A row that shows a secret is written again, masked. The old rows are downloaded first.",
+        "将删除 {sessions}中与其他会话重复的记录；自身含有重复的会话会被整个清空（无论由谁写入），再写入一份干净的副本；含有密钥的记录会被遮盖后重写。删除前会先下载旧记录。"
     );
     ui::confirm(
         t!("Replace the sessions with repeats?", "替换含有重复的会话？"),
