@@ -35,6 +35,8 @@ pub(super) struct SpareRows<'s> {
     by_text: BTreeMap<(u64, Millis, RowAt<'s>), (Millis, Millis)>,
     /// The keys that several rows have, spare or not.
     common: OnceCell<HashSet<u64>>,
+    /// The key and time of every row.
+    said: OnceCell<HashSet<(u64, Millis)>>,
 }
 
 impl<'s> SpareRows<'s> {
@@ -45,7 +47,7 @@ impl<'s> SpareRows<'s> {
             let spare = rows.iter().zip(spans).enumerate().filter(|(_, (row, _))| is_spare(row));
             by_text.extend(spare.map(|(at, (row, span))| ((row.key, row.said_at, (&**id, at)), span)));
         }
-        Self { stored, by_text, common: OnceCell::new() }
+        Self { stored, by_text, common: OnceCell::new(), said: OnceCell::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -64,6 +66,16 @@ impl<'s> SpareRows<'s> {
     fn is_rare(&self, key: u64) -> bool {
         let common = || self.stored.values().flatten().map(|row| row.key).duplicates().collect();
         !self.common.get_or_init(common).contains(&key)
+    }
+
+    /// What came as history is dated just ahead of its continuation, also if that is in another session.
+    fn leads_on(&self, sought: &Sought<'_>, &(position, (id, at)): &(usize, RowAt<'_>)) -> bool {
+        let said = self
+            .said
+            .get_or_init(|| self.stored.values().flatten().map(|row| (row.key, row.said_at)).collect());
+        let (rows, next_time) = (&self.stored[id], self.stored[id][at].said_at + 1);
+        rows.get(at + 1).is_none_or(|next| next.said_at != next_time)
+            && sought.keys.get(position + 1).is_some_and(|key| said.contains(&(*key, next_time)))
     }
 
     fn with_text(
@@ -91,14 +103,12 @@ impl<'s> SpareRows<'s> {
             let (is_imported, is_in_same_turn) = (naming::is_imported(id), clue.is_in_same_turn(row.clue));
             let is_its_thread =
                 || Stretch::of_turn(sought, position, &self.stored[id], at).may_be_one_thread();
-            // What came as history is dated just ahead of its continuation, also if that is in another session.
-            let leads_to_reply = !row.clue.has_partner() && row.said_at + 1 == answered_at;
             // The history of one trace may hold the words of its own question.
             let is_own_question = is_history && row.clue.dating == Dating::Own && row.clue.has_partner();
             let is_in_span = from <= last + 1 && first <= to + 1 && !is_own_question
                 || row.clue.dating != Dating::Late
                     && sought.is_while_asking(position, row.said_at)
-                    && (leads_to_reply || is_its_thread());
+                    && is_its_thread();
             let is_written_after = match (is_live, is_imported) {
                 (true, true) => row.said_at <= time && row.clue.dating != Dating::Late,
                 (false, false) => row.said_at >= time && !is_history,
@@ -140,7 +150,8 @@ impl<'s> SpareRows<'s> {
                         stretch.messages.clone().zip((stretch.first_row..).map(|row| (id, row))).collect();
                     tried.extend(rows.iter().copied());
                     let is_tied = (sought.item.is_named_in(id) || known.contains(id) && !naming::is_pack(id))
-                        && !stretch.is_short_and_out_of_place();
+                        && !stretch.is_short_and_out_of_place()
+                        || rows.last().is_some_and(|last| self.leads_on(sought, last));
                     let is_rare = |at: usize| self.is_rare(sought.keys[at]);
                     (rows.len() >= shortest
                         && (is_tied || stretch.is_same_conversation(|at| found[at], is_rare)))

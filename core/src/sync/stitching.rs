@@ -98,8 +98,8 @@ impl<'s> LooseEnds<'s> {
     /// most of it.
     pub fn take_continuation(&mut self, item: &Wanted<'_>) -> Option<&'s str> {
         let (ending, ended_at) = (*item.keys.last_chunk()?, item.messages.last()?.timestamp);
-        let is_greeting =
-            item.messages.iter().map(|message| message.content.len()).sum::<usize>() < DISTINCTIVE_BYTES;
+        let is_greeting = item.messages.len() <= 2 && item.messages[0].content.len() < DISTINCTIVE_BYTES
+            || item.messages.iter().map(|message| message.content.len()).sum::<usize>() < DISTINCTIVE_BYTES;
         let later = self.by_history.range((ending, ended_at + 1, "", 0)..(ending, Millis::MAX, "", 0));
         let free = later.map(|&(.., id, at)| (id, at)).filter(|end| !self.taken_as_history.contains(end));
         let mut best: Option<(usize, &str, usize)> = None;

@@ -98,7 +98,9 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         let is_telling = match self.messages.len() {
             // A pack's name ties it to no thread, and nothing shows where its conversations open.
             2 if naming::is_pack(&self.row(0).session) => {
-                self.sought.is_distinctive(self.messages.start) || self.messages.clone().any(is_rare)
+                let start = self.messages.start;
+                self.sought.is_distinctive(start)
+                    || (start == 0 || is_held(start - 1)) && self.messages.clone().any(is_rare)
             }
             _ => self.is_telling(is_held, is_rare),
         };
@@ -116,6 +118,10 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         distinct.map(|at| self.sought.messages[at].content.len()).sum()
     }
 
+    fn is_greeting(&self) -> bool {
+        self.messages.start == 0 && self.messages.end <= 2 && !self.sought.is_distinctive(0)
+    }
+
     fn is_contradicted(&self) -> bool {
         self.begins_otherwise() || self.goes_on_otherwise()
     }
@@ -128,7 +134,19 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         let (Range { start, end }, item) = (self.messages.clone(), self.sought.item);
         let bytes = self.bytes();
         let (opens_conversation, opens_session) = (start == 0, self.first_row == 0);
-        if item.is_threadless() && end - start >= 2 {
+        if self.is_greeting() && opens_session {
+            // Many chats open with the same greeting, and get the same long answer. It is one chat's only if it came
+            // as history, and either has no thread.
+            let (session, is_history) = (&self.row(0).session, self.sought.earliest[0].is_some());
+            let is_threadless = if item.is_threadless() {
+                !item.lacks_the_thread_of(session)
+            } else {
+                naming::is_threadless(session) && bytes >= DISTINCTIVE_BYTES
+            };
+            is_threadless
+                && (end > 1 || bytes >= DISTINCTIVE_BYTES)
+                && (is_history || self.row(0).clue.dating == Dating::Late || self.row(0).clue.ends_history)
+        } else if item.is_threadless() && end - start >= 2 {
             // Stock turns follow each other in many chats. They count only where a history begins with them, and
             // then a session that opens so is a chat of its own, unless what came before is accounted for.
             let is_rare = self.messages.clone().any(is_rare);
@@ -136,13 +154,6 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
                 || end - start > 2 && (is_rare || opens_conversation)
                 || !item.lacks_the_thread_of(&self.row(0).session)
                     && (opens_conversation || if opens_session { is_held(start - 1) } else { is_rare })
-        } else if opens_conversation
-            && opens_session
-            && end - start <= 2
-            && !naming::is_threadless(&self.row(0).session)
-        {
-            // Many threads open with the same greeting, and get the same long answer.
-            self.sought.is_distinctive(start)
         } else {
             bytes >= DISTINCTIVE_BYTES
         }
@@ -169,7 +180,7 @@ impl<'a, R: Borrow<StoredRow>> Stretch<'a, R> {
         };
         let mut later = (next..self.sought.messages.len()).take(FURTHEST_LOOK);
         let mut is_stranger = || !later.any(|at| fits(self.sought, at, row) || is_written_live(at));
-        self.message_follows_on(next)
+        (self.message_follows_on(next) || self.is_greeting() && !self.sought.item.is_named_in(&row.session))
             && (self.row_follows_on(next_row)
                 || row.said_at < until
                     && row.clue.dating == Dating::Own

@@ -11,6 +11,8 @@ use crate::team::{SayingId, Team};
 const NUDGE_USER: &str = "memferry-nudge";
 /// The session of the rows that only make a scope too large to be read whole.
 pub const CROWD: &str = "crowd";
+/// In the id of a session that several conversations share.
+pub const PACK: &str = ":@packed:";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

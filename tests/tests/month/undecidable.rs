@@ -3,7 +3,7 @@
 //! it from another. A step that would meet such a case is not taken, and is counted.
 
 use crate::files::{thread_id, ticket};
-use crate::model::{Held, Model, Offer};
+use crate::model::{Held, Model, Offer, PACK};
 use crate::steps::Write;
 use crate::team::{GREETING, OPENING, REPLY_MS, SayingId, Team};
 
@@ -83,10 +83,13 @@ impl Case<'_> {
     fn may_open_another(&self, offer: &Offer) -> bool {
         let Team { sayings, .. } = self.team;
         let is_history = |saying: SayingId, time: i64| time.abs_diff(sayings[saying].said_at) > SAME_TRACE_MS;
-        let is_rival = |other: SayingId, time: i64| {
+        let is_alike = |other: SayingId| {
             other != offer.saying
                 && sayings[other].text == OPENING[0]
                 && self.team.home_of(other) == self.team.home_of(offer.saying)
+        };
+        let is_rival = |other: SayingId, time: i64| {
+            is_alike(other)
                 && if time < offer.dated {
                     is_history(offer.saying, offer.dated)
                 } else {
@@ -96,8 +99,20 @@ impl Case<'_> {
         if sayings[offer.saying].text != OPENING[0] {
             return false;
         }
-        let goes_on_in_input = self.beside(offer.saying, 1).any(|saying| self.is_offered(saying));
-        let goes_on_in_both = |held: &Held| goes_on_in_input && self.stored_beside(held, 1).is_some();
+        // Traces with no history and no thread are each a chat of their own.
+        let is_one_chat = |saying| {
+            self.team.chat_of(saying).window > 0 || self.team.chat_of(saying).has_thread_from == Some(0)
+        };
+        let second_turn = self.beside(offer.saying, 1).next().filter(|saying| self.is_offered(*saying));
+        let goes_on_in_both = |held: &Held| {
+            second_turn.is_some()
+                && self.stored_beside(held, 1).is_some()
+                && [offer.saying, held.saying].into_iter().all(is_one_chat)
+        };
+        let opens_meanwhile = |other: &Offer| {
+            is_alike(other.saying)
+                && second_turn.is_some_and(|next| (offer.dated..sayings[next].said_at).contains(&other.dated))
+        };
         let mut rows = self.model.held.values().chain(self.model.barred.values());
         let own = rows.clone().find(|held| held.saying == offer.saying);
         let is_known = own.is_some_and(|held| {
@@ -105,9 +120,11 @@ impl Case<'_> {
                 || self.is_named(offer, held)
                 || goes_on_in_both(held)
         });
-        // In one input, the other's second question looks like an edit of this one's.
+        // In one input, the other's second question looks like this one's, or like an edit of it.
         self.write.offers.iter().any(|other| {
-            self.is_threadless(other) && self.is_threadless(offer) && is_rival(other.saying, other.dated)
+            self.is_threadless(other)
+                && self.is_threadless(offer)
+                && (is_rival(other.saying, other.dated) || opens_meanwhile(other))
         }) || !is_known
             && (own.is_some()
                 || rows.any(|held| is_rival(held.saying, held.row.recorded_at) && !goes_on_in_both(held)))
@@ -140,7 +157,12 @@ impl Case<'_> {
             self.beside(offer.saying, step).any(|other| is_shown(other) && !self.is_greeting(other))
                 && self.stored_beside(twin, step).is_some_and(is_in_one_history)
         };
-        (ours.chat, &ours.text) == (theirs.chat, &theirs.text)
+        // Nothing in a pack's rows says whose they are.
+        let may_be_one_chat = ours.chat == theirs.chat
+            || twin.row.session_id.contains(PACK)
+                && self.team.home_of(offer.saying) == self.team.home_of(twin.saying);
+        may_be_one_chat
+            && ours.text == theirs.text
             && (is_missing && self.is_greeting(offer.saying) || stands_alone)
             && !self.is_offered(twin.saying)
             && has_lost_its_time

@@ -11,7 +11,7 @@ use memferry_core::sync::{People, Report};
 use memferry_core::{ErrorCode, Result};
 
 use crate::machine::{StoreId, unless_killed};
-use crate::model::{Harm, Kind, Offer, expect_report, harm};
+use crate::model::{Harm, Kind, Offer, PACK, expect_report, harm};
 use crate::month::{Month, Sabotage};
 use crate::undecidable::is_undecidable;
 
@@ -130,8 +130,7 @@ impl Write {
         };
         // Of a saved pack, only the turns that were taken back stay out.
         let is_written = |offer: &&Offer| {
-            listed.session_id.contains(":@packed:")
-                && !month.models[self.store].barred.contains_key(&offer.saying)
+            listed.session_id.contains(PACK) && !month.models[self.store].barred.contains_key(&offer.saying)
         };
         let offers: Vec<_> = self.offers.iter().filter(is_its).filter(|offer| !is_written(offer)).collect();
         let has_reason = |offer: &&Offer| match listed.reason {
