@@ -66,7 +66,7 @@ test("memories that were kept are named, also after a reload, and can be removed
 });
 
 test("a memory whose sources are unknown stays by default, and goes when that is asked for", async (t) => {
-  const { page, gateway } = await imported(t, 1, { model_down: true });
+  const { page, gateway } = await imported(t, 1, { forgetful: true });
   await steer(gateway, "memories", [{ content: "From who knows where.", service_id: SERVICE_ID }]);
   await steps.undo(page);
   const note = page.getByRole("region", { name: "Status" }).getByText("by default they stay");

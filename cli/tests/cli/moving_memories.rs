@@ -22,7 +22,7 @@ fn memories() -> Vec<Value> {
 /// With no model, so that it holds only what it is given.
 fn empty_store(traces: &[Value]) -> Harbour {
     let harbour = Harbour::new(traces);
-    harbour.gateway.configure(|settings| settings.model_down = true);
+    harbour.gateway.configure(|settings| settings.forgetful = true);
     harbour.sandbox.write_lines("m.jsonl", &memories());
     harbour
 }

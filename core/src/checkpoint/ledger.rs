@@ -179,6 +179,11 @@ impl Ledger {
         self.task_variants.get(&(destination.clone(), scope.of_all_tasks())).map_or(&[], Vec::as_slice)
     }
 
+    /// As [`Self::task_variants`], of a place's scope.
+    pub fn variants_of(&self, place: PlaceId) -> &[PlaceId] {
+        self.places.get(place as usize).map_or(&[], |at| self.task_variants(&at.destination, &at.scope))
+    }
+
     pub fn owner(&self, task: &str) -> Option<Owner> {
         self.owners.iter().rposition(|id| id == task).map(|index| index as Owner)
     }
@@ -238,10 +243,9 @@ impl Ledger {
     /// Every session in which a task may have rows.
     pub fn sessions_of(&self, task: &str) -> impl Iterator<Item = (PlaceId, &str)> {
         let owner = self.owner(task);
-        let logs = self
-            .logs()
-            .take_while(move |_| owner.is_some())
-            .filter(move |(_, _, log)| log.owners().any(|other| Some(other) == owner));
+        let logs = self.logs().take_while(move |_| owner.is_some()).filter(move |(_, _, log)| {
+            log.packed_by.is_none() && log.owners().any(|other| Some(other) == owner)
+        });
         logs.map(|(place, id, _)| (place, id))
     }
 

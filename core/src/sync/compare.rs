@@ -11,6 +11,7 @@ use super::engine::Engine;
 use super::naming;
 use super::packing::{Pack, Packing};
 use super::plan::{Missing, NewRows, dated};
+use super::remembered::Tally;
 use super::routing::Router;
 use super::rows::StoredRow;
 use super::taken_back::{Found, Matcher, TakenBack};
@@ -28,6 +29,8 @@ pub(super) struct Comparison {
     pub entries: Vec<Entry>,
     /// Rows of ours that are there twice.
     pub doubles: Vec<(Scope, Vec<Double>)>,
+    /// The conversations that lack nothing.
+    pub whole: Tally,
     pub held: u64,
     /// Of those, the ones that this task wrote.
     pub held_by_task: u64,
@@ -134,7 +137,11 @@ impl Comparer<'_> {
             let (sessions, needs_work) = self.plan_conversation(group, holding, routes.next()?);
             let mut packs =
                 holding.item.sessions.iter().chain(&sessions).filter_map(|id| naming::pack_of(id));
-            (needs_work || packs.any(|id| busy.contains(&*id))).then_some(sessions)
+            if needs_work || packs.any(|id| busy.contains(&*id)) {
+                return Some(sessions);
+            }
+            self.found.whole.add(self.ledger, group.place, holding.held.iter().flatten().copied());
+            None
         };
         holdings.iter().map(outcome).collect()
     }

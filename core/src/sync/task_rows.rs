@@ -78,7 +78,7 @@ pub(super) fn sessions_to_undo(
         chosen.session_ids.as_ref().map(|ids| ids.iter().map(|id| (&**id, false)).collect());
     let mut places: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let ledger = engine.context.checkpoint.ledger();
-    for (place, id) in ledger.sessions_of(&task.id).filter(|(_, id)| !naming::is_part(id)) {
+    for (place, id) in ledger.sessions_of(&task.id) {
         if ledger.scope(place).is_some_and(|scope| !chosen.takes(scope)) {
             continue;
         }

@@ -6,8 +6,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
+use super::made::add_from_copies;
 use super::naming;
 use super::settle::settle_leftovers;
+use super::shared_runs;
 use super::task_rows::{UndoSelection, check_scopes, ever_owned, rows_of, sessions_to_undo};
 use crate::checkpoint::{Change, Entry, Task};
 use crate::monitor::{Monitor, Stage};
@@ -26,7 +28,7 @@ pub struct UndoPlan {
     /// Messages, and records that the store keeps whole.
     pub rows: u64,
     pub sessions: Vec<UndoSession>,
-    /// The memories that came from those rows and no others.
+    /// The memories that came from those rows and no others, or from others in a shared session that are extracted again.
     pub memories: Vec<UndoMemory>,
     /// Those that also came from other messages, or whose sources are unknown. They stay by default.
     pub shared_memories: Vec<UndoMemory>,
@@ -116,9 +118,11 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
     if options.final_wait && !places.is_empty() {
         or_warn(policy.before_undo().await, monitor)?;
     }
+    super::remembered::catch_up(engine).await?;
 
     let rows = if whole_task { records } else { 0 };
     let mut plan = UndoPlan { task_id: task.id.clone(), whole_task, stays_out, rows, ..UndoPlan::default() };
+    let mut of_shared_runs = 0;
     for (place, ids) in places {
         let scope = engine.scope_of(place);
         let mut written = HashSet::new();
@@ -139,15 +143,29 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
             monitor.progress(Stage::Comparing, plan.rows, None);
         }
         let during = (task.created_at, task.finished_at.unwrap_or_else(|| engine.context.clock.now()));
-        let derived = engine.store().derived(&scope, &written, during);
+        let ids: Vec<_> = ids.iter().map(|id| naming::in_store(id)).unique().collect();
+        let of_packs = shared_runs::memories_of(engine, place, &ids, &written);
+        let derived = async {
+            let mut derived = engine.store().derived(&scope, &written, during).await?;
+            add_from_copies(engine, place, &ids, &written, &mut derived).await.map(|()| derived)
+        };
         for Derived { id, content, has_other_sources } in
             or_warn(monitor.unless_cancelled(derived).await, monitor)?
         {
-            let list = if has_other_sources { &mut plan.shared_memories } else { &mut plan.memories };
+            let is_of_pack = of_packs.contains(&digest::of_id(&id));
+            of_shared_runs += usize::from(has_other_sources && is_of_pack);
+            let list =
+                if has_other_sources && !is_of_pack { &mut plan.shared_memories } else { &mut plan.memories };
             list.push(UndoMemory { scope: scope.clone(), id, content });
         }
     }
     plan.notes = policy.left_by_undo(plan.shared_memories.len());
+    plan.notes.extend((of_shared_runs > 0).then(|| {
+        text!(
+            "{of_shared_runs} of the memories also came from other conversations in the same session. If they are removed, those messages are extracted again.",
+            "其中 {of_shared_runs} 条记忆也来自同一会话中的其他对话；删除后，那些消息会被重新提取。"
+        )
+    }));
     Ok(plan)
 }
 
@@ -186,8 +204,9 @@ pub(crate) async fn undo(
     }
     engine.new_policy().after_undo().await?;
     if plan.whole_task {
-        checkpoint.save(&Task { undone: true, ..task }).await?;
+        checkpoint.save(&Task { undone: true, ..task.clone() }).await?;
     }
+    shared_runs::extract_the_rest(engine, &task.id).await?;
     Ok(undone)
 }
 

@@ -3,6 +3,7 @@
 mod batching;
 mod checkpoint;
 mod connecting;
+mod costs;
 mod cursors;
 mod faults;
 mod growing;
@@ -11,6 +12,7 @@ mod nudging;
 mod once;
 mod packing;
 mod people;
+mod remembering;
 mod reporting;
 mod simulation;
 mod stores;

@@ -10,11 +10,11 @@ fn monologue() -> Conversation {
     shaped("a", &format!("U{}", "A".repeat(14)))
 }
 
-/// Fails once the first nudge and so many more writes are stored.
+/// Fails once so many writes are stored: two of messages, and then two nudges.
 async fn interrupted_after(writes: usize) -> World {
     let mut world = World::new();
     world.options.patience.retries = 0;
-    world.gateway.script(vec![Fault::None; 1 + writes].into_iter().chain([Fault::Status(500)]));
+    world.gateway.script(vec![Fault::None; writes].into_iter().chain([Fault::Status(500)]));
     world.try_import(&[&monologue()]).await.unwrap_err();
     world
 }
@@ -59,10 +59,9 @@ async fn a_dry_run_says_so_and_sends_none() {
 
 #[tokio::test(start_paused = true)]
 async fn a_nudge_that_is_owed_outlives_the_process_and_its_checkpoint() {
-    for (writes, loses_checkpoint) in [(0, false), (0, true), (1, true), (2, false), (2, true), (3, true)] {
+    for (writes, loses_checkpoint) in [(0, false), (1, true), (2, false), (2, true), (3, false), (3, true)] {
         let world = interrupted_after(writes).await;
-        let mut persons_rows = world.gateway.rows().into_iter().filter(|row| row.user_id == "default");
-        assert!(persons_rows.all(|row| texts(&monologue()).contains(&row.content)));
+        assert!(world.texts().iter().all(|text| texts(&monologue()).contains(text)));
         if loses_checkpoint {
             world.lose_checkpoint();
         }
@@ -73,7 +72,16 @@ async fn a_nudge_that_is_owed_outlives_the_process_and_its_checkpoint() {
 
 #[tokio::test(start_paused = true)]
 async fn undo_removes_the_nudges_of_an_interrupted_import() {
-    let world = interrupted_after(1).await;
+    let (world, conversation) = (World::new(), monologue());
+    let has_nudge = async {
+        while world.texts().len() <= 15 {
+            world.clock.sleep(1).await;
+        }
+    };
+    tokio::select! {
+        () = has_nudge => {}
+        _ = async { world.import(&[&conversation]).await } => unreachable!("it is killed first"),
+    }
     world.undo(&world.open().await.unwrap().checkpoint.tasks()[0].id).await;
     assert_eq!(world.texts(), [""; 0]);
     assert_eq!(world.import(&[&turns("b", 1)]).await.extraction.sessions_nudged, 0);
@@ -82,10 +90,11 @@ async fn undo_removes_the_nudges_of_an_interrupted_import() {
 #[tokio::test(start_paused = true)]
 async fn a_gateway_that_refuses_nudges_still_gets_every_message() {
     let (world, refused) = (World::new(), Fault::Status(403));
-    world.gateway.script([refused, Fault::None, Fault::None, refused, refused]);
+    world.gateway.script([Fault::None, Fault::None, refused]);
     world.import(&[&monologue()]).await;
-    assert!(world.texts() == texts(&monologue()) && world.warned("may never be extracted"));
-    assert_eq!(world.import(&[&turns("b", 1)]).await.extraction.sessions_nudged, 0);
+    assert!(world.texts() == texts(&monologue()) && world.warned("may stay unextracted"));
+    assert_eq!(world.import(&[]).await.extraction.sessions_nudged, 1);
+    world.assert_holds(&monologue()).await;
 }
 
 #[tokio::test(start_paused = true)]

@@ -127,9 +127,31 @@ async fn one_conversation_is_taken_out_of_its_pack_and_stays_out() {
     assert_eq!(plan.sessions[0].conversation.as_ref(), Some(&chats[4].session_id));
     assert_eq!(undo.run(&plan, UndoMemories::Remove).await.unwrap().rows, 2);
 
+    let remembered = |chat: &Conversation| {
+        world
+            .gateway
+            .memories()
+            .iter()
+            .filter(|memory| memory["content"].as_str().unwrap().ends_with(&texts(chat)[0]))
+            .count()
+    };
+    assert_eq!(chats.iter().map(remembered).collect::<Vec<_>>(), [1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1]);
+
     chats[4] = later(part(&turns("t4", 2), 2..4), 4 * 3_600_000);
     assert_eq!(world.import(&all(&chats)).await.outcomes.left_out, 2);
     chats.remove(4);
     assert_holds(&world, &chats).await;
     assert_eq!(world.undo(&task).await.rows, 22);
+    assert_eq!(world.gateway.memories().len(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_limit_on_model_calls_leaves_whole_packs_for_the_next_run() {
+    let (mut world, chats) = (packing(), chats(60, 1));
+    world.options.max_model_calls = Some(12);
+    let outcomes = world.import(&all(&chats)).await.outcomes;
+    assert_eq!((outcomes.written, outcomes.pending), (60, 60));
+    let report = world.import(&all(&chats)).await;
+    assert_eq!((world.sessions().len(), report.extraction.remembered.unwrap().conversations), (2, 60));
+    assert_holds(&world, &chats).await;
 }

@@ -8,7 +8,7 @@ use memferry_core::sync::{UndoMemories, UndoPlan, UndoSelection, Undone};
 use memferry_tests::gateway::Gateway;
 
 use crate::machine::unless_killed;
-use crate::model::{Harm, Held, Kind, expect_report, harm, show};
+use crate::model::{Harm, Held, Kind, PACK, expect_report, harm, show};
 use crate::month::Month;
 
 pub async fn undo(month: &mut Month) -> Result<(), Harm> {
@@ -47,7 +47,7 @@ pub async fn undo(month: &mut Month) -> Result<(), Harm> {
         model.ever_held.iter().filter(|held| is_chosen(held)).map(|held| held.row.id.clone()).collect();
     let seen = model.ever_held.iter().chain(model.held.values()).map(|held| &held.row.id);
     let foreign: BTreeSet<_> = seen.filter(|id| !ever_chosen.contains(*id)).collect();
-    let (mut theirs_alone, others): (BTreeSet<_>, BTreeSet<_>) =
+    let (mut theirs_alone, mut others): (BTreeSet<_>, BTreeSet<_>) =
         memory_ids(&gateway).into_iter().partition(|id| {
             let sources = gateway.sources_of(id);
             sources.iter().any(|row| ever_chosen.contains(row))
@@ -58,7 +58,22 @@ pub async fn undo(month: &mut Month) -> Result<(), Harm> {
     let is_untraceable = |id: &String| {
         gateway.sources_of(id).iter().any(|row| model.lost.contains(row) || !ever_chosen.contains(row))
     };
-    let untraceable = theirs_alone.extract_if(.., is_untraceable).count();
+    // In a pack, a memory goes with any of its rows, and the rest are extracted again from copies that come and go.
+    let packed: BTreeSet<_> = model
+        .ever_held
+        .iter()
+        .filter(|held| held.row.session_id.contains(PACK))
+        .map(|held| &held.row.id)
+        .collect();
+    let undoes_packed = packed.iter().any(|row| ever_chosen.contains(*row));
+    let may_go = |id: &String| {
+        let is_packed_or_copied = |row: &String| {
+            if ever_chosen.contains(row) { packed.contains(row) } else { !foreign.contains(row) }
+        };
+        undoes_packed && gateway.sources_of(id).iter().any(is_packed_or_copied)
+    };
+    let untraceable =
+        theirs_alone.extract_if(.., is_untraceable).count() + others.extract_if(.., may_go).count();
 
     let was_troubled = month.one_in(5);
     if was_troubled {
