@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use super::elsewhere::{self, Search};
 use super::engine::Engine;
+use super::packs::{self, PackSizes};
 use super::raw_rows::RawRows;
 use super::rows::{RowsBySession, StoredRow, date_displaced, note_clues, recognise};
 use super::sought::Sought;
@@ -26,10 +27,10 @@ pub(super) async fn look_up(engine: &Engine, groups: &mut [Group<'_>], search: S
     let stage = if search == Search::Missing { Stage::Comparing } else { Stage::Verifying };
     read_groups(engine, groups, stage, true).await?;
     let Context { checkpoint, clock, options, .. } = &engine.context;
-    for group in groups {
+    for group in groups.iter_mut() {
         sessions::find_sessions(group, &checkpoint.ledger(), options.stitch);
-        elsewhere::find(group, search, options.stitch, clock.now());
     }
+    elsewhere::find(groups, search, options.stitch, clock.now());
     Ok(())
 }
 
@@ -48,7 +49,7 @@ async fn read_groups(engine: &Engine, groups: &mut [Group<'_>], stage: Stage, se
             group.scope_rows = Rows::of_scope(engine.store(), &group.whole_scope).count().await?;
             rows_of(engine, group, searching).await
         };
-        group.stored = engine.context.monitor.unless_cancelled(read).await?;
+        (group.stored, group.packs) = engine.context.monitor.unless_cancelled(read).await?;
         done.set(done.get() + group.wanted.len() as u64);
         engine.context.monitor.progress(stage, done.get(), Some(total));
         Ok(())
@@ -57,30 +58,20 @@ async fn read_groups(engine: &Engine, groups: &mut [Group<'_>], stage: Stage, se
     reads.buffer_unordered(engine.requests_at_once()).try_collect().await
 }
 
-async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<RowsBySession> {
+async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<(RowsBySession, PackSizes)> {
     if group.scope_rows == 0 {
-        return Ok(RowsBySession::new());
+        return Ok(Default::default());
     }
     let worth_reading: usize =
         group.wanted.iter().map(|item| ROWS_WORTH_A_REQUEST + item.messages.len()).sum();
     // Its beginning may be in any session, at any earlier time.
     let lacks_a_beginning = engine.context.options.stitch
         && sessions::lacks_a_beginning(group, &engine.context.checkpoint.ledger());
-    let from_traces = group.wanted.iter().filter(|item| !item.is_verbatim());
-    // A bot that writes a thread itself does not clean or mask it either.
-    let stems: HashSet<String> = from_traces
-        .flat_map(|item| item.stems().into_iter().chain(item.conversation.thread.clone()))
-        .collect();
     let raw_rows = RefCell::new(RawRows::of(&group.wanted));
     let keep = |row: Row| {
-        let may_be_raw = lacks_a_beginning
-            || stems.contains(naming::stem(&row.session_id))
-            || stems.contains(&*row.session_id);
-        let content = may_be_raw.then(|| row.content.clone());
-        let row = StoredRow { is_of_other_task: row.task_id != group.scope.task_id, ..StoredRow::new(row) };
-        if let Some(content) = content {
-            raw_rows.borrow_mut().note(&row, content);
-        }
+        let (is_of_other_task, content) = (row.task_id != group.scope.task_id, row.content.clone());
+        let row = StoredRow { is_of_other_task, ..StoredRow::new(row) };
+        raw_rows.borrow_mut().note(&row, content);
         row
     };
     let mut rows = Vec::new();
@@ -109,9 +100,13 @@ async fn rows_of(engine: &Engine, group: &Group<'_>, searching: bool) -> Result<
         date_displaced(rows);
         rows.sort_by_key(|row| row.said_at);
     }
+    let saved_packs = group.wanted.iter().filter(|item| item.is_pack());
+    let saved_packs: HashSet<_> =
+        saved_packs.map(|item| naming::stem(&item.conversation.session_id)).collect();
+    let packs = packs::take_apart(&mut stored, &ledger, other_tasks, |id| saved_packs.contains(id));
     raw_rows.borrow().recognise(&group.wanted, &mut stored);
     note_clues(&mut stored);
-    Ok(stored)
+    Ok((stored, packs))
 }
 
 async fn read_sessions(
@@ -120,12 +115,12 @@ async fn read_sessions(
     searching: bool,
     keep: &impl Fn(Row) -> StoredRow,
 ) -> Result<Vec<StoredRow>> {
-    let mut ids: BTreeSet<Rc<str>> =
-        group.wanted.iter().flat_map(|item| item.sessions.iter().cloned()).collect();
+    let in_store = |id: &Rc<str>| Rc::from(naming::in_store(id));
+    let mut ids: BTreeSet<_> = group.wanted.iter().flat_map(|item| &item.sessions).map(in_store).collect();
     if !searching {
         return read_each(engine, group, &ids, keep).await;
     }
-    ids.extend(sessions::expected_sessions(group, &engine.context.checkpoint.ledger()));
+    ids.extend(sessions::expected_sessions(group, &engine.context.checkpoint.ledger()).iter().map(in_store));
     let mut rows = read_each(engine, group, &ids, keep).await?;
     let others = sessions_in_spans(engine, group, &rows).await?;
     rows.extend(read_each(engine, group, &(&others - &ids), keep).await?);
@@ -160,6 +155,8 @@ async fn sessions_in_spans(
     let items = || group.wanted.iter().filter(is_sought);
     let stems: HashSet<String> = items().flat_map(Wanted::stems).collect();
     let keys: HashSet<_> = items().flat_map(|item| &item.keys).collect();
+    // A row that was cleaned or masked otherwise has another key.
+    let times: HashSet<_> = items().flat_map(|item| item.messages).map(|message| message.timestamp).collect();
     let span = |item: &Wanted<'_>| {
         let (sought, slack) = (Sought::new(item, now), item.messages.len() as Millis);
         let missing = item.keys.iter().zip(&sought.earliest).filter(|(key, _)| !found.contains(key));
@@ -171,7 +168,11 @@ async fn sessions_in_spans(
     for span in spans {
         let rows =
             Rows::of_scope(engine.store(), &group.whole_scope).read(Some(span), StoredRow::new).await?;
-        let related = |row: &StoredRow| keys.contains(&row.key) || stems.contains(naming::stem(&row.session));
+        let related = |row: &StoredRow| {
+            keys.contains(&row.key)
+                || times.contains(&row.recorded_at)
+                || stems.contains(naming::stem(&row.session))
+        };
         ids.extend(rows.into_iter().filter(related).map(|row| row.session));
     }
     Ok(ids)

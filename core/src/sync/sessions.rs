@@ -57,7 +57,11 @@ pub(super) fn expected_sessions(group: &Group<'_>, ledger: &Ledger) -> BTreeSet<
         for stem in stems.chain(by_name.others(own)).chain([own]) {
             let suffixed = ledger.sessions_from(group.place, &format!("{stem}:"));
             ids.extend(
-                suffixed.into_iter().filter(|id| Suffix::of(id, stem).is_some()).chain([stem]).map(Rc::from),
+                suffixed
+                    .into_iter()
+                    .filter(|id| Suffix::of(id, stem).is_some() || naming::is_part(id))
+                    .chain([stem])
+                    .map(Rc::from),
             );
         }
         ids.extend(conversation.live_session_id.iter().chain(&conversation.thread).map(|id| Rc::from(&**id)));
@@ -101,7 +105,7 @@ pub(super) fn find_sessions(group: &mut Group<'_>, ledger: &Ledger, stitch: bool
         let item = &mut items[at];
         let continuation = loose_ends.take_continuation(item);
         let ids = loose_ends.take_beginning(item, continuation).into_iter().chain(continuation);
-        item.sessions = ids.flat_map(|id| sessions_of(naming::stem(id), item, stored)).collect();
+        item.sessions = ids.flat_map(|id| sessions_of(id, item, stored)).collect();
     }
 }
 

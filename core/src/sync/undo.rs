@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
 use super::made::add_from_copies;
+use super::naming;
 use super::settle::settle_leftovers;
+use super::shared_runs;
 use super::task_rows::{UndoSelection, check_scopes, ever_owned, rows_of, sessions_to_undo};
 use crate::checkpoint::{Change, Entry, Task};
 use crate::monitor::{Monitor, Stage};
@@ -25,7 +28,7 @@ pub struct UndoPlan {
     /// Messages, and records that the store keeps whole.
     pub rows: u64,
     pub sessions: Vec<UndoSession>,
-    /// The memories that came from those rows and no others.
+    /// The memories that came from those rows and no others, or from others in a shared session that are extracted again.
     pub memories: Vec<UndoMemory>,
     /// Those that also came from other messages, or whose sources are unknown. They stay by default.
     pub shared_memories: Vec<UndoMemory>,
@@ -38,6 +41,9 @@ pub struct UndoPlan {
 pub struct UndoSession {
     pub scope: Scope,
     pub session_id: String,
+    /// In a session that several conversations share, the one whose rows these are, by the id that it would have alone.
+    #[serde(default)]
+    pub conversation: Option<String>,
     pub rows: usize,
     /// Rows that this task did not write. They stay.
     pub other_rows: usize,
@@ -71,6 +77,13 @@ pub enum UndoMemories {
     Keep,
     /// Also removes those that had other sources too, or whose sources are unknown.
     RemoveAll,
+}
+
+impl UndoSession {
+    fn session_or_part(&self) -> String {
+        let part = self.conversation.as_ref().map(|stem| naming::part(stem, &self.session_id));
+        part.unwrap_or_else(|| self.session_id.clone())
+    }
 }
 
 impl UndoPlan {
@@ -109,6 +122,7 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
 
     let rows = if whole_task { records } else { 0 };
     let mut plan = UndoPlan { task_id: task.id.clone(), whole_task, stays_out, rows, ..UndoPlan::default() };
+    let mut of_shared_runs = 0;
     for (place, ids) in places {
         let scope = engine.scope_of(place);
         let mut written = HashSet::new();
@@ -119,7 +133,8 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
                 plan.rows += ours.len() as u64;
                 let session = UndoSession {
                     scope: scope.clone(),
-                    session_id: id.clone(),
+                    session_id: naming::in_store(id),
+                    conversation: naming::is_part(id).then(|| naming::stem(id).to_owned()),
                     rows: ours.len(),
                     other_rows,
                 };
@@ -128,6 +143,8 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
             monitor.progress(Stage::Comparing, plan.rows, None);
         }
         let during = (task.created_at, task.finished_at.unwrap_or_else(|| engine.context.clock.now()));
+        let ids: Vec<_> = ids.iter().map(|id| naming::in_store(id)).unique().collect();
+        let of_packs = shared_runs::memories_of(engine, place, &ids, &written);
         let derived = async {
             let mut derived = engine.store().derived(&scope, &written, during).await?;
             add_from_copies(engine, place, &ids, &written, &mut derived).await.map(|()| derived)
@@ -135,11 +152,20 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
         for Derived { id, content, has_other_sources } in
             or_warn(monitor.unless_cancelled(derived).await, monitor)?
         {
-            let list = if has_other_sources { &mut plan.shared_memories } else { &mut plan.memories };
+            let is_of_pack = of_packs.contains(&digest::of_id(&id));
+            of_shared_runs += usize::from(has_other_sources && is_of_pack);
+            let list =
+                if has_other_sources && !is_of_pack { &mut plan.shared_memories } else { &mut plan.memories };
             list.push(UndoMemory { scope: scope.clone(), id, content });
         }
     }
     plan.notes = policy.left_by_undo(plan.shared_memories.len());
+    plan.notes.extend((of_shared_runs > 0).then(|| {
+        text!(
+            "{of_shared_runs} of the memories also came from other conversations in the same session. If they are removed, those messages are extracted again.",
+            "其中 {of_shared_runs} 条记忆也来自同一会话中的其他对话；删除后，那些消息会被重新提取。"
+        )
+    }));
     Ok(plan)
 }
 
@@ -166,7 +192,7 @@ pub(crate) async fn undo(
     for sessions in plan.sessions.chunk_by(|one, next| one.scope == next.scope) {
         for sessions in sessions.chunks(sessions_at_once(engine)) {
             monitor.proceed().await?;
-            let ids: Vec<_> = sessions.iter().map(|session| session.session_id.clone()).collect();
+            let ids: Vec<_> = sessions.iter().map(UndoSession::session_or_part).collect();
             undone.rows += remove_rows(engine, &task, &sessions[0].scope, &ids, plan.stays_out).await?;
             monitor.progress(Stage::Removing, undone.rows, Some(plan.rows));
         }
@@ -178,8 +204,9 @@ pub(crate) async fn undo(
     }
     engine.new_policy().after_undo().await?;
     if plan.whole_task {
-        checkpoint.save(&Task { undone: true, ..task }).await?;
+        checkpoint.save(&Task { undone: true, ..task.clone() }).await?;
     }
+    shared_runs::extract_the_rest(engine, &task.id).await?;
     Ok(undone)
 }
 
@@ -193,14 +220,23 @@ async fn remove_rows(
 ) -> Result<u64> {
     let place = engine.place(scope);
     let entry = |id: &String, change| Entry::Session { place, id: id.clone(), change };
-    let mut entries: Vec<_> = sessions.iter().map(|id| entry(id, Change::Retired)).collect();
+    let packs = sessions.iter().filter_map(|id| naming::pack_of(id));
+    let touched: Vec<_> = sessions.iter().cloned().chain(packs).unique().collect();
+    let mut entries: Vec<_> = touched.iter().map(|id| entry(id, Change::Retired)).collect();
     let has_unanswered = |id: &String| {
         engine.context.checkpoint.ledger().session(place, id).is_some_and(|log| !log.unanswered.is_empty())
     };
-    if chosen || sessions.iter().any(has_unanswered) {
+    if chosen || touched.iter().any(has_unanswered) {
         for (id, (rows, _)) in sessions.iter().zip(rows_of(engine, &task.id, place, sessions).await?) {
             let ids: Vec<_> =
                 rows.iter().filter(|row| row.unanswered).map(|row| digest::of_id(&row.id)).collect();
+            entries.extend(
+                (!ids.is_empty())
+                    .then(|| entry(&naming::in_store(id), Change::Found { task: task.id.clone(), ids })),
+            );
+            // The checkpoint has a pack's rows as one list, and a later undo of this part must find its memories.
+            let ids: Vec<_> =
+                rows.iter().filter(|_| naming::is_part(id)).map(|row| digest::of_id(&row.id)).collect();
             entries
                 .extend((!ids.is_empty()).then(|| entry(id, Change::Found { task: task.id.clone(), ids })));
             let taken: Vec<_> =

@@ -285,6 +285,10 @@ include_undone: boolean,
  */
 stitch: boolean, 
 /**
+ * Lets one person's short conversations share sessions, which takes far fewer model calls.
+ */
+pack: boolean, 
+/**
  * The most writes between two waits for the pipeline. 0 never waits.
  */
 wait_every: number, final_wait: boolean, 
@@ -436,7 +440,11 @@ shared_memories: Array<UndoMemory>,
  */
 notes: Array<Text>, };
 
-export type UndoSession = { scope: Scope, session_id: string, rows: number, 
+export type UndoSession = { scope: Scope, session_id: string, 
+/**
+ * In a session that several conversations share, the one whose rows these are, by the id that it would have alone.
+ */
+conversation: string | null, rows: number, 
 /**
  * Rows that this task did not write. They stay.
  */
@@ -472,7 +480,11 @@ findings: Array<Finding>,
 /**
  * The ids of the doubled rows that can be removed by themselves. If there are others, the session is replaced.
  */
-copies: Array<string>, };
+copies: Array<string>, 
+/**
+ * The ids of the rows that show a secret. A replacement removes them, and its repair writes them masked.
+ */
+unmasked: Array<string>, };
 
 export type Verdict = "missing" | "doubled" | "not_ours";
 
@@ -549,6 +561,10 @@ repair: Report | null,
  * Traces that could not be read, and so were not looked for.
  */
 problems: Problems, counts: Counts, 
+/**
+ * Of the rows that count as the same, those that show a secret which an import would mask now.
+ */
+unmasked: number, 
 /**
  * Of a job on memories, only the first saved conversations in which something is missing or doubled.
  */

@@ -11,7 +11,7 @@ use memferry_core::sync::{People, Report};
 use memferry_core::{ErrorCode, Result};
 
 use crate::machine::{StoreId, unless_killed};
-use crate::model::{Harm, Kind, Offer, expect_report, harm};
+use crate::model::{Harm, Kind, Offer, PACK, expect_report, harm};
 use crate::month::{Month, Sabotage};
 use crate::undecidable::is_undecidable;
 
@@ -39,8 +39,8 @@ impl Write {
     }
 
     pub async fn job(&self, month: &mut Month) -> Job {
-        let writing =
-            WriteOptions { include_undone: self.spec.writing.include_undone, ..month.machine.options() };
+        let WriteOptions { include_undone, pack, .. } = self.spec.writing;
+        let writing = WriteOptions { include_undone, pack, ..month.machine.options() };
         let target = Some(Target::Store(month.machine.destination(&mut month.rng, self.store)));
         let mut ports = month.machine.ports().await;
         ports.files.clone_from(&self.files);
@@ -128,7 +128,11 @@ impl Write {
             listed.trace_ids.contains(&offer.part)
                 || listed.trace_ids.is_empty() && listed.session_id == offer.part
         };
-        let offers: Vec<_> = self.offers.iter().filter(is_its).collect();
+        // Of a saved pack, only the turns that were taken back stay out.
+        let is_written = |offer: &&Offer| {
+            listed.session_id.contains(PACK) && !month.models[self.store].barred.contains_key(&offer.saying)
+        };
+        let offers: Vec<_> = self.offers.iter().filter(is_its).filter(|offer| !is_written(offer)).collect();
         let has_reason = |offer: &&Offer| match listed.reason {
             HoldReason::NoUser => month.team.chat_of(offer.saying).person.is_none(),
             HoldReason::NotInMap => self.spec.people == People::Unsaid,
