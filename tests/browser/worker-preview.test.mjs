@@ -18,8 +18,8 @@ test("only the rows that are asked for cross, and ticks decide what is chosen", 
   await tab.call("Tick", { which: { Matching: { search: "answer 2999." } }, ticked: true });
   await tab.call("Tick", { which: { One: 7 }, ticked: true });
   await tab.call("Reload", { traces: { include_system: true } });
-  const { cost, ...chosen } = await tab.call("Summarize", {});
-  assert.deepEqual([chosen, cost.extraction_calls, cost.model_calls], [{ conversations: 2, messages: 4 }, 2, 6]);
+  const { cost, conversations, messages } = await tab.call("Summarize", {});
+  assert.deepEqual([conversations, messages, cost.extraction_calls, cost.model_calls], [2, 4, 2, 6]);
 
   await tab.call("Save", { Conversations: {} });
   const lines = (await tab.downloads())["conversations.jsonl"].trim().split("\n").map(JSON.parse);

@@ -18,16 +18,21 @@ const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█']
 
 pub fn lines(contents: &Contents) -> Vec<Text> {
     match contents {
-        Contents::Traces(traces) => TraceSummary::of(traces).lines(),
+        Contents::Traces(traces) => trace_lines(&traces.loaded.preview.summary()),
         Contents::Records(records) => record_lines(&records.preview),
     }
 }
 
 /// What importing traces would cost a Gateway that holds none of them.
-pub fn cost(contents: &Contents) -> Option<Text> {
-    let Contents::Traces(traces) = contents else { return None };
-    let Text { en, zh } = Estimate::of(traces.conversations()).cost.describe();
-    Some(text!("Model calls      {en}", "模型调用         {zh}"))
+pub fn cost(contents: &Contents) -> Vec<Text> {
+    let Contents::Traces(traces) = contents else { return Vec::new() };
+    let Estimate { cost, packed, .. } = Estimate::of(traces.conversations());
+    let Text { en, zh } = cost.describe();
+    let packed = packed.map(|packed| {
+        let Text { en, zh } = packed.describe();
+        text!("With --pack      {en}", "使用 --pack      {zh}")
+    });
+    [text!("Model calls      {en}", "模型调用         {zh}")].into_iter().chain(packed).collect()
 }
 
 #[derive(Serialize)]
@@ -36,68 +41,68 @@ pub struct TraceSummary {
     summary: Summary,
     #[serde(flatten)]
     cost: Cost,
+    packed: Option<Cost>,
 }
 
 impl TraceSummary {
     pub fn of(traces: &Traces) -> Self {
-        let Estimate { cost, .. } = Estimate::of(traces.conversations());
-        Self { summary: traces.loaded.preview.summary(), cost }
+        let Estimate { cost, packed, .. } = Estimate::of(traces.conversations());
+        Self { summary: traces.loaded.preview.summary(), cost, packed }
     }
+}
 
-    fn lines(&self) -> Vec<Text> {
-        let summary = &self.summary;
-        let Summary { traces, skipped_traces, conversations, messages, repeats_removed, .. } = summary;
-        let mut lines = vec![text!("Traces in        {traces}", "读入 Trace       {traces}")];
-        if *skipped_traces > 0 {
-            lines.push(text!("Traces skipped   {skipped_traces}", "跳过的 Trace     {skipped_traces}"));
-            lines.extend(reasons(&summary.skipped));
-        }
-        lines.extend([
-            text!("Conversations    {conversations}", "对话             {conversations}"),
-            text!("Messages out     {messages}", "输出消息         {messages}"),
-            text!("Repeats removed  {repeats_removed}", "去除的重复       {repeats_removed}"),
-        ]);
-        let left_out: u64 = summary.removed.iter().map(|(_, count)| count).sum();
-        if left_out > 0 {
-            lines.push(text!("Pieces left out  {left_out}", "略去的片段       {left_out}"));
-            lines.extend(reasons(&summary.removed));
-        }
-        lines.push(self.people());
-        lines.extend(self.timeline());
-        if let unsure @ 1.. = summary.needs_a_look {
-            lines.push(text!(
-                "Needs a look     {unsure} (--needs-a-look)",
-                "需要查看         {unsure}（--needs-a-look）"
-            ));
-        }
-        lines
+fn trace_lines(summary: &Summary) -> Vec<Text> {
+    let Summary { traces, skipped_traces, conversations, messages, repeats_removed, .. } = summary;
+    let mut lines = vec![text!("Traces in        {traces}", "读入 Trace       {traces}")];
+    if *skipped_traces > 0 {
+        lines.push(text!("Traces skipped   {skipped_traces}", "跳过的 Trace     {skipped_traces}"));
+        lines.extend(reasons(&summary.skipped));
     }
+    lines.extend([
+        text!("Conversations    {conversations}", "对话             {conversations}"),
+        text!("Messages out     {messages}", "输出消息         {messages}"),
+        text!("Repeats removed  {repeats_removed}", "去除的重复       {repeats_removed}"),
+    ]);
+    let left_out: u64 = summary.removed.iter().map(|(_, count)| count).sum();
+    if left_out > 0 {
+        lines.push(text!("Pieces left out  {left_out}", "略去的片段       {left_out}"));
+        lines.extend(reasons(&summary.removed));
+    }
+    lines.push(people(summary));
+    lines.extend(timeline(summary));
+    if let unsure @ 1.. = summary.needs_a_look {
+        lines.push(text!(
+            "Needs a look     {unsure} (--needs-a-look)",
+            "需要查看         {unsure}（--needs-a-look）"
+        ));
+    }
+    lines
+}
 
-    fn people(&self) -> Text {
-        let people = &self.summary.people;
-        let count = people.len();
-        let mut ids: Vec<_> = people.iter().take(NAMES_SHOWN).map(|person| one_line(&person.id)).collect();
-        if count > NAMES_SHOWN {
-            ids.push("…".into());
-        }
-        let ids = if ids.is_empty() { String::new() } else { format!(" ({})", ids.join(", ")) };
-        text!("People found     {count}{ids}", "发现的用户       {count}{ids}")
+fn people(summary: &Summary) -> Text {
+    let people = &summary.people;
+    let count = people.len();
+    let mut ids: Vec<_> = people.iter().take(NAMES_SHOWN).map(|person| one_line(&person.id)).collect();
+    if count > NAMES_SHOWN {
+        ids.push("…".into());
     }
+    let ids = if ids.is_empty() { String::new() } else { format!(" ({})", ids.join(", ")) };
+    text!("People found     {count}{ids}", "发现的用户       {count}{ids}")
+}
 
-    fn timeline(&self) -> Option<Text> {
-        let periods = &self.summary.timeline;
-        let busiest = periods.iter().map(|period| period.conversations).max()?;
-        let bar = |count: u64| match count {
-            0 => ' ',
-            _ => BARS[(count * BARS.len() as u64).div_ceil(busiest) as usize - 1],
-        };
-        let bars: String = periods.iter().map(|period| bar(period.conversations)).collect();
-        let (first, last) = (time::format(periods.first()?.start), time::format(periods.last()?.start));
-        Some(text!(
-            "Over time        {first:.10} {bars} {last:.10}",
-            "时间分布         {first:.10} {bars} {last:.10}"
-        ))
-    }
+fn timeline(summary: &Summary) -> Option<Text> {
+    let periods = &summary.timeline;
+    let busiest = periods.iter().map(|period| period.conversations).max()?;
+    let bar = |count: u64| match count {
+        0 => ' ',
+        _ => BARS[(count * BARS.len() as u64).div_ceil(busiest) as usize - 1],
+    };
+    let bars: String = periods.iter().map(|period| bar(period.conversations)).collect();
+    let (first, last) = (time::format(periods.first()?.start), time::format(periods.last()?.start));
+    Some(text!(
+        "Over time        {first:.10} {bars} {last:.10}",
+        "时间分布         {first:.10} {bars} {last:.10}"
+    ))
 }
 
 /// Who goes where, if each person gets ids of their own.

@@ -1,13 +1,13 @@
 //! What an import would cost a store that holds none of it yet. A dry run tells the same of just what is missing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::{Conversation, Role};
 use crate::sources::records::RecordPreview;
 use crate::stores::{Cost, Scope, SessionLoad, WritePolicy, memory_core};
-use crate::sync::Assigned;
+use crate::sync::{Assigned, packed_sessions};
 
 /// Records are not held in memory, so their sessions and sizes are guessed.
 const RECORDS_A_SESSION: u64 = 10;
@@ -18,24 +18,41 @@ pub struct Estimate {
     pub conversations: u64,
     /// Or records.
     pub messages: u64,
+    /// With a session for each conversation.
     pub cost: Cost,
+    /// If packing would save calls.
+    pub packed: Option<Cost>,
 }
 
 impl Estimate {
-    /// Until a store is chosen, the cost is that of one agent in Memory Core.
+    /// Until a store is chosen, the cost is that of one agent in Memory Core, with each person as a user.
     pub fn of<'a>(conversations: impl IntoIterator<Item = &'a Conversation>) -> Self {
-        let mut estimate = Self::default();
-        let mut sessions =
-            conversations.into_iter().map(|conversation| estimate.count(conversation, ("", "")));
-        let cost = memory_core::cost(&mut sessions);
-        Self { cost, ..estimate }
+        let owned =
+            conversations.into_iter().map(|conversation| ((("", ""), &conversation.people), conversation));
+        Self::of_owned(owned.collect(), memory_core::cost)
     }
 
     pub(super) fn of_assigned(assigned: &[Assigned<'_>], policy: &dyn WritePolicy) -> Self {
-        let mut estimate = Self::default();
-        let cost = policy
-            .cost(&mut assigned.iter().map(|one| estimate.count(one.conversation, agent_of(&one.scope))));
-        Self { cost, ..estimate }
+        let owned = assigned.iter().map(|one| ((agent_of(&one.scope), &one.scope), one.conversation));
+        Self::of_owned(owned.collect(), |sessions| policy.cost(sessions))
+    }
+
+    /// Each conversation comes with its agent, and whatever tells its user.
+    fn of_owned<'a, User: Copy + Ord>(
+        owned: Vec<((Agent<'a>, User), &'a Conversation)>,
+        cost: impl Fn(&mut dyn Iterator<Item = SessionLoad<'a>>) -> Cost,
+    ) -> Self {
+        let plain = cost(&mut owned.iter().map(|((agent, _), conversation)| load(*agent, &[conversation])));
+        let mut agents = BTreeMap::<_, Vec<_>>::new();
+        owned.iter().for_each(|((agent, user), one)| agents.entry(*agent).or_default().push((*user, *one)));
+        let packs = |(agent, owned)| packed_sessions(owned).into_iter().map(move |pack| load(agent, &pack));
+        let packed = cost(&mut agents.into_iter().flat_map(packs));
+        Self {
+            conversations: owned.len() as u64,
+            messages: owned.iter().map(|(_, conversation)| conversation.messages.len() as u64).sum(),
+            cost: plain,
+            packed: (packed.model_calls < plain.model_calls).then_some(packed),
+        }
     }
 
     /// So many of them are `extracted`. `scopes` says where each person's go.
@@ -56,24 +73,23 @@ impl Estimate {
                 SessionLoad { agent: agent_of(scope), rows, questions: rows, bytes: rows * BYTES_A_RECORD }
             })
         });
-        Self { conversations: 0, messages, cost: policy.cost(&mut sessions) }
-    }
-
-    fn count<'a>(
-        &mut self,
-        Conversation { messages, .. }: &Conversation,
-        agent: (&'a str, &'a str),
-    ) -> SessionLoad<'a> {
-        (self.conversations, self.messages) = (self.conversations + 1, self.messages + messages.len() as u64);
-        SessionLoad {
-            agent,
-            rows: messages.len(),
-            questions: messages.iter().filter(|message| message.role == Role::User).count(),
-            bytes: messages.iter().map(|message| message.content.len()).sum(),
-        }
+        Self { conversations: 0, messages, cost: policy.cost(&mut sessions), packed: None }
     }
 }
 
-fn agent_of(scope: &Scope) -> (&str, &str) {
+type Agent<'a> = (&'a str, &'a str);
+
+/// Of conversations that share a session.
+fn load<'a>(agent: Agent<'a>, conversations: &[&Conversation]) -> SessionLoad<'a> {
+    let messages = || conversations.iter().flat_map(|conversation| &conversation.messages);
+    SessionLoad {
+        agent,
+        rows: messages().count(),
+        questions: messages().filter(|message| message.role == Role::User).count(),
+        bytes: messages().map(|message| message.content.len()).sum(),
+    }
+}
+
+fn agent_of(scope: &Scope) -> Agent<'_> {
     (&scope.team_id, &scope.agent_id)
 }
