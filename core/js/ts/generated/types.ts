@@ -2,7 +2,7 @@
 
 export type CoreError = { code: ErrorCode, message: Text, };
 
-export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "tls" | "proxy" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "shared_profile" | "mismatch" | "cancelled";
+export type ErrorCode = "usage" | "bad_input" | "too_large" | "auth" | "not_found" | "wrong_address" | "unreachable" | "tls" | "proxy" | "blocked" | "timeout" | "rate_limited" | "service" | "storage" | "busy" | "mixed_people" | "shared_profile" | "mismatch" | "not_extracted" | "cancelled";
 
 /**
  * How long to keep trying.
@@ -70,6 +70,35 @@ failed: number, files: Array<FileInfo>,
 staged: string | null, };
 
 /**
+ * It counts only conversations that this checkpoint sent for extraction, and only memories that were seen to be made.
+ */
+export type Remembered = { memories: number, conversations: number, 
+/**
+ * Those of them that a memory came from.
+ */
+with_memories: number, 
+/**
+ * Those with messages that the store may yet extract.
+ */
+pending: number, 
+/**
+ * Those with messages that an outage kept from the model. The next import extracts them.
+ */
+missed: number, 
+/**
+ * Those with a question that was never seen to give a memory, which is what a redo sends again.
+ */
+to_redo: number, 
+/**
+ * Further conversations in the store, which something else wrote or which were restored without extraction.
+ */
+not_sent: number, 
+/**
+ * The store's log could not be read, so there may be more memories than these.
+ */
+is_unobserved: boolean, };
+
+/**
  * A record that a task skipped.
  */
 export type Failure = { line: number, reason: Text, };
@@ -123,7 +152,11 @@ done: number, total: number | null,
 /**
  * Over all its runs. Known once a run has ended.
  */
-outcomes: Outcomes | null, failed: number, 
+outcomes: Outcomes | null, 
+/**
+ * As it stood when a run last succeeded.
+ */
+remembered: Remembered | null, failed: number, 
 /**
  * The first of those that failed.
  */
@@ -179,7 +212,7 @@ trace_id: string | null, session_id: string, user_id: string,
  */
 number: number, of: number, messages: number, };
 
-export type ImportEvent = { "type": "progress" } & Progress | { "type": "batch" } & BatchReport | { "type": "held_back" } & HeldBack | { "type": "pipeline" } & Pipeline | { "type": "warning", message: Text, };
+export type ImportEvent = { "type": "progress" } & Progress | { "type": "batch" } & BatchReport | { "type": "held_back" } & HeldBack | { "type": "pipeline" } & Pipeline | { "type": "estimate" } & Cost | { "type": "time_left", seconds: number, } | { "type": "warning", message: Text, };
 
 export type Layer = { queued: number, running: number, idle: boolean, };
 
@@ -242,6 +275,31 @@ max_traces: number,
 page_size: number | null, };
 
 /**
+ * An estimate of the work that the store's model is given.
+ */
+export type Cost = { 
+/**
+ * The sum of the next three.
+ */
+model_calls: number, 
+/**
+ * Those that make memories of messages (L1).
+ */
+extraction_calls: number, 
+/**
+ * Those that sum memories up in scenario files (L2).
+ */
+scenario_calls: number, 
+/**
+ * Those that write the profile (L3).
+ */
+profile_calls: number, tokens: number, 
+/**
+ * Until the last call, if each takes [`Cost::SECONDS_A_CALL`].
+ */
+model_seconds: number, };
+
+/**
  * Messages that are stored, but that the store will make no memories of.
  */
 export type Unextracted = { session_id: string, messages: number, cause: UnextractedCause, };
@@ -253,6 +311,15 @@ export type Connection = { url: string, service_id: string,
  * Empty where a relay adds it, or for a dry run.
  */
 key: Secret, };
+
+/**
+ * A memory as the store shows it to an agent.
+ */
+export type Recalled = { id: string, 
+/**
+ * In the store's own words.
+ */
+kind: string, content: string, created_at: number | null, };
 
 /**
  * What to do with a conversation of more than [`WriteOptions::max_session_messages`].
@@ -293,6 +360,10 @@ pack: boolean,
  */
 wait_every: number, final_wait: boolean, 
 /**
+ * Stops before the conversation that could take the store's model past so many calls.
+ */
+max_model_calls: number | null, 
+/**
  * The longest gap between two polls.
  */
 poll_ms: number, 
@@ -305,6 +376,33 @@ max_session_messages: number, large_session: LargeSession, patience: Patience, }
  * From the traces' ids of end users to the store's.
  */
 export type IdMap = { [key in string]: string };
+
+/**
+ * Some of a task's sessions.
+ */
+export type MemoriesOfTask = { 
+/**
+ * Of all its sessions.
+ */
+total: number, sessions: Array<SessionMemories>, };
+
+export type SessionMemories = { scope: Scope, session_id: string, 
+/**
+ * The first of those that the task wrote and the store still holds, oldest first.
+ */
+messages: Array<[Role, string]>, 
+/**
+ * Those that are still there.
+ */
+memories: Array<Recalled>, 
+/**
+ * The store may yet extract some of its messages.
+ */
+is_pending: boolean, 
+/**
+ * An outage kept some of its messages from the model.
+ */
+is_missed: boolean, };
 
 export type People = { "mode": "unsaid" } | { "mode": "one_user" } | { "mode": "each_their_own", ids: IdMap | null, };
 
@@ -361,7 +459,11 @@ written_earlier: number,
 /**
  * Dropped, captured live or taken back.
  */
-left_out: number, imported_traces: number, writes: number, imported_messages: number, 
+left_out: number, 
+/**
+ * Missing, and left for a later run, since they could have taken more model calls than were allowed.
+ */
+deferred: number, imported_traces: number, writes: number, imported_messages: number, 
 /**
  * Messages that reading back found missing, and that were sent again.
  */
@@ -375,9 +477,10 @@ doubles_removed: number,
  */
 dropped_messages: number, 
 /**
- * An estimate.
+ * What was observed, of the conversations that were given. A dry run has none, nor has a store that makes no
+ * memories.
  */
-model_calls: number, 
+remembered: Remembered | null, 
 /**
  * Sessions whose last messages the store reads only when its idle timer fires.
  */
@@ -385,7 +488,31 @@ sessions_on_timer: number,
 /**
  * Sessions whose extraction was started with temporary rows, since their own messages were not sure to start it.
  */
-sessions_nudged: number, unextracted: Array<Unextracted>, };
+sessions_nudged: number, 
+/**
+ * Sessions of which some rows were shown to the model again, as temporary copies.
+ */
+sessions_redone: number, unextracted: Array<Unextracted>, 
+/**
+ * The sum of the next three.
+ */
+model_calls: number, 
+/**
+ * Those that make memories of messages (L1).
+ */
+extraction_calls: number, 
+/**
+ * Those that sum memories up in scenario files (L2).
+ */
+scenario_calls: number, 
+/**
+ * Those that write the profile (L3).
+ */
+profile_calls: number, tokens: number, 
+/**
+ * Until the last call, if each takes [`Cost::SECONDS_A_CALL`].
+ */
+model_seconds: number, };
 
 /**
  * Which of a task's rows to take back. The default is all of them.
@@ -428,7 +555,7 @@ stays_out: boolean,
  */
 rows: number, sessions: Array<UndoSession>, 
 /**
- * The memories that came from those rows and no others.
+ * The memories that came from those rows and no others, or from others in a shared session that are extracted again.
  */
 memories: Array<UndoMemory>, 
 /**
@@ -565,6 +692,10 @@ problems: Problems, counts: Counts,
  * Of the rows that count as the same, those that show a secret which an import would mask now.
  */
 unmasked: number, 
+/**
+ * `None` for a store that makes no memories.
+ */
+remembered: Remembered | null, 
 /**
  * Of a job on memories, only the first saved conversations in which something is missing or doubled.
  */
