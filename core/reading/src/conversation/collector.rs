@@ -103,6 +103,15 @@ impl Collector {
         self.projects.absorb(projects);
     }
 
+    /// Drops all that came from one of the inputs.
+    pub fn forget(&mut self, input: u32) {
+        self.traces.retain(|(_, trace)| trace.exchange.asked_in.place.input != input);
+        self.spans.values_mut().for_each(|spans| spans.retain(|span| span.exchange.asked_in.place.input != input));
+        self.spans.retain(|_, spans| !spans.is_empty());
+        self.index = Index::default();
+        self.traces.iter().enumerate().for_each(|(at, (hash, _))| self.index.insert(*hash, at));
+    }
+
     /// How many different traces have been seen.
     pub fn traces(&self) -> usize {
         self.traces.len()
@@ -122,27 +131,25 @@ impl Collector {
     }
 
     /// The conversations in the first few traces seen, to show while the rest is read.
-    pub fn early(&self, traces: usize) -> Vec<Conversation> {
-        assemble(&self.gathered(), self.each().take(traces).collect()).conversations
+    pub fn early(&mut self, traces: usize) -> Vec<Conversation> {
+        self.assemble(traces, &[]).conversations
     }
 
-    pub fn finish(self) -> Preview {
+    pub fn finish(mut self) -> Preview {
         let orphans =
             self.spans.iter().filter(|(trace_id, _)| self.find(Hash::of(trace_id), trace_id).is_none());
         let orphans: Vec<Trace> =
             orphans.filter_map(|(trace_id, found)| spans::stand_in(trace_id, found)).collect();
-        let preview = Preview {
-            projects: self.projects.list(),
-            ..assemble(&self.gathered(), self.each().chain(&orphans).collect())
-        };
+        let preview = Preview { projects: self.projects.list(), ..self.assemble(usize::MAX, &orphans) };
         // Many traces take long to free, and nobody should wait for that.
         #[cfg(not(target_family = "wasm"))]
         rayon::spawn(move || drop(self));
         preview
     }
 
-    fn gathered(&self) -> Gathered<'_> {
-        let Self { namespace, options, words, spans, projects, .. } = self;
-        Gathered { namespace, options, words, spans, projects }
+    fn assemble(&mut self, most: usize, others: &[Trace]) -> Preview {
+        let Self { namespace, options, words, traces, spans, projects, .. } = self;
+        let traces = traces.iter().take(most).map(|(_, trace)| &**trace).chain(others).collect();
+        assemble(&Gathered { namespace, options, spans, projects }, words, traces)
     }
 }

@@ -30,6 +30,7 @@ struct Thread {
     last_question: Option<usize>,
     /// The last exchange, and whether it got no reply.
     previous: Option<(Clues, bool)>,
+    replied_at: Millis,
     /// Replies as the history spells them, and as they were first seen.
     spellings: HashMap<TextId, TextId>,
 }
@@ -78,6 +79,7 @@ impl<'c> Merger<'c> {
         let fit = match &self.keys[..asked] {
             [] => Fit { length: 0, node: self.tree.tip },
             [key] if self.words.texts.is_user(*key) => self.fit_lone_question(exchange.clues, new_speaker),
+            _ if self.is_asked_again_after_greeting(exchange, asked) => self.tree.fit_from_start(&self.keys[..asked - 1]),
             _ => {
                 let fit = self.fit_history(asked, exchange.asked_in, trace);
                 self.fit_last_question(fit, asked)
@@ -104,6 +106,7 @@ impl<'c> Merger<'c> {
             let unanswered =
                 clues.failed || (exchange.replies.is_empty() && !clues.has_output && !clues.answered);
             self.thread.previous = Some((clues, unanswered));
+            self.thread.replied_at = exchange.replied_in.time;
         }
         (exchange.asked.len() + exchange.replies.len()).saturating_sub(added)
     }
@@ -115,7 +118,7 @@ impl<'c> Merger<'c> {
         if self.thread.previous.is_some_and(|(clues, _)| clues.has_output) && self.words.texts.any_unsure() {
             // The reply is known from its own trace, so a copy with part of a thought stuck to it adds nothing.
             self.said
-                .retain(|said| !self.words.texts[said.text].unsure || self.tree.latest(said.text).is_some());
+                .retain(|said| !self.words.texts[said.text].notes.unsure || self.tree.latest(said.text).is_some());
         }
         let asked = self.said.len();
         self.words.histories.read(exchange.replies, &mut self.said);
@@ -167,6 +170,22 @@ impl<'c> Merger<'c> {
         } else {
             Fit::default()
         }
+    }
+
+    /// An app that sends a fixed greeting and the new question has sent no history, so a known question is a new turn
+    /// unless it is a retry or a regeneration.
+    fn is_asked_again_after_greeting(&self, exchange: &Exchange, asked: usize) -> bool {
+        let (keys, texts) = (&self.keys[..asked], &self.words.texts);
+        if exchange.clues.in_tool_loop || keys.iter().position(|&key| texts.is_user(key)) != Some(asked - 1) {
+            return false;
+        }
+        let fit = self.tree.fit_from_start(keys);
+        let pause = exchange.asked_in.time - self.thread.replied_at;
+        let same_reply = self.keys.get(asked).is_some_and(|&reply| self.tree.child(fit.node, reply).is_some());
+        let was_answered = self.thread.previous.is_some_and(|(_, unanswered)| !unanswered);
+        fit.length == asked
+            && (fit.node != self.thread.last_question
+                || was_answered && (pause > REGENERATION_WINDOW || pause > 0 && same_reply))
     }
 
     fn fit_history(&mut self, asked: usize, origin: Origin, trace: u32) -> Fit {

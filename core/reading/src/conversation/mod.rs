@@ -6,6 +6,7 @@
 mod align;
 mod assemble;
 mod collector;
+mod evidence;
 mod exchange;
 mod filter;
 mod history;
@@ -23,8 +24,9 @@ mod stitch;
 mod summary;
 mod transcript;
 
-pub use crate::extract::{Mapping, Options, Reason, Role, Tally};
+pub use crate::extract::{Mapping, Mask, Options, Reason, Role, Tally};
 pub use collector::{Collector, SpansWanted};
+pub use evidence::Patterns;
 pub use filter::Filter;
 pub use model::{Conversation, Doubt, Message, TraceNote};
 pub use preview::Preview;

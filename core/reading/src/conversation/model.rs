@@ -42,6 +42,9 @@ pub struct Conversation {
     /// For each message, the trace or span that holds its text. [`locate`](super::locate) finds it in there.
     pub places: Vec<Place>,
     pub tags: Vec<String>,
+    /// How many e-mail addresses and phone numbers were in its messages, masked or not.
+    pub emails: u32,
+    pub phones: u32,
     /// Why it needs a look, if it does.
     pub doubts: Vec<Doubt>,
 }
@@ -79,22 +82,45 @@ pub enum Doubt {
     Secret,
     SeveralPeople,
     UnsureOfPerson,
+    MachineText,
+    MachineReply,
+    Example,
+    SplitThread,
 }
 
 impl Doubt {
     pub fn label(self) -> Text {
         match self {
             Self::Guessed => {
-                text!("The format is unknown, so the text was guessed.", "格式未知，文本是推测得出的。")
+                text!(
+                    "The format is unknown, so the text was guessed; point at it with {QuestionField} and {AnswerField}.",
+                    "格式未知，文本是推测得出的；请用 {QuestionField:#} 和 {AnswerField:#} 指定。"
+                )
             }
             Self::NoQuestion => text!("No question was found.", "没有找到用户的提问。"),
             Self::NoReply => text!("The last question has no reply.", "最后一个提问没有回复。"),
             Self::CutOff => text!("Some text was cut off before export.", "部分文本在导出前已被截断。"),
-            Self::Secret => text!("A credential was masked.", "有密钥已被遮盖。"),
+            Self::Secret => text!("A credential, card or id number was masked.", "有密钥、银行卡号或证件号已被遮盖。"),
             Self::SeveralPeople => text!("Several people speak in it.", "其中有多人发言。"),
             Self::UnsureOfPerson => text!(
                 "Its user id may be left over from an earlier call, so it is not used.",
                 "其用户 ID 可能是先前调用遗留的，因此未被采用。"
+            ),
+            Self::MachineText => text!(
+                "A question holds what looks like an app's markup, data or template; if the trace has the plain question too, point at it with {QuestionField}.",
+                "某个提问中含有像是应用生成的标记、数据或模板；如果 Trace 中另有原始提问，请用 {QuestionField:#} 指定。"
+            ),
+            Self::MachineReply => text!(
+                "A reply holds what looks like a model's markup or a logged object; if the trace has the plain reply too, point at it with {AnswerField}.",
+                "某条回复中含有像是模型标记或日志对象的内容；如果 Trace 中另有纯文本回复，请用 {AnswerField:#} 指定。"
+            ),
+            Self::Example => text!(
+                "It opens with the same exchange as another conversation, perhaps an example from the prompt; read more of the project at once, or point at the question with {QuestionField}.",
+                "它与另一段对话的开头问答相同，可能是提示词中的示例；请一次读取该项目的更多 Trace，或用 {QuestionField:#} 指定提问。"
+            ),
+            Self::SplitThread => text!(
+                "It has no thread id and looks like a part of a longer conversation; point at the field that ties its traces together with {ThreadField}.",
+                "它没有 thread ID，像是某段更长对话的一部分；请用 {ThreadField:#} 指定能把各条 Trace 关联起来的字段。"
             ),
         }
     }

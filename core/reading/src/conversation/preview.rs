@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Filter, Project, Summary, TraceNote};
+use super::{Conversation, Filter, Patterns, Project, Summary, TraceNote};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,6 +13,8 @@ pub struct Preview {
     pub traces: Vec<TraceNote>,
     /// The projects whose name is known.
     pub projects: Vec<Project>,
+    /// The examples and templates that were found, and were not known before.
+    pub patterns: Patterns,
 }
 
 impl Preview {

@@ -34,6 +34,7 @@ pub struct Context {
     pub project_name: Option<Name>,
     pub thread: Option<Name>,
     pub pool: Option<Name>,
+    pub likely_thread: Option<Name>,
     pub person: Option<Person<Name>>,
     pub group_chat: bool,
     pub captured_live: bool,
@@ -167,6 +168,7 @@ impl Reducer<'_> {
             project_name: name(json.text("project_name")),
             thread: name(facts.thread.as_deref()),
             pool: name(facts.pool.as_deref()),
+            likely_thread: name(facts.likely_thread.as_deref()),
             person: facts
                 .person
                 .as_ref()

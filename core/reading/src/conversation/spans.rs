@@ -44,15 +44,15 @@ fn grades(words: &Words, call: &Exchange, reply: &str) -> bool {
 }
 
 /// The spans of one trace that may hold its conversation, oldest first.
-pub struct Spans<'c> {
-    words: &'c Words,
+pub struct Spans<'w, 'c> {
+    words: &'w Words,
     /// Each with its depth.
     spans: Vec<(&'c Span, usize)>,
     all_ended: bool,
 }
 
-impl<'c> Spans<'c> {
-    pub fn new(words: &'c Words, all: &'c [Span]) -> Self {
+impl<'w, 'c> Spans<'w, 'c> {
+    pub fn new(words: &'w Words, all: &'c [Span]) -> Self {
         let mut all: Vec<&Span> = all.iter().collect();
         all.sort_by_key(|span| order(span));
         all.dedup_by(|a, b| a.id == b.id && !a.id.is_empty());

@@ -148,7 +148,8 @@ impl<'e> Stitcher<'e> {
         let after_reply = || at > 0 && !self.words.texts.is_user(self.said[at - 1].text);
         let newest = *self.by_last.get(&(group, text)).filter(|_| is_reply || after_reply())?;
         let unique = is_reply && self.ends[newest].same_last.is_none();
-        if unique && (at == 0 || self.words.texts[text].text.len() >= DISTINCTIVE_BYTES) {
+        let is_distinctive = self.words.texts[text].text.len() >= DISTINCTIVE_BYTES;
+        if unique && (at == 0 || is_distinctive && self.answers_the_same(self.ends[newest].exchange, at)) {
             // A greeting that opens many chats is continued only once.
             return Some(newest).filter(|_| at > 0 || !self.ends[newest].continued);
         }
@@ -168,12 +169,26 @@ impl<'e> Stitcher<'e> {
                     && self.words.texts.is_user(self.said[at - agreed].text))
             });
             // The history may open with a summary. Where more of it differs, "yes" and "ok" prove nothing.
-            let bytes =
-                self.said[at + 1 - agreed..=at].iter().map(|said| self.words.texts[said.text].text.len());
+            let bytes = self.said[(at + 1 - agreed).min(at)..at].iter().map(|said| self.words.texts[said.text].text.len());
             let is_telling = unique && (agreed == at || bytes.sum::<usize>() >= DISTINCTIVE_BYTES);
+            // One short exchange after others of this history is a stock one, which anyone may have had.
+            let whole = whole && (agreed > 2 || at < 3 || !is_reply);
             agreed >= 2 && (is_reply || !self.ends[end].continued) && (whole || agreed > at || is_telling)
         });
         overlapping.min_by_key(|&end| self.ends[end].continued)
+    }
+
+    /// Whether the reply at `at` is to the earlier trace's question, or to a summary of it. A stock reply, such as a
+    /// refusal, is given to many.
+    fn answers_the_same(&self, earlier: &Exchange, at: usize) -> bool {
+        let texts = &self.words.texts;
+        let question = self.said[..at].iter().rev().take(16).find(|said| texts.is_user(said.text));
+        let Some((ours, theirs)) = question.map(|said| &*texts[said.text].text).zip(self.words.question_text(earlier)) else {
+            return true;
+        };
+        // The same words deep in a longer history are someone else's, if the earlier trace had no history.
+        let is_deeper = earlier.clues.listed && earlier.asked.len() == 1 && at >= 3 && theirs.len() < DISTINCTIVE_BYTES;
+        !is_deeper && (ours.contains(theirs) || theirs.contains(ours) || similar(ours, theirs))
     }
 
     /// The history up to `at` is an earlier trace's, whose reply it leaves out, as when another agent gave it.

@@ -35,6 +35,9 @@ pub struct Summary {
     /// Conversations in which several people speak.
     pub group_chats: u64,
     pub needs_a_look: u64,
+    /// E-mail addresses and phone numbers in the messages, masked or not.
+    pub emails: u64,
+    pub phones: u64,
     /// Conversations by the time that they began: evenly spaced, empty periods included.
     pub timeline: Vec<Period>,
     pub period_ms: Millis,
@@ -72,6 +75,8 @@ impl Summary {
             summary.without_person += u64::from(conversation.people.is_empty());
             summary.without_user_column += u64::from(conversation.lacks_user_column);
             summary.group_chats += u64::from(conversation.group_chat || conversation.people.len() > 1);
+            summary.emails += u64::from(conversation.emails);
+            summary.phones += u64::from(conversation.phones);
             summary.needs_a_look += u64::from(!conversation.doubts.is_empty());
         }
         summary.people = people(conversations);

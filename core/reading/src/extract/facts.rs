@@ -12,6 +12,12 @@ use crate::formats::USER_FIELDS;
 const USER_IDS: &[&str] = &["enduserid", "fromenduserid", "userapikeyenduserid", "userid", "senderid"];
 /// In an input these may hold the question, or someone who is being asked about.
 const METADATA_USER_IDS: &[&str] = &["user", "safetyidentifier", "customerid", "username", "useremail"];
+/// Names in the metadata for the thread, best first.
+const THREAD_IDS: &[&str] = &["threadid", "conversationid", "chatid", "sessionid"];
+/// What an app gives as the thread when it has none.
+const NO_THREADS: &[&str] = &["default", "none", "null", "undefined", "unknown", "0"];
+/// Another field with one of these in its name may hold the thread.
+const THREAD_WORDS: &[&str] = &["thread", "conv", "chat", "session", "dialog", "room", "channel", "ticket"];
 /// Objects that those names are also looked for in.
 const HOLDERS: &[&str] = &[
     "metadata",
@@ -40,6 +46,8 @@ pub struct Facts<'j> {
     pub thread: Option<Cow<'j, str>>,
     /// Traces with no thread are stitched only within one pool.
     pub pool: Option<Cow<'j, str>>,
+    /// With no thread, the value of a field that looks as if it held one.
+    pub likely_thread: Option<Cow<'j, str>>,
     pub person: Option<Person<Cow<'j, str>>>,
     pub group_chat: bool,
     /// Memory Core may already hold it, under its thread's id.
@@ -53,10 +61,10 @@ pub type Refine = for<'j> fn(&'j Json<'_>, &mut Facts<'j>);
 impl<'j> Facts<'j> {
     pub fn read(record: &'j Json<'_>, refine: Refine, options: &Options) -> Self {
         let metadata = record.get("metadata");
-        let in_metadata = || user_in(metadata?, &[USER_IDS, METADATA_USER_IDS], 0);
+        let in_metadata = || id_in(metadata?, &[USER_IDS, METADATA_USER_IDS], 0);
         let user = in_metadata()
             .or_else(|| own_user(record))
-            .or_else(|| user_in(record.get("input")?, &[USER_IDS], 0));
+            .or_else(|| id_in(record.get("input")?, &[USER_IDS], 0));
         let mut facts = Self {
             thread: record.get("thread_id").and_then(id),
             pool: metadata.and_then(|metadata| id(metadata.get("threadId").or(metadata.get("thread_id"))?)),
@@ -67,6 +75,13 @@ impl<'j> Facts<'j> {
 
         let pointed = |path: &str| path::follow_typed(record, path).and_then(id);
         facts.thread = options.mapping.thread.as_deref().and_then(pointed).or(facts.thread);
+        if facts.thread.is_none() {
+            let is_real = |id: &Cow<'_, str>| !NO_THREADS.iter().any(|none| none.eq_ignore_ascii_case(id));
+            facts.thread = metadata.and_then(|metadata| id_in(metadata, &[THREAD_IDS], 0)).filter(is_real);
+        }
+        if facts.thread.is_none() {
+            facts.likely_thread = [metadata, record.get("input")].into_iter().flatten().find_map(likely_thread);
+        }
         if let Some(path) = options.mapping.user.as_deref().filter(|&path| path != "auto") {
             facts.person = pointed(path).map(|id| Person { id, sticky: false });
         }
@@ -113,7 +128,15 @@ pub(super) fn id<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
 
 /// The end user that a row of a chat log names, under any of the usual names.
 pub fn end_user<'j>(row: &'j Json<'_>) -> Option<Cow<'j, str>> {
-    user_in(row, &[USER_IDS, METADATA_USER_IDS], 0)
+    id_in(row, &[USER_IDS, METADATA_USER_IDS], 0)
+}
+
+fn likely_thread<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
+    node.fields().find_map(|(key, value)| {
+        let word = Word::of(key);
+        let is_id = ["id", "key", "session", "thread"].iter().any(|end| word.bytes().ends_with(end.as_bytes()));
+        (is_id && word.has_any(THREAD_WORDS)).then(|| id(value))?
+    })
 }
 
 /// In a record with no input, `user` may hold the question.
@@ -124,7 +147,7 @@ fn own_user<'j>(record: &'j Json<'_>) -> Option<Cow<'j, str>> {
     })
 }
 
-fn user_in<'j>(node: &'j Json<'_>, tables: &[&[&str]], depth: usize) -> Option<Cow<'j, str>> {
+fn id_in<'j>(node: &'j Json<'_>, tables: &[&[&str]], depth: usize) -> Option<Cow<'j, str>> {
     let node = node.items().first().unwrap_or(node);
     let named = node.fields().filter(|(key, _)| key.len() >= 4).filter_map(|(key, value)| {
         let word = Word::of(key);
@@ -132,7 +155,7 @@ fn user_in<'j>(node: &'j Json<'_>, tables: &[&[&str]], depth: usize) -> Option<C
             .iter()
             .enumerate()
             .find_map(|(table, names)| Some((table, vocabulary::rank(names, &word)?)));
-        let nested = || (depth < 2 && word.is_in(HOLDERS)).then(|| user_in(value, tables, depth + 1))?;
+        let nested = || (depth < 2 && word.is_in(HOLDERS)).then(|| id_in(value, tables, depth + 1))?;
         match rank {
             Some(rank) => Some((rank, id(value.get("id").unwrap_or(value))?)),
             None if value.as_str().is_some() => None,

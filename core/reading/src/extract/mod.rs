@@ -1,13 +1,14 @@
 //! Finds what was said in one trace or span, and cleans it.
 //!
 //! [`shape`] finds messages by the structure of the data and a vocabulary of field names, [`clean`] takes out
-//! of their text what nobody said, and [`integrations`] holds the little that only one SDK needs.
+//! of their text what nobody said, [`mask`] hides what must not be remembered, and [`integrations`] holds the little that only one SDK needs.
 
 mod clean;
 mod clues;
 mod dialogue;
 mod facts;
 mod integrations;
+mod mask;
 mod options;
 pub(crate) mod path;
 mod reason;
@@ -16,11 +17,13 @@ mod shape;
 mod texts;
 
 pub use clean::{Dialect, clean};
+pub(crate) use clean::{LabelKind, is_instruction, label};
 pub(crate) use clues::{Certainty, Clues};
 pub(crate) use dialogue::Dialogue;
 pub use facts::end_user;
 pub(crate) use facts::{Facts, Person, tags};
 pub(crate) use integrations::{Ending, Integration};
+pub use mask::{MASK, Mask};
 pub use options::{Mapping, Options};
 use reason::Reasons;
 pub use reason::{Reason, Tally};

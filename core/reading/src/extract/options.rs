@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Reason;
+use super::{Mask, Reason};
+use crate::conversation::Patterns;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "ReadingOptions"))]
@@ -10,8 +11,11 @@ use super::Reason;
 pub struct Options {
     /// Keeps system and developer messages, once each, as user messages prefixed `[system] ` or `[developer] `.
     pub include_system: bool,
-    /// Leaves credentials in the text.
+    /// Leaves credentials, payment cards and national id numbers in the text.
     pub keep_secrets: bool,
+    /// What else to mask: `email`, `phone`, or a regular expression.
+    #[cfg_attr(feature = "typescript", ts(as = "Vec<String>"))]
+    pub mask: Vec<Mask>,
     /// Gives every trace with no thread id a conversation of its own.
     pub no_stitch: bool,
     /// Cleaning rules to switch off and kinds of trace to include: any of [`Reason::SWITCHABLE`].
@@ -21,6 +25,9 @@ pub struct Options {
     pub project_id: Option<String>,
     /// Reads only so many of the oldest traces. 0 is no limit.
     pub max_traces: u64,
+    /// What earlier runs found, so that one with too few traces to find it again agrees with them.
+    #[serde(skip)]
+    pub known: Patterns,
 }
 
 impl Options {

@@ -1,10 +1,12 @@
 //! Every distinct message, cleaned once and stored once.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use memferry_base::simd::{is_same, sample_hash};
 
-use super::clean::{Dialect, clean};
+use super::clean::{Dialect, clean, looks_machine_made};
+use super::mask::{Contacts, MASK};
 use super::{Options, Reason, Reasons, Role};
 use crate::index::{Hash, Index};
 
@@ -26,12 +28,22 @@ impl TextId {
     }
 }
 
+/// What cleaning found out about a text.
+#[derive(Clone, Copy, Default)]
+pub struct Notes {
+    /// Why parts of it were masked.
+    pub masked: Reasons,
+    pub contacts: Contacts,
+    /// It may begin with the end of a thought.
+    pub unsure: bool,
+    pub has_lines: bool,
+    pub looks_machine_made: bool,
+}
+
 pub struct Entry {
     pub text: Arc<str>,
     pub role: Role,
-    pub masked: bool,
-    /// It may begin with the end of a thought.
-    pub unsure: bool,
+    pub notes: Notes,
     /// A bit for each dialect in which cleaning is known to leave this text as it is.
     already_clean: u8,
     hash: Hash,
@@ -72,7 +84,7 @@ impl Default for Texts {
 }
 
 impl Texts {
-    /// Whether any text is [`Entry::unsure`], which saves looking at each.
+    /// Whether any text is [`Notes::unsure`], which saves looking at each.
     pub fn any_unsure(&self) -> bool {
         self.any_unsure
     }
@@ -126,15 +138,23 @@ impl Texts {
         }
 
         let cleaned = clean(raw, role, dialect, options);
+        let has_lines = memchr::memchr(b'\n', cleaned.text.as_bytes()).is_some();
+        let notes = Notes {
+            masked: cleaned.removed & (Reason::Secret | Reason::Personal),
+            contacts: cleaned.contacts,
+            unsure: cleaned.unsure,
+            has_lines,
+            looks_machine_made: dialect != Dialect::Verbatim && looks_machine_made(&cleaned.text, role, has_lines),
+        };
         if cleaned.removed.is_empty() && cleaned.text.len() == raw.len() && !raw.is_empty() {
             let id = known.unwrap_or_else(|| self.insert(raw.into(), role, hash));
             self.entries[id.index()].already_clean |= 1 << dialect as u8;
-            return (Some(id), cleaned.removed);
+            return (Some(self.mark(id, notes)), cleaned.removed);
         }
         let id = (!cleaned.text.is_empty()).then(|| {
             let text = &*cleaned.text;
             let id = self.intern(text.into(), role, Hash::of(text));
-            self.mark(id, cleaned.removed.contains(Reason::Secret), cleaned.unsure)
+            self.mark(id, notes)
         });
         let result = (if cleaned.housekeeping { Some(TextId::HOUSEKEEPING) } else { id }, cleaned.removed);
         self.raw_index.insert(hash, self.raw.len());
@@ -142,12 +162,25 @@ impl Texts {
         result
     }
 
+    /// A part of a question, as a question of its own.
+    pub fn add_part(&mut self, whole: TextId, part: Range<usize>, options: &Options) -> Option<TextId> {
+        let Entry { text, notes, .. } = &self[whole];
+        let (text, masked, contacts) = (text.clone(), notes.masked, notes.contacts);
+        let id = self.add(&text[part], Role::User, Dialect::Plain, options).0.filter(|&id| id != TextId::HOUSEKEEPING)?;
+        Some(if self[id].text.contains(MASK) { self.mark(id, Notes { masked, contacts, ..Notes::default() }) } else { id })
+    }
+
+    /// One more than the highest index of an id.
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
     /// Takes in another's texts, and returns the id that each now has, by its old index.
     pub fn absorb(&mut self, other: Self) -> Vec<TextId> {
         drop(other.raw);
-        let moved = other.entries.into_iter().map(|Entry { text, role, hash, masked, unsure, .. }| {
+        let moved = other.entries.into_iter().map(|Entry { text, role, hash, notes, .. }| {
             let id = self.intern(text, role, hash);
-            self.mark(id, masked, unsure)
+            self.mark(id, notes)
         });
         moved.collect()
     }
@@ -156,11 +189,15 @@ impl Texts {
         self.find(&text, role, hash).unwrap_or_else(|| self.insert(text, role, hash))
     }
 
-    fn mark(&mut self, id: TextId, masked: bool, unsure: bool) -> TextId {
-        let entry = &mut self.entries[id.index()];
-        entry.masked |= masked;
-        entry.unsure |= unsure;
-        self.any_unsure |= unsure;
+    fn mark(&mut self, id: TextId, more: Notes) -> TextId {
+        let notes = &mut self.entries[id.index()].notes;
+        notes.masked |= more.masked;
+        notes.contacts.emails = notes.contacts.emails.max(more.contacts.emails);
+        notes.contacts.phones = notes.contacts.phones.max(more.contacts.phones);
+        notes.unsure |= more.unsure;
+        notes.has_lines |= more.has_lines;
+        notes.looks_machine_made |= more.looks_machine_made;
+        self.any_unsure |= more.unsure;
         id
     }
 
@@ -173,7 +210,7 @@ impl Texts {
 
     fn insert(&mut self, text: Arc<str>, role: Role, hash: Hash) -> TextId {
         let id = TextId(self.entries.len() as u32);
-        self.entries.push(Entry { text, role, masked: false, unsure: false, already_clean: 0, hash });
+        self.entries.push(Entry { text, role, notes: Notes::default(), already_clean: 0, hash });
         self.index.insert(hash, id.index());
         id
     }

@@ -8,7 +8,7 @@ use crate::conversation::exchange::{Exchange, Words};
 use crate::conversation::projects::Projects;
 use crate::conversation::records::{Name, Span, Trace};
 use crate::conversation::spans::Spans;
-use crate::conversation::{Preview, TraceNote};
+use crate::conversation::{Doubt, Preview, TraceNote};
 use crate::extract::{Ending, Options, Person, Reason};
 use crate::formats::is_derived_id;
 
@@ -17,11 +17,10 @@ const SERVICE_PROJECTS: [&str; 1] = ["context-proxy-badcases"];
 /// How many traces with the same start a row is compared with.
 const CANDIDATES: usize = 64;
 
-/// What a collector holds besides its traces.
+/// What a collector holds besides its traces and their words.
 pub struct Gathered<'c> {
     pub namespace: &'c str,
     pub options: &'c Options,
-    pub words: &'c Words,
     pub spans: &'c HashMap<Name, Vec<Span>>,
     pub projects: &'c Projects,
 }
@@ -37,11 +36,13 @@ pub struct Turn<'c> {
     pub person_is_sure: bool,
     /// At least one.
     pub exchanges: Cow<'c, [Exchange]>,
+    /// What other traces suggest about it, and do not prove.
+    pub doubt: Option<Doubt>,
 }
 
 /// Notes every trace, and returns those that are not skipped.
-pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Preview) -> Vec<Turn<'c>> {
-    let Gathered { options, words, spans, projects, .. } = *gathered;
+pub fn turns<'c>(gathered: &Gathered<'c>, words: &Words, traces: &[&'c Trace], preview: &mut Preview) -> Vec<Turn<'c>> {
+    let Gathered { options, spans, projects, .. } = *gathered;
     let mut full_threads = HashSet::default();
     if traces.iter().any(|trace| trace.thread_row) {
         full_threads.extend(
@@ -85,7 +86,7 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
         });
         if skipped.is_none() {
             let note = preview.traces.len() as u32;
-            turns.push(Turn { trace, note, project: project.clone(), person, person_is_sure, exchanges });
+            turns.push(Turn { trace, note, project: project.clone(), person, person_is_sure, exchanges, doubt: None });
         }
         preview.traces.push(TraceNote {
             id: trace.id.to_string(),

@@ -1,14 +1,14 @@
-//! Merges one group of turns, and gives it its ids, people, times and doubts.
+//! Merges one group of turns, and gives it its ids, people and times.
 
 use itertools::Itertools;
 use memferry_base::time::Millis;
 
-use super::turns::{Gathered, Turn};
+use super::doubts::doubts;
+use super::turns::Turn;
 use crate::conversation::align::Spoken;
 use crate::conversation::exchange::Words;
 use crate::conversation::merge::Merger;
-use crate::conversation::{Conversation, Doubt, Message, Reason, Role, session_id, split};
-use crate::extract::Certainty;
+use crate::conversation::{Conversation, Message, Reason, session_id, split};
 
 /// What merging left out of a trace, for its note.
 pub struct Removed {
@@ -23,7 +23,8 @@ pub struct Removed {
 pub fn conversation(
     turns: &[&Turn<'_>],
     merger: &mut Merger<'_>,
-    &Gathered { namespace, words, .. }: &Gathered<'_>,
+    namespace: &str,
+    words: &Words,
     removed: &mut Vec<Removed>,
 ) -> Conversation {
     merger.begin(turns.iter().flat_map(|turn| turn.exchanges.iter()));
@@ -40,8 +41,12 @@ pub fn conversation(
         }));
     }
     let spoken = merger.spoken();
-    for masked in spoken.iter().filter(|spoken| words.texts[spoken.text].masked) {
-        removed.push(Removed { note: turns[masked.trace as usize].note, reason: Reason::Secret, count: 1 });
+    let (mut emails, mut phones) = (0, 0);
+    for spoken in &spoken {
+        let (notes, note) = (words.texts[spoken.text].notes, turns[spoken.trace as usize].note);
+        removed.extend(notes.masked.iter().map(|reason| Removed { note, reason, count: 1 }));
+        emails += u32::from(notes.contacts.emails);
+        phones += u32::from(notes.contacts.phones);
     }
 
     let Turn { trace: first, project, .. } = turns[0];
@@ -56,6 +61,8 @@ pub fn conversation(
         group_chat: turns.iter().any(|turn| turn.trace.context.group_chat),
         live_session_id: thread.filter(|_| first.context.captured_live).map(str::to_owned),
         tags: distinct(turns.iter().flat_map(|turn| &turn.trace.tags)),
+        emails,
+        phones,
         ..Conversation::default()
     };
     write_messages(&spoken, words, &mut conversation);
@@ -84,23 +91,4 @@ fn write_messages(spoken: &[Spoken], words: &Words, conversation: &mut Conversat
             conversation.places.push(spoken.place);
         }
     }
-}
-
-fn doubts(turns: &[&Turn<'_>], spoken: &[Spoken], words: &Words, conversation: &Conversation) -> Vec<Doubt> {
-    let clues = || turns.iter().flat_map(|turn| turn.exchanges.iter()).map(|exchange| exchange.clues);
-    let is_question = |message: &Message| message.role == Role::User;
-    let silence = clues().next_back().is_some_and(|last| last.answered && !last.calls_tool);
-    let doubts = [
-        (Doubt::Guessed, clues().any(|clues| [clues.question, clues.answer].contains(&Certainty::Guessed))),
-        (Doubt::NoQuestion, !conversation.messages.iter().any(is_question)),
-        (Doubt::NoReply, conversation.messages.last().is_some_and(is_question) && !silence),
-        (Doubt::CutOff, clues().any(|clues| clues.cut_off)),
-        (Doubt::Secret, spoken.iter().any(|spoken| words.texts[spoken.text].masked)),
-        (Doubt::SeveralPeople, conversation.group_chat || conversation.people.len() > 1),
-        (
-            Doubt::UnsureOfPerson,
-            conversation.people.is_empty() && turns.iter().any(|turn| turn.person.is_some()),
-        ),
-    ];
-    doubts.into_iter().filter_map(|(doubt, raised)| raised.then_some(doubt)).collect()
 }

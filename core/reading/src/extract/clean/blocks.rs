@@ -3,9 +3,13 @@
 use std::ops::Range;
 
 use super::draft::Draft;
+use super::labels::{MEMORIES, has};
+use super::recalled::speaks_of_the_user;
+use super::thoughts::is_thought;
 use super::search::{between, ends_line, find, starts_line};
 use crate::extract::Reason::{self, Reasoning, RecalledMemory, ToolTraffic, Wrapper};
-use crate::extract::Role;
+use crate::extract::{Role, is_prose};
+use crate::formats::snake_case;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Found {
@@ -15,8 +19,10 @@ enum Found {
     InHarness,
     /// At the start of a line of a reply.
     InReply,
+    /// Where it starts or ends a line of a question, and holds words: configuration has such names too.
+    WithWords,
 }
-use Found::{Anywhere, InHarness, InReply};
+use Found::{Anywhere, InHarness, InReply, WithWords};
 
 /// `_` and `-` are alike in these names.
 const BLOCKS: &[(&str, Reason, Found)] = &[
@@ -63,12 +69,11 @@ const BLOCKS: &[(&str, Reason, Found)] = &[
     ("skill-tools", Wrapper, Anywhere),
     ("knowledge-tools", Wrapper, Anywhere),
     ("asset-reflection", Wrapper, Anywhere),
-    ("think", Reasoning, InReply),
-    ("thinking", Reasoning, InReply),
-    ("thought", Reasoning, InReply),
-    ("reasoning", Reasoning, InReply),
-    ("scratchpad", Reasoning, InReply),
 ];
+/// How the names of other blocks that a client adds end.
+const ADDED: &str = "instructions reminder reminders rules guidelines skill skills";
+/// Each costs a search for its closing tag.
+const MOST_NAMES: usize = 64;
 
 pub fn remove(draft: &mut Draft<'_, '_>) {
     if !draft.has(b'<') {
@@ -103,9 +108,9 @@ fn blocks(text: &str, role: Role, harness: bool) -> Vec<(Range<usize>, Reason)> 
             continue;
         }
         let Some(name) = opening_tag(&text[start..]) else { continue };
-        let Some(&(_, reason, found)) = BLOCKS.iter().find(|block| same_name(block.0, name)) else {
-            continue;
-        };
+        let listed = BLOCKS.iter().find(|block| same_name(block.0, name)).map(|block| (block.1, block.2));
+        let unlisted = || by_its_words(name, &text[start..], role, harness).filter(|_| closes.len() < MOST_NAMES);
+        let Some((reason, found)) = listed.or_else(unlisted) else { continue };
         let known = closes.iter().find(|(tag, at)| *tag == name && at.is_none_or(|at| at > start));
         let close = known.map(|(_, at)| *at).unwrap_or_else(|| {
             let at = find(text, start, &format!("</{name}>"));
@@ -119,6 +124,7 @@ fn blocks(text: &str, role: Role, harness: bool) -> Vec<(Range<usize>, Reason)> 
             Anywhere => leads || ends_line(text, end),
             InHarness => harness && role == Role::User && leads,
             InReply => role == Role::Assistant && leads,
+            WithWords => (leads || end == text.len()) && has_words(&text[start..end.min(text.floor_char_boundary(start + 1024))]),
         };
         if unwanted {
             cuts.push((start..end, reason));
@@ -128,9 +134,32 @@ fn blocks(text: &str, role: Role, harness: bool) -> Vec<(Range<usize>, Reason)> 
     cuts
 }
 
+/// What a tag that no table lists is for, if its name or how it opens shows that.
+fn by_its_words(name: &str, block: &str, role: Role, harness: bool) -> Option<(Reason, Found)> {
+    if role == Role::Assistant {
+        return is_thought(name).then_some((Reasoning, InReply));
+    }
+    let words = snake_case(name);
+    let (rest, last) = words.rsplit_once('_').unwrap_or(("", &words));
+    // With one plain word for a name, it may be a person's own way to set out a prompt.
+    let is_a_clients = harness || !rest.is_empty();
+    let inside = || block[..block.floor_char_boundary(256)].split_once('>').map_or("", |(_, inside)| inside);
+    let is_recalled = has(&words, MEMORIES)
+        || is_a_clients && last == "context"
+        || rest == "user" && has(last, "profile preferences facts")
+        || speaks_of_the_user(inside()) && (is_a_clients || last == "context" || !name.is_ascii());
+    let is_added = is_a_clients && (has(last, ADDED) || has(rest, "skill") || rest == "system");
+    if is_recalled { Some((RecalledMemory, WithWords)) } else { is_added.then_some((Wrapper, WithWords)) }
+}
+
+/// Whether there are several words between its tags.
+fn has_words(block: &str) -> bool {
+    block.split('<').filter_map(|part| part.split_once('>')).any(|(_, text)| is_prose(text.trim_start_matches(['{', '<'])) && text.trim().len() > 8)
+}
+
 fn opening_tag(text: &str) -> Option<&str> {
     let rest = text.strip_prefix('<')?;
-    let length = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')?;
+    let length = rest.find(|c: char| !c.is_alphanumeric() && !"-_:".contains(c))?;
     rest[length..].starts_with(['>', ' ', '\n']).then(|| &rest[..length])
 }
 

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::extract::mask::Contacts;
 use crate::extract::{Options, Reason, Reasons, Role, trim};
 
+#[derive(Default)]
 pub struct Cleaned<'a> {
     /// Trimmed, and empty if nothing was said.
     pub text: Cow<'a, str>,
@@ -13,6 +15,7 @@ pub struct Cleaned<'a> {
     pub housekeeping: bool,
     /// The end of a thought had to be guessed.
     pub unsure: bool,
+    pub contacts: Contacts,
 }
 
 pub struct Draft<'a, 'o> {

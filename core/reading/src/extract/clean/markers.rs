@@ -69,7 +69,6 @@ const HARNESS_NOTES: &[&str] = &[
     "[Note: model was just switched",
     "[Retry after the previous model attempt",
     "[Queued user message",
-    "[message_id: ",
 ];
 /// Commands that take arguments. Any other `/word` with more after it may be a path in a sentence.
 const COMMANDS: &[&str] = &[
@@ -129,13 +128,18 @@ pub fn remove_notes(draft: &mut Draft<'_, '_>) {
     }
 }
 
+/// Whether it is a request that some client is known to make for itself.
+pub fn is_chore(text: &str) -> bool {
+    CHORES.iter().any(|start| text.starts_with(start))
+}
+
 pub fn remove(draft: &mut Draft<'_, '_>) {
     // A summary can also follow a block that has only now been removed.
     remove_summary(draft);
     let (text, harness) = (draft.text(), draft.harness);
     let starts = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
     let (reason, housekeeping) = match draft.role {
-        Role::User if starts(CHORES) || (harness && (starts(HARNESS_CHORES) || is_mode(text))) => {
+        Role::User if is_chore(text) || (harness && (starts(HARNESS_CHORES) || is_mode(text))) => {
             (Housekeeping, true)
         }
         Role::User if starts(NOTICES) || is_crew_task(text) => (Wrapper, false),
@@ -218,50 +222,4 @@ fn is_command(text: &str) -> bool {
             !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_:".contains(&byte))
         }
     }
-}
-
-/// Whether a system prompt gives the model a job other than taking part in the chat.
-pub fn is_side_job(prompt: &str, harness: bool) -> bool {
-    /// Claude Code opens every prompt with these, whatever the job.
-    const BANNERS: [&str; 2] =
-        ["x-anthropic-billing-header:", "You are Claude Code, Anthropic's official CLI for Claude.\n"];
-    const JOBS: [&str; 4] = [
-        "You are an agent for Claude Code",
-        "You are a file search specialist for Claude Code",
-        "Your task is to process Bash commands",
-        "Extract any file paths that this command",
-    ];
-    let prompt = BANNERS.iter().fold(prompt.trim_start(), |prompt, banner| {
-        if prompt.starts_with(banner) { prompt[end_of_line(prompt, 0)..].trim_start() } else { prompt }
-    });
-    (harness && JOBS.iter().any(|job| prompt.starts_with(job))) || asks_for_a_title(prompt, harness)
-}
-
-fn asks_for_a_title(prompt: &str, harness: bool) -> bool {
-    const ORDERS: &[&str] = &[
-        "Create ",
-        "Generate ",
-        "Write ",
-        "Summar",
-        "Analyze ",
-        "Please ",
-        "Give ",
-        "Suggest ",
-        "请",
-        "生成",
-        "为",
-        "根据",
-    ];
-    const CHATS: &[&str] = &["conversation", "session", "this chat", "the chat", "对话", "会话"];
-    let ordered = ORDERS.iter().any(|order| prompt.starts_with(order));
-    if !ordered && !harness {
-        return false;
-    }
-    let opening = &prompt[..prompt.floor_char_boundary(200)];
-    let opening = &opening[..end_of_line(opening, 0)];
-    let has = |words: &[&str]| words.iter().any(|word| opening.contains(word));
-    if !ordered {
-        return has(&["title generator", "generates titles", "generate a title"]);
-    }
-    has(&[" title", "标题"]) && (has(CHATS) || (harness && has(&["concise", "short", "简短"])))
 }

@@ -6,18 +6,31 @@
 mod attachments;
 mod blocks;
 mod draft;
+mod envelope;
 mod flattened;
+mod injected;
+mod labels;
+mod leftovers;
 mod markers;
 mod openclaw;
+mod recalled;
 mod search;
-mod secrets;
+mod serialised;
+mod side_jobs;
+mod template;
+mod thoughts;
 
 use draft::{Cleaned, Draft};
 
 use super::integrations::dspy;
-use super::{Options, Reason, Reasons, Role};
+use super::mask::mask;
+use super::{Options, Reason, Role};
 
-pub(super) use markers::is_side_job;
+pub(crate) use labels::{Kind as LabelKind, has, is_instruction, label};
+pub(super) use leftovers::looks_machine_made;
+pub(super) use search::find;
+pub(super) use side_jobs::is_side_job;
+pub(super) use template::spelled_history;
 
 /// Which conventions a trace's text follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,7 +48,7 @@ pub enum Dialect {
 pub fn clean<'a>(raw: &'a str, role: Role, dialect: Dialect, options: &Options) -> Cleaned<'a> {
     let text =
         if memchr::memchr(0, raw.as_bytes()).is_some() { raw.replace('\0', "").into() } else { raw.into() };
-    let cleaned = Cleaned { text, removed: Reasons::default(), housekeeping: false, unsure: false };
+    let cleaned = Cleaned { text, ..Cleaned::default() };
     let mut draft = Draft { cleaned, role, harness: dialect == Dialect::Harness, options };
     draft.trim();
     if dialect != Dialect::Verbatim {
@@ -45,16 +58,54 @@ pub fn clean<'a>(raw: &'a str, role: Role, dialect: Dialect, options: &Options) 
         {
             draft.replace(Reason::Wrapper, answer);
         }
+        serialised::unwrap(&mut draft);
         flattened::remove(&mut draft);
         markers::remove_summary(&mut draft);
-        blocks::remove(&mut draft);
-        markers::remove_notes(&mut draft);
-        openclaw::remove(&mut draft);
-        attachments::remove(&mut draft);
-        markers::remove(&mut draft);
+        if role == Role::User {
+            clean_question(&mut draft);
+        } else {
+            clean_reply(&mut draft);
+        }
     }
-    if let Some(masked) = secrets::mask(draft.text()) {
-        draft.replace(Reason::Secret, masked);
+    let (masked, contacts) = mask(draft.text(), options);
+    if let Some((text, reasons)) = masked {
+        draft.cleaned.text = text.into();
+        draft.cleaned.removed |= reasons;
     }
-    draft.cleaned
+    Cleaned { contacts, ..draft.cleaned }
+}
+
+fn clean_question(draft: &mut Draft<'_, '_>) {
+    // A template's labels may be tags, which the next rules would take apart.
+    let is_template = !draft.harness && !markers::is_chore(draft.text());
+    if is_template && draft.has(b'<') {
+        template::remove(draft);
+    }
+    injected::remove(draft);
+    blocks::remove(draft);
+    envelope::remove_queue(draft);
+    markers::remove_notes(draft);
+    let senders = envelope::senders(draft);
+    openclaw::remove(draft);
+    envelope::remove(draft, &senders);
+    attachments::remove(draft);
+    // A client's own request may quote a question.
+    markers::remove(draft);
+    let length = draft.text().len();
+    template::remove(draft);
+    if draft.text().len() < length {
+        envelope::remove(draft, &senders);
+    }
+    if !draft.cleaned.removed.is_empty() {
+        injected::remove(draft);
+    }
+}
+
+fn clean_reply(draft: &mut Draft<'_, '_>) {
+    blocks::remove(draft);
+    thoughts::remove(draft);
+    markers::remove_notes(draft);
+    openclaw::remove(draft);
+    attachments::remove(draft);
+    markers::remove(draft);
 }

@@ -46,3 +46,13 @@ pub fn find(text: &str, from: usize, needle: &str) -> Option<usize> {
     let starts = memchr::memchr_iter(*needle.as_bytes().first()?, &text.as_bytes()[from..]);
     starts.map(|at| from + at).find(|&at| text[at..].starts_with(needle))
 }
+
+/// The length of the brackets that a text opens with, and of all inside them.
+pub fn closing_bracket(text: &str) -> Option<usize> {
+    let (open, close) = [('[', ']'), ('【', '】')].into_iter().find(|(open, _)| text.starts_with(*open))?;
+    let mut depth = 0;
+    text.match_indices([open, close]).find_map(|(at, bracket)| {
+        depth += if bracket.starts_with(open) { 1 } else { -1 };
+        (depth == 0).then_some(at + bracket.len())
+    })
+}

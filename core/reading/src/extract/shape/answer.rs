@@ -7,11 +7,10 @@ use super::find::find_list;
 use super::guess::{self, is_echo, may_be_speech};
 use super::message::{is_list, last_unlabelled, pair, read_list, read_message, speaker};
 use super::reader::{MAX_DEPTH, Reader};
-use super::stream::{self, chunk};
 use super::vocabulary::{
     self, ALTERNATIVES, ANSWERS, HISTORIES, LABELS, MACHINERY, OUTPUTS, RECEIPTS, RESPONSES, Speaker, Word,
 };
-use super::{is_prose, repr, unfold};
+use super::{is_prose, pieces, repr, stream, unfold};
 use crate::extract::{Certainty, Reason, Role, path};
 
 pub fn read_output(reader: &mut Reader<'_>, output: &Json<'_>, input: Option<&Json<'_>>) {
@@ -22,6 +21,8 @@ pub fn read_output(reader: &mut Reader<'_>, output: &Json<'_>, input: Option<&Js
         }
         if let Some(list) = find_list(output, output, false, 0) {
             read_list(reader, list.node, list.history);
+        } else if let Some((text, node)) = output.fields().find_map(|(_, node)| Some((pieces::one_text(&strings(node)?)?, node))) {
+            reader.say(Role::Assistant, &text, node);
         } else if let Some(node) = guess::answer(output, input) {
             read_content(reader, Role::Assistant, node);
             reader.clues.answer = Certainty::Guessed;
@@ -39,12 +40,8 @@ fn read_answer(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>
         Json::String(text) if depth <= 1 => {
             if let Some(joined) = stream::joined(text) {
                 reader.say(Role::Assistant, &joined, node)
-            } else if let Some(fields) = repr::fields(text) {
-                read_answer(reader, &fields, None, depth + 1) || read_last_field(reader, &fields)
-            } else if let Some((message, _)) =
-                repr::dict(text).filter(|(dict, length)| *length == text.len() && dict.get("role").is_some())
-            {
-                read_answer(reader, &message, None, depth + 1)
+            } else if let Some(object) = repr::parse(text).filter(is_object_of_a_class) {
+                read_answer(reader, &object, None, depth + 1) || read_last_field(reader, &object)
             } else if let Some(reply) = text.strip_prefix("assistant: ") {
                 // How LlamaIndex prints a response.
                 reader.say(Role::Assistant, reply, node)
@@ -63,8 +60,14 @@ fn read_answer(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>
     }
 }
 
+/// A dict with no role, or fields with no class, may be what the person asked for.
+fn is_object_of_a_class(object: &Json<'_>) -> bool {
+    let first = object.items().first().unwrap_or(object);
+    ["type", "role", "choices", "candidates"].iter().any(|key| first.get(key).is_some())
+}
+
 fn read_last_field(reader: &mut Reader<'_>, fields: &Json<'_>) -> bool {
-    let last = fields.fields().rfind(|(key, _)| may_be_speech(key));
+    let last = fields.fields().rfind(|(key, value)| may_be_speech(key) && (value.as_str().is_some() || matches!(value, Json::Number(_))));
     last.is_some_and(|(_, value)| read_content(reader, Role::Assistant, value))
 }
 
@@ -75,8 +78,9 @@ fn read_array(
     input: Option<&Json<'_>>,
     depth: usize,
 ) -> bool {
-    if items.len() > 1 && items.iter().any(|item| chunk(item).is_some()) {
-        let text: String = items.iter().filter_map(chunk).collect();
+    if items.len() > 1
+        && let Some(text) = stream::of_chunks(items)
+    {
         reader.clues.answer = Certainty::Sure;
         return reader.say(Role::Assistant, &text, node);
     }
@@ -85,14 +89,19 @@ fn read_array(
         reader.clues.answer = Certainty::Sure;
         return true;
     }
+    if let Some(strings) = strings(node) {
+        // What a search returns is a list of sentences too.
+        let is_search = input.is_some_and(|input| input.get("query").or(input.get("q")).is_some());
+        let is_asked = !is_search && reader.clues.question != Certainty::Guessed && reader.ends_with_user();
+        if let Some(text) = pieces::one_text(&strings).or_else(|| pieces::sentences(&strings).filter(|_| is_asked)) {
+            return reader.say(Role::Assistant, &text, node);
+        }
+    }
     match items {
         [first, ..]
             if first.get("type").or(first.get("block_type")).is_some() && first.get("score").is_none() =>
         {
             read_content(reader, Role::Assistant, node) || read_answer(reader, first, input, depth + 1)
-        }
-        [Json::String(_), Json::String(_), ..] if is_tokens(items) => {
-            reader.say(Role::Assistant, &items.iter().filter_map(Json::as_str).collect::<String>(), node)
         }
         // Many strings are search results or a batch, where words with other things are a returned tuple.
         [Json::String(first), Json::String(second), ..] if !is_prose(first) || is_prose(second) => false,
@@ -111,12 +120,30 @@ fn read_array(
         }
         // A stream of updates, each with its own messages.
         _ => {
-            items.iter().filter_map(|item| find_list(item, item, false, depth + 1)).fold(false, |_, list| {
-                read_list(reader, list.node, list.history);
-                true
-            })
+            let lists: Vec<_> = items.iter().filter_map(|item| find_list(item, item, false, depth + 1)).collect();
+            for (at, list) in lists.iter().enumerate() {
+                if lists.get(at + 1).is_none_or(|next| !is_outgrown(list.node.items(), next.node.items())) {
+                    read_list(reader, list.node, list.history);
+                }
+            }
+            !lists.is_empty()
         }
     }
+}
+
+/// Whether the next update holds all of this one, as when each is the whole state so far.
+fn is_outgrown(list: &[Json<'_>], next: &[Json<'_>]) -> bool {
+    let Some((last, earlier)) = list.split_last() else { return true };
+    let has_grown = |later: &Json<'_>| {
+        later.text("content").zip(last.text("content")).is_some_and(|(later, text)| later.starts_with(text))
+    };
+    next.starts_with(earlier) && next.get(earlier.len()).is_some_and(|later| later == last || has_grown(later))
+}
+
+/// Its items, if it is a list of several strings and nothing else.
+fn strings<'j>(node: &'j Json<'_>) -> Option<Vec<&'j str>> {
+    let [Json::String(_), _, ..] = node.items() else { return None };
+    node.items().iter().map(Json::as_str).collect()
 }
 
 fn read_object(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>>, depth: usize) -> bool {
@@ -155,7 +182,11 @@ fn read_object(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>
     }
     named.sort_by_key(|(rank, ..)| *rank);
     for (rank, word, value) in named {
+        // Under this name, each string is a message of its own.
+        let parts = strings(value).filter(|_| word.bytes() != b"messages");
+        let whole = parts.and_then(|parts| pieces::one_text(&parts)).unwrap_or_default();
         let found = match value.items() {
+            _ if !whole.is_empty() => reader.say(Role::Assistant, &whole, value),
             [first, others @ ..] if word.is_in(ALTERNATIVES) => {
                 reader.removed.add(Reason::OtherChoice, others.len() as u64);
                 let first = first.items().first().unwrap_or(first);
@@ -204,13 +235,6 @@ fn list_rank(list: &Json<'_>, holder: &Json<'_>) -> usize {
         Some((Speaker::Assistant, _)) => ANSWERS.len() - 1,
         _ => usize::MAX,
     }
-}
-
-/// Pieces of one text, which bring their own spaces.
-fn is_tokens(items: &[Json<'_>]) -> bool {
-    let spaced =
-        items.iter().filter_map(Json::as_str).filter(|text| text.starts_with(' ') || text.ends_with(' '));
-    spaced.count() * 2 >= items.len()
 }
 
 fn is_failure(output: &Json<'_>) -> bool {

@@ -6,8 +6,9 @@ use memferry_json::Json;
 
 use super::prose::is_blank;
 use super::reader::{MAX_DEPTH, Reader};
-use super::vocabulary;
-use crate::extract::{Reason, Role};
+use super::{pieces, vocabulary};
+use crate::extract::clean::has;
+use crate::extract::{Reason, Role, path};
 
 pub const CONTENT_FIELDS: [&str; 14] = [
     "content",
@@ -72,18 +73,81 @@ pub fn read_system_prompt(reader: &mut Reader<'_>, label: &str, content: &Json<'
 
 /// Reads a string or blocks as one message. Returns whether there was anything in it.
 pub fn read_content(reader: &mut Reader<'_>, role: Role, content: &Json<'_>) -> bool {
-    reader.after_tool = false;
+    let follows_tool = std::mem::take(&mut reader.after_tool) && role == Role::User;
     let found = match content {
+        Json::String(text) if follows_tool && is_caption(text, false) => set_caption_aside(reader, content),
         Json::String(text) => reader.say(role, text, content),
         Json::Number(number) => reader.say(role, &number.to_string(), content),
         _ => {
             let mut text = Cow::Borrowed("");
-            let asides = join_blocks(reader, content, &mut text, 0);
-            reader.say(role, &text, content) || asides
+            let attachments = if follows_tool { reader.removed.get(Reason::Attachment) } else { 0 };
+            let asides = if role == Role::Assistant && is_cut_mid_sentence(content.items()) {
+                join_running_text(reader, content.items(), &mut text)
+            } else {
+                join_blocks(reader, content, &mut text, 0)
+            };
+            if follows_tool && is_caption(&text, reader.removed.get(Reason::Attachment) > attachments) {
+                set_caption_aside(reader, content)
+            } else {
+                reader.say(role, &text, content) || asides
+            }
         }
     };
     reader.clues.answered |= found;
     found
+}
+
+/// Many APIs take no image in a tool's result, so an agent sends it next under the user's role, with a few words.
+fn is_caption(text: &str, has_attachment: bool) -> bool {
+    const LONGEST: usize = 240;
+    if text.len() > LONGEST || text.contains(['?', '？']) {
+        return false;
+    }
+    let text = text.trim().to_lowercase();
+    let introduces = text.ends_with([':', '：']) || text.starts_with('[');
+    let names_a_tool = has(&text, "tool function 工具");
+    let names_media = has(&text, "image images screenshot media file attachment attachments 图片 图像 截图");
+    let is_personal = has(&text, "i my me please 我 请");
+    if has_attachment {
+        introduces || !is_personal && (names_a_tool || names_media)
+    } else {
+        introduces && names_a_tool && names_media
+    }
+}
+
+fn set_caption_aside(reader: &mut Reader<'_>, content: &Json<'_>) -> bool {
+    reader.set_aside(Reason::ToolTraffic, content);
+    reader.after_tool = true;
+    true
+}
+
+fn words_of<'j>(block: &'j Json<'_>) -> Option<&'j str> {
+    let cited = || path::follow(block, "citationsContent.content.0.text")?.as_str();
+    block.as_str().or_else(|| block.text("text")).or_else(cited).filter(|_| not_speech(block).is_none())
+}
+
+/// A provider starts a block wherever a citation does, and a stream wherever a chunk does.
+fn is_cut_mid_sentence(blocks: &[Json<'_>]) -> bool {
+    let cites = |block: &Json<'_>| {
+        block.get("citationsContent").is_some() || block.get("citations").is_some_and(|all| !all.items().is_empty())
+    };
+    blocks.array_windows().any(|[one, next]| {
+        words_of(one).zip(words_of(next)).is_some_and(|(a, b)| cites(one) || cites(next) || pieces::runs_on(a, b))
+    })
+}
+
+/// As [`join_blocks`], with nothing between neighbouring blocks of text.
+fn join_running_text<'j>(reader: &mut Reader<'_>, blocks: &'j [Json<'_>], text: &mut Cow<'j, str>) -> bool {
+    let mut asides = false;
+    for run in blocks.chunk_by(|one, next| words_of(one).is_some() && words_of(next).is_some()) {
+        if let [only] = run {
+            asides |= join_blocks(reader, only, text, 1);
+        } else {
+            let gap = if text.is_empty() { "" } else { "\n" };
+            text.to_mut().extend([gap].into_iter().chain(run.iter().filter_map(words_of)));
+        }
+    }
+    asides
 }
 
 /// Joins the blocks that are speech. Returns whether there were others.

@@ -6,7 +6,7 @@ use memferry_base::time::Millis;
 use memferry_json::Json;
 
 use super::prose::is_blank;
-use crate::extract::clean::{Dialect, is_side_job};
+use crate::extract::clean::{Dialect, is_side_job, spelled_history};
 use crate::extract::{Clues, Options, Reason, Role, Tally, TextId, Texts, path, trim};
 
 /// How far below `input` or `output` messages are looked for.
@@ -65,8 +65,14 @@ impl Reader<'_> {
         }
         let (id, removed) = self.texts.add(text, role, self.dialect, self.options);
         if !removed.is_empty() {
-            // Credentials are counted where they are written, not each time that they are resent.
-            (removed - Reason::Secret).iter().for_each(|reason| self.removed.add(reason, 1));
+            if removed.contains(Reason::ResentHistory) && self.utterances.is_empty() {
+                for (role, text) in spelled_history(trim(text)) {
+                    let id = self.texts.add(text, role, self.dialect, self.options).0;
+                    self.utterances.extend(id.map(|text| Utterance { text, time: None, node: path::address(node) }));
+                }
+            }
+            // These are counted when the conversation is merged, not each time that they are resent.
+            (removed - Reason::Secret - Reason::Personal - Reason::ResentHistory).iter().for_each(|reason| self.removed.add(reason, 1));
             self.clues.cut_off |= removed.contains(Reason::CutOff);
             self.wrote_call = removed.contains(Reason::ToolTraffic);
             self.clues.calls_tool |= self.wrote_call;

@@ -2,12 +2,49 @@
 
 use memferry_json::Json;
 
-use super::{repr, vocabulary};
+use super::vocabulary::Speaker;
+use super::{pieces, repr, vocabulary};
 use crate::extract::path;
 
 /// The text in what a generator yielded, which is logged run together.
 pub fn joined(stream: &str) -> Option<String> {
     repr::streamed(stream).or_else(|| server_sent(stream)).or_else(|| objects(stream))
+        .or_else(|| pieces::last_of_run_together(stream).map(str::to_owned))
+}
+
+/// The text in a list of chunks, if that is what these are.
+pub fn of_chunks(items: &[Json<'_>]) -> Option<String> {
+    if items.iter().any(|item| chunk(item).is_some()) {
+        return Some(pieces::join(&items.iter().filter_map(chunk).collect::<Vec<_>>()));
+    }
+    // Some streams send a whole response each time. So does a batch, but each of those is finished.
+    let texts: Vec<&str> = items.iter().filter_map(partial_response).collect();
+    let is_stream = pieces::grows(&texts) || items.iter().rev().skip(1).all(is_unfinished);
+    (texts.len() > 1 && texts.len() * 2 > items.len() && is_stream).then(|| pieces::join(&texts))
+}
+
+fn partial_response<'j>(item: &'j Json<'_>) -> Option<&'j str> {
+    let item = item.items().last().unwrap_or(item);
+    let body = ["output", "data"].iter().find_map(|key| item.get(key).filter(|body| body.as_str().is_none())).unwrap_or(item);
+    let body = path::follow(body, "choices.0").unwrap_or(body);
+    let body = body.get("message").filter(|message| message.as_str().is_none()).unwrap_or(body);
+    let is_reply = body.text("role").is_none_or(|role| vocabulary::speaker(role) == Some(Speaker::Assistant))
+        && body.text("type").and_then(vocabulary::aside).is_none();
+    let paths = ["content", "content.0.text", "text", "response", "answer", "result", "output", "delta", "token"];
+    paths.iter().find_map(|at| path::follow(body, at)?.as_str()).filter(|_| is_reply)
+}
+
+fn is_unfinished(item: &Json<'_>) -> bool {
+    let body = item.get("output").filter(|body| body.as_str().is_none()).unwrap_or(item);
+    let body = path::follow(body, "choices.0").unwrap_or(body);
+    is_event(item)
+        || item.text("event").is_some()
+        || body.fields().any(|(key, value)| match key {
+            "finish_reason" => value.is_null() || matches!(value.as_str(), Some("null" | "")),
+            "done" | "is_end" | "finished" | "is_final" => *value == Json::Bool(false),
+            "delta" | "token" => true,
+            _ => false,
+        })
 }
 
 /// The text of one chunk of a streamed response.
@@ -28,42 +65,42 @@ pub fn chunk<'j>(item: &'j Json<'_>) -> Option<&'j str> {
 
 fn event_text<'j>(event: &'j Json<'_>) -> Option<&'j str> {
     let plain = || ["delta", "token", "content", "text", "answer"].iter().find_map(|key| event.text(key));
-    chunk(event).or_else(plain).filter(|_| event.text("type").and_then(vocabulary::aside).is_none())
+    chunk(event).or_else(plain).or_else(|| partial_response(event)).filter(|_| event.text("type").and_then(vocabulary::aside).is_none())
 }
 
 fn server_sent(stream: &str) -> Option<String> {
     if !stream.strip_prefix("data: ")?.starts_with('{') && !stream.ends_with("\n\n") {
         return None;
     }
-    let mut joined = String::new();
+    let mut found = Vec::new();
     for line in stream
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with("event:") && *line != "data: [DONE]")
     {
         match line.strip_prefix("data: ")? {
-            data if data.starts_with("{\"") => joined.extend(event_text(&Json::parse(data).ok()?)),
-            data => joined.push_str(data),
+            data if data.starts_with("{\"") => found.extend(event_text(&Json::parse(data).ok()?).map(str::to_owned)),
+            data => found.push(data.to_owned()),
         }
     }
-    Some(joined)
+    Some(pieces::join(&found))
 }
 
 /// Python dicts one after the other, or lines of JSON.
 fn objects(mut stream: &str) -> Option<String> {
-    let (mut joined, mut count) = (String::new(), 0);
+    let (mut found, mut count) = (Vec::new(), 0);
     while !stream.is_empty() {
         let (event, length) = repr::dict(stream).or_else(|| {
             let line = stream.starts_with("{\"").then(|| stream.lines().next())??;
             // Any other lines of JSON are data that the person asked for.
             let event = Json::parse(line).ok()?;
-            (event.get("delta").or(event.get("token")).is_some() || is_event(&event))
+            (is_unfinished(&event) || count > 0)
                 .then_some((event, line.len()))
         })?;
-        joined.extend(event_text(&event));
+        found.extend(event_text(&event).map(str::to_owned));
         count += 1;
         stream = stream[length..].trim_start();
     }
-    (count > 1 && !joined.is_empty()).then_some(joined)
+    Some(pieces::join(&found)).filter(|joined| count > 1 && !joined.is_empty())
 }
 
 fn is_event(event: &Json<'_>) -> bool {

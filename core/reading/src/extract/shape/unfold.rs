@@ -6,6 +6,7 @@ use memferry_json::Json;
 
 use super::find::find_list;
 use super::reader::Reader;
+use super::repr;
 use super::vocabulary::{ANSWERS, INPUTS, OUTPUTS, QUESTIONS, Word};
 use crate::extract::Reason;
 
@@ -30,7 +31,7 @@ fn layer(side: &Json<'_>, left: usize, read: &mut dyn FnMut(&Json<'_>)) -> bool 
     }
     let unfolded = match side {
         _ if left == 0 => None,
-        Json::String(text) => embedded(text),
+        Json::String(text) => embedded(text).or_else(|| printed_list(text)),
         _ => numbered(side).or_else(|| fields(side)),
     };
     match unfolded {
@@ -60,6 +61,11 @@ fn embedded(text: &str) -> Option<Json<'_>> {
     looks_like_json(text).then(|| Json::parse(text).ok())?
 }
 
+/// A list of messages that was logged as its `repr`. A lone message is unwrapped when its text is cleaned.
+fn printed_list(text: &str) -> Option<Json<'_>> {
+    text.starts_with(['[', '{']).then(|| repr::parse(text))?.filter(|inner| find_list(inner, inner, false, 0).is_some())
+}
+
 /// A namespaced field that holds a whole input or output, such as `input.value`.
 fn is_attribute(key: &str) -> bool {
     key.contains('.') && (Word::of(key).is_in(CONTAINERS) || key.ends_with("messages"))
@@ -68,13 +74,13 @@ fn is_attribute(key: &str) -> bool {
 /// A copy of an object with the JSON in its strings parsed, if there is any.
 fn fields<'j>(node: &'j Json<'_>) -> Option<Json<'j>> {
     let parsed = |key: &str, value: &'j Json<'_>| {
-        let text = value.as_str().filter(|text| looks_like_json(text))?;
+        let text = value.as_str().filter(|text| text.starts_with(['[', '{']))?;
         let word = Word::of(key);
         // What a person or a model wrote is text, even when it is JSON.
         if word.is_in(QUESTIONS) || matches!(word.bytes(), b"content" | b"text" | b"query" | b"tools") {
             return None;
         }
-        let inner = embedded(text)?;
+        let Some(inner) = embedded(text) else { return printed_list(text) };
         let known = |(key, _): (&str, _)| {
             [QUESTIONS, INPUTS, ANSWERS, OUTPUTS].iter().any(|table| Word::of(key).is_in(table))
         };

@@ -1,0 +1,37 @@
+//! What a run found out about an app's prompts, as hashes that a checkpoint can keep.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::frames::Frame;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Patterns {
+    pub(super) examples: BTreeSet<u64>,
+    pub(super) templates: BTreeSet<Frame>,
+}
+
+impl Patterns {
+    pub fn is_empty(&self) -> bool {
+        self.examples.is_empty() && self.templates.is_empty()
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.examples.extend(&other.examples);
+        self.templates.extend(&other.templates);
+    }
+
+    /// Those that `known` lacks.
+    pub fn without(&self, known: &Self) -> Self {
+        Self { examples: &self.examples - &known.examples, templates: &self.templates - &known.templates }
+    }
+}
+
+/// The same in every version and on every platform. It has six bytes, so that JavaScript can hold it.
+pub fn digest(texts: &[&str]) -> u64 {
+    let hash = texts.iter().fold(Sha256::new(), |hash, text| hash.chain_update(text).chain_update([0])).finalize();
+    hash.iter().take(6).fold(0, |number, byte| number << 8 | u64::from(*byte))
+}

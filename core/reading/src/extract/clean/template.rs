@@ -1,0 +1,94 @@
+//! Prompts that an app built round the question, where their labels alone show that.
+//!
+//! A person may also write "Context: … Question: …". Such a prompt is left to the evidence of other traces.
+
+use std::ops::Range;
+
+use super::draft::Draft;
+use super::labels::{Kind, Label, is_about_material, is_instruction, labels};
+use super::recalled;
+use crate::extract::{Reason, Role};
+
+/// Keeps only the question of a template, or else removes any recalled memories round it.
+pub fn remove(draft: &mut Draft<'_, '_>) {
+    if !draft.has(b'\n') && !draft.text().starts_with(['[', '【']) {
+        return;
+    }
+    let text = draft.text();
+    let labels = labels(text);
+    let Some((at, range)) = question(text, &labels) else { return draft.cut(recalled::blocks(text, &labels)) };
+    let has_history = labels[..at].iter().any(|label| label.kind == Kind::Model);
+    let has_memory = labels.iter().any(|label| label.kind == Kind::Memory);
+    let reason = if has_memory { Reason::RecalledMemory } else { Reason::Wrapper };
+    let question = text[range].to_owned();
+    if draft.replace(reason, question) && has_history {
+        draft.cleaned.removed.insert(Reason::ResentHistory);
+    }
+}
+
+/// The earlier turns in a prompt that spells them out before its question.
+pub fn spelled_history(text: &str) -> Vec<(Role, &str)> {
+    let labels = labels(text);
+    let Some((last, _)) = question(text, &labels) else { return Vec::new() };
+    let is_turn = |label: &Label<'_>| matches!(label.kind, Kind::Person | Kind::Model);
+    // Turns before the label of the history are examples.
+    let first = labels[..last].iter().rposition(|label| label.kind == Kind::History).unwrap_or(0);
+    let Some(opening) = labels[first..].iter().find(|label| is_turn(label)) else { return Vec::new() };
+    let preamble = text[if labels[first].kind == Kind::History { labels[first].start } else { 0 }..opening.start].to_lowercase();
+    if ["example", "示例", "例子"].iter().any(|word| preamble.contains(word)) {
+        return Vec::new();
+    }
+    let turns = (first..last).filter(|&at| is_turn(&labels[at])).map(|at| {
+        let role = if labels[at].kind == Kind::Person { Role::User } else { Role::Assistant };
+        let next = labels[at + 1..last].iter().find(|label| is_turn(label) || label.is_an_apps());
+        (role, without_closing(&text[labels[at].body..next.unwrap_or(&labels[last]).start]))
+    });
+    turns.collect()
+}
+
+/// Which label is the question's, and where its words are.
+fn question(text: &str, labels: &[Label<'_>]) -> Option<(usize, Range<usize>)> {
+    let cue = labels.last().filter(|last| {
+        matches!(last.kind, Kind::Answer | Kind::Model) && text[last.body..].trim().is_empty()
+    });
+    let at = labels.iter().rposition(|label| matches!(label.kind, Kind::Question | Kind::Person))?;
+    let (earlier, own, later) = (&labels[..at], &labels[at], &labels[at + 1..]);
+    // A question that has its answer is being quoted.
+    if later.iter().filter(|label| matches!(label.kind, Kind::Answer | Kind::Model)).count() > usize::from(cue.is_some()) {
+        return None;
+    }
+    let whole = &text[own.body..later.first().map_or(text.len(), |next| next.start)];
+    let closed = own.is_enclosed.then(|| whole.find(&format!("</{}>", own.name))).flatten();
+    let (body, trailer) = match (closed, whole.trim_end().rsplit_once("\n\n")) {
+        (Some(end), _) => whole.split_at(end),
+        (None, Some((body, last))) if is_instruction(last) && !body.trim().is_empty() => (body, last),
+        _ => (whole, ""),
+    };
+    let others = || earlier.iter().chain(later);
+    let preamble = &text[..labels[0].start];
+    let has_material = others().any(|label| label.kind == Kind::Material);
+    let is_built = if own.kind == Kind::Person {
+        let is_script = labels[0].start == 0
+            && earlier.last().is_some_and(|label| label.kind == Kind::Model)
+            && earlier.iter().any(|label| label.kind == Kind::Person)
+            && !body.trim().contains('\n');
+        cue.is_some() || is_script || earlier.iter().any(Label::is_an_apps) && !body.trim().contains("\n\n")
+    } else {
+        others().any(Label::is_an_apps)
+            || own.is_an_apps() && (labels.len() > 1 || is_instruction(preamble))
+            || is_about_material(preamble)
+            || has_material && (cue.is_some() || is_instruction(preamble) || is_about_material(trailer))
+            || earlier.iter().any(|label| label.kind == Kind::Model) && earlier.iter().any(|label| label.kind == Kind::Person) && cue.is_some()
+    };
+    let words = without_closing(body);
+    let start = own.body + body.len() - body.trim_start().len();
+    (is_built && !words.is_empty()).then_some((at, start..start + words.len()))
+}
+
+/// Trimmed, and without the rule or closing tag on its last line.
+fn without_closing(body: &str) -> &str {
+    let body = body.trim();
+    let Some((rest, last)) = body.rsplit_once('\n') else { return body };
+    let is_closing = last.starts_with("</") && !rest.contains('<') || last.starts_with("[/") || last.chars().all(|c| "-=#".contains(c));
+    if is_closing { rest.trim_end() } else { body }
+}

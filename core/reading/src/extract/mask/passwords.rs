@@ -1,0 +1,185 @@
+//! Passwords, which have no form of their own and are known by the words round them.
+
+use std::ops::Range;
+
+use super::MASK;
+use super::values::{Value, after, before, before_word, is_word, name_ends, value_after};
+
+/// Each begins with one of the marks. In a name, only the end counts.
+const WORDS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "pwd",
+    "密码",
+    "密碼",
+    "口令",
+    "パスワード",
+    "비밀번호",
+    "passwort",
+    "passe",
+    "contraseña",
+    "senha",
+    "пароль",
+];
+/// After these, a plain word may be the password too, since [`STATES`] are known in this language.
+const ENGLISH_LINKS: &[&str] = &["is", "was", "'s"];
+const OTHER_LINKS: &[&str] = &["to", "as", "ist", "lautet", "es", "est", "é", "è", "-", "—", "это"];
+const CJK_LINKS: [char; 8] = ['是', '为', '為', '成', '了', 'は', '는', '은'];
+/// These begin the words that say what a password is for.
+const PURPOSES: &[&str] =
+    &["for", "to", "of", "on", "at", "i", "we", "has", "für", "de", "del", "do", "da", "du", "para", "от"];
+/// What people say of a password, where its ending does not show that.
+const STATES: &str = "already always anymore awful blank broken complex complicated correct current default different \
+    difficult elsewhere empty enough forgotten garbage gibberish hidden identical incorrect insecure invalid known \
+    lengthy longer lowercase mandatory necessary numeric obsolete obvious optional plaintext private public random \
+    rubbish secret secure shorter similar simple somewhere stolen string strong stronger stupid temporary there \
+    unique unknown unsafe unset uppercase useless visible weaker written wrong false null none nil true undefined \
+    varchar boolean number weak fine";
+const STATE_ENDINGS: &[&str] = &["ed", "ing", "ble", "ly", "ive", "ous", "less", "ful", "ent", "ant"];
+/// After a number, these make it a length.
+const UNITS: &[&str] = &["char", "digit", "letter", "bit", "byte", "day", "位", "个", "天", "文字", "桁"];
+
+/// The value in `DB_PASS=…` or `**Password:** …`.
+pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usize>> {
+    let is_setting = &text[sign.clone()] != ":" && &text[sign.clone()] != "：";
+    if before_word(name, "pin").is_some() {
+        return value_after(text, sign.end).filter(|value| is_pin(value.text)).map(|value| value.range);
+    }
+    // Alone and before a colon, it may be a boarding pass.
+    let is_short = ["pass", "pw"].iter().filter_map(|word| before_word(name, word)).any(|rest| {
+        is_setting || name.ends_with(['"', 'S']) || rest.ends_with(|c: char| is_word(c) || ".-\"".contains(c))
+    });
+    if !is_short && !name_ends(name, WORDS) {
+        return None;
+    }
+    let value = value_after(text, sign.end)?;
+    if name_ends(name, &["pwd"]) && value.text.starts_with(['/', '~']) {
+        return None;
+    }
+    let is_tight = is_setting && name.len() == sign.start && value.range.start == sign.end;
+    let is_literal = value.is_quoted || is_tight && !value.text.contains(['.', '_']);
+    let is_password = is_strong(&value)
+        || is_literal && value.text.len() >= 3 && value.text.is_ascii() && !is_ordinary(value.text)
+        || is_plain_word(&value);
+    is_password.then_some(value.range)
+}
+
+/// The password in a sentence, such as "my password is X" or "密码改成了X". A word for one may start at `at`.
+pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
+    let starts = |word: &&&str| text[at..].get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    let word = WORDS.iter().chain(&["pin", "Пароль"]).find(starts)?;
+    let end = at + word.len();
+    let is_inside = text[..at].ends_with(|c: char| c.is_ascii_alphabetic()) && word.len() == 3;
+    if word.is_ascii() && (is_inside || text[end..].starts_with(|c: char| c.is_ascii_alphabetic())) {
+        return None;
+    }
+    let fits = |value: &Value<'_>, may_be_a_word: bool| match *word {
+        "pin" => is_pin(value.text),
+        "pwd" if value.text.starts_with(['/', '~']) => false,
+        _ => is_strong(value) || may_be_a_word && is_plain_word(value),
+    };
+    let linked = links(text, end).into_iter().find_map(|(from, may_be_a_word)| {
+        let rest = text[from..].trim_start_matches([' ', ':', '：']);
+        let rest = ["now ", "still ", "just "].iter().fold(rest, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
+        value_after(text, text.len() - rest.len()).filter(|value| fits(value, may_be_a_word))
+    });
+    // With no word between them, only what could hardly be anything else.
+    let adjacent = || {
+        let is_apart = text[end..].starts_with(' ') || !word.is_ascii();
+        value_after(text, end).filter(|value| {
+            is_apart
+                && value.text.len() >= 6
+                && value.text.starts_with(char::is_alphanumeric)
+                && value.text.contains(|c: char| c.is_ascii_digit())
+                && fits(value, false)
+        })
+    };
+    let leading = || told_first(text, at).filter(|value| fits(value, false));
+    linked.or_else(adjacent).or_else(leading).map(|value| value.range)
+}
+
+/// Where a password may begin in the rest of the clause, and whether it may be a plain word there.
+fn links(text: &str, from: usize) -> Vec<(usize, bool)> {
+    let clause = after(text, from, 64).split(['\n', ',', '?', '，', '。', '？']).next().unwrap_or_default();
+    let spaced = clause.trim_start_matches(' ');
+    let joined = spaced.trim_start_matches(|c: char| c > '\u{3000}' && c.is_alphabetic());
+    let between = &spaced[..spaced.len() - joined.len()];
+    if !between.is_empty() {
+        let is_link = between.ends_with(CJK_LINKS) && between.len() <= 21 && !between.contains(['不', '器']);
+        return Vec::from_iter(is_link.then_some((from + clause.len() - joined.len(), true)));
+    }
+    let (mut found, mut end) = (Vec::new(), from);
+    let mut is_first = true;
+    for spaced in clause.split_inclusive(' ') {
+        end += spaced.len();
+        let word = spaced.trim_end_matches([' ', ':']).trim_start_matches(['*', '`']).to_lowercase();
+        let is_english = ENGLISH_LINKS.contains(&&*word);
+        if is_english || OTHER_LINKS.contains(&&*word) || !is_first && spaced.ends_with(": ") {
+            found.push((end, is_english));
+        } else if is_first && !word.is_empty() && !PURPOSES.contains(&&*word) {
+            break;
+        }
+        is_first &= word.is_empty();
+        if spaced.ends_with(". ") {
+            break;
+        }
+    }
+    found
+}
+
+/// "X is my password"
+fn told_first(text: &str, at: usize) -> Option<Value<'_>> {
+    let links = [" is my ", " is the ", " is my new ", "是我的", "是新"];
+    let rest = links.iter().find_map(|link| text[..at].strip_suffix(link))?.trim_end_matches(' ');
+    let near = before(rest, rest.len(), 64);
+    let start = rest.len() - (near.len() - near.trim_end_matches(|c: char| c.is_ascii_graphic()).len());
+    value_after(text, start).filter(|value| value.range.end <= at && value.text.contains(|c: char| c.is_ascii_digit()))
+}
+
+/// It has something that a word has not: a digit, a sign, or a capital inside.
+fn is_strong(value: &Value<'_>) -> bool {
+    let Value { text, after, is_quoted, .. } = *value;
+    let bare = text.trim_end_matches('!');
+    let has_digit = text.contains(|c: char| c.is_ascii_digit());
+    let has_sign = bare.contains(|c: char| c.is_ascii_punctuation() && !"-_./'()".contains(c));
+    let has_capital = text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let is_phrase = text.split('-').count() > 2 && text.split('-').all(|word| word.len() > 2);
+    let unit = |rest: &str| UNITS.iter().any(|unit| rest.trim_start_matches([' ', '-', '+']).starts_with(unit));
+    let is_length = text.starts_with(|c: char| c.is_ascii_digit())
+        && (text.len() <= 5 && unit(after) || unit(text.trim_start_matches(|c: char| c.is_ascii_digit())));
+    let is_name = !has_digit && !has_sign && (names_a_password(text) || text.contains('.'));
+    let is_sentence = is_quoted && text.contains(' ') && names_a_password(text);
+    text.len() >= 4
+        && (has_digit || has_sign || has_capital || is_phrase || text.starts_with(MASK))
+        && !(is_length || is_name || is_sentence)
+}
+
+/// A word that ends its clause, and is not one that describes a password.
+fn is_plain_word(value: &Value<'_>) -> bool {
+    let word = value.text.trim_end_matches('!');
+    let rest = value.after.trim_start_matches(' ');
+    let ends_clause = !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '?')
+        || ["and ", "but ", "so "].iter().any(|word| rest.starts_with(word));
+    let is_word = word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b' ');
+    word.len() >= 6 && is_word && (ends_clause || value.is_quoted) && !is_ordinary(word) && !describes(word)
+}
+
+fn is_ordinary(word: &str) -> bool {
+    names_a_password(word) || word.split(' ').any(|word| STATES.split(' ').any(|state| state.eq_ignore_ascii_case(word)))
+}
+
+fn describes(word: &str) -> bool {
+    STATE_ENDINGS.iter().any(|ending| word.to_ascii_lowercase().ends_with(ending))
+}
+
+/// As a variable that holds one does.
+fn names_a_password(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    ["passw", "pwd"].iter().any(|word| text.contains(word)) || text.ends_with("pass")
+}
+
+fn is_pin(text: &str) -> bool {
+    (4..=8).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit())
+}
