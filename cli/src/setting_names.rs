@@ -15,6 +15,7 @@ pub fn name_of(setting: Setting, language: Language) -> &'static str {
         Setting::ThreadField => "--thread-from",
         Setting::IncludeSystem => "--include-system",
         Setting::KeepSecrets => "--keep-secrets",
+        Setting::Mask => "--mask",
         Setting::NoStitch => "--no-stitch",
         Setting::Keep => "--keep",
         Setting::Search => "--search",

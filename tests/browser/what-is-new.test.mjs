@@ -28,7 +28,7 @@ test("only what has changed is asked of Opik, and goes where the task sent the r
   const { page, steer, downloaded, gateway, link } = await withOpik(t, threads(40, (n) => ["ana", "bo"][n % 2]));
   await steps.openOpikLink(page, link);
   await button(page, "Rules").click();
-  await page.getByRole("switch", { name: "Mask keys and tokens" }).click();
+  await page.getByRole("switch", { name: "Mask keys, passwords, cards and id numbers" }).click();
   await page.getByText("The preview is up to date.").waitFor({ state: "attached" });
   assert.equal(await steps.importIntoMemoryCore(page, { url: gateway, serviceId: SERVICE_ID, key: KEY }), "Imported 80 messages");
   assert.equal(await downloaded(), 40);

@@ -1,5 +1,5 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use memferry_core::conversation::{Mapping, Options, Reason};
+use memferry_core::conversation::{Mapping, Mask, Options, Reason};
 
 use super::values::given;
 
@@ -10,9 +10,13 @@ pub struct ReadingArgs {
     #[arg(long)]
     include_system: bool,
 
-    /// Do not mask API keys, tokens and private keys
+    /// Do not mask keys, passwords, payment cards and national id numbers
     #[arg(long)]
     keep_secrets: bool,
+
+    /// Also mask `email`, `phone` or what a regular expression matches; may be repeated
+    #[arg(long, value_name = "WHAT")]
+    mask: Vec<Mask>,
 
     /// Do not join traces that have no thread id by their history
     #[arg(long)]
@@ -48,6 +52,7 @@ impl ReadingArgs {
         Options {
             include_system: self.include_system,
             keep_secrets: self.keep_secrets,
+            mask: self.mask.clone(),
             no_stitch: self.no_stitch,
             keep: self.keep.clone(),
             mapping: Mapping {

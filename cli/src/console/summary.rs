@@ -55,6 +55,14 @@ impl TraceSummary {
             lines.extend(reasons(&summary.removed));
         }
         lines.push(self.people());
+        if let Summary { emails, phones, .. } = summary
+            && emails + phones > 0
+        {
+            lines.push(text!(
+                "Personal data    e-mail addresses: {emails}, phone numbers: {phones} (--mask)",
+                "个人信息         邮箱地址 {emails} 个，电话号码 {phones} 个（--mask）"
+            ));
+        }
         lines.extend(self.timeline());
         if let unsure @ 1.. = summary.needs_a_look {
             lines.push(text!(

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use futures::{StreamExt, stream};
 use memferry_core::ports::{ByteStream, Input};
-use memferry_core::{Result, error};
+use memferry_core::{Error, Result, error};
 use walkdir::{DirEntry, WalkDir};
 
 use super::file_errors::cannot_read;
@@ -26,9 +26,15 @@ pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
     let hidden =
         |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
     for entry in walk.filter_entry(|entry| !hidden(entry)) {
-        let entry = entry.map_err(|cause| cannot_read(path, &cause.into()))?;
-        if entry.file_type().is_file() {
-            inputs.push(open_file(entry.path())?);
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => inputs.push(open_file(entry.path())?),
+            Ok(_) => {}
+            Err(cause) => {
+                let link = cause.path().filter(|at| cause.depth() > 0 && at.is_symlink()).map(Path::to_owned);
+                let error = cannot_read(link.as_deref().unwrap_or(path), &cause.into());
+                let Some(link) = link else { return Err(error) };
+                inputs.push(Rc::new(BrokenLink { name: link.display().to_string(), error }));
+            }
         }
     }
     if inputs.is_empty() {
@@ -44,6 +50,27 @@ pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
 
 pub fn open_file(path: &Path) -> Result<Rc<dyn Input>> {
     Ok(Rc::new(FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?))
+}
+
+/// It fails when it is read, so that it is reported like any other bad file, and the rest of its folder is read.
+struct BrokenLink {
+    name: String,
+    error: Error,
+}
+
+#[async_trait(?Send)]
+impl Input for BrokenLink {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn size(&self) -> Option<u64> {
+        Some(0)
+    }
+
+    async fn read_from(&self, _: u64) -> Result<ByteStream> {
+        Err(self.error.clone())
+    }
 }
 
 struct FileInput {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
 use axum::extract::State;
-use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY};
+use axum::http::header::{
+    ACCEPT_ENCODING, AUTHORIZATION, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY,
+};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use memferry_core::error;
@@ -12,11 +14,11 @@ use url::Url;
 
 use super::Shared;
 use super::guard::Refusal;
-use super::routes::service_of;
+use super::routes::{Service, service_of};
 
 /// Cookies are in neither list: Opik lets one override the key.
 const REQUEST_HEADERS: [&str; 4] = ["accept", "content-type", "comet-workspace", "x-tdai-service-id"];
-const REPLY_HEADERS: [&str; 3] = ["content-type", "ratelimit-reset", "retry-after"];
+const REPLY_HEADERS: [&str; 4] = ["content-encoding", "content-type", "ratelimit-reset", "retry-after"];
 
 pub async fn forward(
     State(shared): State<Arc<Shared>>,
@@ -39,6 +41,15 @@ pub async fn forward(
     let own_key = shared.settings.key_for(service, &url).filter(|_| typed_key.is_none());
     let reply = shared.network.call(method, &url, |request| {
         let request = request.headers(only(&headers, &REQUEST_HEADERS)).body(body);
+        // The browser inflates the reply.
+        let takes_gzip = headers
+            .get(ACCEPT_ENCODING)
+            .is_some_and(|all| all.to_str().is_ok_and(|all| all.contains("gzip")));
+        let request = if service == Service::Opik && takes_gzip {
+            request.header(ACCEPT_ENCODING, "gzip")
+        } else {
+            request
+        };
         match (own_key, headers.get(AUTHORIZATION)) {
             (Some(key), _) => request.header(AUTHORIZATION, key.header()),
             (None, Some(key)) => request.header(AUTHORIZATION, key),
@@ -46,9 +57,10 @@ pub async fn forward(
         }
     });
     let reply = reply.await.map_err(|error| Refusal(StatusCode::BAD_GATEWAY, error))?;
-    let (status, reply_headers) = (reply.status(), only(reply.headers(), &REPLY_HEADERS));
+    let (status, mut reply_headers) = (reply.status(), only(reply.headers(), &REPLY_HEADERS));
     let body = match own_key {
         // An error page may quote the request, and the page must not learn the environment's key.
+        Some(_) if !status.is_success() && reply_headers.remove(CONTENT_ENCODING).is_some() => Body::empty(),
         Some(key) if !status.is_success() => {
             key.secret.redact(&reply.text().await.unwrap_or_default()).into()
         }

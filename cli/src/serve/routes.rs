@@ -19,11 +19,10 @@ pub fn service_of(method: &Method, url: &Url) -> Option<Service> {
     }
     let segments: Vec<&str> = url.path_segments()?.collect();
     match (method.as_str(), segments.as_slice()) {
-        ("GET", [.., "is-alive", "ping" | "ver"])
+        ("GET", [.., "is-alive", "ping"])
         | ("GET", [.., "v1", "private", "projects" | "traces" | "spans"])
-        | ("GET", [.., "v1", "private", "projects" | "traces" | "spans", _])
+        | ("GET", [.., "v1", "private", "traces", _])
         | ("POST", [.., "v1", "private", "auth"])
-        | ("POST", [.., "v1", "private", "projects", "retrieve"])
         | ("POST", [.., "v1", "private", "traces" | "spans", "search"]) => Some(Service::Opik),
         ("GET", [.., "health"])
         | ("GET", [.., "v3", "memory-generation-log", "list" | "get"])

@@ -21,6 +21,7 @@ pub enum Setting {
     ThreadField,
     IncludeSystem,
     KeepSecrets,
+    Mask,
     NoStitch,
     Keep,
     Search,

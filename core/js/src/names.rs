@@ -20,6 +20,7 @@ fn option_for(setting: Setting) -> &'static str {
         Setting::ThreadField => "mapping.thread",
         Setting::IncludeSystem => "include_system",
         Setting::KeepSecrets => "keep_secrets",
+        Setting::Mask => "mask",
         Setting::NoStitch => "no_stitch",
         Setting::Keep => "keep",
         Setting::Search => "filter.search",

@@ -3,12 +3,15 @@
 pub const MAX_DEPTH: usize = 128;
 /// The [`Framer`](crate::Framer) holds no more than this of one value.
 pub const MAX_VALUE_BYTES: usize = 64 << 20;
+/// A tree takes some 50 bytes a value, however short the text of that is.
+pub const MAX_VALUES: usize = 4_000_000;
 
-/// The parser gives only the first two.
+/// The parser gives only the first three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Invalid {
     Broken,
     TooDeep,
+    TooManyValues,
     CutOff,
     TooLarge,
     /// An item of a list of records that cannot be a record.

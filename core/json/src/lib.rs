@@ -20,7 +20,7 @@ mod value;
 mod write;
 
 pub use frames::{Frame, Framer, Holds};
-pub use invalid::{Invalid, MAX_DEPTH, MAX_VALUE_BYTES, is_cut_off};
+pub use invalid::{Invalid, MAX_DEPTH, MAX_VALUE_BYTES, MAX_VALUES, is_cut_off};
 pub use mend::from_str_lenient;
 pub use names::is_same_name;
 pub use scan::LISTS;

@@ -7,7 +7,7 @@ use sonic_rs::Read;
 use sonic_rs::parser::{Parser as Tokens, Reference};
 use sonic_rs::reader::Reader;
 
-use crate::invalid::{Invalid, MAX_DEPTH};
+use crate::invalid::{Invalid, MAX_DEPTH, MAX_VALUES};
 use crate::mend::mend;
 use crate::repeats::{Lookup, Repeats};
 use crate::value::{Field, Fields, Json, List};
@@ -20,7 +20,10 @@ impl<'a> Json<'a> {
     /// Also reads Python literals, `NaN`, lone surrogates and trailing commas. The error is that of the text
     /// as it stands.
     pub fn parse_lenient(text: &'a str) -> Result<Self, Invalid> {
-        Self::parse(text).or_else(|error| Json::parse(&mend(text)).map(Json::into_owned).or(Err(error)))
+        match Self::parse(text) {
+            Err(Invalid::Broken) => Json::parse(&mend(text)).map(Json::into_owned).or(Err(Invalid::Broken)),
+            other => other,
+        }
     }
 
     /// Gives `each` the values that follow one another in a text, up to the first error.
@@ -40,6 +43,8 @@ pub struct Parser<'a, 'r> {
     tokens: Tokens<Read<'a>>,
     shared: Option<(&'a Bump, &'r mut Repeats<'a>)>,
     scratch: &'r mut Scratch<'a>,
+    /// How many values the lists and objects that have been closed hold.
+    closed: usize,
 }
 
 /// Working space, which one parser can leave to the next.
@@ -54,7 +59,13 @@ type Step = Result<(), Invalid>;
 
 impl<'a, 'r> Parser<'a, 'r> {
     pub fn new(text: &'a str, scratch: &'r mut Scratch<'a>) -> Self {
-        Self { bytes: text.as_bytes(), tokens: Tokens::new(Read::from(text)), shared: None, scratch }
+        Self {
+            bytes: text.as_bytes(),
+            tokens: Tokens::new(Read::from(text)),
+            shared: None,
+            scratch,
+            closed: 0,
+        }
     }
 
     /// All below the top of the tree goes in the arena, where later trees can share it.
@@ -72,6 +83,7 @@ impl<'a, 'r> Parser<'a, 'r> {
     fn next_value(&mut self) -> Option<Result<Json<'a>, Invalid>> {
         let first = self.tokens.skip_space()?;
         self.scratch.open.clear();
+        self.closed = 0;
         self.open("");
         Some(self.any_value(first, 1).and_then(|()| {
             let runs_on = !b"{[\"".contains(&first)
@@ -111,6 +123,7 @@ impl<'a, 'r> Parser<'a, 'r> {
     #[inline(never)]
     fn any_value(&mut self, first: u8, depth: usize) -> Step {
         match first {
+            _ if self.closed + self.scratch.open.len() > MAX_VALUES => Err(Invalid::TooManyValues),
             b'"' => self.string(),
             b'{' | b'[' if depth == MAX_DEPTH => Err(Invalid::TooDeep),
             b'{' => self.object(depth),
@@ -200,7 +213,7 @@ impl<'a, 'r> Parser<'a, 'r> {
         if let Some(known) = repeats.find(lookup, &self.bytes[start..]) {
             self.put(Json::Object(known.fields.borrowed()));
             self.tokens.read.eat(known.text.len());
-            return Ok(());
+            return if self.scratch.open.len() > MAX_VALUES { Err(Invalid::TooManyValues) } else { Ok(()) };
         }
         self.any_value(first, depth)?;
         if let (Some((arena, repeats)), Some((_, Json::Object(fields)))) =
@@ -213,6 +226,7 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     #[inline(always)]
     fn close<T>(&mut self, start: usize, depth: usize, part: impl Fn(Field<'a>) -> T) -> List<'a, T> {
+        self.closed += self.scratch.open.len() - start;
         let held = self.scratch.open.drain(start..).map(part);
         match self.shared {
             // Callers change the top level, so that stays owned.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::task::Task;
-use crate::conversation::Role;
+use crate::conversation::{Patterns, Role};
 use crate::ports::Journal;
 use crate::scope::{Destination, Profile, Scope};
 use crate::time::Millis;
@@ -48,6 +48,8 @@ pub enum Entry {
         task: String,
         how: Assignment,
     },
+    /// Examples and templates that a run found in an app's prompts.
+    Patterns(Patterns),
     Session {
         place: PlaceId,
         id: String,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::entry::{Assignment, Change, Entry, PlaceId};
 use super::session_log::{Owner, SessionLog};
 use super::task::{Task, TaskKind};
+use crate::conversation::Patterns;
 use crate::digest;
 use crate::scope::{Destination, Profile, Scope};
 
@@ -36,6 +37,7 @@ pub(crate) struct Ledger {
     /// The one saved last is last.
     pub tasks: Vec<Task>,
     pub cursors: HashMap<(PlaceId, String), SavedCursor>,
+    pub patterns: Patterns,
     places: Vec<Place>,
     place_ids: HashMap<(Destination, Scope), PlaceId>,
     /// The places that differ at most in their task, by the one with none.
@@ -81,6 +83,7 @@ impl Ledger {
                 self.places.push(Place { address: destination.identity().0, destination, scope, first_id });
             }
             Entry::Place { .. } => {}
+            Entry::Patterns(patterns) => self.patterns.add(&patterns),
             Entry::People { place, task, people } => {
                 let (place, owner) = (self.first_id(place), intern(&mut self.owners, &task));
                 self.people

@@ -25,6 +25,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         (Setting::MaxTraces, reading.max_traces > 0),
         (Setting::IncludeSystem, reading.include_system),
         (Setting::NoStitch, reading.no_stitch),
+        (Setting::Mask, !reading.mask.is_empty()),
         (Setting::Keep, !reading.keep.is_empty()),
         (Setting::QuestionField, reading.mapping.question.is_some()),
         (Setting::AnswerField, reading.mapping.answer.is_some()),

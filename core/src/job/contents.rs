@@ -63,7 +63,9 @@ impl Traces {
     /// Those that a person has picked from among these. Another choice is another job, and so another task.
     pub fn picked(&self, chosen: &[&Conversation]) -> Self {
         let bare = |one: &&Conversation| Conversation { places: Vec::new(), ..Conversation::clone(one) };
-        let preview = Preview { conversations: chosen.iter().map(bare).collect(), ..Preview::default() };
+        let patterns = self.loaded.preview.patterns.clone();
+        let preview =
+            Preview { conversations: chosen.iter().map(bare).collect(), patterns, ..Preview::default() };
         let Loaded { problems, cursor, .. } = &self.loaded;
         let cursor = cursor.clone().filter(|_| chosen.len() == self.conversations().len());
         Self {

@@ -15,6 +15,7 @@ mod export;
 mod files;
 mod gated;
 mod mend;
+mod patterns;
 mod plan;
 mod ports;
 mod queue;

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::contents::{Contents, Records, read_traces_since};
 use super::cursor::CursorSlot;
+use super::patterns;
 use super::resources::{OpenSource, Resources};
 use super::spec::{JobSpec, SourceSpec};
 use crate::conversation::Options;
@@ -53,7 +54,7 @@ async fn traces(
     let files = if let SourceSpec::Files(files) = &open.spec.source { Some(files) } else { None };
     let projects = files.map_or(&[][..], |files| &files.projects);
     let project_id = if let [only] = projects { Some(only.clone()) } else { reading.project_id.clone() };
-    let options = Options { project_id, ..reading.clone() };
+    let options = Options { project_id, known: patterns::known(open).await, ..reading.clone() };
     let mut traces = read_traces_since(source.clone(), &options, since, &open.monitor, early).await?;
     if let Some(files) = files {
         // Not the files that were found, since a folder may have gained some by the time the task is carried on.

@@ -9,6 +9,7 @@ use super::contents::Kind;
 use super::ports::{Access, OpenCheckpoint, Ports};
 use super::spec::{JobSpec, SourceSpec, StoreSpec};
 use super::{checks, files};
+use crate::checkpoint::Checkpoint;
 use crate::monitor::Monitor;
 use crate::sources::opik::Opik;
 use crate::sources::records::{RecordSource, StoreSource};
@@ -119,6 +120,10 @@ impl Resources {
             return Err(no_such_target());
         };
         Ok(source)
+    }
+
+    pub fn checkpoint_if_open(&self) -> Option<&Checkpoint> {
+        self.checkpoint.get().map(|open| &open.checkpoint)
     }
 
     pub async fn context(&self) -> Result<Context> {

@@ -10,7 +10,7 @@ use super::plan::{self, Plan};
 use super::ports::{Access, Ports};
 use super::resources::{Resources, no_such_target};
 use super::spec::{JobSpec, MemorySettings, SourceSpec, Target};
-use super::{checks, export, reading, save, task};
+use super::{checks, export, patterns, reading, save, task};
 use crate::Result;
 use crate::checkpoint::Task;
 use crate::monitor::Monitor;
@@ -109,6 +109,9 @@ impl Job {
         let gated = Gated::new(&self.open.spec, contents, &engine)?;
         gated.admit()?;
         let work = async |task: &Task, report: &mut Report| {
+            if let Contents::Traces(traces) = contents {
+                patterns::remember(traces, &engine.context).await?;
+            }
             let result = self.transfer(&gated, task).import(report).await;
             if let Contents::Traces(traces) = contents {
                 traces.count_unreadable(report);

@@ -90,6 +90,9 @@ impl Source for Files {
         if let Some(pool) = pool {
             pool.finish(&mut intake.collector, &mut unpacker.findings);
         }
+        for input in unpacker.findings.refuse_other_encodings() {
+            intake.collector.forget(input);
+        }
         intake.lack_people = unpacker.findings.lack_people();
         (intake.problems, intake.warnings) = unpacker.into_findings().report(inputs)?;
         Ok(None)

@@ -2,10 +2,15 @@
 
 mod cleaning;
 mod corpus;
+mod doubts;
+mod evidence;
 mod histories;
+mod injected;
+mod masking;
 mod people;
 mod previews;
 mod properties;
+mod replies;
 mod shapes;
 mod shortcuts;
 mod spans;

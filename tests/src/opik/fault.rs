@@ -28,6 +28,8 @@ pub enum Fault {
     TimeOutAfter(usize),
     DisconnectAfter(usize),
     HangAfter(usize),
+    /// A blank line every second, for ever.
+    IdleAfter(usize),
     Unreachable,
     /// A gateway's HTML page, with this status.
     Html(u16),
@@ -48,6 +50,13 @@ impl Fault {
             Self::TimeOutAfter(rows) => (rows, stream::iter([Ok(TIME_OUT_LINE.into())]).boxed_local()),
             Self::DisconnectAfter(rows) => (rows, stream::iter([Err(unreachable())]).boxed_local()),
             Self::HangAfter(rows) => (rows, stream::pending().boxed_local()),
+            Self::IdleAfter(rows) => {
+                let blank = async |()| {
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                    Ok("\r\n".into())
+                };
+                (rows, stream::repeat(()).then(blank).boxed_local())
+            }
             Self::Unreachable | Self::Html(_) | Self::RateLimit(_) => (0, stream::empty().boxed_local()),
         };
         lines.truncate(kept);

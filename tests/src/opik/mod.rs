@@ -42,6 +42,8 @@ pub struct Settings {
     pub unsortable: bool,
     /// Routes that are a 404, as on an older server, such as `traces/search`.
     pub lacks: Vec<String>,
+    /// Compresses its replies for a client that asks.
+    pub gzip: bool,
     /// A pause before each line of a stream.
     pub line_delay_ms: u64,
 }
@@ -124,6 +126,11 @@ impl Http for Opik {
     async fn send(&self, request: Request) -> Result<Response> {
         let mut state = self.state();
         let mut response = state.answer(&request)?;
+        let takes_gzip =
+            |(name, value): &(&str, String)| *name == "accept-encoding" && value.contains("gzip");
+        if state.settings.gzip && request.headers.iter().any(takes_gzip) {
+            response = reply::gzipped(response);
+        }
         if state.settings.cors {
             let allowed = "authorization, content-type, accept, comet-workspace";
             response.headers.push(("access-control-allow-origin".into(), "*".into()));

@@ -56,7 +56,11 @@ impl Query {
         }
         for Filter { field, operator, value } in &query.filters {
             let is_time = TIMES.contains(&field.as_str()) && instant(value).is_some() && !value.contains('+');
-            if !(is_time || TEXTS.contains(&field.as_str())) || holds(operator, Ordering::Equal).is_none() {
+            let is_refused = field == "trace_id" && matches!(operator.as_str(), ">=" | "<=");
+            if is_refused
+                || !(is_time || TEXTS.contains(&field.as_str()))
+                || holds(operator, Ordering::Equal).is_none()
+            {
                 return Err(format!("Invalid operator '{operator}' for field '{field}'"));
             }
         }

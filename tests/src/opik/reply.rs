@@ -1,8 +1,11 @@
 //! The forms that Opik's replies take.
 
+use std::io::Write;
 use std::time::Duration;
 
 use bytes::Bytes;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use futures::{StreamExt, stream};
 use memferry_core::ports::{ByteStream, Response};
 use serde_json::{Value, json};
@@ -35,8 +38,26 @@ pub fn page(number: usize, total: usize, content: &[Value], sortable_by: &[&str]
     let size = content.len();
     json(
         200,
-        &json!({ "page": number, "size": size, "total": total, "content": content, "sortable_by": sortable_by }),
+        &json!({ "page": number, "size": size, "total": total, "content": content, "sortableBy": sortable_by }),
     )
+}
+
+/// Each chunk is flushed, so a stream that is cut off still gives what came before.
+pub fn gzipped(Response { status, mut headers, body }: Response) -> Response {
+    headers.push(("content-encoding".into(), "gzip".into()));
+    let encoder = Some(GzEncoder::new(Vec::new(), Compression::fast()));
+    let chunks = stream::unfold((body, encoder), async |(mut body, encoder)| {
+        let mut encoder = encoder?;
+        Some(match body.next().await {
+            Some(Ok(chunk)) => {
+                encoder.write_all(&chunk).and_then(|()| encoder.flush()).expect("room in memory");
+                (Ok(Bytes::from(std::mem::take(encoder.get_mut()))), (body, Some(encoder)))
+            }
+            Some(Err(error)) => (Err(error), (body, None)),
+            None => (Ok(encoder.finish().expect("room in memory").into()), (body, None)),
+        })
+    });
+    Response { status, headers, body: chunks.boxed_local() }
 }
 
 /// Each line comes in two chunks, cut with no regard for characters.

@@ -52,11 +52,10 @@ async fn a_page_that_ends_early_gives_its_whole_traces() {
 #[tokio::test]
 async fn bad_rows_of_a_table_are_named() {
     let table = b"id,start_time,input,output\r\na,2026-09-18,\"two\r\nlines\",ok\r\nb,01/02/2026,q,a\r\n\
-                  c,2026-09-18,one, two,a\r\nd,2026-09-18,\xc4\xe3\xba\xc3,a\r\ne,2026-09-18,\"never closed,a\r\n";
+                  c,2026-09-18,one, two,a\r\ne,2026-09-18,\"never closed,a\r\n";
     let loaded = read_file(&table[..]).await.unwrap();
-    assert_eq!((loaded.preview.traces.len(), lines_of_problems(&loaded)), (1, vec![4, 5, 6, 7]));
-    for (problem, cause) in loaded.problems.listed.iter().zip(["01/02/2026", "more cells", "UTF-8", "quote"])
-    {
+    assert_eq!((loaded.preview.traces.len(), lines_of_problems(&loaded)), (1, vec![4, 5, 6]));
+    for (problem, cause) in loaded.problems.listed.iter().zip(["01/02/2026", "more cells", "quote"]) {
         assert!(problem.message.en.contains(cause), "{problem:?}");
     }
 }
@@ -128,4 +127,38 @@ async fn damage_of_any_kind_gives_a_result_or_a_sentence() {
             assert_eq!(error.code, ErrorCode::BadInput);
         }
     }
+}
+
+/// In GBK, 谢谢 happens to be UTF-8 for `лл`, and 你好 is not UTF-8.
+#[tokio::test]
+async fn a_file_in_another_encoding_is_refused_whole() {
+    let table =
+        b"id,start_time,input,output\na,2026-09-18,\xd0\xbb\xd0\xbb,ok\nb,2026-09-18,\xc4\xe3\xba\xc3,ok\n";
+    let lines =
+        b"{\"id\":\"a\",\"input\":\"\xd0\xbb\xd0\xbb\"}\n{\"id\":\"b\",\"input\":\"\xc4\xe3\xba\xc3\"}\n";
+    for bytes in [&table[..], &lines[..]] {
+        let message = read_file(bytes).await.unwrap_err().message.en;
+        assert!(message.contains("not UTF-8") && message.contains("GBK"), "{message}");
+        let loaded =
+            read(&Files(vec![file("gbk", bytes), file("good.json", trace(1).to_string())])).await.unwrap();
+        assert_eq!((words(&loaded), loaded.problems.count), (vec![vec!["问题 1", "answer 1"]], 1));
+    }
+    let damaged = [format!("{}\n{}\n", trace(1), trace(2)).as_bytes(), b"{\"input\":\"\xff\"}"].concat();
+    let loaded = read_file(damaged).await.unwrap();
+    assert_eq!((loaded.preview.traces.len(), lines_of_problems(&loaded)), (2, vec![3]));
+}
+
+#[tokio::test]
+async fn a_trace_of_too_many_values_costs_only_itself() {
+    let numbers = format!("[{}[]]", "[],".repeat(memferry_core::json::MAX_VALUES));
+    let loaded = read_file(format!("{{\"id\":\"a\",\"input\":{numbers}}}\n{}", trace(1))).await.unwrap();
+    assert_eq!((loaded.preview.traces.len(), loaded.problems.count), (1, 1));
+    assert!(loaded.problems.listed[0].message.en.contains("4000000 values"));
+}
+
+#[tokio::test]
+async fn an_export_with_no_times_says_so() {
+    let timeless = with(trace(1), json!({ "start_time": null, "end_time": null }));
+    let loaded = read_file(timeless.to_string()).await.unwrap();
+    assert!(loaded.warnings[0].en.contains("1970"), "{:?}", loaded.warnings);
 }

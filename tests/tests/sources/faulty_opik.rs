@@ -33,6 +33,7 @@ async fn any_run_of_faults_gives_the_same_conversations() {
                 Fault::TimeOutAfter(rows),
                 Fault::DisconnectAfter(rows),
                 Fault::HangAfter(rows),
+                Fault::IdleAfter(rows),
                 Fault::Unreachable,
                 Fault::Html(502),
                 Fault::Html(200),
@@ -57,7 +58,7 @@ async fn errors_halve_the_batch() {
     read_opik(&opik, Query::default()).await.unwrap();
     let limits: Vec<Value> =
         opik.take_calls().iter().filter_map(|call| call.parameters.get("limit").cloned()).collect();
-    assert_eq!(limits, [2000, 1000, 500, 500]);
+    assert_eq!(limits, [2000, 1000, 500]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -111,4 +112,30 @@ async fn a_server_with_no_search_and_no_spans_is_read_by_pages() {
     assert_eq!((loaded.preview.conversations.len(), loaded.warnings.len()), (25, 1));
     let oldest = read_opik(&opik, Query { max_traces: 1, ..pages_of(10) }).await.unwrap();
     assert_eq!(words(&oldest), [["问题 0", "answer 0"]]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stream_of_blank_lines_times_out() {
+    let opik = opik_with(5);
+    opik.script([Fault::IdleAfter(0); 5]);
+    assert_eq!(read_opik(&opik, Query::default()).await.unwrap_err().code, ErrorCode::Timeout);
+}
+
+#[tokio::test(start_paused = true)]
+async fn compressed_replies_give_the_same_also_when_cut() {
+    let opik = Opik::new(opik::Settings { gzip: true, ..Default::default() });
+    opik.add(json!({ "id": PROJECT, "name": "Support Bot" }));
+    (0..25).for_each(|number| opik.add(trace(number)));
+    opik.script([Fault::DisconnectAfter(3), Fault::CutAfter(2)]);
+    let plain = read_opik(&opik_with(25), pages_of(10)).await.unwrap();
+    assert_eq!(read_opik(&opik, pages_of(10)).await.unwrap().preview, plain.preview);
+}
+
+#[tokio::test]
+async fn a_listing_does_not_end_with_an_empty_search() {
+    for (traces, searches) in [(25, 3), (30, 3)] {
+        let opik = opik_with(traces);
+        assert_eq!(read_opik(&opik, pages_of(10)).await.unwrap().preview.traces.len(), traces);
+        assert_eq!(opik.take_calls().iter().filter(|call| call.route == "traces/search").count(), searches);
+    }
 }

@@ -82,7 +82,14 @@ async fn spans_are_fetched_in_bulk_and_only_when_needed() {
     }
     let source = OpikSource::new(connect(&opik, link("")).await.unwrap(), Query::default());
     let loaded = read(&source).await.unwrap();
-    assert_eq!((words(&loaded).concat().len(), span_searches()), (60, 2));
+    assert_eq!(words(&loaded).concat().len(), 60);
+    let calls = opik.take_calls();
+    let searches: Vec<_> = calls.iter().filter(|call| call.route == "spans/search").collect();
+    let bounds = json!([
+        { "field": "trace_id", "operator": ">", "value": "01900000-0000-7000-8000-00000000000f" },
+        { "field": "trace_id", "operator": "<", "value": "01900000-0000-7000-8000-00000000002a" },
+    ]);
+    assert_eq!((searches.len(), &searches[0].parameters["filters"]), (1, &bounds));
     for (number, text) in [(0, "answer 0"), (29, "asked in span 29")] {
         let place = loaded.preview.conversations[number].places[0];
         assert!(raw_record(&source, place, &trace_id(number)).await.unwrap().contains(text));

@@ -5,6 +5,7 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 pub fn start_page(worker: web_sys::Worker) {
+    memferry_worker::name_settings();
     memferry_page::start(worker);
 }
 

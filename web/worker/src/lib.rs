@@ -34,8 +34,13 @@ use web_sys::{Blob, MessageEvent};
 use crate::app::App;
 pub use crate::storage::Storage;
 
-pub fn start() {
+/// The page's instance needs this too, for the core's sentences that it makes itself.
+pub fn name_settings() {
     Setting::set_names(setting_names::name);
+}
+
+pub fn start() {
+    name_settings();
     std::panic::set_hook(Box::new(|panic| {
         // The panic's own message may quote the user's data.
         let place = panic.location().map(ToString::to_string).unwrap_or_default();

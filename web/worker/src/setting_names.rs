@@ -11,7 +11,7 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
         Setting::QuestionField => ("“Question” under “Fields”", "“字段”中的“提问”"),
         Setting::AnswerField => ("“Answer” under “Fields”", "“字段”中的“回答”"),
         Setting::ThreadField => ("“Thread” under “Fields”", "“字段”中的“会话”"),
-        Setting::IncludeSystem | Setting::KeepSecrets | Setting::NoStitch | Setting::Keep => {
+        Setting::IncludeSystem | Setting::KeepSecrets | Setting::Mask | Setting::NoStitch | Setting::Keep => {
             ("“Rules”", "“规则”")
         }
         Setting::Search => ("“Search conversations”", "“搜索对话”"),

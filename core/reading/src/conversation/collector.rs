@@ -106,7 +106,9 @@ impl Collector {
     /// Drops all that came from one of the inputs.
     pub fn forget(&mut self, input: u32) {
         self.traces.retain(|(_, trace)| trace.exchange.asked_in.place.input != input);
-        self.spans.values_mut().for_each(|spans| spans.retain(|span| span.exchange.asked_in.place.input != input));
+        self.spans
+            .values_mut()
+            .for_each(|spans| spans.retain(|span| span.exchange.asked_in.place.input != input));
         self.spans.retain(|_, spans| !spans.is_empty());
         self.index = Index::default();
         self.traces.iter().enumerate().for_each(|(at, (hash, _))| self.index.insert(*hash, at));

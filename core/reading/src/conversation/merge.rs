@@ -79,7 +79,9 @@ impl<'c> Merger<'c> {
         let fit = match &self.keys[..asked] {
             [] => Fit { length: 0, node: self.tree.tip },
             [key] if self.words.texts.is_user(*key) => self.fit_lone_question(exchange.clues, new_speaker),
-            _ if self.is_asked_again_after_greeting(exchange, asked) => self.tree.fit_from_start(&self.keys[..asked - 1]),
+            _ if self.is_asked_again_after_greeting(exchange, asked) => {
+                self.tree.fit_from_start(&self.keys[..asked - 1])
+            }
             _ => {
                 let fit = self.fit_history(asked, exchange.asked_in, trace);
                 self.fit_last_question(fit, asked)
@@ -117,8 +119,9 @@ impl<'c> Merger<'c> {
         self.words.histories.read(exchange.asked, &mut self.said);
         if self.thread.previous.is_some_and(|(clues, _)| clues.has_output) && self.words.texts.any_unsure() {
             // The reply is known from its own trace, so a copy with part of a thought stuck to it adds nothing.
-            self.said
-                .retain(|said| !self.words.texts[said.text].notes.unsure || self.tree.latest(said.text).is_some());
+            self.said.retain(|said| {
+                !self.words.texts[said.text].notes.unsure || self.tree.latest(said.text).is_some()
+            });
         }
         let asked = self.said.len();
         self.words.histories.read(exchange.replies, &mut self.said);
@@ -181,7 +184,8 @@ impl<'c> Merger<'c> {
         }
         let fit = self.tree.fit_from_start(keys);
         let pause = exchange.asked_in.time - self.thread.replied_at;
-        let same_reply = self.keys.get(asked).is_some_and(|&reply| self.tree.child(fit.node, reply).is_some());
+        let same_reply =
+            self.keys.get(asked).is_some_and(|&reply| self.tree.child(fit.node, reply).is_some());
         let was_answered = self.thread.previous.is_some_and(|(_, unanswered)| !unanswered);
         fit.length == asked
             && (fit.node != self.thread.last_question

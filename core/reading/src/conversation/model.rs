@@ -100,7 +100,9 @@ impl Doubt {
             Self::NoQuestion => text!("No question was found.", "没有找到用户的提问。"),
             Self::NoReply => text!("The last question has no reply.", "最后一个提问没有回复。"),
             Self::CutOff => text!("Some text was cut off before export.", "部分文本在导出前已被截断。"),
-            Self::Secret => text!("A credential, card or id number was masked.", "有密钥、银行卡号或证件号已被遮盖。"),
+            Self::Secret => {
+                text!("A credential, card or id number was masked.", "有密钥、银行卡号或证件号已被遮盖。")
+            }
             Self::SeveralPeople => text!("Several people speak in it.", "其中有多人发言。"),
             Self::UnsureOfPerson => text!(
                 "Its user id may be left over from an earlier call, so it is not used.",

@@ -169,7 +169,9 @@ impl<'e> Stitcher<'e> {
                     && self.words.texts.is_user(self.said[at - agreed].text))
             });
             // The history may open with a summary. Where more of it differs, "yes" and "ok" prove nothing.
-            let bytes = self.said[(at + 1 - agreed).min(at)..at].iter().map(|said| self.words.texts[said.text].text.len());
+            let bytes = self.said[(at + 1 - agreed).min(at)..at]
+                .iter()
+                .map(|said| self.words.texts[said.text].text.len());
             let is_telling = unique && (agreed == at || bytes.sum::<usize>() >= DISTINCTIVE_BYTES);
             // One short exchange after others of this history is a stock one, which anyone may have had.
             let whole = whole && (agreed > 2 || at < 3 || !is_reply);
@@ -183,11 +185,14 @@ impl<'e> Stitcher<'e> {
     fn answers_the_same(&self, earlier: &Exchange, at: usize) -> bool {
         let texts = &self.words.texts;
         let question = self.said[..at].iter().rev().take(16).find(|said| texts.is_user(said.text));
-        let Some((ours, theirs)) = question.map(|said| &*texts[said.text].text).zip(self.words.question_text(earlier)) else {
+        let Some((ours, theirs)) =
+            question.map(|said| &*texts[said.text].text).zip(self.words.question_text(earlier))
+        else {
             return true;
         };
         // The same words deep in a longer history are someone else's, if the earlier trace had no history.
-        let is_deeper = earlier.clues.listed && earlier.asked.len() == 1 && at >= 3 && theirs.len() < DISTINCTIVE_BYTES;
+        let is_deeper =
+            earlier.clues.listed && earlier.asked.len() == 1 && at >= 3 && theirs.len() < DISTINCTIVE_BYTES;
         !is_deeper && (ours.contains(theirs) || theirs.contains(ours) || similar(ours, theirs))
     }
 

@@ -80,7 +80,8 @@ impl<'j> Facts<'j> {
             facts.thread = metadata.and_then(|metadata| id_in(metadata, &[THREAD_IDS], 0)).filter(is_real);
         }
         if facts.thread.is_none() {
-            facts.likely_thread = [metadata, record.get("input")].into_iter().flatten().find_map(likely_thread);
+            facts.likely_thread =
+                [metadata, record.get("input")].into_iter().flatten().find_map(likely_thread);
         }
         if let Some(path) = options.mapping.user.as_deref().filter(|&path| path != "auto") {
             facts.person = pointed(path).map(|id| Person { id, sticky: false });
@@ -134,7 +135,8 @@ pub fn end_user<'j>(row: &'j Json<'_>) -> Option<Cow<'j, str>> {
 fn likely_thread<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
     node.fields().find_map(|(key, value)| {
         let word = Word::of(key);
-        let is_id = ["id", "key", "session", "thread"].iter().any(|end| word.bytes().ends_with(end.as_bytes()));
+        let is_id =
+            ["id", "key", "session", "thread"].iter().any(|end| word.bytes().ends_with(end.as_bytes()));
         (is_id && word.has_any(THREAD_WORDS)).then(|| id(value))?
     })
 }

@@ -71,7 +71,9 @@ impl Reason {
                 text!("Housekeeping, such as titles and heartbeats", "生成标题、心跳等后台请求")
             }
             Self::Attachment => text!("Images and attachments", "图片和附件"),
-            Self::Secret => text!("Masked credentials, cards and id numbers", "已遮盖的密钥、银行卡号和证件号"),
+            Self::Secret => {
+                text!("Masked credentials, cards and id numbers", "已遮盖的密钥、银行卡号和证件号")
+            }
             Self::Personal => text!("Masked personal data", "已遮盖的个人信息"),
             Self::OtherChoice => text!("Alternative replies", "备选回复"),
             Self::CutOff => text!("Data cut off before export", "导出前已被截断的数据"),

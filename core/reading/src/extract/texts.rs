@@ -144,7 +144,8 @@ impl Texts {
             contacts: cleaned.contacts,
             unsure: cleaned.unsure,
             has_lines,
-            looks_machine_made: dialect != Dialect::Verbatim && looks_machine_made(&cleaned.text, role, has_lines),
+            looks_machine_made: dialect != Dialect::Verbatim
+                && looks_machine_made(&cleaned.text, role, has_lines),
         };
         if cleaned.removed.is_empty() && cleaned.text.len() == raw.len() && !raw.is_empty() {
             let id = known.unwrap_or_else(|| self.insert(raw.into(), role, hash));
@@ -166,8 +167,15 @@ impl Texts {
     pub fn add_part(&mut self, whole: TextId, part: Range<usize>, options: &Options) -> Option<TextId> {
         let Entry { text, notes, .. } = &self[whole];
         let (text, masked, contacts) = (text.clone(), notes.masked, notes.contacts);
-        let id = self.add(&text[part], Role::User, Dialect::Plain, options).0.filter(|&id| id != TextId::HOUSEKEEPING)?;
-        Some(if self[id].text.contains(MASK) { self.mark(id, Notes { masked, contacts, ..Notes::default() }) } else { id })
+        let id = self
+            .add(&text[part], Role::User, Dialect::Plain, options)
+            .0
+            .filter(|&id| id != TextId::HOUSEKEEPING)?;
+        Some(if self[id].text.contains(MASK) {
+            self.mark(id, Notes { masked, contacts, ..Notes::default() })
+        } else {
+            id
+        })
     }
 
     /// One more than the highest index of an id.

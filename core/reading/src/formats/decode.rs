@@ -85,6 +85,11 @@ impl Decoded {
         }
     }
 
+    /// The same, compressed.
+    pub fn gzipped(name: &str, stream: ByteStream) -> Self {
+        Self { gzip: Some(MultiGzDecoder::new(Vec::new())), ..Self::plain(name, stream) }
+    }
+
     pub async fn next(&mut self) -> Result<Option<Bytes>> {
         if self.ready.is_some() {
             return Ok(self.ready.take());

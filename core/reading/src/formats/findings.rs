@@ -21,6 +21,7 @@ pub enum Lack {
     MiddleTurns,
     TraceOfSpan,
     EndOfPayload,
+    Times,
 }
 
 /// What a file is, if it is neither JSON nor a table of traces.
@@ -47,15 +48,36 @@ pub struct FileFindings {
     pub stated_total: u64,
     pub lacks: EnumSet<Lack>,
     pub table: Table,
+    pub is_csv: bool,
+    /// How many records are not UTF-8, and the line of the first.
+    not_utf8: Option<(u64, u64)>,
+    /// How many JSON values are UTF-8 and more than ASCII.
+    pub beyond_ascii: u64,
 }
 
 /// One for each input.
 pub struct Findings(pub(super) Vec<FileFindings>);
 
 impl FileFindings {
+    pub fn note_other_encoding(&mut self, records: u64, line: u64) {
+        let (so_far, first) = self.not_utf8.unwrap_or((0, line));
+        self.not_utf8 = Some((so_far + records, first.min(line)));
+    }
+
+    /// The line that shows the file to be in another encoding. Some of its other text may then pass for UTF-8 by
+    /// chance, and would be stored garbled. JSON is written by programs, so there a few bad lines are only damage.
+    fn other_encoding(&self) -> Option<u64> {
+        let (records, line) = self.not_utf8?;
+        (self.is_csv || (1..=records).contains(&self.beyond_ascii)).then_some(line)
+    }
+
     /// Why nothing in it could be used, if so.
     fn refusal(&self, name: &str) -> Option<Text> {
         Some(match self.unusable {
+            _ if let Some(line) = self.other_encoding() => text!(
+                "{name} is not UTF-8 text (line {line}), so none of it was read; it may be in GBK, so save it as UTF-8 (in Excel, \"CSV UTF-8\").",
+                "{name} 不是 UTF-8 文本（第 {line} 行），因此整个文件都未读取；它可能是 GBK 编码，请另存为 UTF-8（在 Excel 中选择“CSV UTF-8”）。"
+            ),
             _ if self.records + self.projects > 0 => return None,
             _ if self.memories => text!(
                 "{name} holds memories, not traces; import it apart from trace exports.",
@@ -99,7 +121,10 @@ impl FileFindings {
             self.unusable.is_none() && self.foreign > 0 && self.problems.count == self.foreign;
         let named_so = !name.starts_with('.') && EXPORT_ENDINGS.iter().any(|ending| name.ends_with(ending));
         let is_empty = self.unusable == Some(Unusable::Empty);
-        self.records + self.projects == 0 && !self.memories && (is_other_json || is_empty || !named_so)
+        self.records + self.projects == 0
+            && !self.memories
+            && self.other_encoding().is_none()
+            && (is_other_json || is_empty || !named_so)
     }
 }
 
@@ -123,7 +148,20 @@ impl Findings {
             file.stated_total = file.stated_total.max(more.stated_total);
             file.lacks |= more.lacks;
             file.table.add(more.table);
+            file.is_csv |= more.is_csv;
+            file.beyond_ascii += more.beyond_ascii;
+            more.not_utf8.into_iter().for_each(|(records, line)| file.note_other_encoding(records, line));
         }
+    }
+
+    /// The inputs that are in another encoding. What was read from them must be dropped.
+    pub fn refuse_other_encodings(&mut self) -> Vec<u32> {
+        let refused = (0..).zip(&mut self.0).filter(|(_, file)| file.other_encoding().is_some());
+        let emptied = refused.map(|(input, file)| {
+            (file.records, file.lacks, file.table) = Default::default();
+            input
+        });
+        emptied.collect()
     }
 
     /// For each input, whether it is a table from Opik's page without the column that names people.
@@ -214,6 +252,10 @@ impl Lack {
             Self::TraceOfSpan => text!(
                 "{names}: the spans do not say which trace they belong to, so each is read as a trace and may hold internal prompts; export from the Traces tab, or give the Opik link.",
                 "{names}：这些 span 没有注明所属的 trace，因此各自按 trace 读取，可能含有内部提示词；请从 Traces 标签页导出，或改用 Opik 链接。"
+            ),
+            Self::Times => text!(
+                "{names}: some traces have no time, so their messages are dated 1970 and may be out of order; export again with start_time, or give the Opik link.",
+                "{names}：部分 trace 没有时间，其消息会被记为 1970 年，顺序也可能有误；请带上 start_time 重新导出，或改用 Opik 链接。"
             ),
             Self::EndOfPayload => text!(
                 "{names}: long inputs or outputs were cut off by the export; export again with truncate=False, or give the Opik link.",

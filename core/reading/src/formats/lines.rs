@@ -42,6 +42,11 @@ impl Lines {
         Ok(Some(lines))
     }
 
+    /// How much has come of a line that has not ended.
+    pub fn bytes_begun(&self) -> usize {
+        self.begun.len()
+    }
+
     pub fn bytes_read(&self) -> u64 {
         self.text.bytes_read()
     }
@@ -58,6 +63,7 @@ impl Lines {
     }
 
     fn keep(&mut self, more: &[u8]) {
+        let more = if self.begun.is_empty() { more.trim_ascii_start() } else { more };
         let room = self.most_bytes.saturating_add(1) - self.begun.len();
         self.begun.extend_from_slice(&more[..more.len().min(room)]);
     }

@@ -1,7 +1,7 @@
 //! What could not be read, and the limits on what can.
 
 use memferry_base::{Text, text};
-use memferry_json::{Invalid, MAX_DEPTH, MAX_VALUE_BYTES};
+use memferry_json::{Invalid, MAX_DEPTH, MAX_VALUE_BYTES, MAX_VALUES};
 use serde::{Deserialize, Serialize};
 
 /// Opik's SDK drops an input or output of over 20 MB, so no real trace comes near this.
@@ -74,6 +74,7 @@ pub enum Flaw {
     CutOff,
     TooLarge,
     TooDeep,
+    TooManyValues,
     NotUtf8,
     NotATrace,
     ExtraCells,
@@ -86,6 +87,7 @@ impl Flaw {
         match error {
             Invalid::Broken => Self::Broken,
             Invalid::TooDeep => Self::TooDeep,
+            Invalid::TooManyValues => Self::TooManyValues,
             Invalid::CutOff => Self::CutOff,
             Invalid::TooLarge => Self::TooLarge,
             Invalid::NotAnObject => Self::NotATrace,
@@ -110,6 +112,10 @@ impl Flaw {
             Self::TooDeep => text!(
                 "This is nested past the limit of {MAX_DEPTH} levels; take it out, or flatten it.",
                 "此处的嵌套超过 {MAX_DEPTH} 层的上限；请将其删除或展平。"
+            ),
+            Self::TooManyValues => text!(
+                "This trace is over the limit of {MAX_VALUES} values; take it out, or export it without its lists of numbers.",
+                "这条 trace 超过 {MAX_VALUES} 个值的上限；请将其删除，或在导出时去掉其中的数字列表。"
             ),
             Self::NotUtf8 => text!(
                 "This is not UTF-8 text; save the file as UTF-8 (in Excel, \"CSV UTF-8\").",

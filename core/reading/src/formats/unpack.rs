@@ -1,7 +1,7 @@
 //! Parses a batch, and finds the records in whatever wraps them.
 
 use memferry_base::Text;
-use memferry_json::{Holds, Json, Series};
+use memferry_json::{Holds, Invalid, Json, Series};
 
 use super::csv::{Columns, Row};
 use super::fields::{derived_id, respell, tidy};
@@ -53,18 +53,21 @@ impl Unpacker {
                     (finder.place, finder.line) = (place(offset + frame.range.start as u64), frame.line);
                     let bytes = &text[frame.range.clone()];
                     let read = match frame.holds {
-                        Holds::Value => parse(frame.range.clone())
-                            .map(|value| finder.value(value))
-                            .or_else(|_| finder.json(bytes)),
+                        Holds::Value => match parse(frame.range.clone()).map(|value| finder.value(value)) {
+                            Err(Invalid::Broken) => finder.json(bytes),
+                            read => read.map_err(|error| Flaw::of(&error)),
+                        },
                         Holds::PageHead => finder.json(&[bytes, b"]}"].concat()),
                         Holds::PageTail => finder.json(&[br#"{"content":[]"#, bytes].concat()),
                         Holds::Flaw(invalid) => Err(Flaw::of(&invalid)),
                     };
+                    finder.file.beyond_ascii += u64::from(read.is_ok() && !bytes.is_ascii());
                     read.unwrap_or_else(|flaw| finder.flawed(flaw));
                 }
             }),
             Pieces::Csv { columns, rows } => {
                 finder.file.table.add(columns.table());
+                finder.file.is_csv = true;
                 for row in rows {
                     (finder.place, finder.line) = (place(row.offset), row.line);
                     finder.row(columns, row).unwrap_or_else(|flaw| finder.flawed(flaw));
@@ -87,11 +90,17 @@ struct RecordFinder<'r> {
 
 impl RecordFinder<'_> {
     fn json(&mut self, bytes: &[u8]) -> Result<(), Flaw> {
-        let text = simdutf8::basic::from_utf8(bytes).map_err(|_| Flaw::NotUtf8)?;
+        let Ok(text) = simdutf8::basic::from_utf8(bytes) else {
+            // A line that was cut inside a character says nothing about the file's encoding.
+            return Err(if bytes.ends_with(b"}") { Flaw::NotUtf8 } else { Flaw::Broken });
+        };
         match Json::parse_lenient(text).map(|value| self.value(value)) {
             Ok(()) => Ok(()),
             // One line may hold several values.
-            Err(_) => Json::parse_several(text, |value| self.value(value)).map_err(|error| Flaw::of(&error)),
+            Err(Invalid::Broken) => {
+                Json::parse_several(text, |value| self.value(value)).map_err(|error| Flaw::of(&error))
+            }
+            Err(other) => Err(Flaw::of(&other)),
         }
     }
 
@@ -185,6 +194,11 @@ impl RecordFinder<'_> {
         }
         self.file.records += 1;
         let kind = self.kind(&mut json);
+        if kind == RecordKind::Trace
+            && json.get("start_time").or(json.get("created_at")).or(json.get("end_time")).is_none()
+        {
+            self.file.lacks.insert(Lack::Times);
+        }
         self.emit(kind, json);
     }
 
@@ -212,6 +226,9 @@ impl RecordFinder<'_> {
 
     fn flawed(&mut self, flaw: Flaw) {
         self.file.foreign += u64::from(flaw == Flaw::NotATrace);
+        if flaw == Flaw::NotUtf8 {
+            self.file.note_other_encoding(1, self.line);
+        }
         self.report(|| flaw.text());
     }
 

@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use futures::{StreamExt, stream};
 use serde::de::DeserializeOwned;
 
 use crate::json::Json;
 use crate::monitor::Monitor;
 use crate::net::{self, Patience, Retry, read_body, within};
-use crate::ports::{Host, Request, Response};
-use crate::source::MAX_TRACE_BYTES;
+use crate::ports::{ByteStream, Host, Request, Response};
+use crate::source::{Decoded, MAX_TRACE_BYTES};
 use crate::{Error, ErrorCode, Result, Secret, Setting, Text, error, text};
 
 pub const SERVICE: &str = "Opik";
@@ -58,6 +59,8 @@ impl Connection {
 
     pub fn request(&self, path: &str, body: Option<String>) -> Request {
         let mut headers = vec![("accept", "*/*".to_owned())];
+        // `fetch` asks for compression and undoes it by itself.
+        headers.extend(cfg!(not(target_family = "wasm")).then(|| ("accept-encoding", "gzip".to_owned())));
         headers.extend(self.workspace.clone().map(|name| ("comet-workspace", name)));
         if !self.key.is_empty() {
             let value = format!("{} {}", self.auth_scheme, self.key.expose());
@@ -89,7 +92,10 @@ impl Connection {
     }
 
     pub async fn attempt(&self, request: Request) -> Result<Response, Failure> {
-        let response = self.in_time(self.host.http.send(request)).await?;
+        let mut response = self.in_time(self.host.http.send(request)).await?;
+        if cfg!(not(target_family = "wasm")) && response.header("content-encoding") == Some("gzip") {
+            response.body = inflated(response.body);
+        }
         let status = response.status;
         let retry = match status {
             200..300 => return Ok(response),
@@ -209,4 +215,17 @@ impl Connection {
             )
         }
     }
+}
+
+fn inflated(body: ByteStream) -> ByteStream {
+    let chunks =
+        stream::try_unfold(Decoded::gzipped(SERVICE, body), async |mut text| match text.next().await {
+            Err(error) if error.code == ErrorCode::BadInput => Err(error!(
+                Unreachable,
+                "Opik's compressed reply was damaged or cut off; try again later.",
+                "Opik 的压缩响应已损坏或不完整；请稍后重试。"
+            )),
+            other => Ok(other?.map(|chunk| (chunk, text))),
+        });
+    chunks.boxed_local()
 }

@@ -55,7 +55,7 @@ pub struct Page {
     pub total: u64,
     #[serde(default)]
     pub content: Vec<Row>,
-    #[serde(default)]
+    #[serde(default, rename = "sortableBy")]
     pub sortable_by: Vec<String>,
 }
 

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::link::is_uuid;
 use super::listing::{Listing, RowRange, TraceHeader};
 use super::stream::{Each, Streamer};
 use crate::json::Json;
@@ -94,7 +95,12 @@ pub async fn read_spans(
     each: Each<'_>,
 ) -> Result<()> {
     let (Some(first), Some(last)) = (traces.first(), traces.last()) else { return Ok(()) };
-    let mut listing = Listing::spans(project_id).with("trace_id", ">=", first).with("trace_id", "<=", last);
+    // Opik takes `>` and `<` on this field, and refuses `>=` and `<=`.
+    let bounds = [(">", neighbour(first, -1)), ("<", neighbour(last, 1))];
+    let mut listing = Listing::spans(project_id);
+    for (operator, bound) in bounds {
+        listing = bound.into_iter().fold(listing, |listing, id| listing.with("trace_id", operator, &id));
+    }
     let range = match opik.client.count_rows(&listing).await {
         Err(error) if error.code == ErrorCode::BadInput => {
             listing = Listing::spans(project_id);
@@ -112,6 +118,13 @@ pub async fn read_spans(
         opik.read_all(&Listing::spans_of(project_id, trace), &mut each).await?;
     }
     Ok(())
+}
+
+/// The UUID just before or after this one.
+fn neighbour(id: &str, step: i128) -> Option<String> {
+    let number = u128::from_str_radix(&id.replace('-', ""), 16).ok().filter(|_| is_uuid(id))?;
+    let digits = format!("{:032x}", number.checked_add_signed(step)?);
+    Some([0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-"))
 }
 
 fn only<'a>(key: &'a str, values: &'a HashSet<&str>, each: Each<'a>) -> impl FnMut(Json<'_>) + 'a {

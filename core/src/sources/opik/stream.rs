@@ -67,9 +67,9 @@ impl Streamer {
         }
     }
 
-    /// How many searches it takes to read so many rows, with the empty one at the end.
+    /// How many searches it takes to read so many rows.
     pub fn searches_for(&self, rows: u64) -> u64 {
-        rows.div_ceil(self.batch) + 1
+        rows.div_ceil(self.batch)
     }
 
     pub async fn read_all(&mut self, listing: &Listing, each: Each<'_>) -> Result<()> {
@@ -94,11 +94,18 @@ impl Streamer {
                 tries = Tries::new(self.client.connection.patience);
             }
             let failure = match read {
-                Ok(()) if has_moved => continue,
-                Ok(()) if position.counted >= range.count || self.is_at_end(listing, &position).await? => {
+                // Rows that were added among the others make up the count early, so after a full batch it is no proof.
+                Ok(was_full) if has_moved => {
+                    let is_counted = range.until.is_none() && position.counted >= range.count;
+                    if is_counted && (!was_full || self.is_at_end(listing, &position).await?) {
+                        break;
+                    }
+                    continue;
+                }
+                Ok(_) if position.counted >= range.count || self.is_at_end(listing, &position).await? => {
                     break;
                 }
-                Ok(()) => Failure::temporary(fell_short(position.counted, range.count)),
+                Ok(_) => Failure::temporary(fell_short(position.counted, range.count)),
                 Err(Failure { error, .. }) if error.code == ErrorCode::NotFound && position.counted == 0 => {
                     return self.pages(listing, range, each).await;
                 }
@@ -156,25 +163,41 @@ impl Streamer {
         Ok(oldest.is_some_and(|oldest| position.has_passed(&oldest.id)))
     }
 
+    /// Returns whether it gave as many rows as were asked for.
     async fn search(
         &mut self,
         listing: &Listing,
         position: &mut Position<'_>,
         each: Each<'_>,
-    ) -> Result<(), Failure> {
+    ) -> Result<bool, Failure> {
         let left = position.range.count.saturating_sub(position.counted);
         let limit =
             if position.range.until.is_some() && left > 0 { left.min(self.batch) } else { self.batch };
         let (path, body) = listing.search(position.last.as_deref(), limit);
         let reply = self.client.connection.attempt(self.client.connection.request(&path, body)).await?;
         let mut lines = Lines::new(Decoded::plain(SERVICE, reply.body), MAX_TRACE_BYTES);
+        let clock = self.client.connection.host.clock.clone();
+        // Blank lines and rows that come again keep a stream alive, so only a new row, or more of one, is progress.
+        let (mut rows, mut begun, mut progressed_at) = (0, 0, clock.now());
         while let Some(some) = self.client.connection.in_time(lines.next()).await? {
+            let (before, waited) = (position.last.clone(), clock.now() - progressed_at);
             for line in some {
                 self.take_line(&line, listing, position, each)?;
+                rows += 1;
             }
+            let has_progressed = position.last != before || lines.bytes_begun() > begun;
+            if !has_progressed && waited.unsigned_abs() > self.client.connection.patience.timeout_ms {
+                return Err(Failure::temporary(sends_no_rows()));
+            }
+            let paused_at = clock.now();
             self.monitor.proceed().await?;
+            if has_progressed {
+                (begun, progressed_at) = (lines.bytes_begun(), clock.now());
+            } else {
+                progressed_at += clock.now() - paused_at;
+            }
         }
-        Ok(())
+        Ok(rows >= limit)
     }
 
     fn take_line(
@@ -229,6 +252,15 @@ fn broke_off(reason: &str) -> crate::Error {
         Service,
         "Opik keeps breaking off its reply ({reason}); try again later{en}.",
         "Opik 的响应反复中断（{reason}）；请稍后重试{zh}。"
+    )
+}
+
+fn sends_no_rows() -> crate::Error {
+    let Text { en, zh } = smaller_pages();
+    error!(
+        Timeout,
+        "Opik keeps its reply open but sends no more records; try again later{en}.",
+        "Opik 一直未结束响应，却不再发送记录；请稍后重试{zh}。"
     )
 }
 

@@ -12,19 +12,28 @@ use crate::extract::Certainty;
 /// One person's questions that are no further apart than this are likely one chat.
 const ONE_SITTING: Millis = 5 * 60 * 1000;
 
-pub fn doubts(turns: &[&Turn<'_>], spoken: &[Spoken], words: &Words, conversation: &Conversation) -> Vec<Doubt> {
+pub fn doubts(
+    turns: &[&Turn<'_>],
+    spoken: &[Spoken],
+    words: &Words,
+    conversation: &Conversation,
+) -> Vec<Doubt> {
     let clues = || turns.iter().flat_map(|turn| turn.exchanges.iter()).map(|exchange| exchange.clues);
     let is_question = |message: &Message| message.role == Role::User;
     let silence = clues().next_back().is_some_and(|last| last.answered && !last.calls_tool);
     let entries = || spoken.iter().map(|spoken| &words.texts[spoken.text]);
-    let looks_machine_made = |role| entries().any(|entry| entry.role == role && entry.notes.looks_machine_made);
+    let looks_machine_made =
+        |role| entries().any(|entry| entry.role == role && entry.notes.looks_machine_made);
     let is_suggested = |doubt| turns.iter().any(|turn| turn.doubt == Some(doubt));
     let doubts = [
         (Doubt::Guessed, clues().any(|clues| [clues.question, clues.answer].contains(&Certainty::Guessed))),
         (Doubt::NoQuestion, !conversation.messages.iter().any(is_question)),
         (Doubt::NoReply, conversation.messages.last().is_some_and(is_question) && !silence),
         (Doubt::CutOff, clues().any(|clues| clues.cut_off)),
-        (Doubt::Secret, spoken.iter().any(|spoken| words.texts[spoken.text].notes.masked.contains(Reason::Secret))),
+        (
+            Doubt::Secret,
+            spoken.iter().any(|spoken| words.texts[spoken.text].notes.masked.contains(Reason::Secret)),
+        ),
         (Doubt::SeveralPeople, conversation.group_chat || conversation.people.len() > 1),
         (
             Doubt::UnsureOfPerson,
@@ -45,7 +54,9 @@ pub fn mark_split_threads<'t>(
 ) {
     let mut by_id: HashMap<(&str, &str), usize> = HashMap::default();
     let mut by_person: HashMap<(&str, &str), (usize, Millis)> = HashMap::default();
-    for (index, (turn, length)) in openings.enumerate().filter(|(_, (turn, _))| turn.trace.context.thread.is_none()) {
+    for (index, (turn, length)) in
+        openings.enumerate().filter(|(_, (turn, _))| turn.trace.context.thread.is_none())
+    {
         let (exchange, project) = (&turn.exchanges[0], &*turn.project);
         // A list would hold the earlier turns, if there were any.
         let is_lone = length == 1 && !exchange.clues.listed;

@@ -45,7 +45,8 @@ pub fn assemble<'c>(gathered: &Gathered<'c>, words: &mut Words, mut traces: Vec<
         for (group, conversation) in groups.iter().zip(conversations) {
             members.clear();
             members.extend(group.iter().map(|&(_, turn)| &turns[turn]));
-            *conversation = write::conversation(&members, &mut merger, gathered.namespace, words, &mut removed);
+            *conversation =
+                write::conversation(&members, &mut merger, gathered.namespace, words, &mut removed);
         }
         removed
     });

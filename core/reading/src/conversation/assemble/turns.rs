@@ -41,7 +41,12 @@ pub struct Turn<'c> {
 }
 
 /// Notes every trace, and returns those that are not skipped.
-pub fn turns<'c>(gathered: &Gathered<'c>, words: &Words, traces: &[&'c Trace], preview: &mut Preview) -> Vec<Turn<'c>> {
+pub fn turns<'c>(
+    gathered: &Gathered<'c>,
+    words: &Words,
+    traces: &[&'c Trace],
+    preview: &mut Preview,
+) -> Vec<Turn<'c>> {
     let Gathered { options, spans, projects, .. } = *gathered;
     let mut full_threads = HashSet::default();
     if traces.iter().any(|trace| trace.thread_row) {
@@ -86,7 +91,15 @@ pub fn turns<'c>(gathered: &Gathered<'c>, words: &Words, traces: &[&'c Trace], p
         });
         if skipped.is_none() {
             let note = preview.traces.len() as u32;
-            turns.push(Turn { trace, note, project: project.clone(), person, person_is_sure, exchanges, doubt: None });
+            turns.push(Turn {
+                trace,
+                note,
+                project: project.clone(),
+                person,
+                person_is_sure,
+                exchanges,
+                doubt: None,
+            });
         }
         preview.traces.push(TraceNote {
             id: trace.id.to_string(),

@@ -31,7 +31,9 @@ pub fn remove_examples(
         return false;
     }
     let opened = opened_by(&openings, turns, firsts, words);
-    let hash = |&(question, reply): &Pair| digest(&[&words.texts[question].text, reply.map_or("", |reply| &words.texts[reply].text)]);
+    let hash = |&(question, reply): &Pair| {
+        digest(&[&words.texts[question].text, reply.map_or("", |reply| &words.texts[reply].text)])
+    };
     let is_example = |pair: &Pair| {
         let opened = opened.get(pair).map_or(&[][..], Vec::as_slice);
         let is_anothers = || !is_one_person(opened.iter().map(|&first| &turns[first]));
@@ -52,11 +54,15 @@ pub fn remove_examples(
             found.extend(&pairs[..count]);
             examples.insert(*first, &pairs[..count]);
         } else if count == 0 && opened.get(&pairs[0]).is_some_and(|opened| opened.len() > 1) {
-            let bytes = [Some(pairs[0].0), pairs[0].1].into_iter().flatten().map(|text| words.texts[text].text.len());
+            let bytes =
+                [Some(pairs[0].0), pairs[0].1].into_iter().flatten().map(|text| words.texts[text].text.len());
             suspects.extend((bytes.sum::<usize>() >= DISTINCTIVE_BYTES).then_some(*first));
         }
     }
-    preview.patterns.examples.extend(found.iter().map(hash).filter(|hash| !options.known.examples.contains(hash)));
+    preview
+        .patterns
+        .examples
+        .extend(found.iter().map(hash).filter(|hash| !options.known.examples.contains(hash)));
     suspects.into_iter().for_each(|first| turns[first].doubt = Some(Doubt::Example));
 
     for (turn, _) in turns.iter_mut().zip(firsts).filter(|(_, first)| examples.contains_key(*first)) {
@@ -75,7 +81,8 @@ pub fn remove_examples(
 /// For each conversation whose first trace has a history, that trace and the pairs in the history.
 fn openings(turns: &[Turn<'_>], firsts: &[usize], words: &Words) -> Vec<(usize, Vec<Pair>)> {
     let mut said = Vec::new();
-    let with_history = (0..turns.len()).filter(|&at| firsts[at] == at && turns[at].exchanges[0].asked.len() > 1);
+    let with_history =
+        (0..turns.len()).filter(|&at| firsts[at] == at && turns[at].exchanges[0].asked.len() > 1);
     let openings = with_history.map(|at| {
         said.clear();
         words.histories.read(turns[at].exchanges[0].asked, &mut said);
@@ -117,7 +124,8 @@ fn opened_by(
             let replies = words.histories.backwards(exchange.replies).map(|reply| Some(reply.text));
             for pair in replies.chain([None]).map(|reply| (question, reply)) {
                 // Someone may ask just what the example asks, and be answered as it is.
-                if opened.get(&pair).is_some_and(|conversations| conversations.binary_search(first).is_err()) {
+                if opened.get(&pair).is_some_and(|conversations| conversations.binary_search(first).is_err())
+                {
                     opened.remove(&pair);
                 }
             }

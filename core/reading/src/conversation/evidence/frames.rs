@@ -17,7 +17,11 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(anchor: &str, lead: Option<&str>, trail: Option<&str>) -> Self {
-        Self { anchor: digest(&[anchor]), lead: lead.map(|lead| digest(&[lead])), trail: trail.map(|trail| digest(&[trail])) }
+        Self {
+            anchor: digest(&[anchor]),
+            lead: lead.map(|lead| digest(&[lead])),
+            trail: trail.map(|trail| digest(&[trail])),
+        }
     }
 
     /// The least frame with this anchor, for finding the others in a sorted set.
@@ -27,7 +31,9 @@ impl Frame {
 
     pub fn question_in(&self, text: &str) -> Option<Range<usize>> {
         let phrases: Vec<_> = phrases(text).collect();
-        let last = |hash: u64, among: &[Range<usize>]| among.iter().rposition(|phrase| digest(&[&text[phrase.clone()]]) == hash);
+        let last = |hash: u64, among: &[Range<usize>]| {
+            among.iter().rposition(|phrase| digest(&[&text[phrase.clone()]]) == hash)
+        };
         let end = self.trail.map_or(Some(phrases.len()), |trail| last(trail, &phrases))?;
         let start = self.lead.map_or(Some(0), |lead| Some(last(lead, &phrases[..end])? + 1))?;
         let inside = &phrases[start..end];
@@ -56,7 +62,8 @@ pub fn phrases(text: &str) -> impl Iterator<Item = Range<usize>> {
 pub fn anchors(text: &str) -> Vec<Range<usize>> {
     let last_line = text.rfind('\n').map_or(0, |at| at + 1);
     let mut last = phrases(&text[last_line..]).map(|phrase| last_line + phrase.start..last_line + phrase.end);
-    let mut anchors: Vec<_> = phrases(text).next().into_iter().chain(last.next()).chain(last.last()).collect();
+    let mut anchors: Vec<_> =
+        phrases(text).next().into_iter().chain(last.next()).chain(last.last()).collect();
     anchors.dedup();
     anchors.retain(|anchor| anchor.len() < text.len());
     anchors

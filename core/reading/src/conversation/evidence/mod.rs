@@ -27,7 +27,11 @@ fn is_one_person<'t>(mut turns: impl Iterator<Item = &'t Turn<'t>>) -> bool {
 }
 
 /// Has `change` edit the history and question of each of a turn's exchanges, and returns whether it changed any.
-fn rewrite(turn: &mut Turn<'_>, words: &mut Words, mut change: impl FnMut(&mut Vec<Said>, &mut Words) -> bool) -> bool {
+fn rewrite(
+    turn: &mut Turn<'_>,
+    words: &mut Words,
+    mut change: impl FnMut(&mut Vec<Said>, &mut Words) -> bool,
+) -> bool {
     let (mut said, mut changed) = (Vec::new(), false);
     for at in 0..turn.exchanges.len() {
         said.clear();

@@ -32,6 +32,7 @@ impl Patterns {
 
 /// The same in every version and on every platform. It has six bytes, so that JavaScript can hold it.
 pub fn digest(texts: &[&str]) -> u64 {
-    let hash = texts.iter().fold(Sha256::new(), |hash, text| hash.chain_update(text).chain_update([0])).finalize();
+    let hash =
+        texts.iter().fold(Sha256::new(), |hash, text| hash.chain_update(text).chain_update([0])).finalize();
     hash.iter().take(6).fold(0, |number, byte| number << 8 | u64::from(*byte))
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::draft::Draft;
 use super::labels::{MEMORIES, has};
 use super::recalled::speaks_of_the_user;
-use super::thoughts::is_thought;
 use super::search::{between, ends_line, find, starts_line};
+use super::thoughts::is_thought;
 use crate::extract::Reason::{self, Reasoning, RecalledMemory, ToolTraffic, Wrapper};
 use crate::extract::{Role, is_prose};
 use crate::formats::snake_case;
@@ -109,7 +109,8 @@ fn blocks(text: &str, role: Role, harness: bool) -> Vec<(Range<usize>, Reason)> 
         }
         let Some(name) = opening_tag(&text[start..]) else { continue };
         let listed = BLOCKS.iter().find(|block| same_name(block.0, name)).map(|block| (block.1, block.2));
-        let unlisted = || by_its_words(name, &text[start..], role, harness).filter(|_| closes.len() < MOST_NAMES);
+        let unlisted =
+            || by_its_words(name, &text[start..], role, harness).filter(|_| closes.len() < MOST_NAMES);
         let Some((reason, found)) = listed.or_else(unlisted) else { continue };
         let known = closes.iter().find(|(tag, at)| *tag == name && at.is_none_or(|at| at > start));
         let close = known.map(|(_, at)| *at).unwrap_or_else(|| {
@@ -124,7 +125,10 @@ fn blocks(text: &str, role: Role, harness: bool) -> Vec<(Range<usize>, Reason)> 
             Anywhere => leads || ends_line(text, end),
             InHarness => harness && role == Role::User && leads,
             InReply => role == Role::Assistant && leads,
-            WithWords => (leads || end == text.len()) && has_words(&text[start..end.min(text.floor_char_boundary(start + 1024))]),
+            WithWords => {
+                (leads || end == text.len())
+                    && has_words(&text[start..end.min(text.floor_char_boundary(start + 1024))])
+            }
         };
         if unwanted {
             cuts.push((start..end, reason));
@@ -154,7 +158,10 @@ fn by_its_words(name: &str, block: &str, role: Role, harness: bool) -> Option<(R
 
 /// Whether there are several words between its tags.
 fn has_words(block: &str) -> bool {
-    block.split('<').filter_map(|part| part.split_once('>')).any(|(_, text)| is_prose(text.trim_start_matches(['{', '<'])) && text.trim().len() > 8)
+    block
+        .split('<')
+        .filter_map(|part| part.split_once('>'))
+        .any(|(_, text)| is_prose(text.trim_start_matches(['{', '<'])) && text.trim().len() > 8)
 }
 
 fn opening_tag(text: &str) -> Option<&str> {

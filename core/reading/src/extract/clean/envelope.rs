@@ -19,9 +19,14 @@ pub fn senders(draft: &Draft<'_, '_>) -> Vec<String> {
     for (range, _) in between(text, "```json", "\n```", Wrapper).into_iter().take(16) {
         let label = text[..range.start].trim_end().rsplit('\n').next().unwrap_or_default();
         if label.starts_with("Sender") || label.starts_with("Conversation info") {
-            let block = Json::parse(text[range].trim_start_matches("```json").trim_end_matches('`')).unwrap_or_default();
+            let block = Json::parse(text[range].trim_start_matches("```json").trim_end_matches('`'))
+                .unwrap_or_default();
             let holders = [Some(&block), block.get("sender")].into_iter().flatten();
-            names.extend(holders.flat_map(|holder| SENDER_FIELDS.iter().filter_map(|key| holder.text(key))).map(str::to_owned));
+            names.extend(
+                holders
+                    .flat_map(|holder| SENDER_FIELDS.iter().filter_map(|key| holder.text(key)))
+                    .map(str::to_owned),
+            );
         }
     }
     names
@@ -31,16 +36,22 @@ pub fn senders(draft: &Draft<'_, '_>) -> Vec<String> {
 pub fn remove_queue(draft: &mut Draft<'_, '_>) {
     let text = draft.text();
     let first = &text[..if text.starts_with(['[', '【']) { end_of_line(text, 0) } else { 0 }];
-    if !first.ends_with([']', '】']) || !has(&first.to_lowercase(), "queued pending buffered 排队 队列") || !has(&first.to_lowercase(), "message messages 消息") {
+    if !first.ends_with([']', '】'])
+        || !has(&first.to_lowercase(), "queued pending buffered 排队 队列")
+        || !has(&first.to_lowercase(), "message messages 消息")
+    {
         return;
     }
     let mut cuts = vec![(0..first.len(), Wrapper)];
     cuts.extend(lines(text, Wrapper, |line| {
-        let numbered = line.split_once('#').filter(|(word, rest)| word.len() <= 16 && rest.starts_with(|c: char| c.is_ascii_digit()));
-        line == "---" || numbered.is_some_and(|(_, rest)| {
-            let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ": ".contains(c));
-            rest.is_empty() || rest.starts_with('(') && rest.ends_with(')')
-        })
+        let numbered = line
+            .split_once('#')
+            .filter(|(word, rest)| word.len() <= 16 && rest.starts_with(|c: char| c.is_ascii_digit()));
+        line == "---"
+            || numbered.is_some_and(|(_, rest)| {
+                let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ": ".contains(c));
+                rest.is_empty() || rest.starts_with('(') && rest.ends_with(')')
+            })
     }));
     draft.cut(cuts);
 }
@@ -77,7 +88,8 @@ pub fn remove(draft: &mut Draft<'_, '_>, senders: &[String]) {
 
 /// `[message_id: om_1]`, `[from: Dana (+15550100)]`
 fn is_id_line(line: &str) -> bool {
-    let inside = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).filter(|inside| inside.len() < 200);
+    let inside =
+        line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).filter(|inside| inside.len() < 200);
     let name = inside.and_then(|inside| inside.split_once([':', '='])).map(|(name, _)| name.to_lowercase());
     name.is_some_and(|name| name.len() < 24 && (has(&name, "id") || matches!(&*name, "from" | "sender")))
 }
@@ -87,7 +99,8 @@ fn header(line: &str, is_trusted: bool) -> Option<usize> {
     let length = closing_bracket(&line[..line.floor_char_boundary(240)])?;
     let inside = line[..length].trim_start_matches(['[', '【']).to_lowercase();
     let (first, rest) = inside.split_once(' ')?;
-    let has_date = rest.as_bytes().windows(8).any(|part| matches!(part, [b'2', b'0', _, _, b'-', _, _, b'-']));
+    let has_date =
+        rest.as_bytes().windows(8).any(|part| matches!(part, [b'2', b'0', _, _, b'-', _, _, b'-']));
     let is_channel = CHANNELS.split(' ').any(|channel| channel == first);
     let has_sender = rest.contains("id:") || has(rest, "from dm group");
     (is_channel && (has_date || has_sender) || is_trusted && has_date && has_sender).then_some(length)

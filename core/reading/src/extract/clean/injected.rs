@@ -6,10 +6,29 @@ use super::search::{closing_bracket, end_of_line, find};
 use crate::extract::Reason;
 
 /// The files in which projects keep instructions for agents.
-const FILES: &[&str] =
-    &["agents.md", "claude.md", "gemini.md", "qwen.md", "skill.md", "soul.md", "codebuddy.md", "copilot-instructions.md", ".cursorrules", ".clinerules"];
+const FILES: &[&str] = &[
+    "agents.md",
+    "claude.md",
+    "gemini.md",
+    "qwen.md",
+    "skill.md",
+    "soul.md",
+    "codebuddy.md",
+    "copilot-instructions.md",
+    ".cursorrules",
+    ".clinerules",
+];
 /// How the agent's notes to the model begin, inside brackets.
-const NOTES: &[&str] = &["System note", "SYSTEM", "IMPORTANT: The user", "The user ", "Note: The user", "Replying to", "系统提示", "系统消息"];
+const NOTES: &[&str] = &[
+    "System note",
+    "SYSTEM",
+    "IMPORTANT: The user",
+    "The user ",
+    "Note: The user",
+    "Replying to",
+    "系统提示",
+    "系统消息",
+];
 
 pub fn remove(draft: &mut Draft<'_, '_>) {
     if draft.has(b'\n') && declares_instructions(draft.text(), draft.harness) {
@@ -22,7 +41,8 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
         let is_note = |inside: &str| NOTES.iter().any(|note| inside.starts_with(note));
         let note = text.strip_prefix(['[', '【']).filter(|inside| draft.harness && is_note(inside));
         // The words of a voice message are the person's.
-        let length = note.and_then(|_| closing_bracket(text)).filter(|&length| !text[..length].contains("voice"));
+        let length =
+            note.and_then(|_| closing_bracket(text)).filter(|&length| !text[..length].contains("voice"));
         let Some(length) = length.filter(|&length| length < text.len()) else { return };
         draft.cut([(0..length, Reason::Wrapper)]);
     }
@@ -35,14 +55,16 @@ fn declares_instructions(text: &str, harness: bool) -> bool {
     }
     let first = &text[..end_of_line(text, 0)];
     let is_set_apart = first.starts_with(['[', '【', '#']);
-    let is_announced = ["Base directory for this skill:", "Instructions from: ", "Contents of /", "Use the \""];
+    let is_announced =
+        ["Base directory for this skill:", "Instructions from: ", "Contents of /", "Use the \""];
     if first.len() > 400 || !is_set_apart && !is_announced.iter().any(|start| first.starts_with(start)) {
         return false;
     }
     let first = first.to_lowercase();
     let names_a_skill = has(&first, "skill skills 技能")
         && has(&first, "invoked activated loaded launched running directory request 调用 加载 激活 启用");
-    let names_a_file = FILES.iter().any(|file| first.contains(file)) && has(&first, "instructions rules 指令 规则");
+    let names_a_file =
+        FILES.iter().any(|file| first.contains(file)) && has(&first, "instructions rules 指令 规则");
     names_a_skill || names_a_file
 }
 
@@ -70,5 +92,7 @@ fn handed_over(text: &str) -> Option<&str> {
 fn hands_over(words: &str) -> bool {
     let is_about_the_user = ["The user", "User", "用户"].iter().any(|start| words.starts_with(start));
     words.trim_matches('*') == "ARGUMENTS"
-        || is_about_the_user && words.len() < 160 && has(&words.to_lowercase(), "provided wrote typed said 提供 输入")
+        || is_about_the_user
+            && words.len() < 160
+            && has(&words.to_lowercase(), "provided wrote typed said 提供 输入")
 }

@@ -12,12 +12,13 @@ const QUESTIONS: &str = "question query frage pregunta pergunta domanda вопр
 const WHOSE: &str = "user human customer current latest new actual 用户 当前 最新 本轮";
 const MESSAGES: &str = "message input request prompt says said asks instruction 消息 输入 请求 说 指令";
 const NOT_NOW: &str = "previous earlier related example similar standalone 历史 相关 示例";
-const ANSWERS: &str = "answer response reply antwort respuesta resposta réponse risposta ответ 回答 答案 回复 답변";
-pub const MEMORIES: &str =
-    "memory memories recall recalled remembered mem0 memos erinnerungen recuerdos souvenirs memoria 记忆 回忆 記憶 기억 память";
+const ANSWERS: &str =
+    "answer response reply antwort respuesta resposta réponse risposta ответ 回答 答案 回复 답변";
+pub const MEMORIES: &str = "memory memories recall recalled remembered mem0 memos erinnerungen recuerdos souvenirs memoria 记忆 回忆 記憶 기억 память";
 const TRAITS: &str = "profile preferences facts persona about 画像 偏好 档案";
 const FETCHED: &str = "relevant related recalled retrieved stored saved term search base 相关 召回 长期 检索 搜索 已知 知识库 関連 relevante relevantes";
-const CHATS: &str = "conversation chat dialogue dialog messages 对话 聊天 会话 会話 대화 verlauf historial historique";
+const CHATS: &str =
+    "conversation chat dialogue dialog messages 对话 聊天 会话 会話 대화 verlauf historial historique";
 const EARLIER: &str = "history previous earlier recent prior past far current since 历史 记录 之前 履歴 기록 verlauf historial historique";
 const MATERIALS: &str = "context contexts document documents sources references knowledge passage passages results \
     excerpts snippets information kontext contexto contexte contesto контекст 已知 参考 上下文 资料 文档 知识 背景 检索 \
@@ -135,15 +136,15 @@ fn kind(name: &str, is_enclosed: bool) -> Option<Kind> {
 pub fn has(text: &str, list: &str) -> bool {
     let is_latin = |word: &str| word.starts_with(|c: char| c.is_ascii());
     let words = || text.split(|c: char| !c.is_alphanumeric() || c > '\u{3000}');
-    list.split(' ').any(|wanted| {
-        text.contains(wanted) && (!is_latin(wanted) || words().any(|word| word == wanted))
-    })
+    list.split(' ')
+        .any(|wanted| text.contains(wanted) && (!is_latin(wanted) || words().any(|word| word == wanted)))
 }
 
 /// Whether these words tell a model how to answer.
 pub fn is_instruction(text: &str) -> bool {
     let text = opening(text);
-    has(&text, ANSWERING) || ["you are a", "you are the ", "你是一"].iter().any(|start| text.starts_with(start))
+    has(&text, ANSWERING)
+        || ["you are a", "you are the ", "你是一"].iter().any(|start| text.starts_with(start))
 }
 
 /// Whether they tell it to answer from something that comes with the question.

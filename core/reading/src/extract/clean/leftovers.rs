@@ -24,7 +24,9 @@ pub fn looks_machine_made(text: &str, role: Role, has_lines: bool) -> bool {
     let last = text.rsplit('\n').next().unwrap_or_default();
     let labels = labels(text);
     labels.len() > 1
-        || labels.iter().any(|label| label.is_an_apps() || matches!(label.kind, Kind::Question | Kind::Person))
+        || labels
+            .iter()
+            .any(|label| label.is_an_apps() || matches!(label.kind, Kind::Question | Kind::Person))
         || last.starts_with("</") && last.ends_with('>')
         || closing_bracket(last) == Some(last.len()) && last.contains(' ')
         || text.contains("\n\n") && is_about_material(&text[..end_of_line(text, 0)])
@@ -37,5 +39,6 @@ fn opens_with_block(text: &str) -> bool {
 
 /// Something in brackets that is no tick box, link or mask.
 fn opens_with_note(text: &str) -> bool {
-    closing_bracket(text).is_some_and(|length| length > 8 && !text.starts_with(MASK) && !text[length..].starts_with('('))
+    closing_bracket(text)
+        .is_some_and(|length| length > 8 && !text.starts_with(MASK) && !text[length..].starts_with('('))
 }

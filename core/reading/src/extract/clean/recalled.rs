@@ -12,7 +12,8 @@ const MOST_BLOCKS: usize = 16;
 pub fn blocks(text: &str, labels: &[Label<'_>]) -> Vec<(Range<usize>, Reason)> {
     let mut cuts: Vec<(Range<usize>, Reason)> = Vec::new();
     let may_open = |label: &&Label<'_>| {
-        let is_context = label.kind == Kind::Material && label.is_enclosed && speaks_of_the_user(&text[label.body..]);
+        let is_context =
+            label.kind == Kind::Material && label.is_enclosed && speaks_of_the_user(&text[label.body..]);
         // Tags are known by their names, elsewhere.
         (label.kind == Kind::Memory || is_context) && !is_tag(&text[label.start..])
     };
@@ -29,7 +30,9 @@ pub fn blocks(text: &str, labels: &[Label<'_>]) -> Vec<(Range<usize>, Reason)> {
 /// Whether it opens with a note about "the user", which nobody writes of themselves.
 pub fn speaks_of_the_user(text: &str) -> bool {
     let text = text[..text.floor_char_boundary(64)].trim_start_matches(|c: char| !c.is_alphabetic());
-    ["The user ", "The user's ", "User ", "User's ", "用户", "该用户", "ユーザーは"].iter().any(|start| text.starts_with(start))
+    ["The user ", "The user's ", "User ", "User's ", "用户", "该用户", "ユーザーは"]
+        .iter()
+        .any(|start| text.starts_with(start))
 }
 
 fn is_tag(line: &str) -> bool {
@@ -53,14 +56,17 @@ fn end(text: &str, label: &Label<'_>) -> Option<usize> {
         if is_closing(words) {
             return Some(start + closing_bracket(line).unwrap_or(line.trim_end().len()));
         }
-        let is_item = words.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['-', '*', '•', '·', '.', '、', '[']);
+        let is_item = words
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .starts_with(['-', '*', '•', '·', '.', '、', '[']);
         in_list &= is_item || words.is_empty() || line.starts_with(' ');
         if in_list && !words.is_empty() {
             list_end = Some(start + line.trim_end().len());
         }
     }
     // With neither a closing mark nor a list, it is one paragraph.
-    let paragraph = || text[label.body..].find("\n\n").map(|length| label.body + length).filter(|_| label.is_enclosed);
+    let paragraph =
+        || text[label.body..].find("\n\n").map(|length| label.body + length).filter(|_| label.is_enclosed);
     list_end.or_else(paragraph).filter(|&end| label.start > 0 || end < text.len())
 }
 

@@ -10,12 +10,47 @@ use crate::extract::shape::vocabulary::{self, Speaker, Word};
 use crate::extract::{Reason, Role};
 
 const MAX_DEPTH: usize = 8;
-const TEXTS: &[&str] = &["text", "content", "parts", "blocks", "textwithoutatbot", "body", "message", "event", "data", "zhcn", "enus"];
+const TEXTS: &[&str] = &[
+    "text",
+    "content",
+    "parts",
+    "blocks",
+    "textwithoutatbot",
+    "body",
+    "message",
+    "event",
+    "data",
+    "zhcn",
+    "enus",
+];
 /// Only a message has one of these, whatever else it has.
-const PROOFS: &[&str] =
-    &["role", "msgtype", "messagetype", "additionalkwargs", "updateid", "messageid", "msgid", "clientmsgid", "chatid"];
-const DETAILS: &[&str] =
-    &["type", "tag", "files", "images", "attachments", "mentions", "timestamp", "ts", "sender", "channel", "user", "style", "annotations", "citations"];
+const PROOFS: &[&str] = &[
+    "role",
+    "msgtype",
+    "messagetype",
+    "additionalkwargs",
+    "updateid",
+    "messageid",
+    "msgid",
+    "clientmsgid",
+    "chatid",
+];
+const DETAILS: &[&str] = &[
+    "type",
+    "tag",
+    "files",
+    "images",
+    "attachments",
+    "mentions",
+    "timestamp",
+    "ts",
+    "sender",
+    "channel",
+    "user",
+    "style",
+    "annotations",
+    "citations",
+];
 
 pub fn unwrap(draft: &mut Draft<'_, '_>) {
     if let Some(words) = in_text(draft.text(), draft.role, 0).filter(|words| !words.trim().is_empty()) {
@@ -60,18 +95,30 @@ fn words(node: &Json<'_>, role: Role, is_inside: bool, depth: usize) -> Option<S
             if said_by.is_some_and(|speaker| speaker != own) || kind.and_then(vocabulary::aside).is_some() {
                 return None;
             }
-            let is_rich = node.get("content").is_some_and(|lines| lines.items().first().is_some_and(|line| line.items().first().is_some_and(|run| run.get("tag").is_some())));
+            let is_rich = node.get("content").is_some_and(|lines| {
+                lines
+                    .items()
+                    .first()
+                    .is_some_and(|line| line.items().first().is_some_and(|run| run.get("tag").is_some()))
+            });
             let names = || node.fields().map(|(key, _)| Word::of(key));
-            let is_proven = is_inside || is_rich || said_by.is_some() || names().any(|name| name.is_in(PROOFS));
+            let is_proven =
+                is_inside || is_rich || said_by.is_some() || names().any(|name| name.is_in(PROOFS));
             let is_plain = kind.is_none_or(|kind| Word::of(kind).has_any(&["text", "message"]))
-                && names().all(|name| name.is_in(&TEXTS[..3]) || name.is_in(DETAILS) || name.bytes().ends_with(b"id"))
+                && names().all(|name| {
+                    name.is_in(&TEXTS[..3]) || name.is_in(DETAILS) || name.bytes().ends_with(b"id")
+                })
                 && (kind.is_some() || node.get("text").is_some() || node.fields().nth(1).is_none());
-            let fields = node.fields().filter_map(|(key, value)| Some((vocabulary::rank(TEXTS, &Word::of(key))?, value)));
+            let fields = node
+                .fields()
+                .filter_map(|(key, value)| Some((vocabulary::rank(TEXTS, &Word::of(key))?, value)));
             let (_, inner) = fields.filter(|(_, value)| !value.is_null()).min_by_key(|(rank, _)| *rank)?;
             match inner {
                 _ if is_proven || is_plain => words(inner, role, true, depth + 1),
                 // An event may carry a message.
-                Json::Object(_) if inner.fields().any(|(key, _)| Word::of(key).is_in(PROOFS) || key == "message") => {
+                Json::Object(_)
+                    if inner.fields().any(|(key, _)| Word::of(key).is_in(PROOFS) || key == "message") =>
+                {
                     words(inner, role, false, depth + 1)
                 }
                 _ => None,

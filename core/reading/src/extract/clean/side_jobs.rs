@@ -21,8 +21,20 @@ pub fn is_side_job(prompt: &str, harness: bool) -> bool {
 
 /// The title must be what is to be made, and of the chat: a bookseller's prompt has both words too.
 fn asks_for_a_title(prompt: &str, harness: bool) -> bool {
-    const ORDERS: &[&str] =
-        &["Create ", "Generate ", "Write ", "Summar", "Analyze ", "Please ", "Give ", "Suggest ", "请", "生成", "为", "根据"];
+    const ORDERS: &[&str] = &[
+        "Create ",
+        "Generate ",
+        "Write ",
+        "Summar",
+        "Analyze ",
+        "Please ",
+        "Give ",
+        "Suggest ",
+        "请",
+        "生成",
+        "为",
+        "根据",
+    ];
     const MAKING: &str = "create generate write give suggest extract provide produce summarize summarise 生成 总结 概括 起 拟 取 提炼";
     const SERVING: &str = "help assist find search recommend customer customers 帮助 查找 推荐 顾客 客户";
     const CHATS: &[&str] = &["conversation", "session", "this chat", "the chat", "对话", "会话"];
@@ -33,14 +45,22 @@ fn asks_for_a_title(prompt: &str, harness: bool) -> bool {
     let opening = &prompt[..prompt.floor_char_boundary(200)];
     let opening = &opening[..end_of_line(opening, 0)];
     if !ordered {
-        return ["title generator", "generates titles", "generate a title"].iter().any(|job| opening.contains(job));
+        return ["title generator", "generates titles", "generate a title"]
+            .iter()
+            .any(|job| opening.contains(job));
     }
-    let Some((before, _)) = opening.split_once(" title").or_else(|| opening.split_once("标题")) else { return false };
+    let Some((before, _)) = opening.split_once(" title").or_else(|| opening.split_once("标题")) else {
+        return false;
+    };
     let before = before.to_lowercase();
-    let is_made = has(&before, MAKING) && !has(&before, SERVING) && !before.ends_with([' ', '按']) && !before.ends_with(" by");
+    let is_made = has(&before, MAKING)
+        && !has(&before, SERVING)
+        && !before.ends_with([' ', '按'])
+        && !before.ends_with(" by");
     // "Keep the conversation friendly" is about how to chat.
     let is_manner = |clause: &str| has(&clause.to_lowercase(), "keep throughout during 保持");
     let mut clauses = opening.split([',', '.', ';', '，', '。']);
-    let is_of_chat = clauses.any(|clause| CHATS.iter().any(|chat| clause.contains(chat)) && !is_manner(clause));
+    let is_of_chat =
+        clauses.any(|clause| CHATS.iter().any(|chat| clause.contains(chat)) && !is_manner(clause));
     is_made && (is_of_chat || harness && has(opening, "concise short 简短"))
 }

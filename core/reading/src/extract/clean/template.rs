@@ -16,7 +16,9 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
     }
     let text = draft.text();
     let labels = labels(text);
-    let Some((at, range)) = question(text, &labels) else { return draft.cut(recalled::blocks(text, &labels)) };
+    let Some((at, range)) = question(text, &labels) else {
+        return draft.cut(recalled::blocks(text, &labels));
+    };
     let has_history = labels[..at].iter().any(|label| label.kind == Kind::Model);
     let has_memory = labels.iter().any(|label| label.kind == Kind::Memory);
     let reason = if has_memory { Reason::RecalledMemory } else { Reason::Wrapper };
@@ -34,7 +36,9 @@ pub fn spelled_history(text: &str) -> Vec<(Role, &str)> {
     // Turns before the label of the history are examples.
     let first = labels[..last].iter().rposition(|label| label.kind == Kind::History).unwrap_or(0);
     let Some(opening) = labels[first..].iter().find(|label| is_turn(label)) else { return Vec::new() };
-    let preamble = text[if labels[first].kind == Kind::History { labels[first].start } else { 0 }..opening.start].to_lowercase();
+    let preamble = text
+        [if labels[first].kind == Kind::History { labels[first].start } else { 0 }..opening.start]
+        .to_lowercase();
     if ["example", "示例", "例子"].iter().any(|word| preamble.contains(word)) {
         return Vec::new();
     }
@@ -54,7 +58,9 @@ fn question(text: &str, labels: &[Label<'_>]) -> Option<(usize, Range<usize>)> {
     let at = labels.iter().rposition(|label| matches!(label.kind, Kind::Question | Kind::Person))?;
     let (earlier, own, later) = (&labels[..at], &labels[at], &labels[at + 1..]);
     // A question that has its answer is being quoted.
-    if later.iter().filter(|label| matches!(label.kind, Kind::Answer | Kind::Model)).count() > usize::from(cue.is_some()) {
+    if later.iter().filter(|label| matches!(label.kind, Kind::Answer | Kind::Model)).count()
+        > usize::from(cue.is_some())
+    {
         return None;
     }
     let whole = &text[own.body..later.first().map_or(text.len(), |next| next.start)];
@@ -78,7 +84,9 @@ fn question(text: &str, labels: &[Label<'_>]) -> Option<(usize, Range<usize>)> {
             || own.is_an_apps() && (labels.len() > 1 || is_instruction(preamble))
             || is_about_material(preamble)
             || has_material && (cue.is_some() || is_instruction(preamble) || is_about_material(trailer))
-            || earlier.iter().any(|label| label.kind == Kind::Model) && earlier.iter().any(|label| label.kind == Kind::Person) && cue.is_some()
+            || earlier.iter().any(|label| label.kind == Kind::Model)
+                && earlier.iter().any(|label| label.kind == Kind::Person)
+                && cue.is_some()
     };
     let words = without_closing(body);
     let start = own.body + body.len() - body.trim_start().len();
@@ -89,6 +97,8 @@ fn question(text: &str, labels: &[Label<'_>]) -> Option<(usize, Range<usize>)> {
 fn without_closing(body: &str) -> &str {
     let body = body.trim();
     let Some((rest, last)) = body.rsplit_once('\n') else { return body };
-    let is_closing = last.starts_with("</") && !rest.contains('<') || last.starts_with("[/") || last.chars().all(|c| "-=#".contains(c));
+    let is_closing = last.starts_with("</") && !rest.contains('<')
+        || last.starts_with("[/")
+        || last.chars().all(|c| "-=#".contains(c));
     if is_closing { rest.trim_end() } else { body }
 }

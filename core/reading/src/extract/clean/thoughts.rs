@@ -47,7 +47,8 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
     draft.cut(folded(draft.text()));
     if draft.cleaned.removed.contains(Reasoning) {
         let text = draft.text();
-        let answer = ANSWER_MARKS.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+        let answer =
+            ANSWER_MARKS.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
         if let Some(answer) = answer.map(str::to_owned) {
             draft.replace(Reasoning, answer);
         }

@@ -11,7 +11,8 @@ const HOOKS: &[&str] = &["hook", "hooks", "webhook", "webhooks", "webhookb2", "i
 /// The password in an address, or the whole of a webhook's. `at` is its `://`, and `end` is set to its end.
 pub fn secret(text: &str, at: usize, end: &mut usize) -> Option<Range<usize>> {
     let start = at + "://".len();
-    let length = text[start..].bytes().take_while(|byte| byte.is_ascii_graphic() && !b"\"'`<>\\".contains(byte));
+    let length =
+        text[start..].bytes().take_while(|byte| byte.is_ascii_graphic() && !b"\"'`<>\\".contains(byte));
     let address = &text[start..start + length.count()];
     let address = address.split("://").next().unwrap_or(address);
     *end = start + address.len();
@@ -24,7 +25,9 @@ pub fn secret(text: &str, at: usize, end: &mut usize) -> Option<Range<usize>> {
 
 fn is_webhook(address: &str) -> bool {
     let is_hook = |step: &str| HOOKS.iter().any(|hook| hook.eq_ignore_ascii_case(step));
-    let Some((host, path)) = address.split_once('/').filter(|(host, _)| *host != "github.com") else { return false };
+    let Some((host, path)) = address.split_once('/').filter(|(host, _)| *host != "github.com") else {
+        return false;
+    };
     let mut steps = path.split(['/', '?', '=', '&', '@', '.', ')', ',']);
     let is_secret = |step: &str| {
         let is_uuid = step.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
@@ -41,7 +44,8 @@ fn password(address: &str) -> Option<Range<usize>> {
     let password = &rest[..rest[..host_end].rfind('@')?];
     let is_port = password.starts_with(|c: char| c.is_ascii_digit())
         && password.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['/', '?', ',']);
-    let is_stand_in = password.starts_with(['$', '{', '*']) || matches!(password, "" | "password" | "pass" | MASK);
+    let is_stand_in =
+        password.starts_with(['$', '{', '*']) || matches!(password, "" | "password" | "pass" | MASK);
     (!is_port && !is_stand_in).then_some(user.len() + 1..user.len() + 1 + password.len())
 }
 
@@ -53,7 +57,8 @@ pub fn cookies(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usiz
         let near = before(name, name.len(), 64);
         let rest = near.trim_end_matches(|c: char| is_word(c) || ".-".contains(c));
         let flag = rest.trim_end_matches(['"', '\'']);
-        let is_flagged = flag.ends_with("--cookie ") || flag.ends_with(" -b ") && is_in_curl(text, sign.start);
+        let is_flagged =
+            flag.ends_with("--cookie ") || flag.ends_with(" -b ") && is_in_curl(text, sign.start);
         is_flagged.then_some(name.len() - (near.len() - rest.len()))?
     };
     let mut end = start + pair_length(&text[start..])?;
@@ -66,9 +71,11 @@ pub fn cookies(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usiz
 }
 
 fn pair_length(text: &str) -> Option<usize> {
-    let name = text.bytes().take(64).take_while(|&byte| is_word(byte.into()) || b".-".contains(&byte)).count();
+    let name =
+        text.bytes().take(64).take_while(|&byte| is_word(byte.into()) || b".-".contains(&byte)).count();
     let value = text[name..].strip_prefix('=').filter(|value| name > 0 && !value.starts_with(['$', '{']))?;
-    let length = value.bytes().take_while(|byte| byte.is_ascii_graphic() && !b";\"'`\\<".contains(byte)).count();
+    let length =
+        value.bytes().take_while(|byte| byte.is_ascii_graphic() && !b";\"'`\\<".contains(byte)).count();
     (length > 0).then_some(name + 1 + length)
 }
 

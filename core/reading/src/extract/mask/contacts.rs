@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::numbers::Number;
 use super::values::{after, before, is_word};
 
-const PHONE_WORDS: &[&str] = &["phone", "tel:", "tel.", "mobile", "call me", "whatsapp", "电话", "手机", "電話"];
+const PHONE_WORDS: &[&str] =
+    &["phone", "tel:", "tel.", "mobile", "call me", "whatsapp", "电话", "手机", "電話"];
 
 /// The address round the `@` at `at`.
 pub fn email(text: &str, at: usize) -> Option<Range<usize>> {
@@ -16,7 +17,8 @@ pub fn email(text: &str, at: usize) -> Option<Range<usize>> {
     let domain = near.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c)).next()?;
     let domain = domain.trim_end_matches(['.', '-']);
     let (_, ending) = domain.rsplit_once('.')?;
-    let is_in_address = rest.rsplit(|c: char| !c.is_ascii_graphic()).next().is_some_and(|word| word.contains("://"));
+    let is_in_address =
+        rest.rsplit(|c: char| !c.is_ascii_graphic()).next().is_some_and(|word| word.contains("://"));
     let is_email = !matches!(local, "" | "git")
         && ending.len() >= 2
         && ending.bytes().all(|byte| byte.is_ascii_alphabetic())
@@ -34,13 +36,18 @@ pub fn phone(number: &Number<'_>) -> Option<Range<usize>> {
     };
     let (_, found) = number.beginnings().find(|(digits, range)| {
         let written = &text[range.clone()];
-        let groups = || written.split(|c: char| !c.is_ascii_digit()).map(str::len).filter(|&length| length > 0);
+        let groups =
+            || written.split(|c: char| !c.is_ascii_digit()).map(str::len).filter(|&length| length > 0);
         let has_form = match digits {
-            _ if lead.ends_with('+') => (8..=15).contains(&digits.len()) && !groups().eq([digits.len().min(9)]),
+            _ if lead.ends_with('+') => {
+                (8..=15).contains(&digits.len()) && !groups().eq([digits.len().min(9)])
+            }
             // A Chinese mobile.
             [b'1', b'3'..=b'9', ..] if groups().eq([11]) || groups().eq([3, 4, 4]) => true,
             // With the trunk prefix of most countries.
-            [b'0', b'1'..=b'9', ..] if (10..=12).contains(&digits.len()) => groups().all(|length| length >= 2),
+            [b'0', b'1'..=b'9', ..] if (10..=12).contains(&digits.len()) => {
+                groups().all(|length| length >= 2)
+            }
             _ => groups().eq([3, 3, 4]) || groups().eq([1, 3, 3, 4]),
         };
         let is_date = groups().take(3).eq([4, 2, 2]) || groups().take(3).eq([2, 2, 4]);

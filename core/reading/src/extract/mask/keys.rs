@@ -106,7 +106,8 @@ pub fn private_keys(text: &str) -> Vec<Range<usize>> {
 pub fn tokens(text: &str, found: &mut Vec<Range<usize>>) {
     let mut end = 0;
     while let Some(start) = long_word(text.as_bytes(), end) {
-        end = start + text[start..].bytes().take_while(|&byte| is_token(byte) || b".+/&".contains(&byte)).count();
+        end = start
+            + text[start..].bytes().take_while(|&byte| is_token(byte) || b".+/&".contains(&byte)).count();
         if is_introduced(&text[..start])
             && let Some(value) = key_at(text, start)
         {
@@ -125,7 +126,8 @@ pub fn tokens(text: &str, found: &mut Vec<Range<usize>>) {
 }
 
 fn by_form(text: &str, mut start: usize, word: &str, found: &mut Vec<Range<usize>>) {
-    let dotted = word.len() >= 40 && word.contains('.') && DOTTED.iter().any(|prefix| word.starts_with(prefix));
+    let dotted =
+        word.len() >= 40 && word.contains('.') && DOTTED.iter().any(|prefix| word.starts_with(prefix));
     if dotted || is_bot_token(&text[..start], word) {
         return found.push(start..start + word.len());
     }
@@ -163,7 +165,11 @@ fn long_word(bytes: &[u8], mut at: usize) -> Option<usize> {
     while at < bytes.len() {
         let block = load(bytes, at);
         let letters = within(block | u8x16::splat(0x20), b'a', b'z');
-        let inside = letters | within(block, b'-', b'9') | equal(block, b'_') | equal(block, b'+') | equal(block, b'&');
+        let inside = letters
+            | within(block, b'-', b'9')
+            | equal(block, b'_')
+            | equal(block, b'+')
+            | equal(block, b'&');
         let gaps = !inside.to_bitmask();
         if run + gaps.trailing_zeros() as usize >= SHORTEST_TOKEN {
             return Some(at - run);

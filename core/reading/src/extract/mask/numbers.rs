@@ -24,8 +24,19 @@ const ISSUERS: &[(RangeInclusive<u32>, &[usize])] = &[
     (6200..=6299, &[16, 17, 18, 19]),
 ];
 /// One in ten of these numbers passes a card's checksum by chance.
-const REFERENCES: &[&str] =
-    &["order", "tracking", "invoice", "ticket", "serial", "imei", "transaction", "订单", "单号", "流水", "编号"];
+const REFERENCES: &[&str] = &[
+    "order",
+    "tracking",
+    "invoice",
+    "ticket",
+    "serial",
+    "imei",
+    "transaction",
+    "订单",
+    "单号",
+    "流水",
+    "编号",
+];
 
 /// Groups of digits with one space, dash or dot between them.
 pub struct Number<'t> {
@@ -41,7 +52,8 @@ pub struct Number<'t> {
 impl<'t> Number<'t> {
     pub fn at(text: &'t str, start: usize) -> Self {
         let bytes = text.as_bytes();
-        let mut number = Self { text, start, end: start, digits: [0; MOST_DIGITS], groups: [(0, 0); 8], group_count: 0 };
+        let mut number =
+            Self { text, start, end: start, digits: [0; MOST_DIGITS], groups: [(0, 0); 8], group_count: 0 };
         let (mut at, mut count) = (start, 0);
         loop {
             let length = bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
@@ -67,7 +79,9 @@ impl<'t> Number<'t> {
         let groups = self.groups[..self.group_count].iter().rev();
         groups
             .take_while(|(count, _)| usize::from(*count) >= FEWEST_DIGITS)
-            .map(|&(count, length)| (&self.digits[..count.into()], self.start..self.start + usize::from(length)))
+            .map(|&(count, length)| {
+                (&self.digits[..count.into()], self.start..self.start + usize::from(length))
+            })
             .filter(|_| !self.text[..self.start].ends_with(|c: char| is_word(c) || c == '/'))
     }
 
@@ -75,14 +89,17 @@ impl<'t> Number<'t> {
     pub fn is_reference(&self) -> bool {
         let near = before(self.text, self.start, 24).to_ascii_lowercase();
         let last = |words: &[&str]| words.iter().filter_map(|word| near.rfind(word)).max();
-        last(REFERENCES) > last(&["card", "visa", "phone", "call", "卡", "证", "电话", "手机", ",", "，", "\n"])
+        last(REFERENCES)
+            > last(&["card", "visa", "phone", "call", "卡", "证", "电话", "手机", ",", "，", "\n"])
     }
 
     pub fn secret(&self) -> Option<Range<usize>> {
         let found = self.beginnings().find_map(|(digits, range)| {
             let (written, rest) = (&self.text[range.clone()], &self.text[range.end..]);
             let is_whole = !rest.starts_with(is_word);
-            if is_whole && (is_card(digits, written) || is_chinese_id(digits) || is_brazilian_id(digits, written)) {
+            if is_whole
+                && (is_card(digits, written) || is_chinese_id(digits) || is_brazilian_id(digits, written))
+            {
                 return Some(range);
             }
             let letter = rest.bytes().next().filter(u8::is_ascii_alphabetic)?.to_ascii_uppercase();
@@ -116,7 +133,9 @@ fn is_card(digits: &[u8], written: &str) -> bool {
 
 /// A region, a date of birth, a serial number and a check character.
 fn is_chinese_id(characters: &[u8]) -> bool {
-    let Some((check, digits)) = characters.split_last().filter(|_| characters.len() == 18) else { return false };
+    let Some((check, digits)) = characters.split_last().filter(|_| characters.len() == 18) else {
+        return false;
+    };
     let sum = weighted(digits, [7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2]);
     (11..=83).contains(&value(&digits[..2]))
         && (1900..2100).contains(&value(&digits[6..10]))
@@ -127,7 +146,9 @@ fn is_chinese_id(characters: &[u8]) -> bool {
 
 /// `000.000.000-00`, with two check digits.
 fn is_brazilian_id(digits: &[u8], written: &str) -> bool {
-    let checks = |at: usize| weighted(&digits[..at], (2..=at as u32 + 1).rev()) * 10 % 11 % 10 == value(&digits[at..=at]);
+    let checks = |at: usize| {
+        weighted(&digits[..at], (2..=at as u32 + 1).rev()) * 10 % 11 % 10 == value(&digits[at..=at])
+    };
     written.split(['.', '-']).map(str::len).eq([3, 3, 3, 2]) && digits.len() == 11 && checks(9) && checks(10)
 }
 

@@ -68,7 +68,8 @@ pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usi
 
 /// The password in a sentence, such as "my password is X" or "密码改成了X". A word for one may start at `at`.
 pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
-    let starts = |word: &&&str| text[at..].get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    let starts =
+        |word: &&&str| text[at..].get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     let word = WORDS.iter().chain(&["pin", "Пароль"]).find(starts)?;
     let end = at + word.len();
     let is_inside = text[..at].ends_with(|c: char| c.is_ascii_alphabetic()) && word.len() == 3;
@@ -82,7 +83,9 @@ pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
     };
     let linked = links(text, end).into_iter().find_map(|(from, may_be_a_word)| {
         let rest = text[from..].trim_start_matches([' ', ':', '：']);
-        let rest = ["now ", "still ", "just "].iter().fold(rest, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
+        let rest = ["now ", "still ", "just "]
+            .iter()
+            .fold(rest, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
         value_after(text, text.len() - rest.len()).filter(|value| fits(value, may_be_a_word))
     });
     // With no word between them, only what could hardly be anything else.
@@ -135,7 +138,8 @@ fn told_first(text: &str, at: usize) -> Option<Value<'_>> {
     let rest = links.iter().find_map(|link| text[..at].strip_suffix(link))?.trim_end_matches(' ');
     let near = before(rest, rest.len(), 64);
     let start = rest.len() - (near.len() - near.trim_end_matches(|c: char| c.is_ascii_graphic()).len());
-    value_after(text, start).filter(|value| value.range.end <= at && value.text.contains(|c: char| c.is_ascii_digit()))
+    value_after(text, start)
+        .filter(|value| value.range.end <= at && value.text.contains(|c: char| c.is_ascii_digit()))
 }
 
 /// It has something that a word has not: a digit, a sign, or a capital inside.
@@ -144,9 +148,11 @@ fn is_strong(value: &Value<'_>) -> bool {
     let bare = text.trim_end_matches('!');
     let has_digit = text.contains(|c: char| c.is_ascii_digit());
     let has_sign = bare.contains(|c: char| c.is_ascii_punctuation() && !"-_./'()".contains(c));
-    let has_capital = text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let has_capital =
+        text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     let is_phrase = text.split('-').count() > 2 && text.split('-').all(|word| word.len() > 2);
-    let unit = |rest: &str| UNITS.iter().any(|unit| rest.trim_start_matches([' ', '-', '+']).starts_with(unit));
+    let unit =
+        |rest: &str| UNITS.iter().any(|unit| rest.trim_start_matches([' ', '-', '+']).starts_with(unit));
     let is_length = text.starts_with(|c: char| c.is_ascii_digit())
         && (text.len() <= 5 && unit(after) || unit(text.trim_start_matches(|c: char| c.is_ascii_digit())));
     let is_name = !has_digit && !has_sign && (names_a_password(text) || text.contains('.'));
@@ -167,7 +173,8 @@ fn is_plain_word(value: &Value<'_>) -> bool {
 }
 
 fn is_ordinary(word: &str) -> bool {
-    names_a_password(word) || word.split(' ').any(|word| STATES.split(' ').any(|state| state.eq_ignore_ascii_case(word)))
+    names_a_password(word)
+        || word.split(' ').any(|word| STATES.split(' ').any(|state| state.eq_ignore_ascii_case(word)))
 }
 
 fn describes(word: &str) -> bool {

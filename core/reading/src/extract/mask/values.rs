@@ -38,7 +38,8 @@ pub fn name_before<'t>(text: &'t str, sign: &Range<usize>) -> Option<&'t str> {
 
 /// The value that follows `from`, unless it is code or only stands for one.
 pub fn value_after(text: &str, from: usize) -> Option<Value<'_>> {
-    let mut rest = text[from..].strip_prefix(['>', '=']).unwrap_or(&text[from..]).trim_start_matches([' ', '\t']);
+    let mut rest =
+        text[from..].strip_prefix(['>', '=']).unwrap_or(&text[from..]).trim_start_matches([' ', '\t']);
     for _ in 0..2 {
         rest = rest.strip_prefix("**").unwrap_or(rest).trim_start_matches([' ', '\t']);
     }
@@ -107,7 +108,9 @@ fn starts_setting(text: &str) -> bool {
     let text = after(text, 0, 40);
     let rest = text.trim_start_matches(|c: char| is_word(c) || " -".contains(c));
     text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && rest.strip_prefix('=').is_some_and(|value| !value.starts_with(['=', ' ', '\n']) && !value.is_empty())
+        && rest
+            .strip_prefix('=')
+            .is_some_and(|value| !value.starts_with(['=', ' ', '\n']) && !value.is_empty())
 }
 
 /// Such as `${TOKEN}`, `********` or `your_key_here`.

@@ -21,7 +21,9 @@ pub fn read_output(reader: &mut Reader<'_>, output: &Json<'_>, input: Option<&Js
         }
         if let Some(list) = find_list(output, output, false, 0) {
             read_list(reader, list.node, list.history);
-        } else if let Some((text, node)) = output.fields().find_map(|(_, node)| Some((pieces::one_text(&strings(node)?)?, node))) {
+        } else if let Some((text, node)) =
+            output.fields().find_map(|(_, node)| Some((pieces::one_text(&strings(node)?)?, node)))
+        {
             reader.say(Role::Assistant, &text, node);
         } else if let Some(node) = guess::answer(output, input) {
             read_content(reader, Role::Assistant, node);
@@ -67,7 +69,9 @@ fn is_object_of_a_class(object: &Json<'_>) -> bool {
 }
 
 fn read_last_field(reader: &mut Reader<'_>, fields: &Json<'_>) -> bool {
-    let last = fields.fields().rfind(|(key, value)| may_be_speech(key) && (value.as_str().is_some() || matches!(value, Json::Number(_))));
+    let last = fields.fields().rfind(|(key, value)| {
+        may_be_speech(key) && (value.as_str().is_some() || matches!(value, Json::Number(_)))
+    });
     last.is_some_and(|(_, value)| read_content(reader, Role::Assistant, value))
 }
 
@@ -93,7 +97,9 @@ fn read_array(
         // What a search returns is a list of sentences too.
         let is_search = input.is_some_and(|input| input.get("query").or(input.get("q")).is_some());
         let is_asked = !is_search && reader.clues.question != Certainty::Guessed && reader.ends_with_user();
-        if let Some(text) = pieces::one_text(&strings).or_else(|| pieces::sentences(&strings).filter(|_| is_asked)) {
+        if let Some(text) =
+            pieces::one_text(&strings).or_else(|| pieces::sentences(&strings).filter(|_| is_asked))
+        {
             return reader.say(Role::Assistant, &text, node);
         }
     }
@@ -120,7 +126,8 @@ fn read_array(
         }
         // A stream of updates, each with its own messages.
         _ => {
-            let lists: Vec<_> = items.iter().filter_map(|item| find_list(item, item, false, depth + 1)).collect();
+            let lists: Vec<_> =
+                items.iter().filter_map(|item| find_list(item, item, false, depth + 1)).collect();
             for (at, list) in lists.iter().enumerate() {
                 if lists.get(at + 1).is_none_or(|next| !is_outgrown(list.node.items(), next.node.items())) {
                     read_list(reader, list.node, list.history);
@@ -137,7 +144,8 @@ fn is_outgrown(list: &[Json<'_>], next: &[Json<'_>]) -> bool {
     let has_grown = |later: &Json<'_>| {
         later.text("content").zip(last.text("content")).is_some_and(|(later, text)| later.starts_with(text))
     };
-    next.starts_with(earlier) && next.get(earlier.len()).is_some_and(|later| later == last || has_grown(later))
+    next.starts_with(earlier)
+        && next.get(earlier.len()).is_some_and(|later| later == last || has_grown(later))
 }
 
 /// Its items, if it is a list of several strings and nothing else.

@@ -129,10 +129,13 @@ fn words_of<'j>(block: &'j Json<'_>) -> Option<&'j str> {
 /// A provider starts a block wherever a citation does, and a stream wherever a chunk does.
 fn is_cut_mid_sentence(blocks: &[Json<'_>]) -> bool {
     let cites = |block: &Json<'_>| {
-        block.get("citationsContent").is_some() || block.get("citations").is_some_and(|all| !all.items().is_empty())
+        block.get("citationsContent").is_some()
+            || block.get("citations").is_some_and(|all| !all.items().is_empty())
     };
     blocks.array_windows().any(|[one, next]| {
-        words_of(one).zip(words_of(next)).is_some_and(|(a, b)| cites(one) || cites(next) || pieces::runs_on(a, b))
+        words_of(one)
+            .zip(words_of(next))
+            .is_some_and(|(a, b)| cites(one) || cites(next) || pieces::runs_on(a, b))
     })
 }
 

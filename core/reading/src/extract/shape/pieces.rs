@@ -13,7 +13,9 @@ pub fn join<S: AsRef<str>>(pieces: &[S]) -> String {
     let pieces: Vec<&str> = pieces.iter().map(AsRef::as_ref).filter(|piece| !piece.is_empty()).collect();
     match pieces.split_last() {
         // Some streams end by giving the whole again.
-        Some((last, others)) if grows(&pieces) || others.len() > 1 && others.concat() == *last => (*last).to_owned(),
+        Some((last, others)) if grows(&pieces) || others.len() > 1 && others.concat() == *last => {
+            (*last).to_owned()
+        }
         _ => pieces.concat(),
     }
 }
@@ -28,7 +30,10 @@ pub fn grows(pieces: &[&str]) -> bool {
 pub fn runs_on(one: &str, next: &str) -> bool {
     let is_unspaced = |c: char| c >= '\u{3000}' && c.is_alphabetic();
     let (Some(end), Some(start)) = (one.chars().next_back(), next.chars().next()) else { return false };
-    end == ' ' || "，、（".contains(end) || " ,.;，。、；！？）".contains(start) || is_unspaced(end) && is_unspaced(start)
+    end == ' '
+        || "，、（".contains(end)
+        || " ,.;，。、；！？）".contains(start)
+        || is_unspaced(end) && is_unspaced(start)
 }
 
 /// The text that a list of strings was cut from, if their edges show that they are one.
@@ -38,7 +43,8 @@ pub fn one_text(pieces: &[&str]) -> Option<String> {
     let last = if last.is_empty() { others.last()? } else { last };
     // A status and then a sentence, say.
     let is_apart = |(one, next): &(&&str, &&str)| {
-        one.ends_with(|c: char| c.is_ascii_alphanumeric()) && next.starts_with(|c: char| c.is_ascii_uppercase())
+        one.ends_with(|c: char| c.is_ascii_alphanumeric())
+            && next.starts_with(|c: char| c.is_ascii_uppercase())
     };
     let ends_once = ends_sentence(last)
         && others.iter().filter(|piece| !ends_sentence(piece)).count() * 2 >= others.len()
@@ -50,24 +56,31 @@ pub fn one_text(pieces: &[&str]) -> Option<String> {
 pub fn sentences(pieces: &[&str]) -> Option<String> {
     const LONGEST: usize = 300;
     let is_said = |piece: &&str| piece.len() <= LONGEST && (is_prose(piece) || ends_sentence(piece));
-    let is_chinese = pieces.iter().filter(|piece| !piece.is_ascii()).count() * 2 > pieces.len() && pieces.len() > 2;
+    let is_chinese =
+        pieces.iter().filter(|piece| !piece.is_ascii()).count() * 2 > pieces.len() && pieces.len() > 2;
     let mut text = String::new();
     for piece in pieces.iter().filter(|piece| !piece.is_empty()) {
-        let is_spaced = text.ends_with(|c: char| c.is_ascii_graphic()) && piece.starts_with(|c: char| c.is_ascii_graphic());
+        let is_spaced = text.ends_with(|c: char| c.is_ascii_graphic())
+            && piece.starts_with(|c: char| c.is_ascii_graphic());
         text.extend([if is_spaced && !is_chinese { "\n" } else { "" }, piece]);
     }
-    (pieces.iter().all(is_said) || is_chinese && pieces.iter().all(|piece| piece.len() <= LONGEST)).then_some(text)
+    (pieces.iter().all(is_said) || is_chinese && pieces.iter().all(|piece| piece.len() <= LONGEST))
+        .then_some(text)
 }
 
 fn ends_sentence(piece: &str) -> bool {
-    piece.trim_end().trim_end_matches(['"', '”', ')', '）', '*']).ends_with(['.', '!', '?', '。', '！', '？', '…', '~', '～'])
+    piece
+        .trim_end()
+        .trim_end_matches(['"', '”', ')', '）', '*'])
+        .ends_with(['.', '!', '?', '。', '！', '？', '…', '~', '～'])
 }
 
 /// The last piece, if a text is growing pieces run together, as Opik logs a generator that yields them.
 pub fn last_of_run_together(text: &str) -> Option<&str> {
     let first = text.chars().next()?;
     let near = &text[..text.floor_char_boundary(LONGEST_FIRST_PIECE)];
-    let mut seconds = near.match_indices(first).skip(1).map(|(at, _)| at).filter(|&at| text[at..].starts_with(&text[..at]));
+    let mut seconds =
+        near.match_indices(first).skip(1).map(|(at, _)| at).filter(|&at| text[at..].starts_with(&text[..at]));
     let first_length = seconds.next()?;
     let mut start = first_length;
     let (mut piece, mut count) = (&text[..start], 1);

@@ -68,11 +68,17 @@ impl Reader<'_> {
             if removed.contains(Reason::ResentHistory) && self.utterances.is_empty() {
                 for (role, text) in spelled_history(trim(text)) {
                     let id = self.texts.add(text, role, self.dialect, self.options).0;
-                    self.utterances.extend(id.map(|text| Utterance { text, time: None, node: path::address(node) }));
+                    self.utterances.extend(id.map(|text| Utterance {
+                        text,
+                        time: None,
+                        node: path::address(node),
+                    }));
                 }
             }
             // These are counted when the conversation is merged, not each time that they are resent.
-            (removed - Reason::Secret - Reason::Personal - Reason::ResentHistory).iter().for_each(|reason| self.removed.add(reason, 1));
+            (removed - Reason::Secret - Reason::Personal - Reason::ResentHistory)
+                .iter()
+                .for_each(|reason| self.removed.add(reason, 1));
             self.clues.cut_off |= removed.contains(Reason::CutOff);
             self.wrote_call = removed.contains(Reason::ToolTraffic);
             self.clues.calls_tool |= self.wrote_call;

@@ -8,8 +8,20 @@ use super::pieces;
 
 /// How the names of classes that hold a message end. Any other call is code that somebody wrote.
 const CLASSES: [&str; 14] = [
-    "Prediction", "Reply", "Answer", "Result", "Response", "Output", "Message", "Completion", "Content", "Block", "Part",
-    "Generation", "Request", "Msg",
+    "Prediction",
+    "Reply",
+    "Answer",
+    "Result",
+    "Response",
+    "Output",
+    "Message",
+    "Completion",
+    "Content",
+    "Block",
+    "Part",
+    "Generation",
+    "Request",
+    "Msg",
 ];
 const MAX_DEPTH: usize = 32;
 const MOST_FIELDS: usize = 1 << 16;
@@ -28,7 +40,11 @@ pub fn parse(text: &str) -> Option<Json<'_>> {
     let mut rest = match rest.as_bytes().first()? {
         _ if text.len() > MOST_BYTES => return None,
         b'{' if inner.starts_with("{'") => text,
-        b'(' if CLASSES.iter().any(|end| name.ends_with(end)) && split_name(rest[1..].trim_start()).1.starts_with('=') => text,
+        b'(' if CLASSES.iter().any(|end| name.ends_with(end))
+            && split_name(rest[1..].trim_start()).1.starts_with('=') =>
+        {
+            text
+        }
         // Pydantic prints an object's fields with no class.
         b'=' if !name.is_empty() && !text.contains('\n') => {
             let mut rest = text;
@@ -47,7 +63,9 @@ pub fn dict(text: &str) -> Option<(Json<'_>, usize)> {
 }
 
 fn split_name(text: &str) -> (&str, &str) {
-    text.split_at(text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte)).count())
+    text.split_at(
+        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte)).count(),
+    )
 }
 
 /// Reads one value off the start of `rest`. What has no like in JSON is null.
@@ -70,10 +88,18 @@ fn value<'t>(rest: &mut &'t str, depth: usize) -> Option<Json<'t>> {
         '<' => {
             let (inside, after) = rest.split_once('>')?;
             *rest = after;
-            Some(inside.split_once(": ").and_then(|(_, value)| string(value)).map_or(Json::Null, |(value, _)| value.into()))
+            Some(
+                inside
+                    .split_once(": ")
+                    .and_then(|(_, value)| string(value))
+                    .map_or(Json::Null, |(value, _)| value.into()),
+            )
         }
         _ => {
-            let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(byte)).count();
+            let length = text
+                .bytes()
+                .take_while(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(byte))
+                .count();
             let name = Some(&text[..length]).filter(|name| !name.is_empty())?;
             *rest = &text[length..];
             if let Some(inside) = rest.strip_prefix('(') {
@@ -95,7 +121,11 @@ fn value<'t>(rest: &mut &'t str, depth: usize) -> Option<Json<'t>> {
 }
 
 /// Values, each with its name if it has one, up to `close`. With none, they are named and run to the end.
-fn fields<'t>(rest: &mut &'t str, close: Option<char>, depth: usize) -> Option<Vec<(Cow<'t, str>, Json<'t>)>> {
+fn fields<'t>(
+    rest: &mut &'t str,
+    close: Option<char>,
+    depth: usize,
+) -> Option<Vec<(Cow<'t, str>, Json<'t>)>> {
     let mut found = Vec::new();
     while found.len() < MOST_FIELDS {
         *rest = rest.trim_start();

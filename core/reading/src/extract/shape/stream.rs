@@ -8,7 +8,9 @@ use crate::extract::path;
 
 /// The text in what a generator yielded, which is logged run together.
 pub fn joined(stream: &str) -> Option<String> {
-    repr::streamed(stream).or_else(|| server_sent(stream)).or_else(|| objects(stream))
+    repr::streamed(stream)
+        .or_else(|| server_sent(stream))
+        .or_else(|| objects(stream))
         .or_else(|| pieces::last_of_run_together(stream).map(str::to_owned))
 }
 
@@ -25,12 +27,16 @@ pub fn of_chunks(items: &[Json<'_>]) -> Option<String> {
 
 fn partial_response<'j>(item: &'j Json<'_>) -> Option<&'j str> {
     let item = item.items().last().unwrap_or(item);
-    let body = ["output", "data"].iter().find_map(|key| item.get(key).filter(|body| body.as_str().is_none())).unwrap_or(item);
+    let body = ["output", "data"]
+        .iter()
+        .find_map(|key| item.get(key).filter(|body| body.as_str().is_none()))
+        .unwrap_or(item);
     let body = path::follow(body, "choices.0").unwrap_or(body);
     let body = body.get("message").filter(|message| message.as_str().is_none()).unwrap_or(body);
     let is_reply = body.text("role").is_none_or(|role| vocabulary::speaker(role) == Some(Speaker::Assistant))
         && body.text("type").and_then(vocabulary::aside).is_none();
-    let paths = ["content", "content.0.text", "text", "response", "answer", "result", "output", "delta", "token"];
+    let paths =
+        ["content", "content.0.text", "text", "response", "answer", "result", "output", "delta", "token"];
     paths.iter().find_map(|at| path::follow(body, at)?.as_str()).filter(|_| is_reply)
 }
 
@@ -65,7 +71,10 @@ pub fn chunk<'j>(item: &'j Json<'_>) -> Option<&'j str> {
 
 fn event_text<'j>(event: &'j Json<'_>) -> Option<&'j str> {
     let plain = || ["delta", "token", "content", "text", "answer"].iter().find_map(|key| event.text(key));
-    chunk(event).or_else(plain).or_else(|| partial_response(event)).filter(|_| event.text("type").and_then(vocabulary::aside).is_none())
+    chunk(event)
+        .or_else(plain)
+        .or_else(|| partial_response(event))
+        .filter(|_| event.text("type").and_then(vocabulary::aside).is_none())
 }
 
 fn server_sent(stream: &str) -> Option<String> {
@@ -78,7 +87,9 @@ fn server_sent(stream: &str) -> Option<String> {
         .filter(|line| !line.is_empty() && !line.starts_with("event:") && *line != "data: [DONE]")
     {
         match line.strip_prefix("data: ")? {
-            data if data.starts_with("{\"") => found.extend(event_text(&Json::parse(data).ok()?).map(str::to_owned)),
+            data if data.starts_with("{\"") => {
+                found.extend(event_text(&Json::parse(data).ok()?).map(str::to_owned))
+            }
             data => found.push(data.to_owned()),
         }
     }
@@ -93,8 +104,7 @@ fn objects(mut stream: &str) -> Option<String> {
             let line = stream.starts_with("{\"").then(|| stream.lines().next())??;
             // Any other lines of JSON are data that the person asked for.
             let event = Json::parse(line).ok()?;
-            (is_unfinished(&event) || count > 0)
-                .then_some((event, line.len()))
+            (is_unfinished(&event) || count > 0).then_some((event, line.len()))
         })?;
         found.extend(event_text(&event).map(str::to_owned));
         count += 1;

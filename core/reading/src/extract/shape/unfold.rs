@@ -63,7 +63,9 @@ fn embedded(text: &str) -> Option<Json<'_>> {
 
 /// A list of messages that was logged as its `repr`. A lone message is unwrapped when its text is cleaned.
 fn printed_list(text: &str) -> Option<Json<'_>> {
-    text.starts_with(['[', '{']).then(|| repr::parse(text))?.filter(|inner| find_list(inner, inner, false, 0).is_some())
+    text.starts_with(['[', '{'])
+        .then(|| repr::parse(text))?
+        .filter(|inner| find_list(inner, inner, false, 0).is_some())
 }
 
 /// A namespaced field that holds a whole input or output, such as `input.value`.

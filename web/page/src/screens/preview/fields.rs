@@ -107,9 +107,18 @@ fn command_line(mut options: Options) -> String {
         part.path(&mut options.mapping).take().map(|path| format!("{} {}", part.flag(), quoted(&path)))
     });
     let kept = options.keep.iter().map(|reason| format!("--keep {}", reason.name()));
+    let masks = options.mask.iter().map(|mask| format!("--mask {}", quoted(mask.as_str())));
     let project = options.project_id.as_ref().map(|id| format!("--project {}", quoted(id)));
     let stitching = options.no_stitch.then(|| "--no-stitch".to_owned());
-    paths.into_iter().flatten().chain(kept).chain(stitching).chain(project).collect::<Vec<_>>().join(" ")
+    paths
+        .into_iter()
+        .flatten()
+        .chain(kept)
+        .chain(masks)
+        .chain(stitching)
+        .chain(project)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// A path is made of a trace's field names, which must not become commands when they are pasted into a shell.

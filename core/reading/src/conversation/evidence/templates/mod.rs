@@ -49,17 +49,22 @@ pub fn remove_templates(
         return false;
     }
 
-    let (mut seen, mut suspected) = (vec![false; words.texts.count()], vec![false; words.texts.count()]);
+    let count = words.texts.count();
+    let (mut seen, mut suspected) = (vec![false; count], vec![false; count]);
     let (mut used, mut changed) = (BTreeSet::new(), false);
     for turn in turns {
         let mut is_suspect = false;
         let is_rewritten = rewrite(turn, words, |said, words| {
             let mut changed = false;
-            for said in said.iter_mut().filter(|said| said.text.index() < seen.len()) {
+            for said in said.iter_mut() {
                 let id = said.text;
-                if words.texts.is_user(id) && !std::mem::replace(&mut seen[id.index()], true) && !plain.contains_key(&id) {
+                if words.texts.is_user(id)
+                    && !std::mem::replace(&mut seen[id.index()], true)
+                    && !plain.contains_key(&id)
+                {
                     let text = &words.texts[id].text;
-                    let anchors: Vec<u64> = anchors(text).into_iter().map(|anchor| digest(&[&text[anchor]])).collect();
+                    let anchors: Vec<u64> =
+                        anchors(text).into_iter().map(|anchor| digest(&[&text[anchor]])).collect();
                     let fitted = fit(&frames, &anchors, text);
                     suspected[id.index()] = match &fitted {
                         // Retrieved text with no label of its own would have stayed with the question.
@@ -87,7 +92,9 @@ pub fn remove_templates(
 
 /// The frame that leaves the least of a text, and what it leaves.
 fn fit(frames: &BTreeSet<Frame>, anchors: &[u64], text: &str) -> Option<(Frame, Range<usize>)> {
-    let with = |&anchor: &u64| frames.range(Frame::first_with(anchor)..Frame::first_with(anchor + 1)).take(MOST_FRAMES);
+    let with = |&anchor: &u64| {
+        frames.range(Frame::first_with(anchor)..Frame::first_with(anchor + 1)).take(MOST_FRAMES)
+    };
     let fitting = anchors.iter().flat_map(with).filter_map(|frame| Some((*frame, frame.question_in(text)?)));
     fitting.min_by_key(|(_, question)| question.len())
 }

@@ -22,12 +22,14 @@ pub fn find(turns: &[Turn<'_>], firsts: &[usize], words: &Words, found: &mut Fin
     let mut last_with_reply: HashMap<TextId, usize> = HashMap::default();
     let mut tried: HashMap<u64, usize> = HashMap::default();
     let last_exchange = |at: usize| &turns[at].exchanges[turns[at].exchanges.len() - 1];
-    let reply_of = |at: usize| words.histories.backwards(last_exchange(at).replies).next().map(|said| said.text);
+    let reply_of =
+        |at: usize| words.histories.backwards(last_exchange(at).replies).next().map(|said| said.text);
     for (at, turn) in turns.iter().enumerate() {
         let previous = last_of_conversation[firsts[at]].replace(at);
         if let Some((plain, reply)) = turn_before(&turn.exchanges[0], words) {
             let unlinked = || {
-                let earlier = last_with_reply.get(&reply).filter(|&&earlier| turns[earlier].person == turn.person);
+                let earlier =
+                    last_with_reply.get(&reply).filter(|&&earlier| turns[earlier].person == turn.person);
                 Some((*earlier.filter(|_| turn.trace.context.thread.is_none())?, LEAST_ADDED_UNLINKED))
             };
             let earlier = previous.map(|previous| (previous, LEAST_ADDED)).or_else(unlinked);
@@ -66,21 +68,31 @@ fn frames(asked: &str, plain: &str, least: usize, found: &mut Findings) -> Optio
         let (before, after) = (&asked[..start], &asked[start + plain.len()..]);
         let is_word = |c: char| c.is_ascii_alphanumeric();
         // A history may also cut a long question short.
-        let is_cut = start == 0 && !after.trim_start_matches(' ').starts_with(['\n', '(', '（', '[']) && !is_instruction(after);
+        let is_cut = start == 0
+            && !after.trim_start_matches(' ').starts_with(['\n', '(', '（', '['])
+            && !is_instruction(after);
         !before.ends_with(is_word) && !after.starts_with(is_word) && !is_cut
     };
     if asked.len() < plain.len() + least {
         return None;
     }
-    let places: Vec<_> = asked.rmatch_indices(plain).take(MOST_FRAMES).filter(is_apart).map(|(at, _)| at..at + plain.len()).collect();
+    let places: Vec<_> = asked
+        .rmatch_indices(plain)
+        .take(MOST_FRAMES)
+        .filter(is_apart)
+        .map(|(at, _)| at..at + plain.len())
+        .collect();
     let last = places.first()?;
     let mut frames = Vec::new();
-    for anchor in anchors(asked).into_iter().filter(|anchor| anchor.end <= last.start || anchor.start >= last.end) {
+    for anchor in
+        anchors(asked).into_iter().filter(|anchor| anchor.end <= last.start || anchor.start >= last.end)
+    {
         found.suspects.insert(digest(&[&asked[anchor.clone()]]));
         let fitting = places.iter().find_map(|place| {
             let (before, after) = (&asked[..place.start], &asked[place.end..]);
             let lead = phrases(before).last().map(|lead| &before[lead]);
-            let frame = Frame::new(&asked[anchor.clone()], lead, phrases(after).next().map(|trail| &after[trail]));
+            let frame =
+                Frame::new(&asked[anchor.clone()], lead, phrases(after).next().map(|trail| &after[trail]));
             (frame.question_in(asked).as_ref() == Some(place)).then_some(frame)
         });
         frames.extend(fitting);

@@ -50,18 +50,23 @@ pub fn find(turns: &[Turn<'_>], firsts: &[usize], words: &Words, found: &mut Fin
     }
     for (anchor, members) in groups.iter().filter(|(_, members)| members.len() >= MANY) {
         let members = || members.iter().map(|&at| &questions[at]);
-        let compared: Vec<&str> = members().step_by(members().len().div_ceil(COMPARED)).map(|one| one.text).collect();
+        let compared: Vec<&str> =
+            members().step_by(members().len().div_ceil(COMPARED)).map(|one| one.text).collect();
         let Some(shape) = Shape::of(&compared) else { continue };
         let conversations = members().map(|one| firsts[one.turn]).unique().take(MANY_OF_ONE_PERSON).count();
         let is_usual = members().map(|one| one.weight).sum::<usize>() * 2 >= turns.len();
-        let is_own = conversations < MANY_OF_ONE_PERSON && is_one_person(members().map(|one| &turns[one.turn]));
+        let is_own =
+            conversations < MANY_OF_ONE_PERSON && is_one_person(members().map(|one| &turns[one.turn]));
         let is_labelled = shape.question.is_some_and(is_labelled);
         let is_sure = if shape.has_own_line && is_labelled {
             conversations >= MANY || is_usual
         } else if shape.has_own_line && shape.instructs {
             !is_own && (conversations >= MANY || is_usual && compared.len() >= VERY_MANY)
         } else {
-            !is_own && is_usual && conversations >= VERY_MANY && (shape.has_own_line || shape.instructs || is_labelled)
+            !is_own
+                && is_usual
+                && conversations >= VERY_MANY
+                && (shape.has_own_line || shape.instructs || is_labelled)
         };
         if let Some((lead, trail)) = shape.question.filter(|_| is_sure) {
             found.frames.insert(Frame::new(anchor, lead, trail));
@@ -100,7 +105,8 @@ impl<'w> Shape<'w> {
 
         let mut shape = Self { question: None, has_own_line: false, instructs: false };
         // Each slot with its values, in the order in which they first come.
-        let (mut slots, mut places): (Vec<(Slot<'w>, Vec<&str>)>, HashMap<Slot<'w>, usize>) = Default::default();
+        let (mut slots, mut places): (Vec<(Slot<'w>, Vec<&str>)>, HashMap<Slot<'w>, usize>) =
+            Default::default();
         for text in texts {
             for (slot, value) in shape.slots(text, |phrase| counts.contains_key(phrase)) {
                 let place = *places.entry(slot).or_insert(slots.len());
@@ -110,7 +116,9 @@ impl<'w> Shape<'w> {
         }
         slots.retain(|(slot, values)| values.len() >= nearly_all && *slot != (None, None));
         let bytes = |values: &[&str]| values.iter().map(|value| value.len()).sum::<usize>();
-        let asks = |values: &[&str]| values.iter().filter(|value| value.ends_with(['?', '？'])).count() * 2 >= values.len();
+        let asks = |values: &[&str]| {
+            values.iter().filter(|value| value.ends_with(['?', '？'])).count() * 2 >= values.len()
+        };
         let is_shortest = |values: &[&str]| slots.iter().all(|(_, other)| bytes(values) <= bytes(other));
         let question = (slots.iter().rfind(|(slot, _)| is_labelled(*slot)))
             .or_else(|| slots.iter().filter(|(_, values)| asks(values)).exactly_one().ok())
@@ -124,13 +132,16 @@ impl<'w> Shape<'w> {
     /// The varying parts of one text. It notes what the fixed parts are like.
     fn slots(&mut self, text: &'w str, is_common: impl Fn(&str) -> bool) -> Vec<(Slot<'w>, &'w str)> {
         let all: Vec<Range<usize>> = phrases(text).collect();
-        let span = |run: &[Range<usize>]| run.first().zip(run.last()).map_or("", |(first, last)| &text[first.start..last.end]);
+        let span = |run: &[Range<usize>]| {
+            run.first().zip(run.last()).map_or("", |(first, last)| &text[first.start..last.end])
+        };
         let mut fixed = Vec::with_capacity(all.len());
         for line in all.chunk_by(|one, next| !text[one.end..next.start].contains('\n')) {
             let is_common = |phrase: &&Range<usize>| is_common(&text[(*phrase).clone()]);
             let mut head = line.iter().take_while(is_common).count();
             let mut tail = line[head..].iter().rev().take_while(is_common).count();
-            self.has_own_line |= head == line.len() && line.len() < all.len() && span(line).len() >= LEAST_SHARED_BYTES;
+            self.has_own_line |=
+                head == line.len() && line.len() < all.len() && span(line).len() >= LEAST_SHARED_BYTES;
             let instructs = [&line[..head], &line[line.len() - tail..]].map(|run| is_instruction(span(run)));
             self.instructs |= instructs[0] || instructs[1];
             // On a line with the question, only a label or an instruction is surely not the person's.
@@ -144,8 +155,12 @@ impl<'w> Shape<'w> {
         }
         let (mut slots, mut start) = (Vec::new(), 0);
         for run in fixed.chunk_by(|one, next| one == next) {
-            let (end, phrase) = (start + run.len(), |at: usize| all.get(at).map(|phrase| &text[phrase.clone()]));
-            slots.extend((!run[0]).then(|| ((start.checked_sub(1).and_then(phrase), phrase(end)), span(&all[start..end]))));
+            let (end, phrase) =
+                (start + run.len(), |at: usize| all.get(at).map(|phrase| &text[phrase.clone()]));
+            slots.extend(
+                (!run[0])
+                    .then(|| ((start.checked_sub(1).and_then(phrase), phrase(end)), span(&all[start..end]))),
+            );
             start = end;
         }
         slots

@@ -1,0 +1,145 @@
+//! Secrets are masked whole, personal data on request, and talk about either is left alone.
+
+use memferry_core::conversation::{Mask, Options, Reason, Role};
+use memferry_core::extract::{Dialect, clean};
+
+use crate::support::{call, collect, told};
+
+/// In each text, `«…»` is what must be masked.
+#[track_caller]
+fn check(texts: &[&str], options: &Options) {
+    let masked = |text: &str| clean(text, Role::User, Dialect::Plain, options).text.into_owned();
+    let wrong = texts.iter().filter_map(|text| {
+        let parts = || text.split(['«', '»']);
+        let expected: String =
+            parts().enumerate().map(|(at, part)| if at % 2 == 1 { "[REDACTED]" } else { part }).collect();
+        let found = masked(&parts().collect::<String>());
+        (found != expected || masked(&found) != found).then(|| format!("{text}\n  found {found}"))
+    });
+    let wrong: Vec<String> = wrong.collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn passwords_are_masked_in_sentences_and_settings() {
+    let texts = [
+        "my password is «Plum7-kettle», keep it safe",
+        "My password is «sunshine».",
+        "The password for the guest wifi is «correct-horse-battery».",
+        "I changed my password to «n3w&Better!» today",
+        "«hunter22» is my password",
+        "my PIN is «4821»",
+        "密码是«Abc@1234»，别告诉别人",
+        "wifi密码改成了 «88886666»",
+        "密码«qwe12345»",
+        "Mein Passwort ist «Geheim2024»",
+        "mi contraseña es «Año2024x»",
+        "パスワードは«abcd1234»です",
+        "**Password:** «s3cret/x+y»",
+        "DB_PASS=«letmein»",
+        "Server=db;Uid=sa;Pwd=«a1;b&c»;Database=shop",
+        r#"{\"password\": \"«two words»\"}"#,
+        "<password>«Tr0ub4dor»</password>",
+        r#"<add key="DbPassword" value="«x9y8z7»"/>"#,
+        "mysql --password «t0psecret»",
+        "curl -u admin:«opensesame» https://example.test",
+        "https://example.test/?password=«p4ssw0rd»&next=home",
+        "postgres://app:«a/b@c1»@db:5432/shop",
+    ];
+    check(&texts, &Options::default());
+}
+
+#[test]
+fn keys_cookies_and_webhooks_are_masked_whole() {
+    let texts = [
+        "Bearer «ab1+cdef/ghijk2&lmnop==»",
+        "client_secret: «ab1&cd+efgh/ijklmn9»",
+        "my token is «abc1/defg+hijk/lmn2»",
+        "AK: «QWERTY1234ASDFGH5678» SK是«aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6kL9n»",
+        "ops,«QWERTY1234ASDFGH5678»,«aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6kL9n»",
+        "-H 'Cookie: «sid=abc123def; theme=dark»' -v",
+        "curl -b \"«session=abc123def»\" example.test",
+        "post to «https://hooks.chat.test/services/T01/B02/a1b2c3d4e5f6g7h8i9j0».",
+        "«https://open.chat.test/bot/v2/hook/0a1b2c3d-1111-2222-3333-444455556666» 是群机器人",
+        "«https://oapi.chat.test/robot/send?access_token=a1b2c3d4e5f6a7b8c9d0»",
+        // As the first release left them.
+        "password=«[REDACTED]&rest»",
+    ];
+    check(&texts, &Options::default());
+}
+
+#[test]
+fn cards_and_id_numbers_are_masked_if_they_pass_their_checks() {
+    let texts = [
+        "card «4111 1111 1111 1111» 12/29",
+        "«378282246310005» is my Amex",
+        "卡号«6200-0000-0000-0005»",
+        "身份证«11010519491231002X»。",
+        "CPF «529.982.247-25», DNI «12345678Z»",
+        "4111 1111 1111 1112 and 110105194912310021 and 9111111111111110",
+        "order 4111111111111111",
+        "订单号：4111111111111111",
+        "pi is 0.4111111111111111x",
+    ];
+    check(&texts, &Options::default());
+}
+
+#[test]
+fn talk_about_secrets_stays() {
+    let texts = [
+        "My password is too weak",
+        "the password is incorrect.",
+        "My password was compromised!",
+        "The password is 12 characters long",
+        "My password manager is 1Password",
+        "密码是什么？密码是6位数字，密码长度是8-16位",
+        "password = get_password(user)",
+        "connect(password=password, host=host)",
+        "password: ${DB_PASSWORD}",
+        "Password: ********",
+        "Boarding pass: LH1234",
+        "PWD=/home/ana1",
+        "docker run -u 1000:1000 app",
+        "cookie: chocolate",
+        "See https://docs.example.test/webhooks/getting-started-2024",
+        "the spinning top is 1234 mm",
+        "Write to ana@example.test or call +44 20 7946 0958",
+    ];
+    check(&texts, &Options::default());
+}
+
+fn masking(masks: &[&str]) -> Options {
+    Options { mask: masks.iter().map(|mask| mask.parse().unwrap()).collect(), ..Options::default() }
+}
+
+#[test]
+fn contacts_and_patterns_are_masked_on_request() {
+    let texts = [
+        "Write to «ana.b+x@mail.example.test». Not logo@2x.png",
+        "邮箱«lin@example.test»，手机«13812345678»，座机«010-82303114»",
+        "«+44 20 7946 0958» or «(415) 555-0132» or «415.555.0132»",
+        "on 2027-01-02 at 10:30, order 13812345678, 1700000000 s, 192.168.100.200",
+        "I am «EMP-004211», in «RED»",
+    ];
+    check(&texts, &masking(&["email", "phone", r"EMP-\d{6}|RED"]));
+    for refused in ["(", "a*", "email,phone"] {
+        assert!(refused.parse::<Mask>().is_err(), "{refused}");
+    }
+}
+
+#[test]
+fn contacts_are_counted_whether_or_not_they_are_masked() {
+    let first = "u:ana@example.test, bo@example.test, 13812345678";
+    let traces = [call(0, &[first], "A"), call(1, &[first, "a:A", "u:More"], "B")];
+    for (options, masked) in
+        [(Options::default(), 0), (Options { keep_secrets: true, ..masking(&["email"]) }, 1)]
+    {
+        let preview = collect(&traces, &options).finish();
+        let summary = preview.summary();
+        assert_eq!((summary.emails, summary.phones, summary.needs_a_look), (2, 1, 0));
+        assert_eq!(
+            (summary.removed.get(Reason::Personal), told(&preview)[0].contains('@')),
+            (masked, masked == 0)
+        );
+    }
+}

@@ -1,0 +1,88 @@
+//! Replies that come in pieces, or with their reasoning.
+
+use serde_json::{Value, json};
+
+use crate::support::{check, trace};
+
+fn answered(output: Value) -> Vec<Value> {
+    vec![trace(0, json!({"question": "Q"}), json!({"output": output}))]
+}
+
+#[test]
+fn reasoning_is_removed_however_it_is_set_apart() {
+    let replies = [
+        "<details type=\"reasoning\" done=\"true\">\n<summary>2 s</summary>\n> Hm.\n</details>\nYes",
+        "<details open> <summary> 深度思考 </summary>嗯。</details>Yes",
+        "<details type=\"tool_calls\" name=\"search\">\n<summary>Done</summary>\n</details>\nYes",
+        "<seed:think>Hm.</seed:think>Yes",
+        "<思考>嗯。</思考>\n<answer>Yes</answer>",
+        "◁think▷Hm.◁/think▷Yes",
+        "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Yes",
+    ];
+    check(replies.map(|reply| (answered(json!(reply)), "u:Q | a:Yes")));
+    let folded = "Yes.\n<details><summary>My reasoning</summary>It is.</details>";
+    check([(answered(json!(folded)), &*format!("u:Q | a:{folded}"))]);
+}
+
+#[test]
+fn blocks_that_split_a_sentence_join_with_nothing() {
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let cited = |text: &str| json!({"type": "text", "text": text, "citations": [{"url": "x"}]});
+    let bedrock = json!({"citationsContent": {"content": [{"text": "晴"}], "citations": []}});
+    let message = |blocks: Value| answered(json!({"role": "assistant", "content": blocks}));
+    check([
+        (
+            message(
+                json!([text("Looking."), {"type": "server_tool_use"}, text("It is"), text(" "), cited("dry"), text(".")]),
+            ),
+            "u:Q | a:Looking.\nIt is dry.",
+        ),
+        (message(json!([{"text": "今天"}, bedrock, {"text": "。"}])), "u:Q | a:今天晴。"),
+        (message(json!([text("It is "), text("dry"), text(".")])), "u:Q | a:It is dry."),
+        (message(json!([text("One."), text("Two.")])), "u:Q | a:One.\nTwo."),
+    ]);
+}
+
+#[test]
+fn a_stream_gives_one_reply_whether_its_chunks_grow_or_follow() {
+    let forms: [fn(&str) -> Value; 7] = [
+        |text| json!(text),
+        |text| json!({"output": {"choices": [{"finish_reason": "null", "message": {"role": "assistant", "content": text}}]}}),
+        |text| json!({"output": {"text": text, "finish_reason": "null"}}),
+        |text| json!({"message": {"role": "assistant", "content": text}, "done": false}),
+        |text| json!({"choices": [{"delta": {"content": text}}]}),
+        |text| json!({"result": text, "is_end": false}),
+        |text| json!({"event": "message", "answer": text}),
+    ];
+    let (growing, following) = (["明天", "明天有雨", "明天有雨，带伞。"], ["明天", "有雨，", "带伞。"]);
+    let whole = "u:Q | a:明天有雨，带伞。";
+    for pieces in [growing, following] {
+        check(forms.map(|form| (answered(pieces.map(form).into_iter().collect()), whole)));
+    }
+    check([
+        (
+            answered(
+                growing.map(|text| json!([{"role": "assistant", "content": text}])).into_iter().collect(),
+            ),
+            whole,
+        ),
+        (answered(json!(growing.concat())), whole),
+        (answered(json!("hahahaha, no no no")), "u:Q | a:hahahaha, no no no"),
+    ]);
+}
+
+#[test]
+fn a_list_of_strings_is_one_reply() {
+    check([
+        (answered(json!(["10:", "00-18", ":00。"])), "u:Q | a:10:00-18:00。"),
+        (answered(json!(["好的。", "明天见。"])), "u:Q | a:好的。明天见。"),
+        (answered(json!(["好的", "明天", "见"])), "u:Q | a:好的明天见"),
+        (answered(json!(["Hel", "lo th", "ere."])), "u:Q | a:Hello there."),
+        (answered(json!(["Of course.", "See you then."])), "u:Q | a:Of course.\nSee you then."),
+        (answered(json!(["It is late.", "run-7"])), "u:Q | a:It is late."),
+        (
+            vec![trace(0, json!({"question": "Q"}), json!({"chunks": ["明天", "有雨。"]}))],
+            "u:Q | a:明天有雨。",
+        ),
+    ]);
+}
