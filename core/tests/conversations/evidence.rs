@@ -54,6 +54,11 @@ fn what_someone_really_asked_is_no_example() {
         [0, 0, 0, 0, 1]
     );
 
+    // Backfilled traces can come in any order, and the one that asked may have failed.
+    let mut traces = each(4, after_example);
+    traces.push(with(own(9, &[EXAMPLE[0]], ""), json!({"thread_id": "t0"})));
+    assert!(said(&traces).iter().all(|chat| chat.contains("diabetic")));
+
     let branches = each(4, |n| with(after_example(n), json!({"metadata": {"user_id": "ana"}})));
     assert!(preview(&branches).conversations.iter().all(|chat| chat.doubts == [Doubt::Example]));
 }

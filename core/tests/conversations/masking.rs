@@ -62,6 +62,7 @@ fn keys_cookies_and_webhooks_are_masked_whole() {
         "post to «https://hooks.chat.test/services/T01/B02/a1b2c3d4e5f6g7h8i9j0».",
         "«https://open.chat.test/bot/v2/hook/0a1b2c3d-1111-2222-3333-444455556666» 是群机器人",
         "«https://oapi.chat.test/robot/send?access_token=a1b2c3d4e5f6a7b8c9d0»",
+        "«hooks.chat.test/services/T01/B02/a1b2c3d4e5f6g7h8i9j0»",
         // As the first release left them.
         "password=«[REDACTED]&rest»",
     ];

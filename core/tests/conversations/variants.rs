@@ -144,7 +144,6 @@ fn a_credential_is_known_by_what_comes_before_it() {
         "--api-key ",
         "Authorization: Token ",
         "123456789:",
-        "hooks.slack.com/services/T1/B1/",
     ];
     let kept = ["cache_key=", "PUBLIC_KEY=", "next_page_token: "];
     for before in masked.iter().chain(&kept) {

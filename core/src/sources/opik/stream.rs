@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use foldhash::HashSet;
+use futures::FutureExt;
 
 use super::client::Client;
 use super::connection::{Failure, SERVICE};
@@ -176,28 +177,27 @@ impl Streamer {
         let (path, body) = listing.search(position.last.as_deref(), limit);
         let reply = self.client.connection.attempt(self.client.connection.request(&path, body)).await?;
         let mut lines = Lines::new(Decoded::plain(SERVICE, reply.body), MAX_TRACE_BYTES);
-        let clock = self.client.connection.host.clock.clone();
-        // Blank lines and rows that come again keep a stream alive, so only a new row, or more of one, is progress.
-        let (mut rows, mut begun, mut progressed_at) = (0, 0, clock.now());
-        while let Some(some) = self.client.connection.in_time(lines.next()).await? {
-            let (before, waited) = (position.last.clone(), clock.now() - progressed_at);
-            for line in some {
-                self.take_line(&line, listing, position, each)?;
-                rows += 1;
+        let (connection, mut rows, mut begun) = (self.client.connection.clone(), 0, 0);
+        // Blank lines and rows that come again keep a stream alive, so the time-out runs until a new row, or more of
+        // one, has come.
+        loop {
+            let progress = async {
+                let last = position.last.clone();
+                while let Some(some) = lines.next().await? {
+                    rows += some.len() as u64;
+                    some.iter().try_for_each(|line| self.take_line(line, listing, position, each))?;
+                    if position.last != last || lines.bytes_begun() > begun {
+                        begun = lines.bytes_begun();
+                        return Ok(true);
+                    }
+                }
+                Ok::<_, Failure>(false)
+            };
+            if !connection.in_time(progress.map(Ok)).await?? {
+                return Ok(rows >= limit);
             }
-            let has_progressed = position.last != before || lines.bytes_begun() > begun;
-            if !has_progressed && waited.unsigned_abs() > self.client.connection.patience.timeout_ms {
-                return Err(Failure::temporary(sends_no_rows()));
-            }
-            let paused_at = clock.now();
             self.monitor.proceed().await?;
-            if has_progressed {
-                (begun, progressed_at) = (lines.bytes_begun(), clock.now());
-            } else {
-                progressed_at += clock.now() - paused_at;
-            }
         }
-        Ok(rows >= limit)
     }
 
     fn take_line(
@@ -252,15 +252,6 @@ fn broke_off(reason: &str) -> crate::Error {
         Service,
         "Opik keeps breaking off its reply ({reason}); try again later{en}.",
         "Opik 的响应反复中断（{reason}）；请稍后重试{zh}。"
-    )
-}
-
-fn sends_no_rows() -> crate::Error {
-    let Text { en, zh } = smaller_pages();
-    error!(
-        Timeout,
-        "Opik keeps its reply open but sends no more records; try again later{en}.",
-        "Opik 一直未结束响应，却不再发送记录；请稍后重试{zh}。"
     )
 }
 

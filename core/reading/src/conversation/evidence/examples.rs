@@ -118,18 +118,24 @@ fn opened_by(
         }
     }
     opened.retain(|_, conversations| conversations.len() > 1);
-    for (turn, first) in turns.iter().zip(firsts).take(if opened.is_empty() { 0 } else { usize::MAX }) {
+    if opened.is_empty() {
+        return opened;
+    }
+    let questions: HashSet<TextId> = opened.keys().map(|&(question, _)| question).collect();
+    let mut asked_in = HashSet::default();
+    for (turn, first) in turns.iter().zip(firsts) {
         for exchange in turn.exchanges.iter() {
-            let Some((question, _)) = words.question(exchange) else { continue };
-            let replies = words.histories.backwards(exchange.replies).map(|reply| Some(reply.text));
-            for pair in replies.chain([None]).map(|reply| (question, reply)) {
-                // Someone may ask just what the example asks, and be answered as it is.
-                if opened.get(&pair).is_some_and(|conversations| conversations.binary_search(first).is_err())
-                {
-                    opened.remove(&pair);
-                }
+            let Some((question, after)) = words.question(exchange).filter(|(text, _)| questions.contains(text)) else {
+                continue;
+            };
+            // Someone may ask just what the example asks, and be answered as it is.
+            if !words.histories.backwards(exchange.asked).skip(after + 1).any(|said| said.text == question) {
+                asked_in.insert((question, *first));
+                let replies = words.histories.backwards(exchange.replies).map(|reply| Some(reply.text));
+                replies.chain([None]).for_each(|reply| drop(opened.remove(&(question, reply))));
             }
         }
     }
+    opened.retain(|&(question, _), all| !all.iter().any(|&first| asked_in.contains(&(question, first))));
     opened
 }

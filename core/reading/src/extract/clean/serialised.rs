@@ -25,7 +25,6 @@ const TEXTS: &[&str] = &[
 ];
 /// Only a message has one of these, whatever else it has.
 const PROOFS: &[&str] = &[
-    "role",
     "msgtype",
     "messagetype",
     "additionalkwargs",
@@ -108,7 +107,9 @@ fn words(node: &Json<'_>, role: Role, is_inside: bool, depth: usize) -> Option<S
                 && names().all(|name| {
                     name.is_in(&TEXTS[..3]) || name.is_in(DETAILS) || name.bytes().ends_with(b"id")
                 })
-                && (kind.is_some() || node.get("text").is_some() || node.fields().nth(1).is_none());
+                && (kind.is_some()
+                    || role == Role::User && node.get("text").is_some()
+                    || node.fields().nth(1).is_none());
             let fields = node
                 .fields()
                 .filter_map(|(key, value)| Some((vocabulary::rank(TEXTS, &Word::of(key))?, value)));

@@ -71,7 +71,9 @@ fn question(text: &str, labels: &[Label<'_>]) -> Option<(usize, Range<usize>)> {
         _ => (whole, ""),
     };
     let others = || earlier.iter().chain(later);
-    let preamble = &text[..labels[0].start];
+    // An instruction can end with a colon, and so pass for a label.
+    let preamble =
+        &text[..if at > 0 && labels[0].name.len() > 24 { labels[0].body } else { labels[0].start }];
     let has_material = others().any(|label| label.kind == Kind::Material);
     let is_built = if own.kind == Kind::Person {
         let is_script = labels[0].start == 0

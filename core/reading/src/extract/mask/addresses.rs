@@ -23,7 +23,7 @@ pub fn secret(text: &str, at: usize, end: &mut usize) -> Option<Range<usize>> {
     password(address).map(|found| start + found.start..start + found.end)
 }
 
-fn is_webhook(address: &str) -> bool {
+pub fn is_webhook(address: &str) -> bool {
     let is_hook = |step: &str| HOOKS.iter().any(|hook| hook.eq_ignore_ascii_case(step));
     let Some((host, path)) = address.split_once('/').filter(|(host, _)| *host != "github.com") else {
         return false;

@@ -39,9 +39,7 @@ pub fn phone(number: &Number<'_>) -> Option<Range<usize>> {
         let groups =
             || written.split(|c: char| !c.is_ascii_digit()).map(str::len).filter(|&length| length > 0);
         let has_form = match digits {
-            _ if lead.ends_with('+') => {
-                (8..=15).contains(&digits.len()) && !groups().eq([digits.len().min(9)])
-            }
+            _ if lead.ends_with('+') => (10..=15).contains(&digits.len()),
             // A Chinese mobile.
             [b'1', b'3'..=b'9', ..] if groups().eq([11]) || groups().eq([3, 4, 4]) => true,
             // With the trunk prefix of most countries.
@@ -50,7 +48,7 @@ pub fn phone(number: &Number<'_>) -> Option<Range<usize>> {
             }
             _ => groups().eq([3, 3, 4]) || groups().eq([1, 3, 3, 4]),
         };
-        let is_date = groups().take(3).eq([4, 2, 2]) || groups().take(3).eq([2, 2, 4]);
+        let is_date = !lead.ends_with('+') && [[4, 2, 2], [2, 2, 4]].iter().any(|date| groups().take(3).eq(*date));
         !text[range.end..].starts_with(is_word) && !is_date && (has_form || digits.len() <= 13 && is_named())
     })?;
     let has_sign = lead.ends_with('+') || lead.ends_with('(') && text[found.clone()].contains(')');

@@ -6,6 +6,7 @@ use memferry_base::simd::{BLOCK_BYTES, equal, load, within};
 use wide::u8x16;
 
 use super::MASK;
+use super::addresses::is_webhook;
 use super::values::{after, before, before_word, is_random, name_ends, value_after};
 use crate::extract::clean::find;
 
@@ -114,6 +115,11 @@ pub fn tokens(text: &str, found: &mut Vec<Range<usize>>) {
             end = end.max(value.end);
             found.push(value);
             continue;
+        }
+        // A webhook's address, written without its scheme.
+        let run = text[start..end].trim_end_matches('.');
+        if run.split_once('/').is_some_and(|(host, _)| host.contains('.')) && is_webhook(run) {
+            found.push(start..start + run.len());
         }
         let mut at = start;
         for word in text[start..end].split(['+', '/', '&']) {

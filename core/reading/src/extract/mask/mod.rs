@@ -63,14 +63,13 @@ fn find(text: &str) -> Found {
     marks::each(text, |at| match text.as_bytes()[at] {
         b'0'..=b'9' if at >= number_end => {
             let number = numbers::Number::at(text, at);
-            number_end = number.end;
-            match number.secret() {
-                Some(secret) => {
-                    number_end = secret.end;
-                    found.secrets.push(secret);
-                }
-                None => found.phones.extend(contacts::phone(&number)),
-            }
+            let secret = number.secret();
+            let phone = secret.is_none().then(|| contacts::phone(&number)).flatten();
+            // After a space, another number may begin.
+            let first_end = text[at..number.end].find(' ').map_or(number.end, |length| at + length);
+            number_end = secret.as_ref().or(phone.as_ref()).map_or(first_end, |found| found.end);
+            found.secrets.extend(secret);
+            found.phones.extend(phone);
         }
         b'0'..=b'9' => {}
         b'@' => found.emails.extend(contacts::email(text, at)),

@@ -21,13 +21,13 @@ pub fn read_output(reader: &mut Reader<'_>, output: &Json<'_>, input: Option<&Js
         }
         if let Some(list) = find_list(output, output, false, 0) {
             read_list(reader, list.node, list.history);
+        } else if let Some(node) = guess::answer(output, input) {
+            read_content(reader, Role::Assistant, node);
+            reader.clues.answer = Certainty::Guessed;
         } else if let Some((text, node)) =
             output.fields().find_map(|(_, node)| Some((pieces::one_text(&strings(node)?)?, node)))
         {
             reader.say(Role::Assistant, &text, node);
-        } else if let Some(node) = guess::answer(output, input) {
-            read_content(reader, Role::Assistant, node);
-            reader.clues.answer = Certainty::Guessed;
         } else if let Some(calls) = output.get("toolCalls").or(output.get("tool_calls")) {
             reader.clues.calls_tool |= !calls.items().is_empty();
         }
@@ -42,7 +42,7 @@ fn read_answer(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>
         Json::String(text) if depth <= 1 => {
             if let Some(joined) = stream::joined(text) {
                 reader.say(Role::Assistant, &joined, node)
-            } else if let Some(object) = repr::parse(text).filter(is_object_of_a_class) {
+            } else if let Some(object) = repr::parse(text).filter(|object| is_response(text, object)) {
                 read_answer(reader, &object, None, depth + 1) || read_last_field(reader, &object)
             } else if let Some(reply) = text.strip_prefix("assistant: ") {
                 // How LlamaIndex prints a response.
@@ -62,10 +62,11 @@ fn read_answer(reader: &mut Reader<'_>, node: &Json<'_>, input: Option<&Json<'_>
     }
 }
 
-/// A dict with no role, or fields with no class, may be what the person asked for.
-fn is_object_of_a_class(object: &Json<'_>) -> bool {
+/// An object of a class is one, but a plain dict may be what the person asked for.
+fn is_response(text: &str, object: &Json<'_>) -> bool {
     let first = object.items().first().unwrap_or(object);
-    ["type", "role", "choices", "candidates"].iter().any(|key| first.get(key).is_some())
+    let has_class = first.get("type").is_some() && !text.trim_start_matches('[').starts_with('{');
+    has_class || ["role", "choices", "candidates"].iter().any(|key| first.get(key).is_some())
 }
 
 fn read_last_field(reader: &mut Reader<'_>, fields: &Json<'_>) -> bool {

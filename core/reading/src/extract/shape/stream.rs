@@ -2,6 +2,7 @@
 
 use memferry_json::Json;
 
+use super::message::speaker;
 use super::vocabulary::Speaker;
 use super::{pieces, repr, vocabulary};
 use crate::extract::path;
@@ -18,6 +19,10 @@ pub fn joined(stream: &str) -> Option<String> {
 pub fn of_chunks(items: &[Json<'_>]) -> Option<String> {
     if items.iter().any(|item| chunk(item).is_some()) {
         return Some(pieces::join(&items.iter().filter_map(chunk).collect::<Vec<_>>()));
+    }
+    // A history begins with the person or the system.
+    if speaker(items.first()?).is_some_and(|(speaker, _)| speaker != Speaker::Assistant) {
+        return None;
     }
     // Some streams send a whole response each time. So does a batch, but each of those is finished.
     let texts: Vec<&str> = items.iter().filter_map(partial_response).collect();
