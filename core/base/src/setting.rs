@@ -53,6 +53,7 @@ pub enum Setting {
     MaxSessionMessages,
     LargeSession,
     WaitEvery,
+    MaxModelCalls,
     Timeout,
     Retries,
     MaxWait,

@@ -67,16 +67,16 @@ async fn a_repair_belongs_to_the_task_that_it_repairs_and_not_to_one_that_failed
 
 #[tokio::test(start_paused = true)]
 async fn the_requests_of_an_undo_follow_the_task_and_not_the_users_other_memories() {
-    for (days, model_down) in [(-3, false), (-3, true), (3, false), (3, true)] {
+    for (days, forgetful) in [(-3, false), (-3, true), (3, false), (3, true)] {
         let world = World::new();
-        world.gateway.configure(|settings| settings.model_down = model_down);
+        world.gateway.configure(|settings| settings.forgetful = forgetful);
         let task = world.import(&[&turns("a", 1)]).await.task_id;
         for time in (START + days * A_DAY_MS..).take(2000) {
             world.gateway.add_memory(json!({ "session_id": "other", "created_at": time::format(time) }));
         }
         world.clock.sleep(5 * A_DAY_MS as u64).await;
         world.gateway.take_calls();
-        assert_eq!(world.undo(&task).await.memories, u64::from(!model_down));
+        assert_eq!(world.undo(&task).await.memories, u64::from(!forgetful));
         let requests = world.gateway.take_calls().len();
         assert!(requests < 60 && world.gateway.memories().len() == 2000, "{requests} requests");
     }
