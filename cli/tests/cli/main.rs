@@ -14,6 +14,7 @@ mod moving_memories;
 mod narrowing;
 mod once;
 mod previewing;
+mod prompts;
 mod relay;
 mod replacing_files;
 mod saved_messages;

@@ -139,12 +139,7 @@ fn a_harness_note_beside_the_question_is_removed() {
 #[test]
 fn a_credential_is_known_by_what_comes_before_it() {
     let value = format!("AA{}", "b1C".repeat(11));
-    let masked = [
-        "OPENAI_KEY=",
-        "--api-key ",
-        "Authorization: Token ",
-        "123456789:",
-    ];
+    let masked = ["OPENAI_KEY=", "--api-key ", "Authorization: Token ", "123456789:"];
     let kept = ["cache_key=", "PUBLIC_KEY=", "next_page_token: "];
     for before in masked.iter().chain(&kept) {
         let shown = if masked.contains(before) { "[REDACTED]" } else { &value };

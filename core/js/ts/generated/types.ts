@@ -600,7 +600,7 @@ people: Array<string>, tags: Array<string>,
  */
 from: number | null, until: number | null, needs_a_look: boolean, };
 
-export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person";
+export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person" | "machine-text" | "machine-reply" | "example" | "split-thread";
 
 /**
  * Cleaned, masked and split: 1 to 8,192 UTF-16 units with no NUL.
@@ -649,6 +649,10 @@ without_user_column: number,
  */
 group_chats: number, needs_a_look: number, 
 /**
+ * E-mail addresses and phone numbers in the messages, masked or not.
+ */
+emails: number, phones: number, 
+/**
  * Conversations by the time that they began: evenly spaced, empty periods included.
  */
 timeline: Array<Period>, period_ms: number, };
@@ -671,9 +675,13 @@ export type ReadingOptions = {
  */
 include_system: boolean, 
 /**
- * Leaves credentials in the text.
+ * Leaves credentials, payment cards and national id numbers in the text.
  */
 keep_secrets: boolean, 
+/**
+ * What else to mask: `email`, `phone`, or a regular expression.
+ */
+mask: Array<string>, 
 /**
  * Gives every trace with no thread id a conversation of its own.
  */
@@ -691,7 +699,7 @@ project_id: string | null,
  */
 max_traces: number, };
 
-export type Reason = "resent-history" | "system-prompt" | "tool-traffic" | "reasoning" | "recalled-memory" | "wrapper" | "housekeeping" | "attachment" | "secret" | "other-choice" | "cut-off" | "experiment" | "playground" | "evaluator" | "hidden" | "unfinished" | "service" | "duplicate" | "thread-summary" | "no-conversation";
+export type Reason = "resent-history" | "system-prompt" | "tool-traffic" | "reasoning" | "recalled-memory" | "wrapper" | "housekeeping" | "attachment" | "secret" | "personal" | "other-choice" | "cut-off" | "experiment" | "playground" | "evaluator" | "hidden" | "unfinished" | "service" | "duplicate" | "thread-summary" | "no-conversation";
 
 /**
  * How many things were left out for each reason, in the order of [`Reason`].

@@ -125,7 +125,9 @@ fn opened_by(
     let mut asked_in = HashSet::default();
     for (turn, first) in turns.iter().zip(firsts) {
         for exchange in turn.exchanges.iter() {
-            let Some((question, after)) = words.question(exchange).filter(|(text, _)| questions.contains(text)) else {
+            let Some((question, after)) =
+                words.question(exchange).filter(|(text, _)| questions.contains(text))
+            else {
                 continue;
             };
             // Someone may ask just what the example asks, and be answered as it is.

@@ -48,7 +48,8 @@ pub fn phone(number: &Number<'_>) -> Option<Range<usize>> {
             }
             _ => groups().eq([3, 3, 4]) || groups().eq([1, 3, 3, 4]),
         };
-        let is_date = !lead.ends_with('+') && [[4, 2, 2], [2, 2, 4]].iter().any(|date| groups().take(3).eq(*date));
+        let is_date =
+            !lead.ends_with('+') && [[4, 2, 2], [2, 2, 4]].iter().any(|date| groups().take(3).eq(*date));
         !text[range.end..].starts_with(is_word) && !is_date && (has_form || digits.len() <= 13 && is_named())
     })?;
     let has_sign = lead.ends_with('+') || lead.ends_with('(') && text[found.clone()].contains(')');
