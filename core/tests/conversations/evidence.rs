@@ -59,6 +59,9 @@ fn what_someone_really_asked_is_no_example() {
     traces.push(with(own(9, &[EXAMPLE[0]], ""), json!({"thread_id": "t0"})));
     assert!(said(&traces).iter().all(|chat| chat.contains("diabetic")));
 
+    let replay = |n| with(own(n, &[EXAMPLE[0], EXAMPLE[1], "u:Thanks"], "A"), json!({"metadata": null}));
+    assert!(said(&each(12, replay)).iter().all(|chat| chat.contains("diabetic")));
+
     let branches = each(4, |n| with(after_example(n), json!({"metadata": {"user_id": "ana"}})));
     assert!(preview(&branches).conversations.iter().all(|chat| chat.doubts == [Doubt::Example]));
 }

@@ -1,6 +1,7 @@
 //! An exchange that opens many conversations, and that no trace asked or answered, is an example in the prompt.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::patterns::digest;
 use super::{MANY, MANY_OF_ONE_PERSON, is_one_person, rewrite};
@@ -139,5 +140,8 @@ fn opened_by(
         }
     }
     opened.retain(|&(question, _), all| !all.iter().any(|&first| asked_in.contains(&(question, first))));
+    // One person's chat that is replayed in many threads is still one chat.
+    let whose_and_what = |&first: &usize| (turns[first].person, words.question(&turns[first].exchanges[0]));
+    opened.values_mut().for_each(|all| *all = all.iter().copied().unique_by(whose_and_what).collect());
     opened
 }
