@@ -16,6 +16,7 @@ mod once;
 mod previewing;
 mod prompts;
 mod relay;
+mod remembering;
 mod replacing_files;
 mod saved_messages;
 mod second_thoughts;

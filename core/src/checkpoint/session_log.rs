@@ -1,6 +1,6 @@
 //! What the checkpoint knows about one session in one place.
 
-use super::entry::{Change, Mark};
+use super::entry::{Change, Mark, Part};
 use super::extractions::Extractions;
 use crate::conversation::Role;
 use crate::digest;
@@ -57,6 +57,10 @@ pub struct SessionLog {
     pub made: Extractions,
     /// As in [`Change::TakenBack`].
     pub taken_back: Vec<(Millis, u64, Role)>,
+    /// Of a session that several conversations share.
+    pub parts: Vec<Part>,
+    /// Of one of those parts.
+    pub packed_by: Option<Owner>,
 }
 
 impl SessionLog {
@@ -131,6 +135,7 @@ impl SessionLog {
             }
             Change::Extraction(change) => return self.made.apply(change, self.rows + self.in_flight),
             Change::Note(word) => return self.history.push(SessionEvent::Note(word.into())),
+            Change::Packed { parts, .. } => return self.parts = parts,
             Change::Traces(_) => return,
         }
         self.in_flight = 0;

@@ -107,7 +107,7 @@ pub(super) async fn add_from_copies(
 }
 
 /// By the hashes of their ids.
-async fn still_there(
+pub(super) async fn still_there(
     engine: &Engine,
     place: PlaceId,
     seen: impl Iterator<Item = &SeenExtraction> + Clone,

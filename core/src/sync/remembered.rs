@@ -6,6 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::engine::Engine;
+use super::naming;
 use super::rows::StoredRow;
 use crate::Result;
 use crate::checkpoint::{
@@ -29,6 +30,7 @@ impl Tally {
         let (mut parts, mut has_rows) = (Vec::new(), false);
         for (id, rows) in &rows.chunk_by(|row| &row.session) {
             has_rows = true;
+            let id = &Rc::<str>::from(naming::in_store(id));
             let sent_from = |place: &PlaceId| {
                 Some((*place, &ledger.session(*place, id)?.made)).filter(|(_, made)| made.sent.is_some())
             };

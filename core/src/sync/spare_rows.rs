@@ -2,6 +2,7 @@
 //!
 //! Equal text alone is never enough. The row must also have the message's time, or its place in the same thread.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Bound;
 
@@ -18,12 +19,8 @@ use crate::time::Millis;
 
 /// How late a bot may write a turn in a session that nothing else ties to the conversation.
 const UNTIED_LIVE_DELAY_MS: Millis = 60 * 1000;
-/// How far to look past repeats of a turn for what else was said.
-const FURTHEST_NEIGHBOUR: isize = 32;
-/// With nothing else to go by, the same turn within this time is taken for the same thread's.
-const AT_ONCE_MS: Millis = 10 * 1000;
 /// A trace with no time is dated in January 1970, as are all others like it.
-const FIRST_TRUE_TIME: Millis = 31 * 24 * 60 * 60 * 1000;
+pub(super) const FIRST_TRUE_TIME: Millis = 31 * 24 * 60 * 60 * 1000;
 /// How many earlier rows with a message's text are looked at, and how many later ones.
 const CANDIDATES: usize = 32;
 
@@ -36,6 +33,10 @@ pub(super) struct SpareRows<'s> {
     stored: &'s RowsBySession,
     /// By key and time, each with its span.
     by_text: BTreeMap<(u64, Millis, RowAt<'s>), (Millis, Millis)>,
+    /// The keys that several rows have, spare or not.
+    common: OnceCell<HashSet<u64>>,
+    /// The key and time of every row.
+    said: OnceCell<HashSet<(u64, Millis)>>,
 }
 
 impl<'s> SpareRows<'s> {
@@ -46,7 +47,7 @@ impl<'s> SpareRows<'s> {
             let spare = rows.iter().zip(spans).enumerate().filter(|(_, (row, _))| is_spare(row));
             by_text.extend(spare.map(|(at, (row, span))| ((row.key, row.said_at, (&**id, at)), span)));
         }
-        Self { stored, by_text }
+        Self { stored, by_text, common: OnceCell::new(), said: OnceCell::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,6 +61,21 @@ impl<'s> SpareRows<'s> {
             self.by_text.remove(&(row.key, row.said_at, (id, at))).is_some()
         });
         pairs
+    }
+
+    fn is_rare(&self, key: u64) -> bool {
+        let common = || self.stored.values().flatten().map(|row| row.key).duplicates().collect();
+        !self.common.get_or_init(common).contains(&key)
+    }
+
+    /// What came as history is dated just ahead of its continuation, also if that is in another session.
+    fn leads_on(&self, sought: &Sought<'_>, &(position, (id, at)): &(usize, RowAt<'_>)) -> bool {
+        let said = self
+            .said
+            .get_or_init(|| self.stored.values().flatten().map(|row| (row.key, row.said_at)).collect());
+        let (rows, next_time) = (&self.stored[id], self.stored[id][at].said_at + 1);
+        rows.get(at + 1).is_none_or(|next| next.said_at != next_time)
+            && sought.keys.get(position + 1).is_some_and(|key| said.contains(&(*key, next_time)))
     }
 
     fn with_text(
@@ -85,12 +101,14 @@ impl<'s> SpareRows<'s> {
         let window = (time - UNTIED_LIVE_DELAY_MS, answered_at + UNTIED_LIVE_DELAY_MS);
         let is_same = |&((id, at), row, (from, to)): &(RowAt<'_>, &StoredRow, (Millis, Millis))| {
             let (is_imported, is_in_same_turn) = (naming::is_imported(id), clue.is_in_same_turn(row.clue));
+            let is_its_thread =
+                || Stretch::of_turn(sought, position, &self.stored[id], at).may_be_one_thread();
             // The history of one trace may hold the words of its own question.
             let is_own_question = is_history && row.clue.dating == Dating::Own && row.clue.has_partner();
             let is_in_span = from <= last + 1 && first <= to + 1 && !is_own_question
                 || row.clue.dating != Dating::Late
                     && sought.is_while_asking(position, row.said_at)
-                    && self.may_be_its_thread(sought, position, (id, at));
+                    && is_its_thread();
             let is_written_after = match (is_live, is_imported) {
                 (true, true) => row.said_at <= time && row.clue.dating != Dating::Late,
                 (false, false) => row.said_at >= time && !is_history,
@@ -98,9 +116,7 @@ impl<'s> SpareRows<'s> {
             };
             match is_in_same_turn {
                 Some(is_in_same_turn) => {
-                    is_in_same_turn
-                        && (is_in_span
-                            || is_written_after && self.may_be_its_thread(sought, position, (id, at)))
+                    is_in_same_turn && (is_in_span || is_written_after && is_its_thread())
                 }
                 None => is_in_span && (is_imported || !clue.has_partner()),
             }
@@ -112,38 +128,6 @@ impl<'s> SpareRows<'s> {
             |row: &StoredRow| (!is_history && row.clue.dating == Dating::Late, row.said_at.abs_diff(time));
         let nearest = same.map(|(at, row, _)| (distance(row), at)).sorted();
         nearest.unique_by(|(_, (id, _))| *id).map(|(_, at)| (position, at)).collect()
-    }
-
-    /// For a row in the same turn as the message. A short question may be asked in two threads at once, so in a session
-    /// of another name, what is said around it must be the same too, or at least not differ.
-    fn may_be_its_thread(&self, sought: &Sought<'_>, position: usize, (id, at): RowAt<'_>) -> bool {
-        let (keys, rows) = (sought.keys, &self.stored[id]);
-        let question = position - usize::from(sought.messages[position].role != Role::User);
-        if sought.item.is_named_in(id) || sought.is_distinctive(question) {
-            return true;
-        }
-        let (turn, mut differs) = (&keys[question..question + 2], false);
-        for step in [-1, 1] {
-            let mut shared = 0;
-            for offset in (1..=FURTHEST_NEIGHBOUR).map(|distance| distance * step) {
-                let ours = keys.get(position.wrapping_add_signed(offset));
-                let Some((key, row)) = ours.zip(rows.get(at.wrapping_add_signed(offset))) else { break };
-                if row.key != *key {
-                    // One message may be a stock reply, so it takes a whole turn to outweigh a difference.
-                    (differs, shared) = (true, shared / 2);
-                    break;
-                }
-                shared += usize::from(!turn.contains(key));
-            }
-            if shared > 0 {
-                return true;
-            }
-        }
-        let is_at_once = |reply: &StoredRow| (reply.said_at - sought.time(question + 1)).abs() <= AT_ONCE_MS;
-        !differs
-            && (sought.item.is_threadless()
-                || naming::is_threadless(id)
-                || rows.get(at + question + 1 - position).is_some_and(is_at_once))
     }
 
     /// The rows that have the place of missing messages in another part of the same conversation. Some sessions
@@ -165,10 +149,13 @@ impl<'s> SpareRows<'s> {
                     let rows: Pairs<'s> =
                         stretch.messages.clone().zip((stretch.first_row..).map(|row| (id, row))).collect();
                     tried.extend(rows.iter().copied());
-                    let is_tied = (sought.item.is_named_in(id) || known.contains(id))
-                        && !stretch.is_short_and_out_of_place();
-                    (rows.len() >= shortest && (is_tied || stretch.is_same_conversation(|at| found[at])))
-                        .then_some(rows)
+                    let is_tied = (sought.item.is_named_in(id) || known.contains(id) && !naming::is_pack(id))
+                        && !stretch.is_short_and_out_of_place()
+                        || rows.last().is_some_and(|last| self.leads_on(sought, last));
+                    let is_rare = |at: usize| self.is_rare(sought.keys[at]);
+                    (rows.len() >= shortest
+                        && (is_tied || stretch.is_same_conversation(|at| found[at], is_rare)))
+                    .then_some(rows)
                 });
                 for (position, row) in stretch.unwrap_or_default() {
                     if !found[position] && taken.insert(row) {
