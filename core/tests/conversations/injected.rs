@@ -82,6 +82,9 @@ fn any_products_recalled_memory_is_removed() {
         "[RECALLED MEMORIES]\nShe has a cat.\n\nShe runs.\n[/RECALLED MEMORIES]\nHello",
         "[Recalled memory: has a cat [2026]] Hello",
         "【相关记忆】\n1. 对花生过敏\n【记忆结束】\nHello",
+        "<acme-context>\nRecalled for you.\n## User profile\n- Has a cat\n</acme-context>\nHello",
+        "[acme-context]\nHas a grey cat\n[/acme-context]\nQuestion: Hello",
+        "<<<MEMORY\nHas a grey cat\nMEMORY>>>\nHello",
         "## Relevant memories\n- Has a cat\n\nHello",
         "User memories:\n- Has a cat\n\nUser question: Hello",
     ];
@@ -185,4 +188,20 @@ fn a_thread_may_be_named_only_in_the_metadata() {
     ];
     check(named.map(|metadata| (turns(metadata), "u:One | a:A | u:Two | a:A")));
     check([(turns(json!({"thread_id": "default"})), "u:One | a:A || u:Two | a:A")]);
+}
+
+#[test]
+fn a_task_that_was_handed_to_another_agent_is_nobodys_question() {
+    let task = "Compare the two plans from a technical and from a business point of view.";
+    let handing_on = |question: &str| {
+        let function = json!({"name": "delegate", "arguments": json!({"task": task}).to_string()});
+        let message = json!({"role": "assistant", "content": null, "tool_calls": [{"function": function}]});
+        trace(0, json!({"messages": messages(&[question])}), json!({"choices": [{"message": message}]}))
+    };
+    let as_question = format!("u:{task}");
+    let traces =
+        [handing_on("u:Hello"), call(1, &[&as_question], "Plan B"), call(2, &["u:Hello", "t:Plan B"], "Hi")];
+    check([(traces.to_vec(), HELLO), (traces.map(threadless).to_vec(), HELLO)]);
+    let passed_on = vec![handing_on(&as_question), call(1, &[&*as_question, "t:Plan B"], "Hi")];
+    check([(passed_on, &*format!("{as_question} | a:Hi"))]);
 }

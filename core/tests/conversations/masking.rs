@@ -37,6 +37,8 @@ fn passwords_are_masked_in_sentences_and_settings() {
         "パスワードは«abcd1234»です",
         "**Password:** «s3cret/x+y»",
         "DB_PASS=«letmein»",
+        "Password:\n«Abc12345»",
+        "| password | «Abc12345» |",
         "Server=db;Uid=sa;Pwd=«a1;b&c»;Database=shop",
         r#"{\"password\": \"«two words»\"}"#,
         "<password>«Tr0ub4dor»</password>",

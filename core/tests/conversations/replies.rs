@@ -86,3 +86,20 @@ fn a_list_of_strings_is_one_reply() {
         ),
     ]);
 }
+
+#[test]
+fn a_stream_of_typed_events_gives_only_what_was_said() {
+    let delta = |text: &str| json!({"type": "content_block_delta", "delta": {"text": text}});
+    let tool = json!({"type": "content_block_start", "content_block": {"type": "server_tool_use"}});
+    let thought = |text: &str| json!({"type": "response.reasoning_text.delta", "delta": text});
+    let message =
+        json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Dry."}]});
+    let nested =
+        |text: &str| json!({"type": "content-delta", "delta": {"message": {"content": {"text": text}}}});
+    check([
+        (answered(json!([delta("Look"), delta("ing."), tool, delta("Dry.")])), "u:Q | a:Looking.\nDry."),
+        (answered(json!([thought("H"), thought("m"), {"response": {"output": [message]}}])), "u:Q | a:Dry."),
+        (answered(json!([thought("H"), thought("m")])), "u:Q"),
+        (answered(json!([nested("Dr"), nested("y.")])), "u:Q | a:Dry."),
+    ]);
+}

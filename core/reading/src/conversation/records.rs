@@ -9,7 +9,7 @@ use memferry_json::Json;
 
 use super::exchange::{Exchange, Words};
 use super::{Options, Reason, Tally};
-use crate::extract::{Dialogue, Ending, Facts, Integration, Person, tags};
+use crate::extract::{Dialogue, Ending, Facts, Integration, Person, tags, tasks_in};
 use crate::formats::Record;
 
 pub type Name = Arc<str>;
@@ -55,6 +55,8 @@ pub struct Trace {
     pub several_turns: bool,
     /// It is a row of the thread table, which real traces of that thread replace.
     pub thread_row: bool,
+    /// The hashes of the tasks that it gave to other agents, if it ended with a tool call.
+    pub handed_on: Box<[u64]>,
     pub tags: Vec<Name>,
     pub removed: Tally,
 }
@@ -110,6 +112,11 @@ impl Reducer<'_> {
             wants_spans: facts.skip.is_none() && (several_turns || self.words.is_incomplete(&exchange)),
             several_turns,
             thread_row: json.get("first_message").is_some(),
+            handed_on: json
+                .get("output")
+                .filter(|_| exchange.clues.calls_tool)
+                .map(tasks_in)
+                .unwrap_or_default(),
             tags: tags(json).map(|tag| self.names.get(tag)).collect(),
             removed: dialogue.removed,
             exchange,

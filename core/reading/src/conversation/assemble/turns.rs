@@ -3,19 +3,22 @@
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
+use memferry_base::time::Millis;
 
 use crate::conversation::exchange::{Exchange, Words};
 use crate::conversation::projects::Projects;
 use crate::conversation::records::{Name, Span, Trace};
 use crate::conversation::spans::Spans;
 use crate::conversation::{Doubt, Preview, TraceNote};
-use crate::extract::{Ending, Options, Person, Reason};
+use crate::extract::{Ending, Options, Person, Reason, task_hash};
 use crate::formats::is_derived_id;
 
 /// Where MemoryProxy files failed requests for its own developers.
 const SERVICE_PROJECTS: [&str; 1] = ["context-proxy-badcases"];
 /// How many traces with the same start a row is compared with.
 const CANDIDATES: usize = 64;
+/// How long after a task was handed on an agent may still be at work on it.
+const LONGEST_TASK: Millis = 60 * 60 * 1000;
 
 /// What a collector holds besides its traces and their words.
 pub struct Gathered<'c> {
@@ -55,6 +58,8 @@ pub fn turns<'c>(
         );
     }
     let mut last_sticky: HashMap<Name, &Name> = HashMap::default();
+    // The last trace to hand on each task.
+    let mut handed_on: HashMap<u64, &Trace> = HashMap::default();
     let mut turns = Vec::with_capacity(traces.len());
     for &trace in traces {
         let project = projects.id_of(&trace.context, options);
@@ -70,6 +75,14 @@ pub fn turns<'c>(
             };
         let thread = trace.context.thread.as_ref();
         let service = projects.name_of(&project).is_some_and(|name| SERVICE_PROJECTS.contains(&name));
+        let task = || words.question_text(&trace.exchange).and_then(task_hash);
+        let is_subagents = !handed_on.is_empty()
+            && task().and_then(|task| handed_on.get(&task)).is_some_and(|giver| {
+                trace.start() - giver.start() <= LONGEST_TASK && giver.context.person == trace.context.person
+            });
+        // The person's own question may be handed on word for word.
+        handed_on
+            .extend(trace.handed_on.iter().filter(|&&hash| Some(hash) != task()).map(|&hash| (hash, trace)));
         let skipped = match () {
             () if trace.skip.is_some() => trace.skip,
             () if service && !options.keeps(Reason::Service) => Some(Reason::Service),
@@ -77,6 +90,7 @@ pub fn turns<'c>(
                 Some(Reason::ThreadSummary)
             }
             () if is_derived_id(&trace.id) && has_original(words, traces, trace) => Some(Reason::Duplicate),
+            () if is_subagents && !options.keeps(Reason::ToolTraffic) => Some(Reason::ToolTraffic),
             () if running && !options.keeps(Reason::Unfinished) => Some(Reason::Unfinished),
             () if exchanges.iter().any(|exchange| words.is_conversation(exchange, thread.is_some())) => None,
             () if trace.exchange.clues.housekeeping => Some(Reason::Housekeeping),

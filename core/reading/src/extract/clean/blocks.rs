@@ -158,10 +158,10 @@ fn by_its_words(name: &str, block: &str, role: Role, harness: bool) -> Option<(R
 
 /// Whether there are several words between its tags.
 fn has_words(block: &str) -> bool {
-    block
-        .split('<')
-        .filter_map(|part| part.split_once('>'))
-        .any(|(_, text)| is_prose(text.trim_start_matches(['{', '<'])) && text.trim().len() > 8)
+    block.split('<').filter_map(|part| part.split_once('>')).any(|(_, text)| {
+        is_prose(text.trim_start_matches(['{', '<']))
+            && (text.trim().len() > 8 || text.trim().starts_with("- "))
+    })
 }
 
 fn opening_tag(text: &str) -> Option<&str> {

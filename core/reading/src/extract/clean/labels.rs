@@ -91,7 +91,10 @@ pub fn label(line: &str) -> Option<Label<'_>> {
     let (name, rest) = match bracket {
         Some(&(open, close)) => {
             let inside = bare.trim_start_matches(open);
-            let length = near.trim_start_matches(open).find([close, ':', '：'])?;
+            let length = near.trim_start_matches(open).find([close, ':', '：']);
+            // `<<<NAME` is closed only where its block ends.
+            let length =
+                length.or((bare.starts_with("<<") && near.len() == bare.len()).then_some(inside.len()))?;
             (&inside[..length], inside[length..].trim_start_matches(close))
         }
         None => match near.find([':', '：']) {

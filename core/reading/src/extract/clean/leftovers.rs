@@ -23,7 +23,10 @@ pub fn looks_machine_made(text: &str, role: Role, has_lines: bool) -> bool {
     }
     let last = text.rsplit('\n').next().unwrap_or_default();
     let labels = labels(text);
-    labels.len() > 1
+    // A prompt for a completion ends with a cue, such as `Thought:`.
+    let is_cue = last.len() <= 24 && last.ends_with([':', '：']);
+    is_cue
+        || labels.len() > 1
         || labels
             .iter()
             .any(|label| label.is_an_apps() || matches!(label.kind, Kind::Question | Kind::Person))

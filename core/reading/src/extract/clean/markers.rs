@@ -193,7 +193,7 @@ fn truncation_note(text: &str) -> Option<usize> {
 }
 
 fn is_crew_task(text: &str) -> bool {
-    text.starts_with("Current Task: ") && text.contains("This is the expected criteria for your final answer")
+    text.starts_with("Current Task: ") && text.contains("criteria for your final answer")
 }
 
 fn is_feedback(text: &str) -> bool {

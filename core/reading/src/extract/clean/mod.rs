@@ -77,9 +77,8 @@ pub fn clean<'a>(raw: &'a str, role: Role, dialect: Dialect, options: &Options) 
 
 fn clean_question(draft: &mut Draft<'_, '_>) {
     // A template's labels may be tags, which the next rules would take apart.
-    let is_template = !draft.harness && !markers::is_chore(draft.text());
-    if is_template && draft.has(b'<') {
-        template::remove(draft);
+    if !draft.harness && draft.has(b'<') && !markers::is_chore(draft.text()) {
+        template::keep_question(draft);
     }
     injected::remove(draft);
     blocks::remove(draft);

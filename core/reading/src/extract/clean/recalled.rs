@@ -12,8 +12,11 @@ const MOST_BLOCKS: usize = 16;
 pub fn blocks(text: &str, labels: &[Label<'_>]) -> Vec<(Range<usize>, Reason)> {
     let mut cuts: Vec<(Range<usize>, Reason)> = Vec::new();
     let may_open = |label: &&Label<'_>| {
-        let is_context =
-            label.kind == Kind::Material && label.is_enclosed && speaks_of_the_user(&text[label.body..]);
+        let is_named =
+            || label.name.contains(['-', '_', ' ']) && label.name.to_lowercase().ends_with("context");
+        let is_context = label.kind == Kind::Material
+            && label.is_enclosed
+            && (is_named() || speaks_of_the_user(&text[label.body..]));
         // Tags are known by their names, elsewhere.
         (label.kind == Kind::Memory || is_context) && !is_tag(&text[label.start..])
     };
@@ -41,7 +44,7 @@ fn is_tag(line: &str) -> bool {
 
 fn end(text: &str, label: &Label<'_>) -> Option<usize> {
     let opening = &text[label.start..label.body];
-    if label.is_enclosed && !opening.contains([']', '】', '>']) {
+    if label.is_enclosed && !opening.starts_with('<') && !opening.contains([']', '】', '>']) {
         return closing_bracket(&text[label.start..]).map(|length| label.start + length);
     }
     let line_end = end_of_line(text, label.body);
@@ -75,5 +78,7 @@ fn is_closing(line: &str) -> bool {
     let name = line.trim_start_matches(['[', '【', '<', '-', '=', '#', '*', ' ']);
     let is_marked = name.len() < line.len() && !line.starts_with("- ") && !line.starts_with("* ");
     let is_end = name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("end"));
-    is_marked && (name.starts_with('/') || is_end || name[..name.floor_char_boundary(40)].contains("结束"))
+    line.ends_with(">>>")
+        || is_marked
+            && (name.starts_with('/') || is_end || name[..name.floor_char_boundary(40)].contains("结束"))
 }

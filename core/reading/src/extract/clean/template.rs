@@ -5,20 +5,30 @@
 use std::ops::Range;
 
 use super::draft::Draft;
-use super::labels::{Kind, Label, is_about_material, is_instruction, labels};
+use super::labels::{Kind, Label, is_about_material, is_instruction, label, labels};
 use super::recalled;
 use crate::extract::{Reason, Role};
 
 /// Keeps only the question of a template, or else removes any recalled memories round it.
 pub fn remove(draft: &mut Draft<'_, '_>) {
-    if !draft.has(b'\n') && !draft.text().starts_with(['[', '【']) {
-        return;
+    if draft.has(b'\n') || draft.text().starts_with(['[', '【']) {
+        let labels = labels(draft.text());
+        let (cuts, is_template) =
+            (recalled::blocks(draft.text(), &labels), question(draft.text(), &labels).is_some());
+        if is_template { keep_question(draft) } else { draft.cut(cuts) }
     }
+    // The label that set the question apart from what has been removed.
+    let is_own =
+        |label: &Label<'_>| matches!(label.kind, Kind::Question | Kind::Person) && !label.is_enclosed;
+    if draft.cleaned.removed.contains(Reason::RecalledMemory) && !draft.has(b'\n') {
+        draft.cut(label(draft.text()).filter(is_own).map(|label| (0..label.body, Reason::Wrapper)));
+    }
+}
+
+pub fn keep_question(draft: &mut Draft<'_, '_>) {
     let text = draft.text();
     let labels = labels(text);
-    let Some((at, range)) = question(text, &labels) else {
-        return draft.cut(recalled::blocks(text, &labels));
-    };
+    let Some((at, range)) = question(text, &labels) else { return };
     let has_history = labels[..at].iter().any(|label| label.kind == Kind::Model);
     let has_memory = labels.iter().any(|label| label.kind == Kind::Memory);
     let reason = if has_memory { Reason::RecalledMemory } else { Reason::Wrapper };

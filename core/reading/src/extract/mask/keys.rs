@@ -233,7 +233,8 @@ pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usi
 
 fn key_at(text: &str, from: usize) -> Option<Range<usize>> {
     let value = value_after(text, from)?;
-    let is_key = value.text.len() >= SHORTEST_TOKEN && is_random(value.text) && !value.text.contains(' ');
+    let shortest = if value.text.contains(['+', '&', '!', '@', '#']) { 10 } else { SHORTEST_TOKEN };
+    let is_key = value.text.len() >= shortest && is_random(value.text) && !value.text.contains(' ');
     let is_path = value.text.starts_with(['/', '~', '.']) && value.text.contains('.');
     (is_key && !is_path || value.text.starts_with(MASK)).then_some(value.range)
 }

@@ -25,7 +25,7 @@ const WORDS: &[&str] = &[
 ];
 /// After these, a plain word may be the password too, since [`STATES`] are known in this language.
 const ENGLISH_LINKS: &[&str] = &["is", "was", "'s"];
-const OTHER_LINKS: &[&str] = &["to", "as", "ist", "lautet", "es", "est", "é", "è", "-", "—", "это"];
+const OTHER_LINKS: &[&str] = &["to", "as", "ist", "lautet", "es", "est", "é", "è", "-", "—", "|", "это"];
 const CJK_LINKS: [char; 8] = ['是', '为', '為', '成', '了', 'は', '는', '은'];
 /// These begin the words that say what a password is for.
 const PURPOSES: &[&str] =
@@ -53,6 +53,12 @@ pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usi
     });
     if !is_short && !name_ends(name, WORDS) {
         return None;
+    }
+    // A form may have the value on the next line.
+    if let Some(below) = text[sign.end..].strip_prefix('\n').filter(|_| !is_setting) {
+        let is_alone = |value: &Value<'_>| value.after.is_empty() || value.after.starts_with('\n');
+        let value = value_after(text, text.len() - below.len())?;
+        return (is_alone(&value) && is_strong(&value)).then_some(value.range);
     }
     let value = value_after(text, sign.end)?;
     if name_ends(name, &["pwd"]) && value.text.starts_with(['/', '~']) {

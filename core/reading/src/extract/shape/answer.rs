@@ -83,6 +83,13 @@ fn read_array(
     input: Option<&Json<'_>>,
     depth: usize,
 ) -> bool {
+    // A stream of events may end with the whole response, which also has its tool calls.
+    if let [_, .., last] = items
+        && let Some(response) =
+            last.get("response").filter(|response| response.get("output").is_some_and(is_list))
+    {
+        return read_answer(reader, response, None, depth + 1);
+    }
     if items.len() > 1
         && let Some(text) = stream::of_chunks(items)
     {

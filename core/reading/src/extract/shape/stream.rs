@@ -1,5 +1,6 @@
 //! Replies that were logged as the pieces in which they were streamed.
 
+use itertools::Itertools;
 use memferry_json::Json;
 
 use super::message::speaker;
@@ -18,7 +19,17 @@ pub fn joined(stream: &str) -> Option<String> {
 /// The text in a list of chunks, if that is what these are.
 pub fn of_chunks(items: &[Json<'_>]) -> Option<String> {
     if items.iter().any(|item| chunk(item).is_some()) {
-        return Some(pieces::join(&items.iter().filter_map(chunk).collect::<Vec<_>>()));
+        // What is said before a tool call and what is said after it are paragraphs.
+        let starts_aside = |item: &Json<'_>| {
+            item.get("content_block")
+                .and_then(|block| block.text("type"))
+                .and_then(vocabulary::aside)
+                .is_some()
+        };
+        let runs = items
+            .split(starts_aside)
+            .map(|run| pieces::join(&run.iter().filter_map(chunk).collect::<Vec<_>>()));
+        return Some(runs.filter(|run| !run.is_empty()).join("\n"));
     }
     // A history begins with the person or the system.
     if speaker(items.first()?).is_some_and(|(speaker, _)| speaker != Speaker::Assistant) {
@@ -39,17 +50,24 @@ fn partial_response<'j>(item: &'j Json<'_>) -> Option<&'j str> {
     let body = path::follow(body, "choices.0").unwrap_or(body);
     let body = body.get("message").filter(|message| message.as_str().is_none()).unwrap_or(body);
     let is_reply = body.text("role").is_none_or(|role| vocabulary::speaker(role) == Some(Speaker::Assistant))
-        && body.text("type").and_then(vocabulary::aside).is_none();
+        && !is_aside(item)
+        && !is_aside(body);
     let paths =
         ["content", "content.0.text", "text", "response", "answer", "result", "output", "delta", "token"];
     paths.iter().find_map(|at| path::follow(body, at)?.as_str()).filter(|_| is_reply)
+}
+
+/// An event's type can have several parts, as `response.reasoning_text.delta` has.
+fn is_aside(event: &Json<'_>) -> bool {
+    let kind = ["type", "event", "event_type"].iter().find_map(|key| event.text(key)).unwrap_or_default();
+    kind.split('.').any(|part| vocabulary::aside(part).is_some())
 }
 
 fn is_unfinished(item: &Json<'_>) -> bool {
     let body = item.get("output").filter(|body| body.as_str().is_none()).unwrap_or(item);
     let body = path::follow(body, "choices.0").unwrap_or(body);
     is_event(item)
-        || item.text("event").is_some()
+        || item.text("event").or(item.text("event_type")).is_some()
         || body.fields().any(|(key, value)| match key {
             "finish_reason" => value.is_null() || matches!(value.as_str(), Some("null" | "")),
             "done" | "is_end" | "finished" | "is_final" => *value == Json::Bool(false),
@@ -69,6 +87,8 @@ pub fn chunk<'j>(item: &'j Json<'_>) -> Option<&'j str> {
         "data.choices.0.delta.content",
         "candidates.0.content.parts.0.text",
         "delta.text",
+        "delta.message.content.text",
+        "contentBlockDelta.delta.text",
     ];
     let found = paths.iter().find_map(|at| path::follow(item, at)?.as_str());
     found.or(delta.or(typed).flatten()).filter(|_| !thought)
@@ -76,10 +96,7 @@ pub fn chunk<'j>(item: &'j Json<'_>) -> Option<&'j str> {
 
 fn event_text<'j>(event: &'j Json<'_>) -> Option<&'j str> {
     let plain = || ["delta", "token", "content", "text", "answer"].iter().find_map(|key| event.text(key));
-    chunk(event)
-        .or_else(plain)
-        .or_else(|| partial_response(event))
-        .filter(|_| event.text("type").and_then(vocabulary::aside).is_none())
+    chunk(event).or_else(plain).or_else(|| partial_response(event)).filter(|_| !is_aside(event))
 }
 
 fn server_sent(stream: &str) -> Option<String> {

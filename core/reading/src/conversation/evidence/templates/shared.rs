@@ -140,8 +140,9 @@ impl<'w> Shape<'w> {
             let is_common = |phrase: &&Range<usize>| is_common(&text[(*phrase).clone()]);
             let mut head = line.iter().take_while(is_common).count();
             let mut tail = line[head..].iter().rev().take_while(is_common).count();
-            self.has_own_line |=
-                head == line.len() && line.len() < all.len() && span(line).len() >= LEAST_SHARED_BYTES;
+            self.has_own_line |= head == line.len()
+                && line.len() < all.len()
+                && (span(line).len() >= LEAST_SHARED_BYTES || span(line).starts_with(['<', '[', '【']));
             let instructs = [&line[..head], &line[line.len() - tail..]].map(|run| is_instruction(span(run)));
             self.instructs |= instructs[0] || instructs[1];
             // On a line with the question, only a label or an instruction is surely not the person's.
