@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use foldhash::HashSet;
+use futures::FutureExt;
 
 use super::client::Client;
 use super::connection::{Failure, SERVICE};
@@ -67,9 +68,9 @@ impl Streamer {
         }
     }
 
-    /// How many searches it takes to read so many rows, with the empty one at the end.
+    /// How many searches it takes to read so many rows.
     pub fn searches_for(&self, rows: u64) -> u64 {
-        rows.div_ceil(self.batch) + 1
+        rows.div_ceil(self.batch)
     }
 
     pub async fn read_all(&mut self, listing: &Listing, each: Each<'_>) -> Result<()> {
@@ -94,11 +95,18 @@ impl Streamer {
                 tries = Tries::new(self.client.connection.patience);
             }
             let failure = match read {
-                Ok(()) if has_moved => continue,
-                Ok(()) if position.counted >= range.count || self.is_at_end(listing, &position).await? => {
+                // Rows that were added among the others make up the count early, so after a full batch it is no proof.
+                Ok(was_full) if has_moved => {
+                    let is_counted = range.until.is_none() && position.counted >= range.count;
+                    if is_counted && (!was_full || self.is_at_end(listing, &position).await?) {
+                        break;
+                    }
+                    continue;
+                }
+                Ok(_) if position.counted >= range.count || self.is_at_end(listing, &position).await? => {
                     break;
                 }
-                Ok(()) => Failure::temporary(fell_short(position.counted, range.count)),
+                Ok(_) => Failure::temporary(fell_short(position.counted, range.count)),
                 Err(Failure { error, .. }) if error.code == ErrorCode::NotFound && position.counted == 0 => {
                     return self.pages(listing, range, each).await;
                 }
@@ -156,25 +164,40 @@ impl Streamer {
         Ok(oldest.is_some_and(|oldest| position.has_passed(&oldest.id)))
     }
 
+    /// Returns whether it gave as many rows as were asked for.
     async fn search(
         &mut self,
         listing: &Listing,
         position: &mut Position<'_>,
         each: Each<'_>,
-    ) -> Result<(), Failure> {
+    ) -> Result<bool, Failure> {
         let left = position.range.count.saturating_sub(position.counted);
         let limit =
             if position.range.until.is_some() && left > 0 { left.min(self.batch) } else { self.batch };
         let (path, body) = listing.search(position.last.as_deref(), limit);
         let reply = self.client.connection.attempt(self.client.connection.request(&path, body)).await?;
         let mut lines = Lines::new(Decoded::plain(SERVICE, reply.body), MAX_TRACE_BYTES);
-        while let Some(some) = self.client.connection.in_time(lines.next()).await? {
-            for line in some {
-                self.take_line(&line, listing, position, each)?;
+        let (connection, mut rows, mut begun) = (self.client.connection.clone(), 0, 0);
+        // Blank lines and rows that come again keep a stream alive, so the time-out runs until a new row, or more of
+        // one, has come.
+        loop {
+            let progress = async {
+                let last = position.last.clone();
+                while let Some(some) = lines.next().await? {
+                    rows += some.len() as u64;
+                    some.iter().try_for_each(|line| self.take_line(line, listing, position, each))?;
+                    if position.last != last || lines.bytes_begun() > begun {
+                        begun = lines.bytes_begun();
+                        return Ok(true);
+                    }
+                }
+                Ok::<_, Failure>(false)
+            };
+            if !connection.in_time(progress.map(Ok)).await?? {
+                return Ok(rows >= limit);
             }
             self.monitor.proceed().await?;
         }
-        Ok(())
     }
 
     fn take_line(

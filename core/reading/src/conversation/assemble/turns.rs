@@ -3,25 +3,27 @@
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
+use memferry_base::time::Millis;
 
 use crate::conversation::exchange::{Exchange, Words};
 use crate::conversation::projects::Projects;
 use crate::conversation::records::{Name, Span, Trace};
 use crate::conversation::spans::Spans;
-use crate::conversation::{Preview, TraceNote};
-use crate::extract::{Ending, Options, Person, Reason};
+use crate::conversation::{Doubt, Preview, TraceNote};
+use crate::extract::{Ending, Options, Person, Reason, task_hash};
 use crate::formats::is_derived_id;
 
 /// Where MemoryProxy files failed requests for its own developers.
 const SERVICE_PROJECTS: [&str; 1] = ["context-proxy-badcases"];
 /// How many traces with the same start a row is compared with.
 const CANDIDATES: usize = 64;
+/// How long after a task was handed on an agent may still be at work on it.
+const LONGEST_TASK: Millis = 60 * 60 * 1000;
 
-/// What a collector holds besides its traces.
+/// What a collector holds besides its traces and their words.
 pub struct Gathered<'c> {
     pub namespace: &'c str,
     pub options: &'c Options,
-    pub words: &'c Words,
     pub spans: &'c HashMap<Name, Vec<Span>>,
     pub projects: &'c Projects,
 }
@@ -37,11 +39,18 @@ pub struct Turn<'c> {
     pub person_is_sure: bool,
     /// At least one.
     pub exchanges: Cow<'c, [Exchange]>,
+    /// What other traces suggest about it, and do not prove.
+    pub doubt: Option<Doubt>,
 }
 
 /// Notes every trace, and returns those that are not skipped.
-pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Preview) -> Vec<Turn<'c>> {
-    let Gathered { options, words, spans, projects, .. } = *gathered;
+pub fn turns<'c>(
+    gathered: &Gathered<'c>,
+    words: &Words,
+    traces: &[&'c Trace],
+    preview: &mut Preview,
+) -> Vec<Turn<'c>> {
+    let Gathered { options, spans, projects, .. } = *gathered;
     let mut full_threads = HashSet::default();
     if traces.iter().any(|trace| trace.thread_row) {
         full_threads.extend(
@@ -49,6 +58,8 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
         );
     }
     let mut last_sticky: HashMap<Name, &Name> = HashMap::default();
+    // The last trace to hand on each task.
+    let mut handed_on: HashMap<u64, &Trace> = HashMap::default();
     let mut turns = Vec::with_capacity(traces.len());
     for &trace in traces {
         let project = projects.id_of(&trace.context, options);
@@ -64,6 +75,14 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
             };
         let thread = trace.context.thread.as_ref();
         let service = projects.name_of(&project).is_some_and(|name| SERVICE_PROJECTS.contains(&name));
+        let task = || words.question_text(&trace.exchange).and_then(task_hash);
+        let is_subagents = !handed_on.is_empty()
+            && task().and_then(|task| handed_on.get(&task)).is_some_and(|giver| {
+                trace.start() - giver.start() <= LONGEST_TASK && giver.context.person == trace.context.person
+            });
+        // The person's own question may be handed on word for word.
+        handed_on
+            .extend(trace.handed_on.iter().filter(|&&hash| Some(hash) != task()).map(|&hash| (hash, trace)));
         let skipped = match () {
             () if trace.skip.is_some() => trace.skip,
             () if service && !options.keeps(Reason::Service) => Some(Reason::Service),
@@ -71,6 +90,7 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
                 Some(Reason::ThreadSummary)
             }
             () if is_derived_id(&trace.id) && has_original(words, traces, trace) => Some(Reason::Duplicate),
+            () if is_subagents && !options.keeps(Reason::ToolTraffic) => Some(Reason::ToolTraffic),
             () if running && !options.keeps(Reason::Unfinished) => Some(Reason::Unfinished),
             () if exchanges.iter().any(|exchange| words.is_conversation(exchange, thread.is_some())) => None,
             () if trace.exchange.clues.housekeeping => Some(Reason::Housekeeping),
@@ -85,7 +105,15 @@ pub fn turns<'c>(gathered: &Gathered<'c>, traces: &[&'c Trace], preview: &mut Pr
         });
         if skipped.is_none() {
             let note = preview.traces.len() as u32;
-            turns.push(Turn { trace, note, project: project.clone(), person, person_is_sure, exchanges });
+            turns.push(Turn {
+                trace,
+                note,
+                project: project.clone(),
+                person,
+                person_is_sure,
+                exchanges,
+                doubt: None,
+            });
         }
         preview.traces.push(TraceNote {
             id: trace.id.to_string(),
