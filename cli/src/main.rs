@@ -58,7 +58,7 @@ enum Command {
     Undo(commands::undo::Args),
 
     /// Back up Memory Core's memories as AgentArts JSONL, to a file or a bucket
-    #[command(after_help = include_str!("help/export.txt"))]
+    #[command(after_help = include_str!("help/export.txt"), mut_args = commands::export::export_help)]
     Export(commands::export::Args),
 
     /// Put a backup back into Memory Core
@@ -106,7 +106,7 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Import(args) => commands::import::run(args, flags, console).await,
         Command::Verify(args) => commands::verify::run(args, flags, console).await,
         Command::Undo(args) => commands::undo::run(args, flags, console).await,
-        Command::Export(args) => commands::export::run(args, console).await,
+        Command::Export(args) => commands::export::run(args, flags, console).await,
         Command::Restore(args) => commands::restore::run(args, flags, console).await,
         Command::Copy(args) => commands::copy::run(args, flags, console).await,
         Command::Tasks(args) => commands::tasks::run(args, console).await,

@@ -1,6 +1,7 @@
 // The benchmark. It prints a Markdown table, and checks every result that it times against the workload's truth.
 import { parseArgs } from "node:util";
 import { Run, SIZES } from "./run.mjs";
+import { backup } from "./rows/backup.mjs";
 import { browserWrite } from "./rows/browser.mjs";
 import { bucket } from "./rows/bucket.mjs";
 import { gatewayHistory, gatewaySingle } from "./rows/gateway.mjs";
@@ -13,6 +14,7 @@ import { Table } from "./table.mjs";
 const ROWS = {
   "gateway-history": [gatewayHistory, "A whole import of resent history, against the original importer"],
   "gateway-single": [gatewaySingle, "The same with single turns"],
+  backup: [backup, "How much longer a Gateway takes to give a backup of ten times the rows"],
   opik: [opik, "Traces a minute under Opik's rate limit, against the original"],
   wasm: [wasm, "Bytes to conversations as wasm, against the original's parse and extract"],
   preview: [preview, "memferry preview --json, against JSON.parse on each line"],

@@ -8,9 +8,9 @@ import { npm } from "./hosts/package.mjs";
 import { page } from "./hosts/page.mjs";
 
 export const SIZES = {
-  small: { imported: 100, traces: 1000, memories: 10_000, requests: 2, runs: 1 },
-  usual: { imported: 500, traces: 10_000, memories: 100_000, requests: 30, runs: 3 },
-  full: { imported: 1000, traces: 100_000, memories: 1_000_000, requests: 30, runs: 1 },
+  small: { imported: 100, traces: 1000, memories: 10_000, backedUp: 1000, requests: 2, runs: 1 },
+  usual: { imported: 500, traces: 10_000, memories: 100_000, backedUp: 10_000, requests: 30, runs: 3 },
+  full: { imported: 1000, traces: 100_000, memories: 1_000_000, backedUp: 100_000, requests: 30, runs: 1 },
 };
 const HELD_OUT = { seed: 1000, shapes: { history: "langgraph", tools: "anthropic" } };
 

@@ -23,9 +23,9 @@ export class Table {
         const judged = target ? [`≥ ${times(target)}`, verdict(ratio >= target)] : [];
         add(workload, via, figure(ours, unit), `${peer}: ${figure(theirs, unit)}`, times(ratio), ...judged);
       },
-      growth({ workload, via, tenth, whole }) {
+      growth({ workload, via, tenth, whole, target = 12 }) {
         const ratio = whole / tenth;
-        add(workload, via, figure(whole, "s"), `a tenth: ${figure(tenth, "s")}`, times(ratio), "≤ 12x", verdict(ratio <= 12));
+        add(workload, via, figure(whole, "s"), `a tenth: ${figure(tenth, "s")}`, times(ratio), `≤ ${target}x`, verdict(ratio <= target));
       },
       limit({ workload, via, ours, limit, unit }) {
         add(workload, via, figure(ours, unit), "", "", `< ${figure(limit, unit)}`, verdict(ours < limit));

@@ -49,7 +49,7 @@ test("the same round trip works through a bucket", async (t) => {
   await describeBucket(first, "Folder", "s3://memories/backups");
   await button(first, "Export").click();
   assert.equal(await steps.outcome(first), "Exported 3 memories");
-  const file = await first.getByText(/^s3:.*\.jsonl$/).innerText();
+  const file = await first.getByText(/^s3:.*(?<!\.conversations)\.jsonl$/).innerText();
 
   const second = await visit(t);
   await button(second, "Import from a bucket").click();

@@ -182,3 +182,22 @@ test("a restore with another agent id asks which agent, and writes where the dia
   await finishImport(page);
   assert.deepEqual(Object.keys(await heldByScope(gateway)).toSorted(), ["newbot/alice", "newbot/bob", "oldbot/alice", "oldbot/bob"]);
 });
+
+test("a restore asks before it replaces another profile, and an export says who it covers", async (t) => {
+  const { page, at } = await besideGateway(t, visit);
+  const extraction_meta = { source: "memory_core", layer: "l3" };
+  const backup = (content) => [memory("alice", "bot"), { content, strategy_type: "summary", assistant_id: "bot", extraction_meta }];
+  await beginImport(page, backup("First profile"), at({ agentId: "bot" }));
+  await finishImport(page);
+
+  for (const [answer, headline] of [[/^Keep the present profile/, "Nothing new to write"], [/^Replace it/, "Imported 1 memory"]]) {
+    await beginImport(page, backup("Second profile"));
+    await dialog(page).getByText("Which profile?").waitFor();
+    assert.equal(await button(dialog(page), "Import").isDisabled(), true);
+    await radio(page, answer).check();
+    assert.equal(await finishImport(page), headline);
+  }
+  assert.match(await readFile(await steps.exportMemories(page), "utf8"), /Second profile/);
+  await page.getByText(/This covers 1 user\(s\) of team \w+: alice/).waitFor();
+  await page.getByText(/use memferry snapshot/).waitFor();
+});

@@ -45,16 +45,18 @@ for (const [name, text] of pages) {
     const cwd = readersFolder(t);
     const { opik, gateway } = JSON.parse((await start(t, "doubles", path.join(cwd, "traces.jsonl"))).line);
     const other = JSON.parse((await start(t, "doubles")).line).gateway;
+    const drill = JSON.parse((await start(t, "doubles")).line).gateway;
     const env = { ...PROMISED_IN_PROSE, MEMORY_CORE_URL: gateway, TMPDIR: cwd };
     env.PATH = path.dirname(binary("memferry")) + path.delimiter + process.env.PATH;
     // The bucket already holds an export, and each store some memories.
     let setUp = [gateway, other].map((url) => `MEMORY_CORE_URL=${url} memferry import memories.jsonl --one-user --user-id alice --state-file earlier.json\n`).join("");
+    if (script.includes("drill.internal")) setUp += "memferry import traces.jsonl --user-from auto --agent-per-person --state-file earlier.json\n";
     if (script.includes("obs://")) {
       env.OBS_ENDPOINT = (await start(t, "seaweed")).url;
       setUp += "memferry import memories.jsonl --out obs://memories/exports/memories_JOB.jsonl\n";
     }
 
-    const here = { "http://localhost:5173": opik, "http://127.0.0.1:8420": gateway, "http://test.internal:8420": other };
+    const here = { "http://localhost:5173": opik, "http://127.0.0.1:8420": gateway, "http://test.internal:8420": other, "http://drill.internal:8420": drill };
     const local = script
       .replace(/https?:\/\/[^\s/]+/g, (origin) => here[origin] ?? assert.fail(`${origin} has no stand-in`))
       .replace(/(\w+)=…/g, (_, variable) => `${variable}=${env[variable] ?? "key"}`)

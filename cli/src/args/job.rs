@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use memferry_core::Result;
-use memferry_core::job::{JobSpec, MemorySettings, SourceSpec, Target};
+use memferry_core::job::{JobSpec, SourceSpec, Target};
 use memferry_core::stores::WriteOptions;
 use memferry_core::sync::IdTable;
 
 use super::destination::{DestinationArgs, StateArgs};
+use super::flags::Flags;
 use super::memories::MoveArgs;
 use super::people::PeopleArgs;
 use super::read::ReadArgs;
@@ -33,20 +34,19 @@ pub struct JobArgs {
 
 impl JobArgs {
     /// A job that writes to Memory Core.
-    pub async fn spec(&self) -> Result<JobSpec> {
+    pub async fn spec(&self, flags: &Flags) -> Result<JobSpec> {
         let (mut store, scope) = (self.destination.store.destination(), self.destination.scope());
         if self.writing.dry_run && store.service_id.is_empty() {
             store.service_id = "default".to_owned();
         }
-        let spec = self.read.spec(match self.moving.source(&store, &scope) {
+        let spec = self.read.spec(match self.moving.source(&store, &scope, flags) {
             Some(source) => SourceSpec::Store(source),
             None => self.read.source.spec()?,
         });
-        let MoveArgs { again, skip_existing, one_agent, .. } = self.moving;
         let (offline, patience) = (memory_key().is_none(), self.read.network.patience());
         let IdTable { ids, agents } = self.people.id_table().await?;
         Ok(JobSpec {
-            memories: MemorySettings { again, skip_existing, one_agent, ..spec.memories },
+            memories: self.moving.settings(spec.memories.clone()),
             target: Some(Target::Store(store)),
             scope,
             people: self.people.people(&self.read.reading, ids),

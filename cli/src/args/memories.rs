@@ -6,6 +6,7 @@ use clap::Arg;
 use memferry_core::job::{MemorySettings, StoreSpec};
 use memferry_core::stores::{Destination, Scope};
 
+use super::flags::Flags;
 use super::values::{given, listed};
 
 #[derive(clap::Args)]
@@ -29,17 +30,33 @@ pub struct MemoryArgs {
 pub struct MoveArgs {
     /// Write memories although an earlier import has put the same records in the store, as AgentArts does
     #[arg(long)]
-    pub again: bool,
+    again: bool,
 
     /// Leave out a memory if the same user and agent have its text already
     #[arg(long)]
-    pub skip_existing: bool,
+    skip_existing: bool,
 
     /// Give every memory to --agent-id, whatever its assistant_id
     #[arg(long, requires = "agent_id")]
-    pub one_agent: bool,
+    one_agent: bool,
 
-    /// Read another Memory Core instead of files; --person names its users. Its key is MEMORY_CORE_SOURCE_API_KEY
+    /// Replace an agent's profile with the backup's where they differ, without asking
+    #[arg(long, conflicts_with = "keep_profile")]
+    replace_profile: bool,
+
+    /// Keep an agent's profile where it differs from the backup's, without asking
+    #[arg(long)]
+    keep_profile: bool,
+
+    /// Have memories made of saved conversations, although they come with their memories
+    #[arg(long, conflicts_with = "no_extract_history")]
+    extract_history: bool,
+
+    /// Have no memories made of saved conversations, although they come without theirs
+    #[arg(long)]
+    no_extract_history: bool,
+
+    /// Read another Memory Core instead of files. Its key is MEMORY_CORE_SOURCE_API_KEY
     #[arg(long, value_name = "URL", conflicts_with = "paths")]
     source_url: Option<String>,
 
@@ -51,7 +68,7 @@ pub struct MoveArgs {
     #[arg(long, value_name = "ID", requires = "source_url")]
     source_team_id: Option<String>,
 
-    /// Its agent [default: --agent-id]
+    /// Only this agent of it [default: --agent-id if that is typed, or else all]
     #[arg(long, value_name = "ID", requires = "source_url")]
     source_agent_id: Option<String>,
 
@@ -77,6 +94,10 @@ pub fn for_records(argument: Arg) -> Arg {
             | "one_user"
             | "one_agent"
             | "skip_existing"
+            | "replace_profile"
+            | "keep_profile"
+            | "extract_history"
+            | "yes"
             | "dry_run"
             | "state_file"
     );
@@ -94,8 +115,18 @@ impl MemoryArgs {
 }
 
 impl MoveArgs {
-    /// The store to copy from, if one was named. The ids that were not given are the destination's.
-    pub fn source(&self, destination: &Destination, scope: &Scope) -> Option<StoreSpec> {
+    pub fn settings(&self, others: MemorySettings) -> MemorySettings {
+        let Self { again, skip_existing, one_agent, .. } = *self;
+        let said = |yes: bool, no: bool| (yes || no).then_some(yes);
+        let replace_profile = said(self.replace_profile, self.keep_profile);
+        let extract_history = said(self.extract_history, self.no_extract_history);
+        MemorySettings { again, skip_existing, one_agent, replace_profile, extract_history, ..others }
+    }
+
+    /// The store to copy from, if one was named. The ids that were not given are the destination's, but a variable
+    /// narrows the copy to one agent only where all would go to that agent.
+    pub fn source(&self, destination: &Destination, scope: &Scope, flags: &Flags) -> Option<StoreSpec> {
+        let agent = if self.one_agent || flags.has("agent-id") { &scope.agent_id } else { &String::new() };
         let or = |id, otherwise: &String| given(id).unwrap_or_else(|| otherwise.clone());
         Some(StoreSpec {
             store: Destination {
@@ -104,7 +135,7 @@ impl MoveArgs {
             },
             scope: Scope {
                 team_id: or(&self.source_team_id, &scope.team_id),
-                agent_id: or(&self.source_agent_id, &scope.agent_id),
+                agent_id: or(&self.source_agent_id, agent),
                 ..scope.clone()
             },
             with_conversations: self.with_conversations,

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use memferry_core::backup::Filter;
-use memferry_core::job::{Job, JobSpec, SourceSpec, StoreSpec, Target};
+use memferry_core::job::{Job, JobSpec, MemorySettings, SourceSpec, StoreSpec, Target};
 use memferry_core::source::read_date;
 use memferry_core::stores::Scope;
 use memferry_core::sync::Report;
@@ -13,7 +13,7 @@ use memferry_core::{Result, bucket, error};
 use serde_json::json;
 
 use super::problems::show_failures;
-use crate::args::{BucketArgs, PatienceArgs, StateArgs, StoreArgs, listed, read_last_date};
+use crate::args::{BucketArgs, Flags, PatienceArgs, StateArgs, StoreArgs, listed, read_last_date};
 use crate::console::Console;
 use crate::environment::variable;
 use crate::ports::{PortSettings, SystemPorts, keep_apart};
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long)]
     with_conversations: bool,
 
-    /// Only this user; repeated or comma-separated [default: MEMORY_CORE_USER_ID and all that the state file knows of]
+    /// Only this user; repeated or comma-separated [default: all that can be found]
     #[arg(long, value_name = "ID", value_delimiter = ',', help_heading = "Filters")]
     user_id: Vec<String>,
 
@@ -49,6 +49,10 @@ pub struct Args {
     #[arg(long, value_name = "TYPE", value_delimiter = ',', help_heading = "Filters")]
     strategy_type: Vec<String>,
 
+    /// Write one strategy type under the name of another, as in procedural=semantic; repeated or comma-separated
+    #[arg(long, value_name = "FROM=TO", value_delimiter = ',', value_parser = type_pair)]
+    map_type: Vec<(String, String)>,
+
     #[command(flatten)]
     store: StoreArgs,
     #[command(flatten)]
@@ -59,20 +63,29 @@ pub struct Args {
     network: PatienceArgs,
 }
 
-pub async fn run(args: Args, console: &Console) -> Result<()> {
+pub fn export_help(argument: clap::Arg) -> clap::Arg {
+    match argument.get_id().as_str() {
+        "agent_id" => argument
+            .help("Only this agent, and each person's own that was made of it. The variable does not narrow"),
+        _ => argument,
+    }
+}
+
+pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     if !Path::new(&args.to).is_dir() {
         keep_apart(Path::new(&args.to), [args.state.state_file.as_path()])?;
     }
     let (bucket, patience) = (args.bucket.settings(), args.network.patience());
     let ports = SystemPorts::new(PortSettings { bucket, patience, ..args.store.port_settings(&args.state) });
-    let job = Job::new(spec(&args)?, Rc::new(ports), console.monitor());
+    let job = Job::new(spec(&args, flags)?, Rc::new(ports), console.monitor());
     let task = job.export_task().await?;
     let Report { task_id, paths, manifest, records, outcomes, .. } =
         signals::while_untidy(job.export(task)).await?;
     let (manifest, failures) = (manifest.unwrap_or_default(), records.unwrap_or_default().failures);
 
     show_failures(&failures, console);
-    manifest.notes.iter().for_each(|note| console.warn(note));
+    manifest.notes.iter().for_each(|note| console.tell(note));
+    manifest.warnings.iter().for_each(|warning| console.warn(warning));
     paths.iter().for_each(|path| console.line(&format!("[out] {path}")));
     console.line(&format!(
         "[done] task={task_id} memories={} messages={}",
@@ -91,13 +104,19 @@ pub async fn run(args: Args, console: &Console) -> Result<()> {
     }
 }
 
-fn spec(args: &Args) -> Result<JobSpec> {
+/// The user and agent in the environment narrow nothing, and are only further ids to look under.
+fn spec(args: &Args, flags: &Flags) -> Result<JobSpec> {
+    let scope = Scope { user_id: variable("MEMORY_CORE_USER_ID").unwrap_or_default(), ..args.store.scope() };
+    let agent_id = if flags.has("agent-id") { scope.agent_id.clone() } else { String::new() };
     let source = SourceSpec::Store(StoreSpec {
         store: args.store.destination(),
-        scope: Scope { user_id: variable("MEMORY_CORE_USER_ID").unwrap_or_default(), ..args.store.scope() },
+        scope: Scope { agent_id, ..args.store.scope() },
         with_conversations: args.with_conversations,
     });
-    Ok(JobSpec { source, target: Some(target(&args.to)?), ..JobSpec::default() }.with_record_filter(Filter {
+    let memories =
+        MemorySettings { type_map: args.map_type.iter().cloned().collect(), ..MemorySettings::default() };
+    let spec = JobSpec { source, scope, memories, target: Some(target(&args.to)?), ..JobSpec::default() };
+    Ok(spec.with_record_filter(Filter {
         user_ids: listed(&args.user_id),
         session_ids: listed(&args.session_id),
         from: args.from,
@@ -122,4 +141,9 @@ fn target(to: &str) -> Result<Target> {
         }
         _ => Target::backup_at(to),
     })
+}
+
+fn type_pair(text: &str) -> Result<(String, String), &'static str> {
+    let (from, to) = text.split_once('=').ok_or("write it as FROM=TO, such as procedural=semantic")?;
+    Ok((from.to_owned(), to.to_owned()))
 }

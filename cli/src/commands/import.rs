@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use memferry_core::job::{Contents, Job, JobSpec, Kind, Target};
-use memferry_core::{Result, bucket, error};
+use memferry_core::{Result, bucket, error, text};
 
 use super::import_result::{explain_traces, show_records_imported, show_records_saved, show_traces_done};
 use super::problems::{require_all_read, require_no_failures, save_failures, show_failures, show_warnings};
@@ -18,11 +18,15 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     out: Option<String>,
 
+    /// Answer yes to any question
+    #[arg(long, short)]
+    yes: bool,
+
     #[command(flatten)]
     job: JobArgs,
 }
 
-pub async fn run(Args { out, job }: Args, flags: &Flags, console: &Console) -> Result<()> {
+pub async fn run(Args { out, job, .. }: Args, flags: &Flags, console: &Console) -> Result<()> {
     run_job(&job, out, None, flags, console).await
 }
 
@@ -39,7 +43,7 @@ pub async fn run_job(
     if out.is_some() {
         flags.check_without_store()?;
     }
-    let spec = args.spec().await?;
+    let spec = args.spec(flags).await?;
     flags.check_source(&spec.source)?;
     let spec = JobSpec { target: out.as_deref().map(Target::file_at).or(spec.target), ..spec };
     let job = Job::new(spec, Rc::new(args.ports(args.writing.dry_run)), monitor);
@@ -74,6 +78,9 @@ async fn into_store(job: &Job, args: &JobArgs, flags: &Flags, console: &Console)
     if contents.kind() == Kind::Traces {
         summary::destinations(&plan).iter().for_each(|line| console.tell(line));
     }
+    if !args.writing.dry_run && !flags.has("replace-profile") && !flags.has("keep-profile") {
+        ask_about_profiles(job, &contents, flags.has("yes"), console).await?;
+    }
     let report = job.import(&contents, job.task(&contents).await?).await?;
     console.clear_progress();
     if let Contents::Traces(traces) = &contents {
@@ -86,6 +93,18 @@ async fn into_store(job: &Job, args: &JobArgs, flags: &Flags, console: &Console)
     let saved = save_failures(&counts.failures, &args.read, job, &contents).await?;
     show_records_imported(&counts, &report, console)?;
     require_no_failures(counts.failures.count, saved)
+}
+
+async fn ask_about_profiles(job: &Job, contents: &Contents, yes: bool, console: &Console) -> Result<()> {
+    let agents = job.profiles_in_the_way(contents).await?.join(", ");
+    let question = text!(
+        "Agent(s) {agents} have another profile than the backup's. Replace it? Undo cannot bring it back.",
+        "智能体 {agents} 现有的画像与备份中的不同。是否替换？替换后无法通过撤销找回。"
+    );
+    if !agents.is_empty() && console.confirm(&question, yes).await.is_ok() {
+        job.replace_profiles();
+    }
+    Ok(())
 }
 
 async fn into_file(job: &Job, args: &JobArgs, console: &Console) -> Result<()> {

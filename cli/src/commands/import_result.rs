@@ -82,9 +82,9 @@ pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &C
     let (id, dry_run, model_calls) = (&report.task_id, report.dry_run, report.extraction.model_calls);
     console.clear_progress();
     if shared > 0 {
-        console.warn(&text!(
-            "{shared} L2 and L3 record(s) belong to no one user and were left out; Memory Core builds those layers again by itself.",
-            "有 {shared} 条 L2、L3 记录不属于任何一位用户，已跳过；Memory Core 会自行重建这两层。"
+        console.tell(&text!(
+            "{shared} record(s) of scenario files (L2), or of a profile (L3) that was not written, were left out; Memory Core builds those layers again by itself.",
+            "有 {shared} 条场景文件（L2）或未写回的画像（L3）记录已跳过；Memory Core 会自行重建这两层。"
         ));
     }
     if left_out > 0 {

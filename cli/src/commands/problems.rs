@@ -18,7 +18,10 @@ pub fn show_warnings(contents: &Contents, console: &Console) {
             let problems = loaded.problems.listed.iter().map(|problem| &problem.message);
             loaded.warnings.iter().chain(problems).for_each(|warning| console.warn(warning));
         }
-        Contents::Records(records) => records.preview.notes.iter().for_each(|note| console.warn(note)),
+        Contents::Records(records) => {
+            records.preview.remarks.iter().for_each(|remark| console.tell(remark));
+            records.preview.notes.iter().for_each(|note| console.warn(note));
+        }
     }
 }
 

@@ -10,6 +10,10 @@ use crate::console::Console;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Answer yes to any question
+    #[arg(long, short)]
+    yes: bool,
+
     #[command(flatten)]
     job: JobArgs,
 }

@@ -39,7 +39,7 @@ pub struct Args {
 pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (mends, monitor) = (args.repair || args.replace, console.monitor());
     args.job.keep_files_apart(args.report.as_deref())?;
-    let mut spec = args.job.spec().await?;
+    let mut spec = args.job.spec(flags).await?;
     flags.check_source(&spec.source)?;
     spec.writing.dry_run |= !mends;
     let job = Job::new(spec, Rc::new(args.job.ports(false)), monitor);

@@ -54,9 +54,10 @@ impl SystemPorts {
         Bucket::new(self.host.clone(), location, credentials, self.settings.patience)
     }
 
-    fn gateway(&self, url: &str, service_id: &str, key: Secret) -> Result<Stores> {
+    fn gateway(&self, url: &str, service_id: &str, key: Secret, user_key: Secret) -> Result<Stores> {
         let connection = Connection { url: url.to_owned(), service_id: service_id.to_owned(), key };
-        MemoryCore::new(self.host.clone(), &connection, self.settings.patience).map(memory_core::stores)
+        let gateway = MemoryCore::new(self.host.clone(), &connection, self.settings.patience)?;
+        gateway.with_user_key(user_key).map(memory_core::stores)
     }
 
     fn path<'a>(&'a self, text: &'a str) -> &'a Path {
@@ -75,7 +76,7 @@ impl Ports for SystemPorts {
         let mut inputs: Vec<Rc<dyn Input>> = Vec::new();
         for path in paths {
             if bucket::is_url(path) {
-                inputs.push(Rc::new(self.bucket(path)?.open().await?));
+                inputs.extend(self.bucket(path)?.open_all().await?);
             } else if path.starts_with("http://") || path.starts_with("https://") {
                 return Err(error!(
                     Usage,
@@ -120,14 +121,19 @@ impl Ports for SystemPorts {
             ));
         }
         let url = memory_url.as_ref().unwrap_or(&at.address);
-        self.gateway(url, service_id.as_ref().unwrap_or(&at.service_id), gateway_key(url)?)
+        let user_key = key_for(url, "MEMORY_CORE_USER_KEY", "MEMORY_CORE_URL", origin_of)?;
+        self.gateway(url, service_id.as_ref().unwrap_or(&at.service_id), gateway_key(url)?, user_key)
     }
 
     async fn store_to_copy(&self, at: &Destination) -> Result<Stores> {
         // One Gateway's key is never sent to another.
-        let gateway = |url| self.gateway(url, "", Secret::default()).map(|it| it.conversations.destination());
+        let gateway = |url| {
+            self.gateway(url, "", Secret::default(), Secret::default())
+                .map(|it| it.conversations.destination())
+        };
         let destination = self.settings.memory_url.as_deref().unwrap_or(DEFAULT_MEMORY_URL);
         let is_same_gateway = gateway(&at.address)? == gateway(destination)?;
+        let user_key = key("MEMORY_CORE_SOURCE_USER_KEY").unwrap_or_default();
         let key = match key("MEMORY_CORE_SOURCE_API_KEY") {
             Some(key) => key,
             None if is_same_gateway && memory_key().is_some() => gateway_key(&at.address)?,
@@ -139,7 +145,7 @@ impl Ports for SystemPorts {
                 ));
             }
         };
-        self.gateway(&at.address, &at.service_id, key)
+        self.gateway(&at.address, &at.service_id, key, user_key)
     }
 
     async fn checkpoint(&self, access: &Access, monitor: &Monitor) -> Result<OpenCheckpoint> {

@@ -30,7 +30,11 @@ pub fn service_of(method: &Method, url: &Url) -> Option<Service> {
         | ("POST", [.., "v3", "conversation", "add" | "query" | "count" | "search" | "delete"])
         | ("POST", [.., "v3", "atomic", "query" | "count" | "search" | "delete"])
         | ("POST", [.., "v3", "scenario", "ls" | "read"])
-        | ("POST", [.., "v3", "core", "read"])
+        | ("POST", [.., "v3", "core", "read" | "write"])
+        | ("POST", [.., "v3", "internal", "meta", "user", "list-by-instance"])
+        | ("POST", [.., "v3", "skill" | "knowledge", "list"])
+        | ("GET", [.., "v3", "memory-prompt", "get"])
+        | ("GET", [.., "v3", "memory-prompt", "setting", "list"])
         | ("POST", [.., "v2", "pipeline", "status"]) => Some(Service::MemoryCore),
         _ => None,
     }

@@ -1,5 +1,6 @@
 //! The binary, run as a user would run it.
 
+mod backups;
 mod bad_input;
 mod bucket;
 mod id_maps;

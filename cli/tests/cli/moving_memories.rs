@@ -39,10 +39,7 @@ fn a_backup_restored_into_an_empty_store_exports_the_same_again() {
     first.run(&["import"]).succeeded();
     first.run(&["import", "m.jsonl"]).succeeded();
     let export = first.run(&["export", "--to", "backup", "--with-conversations", "--json"]).succeeded();
-    assert!(
-        export.stderr.contains("covers only team team, agent agent and user ann, bo, owner"),
-        "{export:#?}"
-    );
+    assert!(export.stderr.contains("covers 3 user(s) of team team: ann, bo, owner"), "{export:#?}");
     let stem = format!("backup/memories_{}", export.json()[0]["task_id"].as_str().unwrap());
 
     let folder = first.sandbox.path("backup").display().to_string();

@@ -145,13 +145,13 @@ async fn forwards_only_the_calls_that_memferry_makes() {
         (Method::GET, "/"),
         (Method::GET, COUNT),
         (Method::POST, "/v3/atomic/update"),
-        (Method::POST, "/v3/core/write"),
+        (Method::POST, "/v3/internal/meta/user/init-admin"),
         (Method::POST, "/api/v1/private/traces"),
         (Method::POST, "/api/v1/private/traces/delete"),
         (Method::DELETE, "/api/v1/private/projects/1"),
         (Method::POST, "/admin?/v3/conversation/count"),
         (Method::POST, "/admin;/v3/conversation/count"),
-        (Method::POST, "/v3/conversation/count/../../core/write"),
+        (Method::POST, "/v3/conversation/count/../../atomic/update"),
         (Method::GET, "/api/v1/private/traces/..%2f..%2fadmin"),
     ] {
         assert_refused(relay.call(method, &format!("{}{path}", upstream.url)), &upstream).await;

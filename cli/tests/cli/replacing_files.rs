@@ -26,7 +26,7 @@ fn an_export_that_finds_nothing_fails_and_keeps_the_backup() {
     harbour.run_line("export --to b.jsonl --until 2001-01-01").failed(1, "Nothing was found");
     harbour.gateway.set_profile("team", "agent", "Shared by every user id.");
     harbour.run_line("export --to b.jsonl --user-id nan").failed(1, "for user nan");
-    harbour.run_line("export --to b.jsonl --state-file other.json").failed(1, "for user owner");
+    harbour.run_line("export --to b.jsonl --state-file other.json").failed(1, "Nothing was found");
     assert_eq!(backup(), before);
 
     harbour.run_line("export --to shared.jsonl --strategy-type summary").succeeded();
@@ -42,7 +42,8 @@ fn a_filter_that_finds_only_one_kind_of_record_empties_no_file() {
     let backup = || ["b.jsonl", "b.conversations.jsonl"].map(|name| harbour.sandbox.read(name));
     let before = backup();
     export("--strategy-type semantik").failed(1, "Nothing was found for b.jsonl");
-    export("--strategy-type summary --user-id nan --state-file new.json").failed(1, "b.conversations.jsonl");
+    harbour.gateway.set_profile("team", "idle", "Of an agent that has no rows.");
+    export("--strategy-type summary --agent-id idle").failed(1, "b.conversations.jsonl");
     assert_eq!(backup(), before);
 }
 

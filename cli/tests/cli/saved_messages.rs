@@ -80,13 +80,11 @@ fn an_agents_profile_is_exported_only_with_all_its_users_and_is_never_one_person
 
     let of_ann =
         all.lines().map(|line| line.parse().unwrap()).filter(|record: &Value| record["actor_id"] != "bo");
-    for flags in ["", " --one-user"] {
+    for (flags, outcomes) in [("", [2, 0, 0, 0, 0]), (" --one-user", [1, 0, 1, 0, 0])] {
         let second = Harbour::new(&[]);
         second.sandbox.write_lines("m.jsonl", &Vec::from_iter(of_ann.clone()));
         let run = second.run_line(&format!("import m.jsonl --json --user-id ann{flags}")).succeeded();
-        assert_eq!(
-            (run.outcomes(), second.stored()),
-            ([1, 0, 1, 0, 0], vec!["The user said: I am ann".to_owned()])
-        );
+        assert_eq!((run.outcomes(), second.stored()), (outcomes, vec!["The user said: I am ann".to_owned()]));
+        assert_eq!(second.gateway.profile("team", "agent").is_some(), flags.is_empty());
     }
 }

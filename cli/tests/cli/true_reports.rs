@@ -44,7 +44,7 @@ fn a_task_that_was_carried_on_or_repaired_counts_all_its_runs() {
 fn a_restore_counts_as_imported_only_what_it_wrote() {
     let first = Harbour::new(&turns(2, 1).0);
     first.run_line("import").succeeded();
-    first.gateway.set_profile("team", "agent", "Likes tea");
+    first.gateway.set_scenario("team", "agent", "tea.md", "Likes tea");
     first.run_line("export --to backup --with-conversations").succeeded();
     let second = Harbour::new(&[]);
     let run = second.run(&["import", first.sandbox.path("backup").to_str().unwrap()]).succeeded();

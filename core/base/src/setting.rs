@@ -49,6 +49,10 @@ pub enum Setting {
     Again,
     OneAgent,
     SkipExisting,
+    ReplaceProfile,
+    ExtractHistory,
+    /// Writes one strategy type under the name of another.
+    TypeMap,
     MaxSessionMessages,
     LargeSession,
     WaitEvery,

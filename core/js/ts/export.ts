@@ -3,11 +3,11 @@ import type { Filter, MemorySettings, Report } from "./generated/types.js";
 import { type StoreOptions, callCore } from "./store.js";
 
 export interface ExportOptions extends StoreOptions {
-  /** With no agent, it reads those that the journal knows. */
+  /** With no agent, it reads every one that can be found. */
   scope: { team_id: string; agent_id?: string };
-  /** With no `people`, it reads those that the journal knows: Memory Core cannot list its users. */
+  /** With no `people`, it reads everyone who can be found, and the report's manifest says who they are. */
   filter?: Partial<Pick<Filter, "people" | "from" | "until">>;
-  memories?: Partial<Pick<MemorySettings, "session_ids" | "strategy_types">>;
+  memories?: Partial<Pick<MemorySettings, "session_ids" | "strategy_types" | "type_map">>;
   /** Saves the messages too. */
   with_conversations?: boolean;
   /** Of the first file. By default `memories_<task id>.jsonl`. */

@@ -24,7 +24,7 @@ export interface ImportOptions extends TargetOptions, PreviewOptions {}
 
 export interface ImportMemoriesOptions extends TargetOptions {
   filter?: Partial<Pick<Filter, "people" | "from" | "until">>;
-  memories?: Partial<MemorySettings>;
+  memories?: Partial<Omit<MemorySettings, "type_map">>;
 }
 
 export interface VerifyOptions extends ImportOptions, Pick<ImportMemoriesOptions, "memories"> {

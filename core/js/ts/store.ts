@@ -5,8 +5,8 @@ import type { Connection, Patience, WritingOptions } from "./generated/types.js"
 import { type FullCore, loadFullCore } from "./wasm.js";
 
 export interface StoreOptions extends Control {
-  /** A dry run needs no key. */
-  memory: Omit<Connection, "key"> & { key?: string };
+  /** A dry run needs no key. With `user_key`, a registered user's, an export can also list the team's agents. */
+  memory: Omit<Connection, "key"> & { key?: string; user_key?: string };
   /** Pacing, time-outs and the size of sessions. */
   writing?: Partial<Omit<WritingOptions, "dry_run" | "stitch" | "patience">> & { patience?: Partial<Patience> };
   /** Without one nothing is doubled either, but there is no undo, and Opik is read whole every time. */

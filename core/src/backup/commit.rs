@@ -8,7 +8,8 @@
 //! 3. The files get their usual names.
 //! 4. A plain manifest replaces that one, and the copies are removed.
 
-use super::manifest::{FileInfo, Manifest, STAGED_VERSION, manifest_name, staged_name};
+use super::manifest::{FileInfo, Manifest, STAGED_VERSION};
+use super::names::{manifest_name, staged_name};
 use super::parts::Unfinished;
 use crate::monitor::Monitor;
 use crate::ports::{Clock, Folder, Output};

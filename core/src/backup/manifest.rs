@@ -1,9 +1,13 @@
-//! The file beside a backup that says what it holds, and the names that tie the two together.
+//! The file beside a backup that says what it holds.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::coverage::StoreCoverage;
 use super::filter::Filter;
+use super::names::{file_name, folder_of, is_staged, listed_name, split_copy_mark, staged_name};
 use crate::ports::Input;
 use crate::source::Decoded;
 use crate::{Result, Text, error};
@@ -12,8 +16,6 @@ pub(crate) const VERSION: u32 = 1;
 /// Only while [`Manifest::staged`] is set, so that an older memferry refuses the backup rather than misread it.
 pub(crate) const STAGED_VERSION: u32 = 2;
 const MOST_BYTES: usize = 16 << 20;
-const ENDING: &str = ".manifest.json";
-const STAGED_ENDING: &str = ".staged";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -27,8 +29,14 @@ pub struct Manifest {
     pub filter: Filter,
     /// The users that were read, where the store cannot be asked for all of its users.
     pub users: Option<Vec<String>>,
+    /// Likewise.
+    pub coverage: Option<StoreCoverage>,
+    /// The strategy types that were written under another name.
+    pub type_map: BTreeMap<String, String>,
     /// What the backup does and does not hold.
     pub notes: Vec<Text>,
+    /// Why it may hold less, or more, than was meant.
+    pub warnings: Vec<Text>,
     pub memories: u64,
     pub messages: u64,
     /// Records of the store that could not be written.
@@ -58,6 +66,27 @@ impl Manifest {
 
     pub(crate) fn lists(&self, path: &str) -> bool {
         self.files.iter().any(|file| file.name == listed_name(path))
+    }
+
+    /// Which of `paths` is this file of the manifest at `own_path`. It may be gzipped, staged or renamed by a
+    /// download. Of several, it is the one that was renamed as the manifest was.
+    pub(crate) fn find<'p>(&self, own_path: &str, file: &FileInfo, paths: &[&'p str]) -> Option<&'p str> {
+        let (own_mark, copy) = (split_copy_mark(file_name(own_path)).1, self.staged_copy(&file.name));
+        let rank = |path: &str| match split_copy_mark(listed_name(path)) {
+            _ if folder_of(path) != folder_of(own_path) => None,
+            _ if is_staged(path) => (copy.as_deref() == Some(file_name(path))).then_some(0),
+            (name, mark) if name == file.name && mark == own_mark => Some(1),
+            _ if listed_name(path) == file.name => Some(2),
+            (name, _) => (name == file.name).then_some(3),
+        };
+        paths.iter().filter_map(|path| Some((rank(path)?, *path))).min().map(|(_, path)| path)
+    }
+
+    /// Whether the two differ only in when they were made, as far as they say.
+    pub(crate) fn covers_the_same_as(&self, other: &Self) -> bool {
+        let part = |manifest: &Self| manifest.coverage.clone().map(|it| (it.team_id, it.only_agent));
+        (&self.source, &self.filter) == (&other.source, &other.filter)
+            && part(self).zip(part(other)).is_none_or(|(own, others)| own == others)
     }
 
     pub async fn read(input: &dyn Input) -> Result<Self> {
@@ -100,46 +129,4 @@ impl LineHash {
     pub fn hex(self) -> String {
         self.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
-}
-
-pub fn is_manifest(name: &str) -> bool {
-    name.ends_with(ENDING)
-}
-
-pub fn is_staged(name: &str) -> bool {
-    name.ends_with(STAGED_ENDING)
-}
-
-pub(crate) fn staged_name(name: &str, tag: &str) -> String {
-    format!("{name}.{tag}{STAGED_ENDING}")
-}
-
-/// The last part of a path or URL, as a manifest would list it.
-pub(crate) fn listed_name(path: &str) -> &str {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    let original = name.strip_suffix(STAGED_ENDING).and_then(|tagged| Some(tagged.rsplit_once('.')?.0));
-    original.or(name.strip_suffix(".gz")).unwrap_or(name)
-}
-
-/// The name of the manifest that would lie beside any file of a backup.
-pub fn manifest_name(path: &str) -> String {
-    let stem = stem(listed_name(path));
-    let stem = match stem.rsplit_once(".part") {
-        Some((stem, number)) if number.parse::<u32>().is_ok() => stem,
-        _ => stem,
-    };
-    format!("{}{ENDING}", stem.strip_suffix(".conversations").unwrap_or(stem))
-}
-
-pub(crate) fn conversations_name(name: &str) -> String {
-    format!("{}.conversations.jsonl", stem(name))
-}
-
-/// Counted from 1. The first file has no number.
-pub(crate) fn part_name(name: &str, number: usize) -> String {
-    if number == 1 { name.to_owned() } else { format!("{}.part{number}.jsonl", stem(name)) }
-}
-
-fn stem(name: &str) -> &str {
-    name.strip_suffix(".jsonl").unwrap_or(name)
 }

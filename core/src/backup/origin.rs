@@ -9,6 +9,7 @@ use super::record::Record;
 
 /// No id that had to be shortened comes out shorter than this.
 const SHORTEST_SHORTENED: usize = 60;
+const SOURCE: &str = "memory_core";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -17,6 +18,8 @@ pub(crate) struct Origin {
     layer: String,
     user_id: String,
     agent_id: String,
+    task_id: Option<String>,
+    part: Option<[usize; 2]>,
 }
 
 impl Origin {
@@ -33,11 +36,26 @@ impl Origin {
     /// Whether it is a summary that a store drew from all the users of an agent.
     pub fn is_shared(record: &Record<'_>) -> bool {
         let Self { source, layer, .. } = Self::of(record);
-        source == "memory_core" && matches!(layer.as_str(), "l2" | "l3")
+        source == SOURCE && matches!(layer.as_str(), "l2" | "l3")
+    }
+
+    pub fn is_profile(record: &Record<'_>) -> bool {
+        let Self { source, layer, .. } = Self::of(record);
+        source == SOURCE && layer == "l3"
+    }
+
+    /// Which piece of how many it is, of a text that was too long for one record.
+    pub fn part_of(record: &Record<'_>) -> [usize; 2] {
+        Self::of(record).part.unwrap_or([1, 1])
+    }
+
+    pub fn task_of(record: &Record<'_>) -> Option<String> {
+        let origin = record.json.contains("task_id").then(|| Self::of(record))?;
+        origin.task_id.filter(|id| origin.source == SOURCE && !id.trim().is_empty())
     }
 
     pub fn is_our_export(record: &Record<'_>) -> bool {
-        Self::of(record).source == "memory_core"
+        record.json.contains(SOURCE) && Self::of(record).source == SOURCE
     }
 
     fn of(record: &Record<'_>) -> Self {

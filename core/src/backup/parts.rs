@@ -3,7 +3,8 @@
 use bytes::Bytes;
 
 use super::limits::{MOST_BYTES, MOST_RECORDS};
-use super::manifest::{FileInfo, LineHash, part_name, staged_name};
+use super::manifest::{FileInfo, LineHash};
+use super::names::{part_name, staged_name};
 use crate::Result;
 use crate::ports::{Folder, Output};
 

@@ -47,6 +47,12 @@ impl Object {
         Ok(Self { client: client.clone(), name: location.to_string(), location, size, part_bytes, etag })
     }
 
+    /// As a listing describes it, which saves a request.
+    pub(super) fn listed(client: &Rc<Client>, location: Location, size: u64, etag: String) -> Self {
+        let (name, part_bytes) = (location.to_string(), PART_BYTES as u64);
+        Self { client: client.clone(), name, location, size, part_bytes, etag }
+    }
+
     fn part_from(&self, offset: u64) -> ByteStream {
         let end = offset.saturating_add(self.part_bytes).min(self.size);
         let download = Download { object: self.clone(), offset, end, body: None };

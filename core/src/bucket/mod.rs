@@ -8,6 +8,7 @@ mod client;
 mod credentials;
 mod download;
 mod endpoint;
+mod listing;
 mod location;
 mod provider;
 mod refusal;
@@ -28,7 +29,7 @@ pub use self::refusal::cors_rule;
 use self::upload::{Abandoned, Upload};
 use crate::net::Patience;
 use crate::ports::{Folder, Host, Input, Output};
-use crate::{Result, Text};
+use crate::{Result, Text, error};
 
 /// Clones share their list of abandoned uploads.
 #[derive(Clone)]
@@ -57,6 +58,29 @@ impl Bucket {
 
     pub async fn open(&self) -> Result<Object> {
         Ok(Object::open(&self.client, self.location().clone().into_file()?).await?)
+    }
+
+    /// The object at its location or, if that is a prefix, the objects below it.
+    pub async fn open_all(&self) -> Result<Vec<Rc<dyn Input>>> {
+        let (location, mut absent) = (self.location(), None);
+        if !location.split_file().1.is_empty() {
+            match Object::open(&self.client, location.clone()).await {
+                Ok(object) => return Ok(vec![Rc::new(object)]),
+                Err(failure) if failure.code == "NoSuchKey" => absent = Some(failure.error),
+                Err(failure) => return Err(failure.into()),
+            }
+        }
+        match (listing::objects(&self.client).await, absent) {
+            (Ok(objects), _) if !objects.is_empty() => {
+                Ok(objects.into_iter().map(|object| Rc::new(object) as _).collect())
+            }
+            (_, Some(error)) | (Err(error), None) => Err(error),
+            (Ok(_), None) => Err(error!(
+                NotFound,
+                "The folder {location} holds no files; check the path, which is case-sensitive.",
+                "目录 {location} 中没有文件；请检查路径（区分大小写）。"
+            )),
+        }
     }
 
     /// Opens a file in the same folder, if it is there.

@@ -16,6 +16,8 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         (Setting::SkipExisting, memories.skip_existing),
         (Setting::OneAgent, memories.one_agent),
         (Setting::Again, memories.again),
+        (Setting::ReplaceProfile, memories.replace_profile.is_some()),
+        (Setting::ExtractHistory, memories.extract_history.is_some()),
     ];
     let for_traces = [
         (Setting::Search, !filter.search.is_empty()),
@@ -31,6 +33,13 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         (Setting::ThreadField, reading.mapping.thread.is_some()),
         (Setting::LargeSession, spec.writing.large_session == LargeSession::Tail),
     ];
+    if !memories.type_map.is_empty() && !matches!(spec.target, Some(Target::Backup { .. })) {
+        return Err(error!(
+            Usage,
+            "{TypeMap} would be ignored: it is for an export; leave it out.",
+            "{TypeMap:#} 不会生效：它只适用于导出；请去掉它。"
+        ));
+    }
     if kind == Kind::Traces {
         return first(&for_memories).map_or(Ok(()), |setting| {
             Err(error!(
@@ -110,6 +119,8 @@ fn for_writing_to_a_store(spec: &JobSpec, kind: Kind) -> Option<Setting> {
         (Setting::SkipExisting, spec.memories.skip_existing),
         (Setting::OneAgent, spec.memories.one_agent),
         (Setting::Again, spec.memories.again),
+        (Setting::ReplaceProfile, spec.memories.replace_profile.is_some()),
+        (Setting::ExtractHistory, spec.memories.extract_history.is_some()),
         (Setting::AgentPerPerson, spec.agent_per_person().is_some()),
         (Setting::MergePeople, spec.merge_people),
         (Setting::IncludeUndone, spec.writing.include_undone),

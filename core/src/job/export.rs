@@ -1,6 +1,10 @@
 //! Writes a store to the files of a backup.
 
-use crate::backup::{BackupWriter, Commit, Filter, Manifest, check_name, conversations_name, manifest_name};
+use std::collections::BTreeMap;
+
+use crate::backup::{
+    BackupWriter, Commit, Filter, Manifest, check_name, checked_type_map, conversations_name, manifest_name,
+};
 use crate::checkpoint::{Task, TaskKind};
 use crate::ports::{Clock, Folder};
 use crate::sources::records::{RecordSource, StoreSource};
@@ -18,6 +22,7 @@ pub(super) struct Export<'a> {
     pub filter: &'a Filter,
     pub folder: &'a dyn Folder,
     pub name: Option<&'a str>,
+    pub type_map: &'a BTreeMap<String, String>,
     pub context: &'a Context,
 }
 
@@ -43,8 +48,9 @@ impl Export<'_> {
         report: &mut Report,
     ) -> Result<()> {
         let monitor = &self.context.monitor;
+        let type_map = checked_type_map(self.type_map)?;
         let mut writer =
-            BackupWriter::create(self.folder, name, self.source.with_conversations, commit).await?;
+            BackupWriter::create(self.folder, name, self.source.with_conversations, type_map, commit).await?;
         if let Some(warning) = self.folder.warning().await {
             monitor.warn(warning);
         }
@@ -53,6 +59,7 @@ impl Export<'_> {
         let counts = RecordCounts { failures: writer.failures.clone(), ..RecordCounts::default() };
         let (counts, written) = (report.records.insert(counts), writer.records);
         if written == 0 || (!writer.any_owned && self.expects_owned()) {
+            coverage.notes.into_iter().for_each(|warning| monitor.warn(warning));
             return Err(nothing_found(coverage.users.as_ref().unwrap_or(&self.filter.user_ids)));
         }
         let mut manifest = Manifest {
@@ -61,7 +68,9 @@ impl Export<'_> {
             source: task.source.clone(),
             filter: self.filter.clone(),
             users: coverage.users,
-            notes: coverage.notes,
+            coverage: coverage.of_store,
+            notes: coverage.remarks.into_iter().chain(guessed_type(writer.guessed)).collect(),
+            warnings: coverage.notes,
             ..Manifest::default()
         };
         monitor.proceed().await?;
@@ -93,6 +102,15 @@ pub(super) async fn files_replaced(
         }
     }
     Ok(replaced)
+}
+
+fn guessed_type(memories: u64) -> Option<Text> {
+    (memories > 0).then(|| {
+        text!(
+            "{memories} memories have the type procedural, which is memferry's guess at AgentArts' spelling; if AgentArts refuses them, {TypeMap} writes another.",
+            "有 {memories} 条记忆的类型为 procedural，这是 memferry 对 AgentArts 写法的推测；如果 AgentArts 拒收，可用 {TypeMap:#} 改写为其他类型。"
+        )
+    })
 }
 
 fn nothing_found(users: &[String]) -> Error {

@@ -9,6 +9,7 @@
 //! | Take a task back | [`Undo`] |
 
 mod checks;
+mod choice;
 mod contents;
 mod cursor;
 mod export;

@@ -101,8 +101,12 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
         }
         Contents::Records(records) => {
             let (preview, messages) = (&records.preview, records.preview.memories + records.preview.messages);
+            let keeps_history = preview.messages > 0
+                && spec.memories.extract_history.map_or(!preview.distilled.is_empty(), |extracts| !extracts);
+            let extracted = if keeps_history { preview.memories } else { messages };
             plan.estimate =
-                Estimate { conversations: 0, messages, model_calls: policy.model_calls(messages as usize) };
+                Estimate { conversations: 0, messages, model_calls: policy.model_calls(extracted as usize) };
+            plan.notes.extend(engine.stores.memories.history_note().filter(|_| keeps_history));
             plan.people = preview.people.clone();
             plan.scopes = gate.map(|gate| gate.scopes_of_records(preview)).unwrap_or_default();
             let passed_over = gate.and_then(|gate| gate.passed_over_user(preview));

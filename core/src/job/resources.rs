@@ -11,7 +11,7 @@ use super::spec::{JobSpec, SourceSpec, StoreSpec};
 use super::{checks, files};
 use crate::monitor::Monitor;
 use crate::sources::opik::Opik;
-use crate::sources::records::{RecordSource, StoreSource};
+use crate::sources::records::{RecordSource, StoreSource, UserSearch};
 use crate::sources::{Files, Source};
 use crate::stores::{Context, Profile, Stores, WriteOptions};
 use crate::sync::Engine;
@@ -101,6 +101,7 @@ impl Resources {
                     known_scopes,
                     own_agents,
                     with_conversations,
+                    search: Some(Rc::new(UserSearch::new(self.spec.scope.clone(), self.ports.clock().now()))),
                 })))
             }
         })

@@ -24,7 +24,7 @@ pub struct JobSpec {
     pub memories: MemorySettings,
     /// `None` for a job that only looks at its source.
     pub target: Option<Target>,
-    /// Whose memory it becomes. An id that was not given is blank.
+    /// Whose memory it becomes. An id that was not given is blank. A store that is read is searched under these ids too.
     pub scope: Scope,
     /// The user has been shown that a blank team, agent or user stands for `default`, so it is no oversight.
     pub allow_blank_ids: bool,
@@ -93,6 +93,12 @@ pub struct MemorySettings {
     pub skip_existing: bool,
     /// Gives everything to the scope's agent, whatever its `assistant_id`.
     pub one_agent: bool,
+    /// Whether a backup's profile replaces a different one. If unsaid, it does not, and there is a warning.
+    pub replace_profile: Option<bool>,
+    /// Whether the store makes memories of saved conversations. If unsaid, only of those that come without theirs.
+    pub extract_history: Option<bool>,
+    /// For an export: the strategy types to write under another name.
+    pub type_map: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

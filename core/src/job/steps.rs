@@ -1,5 +1,6 @@
 //! The steps that a host can take with a job.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::contents::{Contents, Kind, Records, Traces};
@@ -22,11 +23,15 @@ use crate::sync::{
 
 pub struct Job {
     open: Resources,
+    replace_profile: Cell<Option<bool>>,
 }
 
 impl Job {
     pub fn new(spec: JobSpec, ports: Rc<dyn Ports>, monitor: Monitor) -> Self {
-        Self { open: Resources::new(spec, ports, monitor) }
+        Self {
+            replace_profile: spec.memories.replace_profile.into(),
+            open: Resources::new(spec, ports, monitor),
+        }
     }
 
     /// What the source holds. For files, that takes a look at the start of each.
@@ -78,6 +83,19 @@ impl Job {
     /// What importing these contents would do. The store is not asked.
     pub async fn plan(&self, contents: &Contents) -> Result<Plan> {
         Ok(plan::plan(&self.open.spec, contents, &self.open.engine().await?))
+    }
+
+    /// The agents that have another profile than these contents would give them. Ask the user, and pass a yes to
+    /// [`Self::replace_profiles`].
+    pub async fn profiles_in_the_way(&self, contents: &Contents) -> Result<Vec<String>> {
+        let Contents::Records(records) = contents else { return Ok(Vec::new()) };
+        let engine = self.open.engine().await?;
+        let gate = gate(&self.open.spec, contents, &engine)?;
+        Ok(sync::Profiles::compare(&engine, &gate, &records.preview).await?.in_the_way())
+    }
+
+    pub fn replace_profiles(&self) {
+        self.replace_profile.set(Some(true));
     }
 
     /// The unfinished task of this same job, or else a new one that is not yet in the checkpoint.
@@ -219,6 +237,7 @@ impl Job {
             filter: &filter,
             folder: &*folder,
             name: name.as_deref(),
+            type_map: &self.open.spec.memories.type_map,
             context: &context,
         };
         task::run(task, &context, async |task: &Task, report: &mut Report| export.run(task, report).await)
@@ -239,6 +258,8 @@ impl Job {
                     _ => Repeats::SkipSameRecord,
                 },
                 cleaning: &self.open.spec.reading,
+                replace_profile: self.replace_profile.get(),
+                extract_history: self.open.spec.memories.extract_history,
             },
         };
         Transfer { engine, gate, payload, task }

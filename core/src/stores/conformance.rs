@@ -93,6 +93,9 @@ async fn keeps_scopes_apart(probe: &Probe<'_>) -> Result<()> {
         .add("b", rows(&["task"]))
         .await?;
     expect("a scope with no task sees every task", probe.texts(Query::default()).await?.len(), 2)?;
+    let rows = store.query(&scope(), &Query { limit: 2, ..Query::default() }).await?.rows;
+    let tasks: Vec<_> = rows.into_iter().filter_map(|row| Some((row.content, row.task_id?))).collect();
+    expect("a row tells its task", tasks, vec![("task".into(), "task".into())])?;
     probe.clear().await
 }
 

@@ -9,7 +9,7 @@ use foldhash::quality::FixedState;
 
 use super::packer::PackedSession;
 use super::store::Store;
-use crate::backup::{Record, SavedMessage};
+use crate::backup::{NotHeld, Record, SavedMessage};
 use crate::checkpoint::Task;
 use crate::monitor::Monitor;
 use crate::scope::Scope;
@@ -34,6 +34,16 @@ pub trait MemoryStore {
         None
     }
 
+    /// What to tell someone whose conversations are about to be written with no memories made of them.
+    fn history_note(&self) -> Option<Text> {
+        None
+    }
+
+    /// Looks for the users of a team, if the store cannot list its scopes.
+    async fn survey(&self, _request: &SurveyRequest<'_>) -> Result<Survey> {
+        Ok(Survey::default())
+    }
+
     /// Gives `sink` all that it holds, as the lines of a backup.
     async fn read(&self, request: &ReadRequest<'_>, sink: &mut dyn LineSink) -> Result<Listing>;
 
@@ -44,7 +54,7 @@ pub trait MemoryStore {
     /// It is never stored.
     fn key(&self, record: &Record<'_>, scope: Option<&Scope>, by_text: bool) -> u64;
 
-    /// Gives `each` every memory that an import wrote or, with `by_text`, every memory.
+    /// Gives `each` every memory. One that the store made itself has the key that `by_text` gives.
     async fn each_held(
         &self,
         scope: Option<&Scope>,
@@ -54,6 +64,15 @@ pub trait MemoryStore {
 
     /// For a task that has at most so many memories to write.
     fn writer(&self, task: &Task, memories: u64, dry_run: bool) -> Box<dyn RecordWriter>;
+
+    /// How the profile of a scope's agent stands to this text. `None` if the store keeps no profiles.
+    async fn compare_profile(&self, _scope: &Scope, _text: &str) -> Result<Option<ProfileStanding>> {
+        Ok(None)
+    }
+
+    async fn write_profile(&self, _scope: &Scope, _text: &str) -> Result<()> {
+        Ok(())
+    }
 
     /// How many records it keeps whole: of one task, or in all.
     async fn count(&self, _task_id: Option<&str>) -> Result<u64> {
@@ -66,8 +85,39 @@ pub trait MemoryStore {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProfileStanding {
+    Absent,
+    Same,
+    Different,
+}
+
+pub struct SurveyRequest<'a> {
+    pub team_id: &'a str,
+    /// The team's scopes that are known already.
+    pub known: &'a [Scope],
+    /// Further ids to try.
+    pub users: &'a [&'a str],
+    pub agents: &'a [&'a str],
+    pub now: Millis,
+    pub monitor: &'a Monitor,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    /// Those of the team that hold something, or once did.
+    pub scopes: Vec<Scope>,
+    pub not_held: NotHeld,
+    /// Who cannot be found.
+    pub limits: Vec<Text>,
+    /// Why still others may have been missed.
+    pub warnings: Vec<Text>,
+}
+
 pub struct ReadRequest<'a> {
     pub scopes: &'a [Scope],
+    /// The store may then give the conversations too, if it comes across them.
+    pub with_conversations: bool,
     /// The agents of which known users are not among the scopes. What those users share is left out.
     pub partly_read_agents: &'a [&'a str],
     /// Records are chosen by session, so it is an error if the store cannot say which they came from.
@@ -85,8 +135,11 @@ pub trait LineSink {
 pub struct Listing {
     /// What the lines do and do not cover.
     pub notes: Vec<Text>,
-    /// For each scope, the sessions that hold conversation, if it came across them all on the way.
+    pub warnings: Vec<Text>,
+    /// For each scope, the sessions of conversation that it has not given, if it came across them all on the way.
     pub sessions: Option<Vec<BTreeSet<String>>>,
+    /// The scopes in which it found nothing.
+    pub empty: BTreeSet<Scope>,
 }
 
 /// A memory that a store holds.

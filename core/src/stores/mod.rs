@@ -25,7 +25,10 @@ mod store;
 
 pub use context::Context;
 pub use extraction::{Extraction, Unextracted, UnextractedCause};
-pub use memories::{Flushed, Held, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores};
+pub use memories::{
+    Flushed, Held, LineSink, Listing, MemoryStore, ProfileStanding, ReadRequest, RecordWriter, Stores,
+    Survey, SurveyRequest,
+};
 pub use model::{Batch, Derived, NewRow, Outcome, Page, Query, Row, Traits};
 pub use options::{LargeSession, WriteOptions};
 pub use packer::PackedSession;
@@ -34,7 +37,7 @@ pub use policy::{
     SessionState, WritePolicy,
 };
 pub use rows::visit_rows;
-pub(crate) use rows::{Rows, delete_until_gone};
+pub(crate) use rows::{Rows, delete_until_gone, save_session};
 pub use store::Store;
 
 pub use crate::scope::{Destination, Profile, Scope};

@@ -28,24 +28,24 @@ pub struct PackedSession {
 }
 
 impl PackedSession {
-    /// Times must increase strictly. Moving them back, not on, keeps them out of the future, and puts a row that
-    /// was once repaired, and so recorded late, beside its neighbours again.
     pub(super) fn new(scope: Scope, session_id: String, mut messages: Vec<Message>) -> Self {
-        let (mut next, mut next_role) = (Millis::MAX, Role::User);
-        for message in messages.iter_mut().rev() {
-            // Turns that are 1 ms apart are taken for one history, but there may have been others between these.
-            let is_far_moved = message.timestamp.saturating_sub(next) > CROWDED_MS;
-            let step = if is_far_moved && (message.role, next_role) == (Role::Assistant, Role::User) {
-                2
-            } else {
-                1
-            };
-            (next, next_role) = (message.timestamp.min(next - step), message.role);
-            message.timestamp = next;
-        }
+        put_in_order(messages.iter_mut().map(|message| (&mut message.timestamp, message.role)));
         let records = messages.len() as u64;
         let conversation = Conversation { session_id, messages, ..Conversation::default() };
         Self { scope, conversation, records, by_text_alone: false }
+    }
+}
+
+/// Makes the times of a session's messages increase strictly. Moving them back, not on, keeps them out of the future,
+/// and puts a row that was once repaired, and so recorded late, beside its neighbours again.
+pub(super) fn put_in_order<'a>(messages: impl DoubleEndedIterator<Item = (&'a mut Millis, Role)>) {
+    let (mut next, mut next_role) = (Millis::MAX, Role::User);
+    for (time, role) in messages.rev() {
+        // Turns that are 1 ms apart are taken for one history, but there may have been others between these.
+        let is_far_moved = time.saturating_sub(next) > CROWDED_MS;
+        let step = if is_far_moved && (role, next_role) == (Role::Assistant, Role::User) { 2 } else { 1 };
+        (next, next_role) = ((*time).min(next - step), role);
+        *time = next;
     }
 }
 

@@ -2,7 +2,9 @@
 
 use async_trait::async_trait;
 
+use super::memories::LineSink;
 use super::model::{Query, Row};
+use super::packer::put_in_order;
 use super::pager::{List, Pager, Window, believed_page};
 use super::store::Store;
 use crate::scope::Scope;
@@ -11,6 +13,7 @@ use crate::{Result, error};
 
 /// How often rows are deleted before the store is given up on, whatever the patience, since no request has failed.
 const MOST_DELETES: u32 = 6;
+const LINES_AT_ONCE: usize = 1_000;
 
 /// The rows of a scope, or of one of its sessions.
 pub(crate) struct Rows<'a> {
@@ -67,6 +70,18 @@ pub(crate) fn recorded_late(times: impl DoubleEndedIterator<Item = Millis>) -> V
     let mut late: Vec<_> = times.rev().map(is_late).collect();
     late.reverse();
     late
+}
+
+/// Gives `sink` the rows of one session, oldest first, as a backup holds them. One that was recorded late is dated as a
+/// restore would date it, so that the next backup is the same.
+pub(crate) async fn save_session(mut rows: Vec<Row>, scope: &Scope, sink: &mut dyn LineSink) -> Result<()> {
+    if !rows.is_sorted_by_key(|row| row.recorded_at) {
+        put_in_order(rows.iter_mut().map(|row| (&mut row.recorded_at, row.role)));
+    }
+    for rows in rows.chunks(LINES_AT_ONCE) {
+        sink.take(rows.iter().map(|row| row.saved(scope).to_line()).collect()).await?;
+    }
+    Ok(())
 }
 
 /// Shows every row of a scope to `visit`, oldest first.

@@ -38,6 +38,11 @@ pub trait Store {
         Box::new(PlainPolicy)
     }
 
+    /// How to write conversations whose memories are restored with them, so that it makes none of its own.
+    fn history_policy(&self, context: &Context) -> Box<dyn WritePolicy> {
+        self.write_policy(context)
+    }
+
     /// Whether it sums up all the users of an agent in one profile, which any of them can read.
     fn shares_profile(&self) -> bool {
         false

@@ -278,13 +278,31 @@ impl<'a> Gate<'a> {
                     }
                     scope => scope,
                 };
-                Admitted::Memory(Some(scope.map_err(how_to_mend_record)?), record)
+                let scope = scope.map_err(how_to_mend_record)?;
+                let task_id = scope.task_id.or_else(|| Origin::task_of(record));
+                Admitted::Memory(Some(Scope { task_id, ..scope }), record)
             }
         };
         if let Admitted::Message(scope, _) | Admitted::Memory(Some(scope), _) = &admitted {
             self.engine.store().check_ids(scope).map_err(|error| error.into_message())?;
         }
         Ok(admitted)
+    }
+
+    /// Where an agent's profile goes. It speaks of all that agent's users, so it goes only where just they do.
+    pub fn scope_of_profile(&self, agent: &str, preview: &RecordPreview) -> Option<Scope> {
+        let regroups = *self.said.people == People::OneUser
+            || self.said.people.ids().is_some()
+            || matches!(self.said.profile, Profile::AgentPerPerson { .. })
+            || self.engine.stores.memories.keeps_records_whole();
+        let mut scope = Scope { agent_id: agent.to_owned(), ..self.home.of_all_tasks() };
+        if self.said.one_agent {
+            let mut named = preview.agents.values().flatten().chain(preview.profiles.keys());
+            let is_only_agent = named.all(|other| short_id(other) == short_id(agent));
+            let has_own_agents = matches!(self.choices().1, Profile::AgentPerPerson { .. });
+            scope.agent_id = (is_only_agent && !has_own_agents).then(|| self.home.agent_id.clone())?;
+        }
+        (!regroups && self.engine.store().check_ids(&scope).is_ok()).then_some(scope)
     }
 
     /// The scopes that each person's records get. Records that name nobody are under the empty name.

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::engine::Engine;
-use crate::backup::Record;
+use super::naming;
+use crate::backup::{Record, session_uuid};
 use crate::checkpoint::Task;
 use crate::conversation::{Role, split};
 use crate::stores::{Held, Scope};
@@ -84,14 +85,30 @@ pub(super) struct HeldMemories<'a> {
     copies: HashMap<u64, Copies>,
     own_dated: DatedCopies,
     others_dated: DatedCopies,
+    /// Those that the store made itself, by owner and text. They are what its own backup holds.
+    made_by_store: DatedCopies,
     /// The digests of what was taken back from each scope, each with its latest time.
     taken_back: HashMap<Scope, HashMap<u64, Millis>>,
+    /// The conversations that were taken back from each scope, by the UUID that their memories have in a backup.
+    undone_sessions: HashMap<Scope, HashSet<String>>,
 }
 
 impl<'a> HeldMemories<'a> {
     pub fn new(engine: &'a Engine, task: &'a Task, repeats: Repeats) -> Self {
-        let (scopes_read, copies, own_dated, others_dated, taken_back) = Default::default();
-        Self { engine, task, repeats, scopes_read, copies, own_dated, others_dated, taken_back }
+        let (scopes_read, copies, taken_back, undone_sessions) = Default::default();
+        let (own_dated, others_dated, made_by_store) = Default::default();
+        Self {
+            engine,
+            task,
+            repeats,
+            scopes_read,
+            copies,
+            own_dated,
+            others_dated,
+            made_by_store,
+            taken_back,
+            undone_sessions,
+        }
     }
 
     /// With `asks_store` false, the store is taken to hold nothing.
@@ -101,6 +118,8 @@ impl<'a> HeldMemories<'a> {
         scope: &Option<Scope>,
         asks_store: bool,
     ) -> Result<Standing> {
+        let all_tasks = scope.as_ref().filter(|scope| scope.task_id.is_some()).map(Scope::of_all_tasks);
+        let scope = if all_tasks.is_some() { &all_tasks } else { scope };
         if asks_store && !self.scopes_read.contains(scope) {
             self.engine.context.monitor.unless_cancelled(self.read(scope.as_ref())).await?;
             self.scopes_read.insert(scope.clone());
@@ -122,9 +141,12 @@ impl<'a> HeldMemories<'a> {
             Standing::Written
         } else if by_text && (copies.others > 0 || before > 0) {
             Standing::Existing
-        } else if take_one(&mut copies.others) || self.others_dated.take(key, date) {
+        } else if take_one(&mut copies.others)
+            || self.others_dated.take(key, date)
+            || self.take_made_by_store(record, scope)
+        {
             Standing::AlreadyThere
-        } else if self.was_taken_back(record, date, scope) {
+        } else if self.was_taken_back(record, date, scope) || self.is_of_undone_session(record, scope) {
             Standing::TakenBack
         } else {
             Standing::Missing(before)
@@ -145,6 +167,18 @@ impl<'a> HeldMemories<'a> {
         (left(true), left(false))
     }
 
+    fn take_made_by_store(&mut self, record: &Record<'_>, scope: &Option<Scope>) -> bool {
+        let key = || self.engine.stores.memories.key(record, scope.as_ref(), true);
+        record.created_at.is_some()
+            && !self.made_by_store.0.is_empty()
+            && self.made_by_store.take(key(), record.created_at)
+    }
+
+    fn is_of_undone_session(&self, record: &Record<'_>, scope: &Option<Scope>) -> bool {
+        let undone = scope.as_ref().and_then(|scope| self.undone_sessions.get(scope));
+        undone.zip(record.session_id.as_deref()).is_some_and(|(undone, id)| undone.contains(id))
+    }
+
     /// The same text with a later date is another memory.
     fn was_taken_back(&self, record: &Record<'_>, date: Option<Millis>, scope: &Option<Scope>) -> bool {
         let Some(all) = scope.as_ref().and_then(|scope| self.taken_back.get(scope)) else { return false };
@@ -158,8 +192,10 @@ impl<'a> HeldMemories<'a> {
         if let Some(scope) = scope.filter(|_| !context.options.include_undone) {
             let ledger = context.checkpoint.ledger();
             let places = ledger.task_variants(&self.engine.destination(), scope).iter();
-            let rows =
-                places.flat_map(|place| ledger.taken_back(*place)).flat_map(|(_, log)| &log.taken_back);
+            let sessions: Vec<_> = places.flat_map(|place| ledger.taken_back(*place)).collect();
+            let ids = sessions.iter().flat_map(|(id, _)| [*id, naming::stem(id)]).map(session_uuid);
+            self.undone_sessions.extend((!sessions.is_empty()).then(|| (scope.clone(), ids.collect())));
+            let rows = sessions.iter().flat_map(|(_, log)| &log.taken_back);
             let mut digests = HashMap::default();
             for &(time, digest, _) in rows {
                 let latest = digests.entry(digest).or_insert(time);
@@ -170,14 +206,14 @@ impl<'a> HeldMemories<'a> {
         let by_text = self.repeats == Repeats::SkipSameText;
         let (own_mark, owner) =
             (stores.memories.mark(self.task), context.checkpoint.ledger().owner(&self.task.id));
-        let place =
-            scope.and_then(|scope| context.checkpoint.ledger().place_id(&self.engine.destination(), scope));
+        let places = scope.map(|scope| {
+            context.checkpoint.ledger().task_variants(&self.engine.destination(), scope).to_vec()
+        });
         // The mark outlives a lost checkpoint, but what was written before that is no longer this task's to undo.
         let is_in_checkpoint = |id: &str| {
             let ledger = context.checkpoint.ledger();
-            place
-                .and_then(|place| ledger.session(place, id))
-                .is_some_and(|log| log.owners().any(|one| Some(one) == owner))
+            let mut logs = places.iter().flatten().filter_map(|place| ledger.session(*place, id));
+            logs.any(|log| log.owners().any(|one| Some(one) == owner))
         };
         let mut add = |Held { key, mark, session_id, dates }: Held<'_>| {
             let has_own_mark = mark == Some(own_mark);
@@ -188,6 +224,7 @@ impl<'a> HeldMemories<'a> {
                 (true, true) => self.copies.entry(key).or_default().own += 1,
                 (true, false) => self.own_dated.add(key, dates),
                 _ if self.repeats == Repeats::Write && !has_own_mark => {}
+                (false, false) if mark.is_none() => self.made_by_store.add(key, dates),
                 (false, true) => self.copies.entry(key).or_default().others += 1,
                 (false, false) => self.others_dated.add(key, dates),
             }

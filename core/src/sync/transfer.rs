@@ -2,6 +2,7 @@
 //! and a verification differ only in that last step, so they cannot disagree about what should be in the store.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -10,6 +11,7 @@ use super::compare::Evidence;
 use super::engine::Engine;
 use super::gate::{Admitted, Gate};
 use super::held_memories::{HeldMemories, Repeats, Standing};
+use super::profiles::Profiles;
 use super::report::{MessageCounts, RecordCounts, Report};
 use super::verify::{Counts, Verification};
 use super::wanted::Assigned;
@@ -19,7 +21,7 @@ use crate::checkpoint::{Outcomes, Task};
 use crate::conversation::Options;
 use crate::extract::{Dialect, clean};
 use crate::monitor::{Event, HeldBack, Progress, Stage};
-use crate::sources::records::{RecordPreview, RecordSource};
+use crate::sources::records::{Distilled, RecordPreview, RecordSource};
 use crate::stores::{PackedSession, RecordWriter, Scope};
 use crate::{Result, text};
 
@@ -40,6 +42,8 @@ pub(crate) enum Payload<'a> {
         repeats: Repeats,
         /// For saved messages that are not from a backup of ours.
         cleaning: &'a Options,
+        replace_profile: Option<bool>,
+        extract_history: Option<bool>,
     },
 }
 
@@ -65,11 +69,26 @@ impl Transfer<'_> {
         let rows_offset = Rc::default();
         let engine = self.engine_for_rows(&rows_offset);
         let mut writer = Writer::new(&engine, report);
+        let mut profiles = None;
         let result = async {
+            if let Payload::Records { preview, replace_profile, .. } = self.payload {
+                let profiles = profiles.insert(Profiles::compare(self.engine, self.gate, preview).await?);
+                if replace_profile != Some(true) {
+                    profiles.keep_different_ones(replace_profile.is_none());
+                }
+                profiles.write().await?;
+            }
             self.walk(Action::Write(&mut writer), rows_offset).await?;
-            writer.finish().await
+            writer.finish().await?;
+            match &mut profiles {
+                Some(profiles) => profiles.write().await,
+                None => Ok(()),
+            }
         };
         let result = result.await;
+        if let Some((profiles, counts)) = profiles.zip(report.records.as_mut()) {
+            profiles.recount(counts);
+        }
         report.count_outcomes(match self.payload {
             Payload::Conversations { assigned, held_back } => {
                 let assigned = assigned.iter().map(|one| one.conversation.messages.len());
@@ -91,13 +110,17 @@ impl Transfer<'_> {
         let (mut verification, rows_offset) = (Verification::default(), Rc::default());
         self.walk(Action::Verify(&self.engine_for_rows(&rows_offset), &mut verification), rows_offset)
             .await?;
+        if let Payload::Records { preview, .. } = self.payload {
+            let profiles = Profiles::compare(self.engine, self.gate, preview).await?;
+            profiles.verify(&mut verification);
+        }
         Ok(verification)
     }
 
     async fn walk(&self, mut action: Action<'_, '_>, rows_offset: Rc<Cell<i64>>) -> Result<()> {
-        let (source, filter, preview, repeats, cleaning) = match self.payload {
-            Payload::Records { source, filter, preview, repeats, cleaning } => {
-                (source, filter, preview, repeats, cleaning)
+        let (source, filter, preview, repeats, cleaning, extract_history) = match self.payload {
+            Payload::Records { source, filter, preview, repeats, cleaning, extract_history, .. } => {
+                (source, filter, preview, repeats, cleaning, extract_history)
             }
             Payload::Conversations { assigned, held_back } => {
                 match &mut action {
@@ -118,6 +141,9 @@ impl Transfer<'_> {
             held: HeldMemories::new(self.engine, self.task, repeats),
             asks_store,
             cleaning,
+            extract_history,
+            distilled: &preview.distilled,
+            unextracted: HashSet::new(),
             action,
             writer: stores.memories.writer(self.task, preview.memories, context.options.dry_run),
             counts: RecordCounts::default(),
@@ -175,6 +201,10 @@ struct RecordPass<'a, 'w> {
     held: HeldMemories<'a>,
     asks_store: bool,
     cleaning: &'a Options,
+    extract_history: Option<bool>,
+    distilled: &'a Distilled,
+    /// The scopes of whose saved conversations the store is to make no memories.
+    unextracted: HashSet<Scope>,
     writer: Box<dyn RecordWriter>,
     /// A verification counts as written what it has looked for.
     counts: RecordCounts,
@@ -184,7 +214,17 @@ struct RecordPass<'a, 'w> {
 
 impl RecordPass<'_, '_> {
     async fn take_one(&mut self, entry: &Entry<'_>) -> Result<()> {
-        match self.transfer.gate.admit(entry) {
+        let admitted = self.transfer.gate.admit(entry);
+        if let Ok(Admitted::Message(scope, message)) = &admitted {
+            let comes_with_memories =
+                || message.is_ours && self.distilled.includes(message.actor_id.as_deref());
+            if !self.unextracted.contains(scope)
+                && !self.extract_history.unwrap_or_else(|| !comes_with_memories())
+            {
+                self.unextracted.insert(scope.clone());
+            }
+        }
+        match admitted {
             Ok(Admitted::Memory(scope, record)) => self.take_memory(entry, scope, record).await?,
             Ok(Admitted::Message(scope, message)) if message.is_ours => {
                 self.writer.push_message(scope, message)
@@ -229,27 +269,37 @@ impl RecordPass<'_, '_> {
     async fn flush(&mut self, is_end: bool) -> Result<()> {
         let flushed = self.writer.flush(is_end).await?;
         self.counts.written += flushed.stored;
-        let mut messages = 0;
-        let chunks = flushed.sessions.split_inclusive(|session| {
-            messages += session.conversation.messages.len();
-            let is_full = messages >= MESSAGES_A_CHUNK;
-            messages = if is_full { 0 } else { messages };
-            is_full
-        });
-        for chunk in chunks {
-            self.apply(chunk).await?;
+        // History goes first, while the store is not yet busy with the memories.
+        let is_history =
+            |session: &PackedSession| !session.by_text_alone && self.unextracted.contains(&session.scope);
+        let (history, others): (Vec<_>, Vec<_>) = flushed.sessions.into_iter().partition(is_history);
+        for (sessions, is_extracted) in [(history, false), (others, true)] {
+            let mut messages = 0;
+            let chunks = sessions.split_inclusive(|session| {
+                messages += session.conversation.messages.len();
+                let is_full = messages >= MESSAGES_A_CHUNK;
+                messages = if is_full { 0 } else { messages };
+                is_full
+            });
+            for chunk in chunks {
+                self.apply(chunk, is_extracted).await?;
+            }
         }
         self.show_progress();
         Ok(())
     }
 
-    async fn apply(&mut self, chunk: &[PackedSession]) -> Result<()> {
+    async fn apply(&mut self, chunk: &[PackedSession], is_extracted: bool) -> Result<()> {
         let before = self.action.counts();
         self.rows_offset.set(self.counts.total() as i64 - before.written() as i64);
         let assigned = chunk.iter().map(|PackedSession { conversation, scope, by_text_alone, .. }| {
             Assigned { conversation, scope: scope.clone(), by_text_alone: *by_text_alone }
         });
-        let result = self.action.apply(&assigned.collect::<Vec<_>>()).await;
+        let assigned: Vec<_> = assigned.collect();
+        let result = match &mut self.action {
+            Action::Write(writer) if !is_extracted => writer.write_unextracted(&assigned).await,
+            action => action.apply(&assigned).await,
+        };
         if let Action::Verify(_, verification) = &mut self.action {
             verification.sessions.retain(|session| !session.counts.is_exact());
             verification.sessions.truncate(MOST_SAVED_SESSIONS_SHOWN);

@@ -113,6 +113,21 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// As [`Self::write`], for conversations of which the store is to make no memories.
+    pub async fn write_unextracted(&mut self, assigned: &[Assigned<'_>]) -> Result<()> {
+        let engine = self.engine;
+        let usual = std::mem::replace(&mut self.policy, engine.store().history_policy(&engine.context));
+        let result = self.write(assigned).await;
+        let mut policy = std::mem::replace(&mut self.policy, usual);
+        self.report.extraction = self.policy.extraction();
+        result?;
+        if self.report.dry_run {
+            return Ok(());
+        }
+        let _sole_writer = engine.sole_writer().await?;
+        policy.close().await
+    }
+
     /// Lets the store's policy close the task, and waits for the store if that was asked for.
     pub async fn finish(mut self) -> Result<()> {
         let Context { monitor, options, .. } = &self.engine.context;

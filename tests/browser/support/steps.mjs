@@ -147,7 +147,7 @@ export async function download(page, timeout) {
 /** Exports the chosen store's memories, and gives the path of the JSONL file. */
 export async function exportMemories(page, timeout) {
   await goTo(page, "Export");
-  const predicate = (file) => file.suggestedFilename().endsWith(".jsonl");
+  const predicate = (file) => /(?<!\.conversations)\.jsonl$/.test(file.suggestedFilename());
   const [file] = await Promise.all([page.waitForEvent("download", { predicate, timeout }), button(page, "Export").click()]);
   await outcome(page, timeout);
   return file.path();

@@ -6,6 +6,7 @@
 
 mod conversations;
 mod fault;
+pub mod lists;
 mod memories;
 mod pipeline;
 mod routes;
@@ -68,6 +69,7 @@ struct State {
     rows: rows::Rows,
     pipeline: pipeline::Pipeline,
     memories: memories::Memories,
+    lists: lists::Lists,
     faults: VecDeque<Fault>,
     read_faults: VecDeque<ReadFault>,
     calls: Vec<String>,
@@ -90,6 +92,7 @@ impl Gateway {
             rows: rows::Rows::default(),
             pipeline: pipeline::Pipeline::default(),
             memories: memories::Memories::default(),
+            lists: lists::Lists::new(),
             faults: VecDeque::new(),
             read_faults: VecDeque::new(),
             calls: Vec::new(),

@@ -135,6 +135,10 @@ impl State {
                 return Answer::of(Ok(json!({ "messages": [], "total": 0, "deleted_count": 0 })));
             }
         }
+        let user_key = request.headers.iter().find(|header| header.0 == "x-tdai-user-key");
+        if let Some(reply) = self.list(method, path, &call, user_key.map_or("", |header| &header.1)) {
+            return Answer::of(reply);
+        }
         let only_total = |page: Value| json!({ "total": page["total"] });
         Answer::of(match (method, path) {
             ("POST", "/v3/conversation/add") => return self.add(&call),

@@ -77,12 +77,12 @@ async fn every_layer_and_page_is_written_by_agentarts_rules() {
     let second = World::at("http://second.test").await;
     let counts =
         run(&second.import(&all_of(&disk), second.memory_core(""), Options::default())).await.unwrap().counts;
-    assert_eq!((counts.written, counts.shared), (251, 4));
+    assert_eq!((counts.written, counts.shared), (252, 3));
     assert!(second.rows().contains(&(long_user, "Likes tea.".into())));
 }
 
 #[tokio::test(start_paused = true)]
-async fn with_no_users_named_it_reads_those_it_knows_and_says_so() {
+async fn with_no_users_named_it_reads_those_it_can_find_and_says_so() {
     let (world, disk) = (World::new().await, Disk::default());
     run(&world.import(&file(jsonl(&[fact("ann", "A")])), world.memory_core(""), Options::default()))
         .await
@@ -92,8 +92,8 @@ async fn with_no_users_named_it_reads_those_it_knows_and_says_so() {
 
     let manifest =
         world.export(world.memory_core("bo"), Filter::default(), &disk).await.unwrap().manifest.unwrap();
-    assert_eq!(manifest.users.unwrap(), ["ann", "bo"]);
-    assert!(manifest.notes[0].en.contains("covers only") && manifest.notes[0].en.contains("ann, bo"));
+    assert_eq!(manifest.users.unwrap(), ["ann", "bo", "stranger"]);
+    assert!(manifest.notes[0].en.contains("ann, bo, stranger") && manifest.warnings.is_empty());
 }
 
 #[tokio::test]
@@ -171,7 +171,11 @@ async fn a_failed_export_leaves_no_memories_file() {
     }
 
     let disk = Disk::default();
-    world.gateway.script_reads([ReadFault::None, ReadFault::Empty, ReadFault::Empty]);
+    // The store goes blank after the first page. The counts before it look for users.
+    world.gateway.take_calls();
+    world.backup(world.memory_core("ann")).await;
+    let counts = world.gateway.take_calls().iter().filter(|path| *path == "/v3/conversation/count").count();
+    world.gateway.script_reads([vec![ReadFault::None; counts + 1], vec![ReadFault::Empty; 2]].concat());
     let error = world.export(world.memory_core("ann"), Filter::default(), &disk).await.unwrap_err();
     assert!(disk.files.borrow().is_empty());
     assert_eq!(world.checkpoint.tasks()[0].error, Some(error));
@@ -210,7 +214,7 @@ async fn a_gateway_with_no_l2_or_l3_gives_the_rest_and_says_so() {
     let manifest =
         world.export(world.memory_core("ann"), Filter::default(), &disk).await.unwrap().manifest.unwrap();
     assert_eq!(manifest.memories, 1);
-    assert!(manifest.notes.iter().any(|note| note.en.contains("does not serve L2")));
+    assert!(manifest.warnings.iter().any(|note| note.en.contains("does not serve L2")));
 }
 
 #[tokio::test(start_paused = true)]

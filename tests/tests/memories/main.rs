@@ -6,5 +6,6 @@ mod into_memory_core;
 mod queueing;
 mod reading_files;
 mod record_rules;
+mod restoring;
 mod searching;
 mod support;

@@ -1,5 +1,7 @@
 //! Imports, exports and the list of them.
 
+use std::collections::BTreeMap;
+
 use memferry_core::checkpoint::{Outcomes, Task};
 use memferry_core::conversation::Filter;
 use memferry_core::job::{Estimate, JobSpec};
@@ -42,9 +44,13 @@ pub struct Import {
     pub again: bool,
     /// Of memories, gives all to the scope's agent, whichever they name.
     pub one_agent: bool,
+    /// Whether a backup's profile replaces a different one. If unsaid, it does not.
+    pub replace_profile: Option<bool>,
+    /// Whether memories are made of saved conversations. If unsaid, only of those that come without theirs.
+    pub extract_history: Option<bool>,
 }
 
-/// Says what that import would do, without asking the destination.
+/// Says what that import would do. The destination is asked only about the profiles that a backup holds.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlanImport(pub Import);
 
@@ -69,6 +75,10 @@ pub struct ImportPlan {
     pub passes_over_user: bool,
     /// The first 100 of the agents that the memories name.
     pub named_agents: Window<String>,
+    /// The first 100 of the agents that have another profile than the backup's.
+    pub other_profiles: Window<String>,
+    /// Saved conversations are among the records.
+    pub has_history: bool,
 }
 
 /// A conversation that is not written.
@@ -93,6 +103,10 @@ pub struct Export {
     pub scope: Scope,
     pub filter: backup::Filter,
     pub with_conversations: bool,
+    /// The strategy types to write under another name.
+    pub type_map: BTreeMap<String, String>,
+    /// Only the scope's agent, and each person's own that was made of it.
+    pub only_agent: bool,
     /// With none, the files are downloaded.
     pub bucket: Option<BucketAddress>,
 }
@@ -148,6 +162,8 @@ pub struct TaskView {
     /// Whether a task of memories took conversation messages too, which its counts then include.
     pub with_messages: bool,
     pub notes: Vec<Text>,
+    /// Of an export: who it covers, and what it does not hold.
+    pub coverage: Vec<Text>,
     /// The names that [`Download`] takes.
     pub downloads: Vec<String>,
 }

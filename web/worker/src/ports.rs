@@ -70,7 +70,7 @@ impl Ports for BrowserPorts {
 
     async fn files(&self, paths: &[String]) -> Result<Vec<Rc<dyn Input>>> {
         match paths {
-            [url] if bucket::is_url(url) => Ok(vec![Rc::new(self.bucket_at(url)?.open().await?)]),
+            [url] if bucket::is_url(url) => self.bucket_at(url)?.open_all().await,
             _ if paths.len() != self.blobs.len() => Err(not_kept()),
             _ => {
                 let open = |(path, blob): (&String, &Blob)| Rc::new(BlobInput::new(blob.clone(), path)) as _;

@@ -35,6 +35,9 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
         Setting::IncludeUndone => ("“Bring back what was undone”", "“恢复已撤销的内容”"),
         Setting::Again => ("“Write again”", "“再次写入”"),
         Setting::SkipExisting => ("“Skip memories that the store already has”", "“跳过存储中已有的记忆”"),
+        Setting::ReplaceProfile => ("“Replace it with the backup's”", "“替换为备份中的画像”"),
+        Setting::ExtractHistory => ("“Make memories of the conversations”", "“从对话中提取记忆”"),
+        Setting::TypeMap => ("“Write procedural memories as”", "“程序性记忆的类型写为”"),
         // The page lacks these, so the core leaves out its advice about them.
         Setting::PageSize | Setting::Timeout | Setting::Retries | Setting::MaxWait => ("", ""),
         // And it names these only to a host that has set them.

@@ -26,6 +26,21 @@ export type Language = "en" | "zh";
  */
 export type Text = { en: string, zh: string, };
 
+/**
+ * What the store holds and the backup does not. A count is `None` if the store would not tell.
+ */
+export type NotHeld = { prompts: number | null, skills: number | null, knowledge: number | null, other_teams: Array<string>, };
+
+export type StoreCoverage = { team_id: string, 
+/**
+ * The agent that the export was narrowed to.
+ */
+only_agent: string | null, 
+/**
+ * The agents that were read.
+ */
+agents: Array<string>, not_held: NotHeld, };
+
 export type Failures = { count: number, 
 /**
  * The first hundred.
@@ -57,9 +72,21 @@ source: string, filter: MemoryFilter,
  */
 users: Array<string> | null, 
 /**
+ * Likewise.
+ */
+coverage: StoreCoverage | null, 
+/**
+ * The strategy types that were written under another name.
+ */
+type_map: { [key in string]: string }, 
+/**
  * What the backup does and does not hold.
  */
-notes: Array<Text>, memories: number, messages: number, 
+notes: Array<Text>, 
+/**
+ * Why it may hold less, or more, than was meant.
+ */
+warnings: Array<Text>, memories: number, messages: number, 
 /**
  * Records of the store that could not be written.
  */
@@ -164,7 +191,19 @@ skip_existing: boolean,
 /**
  * Gives everything to the scope's agent, whatever its `assistant_id`.
  */
-one_agent: boolean, };
+one_agent: boolean, 
+/**
+ * Whether a backup's profile replaces a different one. If unsaid, it does not, and there is a warning.
+ */
+replace_profile: boolean | null, 
+/**
+ * Whether the store makes memories of saved conversations. If unsaid, only of those that come without theirs.
+ */
+extract_history: boolean | null, 
+/**
+ * For an export: the strategy types to write under another name.
+ */
+type_map: { [key in string]: string }, };
 
 /**
  * A batch that was written or, in a dry run, would be.

@@ -65,6 +65,27 @@ impl<'a> Record<'a> {
         }
     }
 
+    /// Its line, with another strategy type and all else as it is.
+    pub(crate) fn json_with_type(&self, strategy_type: &str) -> String {
+        let mut fields: Fields<'_> = serde_json::from_str(&self.json).expect("it was parsed before");
+        for (_, value) in fields.0.iter_mut().filter(|(name, _)| name == "strategy_type") {
+            *value = Cow::Owned(to_raw_value(strategy_type).expect("any text is JSON"));
+        }
+        serde_json::to_string(&fields).expect("a record has only text keys")
+    }
+
+    /// Whether its `updated_at` is given, and is the moment of its creation.
+    pub(crate) fn was_updated_when_created(&self) -> bool {
+        #[derive(Deserialize)]
+        struct Dated {
+            updated_at: String,
+        }
+        self.created_at.is_some()
+            && self.json.contains("updated_at")
+            && serde_json::from_str(&self.json)
+                .is_ok_and(|Dated { updated_at }| time::parse(&updated_at) == self.created_at)
+    }
+
     /// The error says what is wrong with the line. A line that needs no mending is kept byte for byte.
     pub fn parse(json: &'a str) -> Result<Self, Text> {
         let fields = serde_json::from_str(json).map_err(not_an_object)?;

@@ -8,6 +8,9 @@ pub const LONGEST_ID: usize = 64;
 pub const STRATEGY_TYPES: [&str; 7] =
     ["summary", "semantic", "user_preference", "episodic", "procedural", "event", "custom"];
 
+/// AgentArts' documentation describes this type, and neither of its SDKs spells it.
+pub(crate) const GUESSED_STRATEGY: &str = "procedural";
+
 /// Whether `text` is within `units` UTF-16 units. No character takes more units than bytes.
 pub(crate) fn fits(text: &str, units: usize) -> bool {
     text.len() <= units || text.encode_utf16().nth(units).is_none()

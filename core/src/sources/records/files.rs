@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::cutter::Cutter;
 use super::pass::Pass;
 use crate::backup::{
-    FileInfo, LineHash, Manifest, is_manifest, is_staged, listed_name, manifest_name, within_limits,
+    FileInfo, LineHash, Manifest, folder_of, is_manifest, is_staged, listed_name, manifest_name,
+    within_limits,
 };
 use crate::ports::Input;
 use crate::{Result, Text, error, text};
@@ -15,21 +16,45 @@ pub(super) async fn read(inputs: &[Rc<dyn Input>], pass: &mut Pass<'_>) -> Resul
     for input in inputs.iter().filter(|input| is_manifest(input.name())) {
         manifests.push((input.name(), Manifest::read(&**input).await?));
     }
-    let files = current_files(inputs, &manifests, &mut pass.coverage.notes);
-    let size: Option<u64> = files.iter().map(|file| file.size()).sum();
-    within_limits(0, size.unwrap_or(0))?;
+    let mut files = current_files(inputs, &manifests, &mut pass.coverage.notes);
+    let paths: Vec<_> = files.iter().map(|file| file.name()).collect();
     let mut listed = Vec::new();
     for (path, manifest) in &manifests {
         let files = manifest.files.iter();
-        listed.extend(files.map(|file| (folder_of(path), file, manifest.staged_copy(&file.name))));
+        listed.extend(
+            files.map(|file| (manifest.find(path, file, &paths), file, manifest.staged_copy(&file.name))),
+        );
+        let Manifest { source, created_at, .. } = manifest;
+        pass.coverage.manifests.push((*path).to_owned());
+        pass.coverage.remarks.push(text!(
+            "The backup is {path}, made of {source} at {created_at}.",
+            "所用的备份是 {path}，来自 {source}，生成于 {created_at}。"
+        ));
     }
+    let is_listed = |name: &str| listed.iter().any(|(path, ..)| *path == Some(name));
+    files.retain(|file| {
+        let name = file.name();
+        let is_copy_of = |(path, manifest): &(&str, Manifest)| {
+            manifest.files.iter().any(|info| manifest.find(path, info, &[name]).is_some())
+        };
+        let is_spare = !is_listed(name) && manifests.iter().any(is_copy_of);
+        pass.coverage.notes.extend(is_spare.then(|| left_over(name)));
+        !is_spare
+    });
+    let has_its_memories = |(path, manifest): &(&str, Manifest)| {
+        manifest.users.is_some()
+            && manifest.filter.strategy_types.is_empty()
+            && manifest.find(path, &manifest.files[0], &paths).is_some()
+    };
+    pass.coverage.has_all_memories =
+        files.iter().all(|file| is_listed(file.name())) && manifests.iter().all(has_its_memories);
+    let size: Option<u64> = files.iter().map(|file| file.size()).sum();
+    within_limits(0, size.unwrap_or(0))?;
 
     let (mut stored_bytes, mut text_bytes) = (0, 0);
     for file in &files {
         let name = file.name();
-        let at = listed
-            .iter()
-            .position(|(folder, info, _)| *folder == folder_of(name) && info.name == listed_name(name));
+        let at = listed.iter().position(|(path, ..)| *path == Some(name));
         let expected = at.map(|at| listed.remove(at));
         let (mut hash, before) = (LineHash::default(), pass.lines);
         let mut lines = Cutter::open(&***file).await?;
@@ -90,10 +115,7 @@ fn current_files<'a>(
             None => false,
         };
         if is_stale {
-            notes.push(text!(
-                "{name} is left over from another export and is no part of this backup, so it is left out.",
-                "{name} 是另一次导出遗留的文件，不属于此备份，已跳过。"
-            ));
+            notes.push(left_over(name));
         } else {
             files.push(file);
         }
@@ -101,8 +123,11 @@ fn current_files<'a>(
     files
 }
 
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once(['/', '\\']).map_or("", |(folder, _)| folder)
+fn left_over(name: &str) -> Text {
+    text!(
+        "{name} is left over from another export and is no part of this backup, so it is left out.",
+        "{name} 是另一次导出遗留的文件，不属于此备份，已跳过。"
+    )
 }
 
 fn check(name: &str, expected: &FileInfo, found: u64, hash: LineHash) -> Result<()> {

@@ -9,6 +9,6 @@ mod preview;
 mod source;
 mod store;
 
-pub use preview::{RecordPreview, clean, preview};
+pub use preview::{Distilled, RecordPreview, clean, preview};
 pub use source::RecordSource;
-pub use store::StoreSource;
+pub use store::{StoreSource, UserSearch};

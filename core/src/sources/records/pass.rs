@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 
-use crate::backup::{Entry, EntrySink, Item, Matcher, entries, short_id};
+use crate::backup::{Entry, EntrySink, Item, Matcher, StoreCoverage, entries, short_id};
 use crate::monitor::{Monitor, Stage};
 use crate::source::Line;
 use crate::stores::LineSink;
@@ -16,7 +16,15 @@ pub(crate) struct Coverage {
     pub filtered_out: u64,
     /// The users that were read, where the store cannot be asked for all.
     pub users: Option<Vec<String>>,
+    pub of_store: Option<StoreCoverage>,
+    /// The paths of those that the files were checked against.
+    pub manifests: Vec<String>,
+    /// The source is a store that makes memories of its conversations, or its backup, and has all that it made.
+    pub has_all_memories: bool,
+    /// Causes for concern.
     pub notes: Vec<Text>,
+    /// What is only good to know.
+    pub remarks: Vec<Text>,
 }
 
 pub(super) struct Pass<'a> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::source::{RecordSource, write_lines};
 use crate::backup::{
     Entry, EntrySink, Failures, Filter, Item, LineHash, Origin, Record, STRATEGY_TYPES, SavedMessage,
-    within_limits,
+    SavedProfile, short_id, within_limits,
 };
 use crate::conversation::Options;
 use crate::extract::{self, Dialect};
@@ -45,9 +45,36 @@ pub struct RecordPreview {
     pub unowned: u64,
     /// The first memories.
     pub sample: Vec<Record<'static>>,
+    /// By agent.
+    #[serde(skip)]
+    pub profiles: BTreeMap<String, SavedProfile>,
+    #[serde(skip)]
+    pub distilled: Distilled,
+    /// The paths of those that the files were checked against.
+    pub manifests: Vec<String>,
+    /// Causes for concern.
     pub notes: Vec<Text>,
+    /// What is only good to know, such as which backup this is.
+    pub remarks: Vec<Text>,
     /// Tells the same files again, whatever their names and line endings.
     pub digest: String,
+}
+
+/// Whose conversations come with the memories that were made of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Distilled {
+    everyone: bool,
+    people: BTreeSet<String>,
+}
+
+impl Distilled {
+    pub(crate) fn includes(&self, person: Option<&str>) -> bool {
+        self.everyone || person.is_some_and(|person| self.people.contains(&*short_id(person)))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.everyone && self.people.is_empty()
+    }
 }
 
 impl RecordPreview {
@@ -101,10 +128,13 @@ impl Counter<'_> {
             filtered_out: coverage.filtered_out,
             strategy_types: self.strategy_types.drain().collect(),
             people: self.people.drain().collect(),
+            manifests: coverage.manifests,
             notes: coverage.notes,
+            remarks: coverage.remarks,
             digest: self.hash.take().map(LineHash::hex).unwrap_or_default(),
             ..std::mem::take(&mut self.preview)
         };
+        preview.distilled.everyone = coverage.has_all_memories && filter.strategy_types.is_empty();
         let unknown =
             preview.strategy_types.keys().map(String::as_str).filter(|name| !STRATEGY_TYPES.contains(name));
         let names =
@@ -124,6 +154,15 @@ impl Counter<'_> {
         Ok(preview)
     }
 
+    fn note_shared(&mut self, record: &Record<'_>, line: u64) {
+        if let [_, Some(agent)] = Origin::user_and_agent(record)
+            && Origin::is_profile(record)
+            && self.preview.profiles.len() < MOST_NAMES
+        {
+            self.preview.profiles.entry(agent.into_owned()).or_default().add(record, line);
+        }
+    }
+
     fn count(&mut self, line: u64, item: &Item<'_>) {
         let (actor_id, agent) = match item {
             Item::Memory(record) => {
@@ -136,7 +175,14 @@ impl Counter<'_> {
                     self.bad_dates.get_or_insert_with(|| (0, line, Text::clone(problem))).0 += 1;
                 }
                 if record.actor_id.is_none() && Origin::is_shared(record) {
-                    return;
+                    return self.note_shared(record, line);
+                }
+                let distilled = &mut self.preview.distilled.people;
+                if let Some(person) = record.actor_id.as_deref().filter(|_| distilled.len() < MOST_NAMES)
+                    && !distilled.contains(person)
+                    && Origin::is_our_export(record)
+                {
+                    distilled.insert(person.to_owned());
                 }
                 (&record.actor_id, &record.assistant_id)
             }

@@ -36,6 +36,7 @@ pub(super) struct Client {
     address: String,
     service_id: String,
     key: Secret,
+    user_key: Secret,
     patience: Patience,
 }
 
@@ -52,7 +53,29 @@ impl Client {
             ));
         }
         let address = base_address(&connection.url)?;
-        Ok(Self { host, address, service_id, key: connection.key.clone(), patience })
+        Ok(Self {
+            host,
+            address,
+            service_id,
+            key: connection.key.clone(),
+            user_key: Secret::default(),
+            patience,
+        })
+    }
+
+    pub fn with_user_key(self, user_key: Secret) -> Result<Self> {
+        if !user_key.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(error!(
+                Usage,
+                "Memory Core's user key holds a character other than printable ASCII; copy it again.",
+                "Memory Core 的用户密钥含有可打印 ASCII 以外的字符；请重新复制。"
+            ));
+        }
+        Ok(Self { user_key, ..self })
+    }
+
+    pub fn has_user_key(&self) -> bool {
+        !self.user_key.is_empty()
     }
 
     pub fn destination(&self) -> Destination {
@@ -115,6 +138,9 @@ impl Client {
         ];
         if !self.key.is_empty() {
             headers.push(("authorization", format!("Bearer {}", self.key.expose())));
+        }
+        if route.starts_with("/v3/meta/") {
+            headers.push(("x-tdai-user-key", self.user_key.expose().to_owned()));
         }
         Request { method, url: format!("{}{route}", self.address), headers, body }
     }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::atoms::Atoms;
 use super::client::{Client, Connection, unless_absent};
-use super::pipeline::{PipelinePolicy, is_temporary_scope};
+use super::pipeline::{PipelinePolicy, UnextractedPolicy, is_temporary_scope};
 use super::reply::{Failure, Remedy, not_memory_core};
 use super::request::{Body, IDS_PER_DELETE, PAGE_ROWS, SentMessage};
 use crate::conversation::Role;
@@ -22,7 +22,7 @@ use crate::stores::model::{Batch, Derived, Outcome, Page, Query, Row, Traits};
 use crate::stores::policy::WritePolicy;
 use crate::stores::store::Store;
 use crate::time::Millis;
-use crate::{Result, error, time};
+use crate::{Result, Secret, error, time};
 
 const REQUESTS_AT_ONCE: usize = 4;
 
@@ -61,6 +61,11 @@ impl MemoryCore {
         Client::new(host, connection, patience).map(|client| Self { client })
     }
 
+    /// The key of a registered user, with which an export can also list the team's agents.
+    pub fn with_user_key(self, key: Secret) -> Result<Self> {
+        self.client.with_user_key(key).map(|client| Self { client })
+    }
+
     async fn add_one(&self, batch: &Batch) -> Outcome {
         let messages = batch.rows.iter().map(|row| SentMessage {
             role: row.role,
@@ -97,6 +102,10 @@ impl Store for MemoryCore {
 
     fn write_policy(&self, context: &Context) -> Box<dyn WritePolicy> {
         Box::new(PipelinePolicy::new(Rc::new(self.clone()), self.client.clone(), context.clone()))
+    }
+
+    fn history_policy(&self, context: &Context) -> Box<dyn WritePolicy> {
+        Box::new(UnextractedPolicy::new(self.clone(), context.clone()))
     }
 
     fn shares_profile(&self) -> bool {

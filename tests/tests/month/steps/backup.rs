@@ -50,7 +50,14 @@ pub async fn restore(month: &mut Month) -> Result<(), Harm> {
     let (Backup { disk, offers }, store) = (&month.backups[number], month.rng.usize(..2));
     let write =
         Write { store, spec: into_team(JobSpec::default()), offers: offers.clone(), ..Write::default() };
-    write.reading(disk.inputs()).carry_out(month, None).await
+    with_or_without_extraction(write.reading(disk.inputs()), month).await
+}
+
+/// These sources leave out the Gateway's own memories, so by default only some of their history is spared.
+async fn with_or_without_extraction(mut write: Write, month: &mut Month) -> Result<(), Harm> {
+    write.spec.memories.extract_history = month.rng.choice([None, Some(false), Some(true)]).flatten();
+    month.tell(format!("  extracting history: {:?}", write.spec.memories.extract_history));
+    write.carry_out(month, None).await
 }
 
 pub async fn copy(month: &mut Month) -> Result<(), Harm> {
@@ -59,14 +66,14 @@ pub async fn copy(month: &mut Month) -> Result<(), Harm> {
     month.count("copies", 1);
     let write = Write { store: 1 - from, spec: into_team(spec), offers, ..Write::default() };
     if !month.one_in(5) {
-        return write.carry_out(month, None).await;
+        return with_or_without_extraction(write, month).await;
     }
     let into_itself = Write { store: from, ..write }.job(month).await.run(async |_| Ok(())).await;
     expect_report(into_itself.err().map(|error| error.code), Some(ErrorCode::Usage))
 }
 
 /// Records keep the ids that they have.
-fn into_team(spec: JobSpec) -> JobSpec {
+pub fn into_team(spec: JobSpec) -> JobSpec {
     let scope =
         Scope { team_id: TEAM_ID.into(), agent_id: "unused".into(), user_id: String::new(), task_id: None };
     JobSpec { scope, ..spec }

@@ -1,6 +1,7 @@
 //! What the team does. Each step checks its own report; the month then checks both stores.
 
 mod backup;
+mod drill;
 mod import;
 mod repair;
 mod undo;
@@ -22,7 +23,8 @@ pub async fn take_one(month: &mut Month) -> Result<(), Harm> {
         76..80 => repair::verify(month).await,
         80..83 => backup::export(month).await,
         83..91 => backup::restore(month).await,
-        91..96 => backup::copy(month).await,
+        91..94 => backup::copy(month).await,
+        94..96 => drill::drill(month).await,
         _ => {
             lose_checkpoint(month);
             Ok(())

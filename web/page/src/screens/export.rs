@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use memferry_core::Result;
-use memferry_web_protocol::{Export, MeasureStorage, PlanExport};
+use memferry_web_protocol::{Export, PlanExport};
 
 use crate::app::App;
 use crate::parts::memories::FilterForm;
@@ -13,42 +13,52 @@ use crate::worker;
 
 pub fn screen(app: App) -> AnyView {
     let (attempt, filter) = (Attempt::new(), FilterForm::default());
-    let (conversations, to_bucket) = (RwSignal::new(false), RwSignal::new(false));
-    // With only traces imported so far, a backup without the conversations would be empty.
+    let (conversations, to_bucket) = (RwSignal::new(true), RwSignal::new(false));
+    let (only_agent, procedural_as) = (RwSignal::new(false), RwSignal::new(String::new()));
     let local = move || !app.store.chosen.read().is_remote();
-    worker::follow(
-        move || local().then_some(MeasureStorage),
-        move |_, held| {
-            if held.is_ok_and(|held| held.memories == 0 && held.messages > 0) {
-                conversations.set(true);
-            }
-        },
-    );
     ui::effect(move || {
         let store = app.store.chosen.get();
         filter.users.set(if store.is_remote() { store.scope.user_id } else { String::new() });
     });
     let start = move || {
         let Store { destination, scope } = app.store.chosen.get();
+        let other_type = Some(procedural_as.read().trim().to_owned()).filter(|name| !name.is_empty());
         let export = Export {
             store: destination,
             scope,
             filter: filter.filter(),
             with_conversations: conversations.get(),
+            type_map: other_type.map(|name| ("procedural".to_owned(), name)).into_iter().collect(),
+            only_agent: only_agent.get(),
             bucket: None,
         };
         attempt.run(ask_or_launch(app, attempt, export, to_bucket.get()));
     };
     let coverage = when(
         move || !local(),
-        || {
+        move || {
             let limit = t!(
-                "Memory Core cannot list its users. With “User ids” empty, the backup covers those that memferry knows of, and says which. The store's task id does not narrow it.",
-                "Memory Core 无法列出全部用户。上方的“用户 ID”留空时，只备份 memferry 已知的用户，并会说明涵盖了哪些人。存储设置中的任务 ID 不会缩小范围。"
+                "With “User ids” empty, the backup covers every user of the team who can be found, and says who they are. It holds no prompts, skills or knowledge: for an exact copy, use memferry snapshot.",
+                "上方的“用户 ID”留空时，会备份团队中所有能找到的用户，并说明涵盖了哪些人。备份不含提示词、技能和知识；如需精确副本，请使用 memferry snapshot。"
             );
-            ui::notice(Tone::Plain, limit)
+            let narrow = ui::checkbox(
+                t!("Only the agent in the store's settings", "仅限存储设置中的智能体"),
+                Some(t!(
+                    "With each person's own agent that was made of it. Otherwise, all the team's agents.",
+                    "包括由它派生的每人专属智能体。不勾选则包含团队的全部智能体。"
+                )),
+                only_agent,
+            );
+            view! { {ui::notice(Tone::Plain, limit)} {narrow} }.into_any()
         },
     );
+    let spelling = ui::field(t!("Write procedural memories as", "程序性记忆的类型写为"), procedural_as)
+        .placeholder("procedural")
+        .hint(t!(
+            "“procedural” is a guess at AgentArts' spelling. If it refuses that type, give another, such as semantic.",
+            "“procedural”是对 AgentArts 写法的推测。如果它拒收该类型，可改用其他类型，如 semantic。"
+        ))
+        .view();
     let also = ui::checkbox(
         t!("Include the conversations", "同时导出对话"),
         Some(t!(
@@ -68,6 +78,7 @@ pub fn screen(app: App) -> AnyView {
             {filter.fields()}
             {coverage}
             {also}
+            {ui::disclosure(t!("More settings", "更多设置"), spelling)}
         </section>
         <section class="card stack">
             <div class="actions spread">

@@ -93,6 +93,7 @@ pub async fn memories(app: &App, call: ListMemories) -> Result<Window<Record<'st
             known_scopes,
             own_agents: BTreeSet::new(),
             with_conversations: false,
+            search: None,
         };
         let (source, list) = (RecordSource::Store(Box::new(source)), RecordList::default());
         records::clean(&source, &filter, &Options::default(), Box::new(list.clone()), &Monitor::silent())

@@ -140,6 +140,6 @@ fn memories_overview(Records { source, preview, .. }: &Records) -> MemoriesOverv
         people: Span::first(MOST_NAMES).of(preview.people.iter(), pair),
         sample: preview.sample.clone(),
         failures: Window { items: preview.failures.first.clone(), total: preview.failures.count as usize },
-        notes: preview.notes.clone(),
+        notes: [&preview.remarks[..], &preview.notes].concat(),
     }
 }

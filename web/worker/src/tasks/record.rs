@@ -56,6 +56,8 @@ pub struct Outcome {
     /// The last undo since that run.
     pub last_undo: Option<UndoReport>,
     pub notes: Vec<Text>,
+    #[serde(default)]
+    pub coverage: Vec<Text>,
     /// How far the writing has come. The checkpoint has that only once the run has ended.
     pub reached: Option<Progress>,
     /// How often it has been taken up after a closed tab since it last got any further.

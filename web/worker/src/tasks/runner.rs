@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use futures::future::{Either, select};
 use memferry_core::checkpoint::{TaskKind, TaskState};
-use memferry_core::job::{Contents, Job, Plan, SourceSpec};
+use memferry_core::job::{Contents, Job, Plan};
 use memferry_core::monitor::{Monitor, Progress, Stage};
 use memferry_core::ports::Clock;
 use memferry_core::{Error, ErrorCode, Result, text};
@@ -160,12 +160,13 @@ async fn take_turn(app: &App, tracked: &Rc<TrackedTask>, monitor: &Monitor) -> R
     monitor.proceed().await?;
 
     if record.task.kind == TaskKind::Export {
-        tracked.state.borrow_mut().record.outcome.with_messages =
-            matches!(&record.spec.source, SourceSpec::Store(source) if source.with_conversations);
-        for note in job.export(tracked.task()).await?.manifest.into_iter().flat_map(|manifest| manifest.notes)
-        {
-            tracked.state.borrow_mut().note(note);
+        let manifest = job.export(tracked.task()).await?.manifest.unwrap_or_default();
+        let mut state = tracked.state.borrow_mut();
+        for warning in manifest.warnings {
+            state.note(warning);
         }
+        state.record.outcome.with_messages = manifest.messages > 0;
+        state.record.outcome.coverage = manifest.notes;
         return Ok(());
     }
     let contents = monitor.unless_cancelled(tracked.input(&app.ports, monitor)).await?.contents;
@@ -186,6 +187,8 @@ async fn take_turn(app: &App, tracked: &Rc<TrackedTask>, monitor: &Monitor) -> R
     record.outcome.left_out = held_back::rows(left_out, &contents);
     // It was asked for once. What is undone from now on stays out of this task's repairs.
     record.spec.writing.include_undone = false;
+    // Nor does a repair replace the profile that the store has written since.
+    record.spec.memories.replace_profile.iter_mut().for_each(|replaces| *replaces = false);
     Ok(())
 }
 

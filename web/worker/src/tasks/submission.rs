@@ -6,6 +6,7 @@ use memferry_core::Result;
 use memferry_core::bucket::Settings;
 use memferry_core::job::{Contents, Job, JobSpec, MemorySettings, SourceSpec, StoreSpec, Target};
 use memferry_core::monitor::Monitor;
+use memferry_core::stores::Scope;
 use memferry_web_protocol::{Export, Import};
 
 use super::input::Input;
@@ -41,8 +42,15 @@ impl Submission {
                 (Contents::Traces(Rc::new(view.picked(&filter)?)), view.all()?.loaded.cursor.is_some())
             }
             Shown::Records(records) => {
-                let Import { skip_existing, again, one_agent, .. } = import;
-                spec.memories = MemorySettings { skip_existing, again, one_agent, ..spec.memories };
+                let Import { skip_existing, again, one_agent, replace_profile, extract_history, .. } = import;
+                spec.memories = MemorySettings {
+                    skip_existing,
+                    again,
+                    one_agent,
+                    replace_profile,
+                    extract_history,
+                    ..spec.memories
+                };
                 (Contents::Records(records.clone()), false)
             }
         };
@@ -50,10 +58,15 @@ impl Submission {
         Ok((Self { spec, bucket: ports.bucket.clone(), has_cursor, input }, contents))
     }
 
-    pub(super) fn of_export(Export { store, scope, filter, with_conversations, bucket }: Export) -> Self {
+    pub(super) fn of_export(export: Export) -> Self {
+        let Export { store, scope, filter, with_conversations, type_map, only_agent, bucket } = export;
         let bucket = bucket.unwrap_or_default();
+        let agent_id = if only_agent { scope.agent_id.clone() } else { String::new() };
+        let read = Scope { agent_id, user_id: String::new(), ..scope.clone() };
         let spec = JobSpec {
-            source: SourceSpec::Store(StoreSpec { store, scope, with_conversations }),
+            source: SourceSpec::Store(StoreSpec { store, scope: read, with_conversations }),
+            scope,
+            memories: MemorySettings { type_map, ..MemorySettings::default() },
             target: Some(Target::backup_at(bucket.url.trim())),
             allow_blank_ids: true,
             ..JobSpec::default()

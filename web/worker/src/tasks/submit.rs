@@ -21,7 +21,10 @@ use crate::held_back;
 
 pub async fn plan_import(app: &App, import: Import) -> Result<ImportPlan> {
     let (submission, contents) = Submission::of_preview(&*app.preview.get()?, import)?;
-    let plan = submission.job(&app.ports, &Monitor::silent()).plan(&contents).await?;
+    let job = submission.job(&app.ports, &Monitor::silent());
+    let plan = job.plan(&contents).await?;
+    let other_profiles =
+        if plan.refusal.is_none() { job.profiles_in_the_way(&contents).await? } else { Vec::new() };
     let named_agents: BTreeSet<_> = match &contents {
         Contents::Records(records) => records.preview.agents.values().flatten().collect(),
         Contents::Traces(_) => BTreeSet::new(),
@@ -37,6 +40,8 @@ pub async fn plan_import(app: &App, import: Import) -> Result<ImportPlan> {
         would_merge: plan.held_back.iter().any(|held| held.reason == HoldReason::SharedId),
         held_back: held_back::rows(plan.held_back, &contents),
         notes: plan.notes,
+        other_profiles: LISTED.of(other_profiles.into_iter(), identity),
+        has_history: matches!(&contents, Contents::Records(records) if records.preview.messages > 0),
         passes_over_user: plan.passes_over_user,
         named_agents: LISTED.of(named_agents.into_iter(), Clone::clone),
     })

@@ -131,7 +131,7 @@ impl TrackedTask {
             hold => hold.clone(),
         };
         let downloads = self.downloads.finished().into_keys();
-        let Outcome { with_messages, scopes, held_back, left_out, last_undo, notes, .. } =
+        let Outcome { with_messages, scopes, held_back, left_out, last_undo, notes, coverage, .. } =
             record.outcome.clone();
         let outcomes = task.outcomes.unwrap_or_else(|| released::outcomes_of(task, &record.outcome));
         let mut task = task.clone();
@@ -162,6 +162,7 @@ impl TrackedTask {
             last_undo,
             with_messages,
             notes,
+            coverage,
             downloads: record.backups.iter().cloned().chain(downloads).collect(),
         }
     }

@@ -18,6 +18,7 @@ pub struct Memory {
     pub url: String,
     pub service_id: String,
     pub key: Secret,
+    pub user_key: Secret,
 }
 
 /// Unlike in a `Scope`, an id that is left out is blank, so that the job can tell that it is missing.

@@ -32,7 +32,7 @@ pub struct PackagePorts {
 impl PackagePorts {
     /// Finds what is wrong with the address now, before a stream is used up.
     pub fn new(memory: &Memory, writing: &WriteOptions, log: Log) -> Result<Self> {
-        let Memory { url, service_id, key } = memory;
+        let Memory { url, service_id, key, user_key } = memory;
         if url.is_empty() {
             return Err(error!(
                 Usage,
@@ -41,8 +41,9 @@ impl PackagePorts {
             ));
         }
         let connection = Connection { url: url.clone(), service_id: service_id.clone(), key: key.clone() };
+        let gateway = MemoryCore::new(host(), &connection, writing.patience)?;
         Ok(Self {
-            stores: memory_core::stores(MemoryCore::new(host(), &connection, writing.patience)?),
+            stores: memory_core::stores(gateway.with_user_key(user_key.clone())?),
             log: Rc::new(log),
             opik: Settings::default(),
             inputs: Vec::new(),

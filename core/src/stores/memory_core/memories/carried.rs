@@ -1,8 +1,9 @@
 //! Finds, among a scope's rows, the memories that imports carried in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::carrier::Carrier;
+use super::dates;
 use crate::Result;
 use crate::conversation::Role;
 use crate::scope::Scope;
@@ -17,7 +18,11 @@ pub(super) struct Carried {
     pub session_id: String,
     pub strategy_type: String,
     pub content: String,
+    pub task_id: Option<String>,
     pub recorded_at: Millis,
+    pub created_at: Millis,
+    /// It had an `updated_at`, equal to that.
+    pub is_updated: bool,
     /// It was repaired after its neighbours were stored, so its own time is earlier than that.
     pub is_recorded_late: bool,
 }
@@ -26,8 +31,8 @@ pub(super) struct CarriedScan<'a> {
     rows: Pager<Rows<'a>>,
     /// Long memories by their session, until every piece has been seen.
     pieces: BTreeMap<String, Vec<Row>>,
-    /// The sessions that hold real conversation.
-    pub other_sessions: BTreeSet<String>,
+    /// The rows of real conversation that the last call came across, oldest first.
+    pub other_rows: Vec<Row>,
 }
 
 impl<'a> CarriedScan<'a> {
@@ -35,11 +40,12 @@ impl<'a> CarriedScan<'a> {
         Self {
             rows: Pager::new(Rows::of_scope(store, scope), None),
             pieces: BTreeMap::new(),
-            other_sessions: BTreeSet::new(),
+            other_rows: Vec::new(),
         }
     }
 
     pub async fn next(&mut self) -> Result<Option<Vec<Carried>>> {
+        self.other_rows.clear();
         let Some(rows) = self.rows.next().await? else {
             let whole = self.pieces.pop_first().map(|(_, pieces)| {
                 let joined = pieces
@@ -53,7 +59,7 @@ impl<'a> CarriedScan<'a> {
         let late = recorded_late(rows.iter().map(|row| row.recorded_at));
         for (row, is_late) in rows.into_iter().zip(late) {
             match Carrier::parse(&row.session_id).filter(|_| row.role == Role::User) {
-                None => drop(self.other_sessions.insert(row.session_id)),
+                None => self.other_rows.push(row),
                 Some(Carrier { in_pieces: true, .. }) => {
                     self.pieces.entry(row.session_id.clone()).or_default().push(row)
                 }
@@ -65,10 +71,13 @@ impl<'a> CarriedScan<'a> {
 }
 
 fn carried(row: Row, is_recorded_late: bool) -> Option<Carried> {
-    let Carrier { import, strategy_type, .. } = Carrier::parse(&row.session_id)?;
+    let Carrier { import, strategy_type, group, .. } = Carrier::parse(&row.session_id)?;
     Some(Carried {
         import: import.to_owned(),
         strategy_type: strategy_type.into_owned(),
+        created_at: dates::date_of(group, row.recorded_at),
+        is_updated: dates::is_updated(group),
+        task_id: row.task_id,
         session_id: row.session_id,
         content: row.content,
         recorded_at: row.recorded_at,

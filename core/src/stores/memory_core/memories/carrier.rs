@@ -14,6 +14,7 @@ pub(super) struct Carrier<'a> {
     pub strategy_type: Cow<'a, str>,
     /// Its messages are the pieces of one long memory, not a memory each.
     pub in_pieces: bool,
+    /// A hash of its memories, and what [`dates`](super::dates) adds.
     pub group: &'a str,
 }
 

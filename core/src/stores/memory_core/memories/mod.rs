@@ -5,9 +5,13 @@
 
 mod carried;
 mod carrier;
+mod dates;
 mod layers;
+mod lists;
+mod profile;
 mod records;
 mod store;
+mod survey;
 mod writer;
 
 pub use store::{import_note, stores};

@@ -73,7 +73,7 @@ pub(super) fn lines(content: &str, strategy_type: &str, scope: &Scope, origin: O
 }
 
 /// Cuts after a line where it can, since the long texts are Markdown.
-fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+pub(super) fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let mut units = 0;
         let too_far = rest.char_indices().find(|(_, letter)| {

@@ -1,43 +1,52 @@
 //! The Gateway as a [`MemoryStore`].
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use itertools::Itertools;
 
 use super::carried::{Carried, CarriedScan};
 use super::carrier::shortened;
 use super::layers::Layers;
+use super::profile;
+use super::records::pieces;
+use super::survey::{self, Sources};
 use super::writer::{LONG_SESSION, Writer};
 use crate::backup::Record;
 use crate::checkpoint::Task;
 use crate::scope::Scope;
 use crate::stores::memories::{
-    Held, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores, key_of,
+    Held, LineSink, Listing, MemoryStore, ProfileStanding, ReadRequest, RecordWriter, Stores, Survey,
+    SurveyRequest, key_of,
 };
 use crate::stores::memory_core::atoms::Atoms;
 use crate::stores::memory_core::conversations::MemoryCore;
 use crate::stores::packer::without_nuls;
 use crate::stores::pager::Pager;
-use crate::time::Millis;
+use crate::time::{self, Millis};
 use crate::{Result, Text, text};
-
-const NAMES_SHOWN: usize = 20;
 
 /// Both halves of one Gateway.
 pub fn stores(gateway: MemoryCore) -> Stores {
-    Stores { conversations: Rc::new(gateway.clone()), memories: Rc::new(Memories(gateway)) }
+    Stores {
+        conversations: Rc::new(gateway.clone()),
+        memories: Rc::new(Memories { gateway, sources: RefCell::default() }),
+    }
 }
 
 /// What to tell anyone who is about to import memories into Memory Core.
 pub fn import_note() -> Text {
     text!(
-        "Memory Core cannot be given finished memories, so each goes in as a user message: it is searchable at once, and Memory Core's model then distils it again, at about one call for every ten.",
-        "Memory Core 无法直接写入成品记忆，因此每条记忆会作为用户消息写入：写入后即可搜索，随后由 Memory Core 的模型重新提炼，大约每十条调用一次模型。"
+        "Memory Core cannot be given finished memories, so each goes in as a user message: it is searchable at once, and Memory Core's model then distils it again, at about one call for every ten. Of a memory it keeps the text, type, owner and date, and no other field.",
+        "Memory Core 无法直接写入成品记忆，因此每条记忆会作为用户消息写入：写入后即可搜索，随后由 Memory Core 的模型重新提炼，大约每十条调用一次模型。每条记忆只保留文本、类型、归属和日期，其他字段不会保留。"
     )
 }
 
-struct Memories(MemoryCore);
+struct Memories {
+    gateway: MemoryCore,
+    /// What the last survey learnt, which saves a request for each memory.
+    sources: RefCell<Rc<Sources>>,
+}
 
 #[async_trait(?Send)]
 impl MemoryStore for Memories {
@@ -49,19 +58,34 @@ impl MemoryStore for Memories {
         Some(import_note())
     }
 
+    fn history_note(&self) -> Option<Text> {
+        Some(text!(
+            "The conversations are stored without being extracted again, so that the agent holds each fact once and no deleted memory comes back; {ExtractHistory} has them extracted.",
+            "对话只会保存，不会再次提取，这样每条事实只有一份，已删除的记忆也不会重现；如需提取，请使用 {ExtractHistory:#}。"
+        ))
+    }
+
+    async fn survey(&self, request: &SurveyRequest<'_>) -> Result<Survey> {
+        let (survey, sources) = request.monitor.unless_cancelled(survey::run(&self.gateway, request)).await?;
+        self.sources.replace(Rc::new(sources));
+        Ok(survey)
+    }
+
     async fn read(&self, request: &ReadRequest<'_>, sink: &mut dyn LineSink) -> Result<Listing> {
-        let (mut layers, mut sessions) = (Layers::new(&self.0, request, sink), Vec::new());
+        let sources = self.sources.borrow().clone();
+        let mut layers = Layers::new(&self.gateway, &sources, request, sink);
         for scope in request.scopes {
-            sessions.push(layers.read(scope).await?);
+            layers.read(scope).await?;
         }
-        let shared = layers.found_shared().then(|| {
-            text!(
-                "The scenario files (L2) and the profile (L3) are included, since this covers all of their agent's known users. They have no actor_id, and may speak of users that memferry does not know.",
-                "场景文件（L2）和画像（L3）已包含在内，因为本次涵盖了该智能体的所有已知用户。它们没有 actor_id，内容也可能涉及 memferry 不知道的用户。"
-            )
-        });
-        let notes = layers.notes.into_iter().chain([coverage_note(request.scopes)]).chain(shared).collect();
-        Ok(Listing { notes, sessions: Some(sessions) })
+        Ok(layers.finish())
+    }
+
+    async fn compare_profile(&self, scope: &Scope, text: &str) -> Result<Option<ProfileStanding>> {
+        profile::compare(&self.gateway.client, scope, text).await
+    }
+
+    async fn write_profile(&self, scope: &Scope, text: &str) -> Result<()> {
+        profile::write(&self.gateway.client, scope, text).await
     }
 
     /// Not the task's id, since it must outlive the checkpoint.
@@ -81,9 +105,11 @@ impl MemoryStore for Memories {
     ) -> Result<()> {
         let Some(own) = scope else { return Ok(()) };
         let all_tasks = own.of_all_tasks();
-        let mut carried = CarriedScan::new(&self.0, &all_tasks);
+        let mut carried = CarriedScan::new(&self.gateway, &all_tasks);
         while let Some(found) = carried.next().await? {
-            for Carried { import, session_id, strategy_type, content, recorded_at, is_recorded_late } in found
+            for Carried {
+                import, session_id, strategy_type, content, recorded_at, is_recorded_late, ..
+            } in found
             {
                 let key = key(scope, &content, (!by_text).then_some(&strategy_type));
                 // A row is dated a little early where that keeps the times in its session apart, and a little
@@ -98,16 +124,19 @@ impl MemoryStore for Memories {
                 });
             }
         }
-        let mut extracted = Pager::new(Atoms { client: &self.0.client, scope: &all_tasks }, None);
-        while by_text && let Some(found) = extracted.next().await? {
-            found.iter().for_each(|one| {
-                each(Held {
-                    key: key(scope, &one.content, None),
-                    mark: None,
-                    session_id: None,
-                    dates: Held::ANY_DATE,
-                })
-            });
+        let mut extracted = Pager::new(Atoms { client: &self.gateway.client, scope: &all_tasks }, None);
+        while let Some(found) = extracted.next().await? {
+            for atom in found {
+                let date = atom.created_at.as_deref().and_then(time::parse).unwrap_or(Millis::MIN);
+                for piece in pieces(&atom.content) {
+                    each(Held {
+                        key: key(scope, piece, None),
+                        mark: None,
+                        session_id: None,
+                        dates: (date, date),
+                    });
+                }
+            }
         }
         Ok(())
     }
@@ -121,17 +150,4 @@ impl MemoryStore for Memories {
 fn key(scope: Option<&Scope>, content: &str, strategy_type: Option<&str>) -> u64 {
     let owner = scope.map(|scope| (&scope.team_id, &scope.agent_id, &scope.user_id));
     key_of((owner, without_nuls(content).trim(), strategy_type.map(shortened)))
-}
-
-fn coverage_note(scopes: &[Scope]) -> Text {
-    let list = |id: fn(&Scope) -> &str| {
-        let names: Vec<_> = scopes.iter().map(id).sorted().dedup().collect();
-        let shown = names.iter().take(NAMES_SHOWN).join(", ");
-        if names.len() > NAMES_SHOWN { format!("{shown}, … ({})", names.len()) } else { shown }
-    };
-    let (team, agents, users) = (list(|at| &at.team_id), list(|at| &at.agent_id), list(|at| &at.user_id));
-    text!(
-        "Memory Core cannot list its users, so this covers only team {team}, agent {agents} and user {users}; name any other users to include them.",
-        "Memory Core 无法列出其用户，因此本次仅涵盖团队 {team}、智能体 {agents}、用户 {users}；如有其他用户，请逐一指定。"
-    )
 }

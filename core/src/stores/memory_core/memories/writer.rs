@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 
 use super::carrier::Carrier;
+use super::dates;
 use crate::backup::{Record, SavedMessage};
 use crate::conversation::{Message, Role, split};
 use crate::scope::Scope;
@@ -19,11 +20,18 @@ const MOST_IN_SHORT_SESSIONS: u64 = 100_000;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Group {
-    /// Of one strategy type.
-    Memories(String),
+    Memories(Kind),
     /// One memory that is too long for a message, with a number that keeps it apart.
-    Pieces(String, u64),
+    Pieces(Kind, u64),
     SavedSession(String),
+}
+
+/// What all the memories of a carrier have in common.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Kind {
+    strategy_type: String,
+    /// Their `updated_at` equals their `created_at`.
+    is_updated: bool,
 }
 
 pub(super) struct Writer {
@@ -42,21 +50,24 @@ impl Writer {
     }
 
     /// It is named after its records, so that two machines which write the same ones write the same session.
-    fn carrier(
-        &self,
-        scope: &Scope,
-        strategy_type: &str,
-        in_pieces: bool,
-        messages: &[Message],
-    ) -> PackedSession {
+    fn carrier(&self, scope: &Scope, kind: &Kind, in_pieces: bool, messages: &[Message]) -> PackedSession {
         let records =
             messages.iter().flat_map(|message| [digest::of_id(&message.content), message.trace.into()]);
-        let group = format!("{:016x}", records.fold(0, digest::then));
-        let id =
-            Carrier { import: &self.mark, strategy_type: strategy_type.into(), in_pieces, group: &group };
+        let hash = records.fold(0, digest::then);
         let mut messages = messages.to_vec();
         messages.sort_by_key(|message| message.timestamp);
-        PackedSession { by_text_alone: true, ..PackedSession::new(scope.clone(), id.to_string(), messages) }
+        let given: Vec<_> = messages.iter().map(|message| message.timestamp).collect();
+        let mut session = PackedSession::new(scope.clone(), String::new(), messages);
+
+        // A long session would need too long an id. A long memory has the time of its last piece, which never moves.
+        let keeps_dates = !in_pieces && self.session_length == SHORT_SESSION;
+        let rows = session.conversation.messages.iter().map(|message| message.timestamp).zip(given);
+        let dated = rows.filter(|(_, date)| keeps_dates && *date != self.began_at);
+        let group = format!("{hash:016x}{}", dates::note(dated, kind.is_updated));
+        let strategy_type = kind.strategy_type.as_str().into();
+        let id = Carrier { import: &self.mark, strategy_type, in_pieces, group: &group };
+        session.conversation.session_id = id.to_string();
+        PackedSession { by_text_alone: true, ..session }
     }
 }
 
@@ -64,13 +75,16 @@ impl Writer {
 impl RecordWriter for Writer {
     fn push_memory(&mut self, scope: Option<Scope>, record: &Record<'_>, copy: u32) {
         let scope = scope.expect("a store that does not keep records whole is given their scopes");
-        let strategy_type = record.strategy_type.to_string();
+        let kind = Kind {
+            strategy_type: record.strategy_type.to_string(),
+            is_updated: record.was_updated_when_created(),
+        };
         let group = match split(&without_nuls(&record.content)).nth(1) {
             Some(_) => {
                 self.long_memories += 1;
-                Group::Pieces(strategy_type, self.long_memories)
+                Group::Pieces(kind, self.long_memories)
             }
-            None => Group::Memories(strategy_type),
+            None => Group::Memories(kind),
         };
         let time = record.created_at.filter(|time| (LONG_SESSION as Millis..self.began_at).contains(time));
         let timestamp = time.unwrap_or(self.began_at);
@@ -92,13 +106,11 @@ impl RecordWriter for Writer {
         for ((scope, group), messages) in self.packer.take(is_end) {
             match group {
                 Group::SavedSession(id) => sessions.push(PackedSession::new(scope, id, messages)),
-                Group::Pieces(strategy_type, _) => sessions.push(PackedSession {
-                    records: 1,
-                    ..self.carrier(&scope, &strategy_type, true, &messages)
-                }),
-                Group::Memories(strategy_type) => {
+                Group::Pieces(kind, _) => sessions
+                    .push(PackedSession { records: 1, ..self.carrier(&scope, &kind, true, &messages) }),
+                Group::Memories(kind) => {
                     for some in messages.chunks(self.session_length) {
-                        sessions.push(self.carrier(&scope, &strategy_type, false, some));
+                        sessions.push(self.carrier(&scope, &kind, false, some));
                     }
                 }
             }

@@ -36,8 +36,10 @@ mod policy;
 mod rules;
 mod temporary;
 mod timers;
+mod unextracted;
 
 pub use batching::batch_sizes;
 pub(super) use policy::PipelinePolicy;
 pub use rules::model_calls;
 pub(super) use temporary::{is_temporary_scope, is_temporary_session};
+pub(super) use unextracted::UnextractedPolicy;

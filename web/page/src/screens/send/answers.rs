@@ -70,6 +70,8 @@ pub struct Answers {
     /// By user id, from an id map. They come before the template.
     pub agents: RwSignal<BTreeMap<String, String>>,
     pub keeps_agents: RwSignal<Option<bool>>,
+    pub keeps_profile: RwSignal<Option<bool>>,
+    pub extract_history: RwSignal<bool>,
     pub new_sessions: RwSignal<bool>,
     pub include_undone: RwSignal<bool>,
 }
@@ -96,6 +98,8 @@ impl Answers {
             template: RwSignal::new(template.unwrap_or_default()),
             agents: RwSignal::new(agents),
             keeps_agents: RwSignal::new(None),
+            keeps_profile: RwSignal::new(None),
+            extract_history: RwSignal::new(false),
             new_sessions: RwSignal::new(import.new_sessions),
             include_undone: RwSignal::new(false),
         }
@@ -129,6 +133,8 @@ impl Answers {
             merge_people: is_separate && self.merge_people.get(),
             profile,
             one_agent: self.keeps_agents.get() == Some(false),
+            replace_profile: self.keeps_profile.get().map(|keeps| !keeps),
+            extract_history: self.extract_history.get().then_some(true),
             new_sessions: self.new_sessions.get(),
             include_undone: self.include_undone.get(),
             ..import

@@ -42,8 +42,14 @@ fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
         move |last: &ImportPlan| answers.are_awaited_by(last) || plan.pending.get() && is_question(last);
     let is_answered = move || !lacks_agent() && plan.map(is_open) == Some(false);
     let result = move || plan.show(move |plan| outline(&unanswered.read_value(), plan, has_traces, purpose));
+    let other_profiles = Memo::new(move |_| {
+        let agents = plan.map(|plan| plan.other_profiles.clone()).filter(|agents| agents.total > 0);
+        agents.filter(|_| purpose == Purpose::Import && !lacks_agent())
+    });
+    let replacement = move || other_profiles.get().map(|agents| questions::replace_profile(&agents, answers));
     let is_ready = move || {
         !plan.pending.get()
+            && (other_profiles.read().is_none() || answers.keeps_profile.get().is_some())
             && is_answered()
             && plan_is(|plan| plan.refusal.is_none() && plan.estimate.messages > 0)
     };
@@ -55,6 +61,7 @@ fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
         {situation.plan.passes_over_user.then(|| questions::one_user(situation, answers))}
         {asks_which_agent.then(|| questions::which_agent(situation, answers))}
         {when(asks_about_profile, move || questions::profile(answers))}
+        {replacement}
         {when(move || is_answered() || plan.map(|_| ()).is_none(), result)}
         {(purpose == Purpose::Import).then(|| questions::more_settings(situation, answers))}
         {attempt.failure()}

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use memferry_core::ErrorCode;
-use memferry_web_protocol::ReadPeopleMap;
+use memferry_web_protocol::{ReadPeopleMap, Window};
 use web_sys::File;
 
 use super::answers::{Answers, Situation};
@@ -138,12 +138,7 @@ pub fn which_agent(situation: &Situation, answers: Answers) -> AnyView {
         answers.keeps_agents.track();
         answers.agent_per_person.set(None);
     });
-    let (named, given) = (&situation.plan.named_agents, situation.import.scope.agent_id.trim());
-    let names = named.items[..named.items.len().min(AGENTS_NAMED)].join(", ");
-    let names = match named.total.saturating_sub(AGENTS_NAMED) {
-        0 => names,
-        rest => t!("{names} and {rest} more", "{names} 及另外 {rest} 个"),
-    };
+    let (names, given) = (some_of(&situation.plan.named_agents), situation.import.scope.agent_id.trim());
     let own = (
         t!("The agents that the records name", "记录中原有的智能体"),
         t!("Each stays with its own: {names}.", "各条记录仍归原来的智能体：{names}。"),
@@ -153,6 +148,31 @@ pub fn which_agent(situation: &Situation, answers: Answers) -> AnyView {
         t!("All of them go to “{given}”.", "全部写入“{given}”。"),
     );
     ui::choice(t!("Which agent gets them?", "写入哪个智能体？"), None, answers.keeps_agents, [own, one])
+}
+
+fn some_of(agents: &Window<String>) -> String {
+    let names = agents.items[..agents.items.len().min(AGENTS_NAMED)].join(", ");
+    match agents.total.saturating_sub(AGENTS_NAMED) {
+        0 => names,
+        rest => t!("{names} and {rest} more", "{names} 及另外 {rest} 个"),
+    }
+}
+
+pub fn replace_profile(agents: &Window<String>, answers: Answers) -> AnyView {
+    let names = some_of(agents);
+    let reason = t!(
+        "The backup has another profile than Memory Core has for: {names}.",
+        "备份中的画像与 Memory Core 中现有的不同，涉及：{names}。"
+    );
+    let keep = (
+        t!("Keep the present profile", "保留现有画像"),
+        t!("Everything else is restored.", "其余内容照常恢复。"),
+    );
+    let replace = (
+        t!("Replace it with the backup's", "替换为备份中的画像"),
+        t!("Undo cannot bring the present one back.", "现有画像无法通过撤销找回。"),
+    );
+    ui::choice(t!("Which profile?", "使用哪份画像？"), Some(reason), answers.keeps_profile, [keep, replace])
 }
 
 pub fn more_settings(situation: &Situation, answers: Answers) -> AnyView {
@@ -171,5 +191,19 @@ pub fn more_settings(situation: &Situation, answers: Answers) -> AnyView {
         );
         ui::checkbox(t!("Use new session ids", "使用新的会话 ID"), Some(why), answers.new_sessions)
     });
-    ui::disclosure(t!("More settings", "更多设置"), view! { {include_undone} {new_sessions} }.into_any())
+    let extract_history = (situation.plan.has_history && !situation.import.store.is_local()).then(|| {
+        let why = t!(
+            "Also of those that come with their memories. The agent then holds most facts twice.",
+            "即使对话已附带其记忆，也再次提取。这样智能体会把大部分事实记两遍。"
+        );
+        ui::checkbox(
+            t!("Make memories of the conversations", "从对话中提取记忆"),
+            Some(why),
+            answers.extract_history,
+        )
+    });
+    ui::disclosure(
+        t!("More settings", "更多设置"),
+        view! { {include_undone} {new_sessions} {extract_history} }.into_any(),
+    )
 }

@@ -102,6 +102,7 @@ fn record(app: App, view: &TaskView) -> AnyView {
     };
     view! {
         {parts::notes(Tone::Warning, &view.notes)}
+        {parts::notes(Tone::Plain, &view.coverage)}
         {failures}
         {conversations::held_back(view)}
         {conversations::left_out(app, view)}

@@ -13,6 +13,8 @@ type Entry = (Millis, RowId);
 pub struct Catalog {
     by_scope: HashMap<Scope, ScopeRows>,
     pub next_segment: u32,
+    /// Whether any row was written under a task.
+    pub has_tasks: bool,
 }
 
 /// What one scope sees.
@@ -52,6 +54,7 @@ impl Timeline {
 
 impl Catalog {
     pub fn add(&mut self, head: &Head) {
+        self.has_tasks |= head.scopes.iter().any(|scope| scope.task_id.is_some());
         self.next_segment = self.next_segment.max(head.number + 1);
         self.change(head, |rows, session, entries| {
             rows.all.entries.extend(&entries);

@@ -79,7 +79,11 @@ impl Messages {
     }
 
     async fn read(&self, segment: u32) -> Result<Body> {
-        self.database.array(Table::Segments, key(segment)).await.map(Body::new)
+        let mut tasks = Vec::new();
+        if self.catalog.borrow().has_tasks {
+            tasks = decode::<Head>(&self.database.bytes(Table::SegmentHeads, key(segment)).await?)?.tasks();
+        }
+        Ok(Body::new(self.database.array(Table::Segments, key(segment)).await?, tasks))
     }
 
     async fn body(&self, segment: u32) -> Result<Rc<Body>> {

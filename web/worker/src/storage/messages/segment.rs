@@ -4,6 +4,7 @@
 //! line and no segment number is used twice, so a row's id never comes to mean another row.
 
 use std::fmt;
+use std::ops::Range;
 
 use js_sys::Uint8Array;
 use memferry_core::Result;
@@ -41,6 +42,17 @@ pub struct Head {
     pub number: u32,
     pub scopes: Vec<Scope>,
     pub runs: Vec<Run>,
+}
+
+impl Head {
+    /// The lines that were written under a task, in order.
+    pub fn tasks(&self) -> Vec<(Range<u32>, String)> {
+        let lines = |run: &Run| run.first_line..run.first_line + run.timestamps.len() as u32;
+        self.runs
+            .iter()
+            .filter_map(|run| Some((lines(run), self.scopes[run.scope].task_id.clone()?)))
+            .collect()
+    }
 }
 
 /// Neighbouring lines of one session.
@@ -129,11 +141,19 @@ pub fn viewers(scope: &Scope) -> impl Iterator<Item = Scope> {
 pub struct Body {
     bytes: Uint8Array,
     line_ends: Vec<u32>,
+    /// The lines that were written under a task, in order.
+    tasks: Vec<(Range<u32>, String)>,
 }
 
 impl Body {
-    pub fn new(bytes: Uint8Array) -> Self {
-        Self { line_ends: memchr::memchr_iter(b'\n', &bytes.to_vec()).map(|at| at as u32).collect(), bytes }
+    pub fn new(bytes: Uint8Array, tasks: Vec<(Range<u32>, String)>) -> Self {
+        let line_ends = memchr::memchr_iter(b'\n', &bytes.to_vec()).map(|at| at as u32).collect();
+        Self { line_ends, bytes, tasks }
+    }
+
+    fn task_of(&self, line: u32) -> Option<String> {
+        let (lines, task_id) = self.tasks.get(self.tasks.partition_point(|(lines, _)| lines.end <= line))?;
+        lines.contains(&line).then(|| task_id.clone())
     }
 
     pub fn size(&self) -> usize {
@@ -153,7 +173,8 @@ impl Body {
             if start < end {
                 let (session_id, role, recorded_at, content): (String, Role, Millis, String) =
                     decode(&bytes[start as usize..end as usize])?;
-                visit(at, Row { id: id.to_string(), session_id, task_id: None, role, content, recorded_at });
+                let task_id = self.task_of(id.line);
+                visit(at, Row { id: id.to_string(), session_id, task_id, role, content, recorded_at });
             }
         }
         Ok(())

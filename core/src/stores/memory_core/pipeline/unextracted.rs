@@ -1,0 +1,335 @@
+//! Writes history of which the Gateway is to make no memories, since those are restored with it.
+//!
+//! No write can ask for that, but an extraction reads only the rows past its session's cursor. So each session first
+//! gets a *marker*: temporary rows with the time of its last message, which the model is never shown. Their extraction
+//! moves the cursor there, and the history is then written behind it, with its own ids and times. Later turns are
+//! extracted as usual.
+//!
+//! An extraction can lose its cursor, and read the history all the same. So the log is checked afterwards, and the
+//! memories that came of the history are deleted.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::history;
+use super::rules::{FULL_THRESHOLD, never_extracts_session};
+use super::temporary::NUDGE_USER_ID;
+use crate::checkpoint::{Change, Entry, Mark, PlaceId, SessionEvent, SessionLog};
+use crate::conversation::{Message, Role};
+use crate::scope::Scope;
+use crate::stores::context::Context;
+use crate::stores::limits::Sizes;
+use crate::stores::memory_core::client::unless_absent;
+use crate::stores::memory_core::conversations::MemoryCore;
+use crate::stores::memory_core::generations::{Depth, Generation, GenerationLog};
+use crate::stores::model::{Batch, NewRow, Row};
+use crate::stores::policy::{
+    BatchNote, BatchQueue, LateWrites, Placement, PlannedBatch, SessionPlan, SessionState, WritePolicy,
+};
+use crate::stores::rows::{Rows, delete_until_gone};
+use crate::stores::store::Store;
+use crate::time::Millis;
+use crate::{Error, ErrorCode, Result, Text, digest, error, text};
+
+/// It looks like a command, which the model is never shown.
+const MARKER: &str = "/memferry is starting this session's extraction, and will delete this row";
+// The policy's two words in the checkpoint. Between them, a session's rows may have been extracted by mistake.
+const OPENED: &str = "history";
+const CHECKED: &str = "history checked";
+const POLL_MS: u64 = 50;
+/// A run that waits for its session's lock is not listed, and tries again within this time.
+const HIDDEN_GAP_MS: u64 = 250;
+/// How long other sessions' extractions are waited for. A Gateway that is in use may never be idle.
+const LONGEST_WAIT_FOR_OTHERS_MS: u64 = 10_000;
+/// For a Gateway that does not tell what its pipeline is doing.
+const BLIND_WAIT_MS: u64 = 5_000;
+/// For a write whose time the checkpoint does not have.
+const MARGIN_MS: Millis = 60_000;
+
+pub(in crate::stores::memory_core) struct UnextractedPolicy {
+    gateway: MemoryCore,
+    context: Context,
+    late_writes: LateWrites,
+    /// The sessions that are written to, or that an earlier run left unchecked.
+    open: RefCell<BTreeSet<(PlaceId, String)>>,
+    /// Whether the last wave was of markers, if there was one.
+    last_wave: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    l1: Extractions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Extractions {
+    queued_sessions: Vec<String>,
+    running_sessions: Vec<String>,
+}
+
+impl UnextractedPolicy {
+    pub fn new(gateway: MemoryCore, context: Context) -> Self {
+        let late_writes = gateway.write_policy(&context).late_writes();
+        Self { gateway, context, late_writes, open: RefCell::default(), last_wave: None }
+    }
+
+    /// Waits until none of the open sessions is being extracted and, for a while, until no other is either.
+    async fn wait_for_extractions(&self, of_others_too: bool) -> Result<()> {
+        let Context { clock, monitor, options, .. } = &self.context;
+        let ours: HashSet<_> = self.open.borrow().iter().map(|(_, id)| id.clone()).collect();
+        let (started, body) = (clock.now(), serde_json::json!({}));
+        let mut busy_at = started;
+        while clock.now().abs_diff(busy_at) < HIDDEN_GAP_MS {
+            let asking = monitor.unless_cancelled(self.gateway.client.call("/v2/pipeline/status", &body));
+            let Some(Status { l1 }) = unless_absent(asking.await)? else {
+                return self.context.sleep(BLIND_WAIT_MS).await;
+            };
+            let waited = clock.now().abs_diff(started);
+            let minds_others =
+                of_others_too && waited < LONGEST_WAIT_FOR_OTHERS_MS.min(options.patience.max_wait_ms / 2);
+            if l1
+                .queued_sessions
+                .iter()
+                .chain(&l1.running_sessions)
+                .any(|id| minds_others || ours.contains(id))
+            {
+                if waited >= options.patience.max_wait_ms {
+                    return Err(still_busy(waited));
+                }
+                busy_at = clock.now();
+            }
+            self.context.sleep(POLL_MS.max(waited / 8).min(options.poll_ms.max(1))).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete_markers(&self, scopes: impl Iterator<Item = Scope>) -> Result<()> {
+        for scope in scopes.map(|scope| marker_scope(&scope)).collect::<BTreeSet<_>>() {
+            // Nudges share the scope, and are dated in the first second of 1970.
+            let marker_id = |row: Row| (row.content == MARKER && row.recorded_at > 1000).then_some(row.id);
+            let find = async || match Rows::of_scope(&self.gateway, &scope).read(None, marker_id).await {
+                Err(error) if error.code == ErrorCode::Auth => Ok(Vec::new()),
+                ids => Ok(ids?.into_iter().flatten().collect()),
+            };
+            delete_until_gone(&self.gateway, &scope, find).await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the memories that came of the history alone, and says what it did.
+    async fn remove_slips(&self, open: &BTreeMap<(Scope, String), Unchecked>) -> Result<()> {
+        let Context { clock, monitor, .. } = &self.context;
+        let Some(since) = open.values().filter_map(|session| session.since).min() else { return Ok(()) };
+        let mut slips = Vec::new();
+        let visit = |generation: Generation| {
+            let key = (generation.scope().of_all_tasks(), generation.session_id.clone().unwrap_or_default());
+            slips.extend(open.get_key_value(&key).map(|found| (found, generation)));
+        };
+        let read = async {
+            // By the Gateway's clock, which need not agree with ours.
+            let (mut log, now) = (GenerationLog::new(self.gateway.client.clone()), clock.now());
+            let end = log.newest().await?.unwrap_or(now);
+            log.read((end - (now - since) - MARGIN_MS, end), Depth::All, visit).await
+        };
+        match monitor.unless_cancelled(read).await {
+            Err(error) if matches!(error.code, ErrorCode::WrongAddress | ErrorCode::NotFound) => {
+                monitor.warn(no_log())
+            }
+            read => read?,
+        }
+
+        let (mut removed, mut mixed) = (0, 0);
+        for (((scope, id), session), Generation { input_refs, output_refs, .. }) in slips {
+            let rows = Rows::of_session(&self.gateway, scope, id)
+                .read(None, |row| (session.wrote(&row), row.id))
+                .await?;
+            let ours: HashSet<_> =
+                rows.into_iter().filter_map(|(is_ours, id)| is_ours.then_some(id)).collect();
+            let memories: Vec<_> = output_refs.into_iter().map(|memory| memory.record_id).collect();
+            match input_refs.iter().filter(|row| ours.contains(&row.record_id)).count() {
+                0 => {}
+                read if read < input_refs.len() => mixed += memories.len(),
+                _ => {
+                    self.gateway.delete_derived(scope, &memories).await?;
+                    removed += memories.len();
+                }
+            }
+        }
+        if removed > 0 {
+            monitor.warn(text!(
+                "Memory Core extracted some of the history all the same, so the {removed} memories that came of it were deleted.",
+                "Memory Core 仍然提取了部分历史对话，由此生成的 {removed} 条记忆已删除。"
+            ));
+        }
+        if mixed > 0 {
+            monitor.warn(text!(
+                "{mixed} new memories came both from the history and from other messages, so they stay, and may repeat others.",
+                "有 {mixed} 条新记忆同时来自历史对话和其他消息，因此予以保留；它们可能与其他记忆重复。"
+            ));
+        }
+        Ok(())
+    }
+}
+
+#[async_trait(?Send)]
+impl WritePolicy for UnextractedPolicy {
+    fn late_writes(&self) -> LateWrites {
+        self.late_writes
+    }
+
+    fn plan_session(&self, session: &SessionState<'_>, missing: &[&Message]) -> SessionPlan {
+        let was_open = events_since_opened(session.log).is_some();
+        let needs_marker = !missing.is_empty() && !never_extracts_session(session.id);
+        if was_open || needs_marker {
+            self.open.borrow_mut().insert((session.place, session.id.to_string()));
+        }
+        let batch = Batch {
+            scope: marker_scope(session.scope),
+            session_id: session.id.to_string(),
+            rows: Vec::new(),
+        };
+        let batches = Sizes::of(missing).fullest_batches().into_iter();
+        SessionPlan {
+            first: needs_marker.then(|| PlannedBatch { batch, delivery: None, note: Box::new(()) }),
+            batches: batches.map(|batch| (batch, Box::new(()) as BatchNote)).collect(),
+            after: None,
+            note: (needs_marker && !was_open).then(|| Change::Note(OPENED.into())),
+        }
+    }
+
+    /// Gives each marker its rows, now that those of its session are dated. There are enough to reach the threshold.
+    fn adopt_plan(&mut self, queues: &mut [BatchQueue], _: bool) -> Vec<Entry> {
+        for queue in queues {
+            let mut last = 0;
+            for PlannedBatch { batch, delivery, .. } in queue.iter_mut().rev() {
+                if delivery.is_some() {
+                    last = batch.rows.iter().map(|row| row.recorded_at).fold(last, Millis::max);
+                    continue;
+                }
+                let recorded_at = std::mem::take(&mut last);
+                let row =
+                    |timestamp| NewRow { role: Role::User, content: MARKER.into(), timestamp, recorded_at };
+                batch.rows = (1..=FULL_THRESHOLD as Millis).map(row).collect();
+            }
+        }
+        Vec::new()
+    }
+
+    /// All markers go first, since an extraction that starts as another ends can lose its cursor.
+    fn placement(&self, batch: &PlannedBatch) -> Placement {
+        if batch.delivery.is_some() { Placement::Last } else { Placement::Any }
+    }
+
+    async fn before_wave(&mut self, wave: &[&PlannedBatch]) -> Result<bool> {
+        let is_of_markers = wave.iter().any(|batch| batch.delivery.is_none());
+        let last_wave = self.last_wave.replace(is_of_markers);
+        if is_of_markers {
+            self.context.checkpoint.unfinished_work().set_temporary_rows(true);
+        } else if last_wave != Some(false) {
+            self.wait_for_extractions(true).await?;
+        }
+        Ok(false)
+    }
+
+    fn on_own_batch_refused(&self, batch: &Batch, error: Error) {
+        let (session, Text { en, zh }) = (batch.session_id.escape_debug(), error.into_message());
+        self.context.monitor.warn(text!(
+            "Session {session} may be extracted again, since a write under the user id {NUDGE_USER_ID} was refused. {en}",
+            "会话 {session} 可能会被再次提取，因为用户 ID {NUDGE_USER_ID} 下的写入被拒绝。{zh}"
+        ));
+    }
+
+    async fn close(&mut self) -> Result<()> {
+        if self.open.borrow().is_empty() {
+            return Ok(());
+        }
+        self.wait_for_extractions(false).await?;
+        let (checkpoint, sessions) = (&self.context.checkpoint, self.open.take());
+        let mut open = BTreeMap::<_, Unchecked>::new();
+        for (place, id) in &sessions {
+            let ledger = checkpoint.ledger();
+            if let Some((scope, log)) = ledger.scope(*place).zip(ledger.session(*place, id)) {
+                open.entry((scope.of_all_tasks(), id.clone()))
+                    .or_default()
+                    .add(log, self.context.clock.now());
+            }
+        }
+        self.delete_markers(open.keys().map(|(scope, _)| scope.clone())).await?;
+        self.remove_slips(&open).await?;
+        // As after a nudge, none of their rows is waiting to be read.
+        let notes = sessions.into_iter().flat_map(|(place, id)| {
+            [history::nudged(), Change::Note(CHECKED.into())].map(|change| Entry::Session {
+                place,
+                id: id.clone(),
+                change,
+            })
+        });
+        checkpoint.record(notes.collect()).await
+    }
+}
+
+/// The rows that went to a session since it was opened.
+#[derive(Default)]
+struct Unchecked {
+    /// When the first was sent, if any was.
+    since: Option<Millis>,
+    /// The hashes of their ids or, where no reply gave those, their marks.
+    ids: HashSet<u64>,
+    marks: HashSet<Mark>,
+}
+
+impl Unchecked {
+    fn add(&mut self, log: &SessionLog, now: Millis) {
+        let mut count = 0;
+        for event in events_since_opened(log).unwrap_or_default() {
+            let at = match *event {
+                SessionEvent::Stored { at, rows, .. } => {
+                    count += rows as usize;
+                    at
+                }
+                _ => now,
+            };
+            self.since = Some(self.since.map_or(at, |since| since.min(at)));
+        }
+        self.ids.extend(log.owned.iter().rev().take(count).map(|(id, _)| id));
+        self.marks.extend(log.unanswered.iter().map(|(mark, _)| mark));
+    }
+
+    fn wrote(&self, row: &Row) -> bool {
+        let text = digest::of_message(row.role, &row.content) as u32;
+        self.ids.contains(&digest::of_id(&row.id))
+            || self.marks.contains(&Mark { recorded_at: row.recorded_at, text })
+    }
+}
+
+/// `None` unless the session has been opened, and not checked since.
+fn events_since_opened(log: &SessionLog) -> Option<&[SessionEvent]> {
+    let is = |event: &SessionEvent, word: &str| matches!(event, SessionEvent::Note(note) if **note == *word);
+    let last = log.history.iter().rposition(|event| is(event, OPENED) || is(event, CHECKED))?;
+    is(&log.history[last], OPENED).then(|| &log.history[last + 1..])
+}
+
+/// A session's cursor is the same under every user id, and under this one no export or search meets a marker.
+fn marker_scope(scope: &Scope) -> Scope {
+    Scope { user_id: NUDGE_USER_ID.into(), ..scope.of_all_tasks() }
+}
+
+fn still_busy(waited: u64) -> Error {
+    error!(
+        Timeout,
+        "Memory Core's pipeline has not come to these sessions in {waited} ms, and until it has, their history would be extracted; run this again when it is less busy.",
+        "等待 {waited} 毫秒后，Memory Core 的流水线仍未处理完这些会话，此时写入的历史对话会被提取；请在它不那么繁忙时再次运行。"
+    )
+}
+
+fn no_log() -> Text {
+    text!(
+        "This Gateway has no generation log, as before version 2.0.1. It may extract the history all the same, which cannot be checked.",
+        "此网关没有生成日志（2.0.1 之前的版本即如此）。它仍可能提取历史对话，且无法检查。"
+    )
+}
