@@ -6,6 +6,7 @@ import { browserWrite } from "./rows/browser.mjs";
 import { bucket } from "./rows/bucket.mjs";
 import { gatewayHistory, gatewaySingle } from "./rows/gateway.mjs";
 import { memories } from "./rows/memories.mjs";
+import { gatewayModel } from "./rows/model.mjs";
 import { opik } from "./rows/opik.mjs";
 import { preview, wasm } from "./rows/reading.mjs";
 import { checkpoint, peak, scale, smooth } from "./rows/scale.mjs";
@@ -14,6 +15,7 @@ import { Table } from "./table.mjs";
 const ROWS = {
   "gateway-history": [gatewayHistory, "A whole import of resent history, against the original importer"],
   "gateway-single": [gatewaySingle, "The same with single turns"],
+  "gateway-model": [gatewayModel, "Both with a model that takes 5 s, packed and not. It takes an hour, and runs only if named"],
   backup: [backup, "How much longer a Gateway takes to give a backup of ten times the rows"],
   opik: [opik, "Traces a minute under Opik's rate limit, against the original"],
   wasm: [wasm, "Bytes to conversations as wasm, against the original's parse and extract"],
@@ -41,7 +43,8 @@ Peers, whose comparisons are skipped when they are not given:
   --original FILE  The original importer's index.ts. Running it needs Node 22.7 or later
   --gateway WHERE  A Memory Core that may be filled with junk, its key in MEMORY_CORE_API_KEY. WHERE is URL or
                    URL,COUNTER; or a program that starts a fresh one for each run, prints that, and stops on SIGTERM.
-                   COUNTER is an address that answers {"calls": {KIND: NUMBER}}, the model calls so far`;
+                   COUNTER is an address that answers {"calls": {KIND: NUMBER}}, the model calls so far.
+                   For gateway-model, the program's model must take MODEL_DELAY_MS over each call`;
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -63,7 +66,7 @@ if (options.help || !(options.size in SIZES) || !positionals.every((name) => nam
 
 const table = new Table();
 const run = new Run(options);
-for (const name of positionals.length > 0 ? positionals : Object.keys(ROWS)) {
+for (const name of positionals.length > 0 ? positionals : Object.keys(ROWS).filter((row) => row !== "gateway-model")) {
   try {
     await ROWS[name][0](run, table.of(name));
   } catch (error) {

@@ -21,11 +21,19 @@ export function environmentOf({ url, key, serviceId, userId }) {
   return { MEMORY_CORE_URL: url, MEMORY_CORE_API_KEY: key, MEMORY_CORE_SERVICE_ID: serviceId, ...ids };
 }
 
-export async function countRows({ url, key, serviceId, userId }) {
-  const reply = await fetch(`${url}/v3/conversation/count`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${key}`, "x-tdai-service-id": serviceId, "content-type": "application/json" },
-    body: JSON.stringify({ team_id: "default", agent_id: "default", user_id: userId }),
-  });
-  return (await reply.json()).data.total;
+/** The `data` of a route of the Gateway's. */
+export async function ask({ url, key, serviceId }, route, body) {
+  const headers = { authorization: `Bearer ${key}`, "x-tdai-service-id": serviceId, "content-type": "application/json" };
+  const reply = await fetch(`${url}/v3/${route}`, { method: "POST", headers, body: JSON.stringify(body) });
+  return (await reply.json()).data;
+}
+
+export async function countRows(store) {
+  return (await ask(store, "conversation/count", { team_id: "default", agent_id: "default", user_id: store.userId })).total;
+}
+
+export async function modelCalls(counter) {
+  if (!counter) return 0;
+  const { calls } = await (await fetch(counter)).json();
+  return Object.values(calls).reduce((sum, each) => sum + each, 0);
 }

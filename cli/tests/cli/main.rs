@@ -3,8 +3,12 @@
 mod backups;
 mod bad_input;
 mod bucket;
+#[cfg(unix)]
+mod connecting;
 mod id_maps;
 mod importing;
+#[cfg(unix)]
+mod intermediaries;
 mod later_nights;
 mod leaks;
 mod moving_memories;
@@ -16,6 +20,8 @@ mod replacing_files;
 mod saved_messages;
 mod second_thoughts;
 mod several_people;
+#[cfg(unix)]
+mod snapshots;
 #[cfg(unix)]
 mod stopping;
 mod support;

@@ -56,6 +56,7 @@ pub enum Setting {
     MaxSessionMessages,
     LargeSession,
     WaitEvery,
+    MaxModelCalls,
     Timeout,
     Retries,
     MaxWait,

@@ -70,6 +70,7 @@ impl<'a> Profiles<'a> {
             if is_there().await? {
                 continue;
             }
+            stores.conversations.expect_writable(scope).await?;
             stores.memories.write_profile(scope, &saved.text).await?;
             if !is_there().await? {
                 let agent = scope.agent_id.escape_debug();

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { startServer } from "../../browser/support/process.mjs";
 import { original } from "../hosts/original.mjs";
-import { countRows, startDoubles, storeAt } from "../services.mjs";
+import { countRows, modelCalls, startDoubles, storeAt } from "../services.mjs";
 
 export const gatewayHistory = (run, report) => compare(run, report, "history", { speed: 10, saving: 6 });
 export const gatewaySingle = (run, report) => compare(run, report, "single", { speed: 2.5 });
@@ -45,10 +45,4 @@ function asNewProject(run, file) {
   const copy = run.path(".jsonl");
   writeFileSync(copy, readFileSync(file, "utf8").replaceAll(/"project_id":"[^"]+"/g, `"project_id":"${randomUUID()}"`));
   return copy;
-}
-
-async function modelCalls(counter) {
-  if (!counter) return 0;
-  const { calls } = await (await fetch(counter)).json();
-  return Object.values(calls).reduce((sum, each) => sum + each, 0);
 }

@@ -20,7 +20,6 @@ async fn any_fault_in_any_batch_is_mended_within_the_run_and_undone_with_it() {
         Status(504),
         RateLimit(Some(2)),
         RateLimit(Option::None),
-        Quota,
         Slow(4000),
         Late(33_000),
     ];
@@ -88,7 +87,9 @@ async fn a_write_that_outlives_its_process_and_its_checkpoint_is_waited_for() {
 async fn retries_run_out_and_the_next_run_carries_on_the_same_task() {
     let (mut world, conversation) = (World::new(), turns("a", 11));
     world.options.patience.retries = 2;
-    for (fault, code) in [(Fault::Status(500), ErrorCode::Service), (Fault::Quota, ErrorCode::RateLimited)] {
+    for (fault, code) in
+        [(Fault::Status(500), ErrorCode::Service), (Fault::RateLimit(None), ErrorCode::RateLimited)]
+    {
         world.gateway.script([Fault::None].into_iter().chain([fault; 9]));
         assert_eq!(world.try_import(&[&conversation]).await.unwrap_err().code, code);
         assert_eq!(world.calls_to("/add"), 4);
@@ -100,6 +101,14 @@ async fn retries_run_out_and_the_next_run_carries_on_the_same_task() {
         tasks.iter().map(|task| (task.state, task.done)).collect::<Vec<_>>(),
         [(TaskState::Succeeded, 22)]
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_quota_of_rows_is_named_and_not_waited_for() {
+    let world = World::new();
+    world.gateway.script([Fault::Quota]);
+    let error = world.try_import(&[&turns("a", 1)]).await.unwrap_err();
+    assert!(error.message.en.contains("quota of stored rows") && world.calls_to("/add") == 1, "{error}");
 }
 
 #[tokio::test(start_paused = true)]

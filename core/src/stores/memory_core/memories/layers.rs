@@ -14,7 +14,7 @@ use crate::stores::memories::{LineSink, Listing, ReadRequest};
 use crate::stores::memory_core::atoms::{Atom, Atoms};
 use crate::stores::memory_core::conversations::MemoryCore;
 use crate::stores::memory_core::generations;
-use crate::stores::memory_core::pipeline::is_temporary_session;
+use crate::stores::memory_core::pipeline::{is_temporary_session, original_session};
 use crate::stores::model::Row;
 use crate::stores::pager::Pager;
 use crate::stores::rows::save_session;
@@ -200,6 +200,7 @@ impl<'a> Layers<'a> {
             let sessions = self.sessions_of(&memories).await?;
             let mut records = Vec::new();
             for (memory, session_id) in memories.iter().zip(&sessions) {
+                let session_id = given(session_id).map(original_session);
                 let is_from_import = match session_id {
                     Some(id) => imported.sessions.contains(&digest::of_id(id)),
                     None => imported.texts.contains(&digest::of_id(memory.content.trim())),
@@ -216,7 +217,7 @@ impl<'a> Layers<'a> {
                     background: given(&memory.background),
                     user_id: Some(&scope.user_id),
                     task_id: given(&memory.task_id),
-                    session_id: given(session_id),
+                    session_id,
                     created_at: given(&memory.created_at),
                     updated_at: given(&memory.updated_at),
                 };

@@ -10,32 +10,31 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
 
 use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::history;
 use super::rules::{FULL_THRESHOLD, never_extracts_session};
-use super::temporary::NUDGE_USER_ID;
+use super::temporary::{LATE_WRITES, NUDGE_USER_ID, TemporaryRows, filler};
 use crate::checkpoint::{Change, Entry, Mark, PlaceId, SessionEvent, SessionLog};
-use crate::conversation::{Message, Role};
+use crate::conversation::Message;
 use crate::scope::Scope;
 use crate::stores::context::Context;
 use crate::stores::limits::Sizes;
 use crate::stores::memory_core::client::unless_absent;
 use crate::stores::memory_core::conversations::MemoryCore;
 use crate::stores::memory_core::generations::{Depth, Generation, GenerationLog};
-use crate::stores::model::{Batch, NewRow, Row};
+use crate::stores::model::{Batch, Row};
 use crate::stores::policy::{
     BatchNote, BatchQueue, LateWrites, Placement, PlannedBatch, SessionPlan, SessionState, WritePolicy,
 };
-use crate::stores::rows::{Rows, delete_until_gone};
+use crate::stores::rows::Rows;
 use crate::stores::store::Store;
 use crate::time::Millis;
 use crate::{Error, ErrorCode, Result, Text, digest, error, text};
 
-/// It looks like a command, which the model is never shown.
-const MARKER: &str = "/memferry is starting this session's extraction, and will delete this row";
 // The policy's two words in the checkpoint. Between them, a session's rows may have been extracted by mistake.
 const OPENED: &str = "history";
 const CHECKED: &str = "history checked";
@@ -52,7 +51,6 @@ const MARGIN_MS: Millis = 60_000;
 pub(in crate::stores::memory_core) struct UnextractedPolicy {
     gateway: MemoryCore,
     context: Context,
-    late_writes: LateWrites,
     /// The sessions that are written to, or that an earlier run left unchecked.
     open: RefCell<BTreeSet<(PlaceId, String)>>,
     /// Whether the last wave was of markers, if there was one.
@@ -74,8 +72,7 @@ struct Extractions {
 
 impl UnextractedPolicy {
     pub fn new(gateway: MemoryCore, context: Context) -> Self {
-        let late_writes = gateway.write_policy(&context).late_writes();
-        Self { gateway, context, late_writes, open: RefCell::default(), last_wave: None }
+        Self { gateway, context, open: RefCell::default(), last_wave: None }
     }
 
     /// Waits until none of the open sessions is being extracted and, for a while, until no other is either.
@@ -108,19 +105,6 @@ impl UnextractedPolicy {
         Ok(())
     }
 
-    async fn delete_markers(&self, scopes: impl Iterator<Item = Scope>) -> Result<()> {
-        for scope in scopes.map(|scope| marker_scope(&scope)).collect::<BTreeSet<_>>() {
-            // Nudges share the scope, and are dated in the first second of 1970.
-            let marker_id = |row: Row| (row.content == MARKER && row.recorded_at > 1000).then_some(row.id);
-            let find = async || match Rows::of_scope(&self.gateway, &scope).read(None, marker_id).await {
-                Err(error) if error.code == ErrorCode::Auth => Ok(Vec::new()),
-                ids => Ok(ids?.into_iter().flatten().collect()),
-            };
-            delete_until_gone(&self.gateway, &scope, find).await?;
-        }
-        Ok(())
-    }
-
     /// Deletes the memories that came of the history alone, and says what it did.
     async fn remove_slips(&self, open: &BTreeMap<(Scope, String), Unchecked>) -> Result<()> {
         let Context { clock, monitor, .. } = &self.context;
@@ -137,7 +121,7 @@ impl UnextractedPolicy {
             log.read((end - (now - since) - MARGIN_MS, end), Depth::All, visit).await
         };
         match monitor.unless_cancelled(read).await {
-            Err(error) if matches!(error.code, ErrorCode::WrongAddress | ErrorCode::NotFound) => {
+            Err(error) if matches!(error.code, ErrorCode::WrongAddress | ErrorCode::Service) => {
                 monitor.warn(no_log())
             }
             read => read?,
@@ -179,7 +163,7 @@ impl UnextractedPolicy {
 #[async_trait(?Send)]
 impl WritePolicy for UnextractedPolicy {
     fn late_writes(&self) -> LateWrites {
-        self.late_writes
+        LATE_WRITES
     }
 
     fn plan_session(&self, session: &SessionState<'_>, missing: &[&Message]) -> SessionPlan {
@@ -211,10 +195,7 @@ impl WritePolicy for UnextractedPolicy {
                     last = batch.rows.iter().map(|row| row.recorded_at).fold(last, Millis::max);
                     continue;
                 }
-                let recorded_at = std::mem::take(&mut last);
-                let row =
-                    |timestamp| NewRow { role: Role::User, content: MARKER.into(), timestamp, recorded_at };
-                batch.rows = (1..=FULL_THRESHOLD as Millis).map(row).collect();
+                batch.rows = vec![filler(std::mem::take(&mut last)); FULL_THRESHOLD];
             }
         }
         Vec::new()
@@ -259,7 +240,10 @@ impl WritePolicy for UnextractedPolicy {
                     .add(log, self.context.clock.now());
             }
         }
-        self.delete_markers(open.keys().map(|(scope, _)| scope.clone())).await?;
+        let markers = TemporaryRows::new(Rc::new(self.gateway.clone()), self.context.clone());
+        for scope in open.keys().map(|(scope, _)| marker_scope(scope)).collect::<BTreeSet<_>>() {
+            markers.delete(&scope, None).await?;
+        }
         self.remove_slips(&open).await?;
         // As after a nudge, none of their rows is waiting to be read.
         let notes = sessions.into_iter().flat_map(|(place, id)| {
@@ -329,7 +313,7 @@ fn still_busy(waited: u64) -> Error {
 
 fn no_log() -> Text {
     text!(
-        "This Gateway has no generation log, as before version 2.0.1. It may extract the history all the same, which cannot be checked.",
-        "此网关没有生成日志（2.0.1 之前的版本即如此）。它仍可能提取历史对话，且无法检查。"
+        "The Gateway's generation log could not be read, so nothing shows whether some of the history was extracted all the same.",
+        "无法读取网关的生成日志，因此无法确认是否仍有部分历史对话被提取。"
     )
 }
