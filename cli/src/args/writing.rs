@@ -20,6 +20,10 @@ pub struct WritingArgs {
     #[arg(long)]
     new_sessions: bool,
 
+    /// Let one person's short conversations share sessions: much sooner done, with far fewer model calls
+    #[arg(long)]
+    pack: bool,
+
     /// Stop between conversations before the Gateway's model could be called more often; the next run goes on
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     max_model_calls: Option<u64>,
@@ -58,6 +62,7 @@ impl WritingArgs {
             resume: !self.no_resume,
             include_undone: self.include_undone,
             new_sessions: self.new_sessions,
+            pack: self.pack,
             wait_every: self.wait_every,
             final_wait: !self.no_final_wait,
             max_model_calls: self.max_model_calls,

@@ -7,6 +7,7 @@ use url::Url;
 pub enum Service {
     Opik,
     MemoryCore,
+    Embeddings,
 }
 
 /// A service may sit under any path prefix, so the end of the path decides.
@@ -37,6 +38,7 @@ pub fn service_of(method: &Method, url: &Url) -> Option<Service> {
         | ("GET", [.., "v3", "memory-prompt", "get"])
         | ("GET", [.., "v3", "memory-prompt", "setting", "list"])
         | ("POST", [.., "v2", "pipeline", "status"]) => Some(Service::MemoryCore),
+        ("POST", [.., "embeddings"]) => Some(Service::Embeddings),
         _ => None,
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::compare::Comparison;
+use super::naming;
 use super::wanted::Group;
 use crate::checkpoint::{Change, Entry};
 use crate::stores::WritePolicy;
@@ -23,9 +24,9 @@ pub(super) fn defer_unaffordable(
     });
     for group in groups.iter_mut() {
         let place = group.place;
-        let left = group
-            .wanted
-            .extract_if(.., |item| item.sessions.iter().any(|id| sessions.contains(&(place, &**id))));
+        let left = group.wanted.extract_if(.., |item| {
+            item.sessions.iter().any(|id| sessions.contains(&(place, &*naming::in_store(id))))
+        });
         let traces: usize = left.map(|item| item.conversation.trace_ids.len()).sum();
         found.traces = found.traces.saturating_sub(traces as u64);
     }

@@ -8,4 +8,5 @@ mod reading_files;
 mod record_rules;
 mod restoring;
 mod searching;
+mod searching_by_meaning;
 mod support;

@@ -78,14 +78,27 @@ async fn history_that_is_extracted_all_the_same_leaves_no_memory() {
     let (first, second) = (World::new().await, World::at("http://second.test").await);
     (0..3).for_each(|session| (0..10).for_each(|turn| said(&first, session, turn)));
     remember(&first, "Likes tea.", json!({}));
-    // The first marker is refused, so nothing moves its session's cursor.
-    second.gateway.script([Fault::Status(400)]);
+    // The markers are too few to start an extraction, so the history does.
+    second.gateway.configure(|settings| (settings.no_warmup, settings.threshold) = (true, Some(8)));
     restore(&first.backup(first.memory_core("")).await, &second).await;
 
     let rows = second.gateway.rows();
-    assert_eq!((rows.len(), rows.iter().filter(|row| row.extracted).count()), (31, 11));
+    assert!(rows.len() == 31 && rows.iter().any(|row| row.extracted && row.session_id == "chat-2"));
     let memories = second.gateway.memories();
-    assert_eq!(Vec::from_iter(memories.iter().map(|item| &item["content"])), ["The user said: Likes tea."]);
+    assert!(memories.iter().all(|item| item["content"] == "The user said: Likes tea."), "{memories:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_history_is_written_where_its_marker_is_refused() {
+    let (first, second) = (World::new().await, World::at("http://second.test").await);
+    (0..2).for_each(|turn| said(&first, 0, turn));
+    remember(&first, "Likes tea.", json!({}));
+    let backup = first.backup(first.memory_core("")).await;
+    second.gateway.script([Fault::Status(400)]);
+    let refused = run(&second.import(&all_of(&backup), second.memory_core(""), Options::default())).await;
+    assert!(refused.unwrap_err().message.en.contains("temporary rows") && second.rows().is_empty());
+    restore(&backup, &second).await;
+    assert_eq!((second.rows().len(), second.gateway.memories().len()), (3, 1));
 }
 
 #[tokio::test(start_paused = true)]

@@ -13,15 +13,15 @@ use memferry_core::monitor::Monitor;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Clock, Host, Input};
 use memferry_core::source::BytesInput;
-use memferry_core::stores::local::{Block, BlockInfo, BlockStorage, LocalMemories};
+use memferry_core::stores::local::{Block, BlockInfo, BlockPart, BlockStorage, LocalMemories};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Profile, Scope, Stores, WriteOptions};
 use memferry_core::sync::{Counts, People, RecordCounts, Report, UndoMemories, UndoPlan, Undone};
 use memferry_core::{Result, error};
 pub use memferry_tests::disk::Disk;
-use memferry_tests::gateway::Gateway;
+use memferry_tests::gateway::{Gateway, Settings};
 use memferry_tests::ports::TestPorts;
-use memferry_tests::simulated::{MemoryJournal, SimulatedClock};
+use memferry_tests::simulated::{MemoryJournal, START, SimulatedClock};
 use serde_json::{Value, json};
 
 /// A store, and the ids that were given for it.
@@ -71,7 +71,8 @@ impl World {
     pub async fn at(address: &'static str) -> Self {
         let (checkpoint, clock) =
             (empty_checkpoint().await, Rc::new(SimulatedClock::new(address.len() as u64)));
-        Self { gateway: Gateway::default(), blocks: Rc::default(), checkpoint, clock, address }
+        let gateway = Gateway::new(Settings { starts_at: Some(START), ..Settings::default() });
+        Self { gateway, blocks: Rc::default(), checkpoint, clock, address }
     }
 
     pub async fn lose_checkpoint(&mut self) {
@@ -219,6 +220,7 @@ pub fn all_of(disk: &Disk) -> Source {
 #[derive(Default)]
 pub struct Blocks {
     blocks: RefCell<BTreeMap<(String, u32), Block>>,
+    vectors: RefCell<BTreeMap<(String, u32), Vec<u8>>>,
     /// How many more blocks fit, if the storage is nearly full.
     pub room: Cell<Option<usize>>,
 }
@@ -248,8 +250,23 @@ impl BlockStorage for Blocks {
         self.get(block, |block| block.lines.clone())
     }
 
-    async fn index(&self, block: &BlockInfo) -> Result<Vec<u8>> {
-        self.get(block, |block| block.index.clone())
+    async fn part(&self, info: &BlockInfo, part: BlockPart) -> Result<Vec<u8>> {
+        self.get(info, |block| match part {
+            BlockPart::Lines => block.lines.clone().into(),
+            BlockPart::Index => block.index.clone(),
+            BlockPart::Vectors => self.vectors.borrow()[&(info.task.clone(), info.number)].clone(),
+        })
+    }
+
+    async fn update(&self, old: &BlockInfo, new: &BlockInfo, part: BlockPart, bytes: &[u8]) -> Result<bool> {
+        let Some(mut block) = self.get(old, |block| (block.info == *old).then(|| block.clone()))? else {
+            return Ok(false);
+        };
+        match part {
+            BlockPart::Index => block.index = bytes.into(),
+            _ => drop(self.vectors.borrow_mut().insert((old.task.clone(), old.number), bytes.into())),
+        }
+        self.put(Block { info: new.clone(), ..block }).await.map(|()| true)
     }
 
     async fn remove(&self, task: &str) -> Result<()> {

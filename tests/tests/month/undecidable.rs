@@ -3,9 +3,9 @@
 //! it from another. A step that would meet such a case is not taken, and is counted.
 
 use crate::files::{thread_id, ticket};
-use crate::model::{Held, Model, Offer};
+use crate::model::{Held, Model, Offer, PACK};
 use crate::steps::Write;
-use crate::team::{GREETING, REPLY_MS, SayingId, Team};
+use crate::team::{GREETING, OPENING, REPLY_MS, SayingId, Team};
 
 /// Two datings of one trace, or a trace and the bot's own row, are never further apart. Two traces always are.
 const SAME_TRACE_MS: u64 = 10_000;
@@ -25,7 +25,7 @@ pub fn is_undecidable(team: &Team, model: &Model, write: &Write) -> bool {
         }
         None => case.has_twin(offer, true),
     };
-    write.offers.iter().any(is_open)
+    write.offers.iter().any(|offer| is_open(offer) || case.may_open_another(offer))
 }
 
 struct Case<'a> {
@@ -78,6 +78,62 @@ impl Case<'_> {
         is_broken(offer.saying) && (is_short || broken_turns > 1 || is_first_row)
     }
 
+    /// Several chats open alike, and one of the two openings is known only as history, so it has no time. Unless the
+    /// second turn is on both sides, or a name ties them, either may be the other chat's.
+    fn may_open_another(&self, offer: &Offer) -> bool {
+        let Team { sayings, .. } = self.team;
+        let is_history = |saying: SayingId, time: i64| time.abs_diff(sayings[saying].said_at) > SAME_TRACE_MS;
+        let is_alike = |other: SayingId| {
+            other != offer.saying
+                && sayings[other].text == OPENING[0]
+                && self.team.home_of(other) == self.team.home_of(offer.saying)
+        };
+        let is_rival = |other: SayingId, time: i64| {
+            is_alike(other)
+                && if time < offer.dated {
+                    is_history(offer.saying, offer.dated)
+                } else {
+                    is_history(other, time)
+                }
+        };
+        if sayings[offer.saying].text != OPENING[0] {
+            return false;
+        }
+        // Traces with no history and no thread are each a chat of their own.
+        let is_one_chat = |saying| {
+            self.team.chat_of(saying).window > 0 || self.team.chat_of(saying).has_thread_from == Some(0)
+        };
+        let second_turn = self.beside(offer.saying, 1).next().filter(|saying| self.is_offered(*saying));
+        let goes_on_in_both = |held: &Held| {
+            second_turn.is_some()
+                && self.stored_beside(held, 1).is_some()
+                && [offer.saying, held.saying].into_iter().all(is_one_chat)
+        };
+        let opens_meanwhile = |other: &Offer| {
+            is_alike(other.saying)
+                && second_turn.is_some_and(|next| (offer.dated..sayings[next].said_at).contains(&other.dated))
+        };
+        let mut rows = self.model.held.values().chain(self.model.barred.values());
+        let own = rows.clone().find(|held| held.saying == offer.saying);
+        let is_known = own.is_some_and(|held| {
+            held.row.timestamp.abs_diff(offer.dated) <= SAME_TRACE_MS
+                || self.is_named(offer, held)
+                || goes_on_in_both(held)
+        });
+        // In one input, the other's second question looks like this one's, or like an edit of it.
+        self.write.offers.iter().any(|other| {
+            self.is_threadless(other)
+                && self.is_threadless(offer)
+                && (is_rival(other.saying, other.dated) || opens_meanwhile(other))
+        }) || !is_known
+            && (own.is_some()
+                || rows.any(|held| is_rival(held.saying, held.row.recorded_at) && !goes_on_in_both(held)))
+    }
+
+    fn is_threadless(&self, offer: &Offer) -> bool {
+        self.write.is_of_traces() && self.team.chat_of(offer.saying).has_thread_from != Some(0)
+    }
+
     fn has_twin(&self, offer: &Offer, is_missing: bool) -> bool {
         self.model.held.values().any(|twin| self.may_be_the_same(offer, twin, is_missing))
     }
@@ -101,7 +157,12 @@ impl Case<'_> {
             self.beside(offer.saying, step).any(|other| is_shown(other) && !self.is_greeting(other))
                 && self.stored_beside(twin, step).is_some_and(is_in_one_history)
         };
-        (ours.chat, &ours.text) == (theirs.chat, &theirs.text)
+        // Nothing in a pack's rows says whose they are.
+        let may_be_one_chat = ours.chat == theirs.chat
+            || twin.row.session_id.contains(PACK)
+                && self.team.home_of(offer.saying) == self.team.home_of(twin.saying);
+        may_be_one_chat
+            && ours.text == theirs.text
             && (is_missing && self.is_greeting(offer.saying) || stands_alone)
             && !self.is_offered(twin.saying)
             && has_lost_its_time

@@ -5,8 +5,9 @@
 //! moves the cursor there, and the history is then written behind it, with its own ids and times. Later turns are
 //! extracted as usual.
 //!
-//! An extraction can lose its cursor, and read the history all the same. So the log is checked afterwards, and the
-//! memories that came of the history are deleted.
+//! Writing the history starts extractions too, which find nothing. But one can lose its cursor, and read the history all
+//! the same. So a nudge follows, which leaves none to the idle timer; then the log is checked, and the memories that came
+//! of the history are deleted.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -19,7 +20,7 @@ use super::history;
 use super::rules::{FULL_THRESHOLD, never_extracts_session};
 use super::temporary::{LATE_WRITES, NUDGE_USER_ID, TemporaryRows, filler};
 use crate::checkpoint::{Change, Entry, Mark, PlaceId, SessionEvent, SessionLog};
-use crate::conversation::Message;
+use crate::conversation::{Message, Role};
 use crate::scope::Scope;
 use crate::stores::context::Context;
 use crate::stores::limits::Sizes;
@@ -55,6 +56,16 @@ pub(in crate::stores::memory_core) struct UnextractedPolicy {
     open: RefCell<BTreeSet<(PlaceId, String)>>,
     /// Whether the last wave was of markers, if there was one.
     last_wave: Option<bool>,
+    /// The sessions that this run has planned anything for.
+    planned: HashSet<String>,
+    refusal: RefCell<Option<Error>>,
+}
+
+/// The note of a marker's batch.
+struct Marker;
+
+fn is_marker(planned: &PlannedBatch) -> bool {
+    planned.note.is::<Marker>()
 }
 
 #[derive(Default, Deserialize)]
@@ -72,7 +83,8 @@ struct Extractions {
 
 impl UnextractedPolicy {
     pub fn new(gateway: MemoryCore, context: Context) -> Self {
-        Self { gateway, context, open: RefCell::default(), last_wave: None }
+        let (open, planned, refusal) = Default::default();
+        Self { gateway, context, open, last_wave: None, planned, refusal }
     }
 
     /// Waits until none of the open sessions is being extracted and, for a while, until no other is either.
@@ -132,16 +144,16 @@ impl UnextractedPolicy {
             let rows = Rows::of_session(&self.gateway, scope, id)
                 .read(None, |row| (session.wrote(&row), row.id))
                 .await?;
-            let ours: HashSet<_> =
-                rows.into_iter().filter_map(|(is_ours, id)| is_ours.then_some(id)).collect();
+            let read = rows.iter().filter(|(_, id)| input_refs.iter().any(|input| input.record_id == *id));
+            let (ours, others): (Vec<_>, Vec<_>) = read.partition(|(is_ours, _)| *is_ours);
             let memories: Vec<_> = output_refs.into_iter().map(|memory| memory.record_id).collect();
-            match input_refs.iter().filter(|row| ours.contains(&row.record_id)).count() {
-                0 => {}
-                read if read < input_refs.len() => mixed += memories.len(),
-                _ => {
+            match (ours.len(), others.len()) {
+                (0, _) => {}
+                (_, 0) => {
                     self.gateway.delete_derived(scope, &memories).await?;
                     removed += memories.len();
                 }
+                _ => mixed += memories.len(),
             }
         }
         if removed > 0 {
@@ -172,60 +184,73 @@ impl WritePolicy for UnextractedPolicy {
         if was_open || needs_marker {
             self.open.borrow_mut().insert((session.place, session.id.to_string()));
         }
-        let batch = Batch {
-            scope: marker_scope(session.scope),
-            session_id: session.id.to_string(),
-            rows: Vec::new(),
+        let first = match needs_marker {
+            true => Some(PlannedBatch { note: Box::new(Marker), ..nudge(session.scope, session.id) }),
+            false => {
+                (was_open && !self.planned.contains(&**session.id)).then(|| nudge(session.scope, session.id))
+            }
         };
         let batches = Sizes::of(missing).fullest_batches().into_iter();
         SessionPlan {
-            first: needs_marker.then(|| PlannedBatch { batch, delivery: None, note: Box::new(()) }),
+            first,
             batches: batches.map(|batch| (batch, Box::new(()) as BatchNote)).collect(),
             after: None,
             note: (needs_marker && !was_open).then(|| Change::Note(OPENED.into())),
         }
     }
 
-    /// Gives each marker its rows, now that those of its session are dated. There are enough to reach the threshold.
+    /// Dates each marker, now that its session's rows are dated, and adds the nudges.
     fn adopt_plan(&mut self, queues: &mut [BatchQueue], _: bool) -> Vec<Entry> {
         for queue in queues {
-            let mut last = 0;
-            for PlannedBatch { batch, delivery, .. } in queue.iter_mut().rev() {
-                if delivery.is_some() {
-                    last = batch.rows.iter().map(|row| row.recorded_at).fold(last, Millis::max);
-                    continue;
+            self.planned.extend(queue.iter().map(|planned| planned.batch.session_id.clone()));
+            let (mut last_batch, mut nudges) = (None::<&Batch>, Vec::new());
+            for planned in queue.iter_mut().rev() {
+                if !is_marker(planned) {
+                    let is_same_session =
+                        last_batch.is_some_and(|last| last.session_id == planned.batch.session_id);
+                    last_batch = if is_same_session { last_batch } else { Some(&planned.batch) };
+                } else if let Some(Batch { scope, session_id, rows }) = last_batch {
+                    let time = rows.last().map_or(1, |row| row.recorded_at);
+                    planned.batch.rows = vec![filler(time); FULL_THRESHOLD];
+                    let may_set_timer =
+                        rows.iter().filter(|row| row.role == Role::User).count() < FULL_THRESHOLD;
+                    nudges.extend(may_set_timer.then(|| nudge(scope, session_id)));
                 }
-                batch.rows = vec![filler(std::mem::take(&mut last)); FULL_THRESHOLD];
             }
+            queue.extend(nudges);
         }
         Vec::new()
     }
 
     /// All markers go first, since an extraction that starts as another ends can lose its cursor.
     fn placement(&self, batch: &PlannedBatch) -> Placement {
-        if batch.delivery.is_some() { Placement::Last } else { Placement::Any }
+        if is_marker(batch) { Placement::Any } else { Placement::Last }
     }
 
     async fn before_wave(&mut self, wave: &[&PlannedBatch]) -> Result<bool> {
-        let is_of_markers = wave.iter().any(|batch| batch.delivery.is_none());
-        let last_wave = self.last_wave.replace(is_of_markers);
-        if is_of_markers {
+        self.refusal.take().map_or(Ok(()), Err)?;
+        if wave.iter().any(|batch| batch.delivery.is_none()) {
             self.context.checkpoint.unfinished_work().set_temporary_rows(true);
-        } else if last_wave != Some(false) {
+        }
+        let is_of_markers = wave.iter().any(|batch| is_marker(batch));
+        if self.last_wave.replace(is_of_markers) != Some(false) && !is_of_markers {
             self.wait_for_extractions(true).await?;
         }
         Ok(false)
     }
 
-    fn on_own_batch_refused(&self, batch: &Batch, error: Error) {
-        let (session, Text { en, zh }) = (batch.session_id.escape_debug(), error.into_message());
-        self.context.monitor.warn(text!(
-            "Session {session} may be extracted again, since a write under the user id {NUDGE_USER_ID} was refused. {en}",
-            "会话 {session} 可能会被再次提取，因为用户 ID {NUDGE_USER_ID} 下的写入被拒绝。{zh}"
-        ));
+    /// Without its marker the history would be extracted, so the task stops before the next wave.
+    fn on_own_batch_refused(&self, _: &Batch, error: Error) {
+        let (code, Text { en, zh }) = (error.code, error.into_message());
+        let message = text!(
+            "To keep history from being extracted, memferry needs temporary rows under the user id {NUDGE_USER_ID}; allow them, or use {ExtractHistory}. {en}",
+            "为避免历史对话被提取，memferry 需要在用户 ID {NUDGE_USER_ID} 下写入临时记录；请允许写入，或使用 {ExtractHistory:#}。{zh}"
+        );
+        self.refusal.replace(Some(Error::new(code, message)));
     }
 
     async fn close(&mut self) -> Result<()> {
+        self.refusal.take().map_or(Ok(()), Err)?;
         if self.open.borrow().is_empty() {
             return Ok(());
         }
@@ -296,6 +321,13 @@ fn events_since_opened(log: &SessionLog) -> Option<&[SessionEvent]> {
     let is = |event: &SessionEvent, word: &str| matches!(event, SessionEvent::Note(note) if **note == *word);
     let last = log.history.iter().rposition(|event| is(event, OPENED) || is(event, CHECKED))?;
     is(&log.history[last], OPENED).then(|| &log.history[last + 1..])
+}
+
+/// Enough rows to reach the threshold, dated behind every cursor.
+fn nudge(scope: &Scope, session_id: &str) -> PlannedBatch {
+    let rows = (1..=FULL_THRESHOLD as Millis).map(filler).collect();
+    let batch = Batch { scope: marker_scope(scope), session_id: session_id.to_owned(), rows };
+    PlannedBatch { batch, delivery: None, note: Box::new(()) }
 }
 
 /// A session's cursor is the same under every user id, and under this one no export or search meets a marker.
