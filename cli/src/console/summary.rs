@@ -69,6 +69,13 @@ fn trace_lines(summary: &Summary) -> Vec<Text> {
         lines.extend(reasons(&summary.removed));
     }
     lines.push(people(summary));
+    let Summary { emails, phones, .. } = summary;
+    if emails + phones > 0 {
+        lines.push(text!(
+            "Personal data    e-mail addresses: {emails}, phone numbers: {phones} (--mask)",
+            "个人信息         邮箱地址 {emails} 个，电话号码 {phones} 个（--mask）"
+        ));
+    }
     lines.extend(timeline(summary));
     if let unsure @ 1.. = summary.needs_a_look {
         lines.push(text!(

@@ -20,17 +20,16 @@ pub fn service_of(method: &Method, url: &Url) -> Option<Service> {
     }
     let segments: Vec<&str> = url.path_segments()?.collect();
     match (method.as_str(), segments.as_slice()) {
-        ("GET", [.., "is-alive", "ping" | "ver"])
+        ("GET", [.., "is-alive", "ping"])
         | ("GET", [.., "v1", "private", "projects" | "traces" | "spans"])
-        | ("GET", [.., "v1", "private", "projects" | "traces" | "spans", _])
+        | ("GET", [.., "v1", "private", "traces", _])
         | ("POST", [.., "v1", "private", "auth"])
-        | ("POST", [.., "v1", "private", "projects", "retrieve"])
         | ("POST", [.., "v1", "private", "traces" | "spans", "search"]) => Some(Service::Opik),
         ("GET", [.., "health"])
         | ("GET", [.., "v3", "analytics", "config"])
         | ("GET", [.., "v3", "memory-generation-log", "list" | "get"])
-        | ("POST", [.., "v3", "conversation", "add" | "query" | "count" | "search" | "delete"])
-        | ("POST", [.., "v3", "atomic", "query" | "count" | "search" | "delete"])
+        | ("POST", [.., "v3", "conversation", "add" | "query" | "count" | "delete"])
+        | ("POST", [.., "v3", "atomic", "query" | "search" | "delete"])
         | ("POST", [.., "v3", "scenario", "ls" | "read"])
         | ("POST", [.., "v3", "core", "read" | "write"])
         | ("POST", [.., "v3", "internal", "meta", "user", "list-by-instance"])

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::extractions::ExtractionChange;
 use super::task::Task;
-use crate::conversation::Role;
+use crate::conversation::{Patterns, Role};
 use crate::ports::Journal;
 use crate::scope::{Destination, Profile, Scope};
 use crate::time::Millis;
@@ -49,6 +49,8 @@ pub enum Entry {
         task: String,
         how: Assignment,
     },
+    /// Examples and templates that a run found in an app's prompts.
+    Patterns(Patterns),
     Session {
         place: PlaceId,
         id: String,
