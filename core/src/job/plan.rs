@@ -70,9 +70,13 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
         }
         Contents::Records(records) => {
             let (preview, messages) = (&records.preview, records.preview.memories + records.preview.messages);
+            let keeps_history = preview.messages > 0
+                && spec.memories.extract_history.map_or(!preview.distilled.is_empty(), |extracts| !extracts);
+            let extracted = if keeps_history { preview.memories } else { messages };
+            plan.notes.extend(engine.stores.memories.history_note().filter(|_| keeps_history));
             plan.people = preview.people.clone();
             plan.scopes = gate.map(|gate| gate.scopes_of_records(preview)).unwrap_or_default();
-            plan.estimate = Estimate::of_records(preview, messages, &plan.scopes, &*policy);
+            plan.estimate = Estimate::of_records(preview, extracted, &plan.scopes, &*policy);
             let passed_over = gate.and_then(|gate| gate.passed_over_user(preview));
             plan.passes_over_user = passed_over.is_some();
             plan.notes.extend(passed_over);

@@ -12,7 +12,7 @@ use super::{checks, files};
 use crate::checkpoint::Checkpoint;
 use crate::monitor::Monitor;
 use crate::sources::opik::Opik;
-use crate::sources::records::{RecordSource, StoreSource};
+use crate::sources::records::{RecordSource, StoreSource, UserSearch};
 use crate::sources::{Files, Source};
 use crate::stores::{Context, Profile, Stores, WriteOptions};
 use crate::sync::Engine;
@@ -102,6 +102,7 @@ impl Resources {
                     known_scopes,
                     own_agents,
                     with_conversations,
+                    search: Some(Rc::new(UserSearch::new(self.spec.scope.clone(), self.ports.clock().now()))),
                 })))
             }
         })

@@ -6,6 +6,7 @@
 
 mod conversations;
 mod fault;
+pub mod lists;
 mod memories;
 mod pipeline;
 mod routes;
@@ -84,6 +85,7 @@ struct State {
     pipeline: pipeline::Pipeline,
     workers: workers::Workers,
     memories: memories::Memories,
+    lists: lists::Lists,
     faults: VecDeque<Fault>,
     read_faults: VecDeque<ReadFault>,
     calls: Vec<String>,
@@ -107,6 +109,7 @@ impl Gateway {
             pipeline: pipeline::Pipeline::default(),
             workers: workers::Workers::default(),
             memories: memories::Memories::default(),
+            lists: lists::Lists::new(),
             faults: VecDeque::new(),
             read_faults: VecDeque::new(),
             calls: Vec::new(),

@@ -6,6 +6,7 @@ mod into_memory_core;
 mod queueing;
 mod reading_files;
 mod record_rules;
+mod restoring;
 mod searching;
 mod searching_by_meaning;
 mod support;

@@ -19,9 +19,9 @@ use memferry_core::stores::{Profile, Scope, Stores, WriteOptions};
 use memferry_core::sync::{Counts, People, RecordCounts, Report, UndoMemories, UndoPlan, Undone};
 use memferry_core::{Result, error};
 pub use memferry_tests::disk::Disk;
-use memferry_tests::gateway::Gateway;
+use memferry_tests::gateway::{Gateway, Settings};
 use memferry_tests::ports::TestPorts;
-use memferry_tests::simulated::{MemoryJournal, SimulatedClock};
+use memferry_tests::simulated::{MemoryJournal, START, SimulatedClock};
 use serde_json::{Value, json};
 
 /// A store, and the ids that were given for it.
@@ -71,7 +71,8 @@ impl World {
     pub async fn at(address: &'static str) -> Self {
         let (checkpoint, clock) =
             (empty_checkpoint().await, Rc::new(SimulatedClock::new(address.len() as u64)));
-        Self { gateway: Gateway::default(), blocks: Rc::default(), checkpoint, clock, address }
+        let gateway = Gateway::new(Settings { starts_at: Some(START), ..Settings::default() });
+        Self { gateway, blocks: Rc::default(), checkpoint, clock, address }
     }
 
     pub async fn lose_checkpoint(&mut self) {

@@ -100,6 +100,7 @@ pub async fn memories(app: &Rc<App>, call: ListMemories) -> Result<MemoryList> {
             known_scopes,
             own_agents: BTreeSet::new(),
             with_conversations: false,
+            search: None,
         };
         let (source, list) = (RecordSource::Store(Box::new(source)), RecordList::default());
         records::clean(&source, &filter, &Options::default(), Box::new(list.clone()), &Monitor::silent())

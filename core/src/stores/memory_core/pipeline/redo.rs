@@ -16,7 +16,7 @@ use super::notices;
 use super::nudge::{self, Nudger};
 use super::pacing::Wait;
 use super::rules::{EXTRACTION_ROWS, may_give_memory, never_extracts_session};
-use super::temporary::{COPY_PREFIX, OnDoubt, filler};
+use super::temporary::{OnDoubt, copy_session, filler};
 use super::watch::doubt_of;
 use crate::checkpoint::{CopiedRows, Doubt, ExtractionChange, Mark, PlaceId, RowTag, row_tag};
 use crate::stores::memory_core::atoms::Atoms;
@@ -234,7 +234,7 @@ impl Redo<'_> {
                     recorded_at: time,
                 }
             };
-            let session_id = format!("{COPY_PREFIX}{:016x}", context.clock.random());
+            let session_id = copy_session(&session.1, context.clock.random());
             Copied {
                 original: session.clone(),
                 batch: Batch { scope: scope.clone(), session_id, rows: rows.iter().map(new_row).collect() },

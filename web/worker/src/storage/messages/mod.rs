@@ -84,7 +84,11 @@ impl Messages {
         if let Some(body) = cache.get(&segment.to_string()) {
             return Ok(body);
         }
-        let body = Rc::new(Body::new(self.database.array(Table::Segments, key(segment)).await?));
+        let mut tasks = Vec::new();
+        if self.catalog.borrow().has_tasks {
+            tasks = decode::<Head>(&self.database.bytes(Table::SegmentHeads, key(segment)).await?)?.tasks();
+        }
+        let body = Rc::new(Body::new(self.database.array(Table::Segments, key(segment)).await?, tasks));
         cache.put(segment.to_string(), body.clone(), body.size());
         Ok(body)
     }
