@@ -45,11 +45,16 @@ fn nothing_written(report: &Report) -> Text {
 
 fn show_outcomes(report: &Report, console: &Console) {
     console.tell(&summary::outcomes(report.outcomes));
-    if let deferred @ 1.. = report.messages.deferred {
-        console.tell(&text!(
+    match (report.messages.deferred, report.messages.planned_messages) {
+        (0, _) => {}
+        (deferred, 0) => console.tell(&text!(
+            "{deferred} message(s) are left, since none fits within --max-model-calls; raise it.",
+            "还有 {deferred} 条消息未写入，因为 --max-model-calls 容纳不下其中任何一条；请调大。"
+        )),
+        (deferred, _) => console.tell(&text!(
             "{deferred} message(s) are left, to stay within --max-model-calls; run this again to go on.",
             "为不超过 --max-model-calls，还有 {deferred} 条消息未写入；再次运行即可继续。"
-        ));
+        )),
     }
     report.extraction.remembered.inspect(|remembered| console.tell(&remembered.describe()));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Harbour, trace, turns};
+use crate::support::{Harbour, memory, trace, turns};
 
 #[test]
 fn a_dead_model_fails_the_import_and_verify_until_a_redo() {
@@ -15,6 +15,22 @@ fn a_dead_model_fails_the_import_and_verify_until_a_redo() {
     let run = harbour.run_line("verify --redo").succeeded();
     assert!(run.stderr.contains("2 memories from 2 of 2 conversations."), "{run:#?}");
     assert_eq!((harbour.stored().len(), harbour.gateway.memories().len()), (4, 2));
+}
+
+#[test]
+fn so_it_does_for_a_file_of_memories() {
+    let harbour = Harbour::new(&[]);
+    harbour.sandbox.write_lines("m.jsonl", &[memory("ann", "Likes tea"), memory("bo", "Skis")]);
+    harbour.gateway.configure(|settings| settings.model_down = true);
+    harbour.run_line("import m.jsonl --shared-profile").failed(1, "makes no memories");
+    harbour.run_line("verify m.jsonl --shared-profile").failed(1, "--redo");
+
+    harbour.gateway.configure(|settings| settings.model_down = false);
+    for command in ["verify --redo", "import"] {
+        let run = harbour.run_line(&format!("{command} m.jsonl --shared-profile")).succeeded();
+        assert!(run.stderr.contains("2 memories from 2 of 2"), "{run:#?}");
+    }
+    assert_eq!((harbour.stored().len(), harbour.gateway.memories().len()), (2, 2));
 }
 
 #[test]

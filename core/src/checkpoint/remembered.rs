@@ -28,13 +28,14 @@ pub struct Remembered {
 impl Remembered {
     pub fn describe(&self) -> Text {
         let Self { memories, conversations, with_memories, pending, missed, not_sent, .. } = *self;
+        let noun = if memories == 1 { "memory" } else { "memories" };
         let mut parts = vec![match self.is_unobserved {
             true => text!(
                 "What was remembered of {conversations} conversation(s) cannot be seen, since the store's log cannot be read.",
                 "无法读取存储的日志，因此看不到 {conversations} 个对话生成了哪些记忆。"
             ),
             false => text!(
-                "{memories} memories from {with_memories} of {conversations} conversations.",
+                "{memories} {noun} from {with_memories} of {conversations} conversations.",
                 "{conversations} 个对话中有 {with_memories} 个生成了记忆，共 {memories} 条。"
             ),
         }];

@@ -121,6 +121,15 @@ impl Task {
         self.state != TaskState::Succeeded && !self.undone
     }
 
+    /// For imports of records, whose `job` is their fingerprint, a dot and a number.
+    pub fn has_same_records(&self, other: &Self) -> bool {
+        let fingerprint =
+            |task: &Self| task.job.split_once('.').map(|(fingerprint, _)| fingerprint.to_owned());
+        self.destination == other.destination
+            && fingerprint(self).is_some()
+            && fingerprint(self) == fingerprint(other)
+    }
+
     pub fn is_same_job(&self, other: &Self) -> bool {
         (self.kind, &self.source, &self.destination, &self.scope, &self.job)
             == (other.kind, &other.source, &other.destination, &other.scope, &other.job)

@@ -195,12 +195,7 @@ pub trait WritePolicy {
     /// One of its own batches was refused for good. The task goes on without it.
     fn on_own_batch_refused(&self, _batch: &Batch, _error: Error) {}
 
-    /// Batches of its own, to be sent once every message has been read back.
-    async fn closing_batches(&mut self) -> Result<Vec<BatchQueue>> {
-        Ok(Vec::new())
-    }
-
-    /// Tidies up after the closing batches, while this task is still the store's only writer.
+    /// Is called once every message has been read back, while this task is still the store's only writer.
     async fn close(&mut self) -> Result<()> {
         Ok(())
     }

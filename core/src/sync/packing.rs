@@ -28,8 +28,10 @@ use crate::time::Millis;
 const PACK_MESSAGES: usize = 140;
 /// More new messages than this get a session of their own.
 const SHORT_MESSAGES: usize = 60;
-/// Half of what a model call reads, which leaves calls for summing the session up.
+/// Half of what a model call reads, so that a limit of calls has room for more than one pack.
 const MESSAGES_A_CALL: u64 = 5;
+/// For summing a session up.
+const CALLS_A_SESSION: u64 = 3;
 
 /// The sessions that these conversations would get in an empty store if they were packed, each with its conversations
 /// in time order. Only those with the same owner share one.
@@ -140,8 +142,10 @@ impl<'a> Packing<'a> {
             }
         }
         // A pack is written whole or left for the next run, so it must fit in one.
-        let affordable =
-            router.options.max_model_calls.map_or(u64::MAX, |calls| calls.saturating_mul(MESSAGES_A_CALL));
+        let affordable = router
+            .options
+            .max_model_calls
+            .map_or(u64::MAX, |calls| calls.saturating_sub(CALLS_A_SESSION).saturating_mul(MESSAGES_A_CALL));
         let capacity = (affordable.min(PACK_MESSAGES as u64) as usize).min(router.options.session_capacity());
         for (project, shelf) in shelves {
             for members in arrange(shelf, capacity).into_iter().filter(|members| members.len() > 1) {

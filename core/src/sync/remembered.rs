@@ -10,7 +10,7 @@ use super::naming;
 use super::rows::StoredRow;
 use crate::Result;
 use crate::checkpoint::{
-    Change, Doubt, Entry, ExtractionChange, Ledger, PlaceId, Remembered, RowTag, row_tag,
+    Change, Doubt, Entry, ExtractionChange, Ledger, PlaceId, Remembered, RowTag, SessionLog, row_tag,
 };
 use crate::conversation::Role;
 use crate::stores::WriteOptions;
@@ -45,6 +45,24 @@ impl Tally {
         match parts.is_empty() {
             true => self.not_sent += u64::from(has_rows),
             false => self.conversations.push(parts),
+        }
+    }
+
+    /// Takes the sessions of these tasks that it lacks, each as one conversation. Memories that a store holds already
+    /// are found by their text, so their sessions are never compared.
+    pub fn add_sessions_of(&mut self, ledger: &Ledger, task_ids: &[String]) {
+        let mut known: HashSet<_> =
+            self.conversations.iter().flatten().map(|(session, _)| session.clone()).collect();
+        for (place, id) in task_ids.iter().flat_map(|task_id| ledger.sessions_of(task_id)) {
+            let is_sent = |log: &&SessionLog| {
+                log.made.sent.is_some() && log.made.spared_until.is_none() && !log.retired
+            };
+            if let Some(log) = ledger.session(place, id).filter(is_sent)
+                && known.insert((place, id.into()))
+            {
+                let rows = log.owned.iter().map(|(id, _)| *id as RowTag).collect();
+                self.conversations.push(vec![((place, id.into()), rows)]);
+            }
         }
     }
 

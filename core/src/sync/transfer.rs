@@ -80,6 +80,7 @@ impl Transfer<'_> {
                 profiles.write().await?;
             }
             self.walk(Action::Write(&mut writer), rows_offset).await?;
+            self.add_earlier_imports(&mut writer.tally);
             writer.finish().await?;
             match &mut profiles {
                 Some(profiles) => profiles.write().await,
@@ -131,10 +132,20 @@ impl Transfer<'_> {
             rows_offset,
         )
         .await?;
+        self.add_earlier_imports(&mut tally);
         let can_observe = catch_up(self.engine).await?;
         let count = |can_observe| tally.count(&self.engine.context.checkpoint.ledger(), can_observe);
         verification.remembered = can_observe.map(count);
         Ok((verification, tally))
+    }
+
+    /// Of the same records.
+    fn add_earlier_imports(&self, tally: &mut Tally) {
+        if let Payload::Records { .. } = self.payload {
+            let ledger = self.engine.context.checkpoint.ledger();
+            let tasks = ledger.tasks.iter().filter(|task| task.has_same_records(self.task) && !task.undone);
+            tally.add_sessions_of(&ledger, &tasks.map(|task| task.id.clone()).collect::<Vec<_>>());
+        }
     }
 
     async fn walk(&self, mut action: Action<'_, '_>, rows_offset: Rc<Cell<i64>>) -> Result<()> {

@@ -37,7 +37,7 @@ pub(super) struct Writer<'a> {
     /// The places that hold only what this run has written.
     found_empty: HashSet<PlaceId>,
     /// The conversations that have been found whole.
-    tally: Tally,
+    pub tally: Tally,
 }
 
 impl<'a> Writer<'a> {
@@ -68,7 +68,7 @@ impl<'a> Writer<'a> {
             }
             None if options.offline => Evidence::Checkpoint,
             None => match self.engine.store().check(scope).await {
-                Ok(()) => Evidence::Store,
+                Ok(()) => self.engine.store().expect_writable(scope).await.map(|()| Evidence::Store)?,
                 Err(error) => {
                     monitor.warn(could_not_ask(error.into_message()));
                     Evidence::Checkpoint
@@ -146,8 +146,6 @@ impl<'a> Writer<'a> {
             return Ok(());
         }
         let sole_writer = self.engine.sole_writer().await?;
-        let closing = self.policy.closing_batches().await?;
-        self.send(closing).await?;
         if self.policy.has_final_wait() {
             self.report.messages.report_progress(Stage::Extracting, monitor);
         }

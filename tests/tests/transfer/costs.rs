@@ -5,7 +5,7 @@ use memferry_core::monitor::Event;
 use memferry_core::ports::Clock;
 use memferry_tests::simulated::START;
 
-use crate::world::{World, turns};
+use crate::world::{World, days_later, turns};
 
 const AN_HOUR_MS: u64 = 3_600_000;
 
@@ -32,6 +32,29 @@ async fn scenario_runs_leave_workers_for_live_traffic_and_are_never_kept_waiting
         assert!(world.gateway.longest_wait_ms() < 10_000, "{}", world.gateway.longest_wait_ms());
         let limit_ms = 90_000 + 200 * scenario_ms as i64;
         assert!(last_at - START < limit_ms * 105 / 100, "{} of {limit_ms}", last_at - START);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn sessions_that_give_no_memory_are_hardly_waited_for() {
+    let (world, conversations) = (world(2000, 4000), chats(100, 1));
+    world.gateway.configure(|settings| settings.forgetful = true);
+    world.import(&conversations.iter().collect::<Vec<_>>()).await;
+    assert!(world.clock.now() - START < 60_000, "{}", world.clock.now() - START);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pack_fits_in_any_limit_that_one_conversation_fits_in() {
+    let conversations: Vec<_> =
+        chats(30, 1).iter().zip(0..).map(|(one, day)| days_later(one, -day)).collect();
+    for limit in 5..12 {
+        let mut world = world(100, 100);
+        (world.options.pack, world.options.max_model_calls) = (true, Some(limit));
+        assert!(
+            world.import(&conversations.iter().collect::<Vec<_>>()).await.outcomes.written > 0,
+            "{limit}"
+        );
+        assert!(!world.warned("alone may take"), "{limit}");
     }
 }
 

@@ -53,7 +53,7 @@ async fn redo(world: &World, conversations: &[Conversation]) -> Option<Remembere
 async fn an_import_and_a_verification_count_the_same_memories() {
     let (world, conversations) = (world(3000), [chats("a", 30, 13), chats("dull", 5, 1)].concat());
     assert_eq!(counts(world.import(&all(&conversations)).await.extraction.remembered), [90, 30, 35, 0]);
-    assert_eq!(world.gateway.model_calls(), 95);
+    assert_eq!(world.gateway.model_calls(), 95 + 1, "the last is a canary");
     assert_eq!(counts(world.verify(&all(&conversations)).await.remembered), [90, 30, 35, 0]);
     assert_eq!(counts(world.import(&all(&conversations)).await.extraction.remembered), [90, 30, 35, 0]);
 }
@@ -93,6 +93,47 @@ async fn a_model_that_dies_midway_is_noticed() {
     world.gateway.configure(|settings| settings.model_down = false);
     world.import(&given).await;
     assert_remembers(&world, 120, &conversations).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn so_is_one_that_dies_within_the_last_wave() {
+    let (world, conversations) = (world(3000), chats("a", 20, 1));
+    let dies = async {
+        while world.gateway.memories().is_empty() {
+            world.clock.sleep(10).await;
+        }
+        world.gateway.configure(|settings| settings.model_down = true);
+    };
+    let given = all(&conversations);
+    assert_eq!(futures::join!(world.try_import(&given), dies).0.unwrap_err().code, ErrorCode::NotExtracted);
+    world.gateway.configure(|settings| settings.model_down = false);
+    world.import(&given).await;
+    assert_remembers(&world, 20, &conversations).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn copies_outlive_neither_a_kill_nor_the_loss_of_the_checkpoint() {
+    for loses_checkpoint in [false, true] {
+        let (world, conversations) = (world(3000), chats("a", 5, 1));
+        let given = all(&conversations);
+        world.gateway.configure(|settings| settings.model_down = true);
+        world.try_import(&given).await.unwrap_err();
+        world.gateway.configure(|settings| settings.model_down = false);
+        let has_copies = async {
+            while !world.sessions().iter().any(|id| id.starts_with("memferry-copy:")) {
+                world.clock.sleep(10).await;
+            }
+        };
+        tokio::select! {
+            () = has_copies => {}
+            _ = world.import(&given) => unreachable!("it is killed first"),
+        }
+        if loses_checkpoint {
+            world.lose_checkpoint();
+        }
+        world.import(&given).await;
+        assert_remembers(&world, 5, &conversations).await;
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -239,9 +280,10 @@ async fn a_redo_sends_only_what_never_gave_a_memory_even_once_the_log_has_expire
     world.import(&all(&conversations)).await;
     world.gateway.expire_log();
     world.gateway.configure(|settings| settings.dull_word = None);
+    let before = world.gateway.model_calls();
     for _ in 0..2 {
         assert_eq!(counts(redo(&world, &conversations).await), [18, 9, 9, 0]);
-        assert_eq!(world.gateway.model_calls(), 18 + 8);
+        assert_eq!(world.gateway.model_calls(), before + 8);
         world.gateway.expire_log();
     }
     assert_remembers(&world, 18, &conversations).await;

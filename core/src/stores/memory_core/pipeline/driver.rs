@@ -142,10 +142,6 @@ impl Driver {
         if self.watch.needs_test(is_end) {
             return self.expect_working_model().await.map(drop);
         }
-        if is_end && self.can_test && self.evidence.is_readable {
-            let dull = self.watch.model_works();
-            self.mark_checked(dull).await?;
-        }
         Ok(())
     }
 
@@ -205,7 +201,8 @@ impl Driver {
 
     pub fn speed(&self) -> Option<Speed> {
         let fastest_ms = self.evidence.latency_ms.map(|(fastest, _)| fastest);
-        Speed::of(fastest_ms, self.pacer.status.scenario_ms()).filter(|_| self.pacer.enabled)
+        Speed::of(fastest_ms, self.pacer.status.scenario_ms(), self.watch.fruitful_share())
+            .filter(|_| self.pacer.enabled)
     }
 
     /// How many sessions may be started now, once that is at least `fewest`.

@@ -83,8 +83,15 @@ pub(super) fn never_started(sessions: usize) -> Text {
 
 pub(super) fn extracting_again(sessions: usize) -> Text {
     text!(
-        "Some messages of {sessions} session(s) were stored but gave no memory, and may never have reached the model. memferry is having them extracted now.",
-        "{sessions} 个会话的部分消息已保存但没有生成记忆，可能从未交给模型。memferry 正在重新提取。"
+        "{sessions} session(s) may hold messages of which there is no memory, so memferry is having those extracted now.",
+        "{sessions} 个会话中可能有消息还没有对应的记忆，memferry 正在重新提取这些消息。"
+    )
+}
+
+pub(super) fn would_extract_again(sessions: usize) -> Text {
+    text!(
+        "The real run also extracts what an outage kept from the model in {sessions} session(s), which the estimate leaves out.",
+        "实际运行时还会补提取 {sessions} 个会话中因故障而遗漏的内容，这部分未计入估算。"
     )
 }
 

@@ -20,7 +20,7 @@ use super::redo::{self, Redo};
 use super::rules::{may_give_memory, needs_its_cursor, never_extracts_session, never_extracts_text};
 use super::temporary::LATE_WRITES;
 use super::{canary, cost, earlier, notices, timers};
-use crate::checkpoint::{Entry, SessionEvent, row_tag};
+use crate::checkpoint::{Doubt, Entry, SessionEvent, row_tag};
 use crate::conversation::Message;
 use crate::stores::context::Context;
 use crate::stores::extraction::{Cost, Extraction, SessionLoad, Unextracted, UnextractedCause};
@@ -54,6 +54,8 @@ pub(in crate::stores::memory_core) struct PipelinePolicy {
     has_started: bool,
     /// Another process ended with work unfinished.
     follows_interruption: Cell<bool>,
+    /// And the checkpoint does not know all that it wrote.
+    lost_checkpoint: Cell<bool>,
 }
 
 impl PipelinePolicy {
@@ -68,6 +70,7 @@ impl PipelinePolicy {
             sent_at: None,
             has_started: false,
             follows_interruption: Cell::new(false),
+            lost_checkpoint: Cell::new(false),
             context,
         }
     }
@@ -75,6 +78,15 @@ impl PipelinePolicy {
     /// Warns before the messages are written, so that a process which is killed has still said so.
     fn forecast(&mut self, queues: &[BatchQueue]) {
         let (batches, monitor) = (queues.iter().flatten(), &self.context.monitor);
+        if self.context.options.dry_run && !std::mem::replace(&mut self.has_started, true) {
+            let ledger = self.context.checkpoint.ledger();
+            let in_doubt = earlier::in_doubt(&ledger, &self.driver.store.destination())
+                .map(|(_, log)| log.made.doubt)
+                .collect_vec();
+            if let missed @ 1.. = in_doubt.into_iter().filter(|doubt| *doubt == Doubt::Missed).count() {
+                monitor.warn(notices::would_extract_again(missed));
+            }
+        }
         let is_unpaced = !self.driver.pacer.enabled && self.sent_at.is_none();
         if is_unpaced && batches.clone().any(|batch| Effect::of(batch).needs_idle) {
             monitor.warn(notices::unpaced());
@@ -184,6 +196,10 @@ impl WritePolicy for PipelinePolicy {
 
     fn plan_session(&self, session: &SessionState<'_>, missing: &[&Message]) -> SessionPlan {
         let (standing, is_read) = (Standing::of(session.log), !never_extracts_session(session.id));
+        // The checkpoint that knew whether it is owed a nudge is gone.
+        let may_be_owed =
+            self.follows_interruption.get() && session.rows > session.log.rows + session.log.unanswered.len();
+        self.lost_checkpoint.set(self.lost_checkpoint.get() || may_be_owed);
         let cut = if is_read && !missing.is_empty() {
             Cut::new(missing, standing.backlog_with(session.rows, self.context.clock.now()))
         } else {
@@ -191,8 +207,6 @@ impl WritePolicy for PipelinePolicy {
             // A write that landed when nobody expected it was not paced.
             // Nor does anything start an extraction for the part of a batch that was never finished here.
             let was_cut_short = matches!(session.log.history.last(), Some(SessionEvent::PartlyStored { .. }));
-            // The checkpoint that knew whether it is owed a nudge is gone.
-            let may_be_owed = self.follows_interruption.get() && session.rows > session.log.rows;
             let stalls = is_read && (session.has_late_write || was_cut_short || may_be_owed);
             Cut { batches, stalls, ends_on_timer: false }
         };
@@ -334,6 +348,10 @@ impl WritePolicy for PipelinePolicy {
         checkpoint.record(stalled).await?;
 
         nudge::withdraw(&self.driver.temporary, &destination, &self.context).await?;
+        if self.lost_checkpoint.get() {
+            redo::remove_unknown_copies(&self.driver).await?;
+            canary::remove(&self.driver).await?;
+        }
         self.nudger.nudge_owed(&mut self.driver).await?;
         if has_written || !self.nudger.sessions.is_empty() {
             match was_paced && options.final_wait {
@@ -384,6 +402,12 @@ impl WritePolicy for PipelinePolicy {
     async fn after_undo(&self) -> Result<()> {
         nudge::withdraw(&self.driver.temporary, &self.driver.store.destination(), &self.context).await?;
         redo::remove_copies(&self.driver).await?;
+        let has_doubts =
+            earlier::in_doubt(&self.context.checkpoint.ledger(), &self.driver.store.destination()).count()
+                > 0;
+        if has_doubts {
+            canary::remove(&self.driver).await?;
+        }
         self.context.checkpoint.unfinished_work().set_temporary_rows(false);
         Ok(())
     }

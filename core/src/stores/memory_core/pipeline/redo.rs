@@ -5,7 +5,7 @@
 //! compares memories within one session only, so a row that was extracted before would give twins. Hence only rows that
 //! this checkpoint sent are copied, and only while the log accounts for all of their user's memories since then.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::budget::Fit;
 use super::canary::Model;
@@ -16,14 +16,14 @@ use super::notices;
 use super::nudge::{self, Nudger};
 use super::pacing::Wait;
 use super::rules::{EXTRACTION_ROWS, may_give_memory, never_extracts_session};
-use super::temporary::{OnDoubt, copy_session, filler};
+use super::temporary::{OnDoubt, copy_session, filler, is_temporary_session};
 use super::watch::doubt_of;
 use crate::checkpoint::{CopiedRows, Doubt, ExtractionChange, Mark, PlaceId, RowTag, row_tag};
 use crate::stores::memory_core::atoms::Atoms;
 use crate::stores::memory_core::generations::Depth;
 use crate::stores::model::{Batch, NewRow, Row};
 use crate::stores::pager::Pager;
-use crate::stores::rows::Rows;
+use crate::stores::rows::{Rows, visit_rows};
 use crate::time::Millis;
 use crate::{Result, digest};
 
@@ -300,6 +300,19 @@ pub(super) async fn remove_copies(driver: &Driver) -> Result<()> {
         .collect();
     for (session, copy_id) in left {
         driver.temporary.delete(&driver.scope_of(&session), Some(&copy_id)).await?;
+    }
+    Ok(())
+}
+
+/// The same for a run whose checkpoint is gone, which takes reading every row.
+pub(super) async fn remove_unknown_copies(driver: &Driver) -> Result<()> {
+    for scope in driver.context.checkpoint.scopes(&driver.store.destination()) {
+        let mut copies = BTreeSet::new();
+        let note = |row: Row| copies.extend(is_temporary_session(&row.session_id).then_some(row.session_id));
+        visit_rows(&*driver.store, &scope, note).await?;
+        for copy_id in copies {
+            driver.temporary.delete(&scope, Some(&copy_id)).await?;
+        }
     }
     Ok(())
 }

@@ -20,6 +20,9 @@ const MOST_WAITING: f64 = 38.0;
 /// Beyond the workers, runs queue up ahead of live messages. So many as take this long are allowed.
 const LONGEST_QUEUE_MS: f64 = 10_000.0;
 
+/// However little a run has to do, those that wait look for their turn only now and then.
+const SHORTEST_TURN_MS: f64 = 250.0;
+
 type Agent = (String, String);
 
 /// How long the model takes.
@@ -30,11 +33,17 @@ pub(super) struct Speed {
 }
 
 impl Speed {
-    /// `None` if there is nothing to go by, or the model is too quick for its runs to pile up.
-    pub fn of(fastest_extraction_ms: Option<u64>, scenario_ms: Option<u64>) -> Option<Self> {
+    /// `None` if there is nothing to go by, or the model is too quick for its runs to pile up. The run of a session
+    /// that gave no memory waits like any other, and then takes no time.
+    pub fn of(
+        fastest_extraction_ms: Option<u64>,
+        scenario_ms: Option<u64>,
+        fruitful_share: f64,
+    ) -> Option<Self> {
         let extraction_ms = fastest_extraction_ms.filter(|millis| *millis >= SHORTEST_CALL_MS)?;
         // A scenario run is a call that writes the file, and one that ends it.
-        let scenario_ms = scenario_ms.unwrap_or(2 * extraction_ms).max(SHORTEST_CALL_MS);
+        let scenario_ms =
+            (scenario_ms.unwrap_or(2 * extraction_ms) as f64 * fruitful_share).max(SHORTEST_TURN_MS) as u64;
         Some(Self { extraction_ms, scenario_ms })
     }
 

@@ -4,7 +4,7 @@
 //! *suspect* if not: its extraction may never have started, or may have found its cursor past the rows. A model that
 //! fails also leaves no entry, so neither is believed until something else has succeeded since.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::evidence::{News, Session};
 use super::status::{SHORTEST_CALL_MS, Status};
@@ -37,6 +37,8 @@ pub(super) struct Watch {
     barren: usize,
     most_barren: usize,
     pub has_seen_success: bool,
+    fruitful: HashSet<Session>,
+    fruitless: HashSet<Session>,
 }
 
 impl Watch {
@@ -48,6 +50,8 @@ impl Watch {
             barren: 0,
             most_barren: 1,
             has_seen_success: false,
+            fruitful: HashSet::new(),
+            fruitless: HashSet::new(),
         }
     }
 
@@ -76,6 +80,8 @@ impl Watch {
     /// Stops following the rows that the checkpoint has as extracted.
     pub fn strike_off(&mut self, news: &News, ledger: &Ledger) {
         for session in &news.sessions {
+            self.fruitless.remove(session);
+            self.fruitful.insert(session.clone());
             if let Some((followed, log)) =
                 self.followed.get_mut(session).zip(ledger.session(session.0, &session.1))
             {
@@ -98,6 +104,7 @@ impl Watch {
                 followed.suspect = followed.suspect.or(Some(timing.over_in_ms));
             } else if followed.suspect.is_none() {
                 followed.rows.clear();
+                self.fruitless.extend((!self.fruitful.contains(session)).then(|| session.clone()));
             }
             self.silent.push(session.clone());
             self.barren += usize::from(!news.has_success);
@@ -110,8 +117,15 @@ impl Watch {
         finished
     }
 
+    /// At the end no later success can vouch for those that gave nothing, and one beside them may have come before the
+    /// model failed.
     pub fn needs_test(&self, is_end: bool) -> bool {
-        self.barren >= if is_end { 1 } else { self.most_barren }
+        if is_end { !self.silent.is_empty() } else { self.barren >= self.most_barren }
+    }
+
+    /// Of the sessions that have been judged, the share that gave a memory. It starts at all of them.
+    pub fn fruitful_share(&self) -> f64 {
+        (self.fruitful.len() + 1) as f64 / (self.fruitful.len() + self.fruitless.len() + 1) as f64
     }
 
     /// Returns the sessions that were dull, then.
