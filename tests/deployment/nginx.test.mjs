@@ -73,7 +73,7 @@ test("the recipe passes on nothing that changes Opik, and answers to no other na
   assert.equal(await status("GET", "/opik/api/v1/private/projects"), 200);
   assert.equal(await status("POST", "/opik/api/v1/private/traces/delete"), 403);
   assert.equal(await status("DELETE", "/opik/api/v1/private/projects/some-id"), 403);
-  assert.equal(await status("POST", "/memory/v3/core/write"), 404);
+  assert.equal(await status("POST", "/memory/v3/atomic/update"), 404);
   const [reply] = await once(get(`${origin}/opik/api/v1/private/projects`, { headers: { host: "other.test" } }), "response");
   assert.equal(reply.resume().statusCode, 421);
 });
