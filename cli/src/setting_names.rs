@@ -47,6 +47,7 @@ pub fn name_of(setting: Setting, language: Language) -> &'static str {
         Setting::LargeSession => "--large-session-strategy",
         Setting::WaitEvery => "--wait-every",
         Setting::MaxModelCalls => "--max-model-calls",
+        Setting::Pack => "--pack",
         Setting::Timeout => "--timeout-ms",
         Setting::Retries => "--retries",
         Setting::MaxWait => "--max-wait-ms",

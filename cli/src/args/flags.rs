@@ -104,7 +104,7 @@ impl Flags {
     pub fn check_without_store(&self) -> Result<()> {
         let store = ["memory-url", "service-id", "team-id", "agent-id", "user-id", "task-id"];
         let people = ["user-map", "shared-profile"];
-        let sessions = ["pack", "new-sessions", "max-session-messages", "large-session-strategy"];
+        let sessions = ["new-sessions", "max-session-messages", "large-session-strategy"];
         self.refuse(
             &[&store[..], &people, &sessions].concat(),
             text!(

@@ -1,5 +1,6 @@
 //! `memferry verify`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -143,7 +144,10 @@ async fn show(
     remembered.inspect(|remembered| console.tell(&remembered.describe()));
     let (size, result) = match contents {
         Contents::Traces(_) => (
-            format!("sessions={}", sessions.len()),
+            format!(
+                "sessions={}",
+                BTreeSet::from_iter(sessions.iter().map(|one| (&one.scope, &one.session_id))).len()
+            ),
             json!({
                 "counts": counts,
                 "remembered": remembered,

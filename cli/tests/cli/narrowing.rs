@@ -70,6 +70,8 @@ fn a_flag_that_is_blank_or_would_be_ignored_is_refused() {
         ("import --one-user --project=", "--project has a blank"),
         ("import --one-user --search=", "--search has a blank"),
         ("import m.jsonl --project p", "--project would be ignored"),
+        ("import m.jsonl --pack", "--pack would be ignored"),
+        ("import --out o.jsonl --pack", "--pack would be ignored"),
         ("import m.jsonl --max-traces 1", "--max-traces would be ignored"),
         ("preview m.jsonl --question-from input.q", "--question-from would be ignored"),
         ("preview m.jsonl --user-from metadata.id", "actor_id"),

@@ -53,6 +53,7 @@ pub enum Setting {
     LargeSession,
     WaitEvery,
     MaxModelCalls,
+    Pack,
     Timeout,
     Retries,
     MaxWait,

@@ -48,6 +48,7 @@ fn option_for(setting: Setting) -> &'static str {
         Setting::MaxSessionMessages => "writing.max_session_messages",
         Setting::LargeSession => "writing.large_session",
         Setting::MaxModelCalls => "writing.max_model_calls",
+        Setting::Pack => "writing.pack",
         Setting::WaitEvery => "writing.wait_every",
         Setting::Timeout => "patience.timeout_ms",
         Setting::Retries => "patience.retries",

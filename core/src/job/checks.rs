@@ -30,6 +30,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         (Setting::AnswerField, reading.mapping.answer.is_some()),
         (Setting::ThreadField, reading.mapping.thread.is_some()),
         (Setting::LargeSession, spec.writing.large_session == LargeSession::Tail),
+        (Setting::Pack, spec.writing.pack),
     ];
     if kind == Kind::Traces {
         return first(&for_memories).map_or(Ok(()), |setting| {
@@ -112,6 +113,7 @@ fn for_writing_to_a_store(spec: &JobSpec, kind: Kind) -> Option<Setting> {
         (Setting::Again, spec.memories.again),
         (Setting::AgentPerPerson, spec.agent_per_person().is_some()),
         (Setting::MaxModelCalls, spec.writing.max_model_calls.is_some()),
+        (Setting::Pack, spec.writing.pack),
         (Setting::MergePeople, spec.merge_people),
         (Setting::IncludeUndone, spec.writing.include_undone),
         (Setting::OneUser, kind == Kind::Records && spec.people == People::OneUser),

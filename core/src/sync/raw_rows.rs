@@ -85,16 +85,19 @@ impl<'a> RawRows<'a> {
     /// For the messages that no row has yet: rows of any session that have their very time, or whose turn has the
     /// same other half.
     fn by_time_or_turn(&self, items: &[Wanted<'_>], stored: &RowsBySession) -> HashMap<u64, u64> {
-        let (mut present, mut by_time, mut by_partner) =
-            (HashSet::new(), HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let (mut present, mut by_time) = (HashSet::new(), HashMap::<_, Vec<_>>::new());
+        // `None` for a stock reply, which stands beside several texts.
+        let mut by_partner: HashMap<u64, Option<&StoredRow>> = HashMap::new();
         for rows in stored.values() {
             for (at, row) in rows.iter().enumerate() {
                 if self.unmatched.contains_key(&row.key) {
                     by_time.entry(row.said_at).or_default().push(row);
-                    let partner = partner_of(at, row.role).and_then(|at| rows.get(at));
-                    partner
-                        .into_iter()
-                        .for_each(|partner| by_partner.entry(partner.key).or_default().push(row));
+                    if let Some(partner) = partner_of(at, row.role).and_then(|at| rows.get(at)) {
+                        by_partner
+                            .entry(partner.key)
+                            .or_insert(Some(row))
+                            .take_if(|first| first.key != row.key);
+                    }
                 } else {
                     present.insert(row.key);
                 }
@@ -107,9 +110,9 @@ impl<'a> RawRows<'a> {
                     |other: &Message| other.content.len().max(message.content.len()) >= DISTINCTIVE_BYTES;
                 let partner =
                     partner_of(at, message.role).filter(|at| messages.get(*at).is_some_and(is_telling));
-                let candidates =
-                    [by_time.get(&message.timestamp), partner.and_then(|at| by_partner.get(&keys[at]))];
-                let holder = (candidates.into_iter().flatten().flatten().take(CANDIDATES))
+                let at_its_time =
+                    by_time.get(&message.timestamp).into_iter().flatten().copied().take(CANDIDATES);
+                let holder = (at_its_time.chain(partner.and_then(|at| *by_partner.get(&keys[at])?)))
                     .find(|row| !true_keys.contains_key(&row.key) && self.is_form_of(row, message));
                 true_keys.extend(holder.map(|row| (row.key, keys[at])));
             }

@@ -79,15 +79,6 @@ async fn chats_that_open_alike_keep_every_turn_and_double_at_most_an_opening() {
         }
         let openings = asked.remove(OPENING[0]).and(held.remove(OPENING[0])).unwrap();
         assert!((CHATS..=CHATS + 2).contains(&openings), "seed {seed}: {openings} openings");
-        assert!(
-            held == asked,
-            "seed {seed}: {:?}",
-            Vec::from_iter(
-                asked
-                    .iter()
-                    .filter(|(text, count)| held.get(*text) != Some(count))
-                    .map(|one| (one, held.get(one.0)))
-            )
-        );
+        assert_eq!(held, asked, "seed {seed}");
     }
 }

@@ -61,6 +61,14 @@ async fn a_row_that_shows_a_secret_is_reported_and_replaced_by_itself() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_stock_reply_does_not_make_one_question_a_form_of_another() {
+    let world = World::new();
+    world.import(&[&saying("a", &["the red one please", REPLY, "the blue one", REPLY])]).await;
+    let another = days_later(&resent(&saying("b", &["the red one", REPLY, "next", "done"]), 0, 2), 1);
+    assert_eq!(world.import(&[&another]).await.outcomes.written, 4);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_row_that_hides_more_than_its_message_is_not_reported() {
     let (world, (raw, masked)) = (World::new(), FORMS[0]);
     world.import(&[&asking(masked)]).await;

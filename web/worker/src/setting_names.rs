@@ -40,6 +40,7 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
         // And it names these only to a host that has set them.
         Setting::MaxSessionMessages
         | Setting::LargeSession
+        | Setting::Pack
         | Setting::WaitEvery
         | Setting::MaxModelCalls
         | Setting::CheckpointFile => ("", ""),
