@@ -17,6 +17,7 @@ mod export;
 mod files;
 mod gated;
 mod mend;
+mod patterns;
 mod plan;
 mod ports;
 mod queue;
