@@ -7,8 +7,9 @@ use memferry_tests::gateway::Row;
 
 use crate::team::{SayingId, Team};
 
-/// Users whose rows are no part of the team's conversations: memferry's nudges, which another simulation follows.
-const NUDGE_USER: &str = "memferry-nudge";
+/// Users whose rows are no part of the team's conversations: memferry's nudges and canaries, which another simulation
+/// follows.
+const OWN_USERS: [&str; 2] = ["memferry-nudge", "memferry-canary"];
 /// The session of the rows that only make a scope too large to be read whole.
 pub const CROWD: &str = "crowd";
 /// In the id of a session that several conversations share.
@@ -101,7 +102,8 @@ impl Model {
         offers: &[Offer],
         task: Option<&str>,
     ) -> Result<(), Harm> {
-        let rows = rows.into_iter().filter(|row| row.user_id != NUDGE_USER && row.session_id != CROWD);
+        let rows =
+            rows.into_iter().filter(|row| !OWN_USERS.contains(&&*row.user_id) && row.session_id != CROWD);
         let mut rows: BTreeMap<_, _> = rows.map(|row| (row.id.clone(), row)).collect();
         if let Some(Held { row, .. }) = self.held.values().find(|held| rows.remove(&held.row.id).is_none()) {
             return harm(Kind::Gone, show(row));

@@ -58,19 +58,19 @@ pub async fn undo(month: &mut Month) -> Result<(), Harm> {
     let is_untraceable = |id: &String| {
         gateway.sources_of(id).iter().any(|row| model.lost.contains(row) || !ever_chosen.contains(row))
     };
-    // In a pack, a memory goes with any of its rows, and the rest are extracted again from copies that come and go.
+    // In a pack, a memory goes with any of its rows, and the rest are extracted again. That, like making good an
+    // outage, is done from copies that come and go.
     let packed: BTreeSet<_> = model
         .ever_held
         .iter()
         .filter(|held| held.row.session_id.contains(PACK))
         .map(|held| &held.row.id)
         .collect();
-    let undoes_packed = packed.iter().any(|row| ever_chosen.contains(*row));
     let may_go = |id: &String| {
         let is_packed_or_copied = |row: &String| {
             if ever_chosen.contains(row) { packed.contains(row) } else { !foreign.contains(row) }
         };
-        undoes_packed && gateway.sources_of(id).iter().any(is_packed_or_copied)
+        gateway.sources_of(id).iter().any(is_packed_or_copied)
     };
     let untraceable =
         theirs_alone.extract_if(.., is_untraceable).count() + others.extract_if(.., may_go).count();
