@@ -36,7 +36,6 @@ pub struct Notes {
     pub contacts: Contacts,
     /// It may begin with the end of a thought.
     pub unsure: bool,
-    pub has_lines: bool,
     pub looks_machine_made: bool,
 }
 
@@ -138,14 +137,11 @@ impl Texts {
         }
 
         let cleaned = clean(raw, role, dialect, options);
-        let has_lines = memchr::memchr(b'\n', cleaned.text.as_bytes()).is_some();
         let notes = Notes {
             masked: cleaned.removed & (Reason::Secret | Reason::Personal),
             contacts: cleaned.contacts,
             unsure: cleaned.unsure,
-            has_lines,
-            looks_machine_made: dialect != Dialect::Verbatim
-                && looks_machine_made(&cleaned.text, role, has_lines),
+            looks_machine_made: dialect != Dialect::Verbatim && looks_machine_made(&cleaned.text, role),
         };
         if cleaned.removed.is_empty() && cleaned.text.len() == raw.len() && !raw.is_empty() {
             let id = known.unwrap_or_else(|| self.insert(raw.into(), role, hash));
@@ -203,7 +199,6 @@ impl Texts {
         notes.contacts.emails = notes.contacts.emails.max(more.contacts.emails);
         notes.contacts.phones = notes.contacts.phones.max(more.contacts.phones);
         notes.unsure |= more.unsure;
-        notes.has_lines |= more.has_lines;
         notes.looks_machine_made |= more.looks_machine_made;
         self.any_unsure |= more.unsure;
         id

@@ -83,7 +83,7 @@ pub fn label(line: &str) -> Option<Label<'_>> {
     let is_ornament = |c: char| "#*-=_ \t\r".contains(c);
     let bare = line.trim_start_matches(is_ornament);
     let ornament = line[..line.len() - bare.len()].trim();
-    if matches!(ornament, "-" | "*") {
+    if matches!(ornament.split(' ').next(), Some("-" | "*")) {
         return None;
     }
     let near = &bare[..bare.floor_char_boundary(LONGEST_NAME)];
@@ -137,10 +137,16 @@ fn kind(name: &str, is_enclosed: bool) -> Option<Kind> {
 
 /// Whether a text in small letters has one of the words in a list.
 pub fn has(text: &str, list: &str) -> bool {
-    let is_latin = |word: &str| word.starts_with(|c: char| c.is_ascii());
-    let words = || text.split(|c: char| !c.is_alphanumeric() || c > '\u{3000}');
-    list.split(' ')
-        .any(|wanted| text.contains(wanted) && (!is_latin(wanted) || words().any(|word| word == wanted)))
+    let is_latin = |word: &&str| word.starts_with(|c: char| c.is_ascii());
+    let is_listed = |word: &str| {
+        let is_edge = |next: Option<char>| next.is_none_or(|next| next == ' ');
+        let is_whole = |at: usize| {
+            is_edge(list[..at].chars().next_back()) && is_edge(list[at + word.len()..].chars().next())
+        };
+        list.contains(word) && list.match_indices(word).any(|(at, _)| is_whole(at))
+    };
+    text.split(|c: char| c > '\u{3000}' || !c.is_alphanumeric()).filter(is_latin).any(is_listed)
+        || !text.is_ascii() && list.rsplit(' ').filter(|word| !is_latin(word)).any(|word| text.contains(word))
 }
 
 /// Whether these words tell a model how to answer.

@@ -6,7 +6,10 @@ use super::serialised::is_serialised;
 use crate::extract::Role;
 use crate::extract::mask::MASK;
 
-pub fn looks_machine_made(text: &str, role: Role, has_lines: bool) -> bool {
+/// On one line with the words, a colon further in is part of a sentence.
+const SHORT_LABEL: usize = 20;
+
+pub fn looks_machine_made(text: &str, role: Role) -> bool {
     let is_data = || text.ends_with(['}', ']', ')', '\'']) && is_serialised(text);
     if role == Role::Assistant {
         // A model may well be asked for JSON or markup, but not for a Python object or its own tokens.
@@ -18,9 +21,11 @@ pub fn looks_machine_made(text: &str, role: Role, has_lines: bool) -> bool {
     if is_data() || opens_with_block(text) || opens_with_note(text) || text.starts_with("<|") {
         return true;
     }
-    if !has_lines {
-        return label(text).is_some_and(|label| label.kind == Kind::Person || label.is_an_apps());
+    if memchr::memchr(b'\n', text.as_bytes()).is_none() {
+        return label(&text[..text.floor_char_boundary(SHORT_LABEL)])
+            .is_some_and(|label| label.kind == Kind::Person || label.is_an_apps());
     }
+    let first = &text[..end_of_line(text, 0)];
     let last = text.rsplit('\n').next().unwrap_or_default();
     let labels = labels(text);
     // A prompt for a completion ends with a cue, such as `Thought:`.
@@ -32,7 +37,7 @@ pub fn looks_machine_made(text: &str, role: Role, has_lines: bool) -> bool {
             .any(|label| label.is_an_apps() || matches!(label.kind, Kind::Question | Kind::Person))
         || last.starts_with("</") && last.ends_with('>')
         || closing_bracket(last) == Some(last.len()) && last.contains(' ')
-        || text.contains("\n\n") && is_about_material(&text[..end_of_line(text, 0)])
+        || ["nswer", "回答"].iter().any(|word| first.contains(word)) && is_about_material(first)
 }
 
 fn opens_with_block(text: &str) -> bool {

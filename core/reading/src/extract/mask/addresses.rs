@@ -11,10 +11,11 @@ const HOOKS: &[&str] = &["hook", "hooks", "webhook", "webhooks", "webhookb2", "i
 /// The password in an address, or the whole of a webhook's. `at` is its `://`, and `end` is set to its end.
 pub fn secret(text: &str, at: usize, end: &mut usize) -> Option<Range<usize>> {
     let start = at + "://".len();
-    let length =
-        text[start..].bytes().take_while(|byte| byte.is_ascii_graphic() && !b"\"'`<>\\".contains(byte));
-    let address = &text[start..start + length.count()];
-    let address = address.split("://").next().unwrap_or(address);
+    let rest = &text.as_bytes()[start..];
+    let ends = |&at: &usize| {
+        !rest[at].is_ascii_graphic() || b"\"'`<>\\".contains(&rest[at]) || rest[at..].starts_with(b"://")
+    };
+    let address = &text[start..start + (0..rest.len()).find(ends).unwrap_or(rest.len())];
     *end = start + address.len();
     if is_webhook(address) {
         let scheme = text[..at].trim_end_matches(|c: char| c.is_ascii_alphabetic()).len();

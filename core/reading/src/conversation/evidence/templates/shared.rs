@@ -15,7 +15,7 @@ use crate::conversation::evidence::{MANY, MANY_OF_ONE_PERSON, is_one_person};
 use crate::conversation::exchange::Words;
 use crate::extract::{LabelKind, is_instruction, label};
 
-/// A template is common by nature, so past this many turns only a share of the one-line questions is looked at.
+/// A template is common by nature, so past this many turns only a share of the ordinary questions is looked at.
 const ALL_UP_TO: usize = 1024;
 const ONE_IN: usize = 32;
 /// So many questions with one anchor are compared.
@@ -40,7 +40,7 @@ pub fn find(turns: &[Turn<'_>], firsts: &[usize], words: &Words, found: &mut Fin
     for (at, turn) in turns.iter().enumerate() {
         let Some((id, _)) = words.question(&turn.exchanges[0]) else { continue };
         let entry = &words.texts[id];
-        let weight = if at < ALL_UP_TO || entry.notes.has_lines { 1 } else { ONE_IN };
+        let weight = if at < ALL_UP_TO || entry.notes.looks_machine_made { 1 } else { ONE_IN };
         if at.is_multiple_of(weight) && seen.insert(id) {
             for anchor in anchors(&entry.text).into_iter().map(|anchor| &entry.text[anchor]).dedup() {
                 groups.entry(anchor).or_default().push(questions.len());
