@@ -33,6 +33,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
         (Setting::AnswerField, reading.mapping.answer.is_some()),
         (Setting::ThreadField, reading.mapping.thread.is_some()),
         (Setting::LargeSession, spec.writing.large_session == LargeSession::Tail),
+        (Setting::Pack, spec.writing.pack),
     ];
     if !memories.type_map.is_empty() && !matches!(spec.target, Some(Target::Backup { .. })) {
         return Err(error!(
@@ -124,6 +125,7 @@ fn for_writing_to_a_store(spec: &JobSpec, kind: Kind) -> Option<Setting> {
         (Setting::ExtractHistory, spec.memories.extract_history.is_some()),
         (Setting::AgentPerPerson, spec.agent_per_person().is_some()),
         (Setting::MaxModelCalls, spec.writing.max_model_calls.is_some()),
+        (Setting::Pack, spec.writing.pack),
         (Setting::MergePeople, spec.merge_people),
         (Setting::IncludeUndone, spec.writing.include_undone),
         (Setting::OneUser, kind == Kind::Records && spec.people == People::OneUser),
