@@ -58,6 +58,7 @@ pub enum Setting {
     LargeSession,
     WaitEvery,
     MaxModelCalls,
+    Pack,
     Timeout,
     Retries,
     MaxWait,
