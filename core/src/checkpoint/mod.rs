@@ -9,7 +9,7 @@ mod session_log;
 mod task;
 mod unfinished;
 
-pub use entry::{Assignment, Change, Entry, Mark, PlaceId};
+pub use entry::{Assignment, Change, Entry, Mark, Part, PlaceId};
 pub(crate) use extractions::row_tag;
 pub use extractions::{CopiedRows, Doubt, ExtractionChange, Extractions, RowTag, SeenExtraction};
 pub use journal::Checkpoint;
