@@ -160,7 +160,7 @@ test("memories go from a file to this browser to Memory Core, and the bad ones c
   await tab.call("Load", from({ store: { store: BROWSER } }));
   const copy = await tab.run("Import", { store: core, ...everyone });
   assert.equal((await tab.call("Verify", { Task: copy.task.id })).counts.same, 3);
-  const found = await tab.call("ListMemories", { store: core, scope: { user_id: "" }, search: "发布", span: ALL });
+  const found = await tab.call("ListMemories", { store: core, scope: { user_id: "bo" }, span: ALL });
   assert.deepEqual([...new Set(found.items.map((record) => record.actor_id))], ["bo"]);
   assert.equal(found.items[0].content, MEMORIES[1].content);
 });

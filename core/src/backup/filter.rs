@@ -42,6 +42,10 @@ impl Filter {
         Ok(())
     }
 
+    pub fn takes(&self, record: &Record<'_>) -> bool {
+        self.matcher().takes(record)
+    }
+
     /// The same filter with its values spelled as records spell them.
     pub(crate) fn matcher(&self) -> Matcher {
         let strategy = |given: &String| strategy_key(known_strategy(given).unwrap_or(given)).to_owned();

@@ -52,6 +52,24 @@ impl Search {
         !self.clauses.is_empty()
     }
 
+    pub(super) fn clauses_met(&self, text: &str) -> usize {
+        // A bit for each term of each clause.
+        let mut found = vec![0u8; self.clauses.len()];
+        for_each_term(text, |word, _, _| {
+            for (clause, found) in self.clauses.iter().zip(&mut found) {
+                clause
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(term, at)| *found |= u8::from(term.weight(word) > 0.0) << at);
+            }
+        });
+        self.clauses
+            .iter()
+            .zip(found)
+            .filter(|(clause, found)| found.count_ones() as usize == clause.len())
+            .count()
+    }
+
     /// The bytes of `text` that it finds, in order and apart.
     pub fn marks(&self, text: &str) -> Vec<Range<usize>> {
         let mut marks: Vec<Range<usize>> = Vec::new();

@@ -1,5 +1,6 @@
 //! Makes a list of sessions from their rows, for a store that cannot list them.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
@@ -20,27 +21,48 @@ pub struct SessionSummary {
     pub last: Millis,
 }
 
-/// It keeps no row, so a store of any size can pass through it.
+/// It keeps no row's text, so a store of any size can pass through it.
+pub struct SessionList {
+    search: Option<Search>,
+    sessions: HashMap<String, Session>,
+}
+
 #[derive(Default)]
-pub struct SessionList(HashMap<String, (Millis, SessionSummary)>);
+struct Session {
+    times: Vec<Millis>,
+    title: String,
+    /// Of the row that gave the title: how much of the search it has, and how early it is.
+    merit: Option<(usize, Reverse<Millis>)>,
+}
 
 impl SessionList {
-    pub fn add(&mut self, row: Row) {
-        let (first, session) =
-            self.0.entry(row.session_id).or_insert((Millis::MAX, SessionSummary::default()));
-        session.messages += 1;
-        session.last = session.last.max(row.recorded_at);
-        if row.recorded_at < *first {
-            (*first, session.title) = (row.recorded_at, title(&row.content, &Search::default()));
+    pub fn new(search: Option<Search>) -> Self {
+        Self { search, sessions: HashMap::new() }
+    }
+
+    pub fn add(&mut self, Row { session_id, content, recorded_at, .. }: Row) {
+        let session = self.sessions.entry(session_id).or_default();
+        session.times.push(recorded_at);
+        let met = self.search.as_ref().map_or(1, |search| search.clauses_met(&content));
+        let merit = Some((met, Reverse(recorded_at)));
+        if met > 0 && merit > session.merit {
+            session.merit = merit;
+            session.title = title(&content, self.search.as_ref().unwrap_or(&Search::default()));
         }
     }
 
-    /// Newest first.
+    /// Newest first or, of those that a search finds, best first.
     pub fn finish(self) -> Vec<SessionSummary> {
-        let named = self.0.into_iter().map(|(session_id, (_, rest))| SessionSummary { session_id, ..rest });
-        let mut sessions: Vec<_> = named.collect();
-        sessions.sort_by(|a, b| b.last.cmp(&a.last).then_with(|| a.session_id.cmp(&b.session_id)));
-        sessions
+        let summary = |(session_id, Session { times, title, merit })| {
+            let (met, Reverse(at)) = merit?;
+            let (position, last) = (times.iter().filter(|time| **time < at).count(), *times.iter().max()?);
+            Some((met, SessionSummary { session_id, title, position, messages: times.len(), last }))
+        };
+        let mut found: Vec<_> = self.sessions.into_iter().filter_map(summary).collect();
+        found.sort_unstable_by(|(a_met, a), (b_met, b)| {
+            (b_met, b.last, &a.session_id).cmp(&(a_met, a.last, &b.session_id))
+        });
+        found.into_iter().map(|(_, summary)| summary).collect()
     }
 }
 
@@ -49,10 +71,11 @@ mod tests {
     use super::*;
     use crate::conversation::Role;
 
-    #[test]
-    fn lists_the_newest_first_under_their_first_messages() {
-        let mut list = SessionList::default();
-        for (id, text, recorded_at) in [("a", "Later", 3), ("b", "Which train?", 2), ("a", "Hello", 1)] {
+    fn listed(search: Option<&str>) -> Vec<String> {
+        let mut list = SessionList::new(search.map(Search::new));
+        let rows =
+            [("a", "Hiking by train?", 2), ("b", "Which train?", 3), ("a", "Hello", 1), ("c", "Bye", 4)];
+        for (id, text, recorded_at) in rows {
             let (session_id, content) = (id.to_owned(), text.to_owned());
             list.add(Row {
                 id: String::new(),
@@ -63,7 +86,17 @@ mod tests {
                 recorded_at,
             });
         }
-        let listed: Vec<_> = list.finish().into_iter().map(|one| (one.title, one.messages)).collect();
-        assert_eq!(listed, [("Hello".to_owned(), 2), ("Which train?".to_owned(), 1)]);
+        list.finish().into_iter().map(|one| format!("{} {}", one.position, one.title)).collect()
+    }
+
+    #[test]
+    fn lists_the_newest_first_under_their_first_messages() {
+        assert_eq!(listed(None), ["0 Bye", "0 Which train?", "0 Hello"]);
+    }
+
+    #[test]
+    fn ranks_the_matches_under_their_best_messages() {
+        assert_eq!(listed(Some("hikes trains")), ["1 Hiking by train?", "0 Which train?"]);
+        assert!(listed(Some("?")).is_empty());
     }
 }

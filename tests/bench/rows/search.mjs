@@ -11,6 +11,7 @@ import { parseLines } from "../../browser/support/released.mjs";
 import { BROWSER, from, openTab } from "../../browser/support/worker.mjs";
 
 const SEARCHES = 20;
+const MS_TO_START_TYPING = 2000;
 const request = (search, limit) => ({ ListMemories: { store: BROWSER, search, span: { offset: 0, limit } } });
 const isChinese = (text) => /\p{Script=Han}/u.test(text);
 
@@ -57,15 +58,22 @@ export async function search(run, report) {
   }
   await first.page.close();
 
-  const [tab, times] = [await open(), []];
-  for (const words of searches) {
+  const time = async (tab, words) => {
     const { ms, items, note } = await tab.page.evaluate(timeCall, request(words, 50));
     assert.ok(note === null && items.length >= 20);
-    times.push(ms);
-  }
-  const [cold, ...later] = times;
-  later.sort((a, b) => a - b);
-  for (const [which, ours] of [["median", later[later.length >> 1]], ["slowest", later.at(-1)], ["first in a new tab", cold]]) {
+    return ms;
+  };
+  const unprepared = await open();
+  const cold = await time(unprepared, searches[0]);
+  await unprepared.page.close();
+
+  // As in Browse, the list is opened first.
+  const [tab, times] = [await open(), []];
+  await tab.page.evaluate(timeCall, request("", 50));
+  await tab.page.waitForTimeout(MS_TO_START_TYPING);
+  for (const words of searches) times.push(await time(tab, words));
+  times.sort((a, b) => a - b);
+  for (const [which, ours] of [["median", times[SEARCHES / 2]], ["slowest", times.at(-1)], ["with nothing read ahead", cold]]) {
     report.limit({ workload: `${workload.label}, ${which}`, via: "page", ours, limit: 200, unit: "ms" });
   }
 }

@@ -1,5 +1,6 @@
 // A walk through every screen and dialog.
 import path from "node:path";
+import { startEmbeddings } from "./embeddings.mjs";
 import { MEMORIES, jsonl, threads } from "./fixtures.mjs";
 import { root } from "./paths.mjs";
 import { KEY, SERVICE_ID, guardGateway, startServices } from "./services.mjs";
@@ -65,6 +66,17 @@ export async function tour(t, visit, look) {
   await steps.importIntoBrowser(page);
   await button(page, "Browse").click();
   await stop("browse-memories", page.locator(".memory-text"));
+  const embeddings = await startEmbeddings();
+  t.after(embeddings.close);
+  await button(page, "Search by meaning").click();
+  await page.getByLabel("Address").fill(embeddings.url);
+  await page.getByLabel("Model").fill("double");
+  await stop("meaning-form");
+  await button(page, "Make vectors").click();
+  await stop("meaning-on", page.getByText("Vectors for 3 of 3"));
+  await button(dialog(page), "Close").click();
+  await steps.search(page, "window");
+  await stop("memories-found", page.locator("mark"));
 
   const guard = await guardGateway(t, services.gateway, { holdAt: 30 });
   await steps.startOver(page);
@@ -87,6 +99,10 @@ export async function tour(t, visit, look) {
   await stop("task-needs-key", button(page, "Carry on"));
   await button(page, "Cancel task").click();
   await stop("task-cancelled", steps.heading(page, "Cancelled"));
+  await steps.goTo(page, "Import");
+  await steps.dropFiles(page, jsonl("few.jsonl", threads(3)));
+  await steps.importIntoMemoryCore(page, { url: services.gateway, serviceId: SERVICE_ID, key: KEY, agentId: "other" });
+  await stop("task-remembered", page.locator(".made"));
   await steps.goTo(page, "Tasks");
   await stop("tasks");
   await peek("delete-task", button(page, /^Delete task/).first());

@@ -93,6 +93,10 @@ pub fn duration(seconds: u64) -> String {
     }
 }
 
+pub fn model_calls(count: impl Count) -> String {
+    counted(count.wide(), "model call", "model calls", "次模型调用")
+}
+
 fn counted(count: u64, one: &str, many: &str, zh: &str) -> String {
     let (n, noun) = (number(count), if count == 1 { one } else { many });
     t!("{n} {noun}", "{n} {zh}")

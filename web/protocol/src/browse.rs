@@ -30,7 +30,7 @@ pub struct ReadSession {
     pub span: Span,
 }
 
-/// With words to search for, best first.
+/// With words to search for, best first. Memory Core is then asked what its agent would recall, which is 100 at most.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListMemories {
     pub store: Destination,

@@ -20,7 +20,7 @@ use memferry_core::job::Estimate;
 use memferry_core::monitor::Progress;
 use memferry_core::search::SessionSummary;
 use memferry_core::stores::{Row, Scope};
-use memferry_core::sync::{IdTable, Undone};
+use memferry_core::sync::{IdTable, MemoriesOfTask, Undone};
 pub use memferry_web_ports::RelayConfig;
 pub use places::*;
 pub use preview::*;
@@ -79,11 +79,13 @@ calls! {
 
     ReadPeopleMap -> IdTable,
     PlanImport -> ImportPlan,
+    PriceImport -> Price,
     Import -> String,
     PlanExport -> Vec<String>,
     Export -> String,
     Save -> (),
     ListTasks -> Vec<TaskView>,
+    ListRemembered -> MemoriesOfTask,
     DescribeJob -> JobDescription,
     PauseTask -> (),
     ResumeTask -> (),
@@ -92,6 +94,7 @@ calls! {
     Download -> (),
 
     Verify -> VerificationView,
+    Redo -> VerificationView,
     Repair -> String,
     BringBack -> String,
     Replace -> String,

@@ -1,6 +1,7 @@
 //! Checking what an import wrote, and taking it back.
 
 use memferry_core::Text;
+use memferry_core::checkpoint::Remembered;
 use memferry_core::sync::{Counts, UndoMemories};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,8 @@ pub struct VerificationView {
     pub counts: Counts,
     /// Rows that show a secret which an import would mask now.
     pub unmasked: u64,
+    /// `None` for a store that makes no memories.
+    pub remembered: Option<Remembered>,
     /// The first 500, those with something wrong first.
     pub sessions: Window<SessionCounts>,
     /// How many sessions [`Replace`] would rewrite.
@@ -36,6 +39,10 @@ pub struct SessionCounts {
     pub user_id: String,
     pub counts: Counts,
 }
+
+/// Has the store extract again those rows of the last [`Verify`] that were never seen to give a memory, and verifies again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Redo;
 
 /// Starts a task that writes what the last [`Verify`] found missing, and gives its id.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -66,6 +66,7 @@ pub struct TestConnection {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Work {
     Load,
+    Price,
     Save,
     Verify,
     Undo,

@@ -1,16 +1,16 @@
 //! Imports, exports and the list of them.
 
-use memferry_core::checkpoint::{Outcomes, Task};
+use memferry_core::checkpoint::{Outcomes, Remembered, Task};
 use memferry_core::conversation::Filter;
 use memferry_core::job::{Estimate, JobSpec};
 use memferry_core::monitor::{HoldReason, Pipeline, Progress};
-use memferry_core::stores::{Destination, Profile, Scope};
+use memferry_core::stores::{Cost, Destination, Profile, Scope};
 use memferry_core::sync::{People, Undone};
 use memferry_core::{Error, Text, backup};
 use serde::{Deserialize, Serialize};
 
 use crate::places::{BucketAddress, Service};
-use crate::window::Window;
+use crate::window::{Span, Window};
 
 /// Reads the CSV `Blob` that comes with the request, for [`People::EachTheirOwn`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,6 +36,10 @@ pub struct Import {
     pub filter: Filter,
     /// Of traces, writes under new session ids, for a Gateway that has seen them in another scope.
     pub new_sessions: bool,
+    /// Of traces, lets one person's short conversations share sessions.
+    pub pack: bool,
+    /// Stops between conversations before more are spent. Resuming the task goes on with as many again.
+    pub max_model_calls: Option<u64>,
     /// Of memories, leaves out those that the store has.
     pub skip_existing: bool,
     /// Of memories, writes also those that an earlier import has written.
@@ -69,6 +73,19 @@ pub struct ImportPlan {
     pub passes_over_user: bool,
     /// The first 100 of the agents that the memories name.
     pub named_agents: Window<String>,
+}
+
+/// Asks the destination what it lacks, and says what writing that would cost. [`Import::pack`] and the limit are ignored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PriceImport(pub Import);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Price {
+    /// The messages or records that the destination holds already.
+    pub already_there: u64,
+    pub plain: Cost,
+    /// With [`Import::pack`], if that takes fewer calls.
+    pub packed: Option<Cost>,
 }
 
 /// A conversation that is not written.
@@ -135,6 +152,10 @@ pub struct TaskView {
     pub per_second: Option<f64>,
     pub seconds_left: Option<u64>,
     pub pipeline: Option<Pipeline>,
+    /// While it runs, of what this run writes.
+    pub cost: Option<Cost>,
+    /// As its last run saw it, or a verification since.
+    pub remembered: Option<Remembered>,
     /// Why a task that has not ended is standing still.
     pub hold: Option<Hold>,
     /// What became of its input, over all of its runs.
@@ -170,6 +191,13 @@ pub enum Hold {
     Keys(Vec<Service>),
 }
 
+/// Reads some of a task's sessions from the store, each with the memories that came from it. Long texts are cut.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListRemembered {
+    pub task: String,
+    pub span: Span,
+}
+
 /// Gives what a task was asked to do, for a [`Load`](crate::Load) of what is new.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DescribeJob(pub String);
@@ -186,7 +214,7 @@ pub struct JobDescription {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PauseTask(pub String);
 
-/// Carries on a task that is paused, lacks a key or has failed.
+/// Carries on a task that is paused, lacks a key, has failed or stopped at its limit of model calls.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ResumeTask(pub String);
 

@@ -82,11 +82,13 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
             reply(call, async move |call| IdTable::read(&BlobInput::new(file, call.name)).await)
         }
         Request::PlanImport(call) => reply(call, async move |call| tasks::plan_import(app, call.0).await),
+        Request::PriceImport(call) => reply(call, async move |call| tasks::price_import(app, call.0).await),
         Request::Import(call) => reply(call, async move |call| tasks::import(app, call).await),
         Request::PlanExport(call) => reply(call, async move |call| tasks::plan_export(app, call.0).await),
         Request::Export(call) => reply(call, async move |call| tasks::export(app, call).await),
         Request::Save(call) => reply(call, async move |call| save::save(app, call).await),
         Request::ListTasks(call) => reply(call, async move |_| tasks::list(app).await),
+        Request::ListRemembered(call) => reply(call, async move |call| review::remembered(app, call).await),
         Request::DescribeJob(call) => reply(call, async move |call| tasks::describe_job(app, &call.0).await),
         Request::PauseTask(call) => reply(call, async move |call| tasks::pause(app, &call.0).await),
         Request::ResumeTask(call) => reply(call, async move |call| tasks::resume(app, &call.0).await),
@@ -95,6 +97,7 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
         Request::Download(call) => reply(call, async move |call| tasks::download(app, call).await),
 
         Request::Verify(call) => reply(call, async move |call| review::verify(app, call).await),
+        Request::Redo(call) => reply(call, async move |_| review::redo(app).await),
         Request::Repair(call) => reply(call, async move |_| review::repair(app).await),
         Request::BringBack(call) => reply(call, async move |_| review::bring_back(app).await),
         Request::Replace(call) => reply(call, async move |call| review::replace(app, call.sessions).await),

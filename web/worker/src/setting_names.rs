@@ -33,6 +33,7 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
         Setting::SharedProfile => ("“One agent, with a shared profile”", "“同一个智能体，共用画像”"),
         Setting::OneAgent => ("“The agent that was given”", "“所填的智能体”"),
         Setting::IncludeUndone => ("“Bring back what was undone”", "“恢复已撤销的内容”"),
+        Setting::MaxModelCalls => ("“Limit of model calls”", "“模型调用次数上限”"),
         Setting::Again => ("“Write again”", "“再次写入”"),
         Setting::SkipExisting => ("“Skip memories that the store already has”", "“跳过存储中已有的记忆”"),
         // The page lacks these, so the core leaves out its advice about them.
@@ -41,7 +42,6 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
         Setting::MaxSessionMessages
         | Setting::LargeSession
         | Setting::WaitEvery
-        | Setting::MaxModelCalls
         | Setting::CheckpointFile => ("", ""),
     };
     match language {

@@ -12,5 +12,5 @@ mod request;
 
 pub use client::Connection;
 pub use conversations::MemoryCore;
-pub use memories::{import_note, stores};
+pub use memories::{import_note, stores, strategy_of};
 pub use pipeline::{batch_sizes, cost};

@@ -24,15 +24,15 @@ pub fn strategy_name(strategy: &str) -> String {
 }
 
 pub fn list(records: &[Record<'static>]) -> AnyView {
-    found(records, &Search::default())
+    found(records, &Search::default(), false)
 }
 
-/// Marks what the search found in each.
-pub fn found(records: &[Record<'static>], search: &Search) -> AnyView {
+/// Marks the words of the search in each. With `says_why`, one that has none of them is labelled.
+pub fn found(records: &[Record<'static>], search: &Search, says_why: bool) -> AnyView {
     let row = |record: &Record<'static>| {
         let about = [record.actor_id.as_deref().map(str::to_owned), record.created_at.map(format::day)];
         let marks = search.marks(&record.content);
-        let by_meaning = (search.has_words() && marks.is_empty())
+        let by_meaning = (says_why && search.has_words() && marks.is_empty())
             .then(|| ui::badge(Tone::Good, t!("Close in meaning", "语义相近")));
         view! {
             <p class="memory-text">{ui::marked(&record.content, &marks)}</p>

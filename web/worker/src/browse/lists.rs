@@ -9,17 +9,21 @@ use bytes::Bytes;
 use itertools::Itertools;
 use memferry_core::backup::Record;
 use memferry_core::conversation::Options;
-use memferry_core::job::Ports;
+use memferry_core::job::{self, Ports, SearchSpec};
 use memferry_core::monitor::Monitor;
 use memferry_core::ports::Output;
 use memferry_core::search::{Search, SessionList, SessionSummary};
 use memferry_core::sources::records::{self, RecordSource, StoreSource};
-use memferry_core::stores::{Destination, Query, Row, Scope, local, visit_rows};
+use memferry_core::stores::{Destination, Query, Row, Scope, local, memory_core, visit_rows};
 use memferry_core::{Result, Text, text};
 use memferry_web_protocol::{ListMemories, ListSessions, MemoryList, ReadSession, Window};
+use wasm_bindgen_futures::spawn_local;
 
 use crate::app::App;
 use crate::vectors;
+
+/// Memory Core's search gives no more, and has no pages.
+const MOST_RECALLED: usize = 100;
 
 pub async fn scopes(app: &App, at: &Destination) -> Result<Vec<Scope>> {
     let store = app.ports.store(at).await?.conversations;
@@ -32,28 +36,17 @@ pub async fn scopes(app: &App, at: &Destination) -> Result<Vec<Scope>> {
 pub async fn sessions(app: &App, call: ListSessions) -> Result<Window<SessionSummary>> {
     let ListSessions { store, scope, search, span } = call;
     let scope = scope.normalized();
-    let (stores, search) = (app.ports.store(&store).await?, words(&search));
+    let (stores, words) = (app.ports.store(&store).await?, words(&search));
     if store.is_local() {
-        return app.storage()?.messages.sessions(&scope, search.as_ref(), span).await;
+        return app.storage()?.messages.sessions(&scope, words.as_ref(), span).await;
     }
-    let mut matching = BTreeSet::new();
+    // Memory Core's search of messages does not say which session each is in.
     let read = async {
-        let mut list = SessionList::default();
-        let add = |row: Row| {
-            if search.as_ref().is_some_and(|search| !search.marks(&row.content).is_empty()) {
-                matching.insert(row.session_id.clone());
-            }
-            list.add(row);
-        };
-        visit_rows(&*stores.conversations, &scope, add).await?;
+        let mut list = SessionList::new(words);
+        visit_rows(&*stores.conversations, &scope, |row| list.add(row)).await?;
         Ok(list.finish())
     };
-    if search.is_some() {
-        let mut list = read.await?;
-        list.retain(|session| matching.contains(&session.session_id));
-        return Ok(span.of(list.iter(), Clone::clone));
-    }
-    let list = app.lists.sessions.get((store.clone(), scope.clone()), span, read).await?;
+    let list = app.lists.sessions.get((store.clone(), scope.clone(), search), span, read).await?;
     Ok(span.of(list.iter(), Clone::clone))
 }
 
@@ -86,11 +79,13 @@ pub async fn memories(app: &Rc<App>, call: ListMemories) -> Result<MemoryList> {
     if call.store.is_local() {
         return local_memories(app, call).await;
     }
+    if !call.search.trim().is_empty() {
+        return recalled(app, call).await;
+    }
     let ListMemories { store, scope, mut filter, search, span } = call;
     if !scope.user_id.trim().is_empty() {
         filter.user_ids = vec![scope.normalized().user_id];
     }
-    // Memory Core's own search ranks before it applies the scope, so it would miss some.
     let read = async {
         let stores = app.ports.store(&store).await?;
         let known_scopes = app.storage()?.checkpoint().await?.scopes(&stores.conversations.destination());
@@ -107,11 +102,35 @@ pub async fn memories(app: &Rc<App>, call: ListMemories) -> Result<MemoryList> {
         Ok(list.0.take())
     };
     let all = app.lists.memories.get((store.clone(), scope.clone(), filter.clone()), span, read).await?;
-    let words = words(&search);
-    let matches =
-        |record: &&Record| words.as_ref().is_none_or(|search| !search.marks(&record.content).is_empty());
-    let Window { items, total } = span.of(all.iter().filter(matches).collect_vec().into_iter(), Clone::clone);
+    let Window { items, total } = span.of(all.iter(), Clone::clone);
     Ok(MemoryList { items, total, search, note: None })
+}
+
+async fn recalled(
+    app: &App,
+    ListMemories { store, scope, filter, search, span }: ListMemories,
+) -> Result<MemoryList> {
+    let spec = SearchSpec { store, scope: scope.normalized(), words: search.clone(), limit: MOST_RECALLED };
+    let found = job::search(&app.ports, &spec).await?;
+    let note = (found.len() == MOST_RECALLED).then(|| {
+        text!(
+            "Memory Core gives only its best {MOST_RECALLED}.",
+            "Memory Core 只返回最相关的 {MOST_RECALLED} 条。"
+        )
+    });
+    let records = found.into_iter().map(|memory| Record {
+        strategy_type: memory_core::strategy_of(&memory.kind).to_owned().into(),
+        content: memory.content.into(),
+        actor_id: Some(spec.scope.user_id.clone().into()),
+        assistant_id: Some(spec.scope.agent_id.clone().into()),
+        session_id: None,
+        created_at: memory.created_at,
+        date_problem: None,
+        json: "".into(),
+    });
+    let Window { items, total } =
+        span.of(records.filter(|record| filter.takes(record)).collect_vec().into_iter(), |record| record);
+    Ok(MemoryList { items, total, search, note })
 }
 
 async fn local_memories(
@@ -120,7 +139,13 @@ async fn local_memories(
 ) -> Result<MemoryList> {
     let (blocks, mut note) = (&*app.storage()?.blocks, None);
     let page = match words(&search) {
-        None => local::browse(blocks, &filter, span.offset, span.limit).await?,
+        None => {
+            let page = local::browse(blocks, &filter, span.offset, span.limit).await?;
+            let blocks = app.storage()?.blocks.clone();
+            // If it fails, so will the search, and that says why.
+            spawn_local(async move { drop(blocks.read_ahead().await) });
+            page
+        }
         Some(words) => {
             let embedded =
                 if words.has_words() { vectors::embed_search(app, search.trim()).await } else { Ok(None) };

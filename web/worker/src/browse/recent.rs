@@ -17,7 +17,7 @@ const FRESH_MS: Millis = 3_000;
 
 #[derive(Default)]
 pub struct RecentLists {
-    pub sessions: Recent<(Destination, Scope), SessionSummary>,
+    pub sessions: Recent<(Destination, Scope, String), SessionSummary>,
     pub memories: Recent<(Destination, Scope, Filter), Record<'static>>,
 }
 

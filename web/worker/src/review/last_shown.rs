@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use memferry_core::checkpoint::Task;
+use memferry_core::job::Contents;
 use memferry_core::sync::{UndoPlan, Verification};
 
 use crate::tasks::Submission;
@@ -19,4 +20,5 @@ pub struct Verified {
     /// With the task, what a repair would run.
     pub submission: Submission,
     pub task: Task,
+    pub contents: Contents,
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use memferry_core::job::{self, Access, UndoSpec};
 use memferry_core::monitor::Monitor;
-use memferry_core::sync::{UndoMemory, UndoPlan, UndoSelection, Undone};
+use memferry_core::sync::{UndoMemory, UndoPlan, UndoSelection, UndoSession, Undone};
 use memferry_core::{Result, error};
 use memferry_web_protocol::{PlanUndo, Span, Undo, UndoReport, UndoView, Work};
 
@@ -20,14 +20,14 @@ pub async fn plan_undo(app: &App, PlanUndo { task, sessions }: PlanUndo) -> Resu
     let _lock = app.storage()?.lock_now().await?;
     let plan = open(app, &task, sessions, &monitor).await?.plan().await?;
     let mut emptied = app.tasks.get(app.storage()?, &task).await?.record().emptied;
-    emptied.retain(|id| plan.sessions.iter().all(|session| session.session_id != *id));
+    emptied.retain(|id| plan.sessions.iter().all(|session| id_of(session) != id));
     let texts = |memories: &[UndoMemory]| {
         Span::first(MOST_MEMORIES_SHOWN).of(memories.iter(), |one| one.content.clone())
     };
     let view = UndoView {
         rows: plan.rows,
         sessions: Span::first(MOST_SESSIONS_TO_CHOOSE)
-            .of(plan.sessions.iter(), |session| (session.session_id.clone(), session.rows as u64)),
+            .of(plan.sessions.iter(), |session| (id_of(session).clone(), session.rows as u64)),
         memories: texts(&plan.memories),
         shared_memories: texts(&plan.shared_memories),
         emptied,
@@ -58,6 +58,11 @@ pub async fn undo(app: &App, Undo { task, memories }: Undo) -> Result<Undone> {
     kept.and(undone)
 }
 
+/// What a person chooses it by. Packed conversations share a session, and each can be undone alone.
+fn id_of(session: &UndoSession) -> &String {
+    session.conversation.as_ref().unwrap_or(&session.session_id)
+}
+
 /// Lets the task say what went and what stays.
 async fn keep_report(app: &App, plan: &UndoPlan, report: UndoReport) -> Result<()> {
     let (storage, id) = (app.storage()?, &plan.task_id);
@@ -70,7 +75,7 @@ async fn keep_report(app: &App, plan: &UndoPlan, report: UndoReport) -> Result<(
         storage.jobs.save_inputs(id, &[]).await?;
         (record.outcome.held_back, record.outcome.left_out, record.emptied) = Default::default();
     } else if memories_stay {
-        let sessions = plan.sessions.iter().map(|session| session.session_id.clone());
+        let sessions = plan.sessions.iter().map(|session| id_of(session).clone());
         record.emptied = sessions.chain(record.emptied).unique().take(MOST_SESSIONS_TO_CHOOSE).collect();
     }
     storage.jobs.save(id, &record).await

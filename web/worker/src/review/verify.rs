@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use memferry_core::backup::Failures;
-use memferry_core::checkpoint::{Task, TaskKind};
+use memferry_core::checkpoint::{Remembered, Task, TaskKind};
 use memferry_core::job::Contents;
 use memferry_core::monitor::Monitor;
 use memferry_core::sync::{Counts, SessionCheck, Verification};
@@ -22,12 +22,46 @@ const MOST_SESSIONS_SHOWN: usize = 500;
 pub async fn verify(app: &App, subject: Verify) -> Result<VerificationView> {
     let monitor = app.works.begin(Work::Verify);
     app.review.verified.take();
-    let (mut verified, contents) = monitor.unless_cancelled(read_back(app, subject, &monitor)).await?;
-    let Verification { counts, unmasked, sessions, held_back, captured_live, taken_back, .. } =
+    let of_task = if let Verify::Task(id) = &subject { Some(id.clone()) } else { None };
+    let verified = monitor.unless_cancelled(read_back(app, subject, &monitor)).await?;
+    if let Some(id) = of_task {
+        keep_count(app, &id, verified.verification.remembered).await;
+    }
+    Ok(show(app, verified))
+}
+
+pub async fn redo(app: &App) -> Result<VerificationView> {
+    let (last, monitor) = (last_verified(app)?, app.works.begin(Work::Verify));
+    let (submission, task, contents) = (last.submission.clone(), last.task.clone(), last.contents.clone());
+    let (job, _lock) = (submission.job(&app.ports, &monitor), app.storage()?.lock_now().await?);
+    let turn = app.tasks.queue.turn(job.access().await?);
+    let _turn = monitor.unless_cancelled(async { Ok(turn.await) }).await?;
+    let verification = job.redo(&contents).await?;
+    app.lists.forget();
+    keep_count(app, &task.id, verification.remembered).await;
+    Ok(show(app, Verified { verification, submission, task, contents }))
+}
+
+/// Memories are made after a task has ended too, so its own count grows stale.
+async fn keep_count(app: &App, id: &str, remembered: Option<Remembered>) {
+    if let Ok(storage) = app.storage()
+        && let Ok(tracked) = app.tasks.get(storage, id).await
+        && tracked.monitor().is_none()
+        && remembered.is_some_and(|count| Some(count) != tracked.view().remembered)
+    {
+        tracked.update(|state| state.record.outcome.remembered = remembered);
+        // The verification stands without it.
+        drop(storage.jobs.save(id, &tracked.record()).await);
+    }
+}
+
+fn show(app: &App, mut verified: Verified) -> VerificationView {
+    let Verification { counts, remembered, unmasked, sessions, held_back, captured_live, taken_back, .. } =
         &mut verified.verification;
     sessions.sort_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
     let view = VerificationView {
         counts: *counts,
+        remembered: *remembered,
         unmasked: *unmasked,
         sessions: Span::first(MOST_SESSIONS_SHOWN).of(sessions.iter(), |session| SessionCounts {
             session_id: session.session_id.clone(),
@@ -35,14 +69,17 @@ pub async fn verify(app: &App, subject: Verify) -> Result<VerificationView> {
             counts: session.counts,
         }),
         replaceable: sessions.iter().filter(|session| session.needs_replacing()).count(),
-        passed_over: held_back::rows([&taken_back[..], held_back, captured_live].concat(), &contents),
+        passed_over: held_back::rows(
+            [&taken_back[..], held_back, captured_live].concat(),
+            &verified.contents,
+        ),
         taken_back: taken_back.len(),
     };
     app.review.verified.replace(Some(Rc::new(verified)));
-    Ok(view)
+    view
 }
 
-async fn read_back(app: &App, subject: Verify, monitor: &Monitor) -> Result<(Verified, Contents)> {
+async fn read_back(app: &App, subject: Verify, monitor: &Monitor) -> Result<Verified> {
     let ((submission, contents), own_task) = match subject {
         Verify::Loaded(import) => (Submission::of_preview(&*app.preview.get()?, *import)?, None),
         Verify::Task(id) => submission_of_task(app, &id, monitor).await?,
@@ -54,7 +91,7 @@ async fn read_back(app: &App, subject: Verify, monitor: &Monitor) -> Result<(Ver
         Some(task) => task,
         None => job.repair_task(&contents).await?,
     };
-    Ok((Verified { verification, submission, task }, contents))
+    Ok(Verified { verification, submission, task, contents })
 }
 
 async fn submission_of_task(
@@ -100,7 +137,7 @@ pub async fn replace(app: &Rc<App>, chosen: Option<Vec<String>>) -> Result<Strin
 }
 
 async fn mend(app: &Rc<App>, is_replaced: impl Fn(&SessionCheck) -> bool) -> Result<String> {
-    let Verified { verification, submission, task } = &*last_verified(app)?;
+    let Verified { verification, submission, task, .. } = &*last_verified(app)?;
     let replaced = verification.sessions.iter().filter(|session| is_replaced(session));
     let replaced = replaced.map(|session| SessionCheck { findings: Vec::new(), ..session.clone() }).collect();
     tasks::submit(app, submission.clone(), task.clone(), replaced).await

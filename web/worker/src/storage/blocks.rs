@@ -9,6 +9,9 @@ use super::cache::Cache;
 use super::database::{Change, Database, Key, Keys, Table};
 use super::encoding::{damaged, decode, decode_all, encode};
 
+/// A larger store would not fit in the cache.
+const MOST_BLOCKS_READ_AHEAD: usize = 128;
+
 pub struct Blocks {
     database: Database,
     pub(super) cache: Cache<Uint8Array>,
@@ -17,6 +20,20 @@ pub struct Blocks {
 impl Blocks {
     pub(super) fn new(database: Database) -> Self {
         Self { database, cache: Cache::for_searches() }
+    }
+
+    /// Reads what a search will need, while someone is yet to type it.
+    pub async fn read_ahead(&self) -> Result<()> {
+        let blocks = self.blocks().await?;
+        if blocks.len() > MOST_BLOCKS_READ_AHEAD {
+            return Ok(());
+        }
+        for part in [BlockPart::Index, BlockPart::Vectors, BlockPart::Lines] {
+            for block in &blocks {
+                self.cache.hold(cache_key(block, part), self.database.array(table(part), key(block))).await?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -84,12 +84,20 @@ impl Cache<Uint8Array> {
         key: String,
         read: impl Future<Output = Result<Uint8Array>>,
     ) -> Result<Vec<u8>> {
+        self.hold(key, read).await.map(|bytes| bytes.to_vec())
+    }
+
+    pub async fn hold(
+        &self,
+        key: String,
+        read: impl Future<Output = Result<Uint8Array>>,
+    ) -> Result<Uint8Array> {
         if let Some(bytes) = self.get(&key) {
-            return Ok(bytes.to_vec());
+            return Ok(bytes);
         }
         let bytes = read.await?;
         self.put(key, bytes.clone(), bytes.length() as usize);
-        Ok(bytes.to_vec())
+        Ok(bytes)
     }
 }
 

@@ -58,7 +58,8 @@ pub async fn pause(app: &App, id: &str) -> Result<()> {
 pub async fn resume(app: &Rc<App>, id: &str) -> Result<()> {
     let tracked = app.tasks.get(app.storage()?, id).await?;
     let task = tracked.task();
-    if task.state == TaskState::Succeeded || task.undone {
+    let is_whole = task.outcomes.is_none_or(|outcomes| outcomes.pending == 0);
+    if task.state == TaskState::Succeeded && is_whole || task.undone {
         return Ok(());
     }
     let was_paused = tracked.record().paused;

@@ -3,6 +3,7 @@
 mod commands;
 mod input;
 mod list;
+mod price;
 mod record;
 mod released;
 mod runner;
@@ -12,6 +13,7 @@ mod tracked;
 
 pub use commands::{cancel, delete, describe_job, download, expect_keys, list, pause, resume, settle};
 pub use list::TaskList;
+pub use price::price_import;
 pub use record::TaskRecord;
 pub use submission::Submission;
 pub use submit::{export, import, plan_export, plan_import, submit};

@@ -2,7 +2,7 @@
 
 use memferry_core::Text;
 use memferry_core::bucket::{self, Settings};
-use memferry_core::checkpoint::{Task, TaskKind};
+use memferry_core::checkpoint::{Remembered, Task, TaskKind};
 use memferry_core::job::{JobSpec, SourceSpec, Target};
 use memferry_core::monitor::Progress;
 use memferry_core::source::Problems;
@@ -53,6 +53,8 @@ pub struct Outcome {
     pub scopes: Window<(String, Scope)>,
     pub held_back: Window<HeldBackRow>,
     pub left_out: Window<HeldBackRow>,
+    /// What the last verification since that run saw.
+    pub remembered: Option<Remembered>,
     /// The last undo since that run.
     pub last_undo: Option<UndoReport>,
     pub notes: Vec<Text>,

@@ -32,6 +32,7 @@ impl Submission {
             JobSpec { target, scope, people, merge_people, profile, allow_blank_ids: true, ..spec.clone() };
         (spec.writing.new_sessions, spec.writing.include_undone) =
             (import.new_sessions, import.include_undone);
+        (spec.writing.pack, spec.writing.max_model_calls) = (import.pack, import.max_model_calls);
         if let SourceSpec::Opik(opik) = &mut spec.source {
             // A pasted link may carry anything after its path, a key included.
             opik.url.truncate(opik.url.find(['?', '#']).unwrap_or(opik.url.len()));

@@ -7,6 +7,7 @@ use futures::lock::Mutex;
 use memferry_core::checkpoint::{Task, TaskKind, TaskState};
 use memferry_core::monitor::{self, Monitor, Pipeline, Progress, Stage};
 use memferry_core::ports::Clock;
+use memferry_core::stores::Cost;
 use memferry_core::sync::People;
 use memferry_core::time::Millis;
 use memferry_core::{ErrorCode, Result, Text};
@@ -48,6 +49,9 @@ pub struct Live {
     /// When the rate began to be measured, and what was done by then.
     since: Option<(Millis, u64)>,
     pipeline: Option<Pipeline>,
+    cost: Option<Cost>,
+    /// When the store's own pace says that the writing will end.
+    due: Option<Millis>,
 }
 
 impl TrackedTask {
@@ -92,8 +96,14 @@ impl TrackedTask {
                 tracked.update(|_| {});
             }
         });
-        self.state.borrow_mut().live =
-            Some(Live { monitor: monitor.clone(), progress: None, since: None, pipeline: None });
+        self.state.borrow_mut().live = Some(Live {
+            monitor: monitor.clone(),
+            progress: None,
+            since: None,
+            pipeline: None,
+            cost: None,
+            due: None,
+        });
         monitor
     }
 
@@ -101,7 +111,7 @@ impl TrackedTask {
         self.update(|state| {
             state.record.paused = paused;
             if let Some(live) = &mut state.live {
-                live.since = None;
+                (live.since, live.due) = (None, None);
                 live.monitor.set_paused(paused);
             }
         });
@@ -120,6 +130,7 @@ impl TrackedTask {
         let progress = live.as_ref().and_then(|live| live.progress);
         let per_second = live.as_ref().filter(|_| !record.paused).and_then(Live::rate);
         let left = progress.and_then(|progress| Some(progress.total?.saturating_sub(progress.done)));
+        let by_rate = left.zip(per_second).map(|(left, rate)| (left as f64 / rate).ceil() as u64);
         let wrong_key = task.error.as_ref().is_some_and(|error| error.code == ErrorCode::Auth)
             && live.is_none()
             && !task.undone;
@@ -146,14 +157,16 @@ impl TrackedTask {
             People::EachTheirOwn { .. } => true,
         };
         TaskView {
+            remembered: record.outcome.remembered.or(task.remembered),
             task,
             services: record.services(),
             each_person,
             can_read_new: record.has_cursor,
             progress,
             per_second,
-            seconds_left: left.zip(per_second).map(|(left, rate)| (left as f64 / rate).ceil() as u64),
+            seconds_left: live.as_ref().and_then(|live| live.seconds_left(by_rate)),
             pipeline: live.as_ref().and_then(|live| live.pipeline),
+            cost: live.as_ref().and_then(|live| live.cost),
             hold,
             outcomes,
             scopes,
@@ -187,7 +200,7 @@ impl State {
                 // Writing and waiting for the pipeline take turns, and count the same messages.
                 let units = |stage| if stage == Stage::Extracting { Stage::Writing } else { stage };
                 if live.progress.is_some_and(|last| units(last.stage) != units(progress.stage)) {
-                    live.since = None;
+                    (live.since, live.due) = (None, None);
                 }
                 live.since.get_or_insert((Timers.now(), progress.done));
                 live.progress = Some(progress);
@@ -201,6 +214,11 @@ impl State {
                 throttle.lets_through(progress)
             }
             monitor::Event::Pipeline(pipeline) => live.pipeline.replace(pipeline) != Some(pipeline),
+            monitor::Event::Estimate(cost) => live.cost.replace(cost) != Some(cost),
+            monitor::Event::TimeLeft { seconds } => {
+                live.due = Some(Timers.now() + seconds as Millis * 1000);
+                true
+            }
             monitor::Event::Warning { message } => self.note(message),
             _ => false,
         }
@@ -208,6 +226,14 @@ impl State {
 }
 
 impl Live {
+    /// A store that extracts knows better than the rate of writing, which is fast until its model falls behind.
+    fn seconds_left(&self, by_rate: Option<u64>) -> Option<u64> {
+        match self.due {
+            Some(due) => u64::try_from(due - Timers.now()).ok().map(|millis| millis.div_ceil(1000)),
+            None => by_rate,
+        }
+    }
+
     fn rate(&self) -> Option<f64> {
         let (since, done_then) = self.since?;
         let (millis, done) = (Timers.now() - since, self.progress?.done.checked_sub(done_then)?);

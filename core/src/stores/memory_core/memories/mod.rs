@@ -10,4 +10,5 @@ mod records;
 mod store;
 mod writer;
 
+pub use records::strategy_of;
 pub use store::{import_note, stores};

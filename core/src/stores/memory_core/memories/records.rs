@@ -89,7 +89,8 @@ fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-pub(super) fn strategy_of(memory_core_type: &str) -> &'static str {
+/// The AgentArts strategy type that stands for one of Memory Core's types.
+pub fn strategy_of(memory_core_type: &str) -> &'static str {
     match memory_core_type {
         "persona" => "user_preference",
         "episodic" | "work_task" => "episodic",

@@ -50,12 +50,19 @@ pub fn tab(app: App, store: Memo<Store>) -> AnyView {
     });
     let total = ui::derived(move || memories.map(|found| found.total).unwrap_or(0));
     let narrowed = move || [search, user, strategy].iter().any(|typed| !typed.read().is_empty());
+    let whose_search = || {
+        let words = t!(
+            "Found by Memory Core's own search, which is what this agent would recall for this user.",
+            "结果来自 Memory Core 自己的搜索，即该智能体会为该用户召回的内容。"
+        );
+        ui::notice(Tone::Plain, words)
+    };
     let results = memories.show(move |found| {
         let list = match found.total {
             0 => ui::live(move || nothing_here(narrowed(), t!("No memories yet", "还没有记忆"))),
-            _ => memories::found(&found.items, &Search::new(&found.search)),
+            _ => memories::found(&found.items, &Search::new(&found.search), is_local),
         };
-        view! { {found.note.as_ref().map(|note| ui::notice(Tone::Warning, said(note)))} {list} }.into_any()
+        view! { {(!is_local && !found.search.is_empty()).then(whose_search)} {found.note.as_ref().map(|note| ui::notice(Tone::Warning, said(note)))} {list} }.into_any()
     });
     let strategies = STRATEGIES.map(|strategy| (strategy.to_owned(), strategy_name(strategy)));
     let strategies = [(String::new(), t!("All", "全部"))].into_iter().chain(strategies).collect();

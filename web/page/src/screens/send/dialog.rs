@@ -5,6 +5,7 @@ use memferry_core::ErrorCode;
 use memferry_web_protocol::{ImportPlan, PlanImport};
 
 use super::answers::{Answers, Situation, is_question, is_refused};
+use super::cost::Spending;
 use super::outline::outline;
 use super::questions;
 use super::request::{Purpose, launch};
@@ -25,6 +26,7 @@ fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
     let unanswered = StoredValue::new(situation.import.clone());
     let import = move || answers.applied_to(unanswered.get_value());
     let plan = worker::query(move || Some(PlanImport(import())));
+    let spending = Spending::new(&situation.import);
     let plan_is = move |test: fn(&ImportPlan) -> bool| plan.map(test).unwrap_or(false);
 
     let asks_which_agent = situation.asks_which_agent();
@@ -42,13 +44,15 @@ fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
         move |last: &ImportPlan| answers.are_awaited_by(last) || plan.pending.get() && is_question(last);
     let is_answered = move || !lacks_agent() && plan.map(is_open) == Some(false);
     let result = move || plan.show(move |plan| outline(&unanswered.read_value(), plan, has_traces, purpose));
-    let is_ready = move || {
-        !plan.pending.get()
-            && is_answered()
-            && plan_is(|plan| plan.refusal.is_none() && plan.estimate.messages > 0)
+    let has_cost = purpose == Purpose::Import && !situation.import.store.is_local();
+    let cost = move || spending.view(import, move || plan.map(|plan| plan.estimate.cost).unwrap_or_default());
+    let is_possible =
+        move || is_answered() && plan_is(|plan| plan.refusal.is_none() && plan.estimate.messages > 0);
+    let start = move || {
+        attempt.run(async move { launch(app, purpose, untrack(|| spending.applied_to(import()))?).await })
     };
     let verb = if purpose == Purpose::Import { t!("Import", "导入") } else { t!("Verify", "校验") };
-    let go = button(verb).primary().disabled(move || attempt.busy() || !is_ready());
+    let go = button(verb).primary().disabled(move || attempt.busy() || plan.pending.get() || !is_possible());
     view! {
         {situation.asks_whose().then(|| questions::whose(situation, answers, attempt))}
         {when(offers_merge, move || questions::merge(answers))}
@@ -56,9 +60,10 @@ fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
         {asks_which_agent.then(|| questions::which_agent(situation, answers))}
         {when(asks_about_profile, move || questions::profile(answers))}
         {when(move || is_answered() || plan.map(|_| ()).is_none(), result)}
+        {when(move || has_cost && is_possible(), cost)}
         {(purpose == Purpose::Import).then(|| questions::more_settings(situation, answers))}
         {attempt.failure()}
-        {ui::dialog_actions(go.on(move || attempt.run(launch(app, purpose, untrack(import)))))}
+        {ui::dialog_actions(go.on(start))}
     }
     .into_any()
 }

@@ -1,6 +1,7 @@
 //! From a preview to its destination: the bar with the Import button, and the last look before writing.
 
 mod answers;
+mod cost;
 mod dialog;
 mod outline;
 mod questions;

@@ -1,10 +1,10 @@
-//! A plan in words: who goes where, what is held back, and what it would cost.
+//! A plan in words: who goes where, what is held back, and how much there is.
 
 use leptos::prelude::*;
 use memferry_web_protocol::{Import, ImportPlan};
 
 use super::request::Purpose;
-use crate::format::{self, number};
+use crate::format;
 use crate::parts::{self, people};
 use crate::places::{store_name, team_name};
 use crate::ui::{self, Tone};
@@ -60,14 +60,9 @@ fn facts(
     let mut rows =
         vec![(t!("What", "内容"), amount), (t!("Destination", "导入到"), store_name(&import.store))];
     if !import.store.is_local() {
-        let calls = number(estimate.cost.model_calls);
         rows.extend([
             (t!("Service id", "服务 ID"), import.store.service_id.clone()),
             (t!("Scope", "范围"), team_name(&import.scope)),
-            (
-                t!("Model calls", "模型调用"),
-                t!("About {calls}, which you pay for", "约 {calls} 次，费用由你承担"),
-            ),
         ]);
     }
     rows

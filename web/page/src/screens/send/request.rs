@@ -35,6 +35,8 @@ pub fn request(app: App) -> Import {
             profile,
             filter: draft.view.filter(),
             new_sessions: writing.new_sessions,
+            pack: writing.pack,
+            max_model_calls: writing.max_model_calls,
             skip_existing: draft.skip_existing.get(),
             again: draft.again.get(),
             ..Import::default()

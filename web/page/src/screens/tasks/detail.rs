@@ -7,7 +7,7 @@ use memferry_web_protocol::{Save, TaskView};
 use super::controls::controls;
 use super::outcome::outcome;
 use super::phase::{Phase, course, title};
-use super::{conversations, delete, progress};
+use super::{conversations, delete, progress, remembered};
 use crate::app::App;
 use crate::format;
 use crate::places::{scope_name, shared_scope_name, team_name};
@@ -67,6 +67,7 @@ fn sheet(app: App, task: Memo<Option<TaskView>>) -> AnyView {
         <div class="sheet">
             {ui::heading(title, progress::text(task, course), all_tasks())}
             <section class="card stack status" aria-label=t!("Status", "状态")>{status}</section>
+            {remembered::card(task)}
             {record}
         </div>
     }

@@ -9,6 +9,7 @@ mod outcome;
 mod phase;
 mod progress;
 mod read_new;
+mod remembered;
 mod state;
 mod undo;
 pub mod vectors;

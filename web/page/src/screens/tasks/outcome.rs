@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use memferry_core::checkpoint::{Outcomes, TaskKind};
 use memferry_web_protocol::{Download, ResumeTask, TaskView, UndoReport, Verify};
 
-use super::{Phase, read_new, undo, verify};
+use super::{Phase, read_new, remembered, undo, verify};
 use crate::app::App;
 use crate::places::Store;
 use crate::route::Route;
@@ -28,6 +28,7 @@ pub fn outcome(app: App, view: &TaskView, phase: Phase) -> AnyView {
         </div>
         {view.task.error.as_ref().filter(|_| phase == Phase::Failed).map(ui::failure)}
         {(phase != Phase::Undone).then(|| figures(view.outcomes))}
+        {view.remembered.filter(|_| view.last_undo.is_none() && phase != Phase::Undone).map(remembered::count)}
         {view.last_undo.as_ref().map(|report| undo_report(view.task.kind, report))}
         <div class="actions">{untrack(|| next_steps(app, view, phase))}</div>
     }
@@ -63,7 +64,7 @@ fn finished(view: &TaskView) -> (String, String) {
         _ if view.with_messages => format::records,
         _ => format::memories,
     };
-    let Outcomes { written, already_there, left_out, held_back, failed, .. } = view.outcomes;
+    let Outcomes { written, already_there, left_out, held_back, failed, pending } = view.outcomes;
     let count = amount(written);
     if view.task.kind == TaskKind::Export {
         let advice = t!(
@@ -82,8 +83,10 @@ fn finished(view: &TaskView) -> (String, String) {
         .then(|| t!("What it wrote was read back and checked.", "写入的内容均已回读校验。"));
     let rest = (held_back + failed > 0)
         .then(|| t!("Some of the input was not imported; see why below.", "部分输入未能导入，原因见下方。"));
-    let (checked, rest) = (checked.unwrap_or_default(), rest.unwrap_or_default());
-    (headline, t!("{checked} {rest}", "{checked}{rest}"))
+    let limit = (pending > 0)
+        .then(|| t!("It stopped at the limit of model calls.", "已达到模型调用次数上限，任务停止。"));
+    let [checked, rest, limit] = [checked, rest, limit].map(Option::unwrap_or_default);
+    (headline, t!("{checked} {rest} {limit}", "{checked}{rest}{limit}"))
 }
 
 /// They add up to the input.
@@ -116,14 +119,19 @@ fn undo_report(kind: TaskKind, UndoReport { undone, notes }: &UndoReport) -> Any
 fn next_steps(app: App, view: &TaskView, phase: Phase) -> Vec<AnyView> {
     let (id, services) = (StoredValue::new(view.task.id.clone()), StoredValue::new(view.services.clone()));
     let mut steps = Vec::new();
-    if matches!(phase, Phase::Failed | Phase::Cancelled) {
-        let label = if phase == Phase::Failed { t!("Try again", "重试") } else { t!("Resume", "继续") };
+    let label = match phase {
+        Phase::Failed => Some(t!("Try again", "重试")),
+        Phase::Cancelled => Some(t!("Resume", "继续")),
+        Phase::Partial if view.outcomes.pending > 0 => Some(t!("Import the next part", "导入下一部分")),
+        _ => None,
+    };
+    if let Some(label) = label {
         let again = button(label).primary().icon(Icon::PLAY);
         steps.push(again.on(move || worker::send(ResumeTask(id.get_value()))));
     }
     if view.task.kind != TaskKind::Export && phase != Phase::Undone {
         let (browse, shown) = (button(t!("Browse", "浏览")).icon(Icon::CHAT), view.clone());
-        let browse = if phase.ran_to_its_end() { browse.primary() } else { browse };
+        let browse = if steps.is_empty() { browse.primary() } else { browse };
         let check = move || verify::open(app, Verify::Task(id.get_value()), services.get_value());
         steps.push(browse.on(move || show_contents(app, &shown)));
         if view.can_read_new && phase.ran_to_its_end() {

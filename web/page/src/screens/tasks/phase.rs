@@ -16,7 +16,7 @@ pub enum Phase {
     NeedsKey,
     OtherTab,
     Succeeded,
-    /// It came to its end, but some of its input failed or was held back.
+    /// It came to its end, but some of its input failed, was held back, or was left for a later run.
     Partial,
     Failed,
     Cancelled,
@@ -33,7 +33,9 @@ impl Phase {
             (Some(Hold::OtherTab), _) => Self::OtherTab,
             (Some(Hold::Queued), _) | (None, TaskState::Waiting) => Self::Waiting,
             (None, TaskState::Running) => Self::Running,
-            (None, TaskState::Succeeded) if view.outcomes.failed + view.outcomes.held_back > 0 => {
+            (None, TaskState::Succeeded)
+                if view.outcomes.failed + view.outcomes.held_back + view.outcomes.pending > 0 =>
+            {
                 Self::Partial
             }
             (None, TaskState::Succeeded) => Self::Succeeded,

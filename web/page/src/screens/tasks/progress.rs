@@ -57,6 +57,11 @@ fn pace(view: &TaskView) -> String {
     rate.into_iter().chain(left).collect::<Vec<_>>().join(" · ")
 }
 
+fn cost(view: &TaskView) -> String {
+    let calls = view.cost.map(|cost| format::model_calls(cost.model_calls));
+    calls.map(|calls| t!("This run takes about {calls}.", "本次运行约需 {calls}。")).unwrap_or_default()
+}
+
 /// The large bar, with the stage, the pace and Memory Core's pipeline.
 pub fn full(task: Watched) -> AnyView {
     let fraction = fraction(task);
@@ -75,6 +80,7 @@ pub fn full(task: Watched) -> AnyView {
             </div>
             {ui::voyage(t!("Progress", "进度"), fraction)}
             <p class="figures">{text(task, pace)}</p>
+            <p class="hint">{text(task, cost)}</p>
         </div>
         {ui::live(move || pipeline.get().map_or_else(ui::nothing, layers))}
     }

@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 use memferry_core::sync::Counts;
 use memferry_web_protocol::{
-    BringBack, Cancel, Repair, Replace, SaveVerification, Service, SessionCounts, VerificationView, Verify,
-    Work,
+    BringBack, Cancel, Redo, Repair, Replace, SaveVerification, Service, SessionCounts, VerificationView,
+    Verify, Work,
 };
 
-use super::keys;
+use super::{keys, remembered};
 use crate::app::App;
 use crate::format::{self, number};
 use crate::parts::{people, work};
@@ -19,15 +19,28 @@ use crate::worker;
 pub fn open(app: App, what: Verify, services: Vec<Service>) {
     ui::open_dialog(t!("Verify", "校验"), move || {
         let (what, retry) = (what.clone(), Trigger::new());
+        let (redoing, redone) = (Attempt::new(), RwSignal::new(None));
+        let redo = move || {
+            redoing.run(async move {
+                redone.try_set(Some(worker::call(Redo).await?));
+                Ok(())
+            })
+        };
         let verdict = worker::query(move || {
             retry.track();
             Some(what.clone())
         });
         on_cleanup(|| worker::send(Cancel(Work::Verify)));
-        let (pending, progress) =
-            (ui::memo(move || verdict.pending.get()), move || work::watch(app, Work::Verify));
+        let (pending, progress) = (ui::memo(move || verdict.pending.get() || redoing.busy()), move || {
+            work::watch(app, Work::Verify)
+        });
         view! {
-            {live(move || if pending.get() { untrack(progress) } else { verdict.show(report) })}
+            {live(move || match (pending.get(), redone.get()) {
+                (true, _) => untrack(progress),
+                (_, Some(verdict)) => untrack(|| report(&verdict, redo)),
+                (_, None) => verdict.show(move |verdict| report(verdict, redo)),
+            })}
+            {redoing.failure()}
             {keys::on_refusal(verdict.error(), services.clone(), retry)}
         }
         .into_any()
@@ -43,7 +56,7 @@ fn named(counts: Counts) -> [(String, u64); 4] {
     ]
 }
 
-fn report(verdict: &VerificationView) -> AnyView {
+fn report(verdict: &VerificationView, redo: impl Fn() + 'static) -> AnyView {
     let (attempt, counts) = (Attempt::new(), verdict.counts);
     let finding = match (counts.missing, counts.doubled) {
         (0, 0) if verdict.unmasked > 0 => ui::notice(
@@ -82,6 +95,14 @@ fn report(verdict: &VerificationView) -> AnyView {
         let title = t!("Not looked for: {count}", "未校验：{count}");
         view! { <div><h3>{title.clone()}</h3>{people::held_back(title, &verdict.passed_over)}</div> }
     });
+    let redo = verdict.remembered.filter(|count| count.to_redo > 0 && !count.is_unobserved).map(|count| {
+        let count = format::conversations(count.to_redo);
+        let why = t!(
+            "In {count}, some messages were never seen to give a memory. Only those are sent to the model again.",
+            "{count}中有消息从未生成过记忆。只有这些消息会被再次发送给模型。"
+        );
+        view! { <div class="actions spread">{ui::hint(why)} {button(t!("Extract again", "重新提取")).on(redo)}</div> }
+    });
     let replaceable = verdict.replaceable;
     let replace =
         (replaceable > 0).then(|| button(t!("Replace…", "替换…")).on(move || confirm_replacing(replaceable)));
@@ -93,6 +114,8 @@ fn report(verdict: &VerificationView) -> AnyView {
     view! {
         {finding}
         {ui::stats(named(counts).map(|(name, count)| (name, number(count))).to_vec())}
+        {verdict.remembered.map(remembered::count)}
+        {redo}
         {passed_over}
         {(verdict.sessions.total > 0).then(|| ui::disclosure(title, sessions.into_any()))}
         {attempt.failure()}
