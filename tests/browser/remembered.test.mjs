@@ -60,7 +60,10 @@ test("a dead model stops the task, and trying again extracts what it missed", as
   const { page, gateway } = await prepare(t, threads(3), { model_down: true });
   await steps.startImport(page);
   await steps.heading(page, "Stopped before the end").waitFor();
-  await page.getByText("0 memories from 0 of 3 conversations. Missed by the model: 3.").waitFor();
+  await page.getByRole("alert").getByText("makes no memories").waitFor();
+  await button(page, "Verify").click();
+  await dialog(page).getByText("0 memories from 0 of 3 conversations. Missed by the model: 3.").waitFor();
+  await button(dialog(page), "Close").click();
   await steer(gateway, "settings", {});
   await button(page, "Try again").click();
   await page.getByText("3 memories from 3 of 3 conversations.").waitFor();
