@@ -99,7 +99,7 @@ test("nothing is sent until an address is given; then meaning finds old and new 
 
   await turnOn(page, service, 41);
   await steps.search(page, "咖啡");
-  await page.locator("li", { hasText: ESPRESSO }).getByText("Close in meaning").waitFor();
+  await page.locator("li", { hasText: ESPRESSO }).getByText("Found by meaning").waitFor();
   assert.equal((await texts(page))[0], ESPRESSO);
   assert.notDeepEqual(elsewhere, []);
 

@@ -33,7 +33,7 @@ pub fn found(records: &[Record<'static>], search: &Search, says_why: bool) -> An
         let about = [record.actor_id.as_deref().map(str::to_owned), record.created_at.map(format::day)];
         let marks = search.marks(&record.content);
         let by_meaning = (says_why && search.has_words() && marks.is_empty())
-            .then(|| ui::badge(Tone::Good, t!("Close in meaning", "语义相近")));
+            .then(|| ui::badge(Tone::Good, t!("Found by meaning", "按语义找到")));
         view! {
             <p class="memory-text">{ui::marked(&record.content, &marks)}</p>
             <div class="actions">

@@ -1,6 +1,7 @@
 //! What an import into Memory Core would cost, and two ways to spend less: packing, and a limit.
 
 use leptos::prelude::*;
+use memferry_core::job::Estimate;
 use memferry_core::stores::Cost;
 use memferry_core::{Result, error};
 use memferry_web_protocol::{Cancel, Import, Price, PriceImport, Work};
@@ -41,32 +42,36 @@ impl Spending {
     pub fn view(
         self,
         import: impl Fn() -> Import + 'static,
-        of_everything: impl Fn() -> Cost + Send + Sync + 'static,
+        of_everything: impl Fn() -> Estimate + Send + Sync + 'static,
     ) -> AnyView {
         let asked = worker::query(move || Some(PriceImport(import())));
         on_cleanup(|| worker::send(Cancel(Work::Price)));
-        let price = ui::memo(move || asked.map(|price| *price).filter(|_| !asked.pending.get()));
-        let estimate = live(move || match price.get() {
-            Some(Price { already_there, plain, packed }) => {
-                let basis = (already_there > 0).then(|| {
-                    let count = number(already_there);
-                    t!("Already there, and not counted: {count}.", "已存在且未计入：{count} 条。")
-                });
-                figures(packed.filter(|_| self.pack.get()).unwrap_or(plain), basis)
-            }
-            None if asked.pending.get() => {
-                figures(of_everything(), Some(t!("Checking what is already there…", "正在核对已有内容…")))
-            }
-            None => {
-                let basis = t!(
+        let exact = ui::memo(move || asked.map(|price| *price).filter(|_| !asked.pending.get()));
+        let price = ui::memo(move || {
+            let Estimate { cost: plain, packed, .. } = of_everything();
+            exact.get().unwrap_or(Price { already_there: 0, plain, packed })
+        });
+        let estimate = live(move || {
+            let Price { already_there, plain, packed } = price.get();
+            let count = number(already_there);
+            let basis = match exact.get() {
+                Some(_) if already_there == 0 => None,
+                Some(_) => {
+                    Some(t!("Already there, and not counted: {count}.", "已存在且未计入：{count} 条。"))
+                }
+                None if asked.pending.get() => {
+                    Some(t!("Checking what is already there…", "正在核对已有内容…"))
+                }
+                None => Some(t!(
                     "Memory Core did not say what it already has, so this counts everything.",
                     "未能得知 Memory Core 已有哪些内容，因此按全部内容估算。"
-                );
-                figures(of_everything(), Some(basis))
-            }
+                )),
+            };
+            figures(packed.filter(|_| self.pack.get()).unwrap_or(plain), basis)
         });
         let offer = live(move || {
-            let saving = price.get().and_then(|price| Some(saving(price.plain, price.packed?)));
+            let Price { plain, packed, .. } = price.get();
+            let saving = packed.map(|packed| saving(plain, packed));
             (saving.is_some() || self.pack.get_untracked()).then(|| self.pack_choice(saving)).into_any()
         });
         let limit = field(t!("Limit of model calls", "模型调用次数上限"), self.limit)

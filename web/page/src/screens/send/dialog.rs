@@ -45,7 +45,7 @@ fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
     let is_answered = move || !lacks_agent() && plan.map(is_open) == Some(false);
     let result = move || plan.show(move |plan| outline(&unanswered.read_value(), plan, has_traces, purpose));
     let has_cost = purpose == Purpose::Import && !situation.import.store.is_local();
-    let cost = move || spending.view(import, move || plan.map(|plan| plan.estimate.cost).unwrap_or_default());
+    let cost = move || spending.view(import, move || plan.map(|plan| plan.estimate).unwrap_or_default());
     let is_possible =
         move || is_answered() && plan_is(|plan| plan.refusal.is_none() && plan.estimate.messages > 0);
     let start = move || {
