@@ -1,6 +1,7 @@
 // The benchmark. It prints a Markdown table, and checks every result that it times against the workload's truth.
 import { parseArgs } from "node:util";
 import { Run, SIZES } from "./run.mjs";
+import { backup } from "./rows/backup.mjs";
 import { browserWrite } from "./rows/browser.mjs";
 import { bucket } from "./rows/bucket.mjs";
 import { gatewayHistory, gatewaySingle } from "./rows/gateway.mjs";
@@ -16,6 +17,7 @@ const ROWS = {
   "gateway-history": [gatewayHistory, "A whole import of resent history, against the original importer"],
   "gateway-single": [gatewaySingle, "The same with single turns"],
   "gateway-model": [gatewayModel, "Both with a model that takes 5 s, packed and not. It takes an hour, and runs only if named"],
+  backup: [backup, "How much longer a Gateway takes to give a backup of ten times the rows"],
   opik: [opik, "Traces a minute under Opik's rate limit, against the original"],
   wasm: [wasm, "Bytes to conversations as wasm, against the original's parse and extract"],
   preview: [preview, "memferry preview --json, against JSON.parse on each line"],

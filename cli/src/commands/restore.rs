@@ -16,6 +16,10 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER")]
     to: Option<PathBuf>,
 
+    /// Answer yes to any question
+    #[arg(long, short)]
+    yes: bool,
+
     #[command(flatten)]
     job: JobArgs,
 }

@@ -1,5 +1,6 @@
 //! `memferry verify`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -44,7 +45,7 @@ pub struct Args {
 pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (mends, monitor) = (args.repair || args.replace, console.monitor());
     args.job.keep_files_apart(args.report.as_deref())?;
-    let mut spec = args.job.spec().await?;
+    let mut spec = args.job.spec(flags).await?;
     flags.check_source(&spec.source)?;
     spec.writing.dry_run |= !mends && !args.redo;
     let job = Job::new(spec, Rc::new(args.job.ports(false)), monitor);
@@ -143,7 +144,10 @@ async fn show(
     remembered.inspect(|remembered| console.tell(&remembered.describe()));
     let (size, result) = match contents {
         Contents::Traces(_) => (
-            format!("sessions={}", sessions.len()),
+            format!(
+                "sessions={}",
+                BTreeSet::from_iter(sessions.iter().map(|one| (&one.scope, &one.session_id))).len()
+            ),
             json!({
                 "counts": counts,
                 "remembered": remembered,

@@ -37,6 +37,7 @@
 //! | 6 | tests the model when extractions give nothing | `canary` |
 //! | 5, 6 | has rows extracted again that never reached a working model | `redo` |
 //! | 7 | starts sessions no faster than they are summed up, and counts their cost | `room`, `cost`, `budget` |
+//! | 2, 4 | moves the cursor past a history that is restored with its memories | `unextracted` |
 
 mod batching;
 mod budget;
@@ -57,9 +58,11 @@ mod rules;
 mod status;
 mod temporary;
 mod timers;
+mod unextracted;
 mod watch;
 
 pub use batching::batch_sizes;
 pub use cost::cost;
 pub(super) use policy::PipelinePolicy;
-pub(super) use temporary::{is_temporary_scope, is_temporary_session};
+pub(super) use temporary::{is_temporary_scope, is_temporary_session, original_session};
+pub(super) use unextracted::UnextractedPolicy;

@@ -22,7 +22,7 @@ pub(super) const NUDGE_USER_ID: &str = "memferry-nudge";
 /// The canaries' team, agent and user.
 pub(super) const CANARY_ID: &str = "memferry-canary";
 /// Starts the id of a session that holds copies of rows, for the model to read again.
-pub(super) const COPY_PREFIX: &str = "memferry-copy:";
+const COPY_PREFIX: &str = "memferry-copy:";
 
 pub fn is_temporary_scope(scope: &Scope) -> bool {
     [NUDGE_USER_ID, CANARY_ID].contains(&&*scope.user_id)
@@ -30,6 +30,17 @@ pub fn is_temporary_scope(scope: &Scope) -> bool {
 
 pub fn is_temporary_session(session_id: &str) -> bool {
     session_id.starts_with(COPY_PREFIX)
+}
+
+/// The log names the copy as the source of its memories, so its id tells which session it stands for.
+pub(super) fn copy_session(original: &str, random: u64) -> String {
+    format!("{COPY_PREFIX}{random:016x}:{original}")
+}
+
+/// The session itself, unless it is a copy.
+pub fn original_session(session_id: &str) -> &str {
+    let copied = session_id.strip_prefix(COPY_PREFIX).and_then(|rest| rest.split_once(':'));
+    copied.map_or(session_id, |(_, original)| original)
 }
 
 /// A user message that only counts towards the number which starts an extraction.

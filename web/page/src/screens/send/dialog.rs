@@ -51,14 +51,25 @@ fn content(app: App, purpose: Purpose, situation: &Situation) -> AnyView {
     let start = move || {
         attempt.run(async move { launch(app, purpose, untrack(|| spending.applied_to(import()))?).await })
     };
+    let other_profiles = Memo::new(move |_| {
+        let agents = plan.map(|plan| plan.other_profiles.clone()).filter(|agents| agents.total > 0);
+        agents.filter(|_| purpose == Purpose::Import && !lacks_agent())
+    });
+    let replacement = move || other_profiles.get().map(|agents| questions::replace_profile(&agents, answers));
+    let is_ready = move || {
+        !plan.pending.get()
+            && (other_profiles.read().is_none() || answers.keeps_profile.get().is_some())
+            && is_possible()
+    };
     let verb = if purpose == Purpose::Import { t!("Import", "导入") } else { t!("Verify", "校验") };
-    let go = button(verb).primary().disabled(move || attempt.busy() || plan.pending.get() || !is_possible());
+    let go = button(verb).primary().disabled(move || attempt.busy() || !is_ready());
     view! {
         {situation.asks_whose().then(|| questions::whose(situation, answers, attempt))}
         {when(offers_merge, move || questions::merge(answers))}
         {situation.plan.passes_over_user.then(|| questions::one_user(situation, answers))}
         {asks_which_agent.then(|| questions::which_agent(situation, answers))}
         {when(asks_about_profile, move || questions::profile(answers))}
+        {replacement}
         {when(move || is_answered() || plan.map(|_| ()).is_none(), result)}
         {when(move || has_cost && is_possible(), cost)}
         {(purpose == Purpose::Import).then(|| questions::more_settings(situation, answers))}
