@@ -14,4 +14,5 @@ mod store;
 mod survey;
 mod writer;
 
+pub use records::strategy_of;
 pub use store::{import_note, stores};
