@@ -79,6 +79,22 @@ pub(crate) async fn memories_of_task(
     Ok(MemoriesOfTask { total, sessions })
 }
 
+/// When the store was last seen to make a memory of any of these rows.
+pub(super) fn last_extraction(
+    engine: &Engine,
+    place: PlaceId,
+    sessions: &[String],
+    rows: &HashSet<u64>,
+) -> Option<Millis> {
+    let (ledger, rows) = (engine.context.checkpoint.ledger(), tags(rows));
+    let seen = sessions.iter().filter_map(|id| ledger.session(place, id)).flat_map(|log| &log.made.seen);
+    seen.filter(|seen| seen.rows.iter().any(|row| rows.contains(row))).map(|seen| seen.at).max()
+}
+
+fn tags(rows: &HashSet<u64>) -> HashSet<RowTag> {
+    rows.iter().map(|row| *row as RowTag).collect()
+}
+
 /// Adds to what the store says it made of these rows the memories that came from copies of them, which it cannot trace
 /// back.
 pub(super) async fn add_from_copies(
@@ -88,7 +104,7 @@ pub(super) async fn add_from_copies(
     rows: &HashSet<u64>,
     derived: &mut Vec<Derived>,
 ) -> Result<()> {
-    let rows: HashSet<_> = rows.iter().map(|row| *row as RowTag).collect();
+    let rows = tags(rows);
     let seen: Vec<SeenExtraction> = {
         let ledger = engine.context.checkpoint.ledger();
         let logs = sessions.iter().filter_map(|id| ledger.session(place, id));

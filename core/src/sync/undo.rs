@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
-use super::made::add_from_copies;
+use super::made::{add_from_copies, last_extraction};
 use super::naming;
 use super::settle::settle_leftovers;
 use super::shared_runs;
@@ -142,8 +142,13 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
             }
             monitor.progress(Stage::Comparing, plan.rows, None);
         }
-        let during = (task.created_at, task.finished_at.unwrap_or_else(|| engine.context.clock.now()));
         let ids: Vec<_> = ids.iter().map(|id| naming::in_store(id)).unique().collect();
+        // A later run may have had them extracted, long after their task ended.
+        let ended = task.finished_at.unwrap_or_else(|| engine.context.clock.now());
+        let during = (
+            task.created_at,
+            last_extraction(engine, place, &ids, &written).map_or(ended, |at| at.max(ended)),
+        );
         let of_packs = shared_runs::memories_of(engine, place, &ids, &written);
         let derived = async {
             let mut derived = engine.store().derived(&scope, &written, during).await?;

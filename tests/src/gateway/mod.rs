@@ -191,12 +191,13 @@ impl Gateway {
         self.state().pipeline.read.contains(&(row.session_id.clone(), row.timestamp, row.content.clone()))
     }
 
-    /// Whether a row of another session did, which has this one's text and is dated when this one was recorded.
-    pub fn a_copy_reached_the_model(&self, row: &Row) -> bool {
-        let is_copy = |(session, time, text): &(String, Millis, String)| {
-            *time == row.recorded_at && *text == row.content && session.starts_with("memferry-copy:")
-        };
-        self.state().pipeline.read.iter().any(is_copy)
+    /// The times of the temporary copies with this row's text that did.
+    pub fn copies_read(&self, row: &Row) -> Vec<Millis> {
+        let state = self.state();
+        let read = state.pipeline.read.iter();
+        let copies =
+            read.filter(|(session, _, text)| *text == row.content && session.starts_with("memferry-copy:"));
+        copies.map(|(_, time, _)| *time).collect()
     }
 
     /// Loses its timers, its queue and the runs that are under way.

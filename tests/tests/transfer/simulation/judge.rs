@@ -52,16 +52,19 @@ pub fn stored_once(
 
 /// After an outage only the questions must have been, since replies alone are not worth a model call.
 pub fn all_extracted(gateway: &Gateway, rows: &[Row], after_outage: bool) -> Result<(), Harm> {
-    let times = |row: &Row| {
-        u8::from(gateway.reached_the_model(row)) + u8::from(gateway.a_copy_reached_the_model(row))
+    // A copy has the time of its row, unless it follows one that was recorded later.
+    let was_read = |row: &Row| {
+        gateway.reached_the_model(row) || gateway.copies_read(row).iter().any(|time| *time >= row.recorded_at)
     };
+    let was_read_twice =
+        |row: &Row| gateway.reached_the_model(row) && gateway.copies_read(row).contains(&row.recorded_at);
     expect_none(
         "unextracted",
-        rows.iter().find(|row| times(row) == 0 && (row.role == "user" || !after_outage)),
+        rows.iter().find(|row| !was_read(row) && (row.role == "user" || !after_outage)),
     )?;
     // A copy of "yes" may be that of another thread which said it at the same moment.
     let alike = rows.iter().counts_by(|row| (row.recorded_at, &row.content));
-    let is_twin = |row: &&Row| times(row) == 2 && alike[&(row.recorded_at, &row.content)] == 1;
+    let is_twin = |row: &&Row| was_read_twice(row) && alike[&(row.recorded_at, &row.content)] == 1;
     expect_none("extracted again as a copy", rows.iter().filter(|row| row.role == "user").find(is_twin))?;
     let left = gateway.memories().into_iter().find(|memory| memory["user_id"] != "default");
     left.map_or(Ok(()), |memory| Err(("a canary's memory was left", memory.to_string())))

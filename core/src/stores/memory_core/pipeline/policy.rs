@@ -359,7 +359,12 @@ impl WritePolicy for PipelinePolicy {
                 false => drop(self.driver.read_log(Depth::All).await?),
             }
         }
-        checkpoint.unfinished_work().set_temporary_rows(false);
+        if !self.driver.can_test {
+            // A canary that was given up on may have been extracted since.
+            canary::remove(&self.driver).await?;
+        }
+        // Nudges that were refused are still owed.
+        checkpoint.unfinished_work().set_temporary_rows(self.driver.temporary.are_refused);
         if staying > 0 {
             monitor.warn(notices::on_timer(staying));
         }

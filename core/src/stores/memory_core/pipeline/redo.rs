@@ -187,6 +187,17 @@ impl Redo<'_> {
         };
         let batches: Vec<_> = copies.iter().map(with_fillers).collect();
         let stored = driver.temporary.add(&batches, OnDoubt::Leave).await?;
+        // The Gateway can accept a row and not store it, and the model then does not read that one.
+        for Copied { original, batch, rows } in copies {
+            let held = Rows::of_session(&*driver.store, &batch.scope, &batch.session_id);
+            let times = held.read(None, |row| row.recorded_at).await?;
+            let read = batch.rows.iter().zip(rows).filter(|(copy, _)| times.contains(&copy.recorded_at));
+            driver.evidence.expect_copy(
+                &batch.session_id,
+                original,
+                &read.map(|(_, row)| *row).collect::<Vec<_>>(),
+            );
+        }
         let is_over = driver.wait_for_extractions(true).await? != Wait::GaveUp;
         let has_success = driver.read_log(Depth::Newest).await?.has_success;
         driver.check(false).await?;

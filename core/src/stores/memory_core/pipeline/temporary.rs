@@ -76,7 +76,7 @@ impl TemporaryRows {
             monitor.proceed().await?;
             checkpoint.unfinished_work().set_temporary_rows(true);
             let wave: Vec<_> = waiting.iter().map(|index| batches[*index].clone()).collect();
-            let (mut refusal, mut failure, mut quiet_ms) = (None, None, 0);
+            let (mut refusal, mut failure, mut quiet_ms, mut unclear) = (None, None, 0, Vec::new());
             for (index, outcome) in std::mem::take(&mut waiting).into_iter().zip(self.store.add(&wave).await)
             {
                 let (error, retry) = match outcome {
@@ -93,6 +93,7 @@ impl TemporaryRows {
                     }
                     Outcome::Unclear(error) => {
                         quiet_ms = quiet_ms.max(LATE_WRITES.after(&error));
+                        unclear.push(&batches[index]);
                         if on_doubt == OnDoubt::Leave {
                             continue;
                         }
@@ -102,8 +103,7 @@ impl TemporaryRows {
                 waiting.push(index);
                 failure = Some((error, retry));
             }
-            // Even a cancelled task waits, or the rows could land after they were deleted.
-            clock.sleep(quiet_ms).await;
+            self.let_land(&unclear, quiet_ms).await?;
             if let Some((error, retry)) = failure {
                 match tries.next_wait(retry, &**clock) {
                     Some(millis) => self.context.sleep(millis).await?,
@@ -117,6 +117,24 @@ impl TemporaryRows {
             }
         }
         Ok(stored)
+    }
+
+    /// Waits until these writes have stopped growing. Even a cancelled task does, or rows could land after the deletion.
+    async fn let_land(&self, batches: &[&Batch], quiet_ms: u64) -> Result<()> {
+        let mut before = 0;
+        if batches.is_empty() {
+            return Ok(());
+        }
+        loop {
+            self.context.clock.sleep(quiet_ms).await;
+            let mut rows = 0;
+            for Batch { scope, session_id, .. } in batches {
+                rows += Rows::of_session(&*self.store, scope, session_id).count().await?;
+            }
+            if std::mem::replace(&mut before, rows) >= rows {
+                return Ok(());
+            }
+        }
     }
 
     /// Deletes the rows of a scope that only memferry uses, or those of one of its own sessions in any scope.
