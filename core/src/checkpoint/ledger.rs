@@ -115,10 +115,10 @@ impl Ledger {
     }
 
     fn remove_task(&mut self, id: &str) {
-        if let Some(index) = self.tasks.iter().rposition(|task| task.id == id) {
-            if let Some(owner) = self.tasks.remove(index).undone.then(|| self.owner(id)).flatten() {
-                self.undone.remove(&owner);
-            }
+        if let Some(index) = self.tasks.iter().rposition(|task| task.id == id)
+            && let Some(owner) = self.tasks.remove(index).undone.then(|| self.owner(id)).flatten()
+        {
+            self.undone.remove(&owner);
         }
     }
 

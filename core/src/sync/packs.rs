@@ -36,7 +36,7 @@ pub(super) fn take_apart(
         for row in rows {
             let session = part_at(parts, row.said_at).map_or(pack.clone(), |part| part.id.as_str().into());
             let logs = places.iter().filter_map(|place| ledger.session(*place, &session));
-            let dated = logs.flat_map(|log| &log.retimed).filter(|(mark, _)| *mark == row.mark()).last();
+            let dated = logs.flat_map(|log| &log.retimed).rfind(|(mark, _)| *mark == row.mark());
             let said_at = dated.map_or(row.said_at, |(_, time)| *time);
             let rows = stored.entry(session.clone()).or_default();
             let at = rows.partition_point(|other| other.said_at <= said_at);

@@ -195,8 +195,11 @@ impl Gateway {
     pub fn copies_read(&self, row: &Row) -> Vec<Millis> {
         let state = self.state();
         let read = state.pipeline.read.iter();
-        let copies =
-            read.filter(|(session, _, text)| *text == row.content && session.starts_with("memferry-copy:"));
+        let copies = read.filter(|(session, _, text)| {
+            *text == row.content
+                && session.starts_with("memferry-copy:")
+                && session.ends_with(&row.session_id)
+        });
         copies.map(|(_, time, _)| *time).collect()
     }
 

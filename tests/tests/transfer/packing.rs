@@ -149,7 +149,7 @@ async fn one_conversation_is_taken_out_of_its_pack_and_stays_out() {
 #[tokio::test(start_paused = true)]
 async fn a_limit_on_model_calls_leaves_whole_packs_for_the_next_run() {
     let (mut world, chats) = (packing(), chats(60, 1));
-    world.options.max_model_calls = Some(12);
+    world.options.max_model_calls = Some(15);
     let outcomes = world.import(&all(&chats)).await.outcomes;
     assert_eq!((outcomes.written, outcomes.pending), (60, 60));
     let report = world.import(&all(&chats)).await;

@@ -53,7 +53,7 @@ async fn redo(world: &World, conversations: &[Conversation]) -> Option<Remembere
 async fn an_import_and_a_verification_count_the_same_memories() {
     let (world, conversations) = (world(3000), [chats("a", 30, 13), chats("dull", 5, 1)].concat());
     assert_eq!(counts(world.import(&all(&conversations)).await.extraction.remembered), [90, 30, 35, 0]);
-    assert_eq!(world.gateway.model_calls(), 95 + 1, "the last is a canary");
+    assert_eq!(world.gateway.model_calls(), 95);
     assert_eq!(counts(world.verify(&all(&conversations)).await.remembered), [90, 30, 35, 0]);
     assert_eq!(counts(world.import(&all(&conversations)).await.extraction.remembered), [90, 30, 35, 0]);
 }

@@ -65,7 +65,7 @@ pub async fn search(
         };
         Ok::<_, crate::Error>((index::read(store, block).await?, vectors))
     };
-    let mut parts = stream::iter(&blocks).map(|block| read(block)).buffered(READS_AT_ONCE);
+    let mut parts = stream::iter(&blocks).map(read).buffered(READS_AT_ONCE);
 
     // The memories that the filter lets through are numbered in the order of `places`.
     let (mut tally, mut places, mut cosines, mut block) = (Tally::new(words), Vec::new(), Vec::new(), 0);

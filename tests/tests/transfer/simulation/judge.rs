@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use itertools::Itertools;
 use memferry_core::conversation::Role;
 use memferry_tests::gateway::{Gateway, Row};
 
@@ -62,10 +61,10 @@ pub fn all_extracted(gateway: &Gateway, rows: &[Row], after_outage: bool) -> Res
         "unextracted",
         rows.iter().find(|row| !was_read(row) && (row.role == "user" || !after_outage)),
     )?;
-    // A copy of "yes" may be that of another thread which said it at the same moment.
-    let alike = rows.iter().counts_by(|row| (row.recorded_at, &row.content));
-    let is_twin = |row: &&Row| was_read_twice(row) && alike[&(row.recorded_at, &row.content)] == 1;
-    expect_none("extracted again as a copy", rows.iter().filter(|row| row.role == "user").find(is_twin))?;
+    expect_none(
+        "extracted again as a copy",
+        rows.iter().find(|row| row.role == "user" && was_read_twice(row)),
+    )?;
     let left = gateway.memories().into_iter().find(|memory| memory["user_id"] != "default");
     left.map_or(Ok(()), |memory| Err(("a canary's memory was left", memory.to_string())))
 }

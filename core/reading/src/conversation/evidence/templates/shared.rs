@@ -105,8 +105,8 @@ impl<'w> Shape<'w> {
 
         let mut shape = Self { question: None, has_own_line: false, instructs: false };
         // Each slot with its values, in the order in which they first come.
-        let (mut slots, mut places): (Vec<(Slot<'w>, Vec<&str>)>, HashMap<Slot<'w>, usize>) =
-            Default::default();
+        let mut slots: Vec<(Slot<'w>, Vec<&str>)> = Vec::new();
+        let mut places: HashMap<Slot<'w>, usize> = HashMap::default();
         for text in texts {
             for (slot, value) in shape.slots(text, |phrase| counts.contains_key(phrase)) {
                 let place = *places.entry(slot).or_insert(slots.len());
