@@ -118,7 +118,7 @@ test("undo of each finished import removes exactly its rows", async (t) => {
 });
 
 test("the finished imports verify, and running them again adds only a new turn", async (t) => {
-  const { store, attempt, run } = await withState(t);
+  const { store, run } = await withState(t);
   await run("verify", "traces.jsonl");
   await run("verify", "memories.jsonl");
   assert.match(await run("import", "traces.jsonl"), /imported_messages=0\b/);
@@ -131,9 +131,9 @@ test("the finished imports verify, and running them again adds only a new turn",
   const added = (await store.added()).map((row) => [row.session_id, row.content]);
   assert.deepEqual(added, [[session_id, "And daffodils?"], [session_id, "In September."]]);
 
-  // A bookmark holds for the version that made it. Any other reads the project once more, by design.
-  const isSameVersion = /\b0\.1\.0$/m.test((await attempt("--version")).stdout);
-  if (isSameVersion) assert.match(nightly, /seen_traces=3\b/, "the bookmark spares the two threads that have not changed");
+  // A bookmark holds for the rules of reading that made it, so the project was read once more. The new one holds.
+  assert.match(nightly, /seen_traces=5\b/);
+  assert.match(await run(...NIGHTLY), /seen_traces=[0-3] .*imported_messages=0\b/);
 });
 
 test("the state file still knows whose memory the scope is", async (t) => {

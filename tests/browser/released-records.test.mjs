@@ -40,7 +40,8 @@ test("an import from a bucket keeps its address, its filter and which key it nee
   const { spec, services, missing_keys } = await migrated(t, "import_memories", order, [{ Bucket: bucket }]);
   assert.deepEqual([services, missing_keys], [[{ MemoryCore: core }, { Bucket: bucket }], [{ Bucket: bucket }]]);
   assert.deepEqual([spec.people.mode, spec.filter.people, spec.filter.from, spec.filter.until], ["one_user", ["ana"], 1, 2]);
-  assert.deepEqual(spec.memories, { session_ids: ["s1"], strategy_types: ["semantic"], again: false, skip_existing: true, one_agent: false });
+  const unsaid = { again: false, one_agent: false, extract_history: null, replace_profile: null, type_map: {} };
+  assert.deepEqual(spec.memories, { session_ids: ["s1"], strategy_types: ["semantic"], skip_existing: true, ...unsaid });
 });
 
 test("an export to a bucket keeps its file or its folder", async (t) => {

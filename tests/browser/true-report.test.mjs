@@ -112,7 +112,7 @@ test("a failed export shows no successes", async (t) => {
   await steps.importIntoMemoryCore(page, at());
   await steps.goTo(page, "Export");
   assert.equal(await page.getByLabel("Include the conversations").isChecked(), true);
-  await steer(gateway, "read-faults", ["none", "none", "none", "none", ...Array.from({ length: 50 }, () => ({ status: 400 }))]);
+  await steer(gateway, "read-faults", ["none", ...Array.from({ length: 50 }, () => ({ status: 400 }))]);
   await button(page, "Export").click();
   await heading(page, "Stopped before the end").waitFor();
   assert.deepEqual(await figures(page), { Written: 0 });

@@ -239,8 +239,8 @@ test("calls that change anything wait for an import, and can be aborted meanwhil
   let release;
   let holder;
   await new Promise((hasLock) => {
-    const read = () => new Promise((resolve) => hasLock((release = () => resolve([]))));
-    holder = importTraces(chat("cy"), { ...into, journal: { read, append: () => {} } });
+    const append = () => (release ? undefined : new Promise((resolve) => hasLock((release = resolve))));
+    holder = importTraces(chat("cy"), { ...into, journal: { read: () => [], append } });
   });
   for (const call of [
     (signal) => undo(plan, { ...store, signal }),

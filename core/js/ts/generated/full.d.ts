@@ -32,6 +32,8 @@ export function import_traces(call: CallState, log: any, files: any[], options: 
 
 export function list_tasks(log: any): Promise<any>;
 
+export function memories_of_task(call: CallState, log: any, options: any): Promise<any>;
+
 export function merge(traces: any): any;
 
 export function plan_undo(call: CallState, log: any, options: any): Promise<any>;
@@ -40,6 +42,8 @@ export function plan_undo(call: CallState, log: any, options: any): Promise<any>
  * As `CallState::preview_files`, from a running Opik.
  */
 export function preview_opik(call: CallState, opik: any, rules: any, filter: any): Promise<any>;
+
+export function search(log: any, options: any): Promise<any>;
 
 export function session_id(project_id: string, source: string): string;
 
@@ -52,7 +56,7 @@ export function undo(call: CallState, log: any, plan: any, options: any): Promis
 /**
  * With `save_replaced`, it removes doubles too, once that has taken a file of the rows that are to go.
  */
-export function verify(call: CallState, log: any, files: any[], options: any, repairs: any, save_replaced?: Function | null): Promise<any>;
+export function verify(call: CallState, log: any, files: any[], options: any, steps: any, save_replaced?: Function | null): Promise<any>;
 
 export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
 
