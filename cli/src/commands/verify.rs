@@ -60,12 +60,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     }
     plan.held_back.iter().for_each(|held| console.held_back(held));
 
-    let mended = if mends { Some(mend(&job, &contents, &args, console).await?) } else { None };
-    let verification = match mended {
-        _ if args.redo => job.redo(&contents).await?,
-        Some(verification) => verification,
-        None => job.verify(&contents).await?,
-    };
+    let verification = verify(&job, &contents, &args, console).await?;
     show(&verification, &contents, args.report.as_deref(), console).await?;
     require_exact(verification.counts, contents.kind())?;
     require_masked(verification.unmasked)?;
@@ -73,7 +68,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     require_all_read(&contents)
 }
 
-async fn mend(job: &Job, contents: &Contents, args: &Args, console: &Console) -> Result<Verification> {
+async fn verify(job: &Job, contents: &Contents, args: &Args, console: &Console) -> Result<Verification> {
     let before = async |Mending { found, deletion, file_name }: Mending<'_>| {
         if contents.kind() == Kind::Traces {
             show_differences(found, console);
@@ -84,7 +79,8 @@ async fn mend(job: &Job, contents: &Contents, args: &Args, console: &Console) ->
         confirm(deletion, &file_name, args.yes, console).await?;
         Ok(Some(Box::new(FileOutput::create(Path::new(&file_name))?) as Box<dyn Output>))
     };
-    let Mended { verification, replacement, .. } = job.mend(contents, before).await?;
+    let mend = (args.repair || args.replace).then_some(before);
+    let Mended { verification, replacement, .. } = job.verify_after(contents, mend, args.redo).await?;
     if let Some(Replacement { removed, path }) = replacement {
         console.line(&format!("[replace] removed={removed} saved={path}"));
     }

@@ -1,5 +1,7 @@
 //! What a store was seen to make of one session's rows.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::digest;
@@ -76,6 +78,11 @@ pub struct Extractions {
 impl Extractions {
     pub fn has_extracted(&self, row: RowTag) -> bool {
         self.extracted.binary_search(&row).is_ok()
+    }
+
+    /// Those that read any of these rows.
+    pub fn of_rows<'a>(&'a self, rows: &'a HashSet<RowTag>) -> impl Iterator<Item = &'a SeenExtraction> {
+        self.seen.iter().filter(|seen| seen.rows.iter().any(|row| rows.contains(row)))
     }
 
     pub fn knows(&self, extraction: &SeenExtraction) -> bool {

@@ -205,6 +205,25 @@ impl Job {
         Ok(Mended { verification: self.verify(contents).await?, replacement, repair })
     }
 
+    /// Verifies, after those of [`Self::mend`] and [`Self::redo`] that are asked for.
+    pub async fn verify_after(
+        &self,
+        contents: &Contents,
+        mend: Option<impl AsyncFnOnce(Mending<'_>) -> Result<Option<Box<dyn Output>>>>,
+        redo: bool,
+    ) -> Result<Mended> {
+        let only = |verification| Mended { verification, replacement: None, repair: None };
+        Ok(match (mend, redo) {
+            (None, false) => only(self.verify(contents).await?),
+            (None, true) => only(self.redo(contents).await?),
+            (Some(before), false) => self.mend(contents, before).await?,
+            (Some(before), true) => {
+                let mended = self.mend(contents, before).await?;
+                Mended { verification: self.redo(contents).await?, ..mended }
+            }
+        })
+    }
+
     /// Writes every line that is bad, or that the target would skip, for the user to mend. Returns the path.
     pub async fn save_failures(&self, contents: &Contents, output: Box<dyn Output>) -> Result<String> {
         let Contents::Records(records) = contents else { return Err(save::nothing_to_save()) };

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::backup::SavedMessage;
+use crate::checkpoint::Mark;
 use crate::conversation::Role;
 use crate::scope::Scope;
 use crate::time::Millis;
+use crate::{Error, digest};
 
 /// How much a store can be asked at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +79,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// What the checkpoint knows it by if the reply that held its id was lost.
+    pub(crate) fn mark(&self) -> Mark {
+        Mark { recorded_at: self.recorded_at, text: digest::of_message(self.role, &self.content) as u32 }
+    }
+
     /// As a backup holds it.
     pub(crate) fn saved<'a>(&'a self, scope: &'a Scope) -> SavedMessage<'a> {
         SavedMessage {

@@ -13,7 +13,7 @@ use super::rows::StoredRow;
 use super::sought::Sought;
 use super::stretch::Stretch;
 use super::wanted::Wanted;
-use crate::conversation::Role;
+use crate::conversation::{RETRY_WINDOW, Role};
 use crate::time::Millis;
 
 /// Covers a row that was written again just after the conversation's last one.
@@ -211,13 +211,15 @@ impl Pairing<'_> {
     }
 
     /// The conversation may open with the end of what is stored: as history, or as a question that got no reply
-    /// and was asked again.
+    /// and was retried.
     fn pair_overlap(&mut self) {
         let Sought { item, messages, keys, earliest, .. } = self.sought;
         let history =
             earliest.iter().zip(&self.held).take_while(|(from, row)| from.is_some() && row.is_none()).count();
-        let retried = self.held[0].is_none() && messages[0].role == Role::User && !item.is_verbatim();
         let end = self.rows.partition_point(|row| row.said_at < messages[0].timestamp);
+        let is_soon = end > 0 && messages[0].timestamp - self.rows[end - 1].said_at <= RETRY_WINDOW;
+        let retried =
+            is_soon && self.held[0].is_none() && messages[0].role == Role::User && !item.is_verbatim();
         let opening = &keys[..history.max(retried.into()).min(end)];
         let length = overlap(self.rows[end - opening.len()..end].iter().map(|row| row.key), opening);
         // One row says too little about a history, which may hold its text again further on.

@@ -66,7 +66,7 @@ pub(crate) async fn memories_of_task(
         let own: HashSet<_> = own.map(|(id, _)| *id as RowTag).collect();
         let rows = Rows::of_session(engine.store(), &scope, &session_id).read(None, |row| row).await?;
         let rows = rows.into_iter().filter(|row| own.contains(&row_tag(&row.id))).take(MOST_MESSAGES_SHOWN);
-        let seen = log.made.seen.iter().filter(|seen| seen.rows.iter().any(|row| own.contains(row)));
+        let seen = log.made.of_rows(&own);
         sessions.push(SessionMemories {
             messages: rows.map(|Row { role, content, .. }| (role, content)).collect(),
             memories: seen.flat_map(|seen| &seen.memories).filter_map(|id| memories.remove(id)).collect(),
@@ -87,11 +87,11 @@ pub(super) fn last_extraction(
     rows: &HashSet<u64>,
 ) -> Option<Millis> {
     let (ledger, rows) = (engine.context.checkpoint.ledger(), tags(rows));
-    let seen = sessions.iter().filter_map(|id| ledger.session(place, id)).flat_map(|log| &log.made.seen);
-    seen.filter(|seen| seen.rows.iter().any(|row| rows.contains(row))).map(|seen| seen.at).max()
+    let logs = sessions.iter().filter_map(|id| ledger.session(place, id));
+    logs.flat_map(|log| log.made.of_rows(&rows)).map(|seen| seen.at).max()
 }
 
-fn tags(rows: &HashSet<u64>) -> HashSet<RowTag> {
+pub(super) fn tags(rows: &HashSet<u64>) -> HashSet<RowTag> {
     rows.iter().map(|row| *row as RowTag).collect()
 }
 
@@ -108,9 +108,7 @@ pub(super) async fn add_from_copies(
     let seen: Vec<SeenExtraction> = {
         let ledger = engine.context.checkpoint.ledger();
         let logs = sessions.iter().filter_map(|id| ledger.session(place, id));
-        let is_wanted =
-            |seen: &&SeenExtraction| seen.is_of_copies && seen.rows.iter().any(|row| rows.contains(row));
-        logs.flat_map(|log| &log.made.seen).filter(is_wanted).cloned().collect()
+        logs.flat_map(|log| log.made.of_rows(&rows)).filter(|seen| seen.is_of_copies).cloned().collect()
     };
     let mut memories = still_there(engine, place, seen.iter()).await?;
     derived.retain(|memory| !memories.contains_key(&digest::of_id(&memory.id)));

@@ -91,8 +91,7 @@ impl Tally {
             count.missed += u64::from(doubt == Some(Doubt::Missed));
         }
         for ((place, id), rows) in questions {
-            let seen = ledger.session(*place, id).into_iter().flat_map(|log| &log.made.seen);
-            let of_these = seen.filter(|seen| seen.rows.iter().any(|row| rows.contains(row)));
+            let of_these = ledger.session(*place, id).into_iter().flat_map(|log| log.made.of_rows(&rows));
             count.memories += of_these.map(|seen| seen.memories.len() as u64).sum::<u64>();
         }
         count
@@ -114,6 +113,11 @@ pub(super) async fn extract_again(engine: &Engine, sessions: Vec<(PlaceId, Strin
     let missed =
         |(place, id)| Entry::Session { place, id, change: Change::Extraction(ExtractionChange::Missed) };
     engine.context.checkpoint.record(sessions.into_iter().map(missed).collect()).await?;
+    extract_missed(engine).await
+}
+
+/// The same for every session that the checkpoint has as missed.
+pub(super) async fn extract_missed(engine: &Engine) -> Result<()> {
     // The copies can be deleted only once the store has been seen to finish with them.
     let mut engine = engine.clone();
     let options = &mut engine.context.options;

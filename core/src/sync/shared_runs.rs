@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::engine::Engine;
-use super::made::still_there;
-use super::remembered::extract_again;
+use super::made::{still_there, tags};
+use super::remembered::extract_missed;
 use crate::Result;
 use crate::checkpoint::{Change, Entry, ExtractionChange, PlaceId, RowTag, SeenExtraction};
 
@@ -18,19 +18,16 @@ pub(super) fn memories_of(
     sessions: &[String],
     rows: &HashSet<u64>,
 ) -> HashSet<u64> {
-    let (ledger, rows) =
-        (engine.context.checkpoint.ledger(), rows.iter().map(|row| *row as RowTag).collect::<HashSet<_>>());
+    let (ledger, rows) = (engine.context.checkpoint.ledger(), tags(rows));
     let packs =
         sessions.iter().filter_map(|id| ledger.session(place, id)).filter(|log| !log.parts.is_empty());
-    let runs =
-        packs.flat_map(|log| &log.made.seen).filter(|run| run.rows.iter().any(|row| rows.contains(row)));
-    runs.flat_map(|run| &run.memories).copied().collect()
+    packs.flat_map(|log| log.made.of_rows(&rows)).flat_map(|run| &run.memories).copied().collect()
 }
 
 /// For the runs of a task's packs that have lost some of their rows to an undo, and all of their memories. It goes by
 /// the checkpoint and the store, so it also finishes an undo that was interrupted.
 pub(super) async fn extract_the_rest(engine: &Engine, task_id: &str) -> Result<()> {
-    let (mut entries, mut packs) = (Vec::new(), Vec::new());
+    let mut entries = Vec::new();
     for (place, id, runs) in partly_undone(engine, task_id) {
         let left = still_there(engine, place, runs.iter()).await?;
         let emptied =
@@ -43,14 +40,13 @@ pub(super) async fn extract_the_rest(engine: &Engine, task_id: &str) -> Result<(
                 id: id.clone(),
                 change: Change::Extraction(change),
             }));
-            packs.push((place, id));
         }
     }
-    if packs.is_empty() {
+    if entries.is_empty() {
         return Ok(());
     }
     engine.context.checkpoint.record(entries).await?;
-    extract_again(engine, packs).await
+    extract_missed(engine).await
 }
 
 fn partly_undone(engine: &Engine, task_id: &str) -> Vec<(PlaceId, String, Vec<SeenExtraction>)> {

@@ -33,6 +33,7 @@ fn the_same_input_again_is_told_apart() {
             vec![turn(0, "go", Value::Null), turn(1, "go", json!("A")), turn(2, "go", json!("A"))],
             "u:go | a:A | u:go | a:A",
         ),
+        (vec![turn(0, "go", Value::Null), turn(2000, "go", json!("A"))], "u:go | u:go | a:A"),
         (vec![turn(0, "go", json!("NO_REPLY")), turn(1, "go", json!("A"))], "u:go | u:go | a:A"),
         (vec![late(0, &[]), late(1, &["u:yes", "a:Sure?"])], "u:yes | a:Sure? | u:yes | a:Sure?"),
         (

@@ -68,6 +68,14 @@ async fn a_question_that_failed_one_night_and_was_retried_the_next_is_there_once
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_question_with_no_reply_that_is_asked_again_on_another_day_is_there_twice() {
+    let mut again = shaped("a", "UUA");
+    again.messages[1].content = again.messages[0].content.clone();
+    again.messages[0].timestamp -= 2 * 86_400_000;
+    assert_nights_give(&[part(&again, 0..1), part(&again, 1..3)], &again).await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_reply_that_comes_late_is_extracted_and_undone_without_its_question() {
     let (world, conversation) = (World::new(), turns("a", 2));
     world.import(&[&part(&conversation, 0..3)]).await;

@@ -10,6 +10,8 @@ use super::similar::similar;
 use crate::extract::{Clues, TextId};
 
 const REGENERATION_WINDOW: Millis = 10 * 60 * 1000;
+/// A question that got no reply and comes again within this time is a retry. Any later, it was asked again.
+pub const RETRY_WINDOW: Millis = 60 * 60 * 1000;
 
 pub struct Merger<'c> {
     words: &'c Words,
@@ -78,7 +80,7 @@ impl<'c> Merger<'c> {
         let before = self.tree.nodes.len();
         let fit = match &self.keys[..asked] {
             [] => Fit { length: 0, node: self.tree.tip },
-            [key] if self.words.texts.is_user(*key) => self.fit_lone_question(exchange.clues, new_speaker),
+            [key] if self.words.texts.is_user(*key) => self.fit_lone_question(exchange, new_speaker),
             _ if self.is_asked_again_after_greeting(exchange, asked) => {
                 self.tree.fit_from_start(&self.keys[..asked - 1])
             }
@@ -159,10 +161,11 @@ impl<'c> Merger<'c> {
     }
 
     /// The same question again, with no history: a retry, a tool loop, a regeneration, or else a real repeat.
-    fn fit_lone_question(&self, clues: Clues, new_speaker: bool) -> Fit {
-        let key = self.keys[0];
+    fn fit_lone_question(&self, exchange: &Exchange, new_speaker: bool) -> Fit {
+        let (key, clues) = (self.keys[0], exchange.clues);
         let node = self.thread.last_question.filter(|&node| self.tree.nodes[node].key == key && !new_speaker);
-        let retry = self.thread.previous.is_some_and(|(_, unanswered)| unanswered);
+        let retry = self.thread.previous.is_some_and(|(_, unanswered)| unanswered)
+            && exchange.asked_in.time - self.thread.replied_at <= RETRY_WINDOW;
         let regeneration = clues.listed && !self.thread.new_turns_only && self.tree.child(None, key) == node;
         if node.is_some() && (retry || clues.in_tool_loop || regeneration) {
             Fit { length: 1, node }

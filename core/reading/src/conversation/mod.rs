@@ -28,6 +28,7 @@ pub use crate::extract::{Mapping, Mask, Options, Reason, Role, Tally};
 pub use collector::{Collector, SpansWanted};
 pub use evidence::Patterns;
 pub use filter::Filter;
+pub use merge::RETRY_WINDOW;
 pub use model::{Conversation, Doubt, Message, TraceNote};
 pub use preview::Preview;
 pub use projects::{Project, is_stand_in_project};

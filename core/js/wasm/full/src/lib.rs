@@ -8,7 +8,7 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use memferry_core::checkpoint::Checkpoint;
 use memferry_core::error;
-use memferry_core::job::{self, Contents, Job, Kind, Mending, Undo, UndoSpec};
+use memferry_core::job::{self, Contents, Job, Kind, Mended, Mending, Undo, UndoSpec};
 use memferry_core::source::Problems;
 use memferry_core::sources::opik::{Client, Opik};
 use memferry_core::sync::UndoPlan;
@@ -97,20 +97,13 @@ pub async fn verify(
 ) -> Result<JsValue, Thrown> {
     let (job, VerifySteps { repair, redo }) = (import_job(call, log, files, options)?, from_js(steps)?);
     let contents = job.read(None).await?;
-    let (verification, repair) = if repair || save_replaced.is_some() {
-        let before = async |Mending { deletion, file_name, .. }: Mending<'_>| {
-            let save = save_replaced.filter(|_| !deletion.is_empty());
-            Ok(save.map(|save| Box::new(HandedFile::new(file_name, save)) as _))
-        };
-        job.mend(&contents, before).await.map(|mended| (Some(mended.verification), mended.repair))?
-    } else {
-        (None, None)
+    let mends = repair || save_replaced.is_some();
+    let before = async |Mending { deletion, file_name, .. }: Mending<'_>| {
+        let save = save_replaced.filter(|_| !deletion.is_empty());
+        Ok(save.map(|save| Box::new(HandedFile::new(file_name, save)) as _))
     };
-    let verification = match verification {
-        _ if redo => job.redo(&contents).await?,
-        Some(verification) => verification,
-        None => job.verify(&contents).await?,
-    };
+    let Mended { verification, repair, .. } =
+        job.verify_after(&contents, mends.then_some(before), redo).await?;
     let problems = match &contents {
         Contents::Traces(traces) => traces.loaded.problems.clone(),
         Contents::Records(_) => Problems::default(),

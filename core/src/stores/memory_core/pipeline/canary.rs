@@ -6,7 +6,6 @@
 use super::driver::Driver;
 use super::pacing::poll_gap;
 use super::temporary::{CANARY_ID, OnDoubt, filler};
-use crate::Result;
 use crate::conversation::Role;
 use crate::scope::Scope;
 use crate::stores::memory_core::atoms::Atoms;
@@ -15,6 +14,7 @@ use crate::stores::memory_core::health::Health;
 use crate::stores::model::{Batch, NewRow};
 use crate::stores::pager::Pager;
 use crate::stores::rows::Rows;
+use crate::{ErrorCode, Result};
 
 /// A model may decline any one of them, so they differ in kind and language. Each comes with so many fillers, for a
 /// Gateway that waits for more messages: few at first, so that a quota has room for them.
@@ -64,8 +64,11 @@ pub(super) async fn remove(driver: &Driver) -> Result<()> {
     let scope = scope();
     driver.temporary.delete(&scope, None).await?;
     let atoms = Atoms { client: &driver.client, scope: &scope };
-    // A key that is refused here has made no memory here either.
-    atoms.delete(&Pager::new(atoms, None).collect(|atom| atom.id).await.unwrap_or_default()).await
+    match Pager::new(atoms, None).collect(|atom| atom.id).await {
+        // A key that is refused here has made no memory here either.
+        Err(error) if error.code == ErrorCode::Auth => Ok(()),
+        ids => atoms.delete(&ids?).await,
+    }
 }
 
 /// Whether it, or anything else meanwhile, gave a memory. `None` if that cannot be told.

@@ -228,12 +228,11 @@ impl Driver {
     }
 
     async fn held_workers(&mut self) -> Result<Option<u64>> {
-        let pipeline = self.pacer.status.ask().await?;
+        // Without the status route, a count that is too high could never be found out.
+        let Some(pipeline) = self.pacer.status.ask().await? else { return Ok(None) };
         let Some(held) = Health::of(&self.client).await.workers().map(|workers| workers.held()) else {
             return Ok(None);
         };
-        // Without the status route, a count that is too high could never be found out.
-        let Some(pipeline) = pipeline else { return Ok(None) };
         let held = held.saturating_sub(pipeline.l1.running.into());
         let nobody_waits = self.pacer.status.no_summing_up_for_ms() >= NOBODY_WAITS_MS;
         self.miscounted_workers = if nobody_waits { held } else { self.miscounted_workers.min(held) };

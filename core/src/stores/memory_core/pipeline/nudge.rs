@@ -16,7 +16,7 @@ use super::history::{self, Nudging, Standing};
 use super::notices;
 use super::pacing::Wait;
 use super::rules::EXTRACTION_ROWS;
-use super::temporary::{NUDGE_USER_ID, OnDoubt, TemporaryRows, filler};
+use super::temporary::{OnDoubt, TemporaryRows, filler, nudge_scope};
 use crate::Result;
 use crate::checkpoint::{Change, Entry};
 use crate::scope::{Destination, Scope};
@@ -75,7 +75,7 @@ impl Nudger {
         if sessions.is_empty() || driver.temporary.are_refused {
             return Ok(sessions.is_empty());
         }
-        let scopes: Vec<_> = sessions.iter().map(|session| scope_for(&driver.scope_of(session))).collect();
+        let scopes: Vec<_> = sessions.iter().map(|session| nudge_scope(&driver.scope_of(session))).collect();
         driver.openings(sessions.len()).await?;
         scopes.iter().for_each(|scope| driver.room.take(scope, driver.context.clock.now()));
         let note = |change: fn() -> Change| {
@@ -146,11 +146,11 @@ pub(super) async fn withdraw(
         let ledger = context.checkpoint.ledger();
         let mut scopes = BTreeSet::new();
         if context.checkpoint.unfinished_work().may_have_temporary_rows() {
-            scopes.extend(ledger.scopes_at(destination).map(scope_for));
+            scopes.extend(ledger.scopes_at(destination).map(nudge_scope));
         }
         let sessions = ledger.sessions_at(destination);
         let nudged = sessions.filter(|(.., log)| Standing::of(log).nudging != Nudging::Never);
-        scopes.extend(nudged.filter_map(|(place, ..)| ledger.scope(place)).map(scope_for));
+        scopes.extend(nudged.filter_map(|(place, ..)| ledger.scope(place)).map(nudge_scope));
         scopes
     };
     remove(temporary, scopes).await
@@ -170,9 +170,4 @@ async fn wait(driver: &mut Driver, has_nudged: bool) -> Result<Wait> {
     // A nudge meets a backlog of any length, whose extractions start each other.
     driver.pacer.started(2);
     driver.wait_for_extractions(has_nudged).await
-}
-
-/// Where the nudges for a scope's sessions go. The threshold is counted for each team and agent.
-fn scope_for(scope: &Scope) -> Scope {
-    Scope { user_id: NUDGE_USER_ID.into(), task_id: None, ..scope.clone() }
 }

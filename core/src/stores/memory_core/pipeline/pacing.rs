@@ -15,7 +15,7 @@ use crate::{ErrorCode, Result};
 const LARGEST_WAVE: usize = 60;
 const FIRST_POLL_MS: u64 = 10;
 /// Between two extractions of one session the pipeline looks idle, while the second waits 200 ms for a lock.
-const HIDDEN_GAP_MS: u64 = 250;
+pub(super) const HIDDEN_GAP_MS: u64 = 250;
 /// No model answers sooner, so if a wave is stored within this time, every extraction starts before any ends.
 const SHORTEST_EXTRACTION_MS: Millis = 1000;
 

@@ -18,7 +18,7 @@ use super::pacing::Wait;
 use super::rules::{EXTRACTION_ROWS, may_give_memory, never_extracts_session};
 use super::temporary::{OnDoubt, copy_session, filler, is_temporary_session};
 use super::watch::doubt_of;
-use crate::checkpoint::{CopiedRows, Doubt, ExtractionChange, Mark, PlaceId, RowTag, row_tag};
+use crate::checkpoint::{CopiedRows, Doubt, ExtractionChange, PlaceId, RowTag, row_tag};
 use crate::stores::memory_core::atoms::Atoms;
 use crate::stores::memory_core::generations::Depth;
 use crate::stores::model::{Batch, NewRow, Row};
@@ -225,13 +225,9 @@ impl Redo<'_> {
 
         let owned: HashSet<_> = log.owned.iter().map(|(id, _)| *id).collect();
         let is_sent = |row: &Row| {
-            let mark = Mark {
-                recorded_at: row.recorded_at,
-                text: digest::of_message(row.role, &row.content) as u32,
-            };
             Some(row.recorded_at) > log.made.spared_until
                 && (owned.contains(&digest::of_id(&row.id))
-                    || log.unanswered.iter().any(|sent| sent.0 == mark))
+                    || log.unanswered.iter().any(|sent| sent.0 == row.mark()))
         };
         let unproven: Vec<_> = rows.iter().filter(|row| is_sent(row) && !is_extracted(row)).collect();
         let copy = |rows: &[&Row]| {

@@ -48,6 +48,8 @@ pub(super) struct Status {
     context: Context,
     /// False once the route has been found missing, as it is in service mode.
     pub is_there: bool,
+    /// The sessions whose extractions were queued or running at the last look.
+    pub extracting: Vec<String>,
     timings: HashMap<String, Timing>,
     looked_at: Millis,
     /// When each scenario run that is under way was first seen.
@@ -64,6 +66,7 @@ impl Status {
             client,
             context,
             is_there: true,
+            extracting: Vec::new(),
             timings: HashMap::new(),
             looked_at: 0,
             scenario_runs: HashMap::new(),
@@ -92,6 +95,7 @@ impl Status {
                 false => timing.over_in_ms.or(Some(now.abs_diff(timing.sent_at))),
             };
         }
+        self.extracting = [reply.l1.queued_sessions, reply.l1.running_sessions].concat();
         let pipeline = Pipeline { l1: reply.l1.layer, l2: reply.l2.layer, l3: reply.l3.layer };
         self.time_scenarios(&pipeline, reply.l2.running_sessions, now);
         self.context.monitor.report(Event::Pipeline(pipeline));

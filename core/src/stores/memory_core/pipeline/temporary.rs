@@ -28,6 +28,12 @@ pub fn is_temporary_scope(scope: &Scope) -> bool {
     [NUDGE_USER_ID, CANARY_ID].contains(&&*scope.user_id)
 }
 
+/// Where the nudges for a scope's sessions go. A session's cursor and its count of messages are the same under every
+/// user id of a team and agent, and under this one no export or search meets them.
+pub(super) fn nudge_scope(scope: &Scope) -> Scope {
+    Scope { user_id: NUDGE_USER_ID.into(), ..scope.of_all_tasks() }
+}
+
 pub fn is_temporary_session(session_id: &str) -> bool {
     session_id.starts_with(COPY_PREFIX)
 }

@@ -14,17 +14,17 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use serde::Deserialize;
 
 use super::history;
+use super::pacing::{HIDDEN_GAP_MS, poll_gap};
 use super::rules::{FULL_THRESHOLD, never_extracts_session};
-use super::temporary::{LATE_WRITES, NUDGE_USER_ID, TemporaryRows, filler};
+use super::status::Status;
+use super::temporary::{LATE_WRITES, NUDGE_USER_ID, TemporaryRows, filler, nudge_scope};
 use crate::checkpoint::{Change, Entry, Mark, PlaceId, SessionEvent, SessionLog};
 use crate::conversation::{Message, Role};
 use crate::scope::Scope;
 use crate::stores::context::Context;
 use crate::stores::limits::Sizes;
-use crate::stores::memory_core::client::unless_absent;
 use crate::stores::memory_core::conversations::MemoryCore;
 use crate::stores::memory_core::generations::{Depth, Generation, GenerationLog};
 use crate::stores::model::{Batch, Row};
@@ -39,9 +39,6 @@ use crate::{Error, ErrorCode, Result, Text, digest, error, text};
 // The policy's two words in the checkpoint. Between them, a session's rows may have been extracted by mistake.
 const OPENED: &str = "history";
 const CHECKED: &str = "history checked";
-const POLL_MS: u64 = 50;
-/// A run that waits for its session's lock is not listed, and tries again within this time.
-const HIDDEN_GAP_MS: u64 = 250;
 /// How long other sessions' extractions are waited for. A Gateway that is in use may never be idle.
 const LONGEST_WAIT_FOR_OTHERS_MS: u64 = 10_000;
 /// For a Gateway that does not tell what its pipeline is doing.
@@ -68,19 +65,6 @@ fn is_marker(planned: &PlannedBatch) -> bool {
     planned.note.is::<Marker>()
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Status {
-    l1: Extractions,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Extractions {
-    queued_sessions: Vec<String>,
-    running_sessions: Vec<String>,
-}
-
 impl UnextractedPolicy {
     pub fn new(gateway: MemoryCore, context: Context) -> Self {
         let (open, planned, refusal) = Default::default();
@@ -89,30 +73,24 @@ impl UnextractedPolicy {
 
     /// Waits until none of the open sessions is being extracted and, for a while, until no other is either.
     async fn wait_for_extractions(&self, of_others_too: bool) -> Result<()> {
-        let Context { clock, monitor, options, .. } = &self.context;
+        let Context { clock, options, .. } = &self.context;
         let ours: HashSet<_> = self.open.borrow().iter().map(|(_, id)| id.clone()).collect();
-        let (started, body) = (clock.now(), serde_json::json!({}));
-        let mut busy_at = started;
+        let mut status = Status::new(self.gateway.client.clone(), self.context.clone());
+        let (started, mut busy_at) = (clock.now(), clock.now());
         while clock.now().abs_diff(busy_at) < HIDDEN_GAP_MS {
-            let asking = monitor.unless_cancelled(self.gateway.client.call("/v2/pipeline/status", &body));
-            let Some(Status { l1 }) = unless_absent(asking.await)? else {
+            if status.ask().await?.is_none() {
                 return self.context.sleep(BLIND_WAIT_MS).await;
-            };
+            }
             let waited = clock.now().abs_diff(started);
             let minds_others =
                 of_others_too && waited < LONGEST_WAIT_FOR_OTHERS_MS.min(options.patience.max_wait_ms / 2);
-            if l1
-                .queued_sessions
-                .iter()
-                .chain(&l1.running_sessions)
-                .any(|id| minds_others || ours.contains(id))
-            {
+            if status.extracting.iter().any(|id| minds_others || ours.contains(id)) {
                 if waited >= options.patience.max_wait_ms {
                     return Err(still_busy(waited));
                 }
                 busy_at = clock.now();
             }
-            self.context.sleep(POLL_MS.max(waited / 8).min(options.poll_ms.max(1))).await?;
+            self.context.sleep(poll_gap(waited, options.poll_ms)).await?;
         }
         Ok(())
     }
@@ -266,7 +244,7 @@ impl WritePolicy for UnextractedPolicy {
             }
         }
         let markers = TemporaryRows::new(Rc::new(self.gateway.clone()), self.context.clone());
-        for scope in open.keys().map(|(scope, _)| marker_scope(scope)).collect::<BTreeSet<_>>() {
+        for scope in open.keys().map(|(scope, _)| nudge_scope(scope)).collect::<BTreeSet<_>>() {
             markers.delete(&scope, None).await?;
         }
         self.remove_slips(&open).await?;
@@ -310,9 +288,7 @@ impl Unchecked {
     }
 
     fn wrote(&self, row: &Row) -> bool {
-        let text = digest::of_message(row.role, &row.content) as u32;
-        self.ids.contains(&digest::of_id(&row.id))
-            || self.marks.contains(&Mark { recorded_at: row.recorded_at, text })
+        self.ids.contains(&digest::of_id(&row.id)) || self.marks.contains(&row.mark())
     }
 }
 
@@ -326,13 +302,8 @@ fn events_since_opened(log: &SessionLog) -> Option<&[SessionEvent]> {
 /// Enough rows to reach the threshold, dated behind every cursor.
 fn nudge(scope: &Scope, session_id: &str) -> PlannedBatch {
     let rows = (1..=FULL_THRESHOLD as Millis).map(filler).collect();
-    let batch = Batch { scope: marker_scope(scope), session_id: session_id.to_owned(), rows };
+    let batch = Batch { scope: nudge_scope(scope), session_id: session_id.to_owned(), rows };
     PlannedBatch { batch, delivery: None, note: Box::new(()) }
-}
-
-/// A session's cursor is the same under every user id, and under this one no export or search meets a marker.
-fn marker_scope(scope: &Scope) -> Scope {
-    Scope { user_id: NUDGE_USER_ID.into(), ..scope.of_all_tasks() }
 }
 
 fn still_busy(waited: u64) -> Error {

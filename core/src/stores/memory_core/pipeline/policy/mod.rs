@@ -1,5 +1,7 @@
 //! The pipeline's rules, as answers to what the engine asks of a [`WritePolicy`].
 
+mod ends;
+
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -16,17 +18,15 @@ use super::history::{self, Nudging, Standing};
 use super::nudge::{self, Nudger};
 use super::outlook::Outlook;
 use super::pacing::{Layers, Pacer};
-use super::redo::{self, Redo};
 use super::rules::{may_give_memory, needs_its_cursor, never_extracts_session, never_extracts_text};
 use super::temporary::LATE_WRITES;
-use super::{canary, cost, earlier, notices, timers};
+use super::{cost, earlier, notices, timers};
 use crate::checkpoint::{Doubt, Entry, SessionEvent, row_tag};
 use crate::conversation::Message;
 use crate::stores::context::Context;
 use crate::stores::extraction::{Cost, Extraction, SessionLoad, Unextracted, UnextractedCause};
 use crate::stores::limits::Sizes;
 use crate::stores::memory_core::client::Client;
-use crate::stores::memory_core::generations::Depth;
 use crate::stores::model::Outcome;
 use crate::stores::policy::{
     BatchNote, BatchQueue, LateWrites, Leftovers, Placement, PlannedBatch, SessionPlan, SessionState,
@@ -52,6 +52,7 @@ pub(in crate::stores::memory_core) struct PipelinePolicy {
     /// When the last wave was sent.
     sent_at: Option<Millis>,
     has_started: bool,
+    has_told_of_missed: bool,
     /// Another process ended with work unfinished.
     follows_interruption: Cell<bool>,
     /// And the checkpoint does not know all that it wrote.
@@ -69,6 +70,7 @@ impl PipelinePolicy {
             started_at: context.clock.now(),
             sent_at: None,
             has_started: false,
+            has_told_of_missed: false,
             follows_interruption: Cell::new(false),
             lost_checkpoint: Cell::new(false),
             context,
@@ -78,7 +80,7 @@ impl PipelinePolicy {
     /// Warns before the messages are written, so that a process which is killed has still said so.
     fn forecast(&mut self, queues: &[BatchQueue]) {
         let (batches, monitor) = (queues.iter().flatten(), &self.context.monitor);
-        if self.context.options.dry_run && !std::mem::replace(&mut self.has_started, true) {
+        if self.context.options.dry_run && !std::mem::replace(&mut self.has_told_of_missed, true) {
             let ledger = self.context.checkpoint.ledger();
             let in_doubt = earlier::in_doubt(&ledger, &self.driver.store.destination())
                 .map(|(_, log)| log.made.doubt)
@@ -106,24 +108,6 @@ impl PipelinePolicy {
                 self.extraction.unextracted.push(found);
             }
         }
-    }
-
-    fn redo(&mut self) -> Redo<'_> {
-        Redo { driver: &mut self.driver, nudger: &mut self.nudger, redone: &mut self.redone }
-    }
-
-    /// Waits for the last extractions, and sees to the sessions that they passed over.
-    async fn see_to_the_end(&mut self) -> Result<()> {
-        self.driver.wait_for_extractions(false).await?;
-        self.driver.check(true).await?;
-        let fastest_ms = self.driver.evidence.latency_ms.map(|(fastest, _)| fastest);
-        let (sure, unsure) = self.driver.watch.suspects(fastest_ms);
-        self.redo().missed_and(sure).await?;
-        // With no status route their extractions may still be under way, so the next run judges them.
-        if self.driver.pacer.status.is_there && self.driver.evidence.is_readable && self.driver.can_test {
-            self.redo().if_a_sample_gives_memories(unsure).await?;
-        }
-        Ok(())
     }
 }
 
@@ -154,32 +138,7 @@ impl WritePolicy for PipelinePolicy {
     }
 
     async fn start(&mut self) -> Result<()> {
-        let Context { checkpoint, options, .. } = self.context.clone();
-        let destination = self.driver.store.destination();
-        let has_doubts = earlier::in_doubt(&checkpoint.ledger(), &destination).next().is_some();
-        if std::mem::replace(&mut self.has_started, true) || !has_doubts {
-            return Ok(());
-        }
-        self.driver.evidence.open().await?;
-        let sees_to_it = self.driver.pacer.enabled && !options.dry_run;
-        if sees_to_it && earlier::may_be_running(&checkpoint.ledger(), &destination, self.started_at) {
-            self.driver.pacer.started(2);
-            self.driver.wait_for_extractions(false).await?;
-        }
-        let has_found = earlier::read_log(&mut self.driver).await?;
-        if !options.dry_run {
-            redo::remove_copies(&self.driver).await?;
-            canary::remove(&self.driver).await?;
-        }
-        if !self.driver.evidence.is_readable {
-            return Ok(());
-        }
-        let suspects = earlier::judge(&self.driver, has_found).await?;
-        if sees_to_it {
-            self.redo().missed_and(Vec::new()).await?;
-            self.redo().if_a_sample_gives_memories(suspects).await?;
-        }
-        Ok(())
+        self.finish_earlier_runs().await
     }
 
     fn allows_shared_session_ids(&self) -> bool {
@@ -337,38 +296,8 @@ impl WritePolicy for PipelinePolicy {
     }
 
     async fn close(&mut self) -> Result<()> {
-        self.start().await?;
-        let Context { checkpoint, clock, monitor, options } = self.context.clone();
-        let (destination, was_paced) = (self.driver.store.destination(), self.driver.pacer.enabled);
-        let has_written = self.sent_at.is_some();
-        let task =
-            timers::EndedTask { started_at: self.started_at, now: clock.now(), has_written, was_paced };
-        let (stalled, staying) = timers::review(&checkpoint.ledger(), &destination, &task);
-        self.extraction.sessions_on_timer = staying;
-        checkpoint.record(stalled).await?;
-
-        nudge::withdraw(&self.driver.temporary, &destination, &self.context).await?;
-        if self.lost_checkpoint.get() {
-            redo::remove_unknown_copies(&self.driver).await?;
-            canary::remove(&self.driver).await?;
-        }
-        self.nudger.nudge_owed(&mut self.driver).await?;
-        if has_written || !self.nudger.sessions.is_empty() {
-            match was_paced && options.final_wait {
-                true => self.see_to_the_end().await?,
-                false => drop(self.driver.read_log(Depth::All).await?),
-            }
-        }
-        if !self.driver.can_test {
-            // A canary that was given up on may have been extracted since.
-            canary::remove(&self.driver).await?;
-        }
-        // Nudges that were refused are still owed.
-        checkpoint.unfinished_work().set_temporary_rows(self.driver.temporary.are_refused);
-        if staying > 0 {
-            monitor.warn(notices::on_timer(staying));
-        }
-        Ok(())
+        self.finish_earlier_runs().await?;
+        self.finish_this_run().await
     }
 
     fn has_final_wait(&self) -> bool {
@@ -405,16 +334,7 @@ impl WritePolicy for PipelinePolicy {
     }
 
     async fn after_undo(&self) -> Result<()> {
-        nudge::withdraw(&self.driver.temporary, &self.driver.store.destination(), &self.context).await?;
-        redo::remove_copies(&self.driver).await?;
-        let has_doubts =
-            earlier::in_doubt(&self.context.checkpoint.ledger(), &self.driver.store.destination()).count()
-                > 0;
-        if has_doubts {
-            canary::remove(&self.driver).await?;
-        }
-        self.context.checkpoint.unfinished_work().set_temporary_rows(false);
-        Ok(())
+        self.remove_temporary_rows().await
     }
 
     fn left_by_undo(&self, shared_memories: usize) -> Vec<Text> {
