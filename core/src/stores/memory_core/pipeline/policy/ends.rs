@@ -22,10 +22,13 @@ impl PipelinePolicy {
             self.driver.pacer.started(2);
             self.driver.wait_for_extractions(false).await?;
         }
+        // First, since the log may settle every doubt, and no later run would then look for a canary.
+        if !options.dry_run {
+            canary::remove(&self.driver).await?;
+        }
         let has_found = earlier::read_log(&mut self.driver).await?;
         if !options.dry_run {
             redo::remove_copies(&self.driver).await?;
-            canary::remove(&self.driver).await?;
         }
         if !self.driver.evidence.is_readable {
             return Ok(());
