@@ -25,12 +25,12 @@ fn the_file_that_a_replacement_saved_restores_to_its_own_people() {
 }
 
 #[test]
-fn rows_of_a_chat_log_are_cleaned_and_pass_the_gate() {
+fn rows_saved_by_another_program_are_cleaned_and_pass_the_gate() {
     let key = format!("sk-{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6uX9aB3dE6gH9");
     let row = |person: &str, minute: u32| {
         let (content, timestamp) =
             (format!("I am {person}, and my key is {key}"), format!("2026-09-01T00:0{minute}:00Z"));
-        json!({ "role": "user", "content": content, "session_id": person, "user_id": person, "timestamp": timestamp })
+        json!({ "role": "user", "content": content, "session_id": person, "user_id": person, "agent_id": "agent", "timestamp": timestamp })
     };
     let harbour = Harbour::new(&[]);
     harbour.sandbox.write_lines("log.jsonl", &[row("ann", 0), row("bo", 1)]);
@@ -56,7 +56,7 @@ fn such_rows_name_their_people_in_any_of_the_usual_ways() {
     ] {
         let row = |person, text| {
             format!(
-                r#"{{"role":"user","content":"{text}","session_id":"s","timestamp":1788220800,{person}}}"#
+                r#"{{"role":"user","content":"{text}","session_id":"s","agent_id":"agent","timestamp":1788220800,{person}}}"#
             )
         };
         let harbour = Harbour::new(&[]);

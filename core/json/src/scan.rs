@@ -3,9 +3,11 @@
 use crate::MAX_DEPTH;
 
 /// The keys under which pages and scripts put a list of records.
-pub const LISTS: &[&str] = &["content", "traces", "threads", "projects", "data", "items", "results"];
+pub const LISTS: &[&str] =
+    &["content", "traces", "threads", "projects", "data", "items", "results", "sessions", "resourceSpans"];
 /// An object with one of these is a record itself, whatever lists it holds.
-const RECORD_KEYS: &[&str] = &["id", "input", "output", "start_time", "trace", "role", "strategy_type"];
+pub const RECORD_KEYS: &[&str] =
+    &["id", "input", "output", "start_time", "trace", "role", "strategy_type", "type"];
 /// Lists and pages may wrap a trace that is itself within the limit.
 const DEEPEST: usize = MAX_DEPTH + 8;
 

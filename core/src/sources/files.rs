@@ -1,4 +1,4 @@
-//! Opik's export files.
+//! Files of traces or transcripts, in any format.
 
 use std::rc::Rc;
 
@@ -60,13 +60,13 @@ impl Source for Files {
                 while let Some(batch) = reader.next().await? {
                     #[cfg(not(target_family = "wasm"))]
                     let batch = match &mut pool {
-                        Some(pool) if unpacker.can_share(&batch) => pool.offer(batch, &mut intake.collector),
-                        _ => Some(batch),
+                        Some(pool) => pool.offer(batch, &unpacker, &mut intake.collector),
+                        None => Some(batch),
                     };
                     #[cfg(target_family = "wasm")]
                     let batch = Some(batch);
                     if let Some(batch) = batch {
-                        unpacker.unpack(&batch, &mut |record| intake.collector.add(record));
+                        unpacker.unpack(&batch, &mut |found| intake.collector.take(found));
                     }
                     keep_headroom();
                     intake.show_early();

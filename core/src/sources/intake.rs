@@ -117,7 +117,7 @@ impl<'a> Intake<'a> {
         let mut preview = self.collector.finish();
         let lacks_people = |place: &Place| self.lack_people.get(place.input as usize) == Some(&true);
         for conversation in preview.conversations.iter_mut().filter(|one| one.people.is_empty()) {
-            conversation.lacks_user_column = conversation.places.iter().any(lacks_people);
+            conversation.lacks_user_column |= conversation.places.iter().any(lacks_people);
         }
         self.transcripts.into_iter().for_each(|conversation| preview.push(conversation));
         if !self.changed.is_empty() {

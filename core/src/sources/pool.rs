@@ -68,7 +68,10 @@ impl Pool {
     }
 
     /// Takes in what is done so far, and gives the batch back if the reader is to parse it.
-    pub fn offer(&mut self, batch: Batch, collector: &mut Collector) -> Option<Batch> {
+    pub fn offer(&mut self, mut batch: Batch, reader: &Unpacker, collector: &mut Collector) -> Option<Batch> {
+        if !reader.prepare_to_share(&mut batch) {
+            return Some(batch);
+        }
         for full in self.done.try_iter() {
             self.groups_pending -= 1;
             full.into_iter().for_each(|full| collector.absorb(full));
@@ -114,7 +117,7 @@ impl Pool {
 impl Parser {
     fn parse(&mut self, group: Vec<Batch>) -> Option<Collector> {
         for batch in group {
-            self.unpacker.unpack(&batch, &mut |record| self.collector.add(record));
+            self.unpacker.unpack(&batch, &mut |found| self.collector.take(found));
         }
         self.groups += 1;
         // Sooner at first, for whoever is waiting to see the first conversations.

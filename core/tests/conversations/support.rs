@@ -19,6 +19,7 @@ pub fn add(collector: &mut Collector, record: &Value, offset: usize) {
         kind,
         json: Json::parse(&text).unwrap(),
         place: Place { offset: offset as u64, ..Place::default() },
+        namespace: None,
     });
 }
 

@@ -29,7 +29,12 @@ impl Source for Diary {
     async fn read(&self, _: Option<&Cursor>, intake: &mut Intake<'_>) -> Result<Option<Cursor>> {
         let text = trace(0).to_string();
         let json = Json::parse(&text).unwrap();
-        intake.add_record(&Record { kind: RecordKind::Trace, json, place: Place::default() });
+        intake.add_record(&Record {
+            kind: RecordKind::Trace,
+            json,
+            place: Place::default(),
+            namespace: None,
+        });
         self.0.iter().for_each(|conversation| intake.add_transcript(conversation.clone()));
         Ok(Some(Cursor("page 2".into())))
     }

@@ -4,10 +4,11 @@ use foldhash::HashMap;
 
 use super::assemble::{Gathered, assemble};
 use super::exchange::Words;
+use super::logs::Logs;
 use super::projects::Projects;
 use super::records::{Context, Name, Names, Reducer, Span, Trace};
 use super::{Conversation, Options, Preview, Reason, spans};
-use crate::formats::{Record, RecordKind};
+use crate::formats::{Found, Record, RecordKind};
 use crate::index::{Hash, Index};
 
 /// A trace that holds no conversation, or lacks its reply, and none of whose spans has been seen.
@@ -30,6 +31,7 @@ pub struct Collector {
     index: Index,
     spans: HashMap<Name, Vec<Span>>,
     projects: Projects,
+    logs: Logs,
 }
 
 impl Collector {
@@ -40,6 +42,16 @@ impl Collector {
     /// Has the same namespace and options, so that this one can absorb it later.
     pub fn empty_copy(&self) -> Self {
         Self::new(&self.namespace, &self.options)
+    }
+
+    pub fn take(&mut self, found: Found<'_>) {
+        match found {
+            Found::Record(record) => self.add(record),
+            Found::Session(origin, session) => self.logs.add_session(origin, session, &self.options),
+            Found::Message(origin, message) => {
+                self.logs.add_message(origin, message, &self.options, &mut self.words.texts);
+            }
+        }
     }
 
     pub fn add(&mut self, record: &Record<'_>) {
@@ -92,10 +104,11 @@ impl Collector {
 
     /// Takes in what another collector, with the same options, has been given.
     pub fn absorb(&mut self, other: Self) {
-        let Self { words, mut traces, mut spans, projects, .. } = other;
+        let Self { words, mut traces, mut spans, projects, mut logs, .. } = other;
         let exchanges = traces.iter_mut().map(|(_, trace)| &mut trace.exchange);
         let exchanges = exchanges.chain(spans.values_mut().flatten().map(|span| &mut span.exchange));
-        exchanges.for_each(self.words.absorb(words));
+        exchanges.for_each(self.words.absorb(words, &mut logs));
+        self.logs.absorb(logs);
         traces.into_iter().for_each(|(hash, trace)| self.keep(hash, trace));
         for (trace_id, spans) in spans {
             self.spans.entry(trace_id).or_default().extend(spans);
@@ -105,6 +118,7 @@ impl Collector {
 
     /// Drops all that came from one of the inputs.
     pub fn forget(&mut self, input: u32) {
+        self.logs.forget(input);
         self.traces.retain(|(_, trace)| trace.exchange.asked_in.place.input != input);
         self.spans
             .values_mut()
@@ -142,7 +156,8 @@ impl Collector {
             self.spans.iter().filter(|(trace_id, _)| self.find(Hash::of(trace_id), trace_id).is_none());
         let orphans: Vec<Trace> =
             orphans.filter_map(|(trace_id, found)| spans::stand_in(trace_id, found)).collect();
-        let preview = Preview { projects: self.projects.list(), ..self.assemble(usize::MAX, &orphans) };
+        let mut preview = Preview { projects: self.projects.list(), ..self.assemble(usize::MAX, &orphans) };
+        std::mem::take(&mut self.logs).finish(&self.words.texts, &self.options, &mut preview);
         // Many traces take long to free, and nobody should wait for that.
         #[cfg(not(target_family = "wasm"))]
         rayon::spawn(move || drop(self));

@@ -3,6 +3,7 @@
 use memferry_base::time::Millis;
 
 use super::history::{Histories, History, Said};
+use super::logs::Logs;
 use crate::extract::{Certainty, Clues, Dialogue, TextId, Texts, is_prose};
 use crate::formats::Place;
 
@@ -51,9 +52,11 @@ impl Words {
         (self.histories.without_last(whole, replies), whole.tail(replies))
     }
 
-    /// Takes in another's texts, and returns a function that rewrites an exchange's ids to match.
-    pub fn absorb(&mut self, other: Self) -> impl FnMut(&mut Exchange) {
+    /// Takes in another's texts, and returns a function that rewrites an exchange's ids to match. Those of the
+    /// logs are rewritten at once.
+    pub fn absorb<'w>(&'w mut self, other: Self, logs: &mut Logs) -> impl FnMut(&mut Exchange) + use<'w> {
         let ids = self.texts.absorb(other.texts);
+        logs.entries_mut().for_each(|entry| entry.text = entry.text.map(|text| ids[text.index()]));
         let mut said = Vec::new();
         move |exchange| {
             said.clear();

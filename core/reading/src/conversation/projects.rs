@@ -9,7 +9,7 @@ use super::Options;
 use super::records::{Context, Name};
 
 /// The project of records that name none.
-const NO_PROJECT: &str = "file";
+pub const NO_PROJECT: &str = "file";
 
 /// Whether this id only stands in for that of a project which the input did not give.
 pub fn is_stand_in_project(id: &str) -> bool {

@@ -30,6 +30,7 @@ impl Names {
 /// Where and whose a trace or span is.
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Context {
+    pub namespace: Option<&'static str>,
     pub project_id: Option<Name>,
     pub project_name: Option<Name>,
     pub thread: Option<Name>,
@@ -104,7 +105,7 @@ impl Reducer<'_> {
             ended || exchange.clues.has_output || exchange.clues.failed || !exchange.replies.is_empty();
         Trace {
             id: id.into(),
-            context: self.context(json, &facts),
+            context: self.context(record, &facts),
             nanos,
             updated: time_at(json, "last_updated_at"),
             open: (!closed).then_some(integration.ending),
@@ -142,7 +143,7 @@ impl Reducer<'_> {
             parent: json.text("parent_span_id").map(Box::from),
             name: self.names.get(name),
             kind,
-            context: self.context(json, &facts),
+            context: self.context(record, &facts),
             ended: ended || exchange.clues.has_output || exchange.clues.failed,
             exchange,
             nanos,
@@ -167,10 +168,12 @@ impl Reducer<'_> {
         (self.words.store(dialogue, record.place, start, end.unwrap_or(start)), nanos, end.is_some())
     }
 
-    fn context(&mut self, json: &Json<'_>, facts: &Facts<'_>) -> Arc<Context> {
+    fn context(&mut self, record: &Record<'_>, facts: &Facts<'_>) -> Arc<Context> {
+        let json = &record.json;
         let mut name =
             |text: Option<&str>| text.filter(|text| !text.is_empty()).map(|text| self.names.get(text));
         let context = Context {
+            namespace: record.namespace,
             project_id: name(json.text("project_id")),
             project_name: name(json.text("project_name")),
             thread: name(facts.thread.as_deref()),

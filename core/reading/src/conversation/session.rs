@@ -10,10 +10,24 @@ const HASH_BYTES: usize = 6;
 /// `<namespace>:<project id>:<readable>:<hash>`, where `source` is the thread id, or else the first trace's id.
 pub fn session_id(namespace: &str, project_id: &str, source: &str) -> String {
     let source = trim(source);
-    let is_readable = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-');
     let units = if source.is_empty() { "trace" } else { source }.encode_utf16().take(READABLE_UNITS);
     let readable: String =
         units.map(|unit| u8::try_from(unit).ok().filter(is_readable).map_or('-', char::from)).collect();
     let quoted = serde_json::to_string(source).expect("a string always serializes");
     [namespace, project_id, &readable, &hex::encode(&Sha256::digest(quoted)[..HASH_BYTES])].join(":")
+}
+
+/// Whether [`session_id`] could have made this.
+pub fn is_session_id(id: &str) -> bool {
+    let parts: Vec<&str> = id.rsplitn(3, ':').collect();
+    let [hash, readable, origin] = parts[..] else { return false };
+    hash.len() == 2 * HASH_BYTES
+        && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && (1..=READABLE_UNITS).contains(&readable.len())
+        && readable.as_bytes().iter().all(is_readable)
+        && origin.contains(':')
+}
+
+fn is_readable(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-')
 }

@@ -86,9 +86,13 @@ pub fn locate(record: &Json<'_>, message: &Message, options: &Options) -> Option
         let inside = |side: &str| {
             Some([vec![side.to_owned()], path::search(record.get(side)?, &holds_it)?.0].concat())
         };
+        let is_trace =
+            sides.iter().any(|side| record.get(side).is_some()) && record.get("start_time").is_some();
+        let in_transcript = || Some(path::search(record, &holds_it).filter(|_| !is_trace)?.0);
         return sides
             .into_iter()
             .find_map(inside)
+            .or_else(in_transcript)
             .or_else(|| record.get(sides[0]).map(|_| vec![sides[0].to_owned()]));
     };
     let whole = |node: &Json<'_>| node.as_str().is_some_and(|text| text.contains(content));

@@ -1,6 +1,7 @@
 //! A conversation as a line of JSONL: what `preview --json` prints and what a download holds.
 
 use std::mem;
+use std::ops::Not;
 
 use memferry_base::ports::Output;
 use memferry_base::time;
@@ -18,6 +19,13 @@ pub struct Transcript<'a> {
     messages: &'a [Message],
     project_id: &'a str,
     people: &'a [String],
+    // What the ownership gate and the comparison need when the file is read again.
+    #[serde(skip_serializing_if = "Not::not")]
+    group_chat: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    lacks_user_column: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    captured_live: bool,
 }
 
 impl Transcript<'_> {
@@ -43,7 +51,16 @@ impl Transcript<'_> {
 impl<'a> From<&'a Conversation> for Transcript<'a> {
     fn from(conversation: &'a Conversation) -> Self {
         let Conversation { thread, session_id, messages, project_id, people, .. } = conversation;
-        Self { thread: thread.as_deref(), session_id, messages, project_id, people }
+        Self {
+            thread: thread.as_deref(),
+            session_id,
+            messages,
+            project_id,
+            people,
+            group_chat: conversation.group_chat,
+            lacks_user_column: conversation.lacks_user_column,
+            captured_live: conversation.live_session_id.is_some(),
+        }
     }
 }
 

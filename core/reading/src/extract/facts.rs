@@ -120,7 +120,7 @@ fn is_lookup(record: &Json<'_>) -> bool {
         || output.get("data").and_then(|data| data.items().first()?.get("embedding")).is_some()
 }
 
-pub(super) fn id<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
+pub(crate) fn id<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
     match node {
         Json::Number(number) => Some(number.to_string().into()),
         _ => node.as_str().map(trim).filter(|id| !id.is_empty()).map(Cow::Borrowed),

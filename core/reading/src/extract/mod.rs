@@ -22,16 +22,19 @@ pub(crate) use clean::{LabelKind, is_instruction, label};
 pub(crate) use clues::{Certainty, Clues};
 pub(crate) use dialogue::Dialogue;
 pub use facts::end_user;
+pub(crate) use facts::id as id_of;
 pub(crate) use facts::{Facts, Person, tags};
 pub(crate) use handed_on::{task_hash, tasks_in};
 pub(crate) use integrations::{Ending, Integration};
 pub use mask::{MASK, Mask};
 pub use options::{Mapping, Options};
-use reason::Reasons;
+pub use reason::Reasons;
 pub use reason::{Reason, Tally};
 pub use role::Role;
+pub(crate) use shape::vocabulary::{Speaker, Word, aside, rank, speaker};
 pub(crate) use shape::{Utterance, is_prose};
-pub(crate) use texts::{TextId, Texts};
+pub use texts::TextId;
+pub(crate) use texts::Texts;
 
 /// JavaScript's `trim`, so that ids and texts match the original importer's. Rust's differs in two characters.
 pub(crate) fn trim(text: &str) -> &str {

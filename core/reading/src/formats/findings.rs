@@ -7,6 +7,7 @@ use itertools::Itertools;
 use memferry_base::ports::Input;
 use memferry_base::{Error, ErrorCode, Result, Text, error, text};
 
+use super::format::Claim;
 use super::ui_table::{Column, Table, missing_columns};
 use super::{Problem, Problems};
 
@@ -36,7 +37,10 @@ pub enum Unusable {
 
 #[derive(Clone, Default)]
 pub struct FileFindings {
-    /// Traces and spans.
+    pub claim: Claim,
+    /// Why its format finds no text in it.
+    pub no_text: Option<Box<Text>>,
+    /// Traces, spans and messages.
     pub records: u64,
     pub projects: u64,
     /// Values that are well formed, but no records.
@@ -79,6 +83,8 @@ impl FileFindings {
                 "{name} 不是 UTF-8 文本（第 {line} 行），因此整个文件都未读取；它可能是 GBK 编码，请另存为 UTF-8（在 Excel 中选择“CSV UTF-8”）。"
             ),
             _ if self.records + self.projects > 0 => return None,
+            _ if let Some(Text { en, zh }) = self.no_text.as_deref() => text!("{name}: {en}", "{name}：{zh}"),
+            _ if let Claim::By(_) = self.claim => return None,
             _ if self.memories => text!(
                 "{name} holds memories, not traces; import it apart from trace exports.",
                 "{name} 中是记忆而不是 trace；请与 trace 导出文件分开导入。"
@@ -123,6 +129,7 @@ impl FileFindings {
         let is_empty = self.unusable == Some(Unusable::Empty);
         self.records + self.projects == 0
             && !self.memories
+            && !matches!(self.claim, Claim::By(_))
             && self.other_encoding().is_none()
             && (is_other_json || is_empty || !named_so)
     }
@@ -140,6 +147,8 @@ impl Findings {
 
     pub fn absorb(&mut self, other: Self) {
         for (file, more) in self.0.iter_mut().zip(other.0) {
+            file.claim = file.claim.or(more.claim);
+            file.no_text = file.no_text.take().or(more.no_text);
             file.records += more.records;
             file.projects += more.projects;
             file.foreign += more.foreign;
@@ -174,12 +183,13 @@ impl Findings {
         let files = || inputs.iter().map(|input| input.name()).zip(&self.0);
         let records: u64 = self.0.iter().map(|file| file.records).sum();
         let mut problems = Problems::default();
-        let mut unrelated = Vec::new();
+        let (mut unrelated, mut warnings) = (Vec::new(), Vec::new());
         for (name, file) in files() {
             match file.refusal(name) {
                 _ if records > 0 && file.is_unrelated(name) => {
                     unrelated.extend((file.unusable.is_some() || !file.problems.is_empty()).then_some(name));
                 }
+                Some(refusal) if records > 0 && file.no_text.is_some() => warnings.push(refusal),
                 Some(refusal) => problems.add(|| Problem::whole(name, refusal)),
                 None => problems.append(file.problems.clone()),
             }
@@ -194,12 +204,11 @@ impl Findings {
                 )),
                 None => Ok((
                     Problems::default(),
-                    vec![text!("The export lists no traces.", "导出文件中没有 trace。")],
+                    vec![text!("The export lists no traces or messages.", "导出文件中没有 trace 或消息。")],
                 )),
             };
         }
 
-        let mut warnings = Vec::new();
         for lack in EnumSet::<Lack>::all() {
             let names: Vec<&str> =
                 files().filter(|(_, file)| file.needs_warning_of(lack)).map(|file| file.0).collect();

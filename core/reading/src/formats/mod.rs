@@ -1,9 +1,12 @@
-//! Export files of every form, told apart by what they hold, as [`Record`]s of one shape.
+//! Export files of every form, told apart by what they hold, as [`Record`]s of one shape or as transcripts.
 //!
 //! A [`Reader`] cuts a file into batches without parsing them, and an [`Unpacker`] turns a batch into records.
 //! The two are apart so that batches can be unpacked on any thread.
 
-// The forms.
+// Every [`Format`] but Opik's.
+mod sources;
+
+// Opik's forms.
 mod csv;
 mod memories;
 mod opik_export;
@@ -18,8 +21,11 @@ mod bytes_input;
 mod decode;
 mod fields;
 mod findings;
+mod format;
 mod lines;
+mod log;
 mod nest;
+mod out;
 mod problem;
 mod reader;
 mod record;
@@ -33,12 +39,16 @@ pub use decode::Decoded;
 pub(crate) use fields::is_derived_id;
 pub(crate) use fields::{USER_FIELDS, snake_case};
 pub use findings::Findings;
+pub use format::{Format, Ids, Order};
 pub use lines::{Line, Lines};
+pub use log::{Entry, Key, Log, Thread};
 pub use opik_export::is_attachment;
+pub use out::{Found, Message, Origin, Out, Session, millis};
 pub use problem::{Flaw, MAX_TRACE_BYTES, Problem, Problems};
 pub use reader::{Batch, Reader};
 pub use record::{Place, Record, RecordKind};
 pub use reread::reread;
 pub use snapshot::{SNAPSHOT_HEADER, is_snapshot_start};
 pub use sniff::{Contents, sniff};
+pub use sources::FORMATS;
 pub use unpack::Unpacker;

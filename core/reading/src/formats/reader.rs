@@ -9,6 +9,7 @@ use memferry_json::{Frame, Framer};
 
 use super::csv::{Columns, Row, Rows};
 use super::findings::Unusable;
+use super::format::Claim;
 use super::{Decoded, MAX_TRACE_BYTES};
 
 /// Small enough to stay in the processor's cache between being cut and being parsed.
@@ -22,6 +23,8 @@ pub struct Batch {
     pub(super) name: Arc<str>,
     pub(super) is_first: bool,
     pub(super) is_last: bool,
+    /// What earlier batches showed, for an unpacker that has not seen them.
+    pub(super) claim: Claim,
     pub(super) pieces: Pieces,
 }
 
@@ -135,6 +138,7 @@ impl Reader {
             name: self.name.clone(),
             is_first,
             is_last: self.has_ended,
+            claim: Claim::Open,
             pieces,
         }))
     }
@@ -153,6 +157,14 @@ impl Reader {
 }
 
 impl Pieces {
+    pub(super) fn offset(&self) -> u64 {
+        match self {
+            Self::Json { offset, .. } => *offset,
+            Self::Csv { rows, .. } => rows.first().map_or(0, |row| row.offset),
+            Self::Unusable(_) => 0,
+        }
+    }
+
     fn is_empty(&self) -> bool {
         match self {
             Self::Json { frames, .. } => frames.is_empty(),

@@ -19,6 +19,8 @@ pub struct Record<'a> {
     pub kind: RecordKind,
     pub json: Json<'a>,
     pub place: Place,
+    /// Starts its session's id, in place of its source's.
+    pub namespace: Option<&'static str>,
 }
 
 /// Where a record can be read again, so that the preview can show it without keeping it.

@@ -4,6 +4,7 @@ use memferry_base::ports::Input;
 use memferry_base::{ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 
+use super::format::Claim;
 use super::{Reader, Unpacker};
 
 /// Enough to get past a bad start, or through the largest trace.
@@ -12,7 +13,7 @@ const MOST_BATCHES: usize = 12;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Contents {
-    /// Traces, spans or projects.
+    /// Traces, spans, projects or transcripts.
     Traces,
     /// AgentArts memories, or the conversations of a backup.
     Memories,
@@ -24,23 +25,26 @@ pub enum Contents {
 pub async fn sniff(input: &dyn Input) -> Result<Contents> {
     match look(input).await {
         Err(error) if error.code == ErrorCode::BadInput => Ok(Contents::Unknown),
-        other => other,
+        other => Ok(other?.0),
     }
 }
 
-async fn look(input: &dyn Input) -> Result<Contents> {
+pub(super) async fn look(input: &dyn Input) -> Result<(Contents, Claim)> {
     let mut reader = Reader::open(input, 0).await?;
     let mut unpacker = Unpacker::new(1);
     for _ in 0..MOST_BATCHES {
         let Some(batch) = reader.next().await? else { break };
         unpacker.unpack(&batch, &mut |_| {});
         let file = &unpacker.findings.0[0];
+        if let Claim::By(_) = file.claim {
+            return Ok((Contents::Traces, file.claim));
+        }
         if file.memories && file.foreign >= file.records {
-            return Ok(Contents::Memories);
+            return Ok((Contents::Memories, file.claim));
         }
         if file.records + file.projects > 0 {
-            return Ok(Contents::Traces);
+            return Ok((Contents::Traces, file.claim));
         }
     }
-    Ok(Contents::Unknown)
+    Ok((Contents::Unknown, Claim::Open))
 }

@@ -6,11 +6,16 @@ use memferry_json::{Holds, Invalid, Json, Series};
 use super::csv::{Columns, Row};
 use super::fields::{derived_id, respell, tidy};
 use super::findings::{FileFindings, Findings, Lack};
+use super::format::Claim;
 use super::memories::is_memory;
 use super::reader::{Batch, Pieces};
 use super::trace_panel::TracePanel;
 use super::ui_table::Table;
-use super::{Flaw, Place, Problem, Record, RecordKind, opik_export, page, thread_panel, thread_table};
+use super::{
+    FORMATS, Flaw, Format, Found, Out, Place, Problem, Record, RecordKind, opik_export, page, thread_panel,
+    thread_table,
+};
+use crate::extract::Reason;
 
 const SPAN_TYPES: &[&str] = &["general", "llm", "tool", "guardrail"];
 /// With `truncate`, Opik cuts a payload at about 10,000 bytes and gives it as a string.
@@ -32,15 +37,22 @@ impl Unpacker {
         self.findings
     }
 
-    /// Whether a batch means the same to another unpacker, which has not seen the start of its file.
-    pub fn can_share(&self, batch: &Batch) -> bool {
-        if batch.is_first { batch.is_last } else { self.panel.trace_in(batch.input).is_none() }
+    /// Tells a batch what the start of its file has shown, and says whether another unpacker can then read it.
+    pub fn prepare_to_share(&self, batch: &mut Batch) -> bool {
+        batch.claim = self.findings.0[batch.input as usize].claim;
+        match batch.claim {
+            Claim::Open => batch.is_first && batch.is_last,
+            _ => self.panel.trace_in(batch.input).is_none(),
+        }
     }
 
-    pub fn unpack(&mut self, batch: &Batch, sink: &mut dyn FnMut(&Record<'_>)) {
+    pub fn unpack(&mut self, batch: &Batch, sink: &mut dyn FnMut(Found<'_>)) {
+        let file = &mut self.findings.0[batch.input as usize];
+        file.claim = file.claim.or(batch.claim);
         let mut finder = RecordFinder {
             name: &batch.name,
-            file: &mut self.findings.0[batch.input as usize],
+            file,
+            batch: batch.pieces.offset(),
             panel: &mut self.panel,
             sink,
             place: Place::default(),
@@ -66,7 +78,13 @@ impl Unpacker {
                 }
             }),
             Pieces::Csv { columns, rows } => {
-                finder.file.table.add(columns.table());
+                match columns.format {
+                    Some(format) => finder.file.claim = Claim::By(format),
+                    None => {
+                        finder.file.claim = Claim::Opik;
+                        finder.file.table.add(columns.table());
+                    }
+                }
                 finder.file.is_csv = true;
                 for row in rows {
                     (finder.place, finder.line) = (place(row.offset), row.line);
@@ -83,7 +101,8 @@ struct RecordFinder<'r> {
     name: &'r str,
     file: &'r mut FileFindings,
     panel: &'r mut TracePanel,
-    sink: &'r mut dyn FnMut(&Record<'_>),
+    sink: &'r mut dyn FnMut(Found<'_>),
+    batch: u64,
     place: Place,
     line: u64,
 }
@@ -113,6 +132,12 @@ impl RecordFinder<'_> {
         if let Json::Array(items) = value {
             return items.into_vec().into_iter().for_each(|item| self.value(item));
         }
+        if let Claim::Open = self.file.claim {
+            self.look_for_format(&value);
+        }
+        if let Claim::By(format) = self.file.claim {
+            return self.read_as(format, &value);
+        }
         self.file.table.add(Table::of_row(&value));
         tidy(&mut value);
         let has = |key| value.get(key).is_some();
@@ -130,6 +155,27 @@ impl RecordFinder<'_> {
         } else {
             self.other(value);
         }
+    }
+
+    fn look_for_format(&mut self, value: &Json<'_>) {
+        let Some(format) = FORMATS.iter().find(|format| (format.recognises)(value)) else { return };
+        // A log may open with lines that say nothing of what wrote it.
+        if self.file.problems.count == self.file.foreign {
+            *self.file = FileFindings::default();
+        }
+        self.file.claim = Claim::By(format);
+    }
+
+    fn read_as(&mut self, format: &'static Format, value: &Json<'_>) {
+        match page::items(value).filter(|_| !(format.recognises)(value)) {
+            Some(items) => items.iter().for_each(|item| self.read_as(format, item)),
+            None => self.with_out(format, value, |out| (format.read)(value, out)),
+        }
+    }
+
+    fn with_out(&mut self, format: &'static Format, value: &Json<'_>, read: impl FnOnce(&mut Out<'_>)) {
+        let Self { name, file, sink, place, line, batch, .. } = self;
+        read(&mut Out { format, name, line: *line, batch: *batch, value, place, file, sink });
     }
 
     fn with_spans(&mut self, mut trace: Json<'_>) {
@@ -193,6 +239,7 @@ impl RecordFinder<'_> {
             self.file.lacks.insert(Lack::EndOfPayload);
         }
         self.file.records += 1;
+        self.file.claim = self.file.claim.or(Claim::Opik);
         let kind = self.kind(&mut json);
         if kind == RecordKind::Trace
             && json.get("start_time").or(json.get("created_at")).or(json.get("end_time")).is_none()
@@ -220,11 +267,19 @@ impl RecordFinder<'_> {
     }
 
     fn emit(&mut self, kind: RecordKind, json: Json<'_>) {
-        (self.sink)(&Record { kind, json, place: self.place });
+        (self.sink)(Found::Record(&Record { kind, json, place: self.place, namespace: None }));
         self.place.part += 1;
     }
 
     fn flawed(&mut self, flaw: Flaw) {
+        match (self.file.claim, flaw) {
+            (Claim::By(format), Flaw::CutOff) if format.is_log => return,
+            // Nobody types that much.
+            (Claim::By(format), Flaw::TooLarge | Flaw::TooManyValues | Flaw::TooDeep) if format.is_log => {
+                return self.with_out(format, &Json::Null, |out| out.left_out(Reason::ToolTraffic));
+            }
+            _ => {}
+        }
         self.file.foreign += u64::from(flaw == Flaw::NotATrace);
         if flaw == Flaw::NotUtf8 {
             self.file.note_other_encoding(1, self.line);

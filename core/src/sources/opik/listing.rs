@@ -162,7 +162,7 @@ pub fn trace_record<'a>(project_id: &str, mut json: Json<'a>) -> Record<'a> {
     if json.get("project_id").is_none() {
         json.set("project_id", project_id.to_owned().into());
     }
-    Record { kind: RecordKind::Trace, json, place: Place::default() }
+    Record { kind: RecordKind::Trace, json, place: Place::default(), namespace: None }
 }
 
 /// A span has no offset in Opik, so a hash of its id tells it from the other spans of its trace.

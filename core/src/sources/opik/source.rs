@@ -77,7 +77,12 @@ impl Source for Opik {
         for Project { id, name, .. } in &projects {
             let json =
                 Json::object(vec![("id".into(), id.clone().into()), ("name".into(), name.clone().into())]);
-            intake.add_record(&Record { kind: RecordKind::Project, json, place: Place::default() });
+            intake.add_record(&Record {
+                kind: RecordKind::Project,
+                json,
+                place: Place::default(),
+                namespace: None,
+            });
         }
 
         let link = client.link();
@@ -121,7 +126,12 @@ async fn read_wanted_spans(opik: &mut Streamer, intake: &mut Intake<'_>) -> Resu
     for project in wanted.chunk_by(|one, next| one.project_id == next.project_id) {
         let traces: Vec<&str> = project.iter().map(|wanted| wanted.trace_id.as_str()).collect();
         let mut add = |json: Json<'_>| {
-            intake.add_record(&Record { kind: RecordKind::Span, place: span_place(&json), json });
+            intake.add_record(&Record {
+                kind: RecordKind::Span,
+                place: span_place(&json),
+                json,
+                namespace: None,
+            });
         };
         match read_spans(opik, &project[0].project_id, &traces, &mut add).await {
             Err(error) if error.code == ErrorCode::NotFound => intake.warnings.push(no_spans(traces.len())),

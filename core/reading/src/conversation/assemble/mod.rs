@@ -15,6 +15,7 @@ use super::stitch::Stitcher;
 use super::{Conversation, Preview, evidence};
 
 pub use turns::{Gathered, Turn};
+pub use write::{distinct, write_messages};
 
 pub fn assemble<'c>(gathered: &Gathered<'c>, words: &mut Words, mut traces: Vec<&'c Trace>) -> Preview {
     // Backfilled traces can share a start time, and then the shorter history came first.

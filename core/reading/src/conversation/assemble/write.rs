@@ -9,6 +9,7 @@ use crate::conversation::align::Spoken;
 use crate::conversation::exchange::Words;
 use crate::conversation::merge::Merger;
 use crate::conversation::{Conversation, Message, Reason, session_id, split};
+use crate::extract::Texts;
 
 /// What merging left out of a trace, for its note.
 pub struct Removed {
@@ -55,7 +56,11 @@ pub fn conversation(
     let mut conversation = Conversation {
         project_id: project.to_string(),
         thread: thread.map(str::to_owned),
-        session_id: session_id(namespace, project, thread.unwrap_or(&first.id)),
+        session_id: session_id(
+            first.context.namespace.unwrap_or(namespace),
+            project,
+            thread.unwrap_or(&first.id),
+        ),
         trace_ids: turns.iter().map(|turn| turn.trace.id.to_string()).collect(),
         people: distinct(people),
         group_chat: turns.iter().any(|turn| turn.trace.context.group_chat),
@@ -65,24 +70,24 @@ pub fn conversation(
         phones,
         ..Conversation::default()
     };
-    write_messages(&spoken, words, &mut conversation);
+    write_messages(&spoken, &words.texts, &mut conversation);
     conversation.doubts = doubts(turns, &spoken, words, &conversation);
     conversation
 }
 
-fn distinct<'n>(names: impl Iterator<Item = &'n std::sync::Arc<str>>) -> Vec<String> {
+pub fn distinct<'n>(names: impl Iterator<Item = &'n std::sync::Arc<str>>) -> Vec<String> {
     names.map(|name| &**name).sorted().dedup().map(str::to_owned).collect()
 }
 
 /// A message's time depends only on itself and those before it, so it stays the same when the thread grows.
-fn write_messages(spoken: &[Spoken], words: &Words, conversation: &mut Conversation) {
+pub fn write_messages(spoken: &[Spoken], texts: &Texts, conversation: &mut Conversation) {
     conversation.messages.reserve_exact(spoken.len());
     conversation.places.reserve_exact(spoken.len());
     // Messages that a later history revealed before the first one go just ahead of it.
     let first_timed = (0..).zip(spoken).find_map(|(ahead, spoken)| Some(spoken.time? - ahead));
     let mut earliest: Millis = first_timed.unwrap_or_default();
     for spoken in spoken {
-        let entry = &words.texts[spoken.text];
+        let entry = &texts[spoken.text];
         for piece in split(&entry.text[spoken.repeated as usize..]) {
             let content = if piece.len() == entry.text.len() { entry.text.clone() } else { piece.into() };
             let timestamp = spoken.time.map_or(earliest, |time| time.max(earliest));

@@ -16,7 +16,7 @@ pub(super) mod repr;
 mod script;
 mod stream;
 mod unfold;
-pub(super) mod vocabulary;
+pub(crate) mod vocabulary;
 
 pub(super) use answer::read_output;
 pub(super) use content::take_prefill;

@@ -4,10 +4,10 @@ use foldhash::HashSet;
 use memferry_base::time::read_date;
 use memferry_json::Json;
 
-use crate::formats::Flaw;
 use crate::formats::fields::snake_case;
 use crate::formats::nest::{container, nest, path};
 use crate::formats::ui_table::Table;
+use crate::formats::{FORMATS, Flaw, Format};
 
 /// A header names at least one of these.
 const PAYLOADS: &[&str] = &["input", "output", "first_message", "last_message", "conversation_history"];
@@ -17,6 +17,8 @@ const FLATTENED: &[&str] = &["input", "output", "metadata", "error_info", "usage
 const MESSAGE_MARKS: &[&str] = &["_role", "_parts"];
 
 pub struct Columns {
+    /// None for Opik's tables.
+    pub format: Option<&'static Format>,
     names: Vec<String>,
     paths: Vec<Vec<String>>,
     from_command_line: bool,
@@ -42,9 +44,10 @@ impl Columns {
         };
         let has_payload = paths.iter().any(|path| PAYLOADS.contains(&path[0].as_str()));
         let lists_are_flat = paths.iter().flatten().any(|key| is_index(key));
-        let is_header = names.len() > 1 && (from_command_line || has_payload);
+        let format = FORMATS.iter().copied().find(|format| !from_command_line && (format.columns)(&plain));
+        let is_header = names.len() > 1 && (from_command_line || has_payload || format.is_some());
         let is_spaced = header.iter().skip(1).all(|name| name.starts_with(' '));
-        is_header.then_some(Self { names, paths, from_command_line, lists_are_flat, is_spaced })
+        is_header.then_some(Self { format, names, paths, from_command_line, lists_are_flat, is_spaced })
     }
 
     pub fn len(&self) -> usize {
@@ -66,10 +69,14 @@ impl Columns {
     }
 
     /// None for an empty row, a total or a note under the table, which have neither words nor a time.
-    pub fn record<'a>(&self, cells: &[&'a str]) -> Result<Option<Json<'a>>, Flaw> {
+    pub fn record<'a>(&'a self, cells: &[&'a str]) -> Result<Option<Json<'a>>, Flaw> {
         let is_filled = |cell: &&str| !cell.trim().is_empty();
         if cells.iter().skip(self.len()).any(is_filled) {
             return Err(Flaw::ExtraCells);
+        }
+        if self.format.is_some() {
+            let is_record = cells.iter().any(is_filled) && !self.is_header(cells);
+            return Ok(is_record.then(|| self.flat_object(cells)));
         }
         let object = self.object(cells);
         let is_record = PAYLOADS.iter().chain(&["trace"]).any(|key| object.get(key).is_some())
@@ -77,9 +84,18 @@ impl Columns {
         Ok((is_record && !self.is_header(cells) && cells.iter().any(is_filled)).then_some(object))
     }
 
+    fn unspaced<'a>(&self, cell: &'a str) -> &'a str {
+        cell.strip_prefix(' ').filter(|_| self.is_spaced).unwrap_or(cell)
+    }
+
+    fn flat_object<'a>(&'a self, cells: &[&'a str]) -> Json<'a> {
+        let cells = self.names.iter().zip(cells.iter().map(|cell| self.unspaced(cell)));
+        let filled = cells.filter(|(_, cell)| !cell.is_empty());
+        Json::object(filled.map(|(name, cell)| (name.into(), Json::String(cell.into()))).collect())
+    }
+
     fn object<'a>(&self, cells: &[&'a str]) -> Json<'a> {
-        let cells =
-            cells.iter().map(|&cell| cell.strip_prefix(' ').filter(|_| self.is_spaced).unwrap_or(cell));
+        let cells = cells.iter().map(|cell| self.unspaced(cell));
         let present = self.paths.iter().zip(cells).filter(|(path, cell)| !self.is_absent(path, cell));
         nest(present.map(|(path, cell)| (path.as_slice(), self.value(path, cell))).collect())
     }
