@@ -29,6 +29,12 @@ fn passwords_are_masked_in_sentences_and_settings() {
         "I changed my password to «n3w&Better!» today",
         "«hunter22» is my password",
         "my PIN is «4821»",
+        "Пароль: «Qwerty123»",
+        "my pw is «Hunter22»",
+        "user admin, pass «Adm1n#22x»",
+        "mysql -u root -p«S3cret99» shop",
+        "sshpass -p «S3cret99» ssh host",
+        "curl -uadmin:«s3cret» https://example.test",
         "密码是«Abc@1234»，别告诉别人",
         "wifi密码改成了 «88886666»",
         "密码«qwe12345»",
@@ -83,6 +89,22 @@ fn cards_and_id_numbers_are_masked_if_they_pass_their_checks() {
         "order 4111111111111111",
         "订单号：4111111111111111",
         "pi is 0.4111111111111111x",
+    ];
+    check(&texts, &Options::default());
+}
+
+#[test]
+fn ids_with_a_letter_or_a_name_and_signed_addresses_are_masked() {
+    let texts = [
+        "card «4111\u{a0}1111\u{a0}1111\u{a0}1111»",
+        "NIE «X1234567L», not X1234567A",
+        "身分證 «A123456789», not A123456788",
+        "CPF «52998224725»",
+        "Aadhaar «2341 2341 2346», not Aadhaar 2341 2341 2347",
+        "https://example.test/a?sv=1&sig=«AbC123dEf456%2BgHi789jKl012%3D»",
+        "parcel 52998224725 and 2341 2341 2346",
+        "docker run mysql -p3306:3306, then mkdir -p Data2024",
+        "my ski pass is 2024-25, and I pass Exam1",
     ];
     check(&texts, &Options::default());
 }

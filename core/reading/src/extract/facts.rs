@@ -133,7 +133,8 @@ pub fn end_user<'j>(row: &'j Json<'_>) -> Option<Cow<'j, str>> {
 }
 
 fn likely_thread<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {
-    node.fields().find_map(|(key, value)| {
+    let may_be_id = |key: &str| key.len() > 5 && key.ends_with(['d', 'D', 'y', 'Y', 'n', 'N']);
+    node.fields().filter(|(key, _)| may_be_id(key)).find_map(|(key, value)| {
         let word = Word::of(key);
         let is_id =
             ["id", "key", "session", "thread"].iter().any(|end| word.bytes().ends_with(end.as_bytes()));

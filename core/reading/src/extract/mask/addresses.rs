@@ -85,8 +85,11 @@ pub fn login(text: &str, sign: &Range<usize>) -> Option<Range<usize>> {
     if &text[sign.clone()] != ":" || after(text, sign.end, 1).trim().is_empty() {
         return None;
     }
-    let rest = before(text, sign.start, 96).trim_end_matches(|c: char| c.is_ascii_graphic() && c != '=');
-    let is_flagged = [" -u ", "--user ", "--user=", "--proxy-user "].iter().any(|flag| rest.ends_with(flag));
+    let near = before(text, sign.start, 96);
+    let rest = near.trim_end_matches(|c: char| c.is_ascii_graphic() && c != '=');
+    let user = &text[sign.start - (near.len() - rest.len())..sign.start];
+    let is_flagged = user.len() > 2 && user.starts_with("-u")
+        || [" -u ", "--user ", "--user=", "--proxy-user "].iter().any(|flag| rest.ends_with(flag));
     let value = (is_flagged && is_in_curl(text, sign.start)).then(|| value_after(text, sign.end))??;
     (!matches!(value.text, "password" | "pass")).then_some(value.range)
 }

@@ -213,6 +213,8 @@ fn is_key_name(name: &str) -> bool {
         // A variable of the environment, unlike `cache_key`.
         || (name.ends_with("_KEY") && !name_ends(name, &["publickey", "publishablekey", "cachekey", "objectkey"]))
         || is_short_name(name)
+        // What signs an address lets anyone use it.
+        || ["&sig", "?sig", "&Signature", "-Signature"].iter().any(|end| name.ends_with(end))
 }
 
 /// What Huawei Cloud and others call an access key and its secret.

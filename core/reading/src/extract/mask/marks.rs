@@ -3,36 +3,106 @@
 use memferry_base::simd::{BLOCK_BYTES, equal, load, within};
 use wide::u8x16;
 
+use super::numbers::FEWEST_DIGITS;
+
 /// Set in a byte, it makes a Latin letter small.
 const SMALL: u8 = 0x20;
-/// How the words for a password begin, in any letter case.
-const LATIN: [&str; 5] = ["pas", "pwd", "pin", "senh", "contras"];
-/// The same in other scripts, and the colon of Chinese text.
-const OTHER: [&str; 6] = ["：", "密", "口", "パ", "비", "пароль"];
+/// How the words for a password begin, and how far into each lie the two bytes that [`each`] looks for.
+const STEMS: [(&str, usize); 13] = [
+    ("pas", 0),
+    ("密", 1),
+    ("：", 1),
+    ("pin", 0),
+    ("pw", 0),
+    ("-p", 0),
+    ("senha", 2),
+    ("口令", 1),
+    ("パス", 1),
+    ("비밀", 1),
+    ("па", 1),
+    ("ПА", 1),
+    ("contraseñ", 8),
+];
 
-/// Gives the offset of each digit, `:`, `=`, `>` and `@`, and of whatever may start a word for a password.
-pub fn each(text: &str, mut visit: impl FnMut(usize)) {
+pub enum Mark {
+    /// The first digit of a group that may begin a card, id or phone number.
+    Number,
+    /// `:`, `：`, `=`, `>` or `@`, with its length.
+    Sign(usize),
+    /// What may be a word for a password.
+    Word,
+}
+
+/// Gives each mark and its offset, in order.
+pub fn each(text: &str, mut visit: impl FnMut(Mark, usize)) {
     let bytes = text.as_bytes();
     for start in (0..bytes.len()).step_by(BLOCK_BYTES) {
-        let block = load(bytes, start);
-        let shifted = |by: usize| load(bytes, bytes.len().min(start + by)) | u8x16::splat(SMALL);
-        let three = [block | u8x16::splat(SMALL), shifted(1), shifted(2)];
-        let begins = |found: u8x16, word: &&str| {
-            let is = |at: usize| equal(three[at], word.as_bytes()[at] | SMALL);
-            found | (is(0) & is(1) & is(2))
-        };
-        let signs = within(block, b'0', b':') | within(block, b'=', b'>') | equal(block, b'@');
-        let mut found = LATIN.iter().fold(signs, begins);
+        let (block, next) = (load(bytes, start), load(bytes, start + 1));
+        let (small, next_small) = (block | u8x16::splat(SMALL), next | u8x16::splat(SMALL));
+        let letters = |[one, two]: [u8; 2]| equal(small, one) & equal(next_small, two);
+        let pair = |one: u8, two: u8| equal(block, one) & equal(next, two);
+        let mut found = within(block, b'0', b'@')
+            | equal(small, b'p')
+                & (equal(next_small, b'a') | equal(next_small, b'i') | equal(next_small, b'w'))
+            | letters(*b"nh")
+            | pair(b'-', b'p');
         if block.to_bitmask() != 0 {
-            found = OTHER.iter().fold(found, begins);
+            found |= pair(0xaf, 0x86)
+                | pair(0xbc, 0x9a)
+                | pair(0x8f, 0xa3)
+                | pair(0x83, 0x91)
+                | pair(0xb9, 0x84)
+                | pair(0xc3, 0xb1)
+                | equal(small, 0xbf) & equal(next, 0xd0);
         }
         let mut bits = found.to_bitmask();
+        if bits == 0 {
+            continue;
+        }
+        bits &= !((within(block, b'0', b'9') & within(next, b'0', b'9')).to_bitmask() << 1);
         while bits != 0 {
-            let at = start + bits.trailing_zeros() as usize;
+            if let Some((mark, at)) = mark_at(text, start + bits.trailing_zeros() as usize) {
+                visit(mark, at);
+            }
             bits &= bits - 1;
-            // Ignoring case can make the middle of another character look like a mark.
-            if text.is_char_boundary(at) {
-                visit(at);
+        }
+    }
+}
+
+fn mark_at(text: &str, at: usize) -> Option<(Mark, usize)> {
+    let bytes = text.as_bytes();
+    match bytes[at] {
+        b'0'..=b'9' => {
+            let digits = within(load(bytes, at), b'0', b'9').to_bitmask().count_ones() as usize;
+            let is_first = !bytes[..at].last().is_some_and(u8::is_ascii_digit);
+            (is_first && digits >= FEWEST_DIGITS).then_some((Mark::Number, at))
+        }
+        b':' | b'=' | b'>' | b'@' => Some((Mark::Sign(1), at)),
+        b';' | b'<' | b'?' => None,
+        byte => STEMS.iter().find_map(|&(stem, offset)| {
+            if stem.as_bytes()[offset] | SMALL != byte | SMALL {
+                return None;
+            }
+            let start = at.checked_sub(offset)?;
+            let found = text.get(start..start + stem.len())?;
+            // Ignoring case can make another character look like a mark, which the rules then pass over.
+            let is_stem = found.bytes().zip(stem.bytes()).all(|(one, other)| one | SMALL == other | SMALL);
+            is_stem.then_some((if found == "：" { Mark::Sign(found.len()) } else { Mark::Word }, start))
+        }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_stem_is_found_wherever_it_lies_in_a_block() {
+        for (stem, _) in STEMS {
+            for padding in 0..2 * BLOCK_BYTES {
+                let mut found = Vec::new();
+                each(&format!("{}{stem}", " ".repeat(padding)), |_, at| found.push(at));
+                assert_eq!(found, [padding], "{stem}");
             }
         }
     }

@@ -12,6 +12,7 @@ mod values;
 use std::ops::Range;
 
 pub use choice::Mask;
+use marks::Mark;
 
 use super::{Options, Reason, Reasons};
 
@@ -60,8 +61,8 @@ fn find(text: &str) -> Found {
     keys::tokens(text, &mut found.secrets);
     // Values, addresses and numbers are each read once, however many marks lie inside them.
     let (mut value_end, mut address_end, mut number_end) = (0, 0, 0);
-    marks::each(text, |at| match text.as_bytes()[at] {
-        b'0'..=b'9' if at >= number_end => {
+    marks::each(text, |mark, at| match mark {
+        Mark::Number if at >= number_end => {
             let number = numbers::Number::at(text, at);
             let secret = number.secret();
             let phone = secret.is_none().then(|| contacts::phone(&number)).flatten();
@@ -71,18 +72,18 @@ fn find(text: &str) -> Found {
             found.secrets.extend(secret);
             found.phones.extend(phone);
         }
-        b'0'..=b'9' => {}
-        b'@' => found.emails.extend(contacts::email(text, at)),
-        b':' if text[at..].starts_with("://") => {
+        Mark::Number => {}
+        Mark::Sign(_) if text[at..].starts_with('@') => found.emails.extend(contacts::email(text, at)),
+        Mark::Sign(_) if text[at..].starts_with("://") => {
             if at >= address_end {
                 found.secrets.extend(addresses::secret(text, at, &mut address_end));
             }
         }
         _ if at < value_end => {}
         _ => {
-            let value = match text[at..].strip_prefix([':', '=', '>', '：']) {
-                Some(rest) => assigned(text, at..text.len() - rest.len()),
-                None => passwords::told(text, at),
+            let value = match mark {
+                Mark::Sign(length) => assigned(text, at..at + length),
+                _ => passwords::told(text, at),
             };
             value_end = value.as_ref().map_or(value_end, |value| value.end);
             found.secrets.extend(value);

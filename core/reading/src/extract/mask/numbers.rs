@@ -6,7 +6,7 @@ use super::values::{before, is_word};
 
 /// More than the longest card has.
 const MOST_DIGITS: usize = 24;
-const FEWEST_DIGITS: usize = 7;
+pub const FEWEST_DIGITS: usize = 7;
 /// The first four digits that each network issues, and the lengths that go with them.
 const ISSUERS: &[(RangeInclusive<u32>, &[usize])] = &[
     (4000..=4999, &[16, 19]),
@@ -69,6 +69,8 @@ impl<'t> Number<'t> {
                 // The area code of `(415) 555-0132`.
                 [b')', b' ', b'0'..=b'9', ..] | [b' ', b'(', b'0'..=b'9', ..] => number.end + 2,
                 [b' ' | b'-' | b'.' | b')', b'0'..=b'9', ..] => number.end + 1,
+                // A no-break space, as copied from a web page.
+                [0xc2, 0xa0, b'0'..=b'9', ..] => number.end + 2,
                 _ => return number,
             };
         }
@@ -94,20 +96,46 @@ impl<'t> Number<'t> {
     }
 
     pub fn secret(&self) -> Option<Range<usize>> {
+        let is_named = |names: &[&str]| {
+            let near = before(self.text, self.start, 32).to_lowercase();
+            names.iter().any(|name| near.contains(name))
+        };
         let found = self.beginnings().find_map(|(digits, range)| {
             let (written, rest) = (&self.text[range.clone()], &self.text[range.end..]);
             let is_whole = !rest.starts_with(is_word);
-            if is_whole
-                && (is_card(digits, written) || is_chinese_id(digits) || is_brazilian_id(digits, written))
-            {
+            // Without their name or their own punctuation, too many other numbers would pass these checks.
+            let is_named_id = || {
+                is_brazilian_id(digits)
+                    && (written.split(['.', '-']).map(str::len).eq([3, 3, 3, 2]) || is_named(&["cpf"]))
+                    || is_indian_id(digits) && is_named(&["aadha", "आधार"])
+            };
+            if is_whole && (is_card(digits, written) || is_chinese_id(digits) || is_named_id()) {
                 return Some(range);
             }
             let letter = rest.bytes().next().filter(u8::is_ascii_alphabetic)?.to_ascii_uppercase();
             let with_letter = [digits, &[letter]].concat();
             let is_id = is_chinese_id(&with_letter) || is_spanish_id(digits, letter) && written.len() == 8;
             (is_id && !rest[1..].starts_with(is_word)).then_some(range.start..range.end + 1)
-        })?;
-        (!self.is_reference()).then_some(found)
+        });
+        found.or_else(|| self.lettered_id()).filter(|_| !self.is_reference())
+    }
+
+    /// An id that begins with a letter: Taiwan's, or that of a foreigner in Spain.
+    fn lettered_id(&self) -> Option<Range<usize>> {
+        let (count, length) = self.groups[0];
+        let (digits, end) = (&self.digits[..count.into()], self.start + usize::from(length));
+        let lead = self.text[..self.start].strip_suffix(|c: char| c.is_ascii_uppercase())?;
+        let (letter, last) = (self.text.as_bytes()[lead.len()], self.text.as_bytes().get(end).copied());
+        let is_foreigners = |check| {
+            (b'X'..=b'Z').contains(&letter)
+                && is_spanish_id(&[&[letter - b'X' + b'0'], digits].concat(), check)
+        };
+        let end = if last.is_some_and(is_foreigners) {
+            end + 1
+        } else {
+            is_taiwanese_id(letter, digits).then_some(end)?
+        };
+        (!lead.ends_with(is_word) && !self.text[end..].starts_with(is_word)).then_some(lead.len()..end)
     }
 }
 
@@ -127,7 +155,7 @@ fn is_card(digits: &[u8], written: &str) -> bool {
     let prefix = value(&digits[..4]);
     ISSUERS.iter().any(|(prefixes, lengths)| lengths.contains(&digits.len()) && prefixes.contains(&prefix))
         && !written.contains(['.', '(', ')'])
-        && written.split([' ', '-']).rev().skip(1).all(|group| group.len() >= 4)
+        && written.split([' ', '\u{a0}', '-']).rev().skip(1).all(|group| group.len() >= 4)
         && luhn().is_multiple_of(10)
 }
 
@@ -144,12 +172,33 @@ fn is_chinese_id(characters: &[u8]) -> bool {
         && b"10X98765432"[sum as usize % 11] == *check
 }
 
-/// `000.000.000-00`, with two check digits.
-fn is_brazilian_id(digits: &[u8], written: &str) -> bool {
+/// A letter for the place, a digit for the sex, a serial number and a check digit.
+fn is_taiwanese_id(letter: u8, digits: &[u8]) -> bool {
+    let place =
+        b"ABCDEFGHJKLMNPQRSTUVXYWZIO".iter().position(|&known| known == letter).unwrap_or(0) as u32 + 10;
+    let sum = place / 10 + place % 10 * 9 + weighted(digits, [8, 7, 6, 5, 4, 3, 2, 1, 1]);
+    digits.len() == 9 && matches!(digits[0], b'1' | b'2') && sum.is_multiple_of(10)
+}
+
+/// Twelve digits that pass Verhoeff's check, which multiplies in the symmetries of a pentagon.
+fn is_indian_id(digits: &[u8]) -> bool {
+    const NEXT: [u8; 10] = [1, 5, 7, 6, 2, 8, 3, 0, 9, 4];
+    let product = |one: u8, other: u8| {
+        let turn = if one < 5 { one + other } else { one + 10 - other };
+        turn % 5 + if (one < 5) == (other < 5) { 0 } else { 5 }
+    };
+    let permuted = (0..)
+        .zip(digits.iter().rev())
+        .map(|(at, digit)| (0..at % 8).fold(digit - b'0', |n, _| NEXT[usize::from(n)]));
+    digits.len() == 12 && permuted.fold(0, product) == 0
+}
+
+/// It ends with two check digits.
+fn is_brazilian_id(digits: &[u8]) -> bool {
     let checks = |at: usize| {
         weighted(&digits[..at], (2..=at as u32 + 1).rev()) * 10 % 11 % 10 == value(&digits[at..=at])
     };
-    written.split(['.', '-']).map(str::len).eq([3, 3, 3, 2]) && digits.len() == 11 && checks(9) && checks(10)
+    digits.len() == 11 && checks(9) && checks(10)
 }
 
 fn is_spanish_id(digits: &[u8], letter: u8) -> bool {

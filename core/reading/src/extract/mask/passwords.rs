@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::MASK;
-use super::values::{Value, after, before, before_word, is_word, name_ends, value_after};
+use super::values::{Value, after, before, before_word, is_random, is_word, name_ends, value_after};
 
 /// Each begins with one of the marks. In a name, only the end counts.
 const WORDS: &[&str] = &[
@@ -22,7 +22,13 @@ const WORDS: &[&str] = &[
     "contraseña",
     "senha",
     "пароль",
+    "Пароль",
+    "ПАРОЛЬ",
 ];
+/// These also have other meanings, so what follows them must have a password's form.
+const SHORT_WORDS: &[&str] = &["pin", "pass", "pw"];
+/// Programs that take a password after `-p`, and what stands between the two.
+const PROGRAMS: [(&str, &str); 4] = [("mysql", ""), ("mariadb", ""), ("sshpass", " "), (" login ", " ")];
 /// After these, a plain word may be the password too, since [`STATES`] are known in this language.
 const ENGLISH_LINKS: &[&str] = &["is", "was", "'s"];
 const OTHER_LINKS: &[&str] = &["to", "as", "ist", "lautet", "es", "est", "é", "è", "-", "—", "|", "это"];
@@ -74,16 +80,24 @@ pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usi
 
 /// The password in a sentence, such as "my password is X" or "密码改成了X". A word for one may start at `at`.
 pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
-    let starts =
-        |word: &&&str| text[at..].get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-    let word = WORDS.iter().chain(&["pin", "Пароль"]).find(starts)?;
+    let rest = &text.as_bytes()[at..];
+    if rest.starts_with(b"-p") {
+        return flagged(text, at);
+    }
+    let first = rest.first()?.to_ascii_lowercase();
+    let starts = |word: &&&str| {
+        word.as_bytes()[0] == first
+            && rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    let word = WORDS.iter().find(starts).or_else(|| SHORT_WORDS.iter().find(starts))?;
     let end = at + word.len();
-    let is_inside = text[..at].ends_with(|c: char| c.is_ascii_alphabetic()) && word.len() == 3;
+    let is_inside = text[..at].ends_with(|c: char| c.is_ascii_alphabetic()) && word.len() <= 4;
     if word.is_ascii() && (is_inside || text[end..].starts_with(|c: char| c.is_ascii_alphabetic())) {
         return None;
     }
     let fits = |value: &Value<'_>, may_be_a_word: bool| match *word {
         "pin" => is_pin(value.text),
+        "pass" | "pw" => is_strong(value) && is_mixed(value.text),
         "pwd" if value.text.starts_with(['/', '~']) => false,
         _ => is_strong(value) || may_be_a_word && is_plain_word(value),
     };
@@ -97,9 +111,14 @@ pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
     // With no word between them, only what could hardly be anything else.
     let adjacent = || {
         let is_apart = text[end..].starts_with(' ') || !word.is_ascii();
+        let near = after(text, end, 64).trim_start_matches(' ');
+        let has_digit =
+            || near.bytes().take_while(|byte| (b'!'..0xe0).contains(byte)).any(|byte| byte.is_ascii_digit());
+        if !is_apart || !(near.starts_with(['"', '\'', '`', '“', '「']) || has_digit()) {
+            return None;
+        }
         value_after(text, end).filter(|value| {
-            is_apart
-                && value.text.len() >= 6
+            value.text.len() >= 6
                 && value.text.starts_with(char::is_alphanumeric)
                 && value.text.contains(|c: char| c.is_ascii_digit())
                 && fits(value, false)
@@ -111,17 +130,23 @@ pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
 
 /// Where a password may begin in the rest of the clause, and whether it may be a plain word there.
 fn links(text: &str, from: usize) -> Vec<(usize, bool)> {
-    let clause = after(text, from, 64).split(['\n', ',', '?', '，', '。', '？']).next().unwrap_or_default();
-    let spaced = clause.trim_start_matches(' ');
-    let joined = spaced.trim_start_matches(|c: char| c > '\u{3000}' && c.is_alphabetic());
+    let near = after(text, from, 64);
+    let spaced = near.trim_start_matches(' ');
+    // Kana, Han and Hangul.
+    let joined = spaced.trim_start_matches(|c: char| ('\u{3041}'..'\u{d7b0}').contains(&c));
     let between = &spaced[..spaced.len() - joined.len()];
     if !between.is_empty() {
-        let is_link = between.ends_with(CJK_LINKS) && between.len() <= 21 && !between.contains(['不', '器']);
-        return Vec::from_iter(is_link.then_some((from + clause.len() - joined.len(), true)));
+        let is_link = between.len() <= 21 && between.ends_with(CJK_LINKS) && !between.contains(['不', '器']);
+        return Vec::from_iter(is_link.then_some((from + near.len() - joined.len(), true)));
+    }
+    // No link or purpose is longer, and most mentions go on with some other word.
+    if spaced.bytes().take(7).all(|byte| byte.is_ascii_alphabetic()) {
+        return Vec::new();
     }
     let (mut found, mut end) = (Vec::new(), from);
     let mut is_first = true;
-    for spaced in clause.split_inclusive(' ') {
+    for whole in near.split_inclusive(' ') {
+        let spaced = whole.split(['\n', ',', '?', '，', '。', '？']).next().unwrap_or_default();
         end += spaced.len();
         let word = spaced.trim_end_matches([' ', ':']).trim_start_matches(['*', '`']).to_lowercase();
         let is_english = ENGLISH_LINKS.contains(&&*word);
@@ -131,15 +156,29 @@ fn links(text: &str, from: usize) -> Vec<(usize, bool)> {
             break;
         }
         is_first &= word.is_empty();
-        if spaced.ends_with(". ") {
+        if spaced.ends_with(". ") || spaced.len() < whole.len() {
             break;
         }
     }
     found
 }
 
+/// The password in `mysql -pX` or `sshpass -p X`. Other programs take a port or a path so.
+fn flagged(text: &str, at: usize) -> Option<Range<usize>> {
+    let command = before(text, at, 160).strip_suffix(' ')?.rsplit(['\n', '|', ';']).next()?;
+    let (_, gap) = PROGRAMS.iter().find(|(program, _)| command.contains(program))?;
+    let rest = text[at + "-p".len()..].strip_prefix(gap).filter(|rest| !rest.starts_with([' ', '-']))?;
+    let value = value_after(text, text.len() - rest.len())?;
+    // A container's port is published with the same flag.
+    let is_port = value.text.contains(':') && !value.text.contains(char::is_alphabetic);
+    (is_strong(&value) && !is_port).then_some(value.range)
+}
+
 /// "X is my password"
 fn told_first(text: &str, at: usize) -> Option<Value<'_>> {
+    if !text[..at].ends_with([' ', '的', '新']) {
+        return None;
+    }
     let links = [" is my ", " is the ", " is my new ", "是我的", "是新"];
     let rest = links.iter().find_map(|link| text[..at].strip_suffix(link))?.trim_end_matches(' ');
     let near = before(rest, rest.len(), 64);
@@ -191,6 +230,11 @@ fn describes(word: &str) -> bool {
 fn names_a_password(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     ["passw", "pwd"].iter().any(|word| text.contains(word)) || text.ends_with("pass")
+}
+
+/// It has a digit and letters of both cases.
+fn is_mixed(text: &str) -> bool {
+    is_random(text) && text.contains(char::is_uppercase) && text.contains(char::is_lowercase)
 }
 
 fn is_pin(text: &str) -> bool {
