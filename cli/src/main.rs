@@ -24,7 +24,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BAD_USAGE: u8 = 2;
 
-/// Carries the conversations in Opik traces into agent memory, and backs up and migrates memories.
+/// Carries the conversations in Opik traces, chat exports and agents' logs into agent memory, and backs up and migrates memories.
 #[derive(Parser)]
 #[command(name = "memferry", version, max_term_width = 110, args_override_self = true, after_help = include_str!("help/main.txt"))]
 struct Cli {

@@ -131,3 +131,12 @@ test("the single steps give what a preview gives", async () => {
 test("the element can be imported where there is no DOM", async () => {
   assert.equal(typeof (await importFrom(folder, "memferry/element")).MemferryPreview, "function");
 });
+
+test("a zip is read from bytes or a Blob, and a stream of one is refused", async () => {
+  const zip = readFileSync(new URL("../fixtures/chats.zip", import.meta.url));
+  for (const input of [zip, new Blob([zip])]) {
+    const [{ messages }] = (await preview(input)).conversations;
+    assert.deepEqual(messages.map(({ content }) => content), ["Where to in May?", "Try Lisbon."]);
+  }
+  await assert.rejects(preview(new Blob([zip]).stream()), /cannot be read as a stream/);
+});

@@ -11,7 +11,7 @@ use crate::environment::variable;
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// Files, folders, bucket URLs, or - for standard input. With none, Opik is read
+    /// Files, folders, zips, bucket URLs, or - for standard input. With none, Opik is read
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 

@@ -51,8 +51,8 @@ pub async fn run_job(
     if only.is_some_and(|only| only != kind) {
         return Err(error!(
             Usage,
-            "This input holds no backup; for traces, use memferry import.",
-            "输入中没有备份；导入 Trace 请使用 memferry import。"
+            "This input holds no backup; for conversations, use memferry import.",
+            "输入中没有备份；导入对话请使用 memferry import。"
         ));
     }
     flags.check_kind(kind)?;

@@ -102,7 +102,11 @@ fn show_conversation(conversation: &Conversation, console: &Console, out: &mut d
     let mut heading = |line: &str| writeln!(out, "{}", inert(&one_line(line)));
     heading(&format!("── {}", conversation.session_id))?;
     let (messages, traces) = (conversation.messages.len(), conversation.trace_ids.len());
-    let counts = text!("messages: {messages} · traces: {traces}", "消息：{messages} · Trace：{traces}");
+    let counts = match traces {
+        // A session of a log counts as one too.
+        1 => text!("messages: {messages}", "消息：{messages}"),
+        _ => text!("messages: {messages} · traces: {traces}", "消息：{messages} · Trace：{traces}"),
+    };
     let facts = conversation.thread.iter().chain(&conversation.people).map(String::as_str);
     heading(&format!("   {}", facts.chain([console.words(&counts)]).collect::<Vec<_>>().join(" · ")))?;
     for doubt in &conversation.doubts {

@@ -77,7 +77,7 @@ fn show(task: &Task, console: &Console) {
 
 fn kind(kind: TaskKind) -> Text {
     match kind {
-        TaskKind::ImportTraces => text!("import traces", "导入 Trace"),
+        TaskKind::ImportTraces => text!("import conversations", "导入对话"),
         TaskKind::ImportMemories => text!("import memories", "导入记忆"),
         TaskKind::Export => text!("export", "导出"),
     }

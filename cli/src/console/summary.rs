@@ -53,9 +53,20 @@ impl TraceSummary {
 
 fn trace_lines(summary: &Summary) -> Vec<Text> {
     let Summary { traces, skipped_traces, conversations, messages, repeats_removed, .. } = summary;
-    let mut lines = vec![text!("Traces in        {traces}", "读入 Trace       {traces}")];
+    let (read, skipped) = if summary.has_only_sessions() {
+        (
+            text!("Sessions in      {traces}", "读入会话         {traces}"),
+            text!("Sessions skipped {skipped_traces}", "跳过的会话       {skipped_traces}"),
+        )
+    } else {
+        (
+            text!("Traces in        {traces}", "读入 Trace       {traces}"),
+            text!("Traces skipped   {skipped_traces}", "跳过的 Trace     {skipped_traces}"),
+        )
+    };
+    let mut lines = vec![read];
     if *skipped_traces > 0 {
-        lines.push(text!("Traces skipped   {skipped_traces}", "跳过的 Trace     {skipped_traces}"));
+        lines.push(skipped);
         lines.extend(reasons(&summary.skipped));
     }
     lines.extend([

@@ -67,5 +67,7 @@ fn an_export_that_fails_claims_no_success() {
 fn an_empty_file_is_not_taken_for_one_of_traces() {
     let harbour = Harbour::new(&[]);
     harbour.sandbox.write("memories.jsonl", "");
-    harbour.run_line("import memories.jsonl").failed(1, "is empty, and holds neither traces nor memories");
+    harbour
+        .run_line("import memories.jsonl")
+        .failed(1, "is empty, and holds neither conversations nor memories");
 }

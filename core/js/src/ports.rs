@@ -1,5 +1,6 @@
 //! The ports that the caller supplies. When one fails, the TypeScript keeps the cause and throws that.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -30,6 +31,10 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn next(this: &InputFile) -> Promise;
 
+    /// The same file from an offset on, unless it is a stream.
+    #[wasm_bindgen(method, js_name = from)]
+    fn reopened(this: &InputFile, offset: f64) -> Option<InputFile>;
+
     pub type Log;
 
     /// Gives all entries, a line each.
@@ -49,15 +54,16 @@ pub async fn settled(promise: Promise) -> Result<JsValue> {
 }
 
 impl InputFile {
-    /// It can be read once, from the start, which is all that traces need.
+    /// A stream can be read once, from the start, which is all that anything but a zip needs.
     pub fn read_once(self) -> Rc<dyn Input> {
-        Rc::new(OneReading { name: self.name(), file: self })
+        Rc::new(OneReading { name: self.name(), file: self, is_opened: Cell::new(false) })
     }
 }
 
 struct OneReading {
     name: String,
     file: InputFile,
+    is_opened: Cell<bool>,
 }
 
 #[async_trait(?Send)]
@@ -70,8 +76,9 @@ impl Input for OneReading {
         self.file.size().map(|size| size as u64)
     }
 
-    async fn read_from(&self, _start: u64) -> Result<ByteStream> {
-        let chunks = stream::try_unfold(self.file.clone(), async |file| {
+    async fn read_from(&self, start: u64) -> Result<ByteStream> {
+        let again = self.is_opened.replace(true).then(|| self.file.reopened(start as f64)).flatten();
+        let chunks = stream::try_unfold(again.unwrap_or_else(|| self.file.clone()), async |file| {
             let chunk = settled(file.next()).await?.dyn_into::<Uint8Array>().ok();
             Ok(chunk.map(|chunk| (Bytes::from(chunk.to_vec()), file)))
         });

@@ -3,7 +3,7 @@
 import { MemferryError, translated } from "./error.js";
 import type { CallState } from "./generated/preview.js";
 import type { ImportEvent, Language, Progress } from "./generated/types.js";
-import type { InputFile } from "./input.js";
+import { chunksOfBlob, type InputFile } from "./input.js";
 import { takeTurn } from "./lock.js";
 import type { Core } from "./wasm.js";
 
@@ -72,10 +72,17 @@ export class Call {
   files(files: InputFile[], mayHoldMemories = false) {
     return files.map(({ name, size, chunks, whole }) => {
       if (mayHoldMemories && whole !== undefined) return { name, blob: new Blob([whole]) };
-      const reader = chunks[Symbol.asyncIterator]();
-      this.#cleanUps.push(() => reader.return?.().catch(() => {}));
-      return { name, size, next: () => this.#guard(() => this.#nextChunk(name, reader)) };
+      let blob: Blob | undefined;
+      const from = (offset: number) =>
+        whole === undefined ? undefined : this.#reading(name, chunksOfBlob((blob ??= new Blob([whole])).slice(offset)));
+      return { name, size, from, ...this.#reading(name, chunks) };
     });
+  }
+
+  #reading(name: string, chunks: AsyncIterable<Uint8Array>) {
+    const reader = chunks[Symbol.asyncIterator]();
+    this.#cleanUps.push(() => reader.return?.().catch(() => {}));
+    return { next: () => this.#guard(() => this.#nextChunk(name, reader)) };
   }
 
   /** A journal as the core's port wants it. */

@@ -1,8 +1,8 @@
-// Turns whatever holds traces into files of bytes, which is all that the core reads.
+// Turns whatever holds conversations into files of bytes, which is all that the core reads.
 
 import { MemferryError } from "./error.js";
 
-/** The content of one file: any export that memferry reads, gzipped or not. */
+/** The content of one file: any export or log that memferry reads, compressed or not. A zip cannot be a stream. */
 export type Content =
   | string
   | ArrayBuffer
@@ -59,7 +59,7 @@ function fileOf(content: unknown, name: string): InputFile | undefined {
     return { name, size: content.byteLength, chunks: chunksOf([content]), whole: content as BufferSource };
   }
   if (content instanceof Blob) {
-    const chunks = chunksOf(readBlob(content));
+    const chunks = chunksOfBlob(content);
     return { name: (content as File).name || name, size: content.size, chunks, whole: content };
   }
   if (content instanceof Response) {
@@ -70,6 +70,11 @@ function fileOf(content: unknown, name: string): InputFile | undefined {
   // A Node stream that fails with no listener ends the process. Reading it reports the failure later.
   if ("on" in content && typeof content.on === "function") content.on("error", () => {});
   return { name, chunks: chunksOf(content as AsyncIterable<unknown>) };
+}
+
+/** @internal */
+export function chunksOfBlob(blob: Blob): AsyncIterable<Uint8Array> {
+  return chunksOf(readBlob(blob));
 }
 
 async function* chunksOf(pieces: Iterable<unknown> | AsyncIterable<unknown>): AsyncGenerator<Uint8Array> {

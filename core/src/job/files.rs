@@ -65,8 +65,8 @@ pub(super) async fn record_files(
             Contents::Traces if any_memories => {
                 return Err(error!(
                     Usage,
-                    "{name} holds traces and the files before it hold memories; give the two kinds one at a time.",
-                    "{name} 是 Trace，而它之前的文件是记忆；请分两次处理。"
+                    "{name} holds conversations and the files before it hold memories; give the two kinds one at a time.",
+                    "{name} 是对话，而它之前的文件是记忆；请分两次处理。"
                 ));
             }
             Contents::Traces => return Ok(None),

@@ -54,7 +54,7 @@ impl HoldReason {
     pub fn label(self) -> Text {
         match self {
             Self::NoUser => {
-                text!("Held back: its traces name no end user.", "已暂缓：它的 Trace 没有标明终端用户。")
+                text!("Held back: its records name no end user.", "已暂缓：它的原始记录没有标明终端用户。")
             }
             Self::SeveralPeople => {
                 text!(

@@ -26,6 +26,8 @@ pub struct Intake<'a> {
     pub(super) traces_read: u64,
     /// For each input, whether it is a table without the column that names people.
     pub(super) lack_people: Vec<bool>,
+    /// For each input that is an entry of a zip, the zip's own number and its [`Place::entry`].
+    pub(super) zipped: HashMap<u32, (u32, u32)>,
     namespace: &'a str,
     transcripts: Vec<Conversation>,
     /// For each project that was read in part, the ids of its traces that had changed.
@@ -50,6 +52,7 @@ impl<'a> Intake<'a> {
             collector: Collector::new(namespace, options),
             traces_read: 0,
             lack_people: Vec::new(),
+            zipped: HashMap::default(),
             namespace,
             transcripts: Vec::new(),
             changed: HashMap::default(),
@@ -118,6 +121,13 @@ impl<'a> Intake<'a> {
         let lacks_people = |place: &Place| self.lack_people.get(place.input as usize) == Some(&true);
         for conversation in preview.conversations.iter_mut().filter(|one| one.people.is_empty()) {
             conversation.lacks_user_column |= conversation.places.iter().any(lacks_people);
+        }
+        if !self.zipped.is_empty() {
+            let places = preview.conversations.iter_mut().flat_map(|conversation| &mut conversation.places);
+            for place in places.chain(preview.traces.iter_mut().map(|note| &mut note.place)) {
+                (place.input, place.entry) =
+                    self.zipped.get(&place.input).copied().unwrap_or((place.input, 0));
+            }
         }
         self.transcripts.into_iter().for_each(|conversation| preview.push(conversation));
         if !self.changed.is_empty() {

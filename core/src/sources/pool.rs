@@ -45,14 +45,14 @@ pub struct Pool {
 
 impl Pool {
     /// None if there is little to read, or no spare core.
-    pub fn start(total_bytes: Option<u64>, inputs: usize, collector: &Collector) -> Option<Self> {
+    pub fn start(total_bytes: Option<u64>, collector: &Collector) -> Option<Self> {
         let spare = std::thread::available_parallelism().ok()?.get() - 1;
         if spare == 0 || total_bytes.is_some_and(|bytes| bytes < FEW_BYTES) {
             return None;
         }
         let threads = ThreadPoolBuilder::new().num_threads(spare.min(MOST_THREADS)).build().ok()?;
         let parser =
-            |_| Parser { unpacker: Unpacker::new(inputs), collector: collector.empty_copy(), groups: 0 };
+            |_| Parser { unpacker: Unpacker::default(), collector: collector.empty_copy(), groups: 0 };
         let parsers = (0..threads.current_num_threads()).map(parser).map(Mutex::new).collect();
         let (sender, done) = channel();
         // The reader keeps the first batch, so that the first conversations are shown at once.
@@ -97,7 +97,7 @@ impl Pool {
         for parser in self.parsers.iter() {
             let mut parser = parser.lock().expect("a panic in the pool ends the process");
             collector.absorb(mem::take(&mut parser.collector));
-            findings.absorb(mem::replace(&mut parser.unpacker, Unpacker::new(0)).into_findings());
+            findings.absorb(mem::take(&mut parser.unpacker).into_findings());
         }
     }
 

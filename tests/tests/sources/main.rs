@@ -1,5 +1,6 @@
 //! Reading export files and Opik, through `sources::load`.
 
+mod archives;
 mod bad_files;
 mod connecting;
 mod export_forms;
@@ -10,3 +11,4 @@ mod other_sources;
 mod resaved_files;
 mod selecting;
 mod support;
+mod transcripts;

@@ -4,7 +4,7 @@ const number = (count: number) => count.toLocaleString("en");
 const counted = (count: number, noun: string) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 const en = {
-  loading: "Reading the traces…",
+  loading: "Reading the conversations…",
   empty: "No conversations to show.",
   noMatch: "No conversation holds that text.",
   search: "Search conversations",
@@ -19,7 +19,7 @@ const en = {
 };
 
 const zh: typeof en = {
-  loading: "正在读取 Trace…",
+  loading: "正在读取对话…",
   empty: "没有可显示的对话。",
   noMatch: "没有包含该文本的对话。",
   search: "搜索对话",

@@ -56,7 +56,7 @@ impl Conversation {
     }
 }
 
-/// What became of one trace.
+/// What became of one trace, or of one session of a transcript.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TraceNote {
@@ -64,6 +64,7 @@ pub struct TraceNote {
     pub project_id: Arc<str>,
     pub place: Place,
     pub start: Millis,
+    pub is_session: bool,
     /// An index into [`Preview::conversations`](super::Preview::conversations); none if the trace was skipped.
     pub conversation: Option<u32>,
     pub skipped: Option<Reason>,

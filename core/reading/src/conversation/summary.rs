@@ -18,6 +18,8 @@ const MAX_PERIODS: Millis = 60;
 pub struct Summary {
     /// Skipped ones included.
     pub traces: u64,
+    /// How many of those are sessions of a log or a chat export.
+    pub sessions: u64,
     pub skipped_traces: u64,
     pub conversations: u64,
     pub messages: u64,
@@ -59,9 +61,15 @@ pub struct Period {
 }
 
 impl Summary {
+    /// Whether to speak of sessions, since no trace was read.
+    pub fn has_only_sessions(&self) -> bool {
+        self.sessions > 0 && self.sessions == self.traces
+    }
+
     pub(super) fn of(conversations: &[Conversation], traces: &[TraceNote]) -> Self {
         let mut summary = Self { traces: traces.len() as u64, ..Self::default() };
         for note in traces {
+            summary.sessions += u64::from(note.is_session);
             summary.removed.add_all(&note.removed);
             if let Some(reason) = note.skipped {
                 summary.skipped.add(reason, 1);

@@ -83,11 +83,13 @@ impl Reason {
             Self::Hidden => text!("Hidden traces", "隐藏的 Trace"),
             Self::Unfinished => text!("Unfinished traces", "尚未结束的 Trace"),
             Self::Service => text!("Traces of service accounts", "服务账号的 Trace"),
-            Self::Duplicate => text!("Copies of another trace", "其他 Trace 的副本"),
+            Self::Duplicate => text!("Copies of another trace or session", "其他 Trace 或会话的副本"),
             Self::ThreadSummary => {
                 text!("Thread rows that lack the turns in between", "缺少中间轮次的会话摘要行")
             }
-            Self::NoConversation => text!("Traces that hold no conversation", "不含对话的 Trace"),
+            Self::NoConversation => {
+                text!("Traces or sessions with no conversation", "不含对话的 Trace 或会话")
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns a file as it was saved (gzipped or not, UTF-8 or UTF-16, with or without a BOM) into UTF-8.
+//! Turns a file as it was saved (plain, gzip or zstd, UTF-8 or UTF-16, with or without a BOM) into UTF-8.
 
 use std::io::Write;
 use std::mem::take;
@@ -8,6 +8,8 @@ use flate2::write::MultiGzDecoder;
 use futures::TryStreamExt;
 use memferry_base::ports::{ByteStream, Input};
 use memferry_base::{Error, Result, error};
+
+use super::zstd::{self, Zstd};
 
 /// The most that one call hands on, however the host cuts its chunks.
 const CHUNK_BYTES: usize = 256 * 1024;
@@ -21,6 +23,7 @@ pub struct Decoded {
     unread: Bytes,
     bytes_read: u64,
     gzip: Option<MultiGzDecoder<Vec<u8>>>,
+    zstd: Option<Box<Zstd>>,
     utf16: Option<Utf16>,
     mark_bytes: u64,
     /// Text that was decoded ahead of being asked for.
@@ -30,12 +33,13 @@ pub struct Decoded {
 impl Decoded {
     pub async fn open(input: &dyn Input) -> Result<Self> {
         let mut text = Self::plain(input.name(), input.read_from(0).await?);
-        while text.unread.len() < GZIP_MARK.len()
+        while text.unread.len() < zstd::MARK.len()
             && let Some(more) = text.pull().await?
         {
             text.unread = joined(take(&mut text.unread), more);
         }
         text.gzip = text.unread.starts_with(GZIP_MARK).then(|| MultiGzDecoder::new(Vec::new()));
+        text.zstd = text.unread.starts_with(zstd::MARK).then(Box::default);
 
         let mut head = Bytes::new();
         while head.len() < UTF8_MARK.len()
@@ -57,7 +61,7 @@ impl Decoded {
     /// Starts at an offset into the decoded text.
     pub async fn open_at(input: &dyn Input, offset: u64) -> Result<Self> {
         let mut text = Self::open(input).await?;
-        if text.gzip.is_none() && text.utf16.is_none() {
+        if text.gzip.is_none() && text.zstd.is_none() && text.utf16.is_none() {
             return Ok(Self::plain(input.name(), input.read_from(text.mark_bytes + offset).await?));
         }
         let mut left = offset;
@@ -79,6 +83,7 @@ impl Decoded {
             unread: Bytes::new(),
             bytes_read: 0,
             gzip: None,
+            zstd: None,
             utf16: None,
             mark_bytes: 0,
             ready: None,
@@ -132,12 +137,21 @@ impl Decoded {
     }
 
     async fn unzipped(&mut self) -> Result<Option<Bytes>> {
+        if let Some(mut zstd) = self.zstd.take() {
+            zstd.push(&take(&mut self.unread));
+            while zstd.wants_more()
+                && let Some(more) = self.pull().await?
+            {
+                zstd.push(&more);
+            }
+            return self.zstd.insert(zstd).next().map_err(|_| damaged(&self.name, "zstd"));
+        }
         while self.unread.is_empty() {
             match self.pull().await? {
                 Some(chunk) => self.unread = chunk,
                 None => {
                     let rest = self.gzip.take().map(MultiGzDecoder::finish).transpose();
-                    return Ok(rest.map_err(|_| damaged(&self.name))?.map(Bytes::from));
+                    return Ok(rest.map_err(|_| damaged(&self.name, "gzip"))?.map(Bytes::from));
                 }
             }
         }
@@ -147,9 +161,9 @@ impl Decoded {
         // Each write inflates a few kilobytes at most, so a file that unpacks to gigabytes is no danger.
         while !self.unread.is_empty() && gzip.get_ref().len() < CHUNK_BYTES {
             let used = gzip.write(&self.unread).ok().filter(|&used| used > 0);
-            self.unread = self.unread.slice(used.ok_or_else(|| damaged(&self.name))?..);
+            self.unread = self.unread.slice(used.ok_or_else(|| damaged(&self.name, "gzip"))?..);
         }
-        gzip.flush().map_err(|_| damaged(&self.name))?;
+        gzip.flush().map_err(|_| damaged(&self.name, "gzip"))?;
         Ok(Some(take(gzip.get_mut()).into()))
     }
 }
@@ -163,11 +177,11 @@ fn joined(start: Bytes, more: Bytes) -> Bytes {
     both.into()
 }
 
-fn damaged(name: &str) -> Error {
+fn damaged(name: &str, kind: &str) -> Error {
     error!(
         BadInput,
-        "{name} is a damaged or cut-off gzip file; download or compress it again.",
-        "{name} 是已损坏或不完整的 gzip 文件；请重新下载或压缩。"
+        "{name} is a damaged or cut-off {kind} file; download or compress it again.",
+        "{name} 是已损坏或不完整的 {kind} 文件；请重新下载或压缩。"
     )
 }
 

@@ -12,7 +12,7 @@ use super::ui_table::{Column, Table, missing_columns};
 use super::{Problem, Problems};
 
 const EXPORT_ENDINGS: &[&str] =
-    &[".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".gz", ".zip", ".xlsx", ".xls"];
+    &[".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".gz", ".zst", ".zip", ".parquet", ".xlsx", ".xls"];
 const MOST_NAMED: usize = 3;
 
 /// What a lossy export lacks.
@@ -31,6 +31,9 @@ pub enum Unusable {
     Empty,
     WebPage,
     Archive,
+    Zip,
+    Parquet,
+    Database,
     Snapshot,
     Other,
 }
@@ -59,8 +62,9 @@ pub struct FileFindings {
     pub beyond_ascii: u64,
 }
 
-/// One for each input.
-pub struct Findings(pub(super) Vec<FileFindings>);
+/// One for each input, up to the last that was read.
+#[derive(Default)]
+pub struct Findings(Vec<FileFindings>);
 
 impl FileFindings {
     pub fn note_other_encoding(&mut self, records: u64, line: u64) {
@@ -86,22 +90,30 @@ impl FileFindings {
             _ if let Some(Text { en, zh }) = self.no_text.as_deref() => text!("{name}: {en}", "{name}：{zh}"),
             _ if let Claim::By(_) = self.claim => return None,
             _ if self.memories => text!(
-                "{name} holds memories, not traces; import it apart from trace exports.",
-                "{name} 中是记忆而不是 trace；请与 trace 导出文件分开导入。"
+                "{name} holds memories, not conversations; import it on its own, and not from within a zip.",
+                "{name} 中是记忆而不是对话；请单独导入，且不要放在压缩包中。"
             ),
             Some(Unusable::Empty) => {
                 text!(
-                    "{name} is empty, and holds neither traces nor memories; check the export that made it.",
-                    "{name} 是空文件，既没有 trace 也没有记忆；请检查生成它的那次导出。"
+                    "{name} is empty, and holds neither conversations nor memories; check the export that made it.",
+                    "{name} 是空文件，既没有对话也没有记忆；请检查生成它的那次导出。"
                 )
             }
             Some(Unusable::WebPage) => text!(
-                "{name} is a web page, not a trace export; export the traces as JSON or CSV, or give the Opik link.",
-                "{name} 是网页而不是 trace 导出文件；请将 trace 导出为 JSON 或 CSV，或改用 Opik 链接。"
+                "{name} is a web page, not an export; export as JSON or CSV, or give the Opik link.",
+                "{name} 是网页而不是导出文件；请导出为 JSON 或 CSV，或改用 Opik 链接。"
             ),
-            Some(Unusable::Archive) => text!(
+            Some(Unusable::Archive | Unusable::Zip) => text!(
                 "{name} is an archive or a workbook; unpack it, or save it as CSV UTF-8.",
                 "{name} 是压缩包或工作簿；请先解压，或另存为 CSV UTF-8。"
+            ),
+            Some(Unusable::Parquet) => text!(
+                "{name} is a Parquet file, which memferry cannot read; export again as JSONL or CSV (in Langfuse, under the export's file type).",
+                "{name} 是 Parquet 文件，memferry 无法读取；请重新导出为 JSONL 或 CSV（在 Langfuse 中，更改导出的文件类型即可）。"
+            ),
+            Some(Unusable::Database) => text!(
+                "{name} is a SQLite database. Only the command line reads one, and only Hermes's or OpenClaw's: run `memferry preview FILE` on the file itself.",
+                "{name} 是 SQLite 数据库。只有命令行能读取，且仅限 Hermes 或 OpenClaw 的数据库：请直接对该文件运行 `memferry preview 文件`。"
             ),
             Some(Unusable::Snapshot) => text!(
                 "{name} is a snapshot of a Gateway's data folder; put it back on the command line with `memferry restore FILE --to EMPTY_FOLDER`.",
@@ -109,8 +121,8 @@ impl FileFindings {
             ),
             None if self.foreign == 0 || self.problems.count > self.foreign => return None,
             _ => text!(
-                "{name} is not a trace export; give JSON, JSONL or CSV from Opik, in UTF-8, with input and output fields.",
-                "{name} 不是 trace 导出文件；请提供来自 Opik、含有 input 和 output 字段的 UTF-8 编码 JSON、JSONL 或 CSV 文件。"
+                "{name} is not a trace export, a chat export or a log that memferry knows; give JSON, JSONL or CSV in UTF-8, with input and output fields for traces, or role and content for messages.",
+                "{name} 不是 memferry 能识别的 trace 导出文件、聊天导出文件或日志；请提供 UTF-8 编码的 JSON、JSONL 或 CSV 文件，trace 需含 input 和 output 字段，消息需含 role 和 content 字段。"
             ),
         })
     }
@@ -136,17 +148,29 @@ impl FileFindings {
 }
 
 impl Findings {
-    pub fn new(inputs: usize) -> Self {
-        Self(vec![FileFindings::default(); inputs])
+    pub(super) fn file(&mut self, input: u32) -> &mut FileFindings {
+        let input = input as usize;
+        self.0.resize_with(self.0.len().max(input + 1), FileFindings::default);
+        &mut self.0[input]
+    }
+
+    pub(super) fn claim(&self, input: u32) -> Claim {
+        self.0.get(input as usize).map_or(Claim::Open, |file| file.claim)
+    }
+
+    /// The file is a zip under another name, within a zip.
+    pub fn unopened_zip(&mut self, input: u32) {
+        self.file(input).unusable = Some(Unusable::Zip);
     }
 
     /// The file could not be read to its end.
-    pub fn failed(&mut self, input: usize, name: &str, error: Error) {
-        self.0[input].problems.add(|| Problem::whole(name, error.into_message()));
+    pub fn failed(&mut self, input: u32, name: &str, error: Error) {
+        self.file(input).problems.add(|| Problem::whole(name, error.into_message()));
     }
 
     pub fn absorb(&mut self, other: Self) {
-        for (file, more) in self.0.iter_mut().zip(other.0) {
+        for (input, more) in (0..).zip(other.0) {
+            let file = self.file(input);
             file.claim = file.claim.or(more.claim);
             file.no_text = file.no_text.take().or(more.no_text);
             file.records += more.records;
@@ -184,9 +208,15 @@ impl Findings {
         let records: u64 = self.0.iter().map(|file| file.records).sum();
         let mut problems = Problems::default();
         let (mut unrelated, mut warnings) = (Vec::new(), Vec::new());
+        // With nothing read, the refusal should be of the file that was most likely meant.
+        let is_meant = |name, file: &FileFindings| {
+            !file.is_unrelated(name) || records == 0 && file.unusable == Some(Unusable::Database)
+        };
+        let has_better =
+            records > 0 || files().any(|(name, file)| is_meant(name, file) && file.refusal(name).is_some());
         for (name, file) in files() {
             match file.refusal(name) {
-                _ if records > 0 && file.is_unrelated(name) => {
+                _ if has_better && !is_meant(name, file) => {
                     unrelated.extend((file.unusable.is_some() || !file.problems.is_empty()).then_some(name));
                 }
                 Some(refusal) if records > 0 && file.no_text.is_some() => warnings.push(refusal),
@@ -199,8 +229,8 @@ impl Findings {
                 Some(first) => Err(Error::new(ErrorCode::BadInput, first.message)),
                 None if inputs.is_empty() || self.0.iter().any(|file| file.projects > 0) => Err(error!(
                     BadInput,
-                    "There are no traces in these files; export the project's traces from Opik.",
-                    "这些文件中没有 trace；请从 Opik 导出项目的 trace。"
+                    "There are no traces or messages in these files; export the project's traces from Opik, or give a chat export or a log.",
+                    "这些文件中没有 trace 或消息；请从 Opik 导出项目的 trace，或提供聊天导出文件或日志。"
                 )),
                 None => Ok((
                     Problems::default(),
@@ -231,8 +261,8 @@ impl Findings {
         if !unrelated.is_empty() {
             let names = listed(&unrelated);
             warnings.push(text!(
-                "Passed over what holds no traces: {names}.",
-                "已跳过不含 trace 的文件：{names}。"
+                "Passed over what holds no conversations: {names}.",
+                "已跳过不含对话的文件：{names}。"
             ));
         }
         Ok((problems, warnings))

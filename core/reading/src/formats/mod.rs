@@ -18,6 +18,7 @@ mod ui_table;
 
 // What they share.
 mod bytes_input;
+mod companions;
 mod decode;
 mod fields;
 mod findings;
@@ -33,8 +34,11 @@ mod reread;
 mod snapshot;
 mod sniff;
 mod unpack;
+mod zip;
+mod zstd;
 
 pub use bytes_input::BytesInput;
+pub use companions::is_companion;
 pub use decode::Decoded;
 pub(crate) use fields::is_derived_id;
 pub(crate) use fields::{USER_FIELDS, snake_case};
@@ -42,7 +46,6 @@ pub use findings::Findings;
 pub use format::{Format, Ids, Order};
 pub use lines::{Line, Lines};
 pub use log::{Entry, Key, Log, Thread};
-pub use opik_export::is_attachment;
 pub use out::{Found, Message, Origin, Out, Session, millis};
 pub use problem::{Flaw, MAX_TRACE_BYTES, Problem, Problems};
 pub use reader::{Batch, Reader};
@@ -52,3 +55,4 @@ pub use snapshot::{SNAPSHOT_HEADER, is_snapshot_start};
 pub use sniff::{Contents, sniff};
 pub use sources::FORMATS;
 pub use unpack::Unpacker;
+pub use zip::{MAX_ZIP_BYTES, MAX_ZIP_ENTRIES, zip_entries};

@@ -60,7 +60,8 @@ impl Reader {
     pub async fn open(input: &dyn Input, index: u32) -> Result<Self> {
         let mut text = Decoded::open(input).await?;
         let mut start = text.peek(1024).await?;
-        if !starts_as_json(&start) {
+        // No header has a NUL in it, and nearly every file that is not text has.
+        if !starts_as_json(&start) && !start.contains(&0) {
             start = text.peek(HEADER_BYTES).await?;
         }
         let (form, header_bytes) = form_of(&start);
@@ -100,6 +101,11 @@ impl Reader {
             has_ended: false,
             failure: None,
         }
+    }
+
+    /// [`zip_entries`](super::zip_entries) reads such a file.
+    pub fn is_zip(&self) -> bool {
+        matches!(self.form, Form::Unusable(Unusable::Zip))
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -191,7 +197,10 @@ fn form_of(start: &[u8]) -> (Form, usize) {
     let unusable = match start.trim_ascii_start() {
         [] => Unusable::Empty,
         [b'<', ..] => Unusable::WebPage,
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, ..] => Unusable::Archive,
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Unusable::Zip,
+        [0xd0, 0xcf, ..] | [b'R', b'a', b'r', b'!', ..] | [b'7', b'z', 0xbc, 0xaf, ..] => Unusable::Archive,
+        [b'P', b'A', b'R', b'1', ..] => Unusable::Parquet,
+        _ if start.starts_with(b"SQLite format 3\0") => Unusable::Database,
         _ if super::is_snapshot_start(start) => Unusable::Snapshot,
         _ if start.get(257..262) == Some(b"ustar") => Unusable::Archive,
         _ => Unusable::Other,

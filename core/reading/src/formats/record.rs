@@ -28,6 +28,9 @@ pub struct Record<'a> {
 pub struct Place {
     /// Which of the inputs, in the order given.
     pub input: u32,
+    /// In a zip, which of its files, from 1.
+    #[serde(default)]
+    pub entry: u32,
     pub offset: u64,
     /// Which of the records there, since one value or row can hold a trace and its spans.
     pub part: u32,

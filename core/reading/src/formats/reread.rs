@@ -11,13 +11,13 @@ pub async fn reread(input: &dyn Input, place: Place) -> Result<Option<String>> {
     let Some(mut batch) = Reader::batch_at(input, place.offset).await? else { return Ok(None) };
     batch.claim = look(input).await?.1;
     let mut found = None;
-    Unpacker::new(1).unpack(&batch, &mut |item| {
+    Unpacker::default().unpack(&batch, &mut |item| {
         let (at, raw) = match item {
             Found::Record(record) => (record.place, &record.json),
             Found::Message(origin, _) => (origin.place, origin.raw),
             Found::Session(..) => return,
         };
-        if at == (Place { input: 0, ..place }) {
+        if at == (Place { input: 0, entry: 0, ..place }) {
             found = serde_json::to_string(raw).ok();
         }
     });

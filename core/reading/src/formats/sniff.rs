@@ -31,11 +31,11 @@ pub async fn sniff(input: &dyn Input) -> Result<Contents> {
 
 pub(super) async fn look(input: &dyn Input) -> Result<(Contents, Claim)> {
     let mut reader = Reader::open(input, 0).await?;
-    let mut unpacker = Unpacker::new(1);
+    let mut unpacker = Unpacker::default();
     for _ in 0..MOST_BATCHES {
         let Some(batch) = reader.next().await? else { break };
         unpacker.unpack(&batch, &mut |_| {});
-        let file = &unpacker.findings.0[0];
+        let file = unpacker.findings.file(0);
         if let Claim::By(_) = file.claim {
             return Ok((Contents::Traces, file.claim));
         }

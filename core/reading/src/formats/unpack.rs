@@ -21,6 +21,7 @@ const SPAN_TYPES: &[&str] = &["general", "llm", "tool", "guardrail"];
 /// With `truncate`, Opik cuts a payload at about 10,000 bytes and gives it as a string.
 const LEAST_TRUNCATED_BYTES: usize = 9_000;
 
+#[derive(Default)]
 pub struct Unpacker {
     pub findings: Findings,
     panel: TracePanel,
@@ -28,10 +29,6 @@ pub struct Unpacker {
 }
 
 impl Unpacker {
-    pub fn new(inputs: usize) -> Self {
-        Self { findings: Findings::new(inputs), panel: TracePanel::default(), series: Series::default() }
-    }
-
     /// Also frees the text that it remembers.
     pub fn into_findings(self) -> Findings {
         self.findings
@@ -39,7 +36,7 @@ impl Unpacker {
 
     /// Tells a batch what the start of its file has shown, and says whether another unpacker can then read it.
     pub fn prepare_to_share(&self, batch: &mut Batch) -> bool {
-        batch.claim = self.findings.0[batch.input as usize].claim;
+        batch.claim = self.findings.claim(batch.input);
         match batch.claim {
             Claim::Open => batch.is_first && batch.is_last,
             _ => self.panel.trace_in(batch.input).is_none(),
@@ -47,7 +44,7 @@ impl Unpacker {
     }
 
     pub fn unpack(&mut self, batch: &Batch, sink: &mut dyn FnMut(Found<'_>)) {
-        let file = &mut self.findings.0[batch.input as usize];
+        let file = self.findings.file(batch.input);
         file.claim = file.claim.or(batch.claim);
         let mut finder = RecordFinder {
             name: &batch.name,
@@ -58,7 +55,7 @@ impl Unpacker {
             place: Place::default(),
             line: 0,
         };
-        let place = |offset| Place { input: batch.input, offset, part: 0 };
+        let place = |offset| Place { input: batch.input, offset, ..Place::default() };
         match &batch.pieces {
             Pieces::Json { text, offset, frames } => self.series.read(text, |parse| {
                 for frame in frames {

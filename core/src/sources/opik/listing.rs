@@ -169,5 +169,5 @@ pub fn trace_record<'a>(project_id: &str, mut json: Json<'a>) -> Record<'a> {
 pub fn span_place(span: &Json<'_>) -> Place {
     // Six bytes, so that JavaScript can hold the number.
     let offset = digest::of_id(span.text("id").unwrap_or_default()) >> 16;
-    Place { input: 0, offset, part: 1 }
+    Place { offset, part: 1, ..Place::default() }
 }

@@ -120,6 +120,7 @@ pub fn turns<'c>(
             project_id: project,
             place: trace.exchange.asked_in.place,
             start: trace.start(),
+            is_session: false,
             conversation: None,
             skipped,
             removed: trace.removed.clone(),

@@ -31,6 +31,7 @@ pub fn session(
         project_id: project.into(),
         place: first.place,
         start: started.or_else(|| entries.iter().find_map(|entry| entry.time)).unwrap_or_default(),
+        is_session: true,
         skipped: *skip,
         ..TraceNote::default()
     };

@@ -1,5 +1,6 @@
 //! The formats other than Opik's own. Each is a module here, and a row of [`FORMATS`].
 
+mod other_memories;
 mod plain;
 
 use super::Format;
@@ -11,4 +12,5 @@ pub static FORMATS: &[&Format] = &[
     &plain::rows::MIRROR,
     &plain::conversations::FORMAT,
     &plain::rows::FORMAT,
+    &other_memories::FORMAT,
 ];

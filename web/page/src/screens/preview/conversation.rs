@@ -53,8 +53,13 @@ pub fn pane(app: App, reader: Reader, Opened { key, session_id }: Opened, comple
 
 fn counts(shown: &ConversationView) -> String {
     let (messages, traces) = (format::messages(shown.messages.total), format::traces(shown.traces));
-    let counts =
-        [t!("{messages} from {traces}", "{messages}，来自 {traces}"), format::batches(shown.batches.len())];
+    // A session of a log counts as one trace too.
+    let size = if shown.traces == 1 {
+        messages
+    } else {
+        t!("{messages} from {traces}", "{messages}，来自 {traces}")
+    };
+    let counts = [size, format::batches(shown.batches.len())];
     let project = Some(&shown.project).filter(|name| !name.is_empty());
     counts.iter().chain(project).chain(&shown.tags).map(String::as_str).collect::<Vec<_>>().join(" · ")
 }

@@ -12,7 +12,7 @@ use crate::{browser, worker};
 
 fn name(panel: Panel) -> (Icon, String) {
     match panel {
-        Panel::Trace => (Icon::CODE, t!("Raw trace", "原始 Trace")),
+        Panel::Trace => (Icon::CODE, t!("Raw record", "原始记录")),
         Panel::LeftOut => (Icon::HIDDEN, t!("Left out", "略去的内容")),
         Panel::Rules => (Icon::SLIDERS, t!("Rules", "规则")),
         Panel::Fields => (Icon::TARGET, t!("Fields", "字段")),

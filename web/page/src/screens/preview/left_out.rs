@@ -17,15 +17,14 @@ const PAGE: usize = 20;
 pub fn panel(app: App, reader: Reader) -> AnyView {
     let traces = app.draft.traces;
     let of_conversation = live(move || match reader.opened.get() {
-        Some(opened) => section(
-            t!("Traces of this conversation", "当前对话的 Trace"),
-            untrack(|| notes(app, Some(opened.key))),
-        ),
+        Some(opened) => {
+            section(t!("In this conversation", "当前对话中"), untrack(|| notes(app, Some(opened.key))))
+        }
         None => ui::nothing(),
     });
     let skipped = when(
         move || traces.read().summary.skipped_traces > 0,
-        move || section(t!("Skipped traces", "跳过的 Trace"), notes(app, None)),
+        move || section(t!("Skipped whole", "整条跳过"), notes(app, None)),
     );
     view! { {live(move || totals(&traces.read()))} {of_conversation} {skipped} }.into_any()
 }

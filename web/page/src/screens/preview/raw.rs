@@ -32,8 +32,8 @@ pub fn trace(app: App, reader: Reader, pointer: Option<Pointer>) -> AnyView {
     ui::live(move || match of.get() {
         Some(of) => untrack(|| lines(app, of, pointer.clone())),
         None => ui::hint(t!(
-            "Select a message to see the trace that it came from.",
-            "选中一条消息，即可查看它来自哪条 Trace。"
+            "Select a message to see the record that it came from.",
+            "选中一条消息，即可查看它来自哪条原始记录。"
         )),
     })
 }
@@ -81,7 +81,7 @@ fn about(raw: &RawTrace) -> AnyView {
     view! {
         <div class="pinned about">
             {raw.path.clone().map(|path| view! { <code>{path}</code> })}
-            <small>{format!("Trace {id}")}</small>
+            <small>{format!("ID {id}")}</small>
             {reasons.map(|reasons| view! { <small>{t!("Left out: {reasons}", "已略去：{reasons}")}</small> })}
         </div>
     }

@@ -16,8 +16,12 @@ const FEWEST_BARS: usize = 24;
 
 pub fn card(app: App, traces: &TracesOverview, chosen: Memo<Option<Estimate>>) -> AnyView {
     let summary = &traces.summary;
+    let read = match summary.has_only_sessions() {
+        true => t!("Sessions read", "读取的会话"),
+        false => t!("Traces read", "读取的 Trace"),
+    };
     let figures = vec![
-        (t!("Traces read", "读取的 Trace"), number(summary.traces)),
+        (read, number(summary.traces)),
         (t!("Conversations", "对话"), number(summary.conversations)),
         (t!("Messages", "消息"), number(summary.messages)),
         (t!("Repeats removed", "去除的重复"), number(summary.repeats_removed)),

@@ -73,8 +73,8 @@ fn id_map(Answers { ids, agents, merge_people, .. }: Answers, attempt: Attempt) 
     };
     let content = view! {
         {ui::hint(t!(
-            "A CSV file with two columns: each person's id in Opik, and their id in the destination. A third, headed “agent”, names their agent if each gets one.",
-            "CSV 文件，共两列：用户在 Opik 中的 ID，以及在目标存储中的 ID。如果每人一个智能体，可再加一列，表头为“agent”。"
+            "A CSV file with two columns: each person's id in the source, and their id in the destination. A third, headed “agent”, names their agent if each gets one.",
+            "CSV 文件，共两列：用户在数据源中的 ID，以及在目标存储中的 ID。如果每人一个智能体，可再加一列，表头为“agent”。"
         ))}
         <div class="actions">
             {ui::file_button(t!("Choose a CSV file", "选择 CSV 文件"), false, read)}

@@ -35,8 +35,8 @@ pub fn screen(app: App) -> AnyView {
         Icon::FILE,
         t!("Drop files here", "把文件拖到这里"),
         t!(
-            "Opik exports as JSON, JSONL or CSV, or a JSONL backup of memories. Gzip is fine.",
-            "Opik 导出的 JSON、JSONL 或 CSV，或记忆的 JSONL 备份。支持 gzip 压缩。"
+            "Opik exports, or a backup of memories. Also Langfuse, ChatGPT, Claude and DeepSeek exports, and coding agents' logs. A zip is fine.",
+            "Opik 的导出文件，或记忆的备份。也支持 Langfuse、ChatGPT、Claude、DeepSeek 的导出文件和编程智能体的日志。压缩包可直接拖入。"
         ),
         pickers.into_any(),
     );

@@ -6,7 +6,7 @@ use memferry_base::text;
 use memferry_json::Json;
 use sha2::{Digest, Sha256};
 
-use super::{PEOPLE, TEXTS, THREADS, id_named, is_trace, named, say, speaker_of, time_of};
+use super::{TEXTS, THREADS, id_named, is_trace, named, person_of, say, speaker_of, time_of};
 use crate::conversation::{MAX_MESSAGE_UNITS, is_session_id, split};
 use crate::extract::id_of;
 use crate::formats::{Format, Message, Out, Session};
@@ -38,7 +38,7 @@ fn read(record: &Json<'_>, out: &mut Out<'_>) {
     let list = |key| record.get(key).map_or(&[][..], Json::items);
     let mut people: Vec<_> = list("people").iter().filter_map(id_of).collect();
     people.extend(record.get("people").and_then(id_of));
-    people.extend(id_named(record, PEOPLE).or_else(|| id_named(record.get("metadata")?, PEOPLE)));
+    people.extend(person_of(record));
     let tags: Vec<&str> = list("tags").iter().filter_map(Json::as_str).collect();
     let is_set = |key| record.get(key) == Some(&Json::Bool(true));
     let key = thread.clone().or(id.map(Cow::from)).unwrap_or_else(|| key_of_words(messages, &people).into());
@@ -80,7 +80,7 @@ fn key_of_words(messages: &[Json<'_>], people: &[Cow<'_, str>]) -> String {
     let mut hash = Sha256::new();
     people.iter().for_each(|person| hash.update(person.as_bytes()));
     for message in messages {
-        let (time, person) = (time_of(message).ok().flatten(), id_named(message, PEOPLE));
+        let (time, person) = (time_of(message).ok().flatten(), person_of(message));
         let said = (time, person, named(message, TEXTS));
         hash.update(serde_json::to_vec(&said).expect("all its keys are text"));
     }

@@ -10,7 +10,7 @@ use memferry_base::time::{Millis, read_date};
 use memferry_base::{Result, error};
 use memferry_json::Json;
 
-use crate::extract::{Reason, Role, Speaker, Word, id_of, rank, speaker};
+use crate::extract::{Reason, Role, Speaker, Word, end_user, id_of, rank, speaker};
 use crate::formats::{Message, Out, millis};
 
 // Each is compared as a `Word`, and the earlier name wins.
@@ -29,9 +29,10 @@ const THREADS: &[&str] = &[
     "会话id",
     "对话id",
 ];
-const PEOPLE: &[&str] = &["enduserid", "userid", "customerid", "user", "username", "useremail", "用户id"];
-/// These name the assistant too.
-const SENDERS: &[&str] = &["senderid", "authorid"];
+const PEOPLE: &[&str] =
+    &["enduserid", "userid", "customerid", "user", "username", "useremail", "actorid", "用户id"];
+/// These name the assistant too, or hold the role.
+const SENDERS: &[&str] = &["senderid", "authorid", "sender", "author", "speaker", "from"];
 const ROLES: &[&str] = &["role", "from", "sendertype", "sender", "speaker", "author", "角色"];
 const TEXTS: &[&str] = &["content", "text", "value", "message", "body", "parts", "内容", "消息"];
 const TIMES: &[&str] =
@@ -56,17 +57,25 @@ fn id_named<'j>(object: &'j Json<'_>, names: &[&str]) -> Option<Cow<'j, str>> {
     all_named(object, names).find_map(id_of)
 }
 
+fn person_of<'j>(object: &'j Json<'_>) -> Option<Cow<'j, str>> {
+    id_named(object, PEOPLE).or_else(|| end_user(object.get("metadata")?))
+}
+
 /// A trace may have a list of messages or a role too.
 fn is_trace(value: &Json<'_>) -> bool {
     value.get("input").or(value.get("output")).is_some()
 }
 
 fn speaker_of(message: &Json<'_>) -> Option<Speaker> {
-    all_named(message, ROLES).filter_map(Json::as_str).map(str::trim).find_map(|role| match Word::of(role) {
+    all_named(message, ROLES).filter_map(Json::as_str).find_map(role_named)
+}
+
+fn role_named(name: &str) -> Option<Speaker> {
+    match Word::of(name.trim()) {
         word if word.is_in(MORE_ASSISTANTS) => Some(Speaker::Assistant),
         word if word.is_in(MORE_USERS) => Some(Speaker::User),
-        _ => speaker(role),
-    })
+        _ => speaker(name.trim()),
+    }
 }
 
 /// A number that is no date only counts the messages.
@@ -100,8 +109,12 @@ fn say(raw: &Json<'_>, text: &str, out: &mut Out<'_>) {
     if raw.text("reasoning_content").is_some_and(|thought| !thought.is_empty()) {
         out.left_out(Reason::Reasoning);
     }
-    let sender = || id_named(raw, SENDERS).filter(|_| speaker == Speaker::User);
-    let person = id_named(raw, PEOPLE).or_else(sender);
+    let sender = || {
+        all_named(raw, SENDERS)
+            .filter_map(id_of)
+            .find(|name| speaker == Speaker::User && role_named(name).is_none())
+    };
+    let person = person_of(raw).or_else(sender);
     let person = person.as_deref();
     out.message(raw, Message { role: Some(role), text, left_out, time, person, ..Message::default() });
     raw.get("tool_calls").map_or(&[][..], Json::items).iter().for_each(|_| out.left_out(Reason::ToolTraffic));

@@ -2,7 +2,7 @@
 
 use memferry_json::Json;
 
-use super::{PEOPLE, ROLES, TEXTS, THREADS, id_named, is_trace, named, read_message, speaker_of};
+use super::{ROLES, TEXTS, THREADS, id_named, is_trace, named, person_of, read_message, speaker_of};
 use crate::extract::Word;
 use crate::formats::memories::is_from_store;
 use crate::formats::{Format, Order, Out, Session};
@@ -37,7 +37,7 @@ fn read(row: &Json<'_>, out: &mut Out<'_>) {
     let thread = id_named(row, THREADS);
     let is_unnamed = thread.is_none();
     // With no thread, each person's rows are one conversation.
-    let key = thread.or_else(|| id_named(row, PEOPLE)).unwrap_or_default();
+    let key = thread.or_else(|| person_of(row)).unwrap_or_default();
     out.session(Session { key: &key, is_unnamed, ..Session::default() });
     read_message(row, out);
 }
