@@ -83,11 +83,15 @@ fn has_archive_ending(path: &str) -> bool {
 
 /// The snapshot that `restore` was given, if it was given one. `is_required` says that nothing else would do.
 pub async fn named(job: &JobArgs, is_required: bool) -> Result<Option<Rc<dyn Input>>> {
-    // A pipe can be read only once, and a bucket's prefix cannot be opened, so neither is looked at unasked.
+    // A pipe can be read only once, so it is not looked at unasked.
+    let is_prefix = |text: &str| bucket::is_url(text) && text.ends_with('/');
     let is_file =
         |path: &Path, text: &str| path.is_file() || (bucket::is_url(text) && has_archive_ending(text));
     let path = match &job.read.source.paths[..] {
-        [path] if !path.is_dir() && (is_required || is_file(path, &path.to_string_lossy())) => path,
+        [path] if path.is_dir() || is_prefix(&path.to_string_lossy()) => {
+            return newest_in(job, &path.to_string_lossy(), is_required).await;
+        }
+        [path] if is_required || is_file(path, &path.to_string_lossy()) => path,
         _ if is_required => {
             return Err(error!(
                 Usage,
@@ -109,15 +113,47 @@ pub async fn named(job: &JobArgs, is_required: bool) -> Result<Option<Rc<dyn Inp
     }
 }
 
+/// A folder that has a portable backup too means that one, unless a snapshot `is_required`.
+async fn newest_in(job: &JobArgs, folder: &str, is_required: bool) -> Result<Option<Rc<dyn Input>>> {
+    let files = job.ports(true).files(&[folder.to_owned()]).await?;
+    if !is_required && files.iter().any(|file| file.name().contains(".jsonl")) {
+        return Ok(None);
+    }
+    let mut snapshots = Vec::new();
+    for file in files.into_iter().filter(|file| has_archive_ending(file.name())) {
+        if snapshot::is_snapshot(&*file).await? {
+            snapshots.push(file);
+        }
+    }
+    // Only the names that `memferry snapshot` chooses tell which is the newest.
+    let time = |file: &Rc<dyn Input>| {
+        Some(Path::new(file.name()).file_name()?.to_str()?.strip_prefix("snapshot_")?.to_owned())
+    };
+    match snapshots.len() {
+        0 if is_required => Err(error!(
+            Usage,
+            "{folder} holds no snapshot; only a snapshot takes --to, so leave that out for a backup made by export.",
+            "{folder} 中没有快照；只有快照才使用 --to，恢复 export 生成的备份时请去掉它。"
+        )),
+        count @ 2.. if snapshots.iter().any(|file| time(file).is_none()) => Err(error!(
+            Usage,
+            "{folder} holds {count} snapshots of a Gateway's data folder; name the file of one, and give --to an empty folder.",
+            "{folder} 中有 {count} 个网关数据目录的快照；请指定其中一个文件，并用 --to 指定一个空文件夹。"
+        )),
+        _ => Ok(snapshots.into_iter().max_by_key(time)),
+    }
+}
+
 pub async fn restore(input: &dyn Input, to: Option<&Path>, dry_run: bool, console: &Console) -> Result<()> {
+    let name = input.name();
     if to.is_none() && !dry_run {
-        let name = input.name();
         return Err(error!(
             Usage,
             "{name} is a snapshot of a Gateway's data folder; add --to with an empty folder to restore it into, or --dry-run to check it.",
             "{name} 是网关数据目录的快照；请用 --to 指定一个空文件夹来恢复，或加上 --dry-run 只做检查。"
         ));
     }
+    console.tell(&text!("The snapshot is {name}.", "所用的快照是 {name}。"));
     let summary = signals::while_untidy(snapshot::restore(input, to, dry_run, &console.monitor()))
         .await
         .map_err(nothing_kept)?;

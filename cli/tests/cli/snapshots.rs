@@ -180,6 +180,23 @@ fn a_snapshot_that_cannot_be_right_is_not_made() {
 }
 
 #[test]
+fn a_folder_of_snapshots_means_its_newest() {
+    let harbour = Harbour::new(&[]);
+    let sandbox = &harbour.sandbox;
+    drop(live(sandbox));
+    for note in ["older", "newer"] {
+        sandbox.write("live/note.txt", note);
+        run(sandbox, "snapshot live --to nights").succeeded();
+    }
+    run(sandbox, "restore nights").failed(2, "add --to");
+    run(sandbox, "restore nights --to new").succeeded();
+    assert_eq!(sandbox.read("new/note.txt"), "newer");
+    run(sandbox, "restore new --to other").failed(2, "holds no snapshot");
+    run(sandbox, "snapshot live --to nights/monday.tgz").succeeded();
+    run(sandbox, "restore nights --to other").failed(2, "holds 3 snapshots");
+}
+
+#[test]
 fn a_snapshot_is_known_by_its_content_and_goes_whole_into_an_empty_folder() {
     let harbour = Harbour::new(&[]);
     let sandbox = &harbour.sandbox;
