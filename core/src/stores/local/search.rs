@@ -11,7 +11,8 @@ use crate::search::{Index, Model, Search, Tally, Vector};
 
 /// Every memory is somewhat close to a search, so only this many are found by their meaning alone.
 const NEAREST: usize = 20;
-const READS_AT_ONCE: usize = 4;
+/// A browser spends most of a read waiting for a file.
+const READS_AT_ONCE: usize = 16;
 
 /// A window on the memories that match.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,8 +133,8 @@ async fn records_at(
         .buffered(READS_AT_ONCE);
     let mut records = vec![None; places.len()];
     while let Some((some, lines)) = reads.next().await {
-        let lines = lines?;
-        let ends: Vec<usize> = memchr::memchr_iter(b'\n', &lines).collect();
+        let (lines, ((_, last), _)) = (lines?, some[some.len() - 1]);
+        let ends: Vec<usize> = memchr::memchr_iter(b'\n', &lines).take(last as usize + 1).collect();
         let record = |at: usize| {
             let (end, start) = (*ends.get(at)?, at.checked_sub(1).map_or(0, |before| ends[before] + 1));
             Record::parse(str::from_utf8(&lines[start..end]).ok()?).ok().map(Record::into_owned)

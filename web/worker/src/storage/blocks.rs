@@ -1,6 +1,7 @@
 //! "This browser" as a store of memories.
 
 use async_trait::async_trait;
+use futures::future::try_join_all;
 use js_sys::Uint8Array;
 use memferry_core::Result;
 use memferry_core::stores::local::{Block, BlockInfo, BlockPart, BlockStorage};
@@ -11,6 +12,7 @@ use super::encoding::{damaged, decode, decode_all, encode};
 
 /// A larger store would not fit in the cache.
 const MOST_BLOCKS_READ_AHEAD: usize = 128;
+const READS_AT_ONCE: usize = 16;
 
 pub struct Blocks {
     database: Database,
@@ -29,8 +31,11 @@ impl Blocks {
             return Ok(());
         }
         for part in [BlockPart::Index, BlockPart::Vectors, BlockPart::Lines] {
-            for block in &blocks {
-                self.cache.hold(cache_key(block, part), self.database.array(table(part), key(block))).await?;
+            for some in blocks.chunks(READS_AT_ONCE) {
+                let read = |block| {
+                    self.cache.hold(cache_key(block, part), self.database.array(table(part), key(block)))
+                };
+                try_join_all(some.iter().map(read)).await?;
             }
         }
         Ok(())
