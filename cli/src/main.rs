@@ -58,6 +58,10 @@ enum Command {
     #[command(after_help = include_str!("help/undo.txt"))]
     Undo(commands::undo::Args),
 
+    /// Erase one person from Memory Core, and keep them out of later imports
+    #[command(after_help = include_str!("help/forget.txt"))]
+    Forget(commands::forget::Args),
+
     /// Back up Memory Core's memories as AgentArts JSONL, to a file or a bucket
     #[command(after_help = include_str!("help/export.txt"), mut_args = commands::export::export_help)]
     Export(commands::export::Args),
@@ -114,6 +118,7 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Import(args) => commands::import::run(args, flags, console).await,
         Command::Verify(args) => commands::verify::run(args, flags, console).await,
         Command::Undo(args) => commands::undo::run(args, flags, console).await,
+        Command::Forget(args) => commands::forget::run(args, flags, console).await,
         Command::Export(args) => commands::export::run(args, flags, console).await,
         Command::Restore(args) => commands::restore::run(args, flags, console).await,
         Command::Copy(args) => commands::copy::run(args, flags, console).await,

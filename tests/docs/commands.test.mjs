@@ -53,7 +53,7 @@ for (const [name, text] of pages) {
     env.PATH = path.dirname(binary("memferry")) + path.delimiter + process.env.PATH;
     // The bucket already holds an export, and each store some memories.
     let setUp = [gateway, other].map((url) => `MEMORY_CORE_URL=${url} memferry import memories.jsonl --one-user --user-id alice --state-file earlier.json\n`).join("");
-    if (script.includes("drill.internal")) setUp += "memferry import traces.jsonl --user-from auto --agent-per-person --state-file earlier.json\n";
+    if (/drill\.internal|memferry forget/.test(script)) setUp += "memferry import traces.jsonl --user-from auto --agent-per-person --state-file earlier.json\n";
     if (script.includes("obs://")) {
       env.OBS_ENDPOINT = (await start(t, "seaweed")).url;
       setUp += "memferry import memories.jsonl --out obs://memories/exports/memories_JOB.jsonl\n";
@@ -66,5 +66,9 @@ for (const [name, text] of pages) {
       .replaceAll("my-bucket", "memories");
     const run = spawnSync("bash", ["--norc", "-exc", setUp + local], { cwd, env, input: "y\ny\n", encoding: "utf8" });
     assert.equal(run.status, 0, run.stdout + run.stderr);
+    if (script.includes("receipt.json")) {
+      const { plan, erased } = JSON.parse(readFileSync(path.join(cwd, "receipt.json"), "utf8"));
+      assert.ok(erased.messages > 0 && erased.messages === plan.messages);
+    }
   });
 }

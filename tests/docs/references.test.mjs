@@ -33,7 +33,7 @@ test("the Chinese README has the English one's commands and links", () => {
 
 test("every flag is in the manual, and the command line's page invents none", () => {
   const flags = (text) => new Set(text.match(/(?<![\w-])--[a-z][a-z-]+/g));
-  const commands = ["serve", "preview", "import", "verify", "undo", "search", "tasks", "export", "restore", "copy", "snapshot"];
+  const commands = ["serve", "preview", "import", "verify", "undo", "forget", "search", "tasks", "export", "restore", "copy", "snapshot"];
   const real = flags(commands.map((command) => execFileSync(binary("memferry"), [command, "--help"])).join());
   const documented = flags([...pages.values()].join());
   assert.deepEqual([...real].filter((flag) => !documented.has(flag)), []);

@@ -112,8 +112,8 @@ pub fn show_records_imported(counts: &RecordCounts, report: &Report, console: &C
     }
     if left_out > 0 {
         console.warn(&text!(
-            "{left_out} record(s) were left out: they hold nothing that was said, or were taken back earlier. --include-undone brings in the latter.",
-            "有 {left_out} 条记录已跳过：其中没有对话内容，或此前已被撤销。后者可用 --include-undone 重新导入。"
+            "{left_out} record(s) were left out: they hold nothing that was said, are of a forgotten person, or were taken back earlier. --include-undone brings in only the last.",
+            "有 {left_out} 条记录已跳过：其中没有对话内容、属于已被遗忘的用户，或此前已被撤销。只有最后一类可用 --include-undone 重新导入。"
         ));
     }
     console.tell(&if dry_run {

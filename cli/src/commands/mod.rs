@@ -2,6 +2,7 @@
 
 pub mod copy;
 pub mod export;
+pub mod forget;
 pub mod import;
 mod import_result;
 pub mod preview;

@@ -7,7 +7,7 @@ use memferry_core::{Result, text};
 use serde_json::json;
 
 use crate::args::{Flags, PatienceArgs, StateArgs, StoreArgs, given, listed};
-use crate::console::{Console, one_line};
+use crate::console::Console;
 use crate::ports::{PortSettings, SystemPorts};
 
 #[derive(clap::Args)]
@@ -75,7 +75,8 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
         "Remove {rows} message(s) and {memories} L1 memories of task {id}?",
         "删除任务 {id} 的 {rows} 条消息和 {memories} 条 L1 记忆？"
     );
-    console.confirm(&question, args.yes || args.dry_run || (rows == 0 && memories == 0)).await?;
+    let removes_nothing = rows == 0 && memories == 0 && plan.profiles.is_empty();
+    console.confirm(&question, args.yes || args.dry_run || removes_nothing).await?;
     let undone = undo.run(&plan, choice).await?;
     console.clear_progress();
     show_what_stays(&plan, undone, console);
@@ -109,20 +110,16 @@ fn selection(args: &Args, flags: &Flags) -> UndoSelection {
 
 fn show(plan: &UndoPlan, going: &[&UndoMemory], staying: &[&UndoMemory], console: &Console) {
     console.clear_progress();
-    // Under --json too, since a person may have to answer for it.
-    let tell = |line: String| {
-        if console.json { console.aside(&one_line(&line)) } else { console.line(&one_line(&line)) }
-    };
     for UndoSession { scope, session_id, conversation, rows, other_rows } in &plan.sessions {
         let part = conversation.as_ref().map(|id| format!(" conversation={id}")).unwrap_or_default();
-        tell(format!(
+        console.line_to_confirm(&format!(
             "[undo] session={session_id}{part} user={} remove={rows} keep={other_rows}",
             scope.user_id
         ));
     }
     for (tag, memories) in [("memory", going), ("stays", staying)] {
         for UndoMemory { id, content, .. } in memories {
-            tell(format!("[{tag}] id={id} {content:.100}"));
+            console.line_to_confirm(&format!("[{tag}] id={id} {content:.100}"));
         }
     }
     plan.notes.iter().for_each(|note| console.warn(note));

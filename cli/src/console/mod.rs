@@ -46,6 +46,11 @@ impl Console {
         }
     }
 
+    /// A line that is shown under `--json` too, since a person may have to answer for it.
+    pub fn line_to_confirm(&self, line: &str) {
+        if self.json { self.aside(&one_line(line)) } else { self.line(&one_line(line)) }
+    }
+
     pub fn say(&self, text: &Text) {
         self.line(self.words(text));
     }
@@ -129,7 +134,7 @@ impl Console {
     }
 
     /// No answer means no.
-    async fn ask(&self, question: &Text) -> bool {
+    pub async fn ask(&self, question: &Text) -> bool {
         self.clear_progress();
         let _ = write!(io::stderr(), "{} [y/N] ", inert(self.words(question)));
         // On a thread of its own, so that Ctrl-C still works at the prompt.

@@ -30,7 +30,7 @@ pub fn service_of(method: &Method, url: &Url) -> Option<Service> {
         | ("GET", [.., "v3", "memory-generation-log", "list" | "get"])
         | ("POST", [.., "v3", "conversation", "add" | "query" | "count" | "delete"])
         | ("POST", [.., "v3", "atomic", "query" | "count" | "search" | "delete"])
-        | ("POST", [.., "v3", "scenario", "ls" | "read"])
+        | ("POST", [.., "v3", "scenario", "ls" | "read" | "rm"])
         | ("POST", [.., "v3", "core", "read" | "write"])
         | ("POST", [.., "v3", "internal", "meta", "user", "list-by-instance"])
         | ("POST", [.., "v3", "skill" | "knowledge", "list"])

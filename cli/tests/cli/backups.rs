@@ -365,3 +365,22 @@ fn restore_and_copy_have_a_short_help_and_take_only_their_own_input() {
     }
     harbour.run_line("restore traces.jsonl").failed(2, "holds no backup");
 }
+
+#[test]
+fn undoing_a_restore_takes_back_the_profiles_that_are_still_as_it_wrote_them() {
+    let (folder, new) = (lived_in(), Harbour::new(&[]));
+    new.run(&["restore", &back_up(&folder, "b")]).succeeded();
+    let profiles = || ["agent-ann", "agent-bo"].map(|agent| new.gateway.profile("team", agent).unwrap());
+    let partly = new.run_line("undo --yes --user-id ann").succeeded().stderr;
+    assert!(partly.contains("stays, until the whole task is undone"), "{partly}");
+
+    new.gateway.set_profile("team", "agent-bo", "Newer");
+    new.run_line("undo --dry-run").succeeded();
+    assert_eq!(profiles(), ["About ann", "Newer"]);
+    let whole = new.run_line("undo --yes").succeeded().stderr;
+    assert!(
+        whole.contains("agent-ann is removed too") && whole.contains("agent-bo has been rewritten"),
+        "{whole}"
+    );
+    assert_eq!(profiles(), ["", "Newer"]);
+}

@@ -5,6 +5,7 @@ mod bad_input;
 mod bucket;
 #[cfg(unix)]
 mod connecting;
+mod forgetting;
 mod id_maps;
 mod importing;
 #[cfg(unix)]

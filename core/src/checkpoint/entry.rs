@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::extractions::ExtractionChange;
+use super::forgotten::Forgotten;
 use super::task::Task;
 use crate::conversation::{Patterns, Role};
 use crate::ports::Journal;
@@ -49,6 +50,19 @@ pub enum Entry {
         task: String,
         how: Assignment,
     },
+    /// This task is about to write the profile of the place's agent, whose text has this hash.
+    Profile {
+        place: PlaceId,
+        task: String,
+        text: u64,
+    },
+    /// Whatever names one of these hashed ids stays out from now on.
+    Forgotten {
+        person: Forgotten,
+        hashes: Vec<u64>,
+    },
+    /// The forgotten person with this [`Forgotten::id`] may come in again.
+    Lifted(String),
     /// Examples and templates that a run found in an app's prompts.
     Patterns(Patterns),
     Session {

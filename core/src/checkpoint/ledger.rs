@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::entry::{Assignment, Change, Entry, PlaceId};
+use super::forgotten::ForgottenPeople;
 use super::session_log::{Owner, SessionLog};
 use super::task::{Task, TaskKind};
 use crate::conversation::Patterns;
@@ -25,6 +26,16 @@ pub(crate) struct EarlierAssignments {
     pub last_under_same_user: Option<Assignment>,
 }
 
+/// An end user whose words a task sent to a scope.
+pub(crate) struct SentPerson<'l> {
+    pub name: &'l str,
+    pub scope: &'l Scope,
+    pub task: Owner,
+    /// The task gave each person their own.
+    pub has_own_user: bool,
+    pub has_own_agent: bool,
+}
+
 struct Place {
     destination: Destination,
     scope: Scope,
@@ -40,6 +51,9 @@ pub(crate) struct Ledger {
     pub tasks: Vec<Task>,
     pub cursors: HashMap<(PlaceId, String), SavedCursor>,
     pub patterns: Patterns,
+    pub forgotten: ForgottenPeople,
+    /// The profiles that restores wrote, each with its task and the hash of its text.
+    pub profiles: Vec<(PlaceId, String, u64)>,
     places: Vec<Place>,
     place_ids: HashMap<(Destination, Scope), PlaceId>,
     /// The places that differ at most in their task, by the one with none.
@@ -85,6 +99,13 @@ impl Ledger {
                 self.places.push(Place { address: destination.identity().0, destination, scope, first_id });
             }
             Entry::Place { .. } => {}
+            Entry::Profile { place, task, text } => self.profiles.push((self.first_id(place), task, text)),
+            Entry::Forgotten { person, hashes } => self.forgotten.add(person, hashes),
+            Entry::Lifted(id) => {
+                self.forgotten.lift(&id);
+                // What was left out lies behind the sources' cursors.
+                self.cursors.clear();
+            }
             Entry::Patterns(patterns) => self.patterns.add(&patterns),
             Entry::People { place, task, people } => {
                 let (place, owner) = (self.first_id(place), intern(&mut self.owners, &task));
@@ -278,6 +299,33 @@ impl Ledger {
         let people = self.task_variants(destination, scope).iter().filter_map(|place| self.people.get(place));
         let standing = people.flatten().filter(|(_, owner)| !self.undone.contains(owner));
         standing.map(|(person, _)| person.as_str()).collect()
+    }
+
+    /// Whose words went to which scope of a store and were not taken back, in no order.
+    pub fn sent_people(&self, destination: &Destination) -> Vec<SentPerson<'_>> {
+        let mut assignments = HashMap::new();
+        assignments.extend(self.assignments.iter().map(|(_, owner, how)| (*owner, how)));
+        let mut sent = Vec::new();
+        for (place, scope) in self.places_at(destination) {
+            let people = self.people.get(&place).into_iter().flatten();
+            for (name, task) in people.filter(|(_, owner)| !self.undone.contains(owner)) {
+                let how = assignments.get(task);
+                // The first release recorded no assignments, but a task's people went elsewhere than to its own user.
+                let went_elsewhere = || {
+                    let id = &self.owners[*task as usize];
+                    self.tasks.iter().any(|task| task.id == *id && task.scope.user_id.trim() != scope.user_id)
+                };
+                sent.push(SentPerson {
+                    name,
+                    scope,
+                    task: *task,
+                    has_own_user: how.is_some() || went_elsewhere(),
+                    has_own_agent: how
+                        .is_some_and(|how| matches!(how.profile, Profile::AgentPerPerson { .. })),
+                });
+            }
+        }
+        sent
     }
 
     /// What is known of the imports that gave each person their own id, under the team and agent of `home`.

@@ -2,6 +2,7 @@
 
 mod entry;
 mod extractions;
+mod forgotten;
 mod journal;
 mod ledger;
 mod remembered;
@@ -12,8 +13,10 @@ mod unfinished;
 pub use entry::{Assignment, Change, Entry, Mark, Part, PlaceId};
 pub(crate) use extractions::row_tag;
 pub use extractions::{CopiedRows, Doubt, ExtractionChange, Extractions, RowTag, SeenExtraction};
+pub(crate) use forgotten::Alias;
+pub use forgotten::Forgotten;
 pub use journal::Checkpoint;
-pub(crate) use ledger::Ledger;
+pub(crate) use ledger::{Ledger, SentPerson};
 pub use remembered::Remembered;
 pub use session_log::{Owner, SessionEvent, SessionLog};
 pub use task::{Failure, Outcomes, Task, TaskKind, TaskState};

@@ -8,6 +8,7 @@
 //! | Check, and mend | [`Job::mend`]; or [`Job::verify`], then [`Job::replace`] and [`Job::repair`] |
 //! | See what was remembered | [`memories_of_task`], [`search`]; and [`Job::redo`] for what was not |
 //! | Take a task back | [`Undo`] |
+//! | Erase a person, and keep them out | [`Forget`]; [`forgotten`] and [`lift`] |
 
 mod checks;
 mod choice;
@@ -16,6 +17,7 @@ mod cursor;
 mod estimate;
 mod export;
 mod files;
+mod forget;
 mod gated;
 mod mend;
 mod patterns;
@@ -33,6 +35,7 @@ mod undo;
 
 pub use contents::{Contents, Kind, Records, Traces, read_traces};
 pub use estimate::Estimate;
+pub use forget::{Forget, ForgetSpec, forgotten, lift};
 pub use mend::{Mended, Mending};
 pub use plan::Plan;
 pub use ports::{Access, OpenCheckpoint, Ports};

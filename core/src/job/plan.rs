@@ -8,7 +8,7 @@ use super::gated::Gated;
 use super::spec::JobSpec;
 use super::task;
 use crate::checkpoint::TaskState;
-use crate::monitor::HeldBack;
+use crate::monitor::{HeldBack, HoldReason};
 use crate::stores::{Profile, Scope};
 use crate::sync::{Engine, Gate, People};
 use crate::{Error, Result, Text, error, text};
@@ -31,6 +31,8 @@ pub struct Plan {
     pub notes: Vec<Text>,
     /// A user was given, and the records go to others.
     pub passes_over_user: bool,
+    /// The input has words of someone who was forgotten, so a host is to keep no copy of it.
+    pub has_forgotten: bool,
 }
 
 impl Plan {
@@ -58,6 +60,7 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
                 .map(|gated| (&gated.assigned[..], gated.held_back.clone()))
                 .unwrap_or_default();
             plan.estimate = Estimate::of_assigned(assigned, &*policy);
+            plan.has_forgotten = held_back.iter().any(|held| held.reason == HoldReason::Forgotten);
             plan.held_back = held_back;
             for person in traces.conversations().iter().flat_map(|conversation| &conversation.people) {
                 *plan.people.entry(person.clone()).or_default() += 1;
@@ -80,6 +83,9 @@ pub(super) fn plan(spec: &JobSpec, contents: &Contents, engine: &Engine) -> Plan
             let passed_over = gate.and_then(|gate| gate.passed_over_user(preview));
             plan.passes_over_user = passed_over.is_some();
             plan.notes.extend(passed_over);
+            let forgotten = gate.and_then(|gate| gate.forgotten_note(preview));
+            plan.has_forgotten = forgotten.is_some();
+            plan.notes.extend(forgotten);
             if preview.memories > 0 {
                 plan.notes.extend(engine.stores.memories.import_note());
                 let earlier =

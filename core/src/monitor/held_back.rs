@@ -30,6 +30,8 @@ pub enum HoldReason {
     SharedId,
     CapturedLive,
     TakenBack,
+    /// Its person asked to be forgotten.
+    Forgotten,
 }
 
 impl HeldBack {
@@ -48,7 +50,7 @@ impl HeldBack {
 impl HoldReason {
     /// It is not meant to be stored, so there is nothing for the user to mend.
     pub fn is_final(self) -> bool {
-        matches!(self, Self::CapturedLive | Self::TakenBack)
+        matches!(self, Self::CapturedLive | Self::TakenBack | Self::Forgotten)
     }
 
     pub fn label(self) -> Text {
@@ -79,6 +81,10 @@ impl HoldReason {
             Self::TakenBack => text!(
                 "Left out: it was taken back earlier; {IncludeUndone} brings it in again.",
                 "已跳过：它此前已被撤销；使用 {IncludeUndone:#} 可重新导入。"
+            ),
+            Self::Forgotten => text!(
+                "Left out: its person was forgotten, and stays out until that is lifted.",
+                "已跳过：它的用户已被遗忘，解除之前不会再导入。"
             ),
             Self::CapturedLive => text!(
                 "Left out: MemoryProxy already captured this session live.",

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use foldhash::quality::FixedState;
 
+use super::context::Context;
 use super::packer::PackedSession;
 use super::store::Store;
 use crate::backup::{NotHeld, Record, SavedMessage};
@@ -14,7 +15,7 @@ use crate::checkpoint::Task;
 use crate::monitor::Monitor;
 use crate::scope::Scope;
 use crate::time::Millis;
-use crate::{Result, Text};
+use crate::{Result, Text, digest};
 
 /// Both halves of one store.
 #[derive(Clone)]
@@ -39,10 +40,8 @@ pub trait MemoryStore {
         None
     }
 
-    /// Looks for the users of a team, if the store cannot list its scopes.
-    async fn survey(&self, _request: &SurveyRequest<'_>) -> Result<Survey> {
-        Ok(Survey::default())
-    }
+    /// Looks for the users of a team.
+    async fn survey(&self, request: &SurveyRequest<'_>) -> Result<Survey>;
 
     /// Gives `sink` all that it holds, as the lines of a backup.
     async fn read(&self, request: &ReadRequest<'_>, sink: &mut dyn LineSink) -> Result<Listing>;
@@ -65,13 +64,35 @@ pub trait MemoryStore {
     /// For a task that has at most so many memories to write.
     fn writer(&self, task: &Task, memories: u64, dry_run: bool) -> Box<dyn RecordWriter>;
 
-    /// How the profile of a scope's agent stands to this text. `None` if the store keeps no profiles.
-    async fn compare_profile(&self, _scope: &Scope, _text: &str) -> Result<Option<ProfileStanding>> {
+    /// The hash of the profile of a scope's agent, which is that of the empty text if it has none. `None` if the store keeps
+    /// no profiles.
+    async fn profile(&self, _scope: &Scope) -> Result<Option<u64>> {
         Ok(None)
+    }
+
+    /// What [`Self::profile`] gives once this text has been written. Checkpoints hold it.
+    fn profile_hash(&self, text: &str) -> u64 {
+        digest::of_id(text)
     }
 
     async fn write_profile(&self, _scope: &Scope, _text: &str) -> Result<()> {
         Ok(())
+    }
+
+    /// How many of these it holds for a scope. Memories that it keeps as rows are not among them.
+    async fn count_of(&self, scope: &Scope, layer: Layer) -> Result<u64>;
+
+    /// Removes what [`Self::count_of`] counts, whoever wrote it.
+    async fn erase(&self, scope: &Scope, layer: Layer) -> Result<()>;
+
+    /// Waits a while for it to finish making memories and summaries, and says whether it was seen to.
+    async fn until_idle(&self, _context: &Context) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Where it keeps a person's words or ids that nothing here can remove.
+    fn out_of_reach(&self) -> Vec<Text> {
+        Vec::new()
     }
 
     /// How many records it keeps whole: of one task, or in all.
@@ -86,10 +107,11 @@ pub trait MemoryStore {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ProfileStanding {
-    Absent,
-    Same,
-    Different,
+pub enum Layer {
+    /// Those of a scope's user with its agent.
+    Memories,
+    /// What was drawn from all the users of a scope's agent: scenario files and the profile.
+    Summaries,
 }
 
 pub struct SurveyRequest<'a> {
@@ -107,6 +129,8 @@ pub struct SurveyRequest<'a> {
 pub struct Survey {
     /// Those of the team that hold something, or once did.
     pub scopes: Vec<Scope>,
+    /// Those of other teams that it came across.
+    pub elsewhere: Vec<Scope>,
     pub not_held: NotHeld,
     /// Who cannot be found.
     pub limits: Vec<Text>,

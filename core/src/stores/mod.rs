@@ -26,8 +26,8 @@ mod store;
 pub use context::Context;
 pub use extraction::{Cost, Extraction, SessionLoad, Unextracted, UnextractedCause};
 pub use memories::{
-    Flushed, Held, LineSink, Listing, MemoryStore, ProfileStanding, ReadRequest, RecordWriter, Stores,
-    Survey, SurveyRequest,
+    Flushed, Held, Layer, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores, Survey,
+    SurveyRequest,
 };
 pub use model::{Batch, Derived, NewRow, Outcome, Page, Query, Recalled, Row, Traits};
 pub use options::{LargeSession, WriteOptions};

@@ -13,7 +13,7 @@ use super::people::{
 };
 use super::wanted::Assigned;
 use crate::backup::{self, Item, Origin, Record, SavedMessage, short_id};
-use crate::checkpoint::{Assignment, Entry};
+use crate::checkpoint::{Alias, Assignment, Entry};
 use crate::conversation::Conversation;
 use crate::monitor::{HeldBack, HoldReason};
 use crate::sources::records::RecordPreview;
@@ -45,6 +45,8 @@ pub(crate) struct Gate<'a> {
     /// What names nobody goes to the given user. That is so only if it cannot be someone else's.
     takes_unnamed: bool,
     is_for_records: bool,
+    /// The agents under which the records have forgotten people, of whom their summaries may speak.
+    agents_of_forgotten: BTreeSet<String>,
 }
 
 /// A line of a backup that has passed the gate.
@@ -53,6 +55,8 @@ pub(crate) enum Admitted<'e> {
     Message(Scope, &'e SavedMessage<'e>),
     /// A summary that was drawn from several people, and so is nobody's.
     Shared,
+    /// It is of a forgotten person, or may speak of one.
+    Forgotten,
 }
 
 impl<'a> Gate<'a> {
@@ -86,6 +90,11 @@ impl<'a> Gate<'a> {
             gate.user_for(slice::from_ref(person), true).is_ok_and(|id| short_id(id) == short_id(given))
         };
         gate.takes_unnamed = !given.is_empty() && preview.people.keys().all(is_given);
+        for (person, agents) in &preview.agents {
+            if gate.is_forgotten_actor(Some(person)) {
+                gate.agents_of_forgotten.extend(agents.iter().map(|agent| short_id(agent).into_owned()));
+            }
+        }
         Ok(gate)
     }
 
@@ -115,7 +124,16 @@ impl<'a> Gate<'a> {
             }
             _ => None,
         };
-        Ok(Self { engine, said, home, owners, earlier: earlier.scopes, takes_unnamed: false, is_for_records })
+        Ok(Self {
+            engine,
+            said,
+            home,
+            owners,
+            earlier: earlier.scopes,
+            takes_unnamed: false,
+            is_for_records,
+            agents_of_forgotten: BTreeSet::new(),
+        })
     }
 
     /// How people are assigned, once what earlier imports chose is filled in.
@@ -227,7 +245,10 @@ impl<'a> Gate<'a> {
 
     fn scope_of(&self, conversation: &Conversation) -> Result<Scope, HoldReason> {
         let scope = self.scope_for(&conversation.people, None, false);
+        let is_forgotten = conversation.people.iter().any(|name| self.is_forgotten(Alias::Name(name)))
+            || scope.as_ref().is_ok_and(|scope| self.is_forgotten(Alias::User(&scope.user_id)));
         match (&self.owners, &scope) {
+            _ if is_forgotten => Err(HoldReason::Forgotten),
             (Some(_), _) if conversation.group_chat => Err(HoldReason::SeveralPeople),
             (Some(owners), Ok(scope)) if owners.would_merge(&conversation.people[0], scope, self.engine) => {
                 Err(HoldReason::SharedId)
@@ -235,6 +256,44 @@ impl<'a> Gate<'a> {
             (Some(_), Ok(scope)) if self.was_anothers(conversation, scope) => Err(HoldReason::SeveralPeople),
             _ => scope,
         }
+    }
+
+    fn is_forgotten(&self, alias: Alias<'_>) -> bool {
+        self.engine.context.checkpoint.ledger().forgotten.has(alias)
+    }
+
+    /// Under the id that a record names, or the one that it would get.
+    fn is_forgotten_actor(&self, actor: Option<&str>) -> bool {
+        let actor = actor.filter(|actor| !actor.is_empty());
+        let given = self.user_for(actor.as_slice(), true).ok();
+        actor.into_iter().chain(given).any(|user| self.is_forgotten(Alias::User(user)))
+    }
+
+    fn may_speak_of_forgotten(&self, agent: &str) -> bool {
+        self.agents_of_forgotten.contains(&*short_id(agent)) || self.is_forgotten(Alias::Agent(agent))
+    }
+
+    fn is_forgotten_item(&self, item: &Item<'_>) -> bool {
+        match item {
+            _ if self.engine.context.checkpoint.ledger().forgotten.list().is_empty() => false,
+            Item::Message(message) => self.is_forgotten_actor(message.actor_id.as_deref()),
+            Item::Memory(record) if record.actor_id.is_none() && Origin::is_shared(record) => {
+                record.assistant_id.as_deref().is_some_and(|agent| self.may_speak_of_forgotten(agent))
+            }
+            Item::Memory(record) => self.is_forgotten_actor(Origin::user_and_agent(record)[0].as_deref()),
+        }
+    }
+
+    /// If the records have forgotten people: what to say about that.
+    pub fn forgotten_note(&self, preview: &RecordPreview) -> Option<Text> {
+        let forgotten = preview.people.iter().filter(|(person, _)| self.is_forgotten_actor(Some(person)));
+        let records: u64 = forgotten.map(|(_, records)| records).sum();
+        (records > 0).then(|| {
+            text!(
+                "{records} record(s) are of forgotten people, and are left out with the summaries of their agents.",
+                "{records} 条记录属于已被遗忘的用户，将连同其智能体的摘要一并跳过。"
+            )
+        })
     }
 
     /// Whether an earlier import gave this thread to someone else, whose words its history may resend.
@@ -254,6 +313,7 @@ impl<'a> Gate<'a> {
     /// The error is the reason to skip the line.
     pub fn admit<'e>(&self, entry: &'e backup::Entry<'e>) -> Result<Admitted<'e>, Text> {
         let admitted = match entry.item.as_ref().map_err(Text::clone)? {
+            item if self.is_forgotten_item(item) => Admitted::Forgotten,
             Item::Message(message) => {
                 let scope = self.scope_for(
                     message.actor_id.as_slice(),
@@ -302,7 +362,8 @@ impl<'a> Gate<'a> {
             let has_own_agents = matches!(self.choices().1, Profile::AgentPerPerson { .. });
             scope.agent_id = (is_only_agent && !has_own_agents).then(|| self.home.agent_id.clone())?;
         }
-        (!regroups && self.engine.store().check_ids(&scope).is_ok()).then_some(scope)
+        (!regroups && !self.may_speak_of_forgotten(agent) && self.engine.store().check_ids(&scope).is_ok())
+            .then_some(scope)
     }
 
     /// The scopes that each person's records get. Records that name nobody are under the empty name.
@@ -314,6 +375,9 @@ impl<'a> Gate<'a> {
             .iter()
             .flat_map(|(person, agents)| agents.iter().map(|agent| (person.as_str(), Some(agent.as_str()))));
         let scope = |(person, agent): (&str, Option<&str>)| {
+            if self.is_forgotten_actor(Some(person)) {
+                return None;
+            }
             let people = Some(person).filter(|person| !person.is_empty());
             Some((person.to_owned(), self.scope_for(people.as_slice(), agent, true).ok()?))
         };

@@ -12,6 +12,7 @@
 //!
 //! The checkpoint adds what a store cannot tell, above all which rows are ours.
 
+mod aliases;
 mod align;
 mod clues;
 mod compare;
@@ -20,6 +21,7 @@ mod defer;
 mod doubles;
 mod elsewhere;
 mod engine;
+mod forget;
 mod gate;
 mod held_memories;
 mod id_map;
@@ -53,9 +55,12 @@ mod transfer;
 mod undo;
 mod verify;
 mod wanted;
+mod whereabouts;
 mod writer;
 
 pub(crate) use engine::Engine;
+pub use forget::Erased;
+pub(crate) use forget::forget;
 pub(crate) use gate::{Gate, Ownership};
 pub(crate) use held_memories::Repeats;
 pub use id_map::{IdMap, IdTable};
@@ -73,3 +78,5 @@ pub use undo::{UndoMemories, UndoMemory, UndoPlan, UndoSession, Undone};
 pub(crate) use undo::{plan_undo, undo};
 pub use verify::{Counts, Finding, SessionCheck, Verdict, Verification};
 pub(crate) use wanted::Assigned;
+pub(crate) use whereabouts::plan_forgetting;
+pub use whereabouts::{ForgetPlan, ForgetSelection, PersonScope};

@@ -210,7 +210,7 @@ pub(super) fn expect_own_agents(agents: &BTreeMap<String, String>) -> Result<()>
     ))
 }
 
-fn some_of(names: BTreeSet<&str>) -> String {
+pub(super) fn some_of(names: BTreeSet<&str>) -> String {
     let shown = names.iter().take(PEOPLE_SHOWN).map(|name| name.escape_debug().to_string());
     shown.chain((names.len() > PEOPLE_SHOWN).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
 }

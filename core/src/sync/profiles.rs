@@ -3,13 +3,21 @@
 
 use super::engine::Engine;
 use super::gate::Gate;
+use super::people::some_of;
 use super::report::RecordCounts;
 use super::verify::Verification;
 use crate::backup::SavedProfile;
-use crate::checkpoint::Failure;
+use crate::checkpoint::{Entry, Failure};
 use crate::sources::records::RecordPreview;
-use crate::stores::{ProfileStanding, Scope};
-use crate::{Result, error, text};
+use crate::stores::Scope;
+use crate::{Result, Text, error, text};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ProfileStanding {
+    Absent,
+    Same,
+    Different,
+}
 
 /// The profiles of a source that have an agent to go to, and how each stood before anything was written.
 pub(crate) struct Profiles<'a> {
@@ -26,7 +34,7 @@ impl<'a> Profiles<'a> {
             let Some(scope) = gate.scope_of_profile(agent, preview) else { continue };
             let standing = match options.dry_run && options.offline {
                 true => Ok(Some(ProfileStanding::Absent)),
-                false => engine.context.monitor.unless_cancelled(standing(engine, &scope, saved)).await,
+                false => engine.context.monitor.unless_cancelled(standing(engine, &scope, &saved.text)).await,
             };
             // A dry run goes on without the store, and says so.
             let standing = standing.or_else(|error| if options.dry_run { Ok(None) } else { Err(error) })?;
@@ -59,27 +67,18 @@ impl<'a> Profiles<'a> {
 
     /// Writes them, and reads them back. Call it before the memories, so that the store builds on the profile, and
     /// after them, in case it has made another of the first few.
-    pub async fn write(&mut self) -> Result<()> {
+    pub async fn write(&mut self, task_id: &str) -> Result<()> {
         let Engine { stores, context } = self.engine;
         let due = self.found.iter().filter(|(.., before)| *before != ProfileStanding::Same);
         for (scope, saved, _) in due.filter(|_| !context.options.dry_run) {
             context.monitor.proceed().await?;
-            let is_there = async || {
-                standing(self.engine, scope, saved).await.map(|now| now == Some(ProfileStanding::Same))
-            };
-            if is_there().await? {
+            if standing(self.engine, scope, &saved.text).await? == Some(ProfileStanding::Same) {
                 continue;
             }
             stores.conversations.expect_writable(scope).await?;
-            stores.memories.write_profile(scope, &saved.text).await?;
-            if !is_there().await? {
-                let agent = scope.agent_id.escape_debug();
-                return Err(error!(
-                    Mismatch,
-                    "The profile of agent {agent} did not read back as it was written; look at the store's log, then run this again.",
-                    "智能体 {agent} 的画像回读后与写入的内容不一致；请查看存储的日志后再次运行。"
-                ));
-            }
+            let (place, text) = (self.engine.place(scope), stores.memories.profile_hash(&saved.text));
+            context.checkpoint.record(vec![Entry::Profile { place, task: task_id.to_owned(), text }]).await?;
+            write(self.engine, scope, &saved.text).await?;
         }
         self.are_written = true;
         Ok(())
@@ -114,8 +113,84 @@ impl<'a> Profiles<'a> {
     }
 }
 
-async fn standing(engine: &Engine, scope: &Scope, saved: &SavedProfile) -> Result<Option<ProfileStanding>> {
-    engine.stores.memories.compare_profile(scope, &saved.text).await
+/// `None` if the store keeps no profiles.
+async fn standing(engine: &Engine, scope: &Scope, text: &str) -> Result<Option<ProfileStanding>> {
+    let store = &engine.stores.memories;
+    Ok(store.profile(scope).await?.map(|stored| match stored {
+        _ if stored == store.profile_hash(text) => ProfileStanding::Same,
+        _ if stored == store.profile_hash("") => ProfileStanding::Absent,
+        _ => ProfileStanding::Different,
+    }))
+}
+
+async fn write(engine: &Engine, scope: &Scope, text: &str) -> Result<()> {
+    engine.stores.memories.write_profile(scope, text).await?;
+    if standing(engine, scope, text).await? == Some(ProfileStanding::Same) {
+        return Ok(());
+    }
+    let agent = scope.agent_id.escape_debug();
+    Err(error!(
+        Mismatch,
+        "The profile of agent {agent} did not read back as it was written; look at the store's log, then run this again.",
+        "智能体 {agent} 的画像回读后与写入的内容不一致；请查看存储的日志后再次运行。"
+    ))
+}
+
+/// The agents that still have a profile after a task wrote one.
+#[derive(Default)]
+pub(super) struct Restored {
+    pub unchanged: Vec<Scope>,
+    rewritten: Vec<Scope>,
+}
+
+impl Restored {
+    pub async fn by(engine: &Engine, task_id: &str) -> Result<Self> {
+        let mut written = engine.context.checkpoint.ledger().profiles.clone();
+        written.retain(|(_, task, _)| task == task_id);
+        let (store, mut restored) = (&engine.stores.memories, Self::default());
+        while let Some((place, _, text)) = written.pop() {
+            written.retain(|(other, ..)| *other != place);
+            let scope = engine.scope_of(place);
+            match store.profile(&scope).await? {
+                Some(stored) if stored == store.profile_hash("") => {}
+                Some(stored) if stored == text => restored.unchanged.push(scope),
+                _ => restored.rewritten.push(scope),
+            }
+        }
+        Ok(restored)
+    }
+
+    /// What an undo does with them.
+    pub fn notes(&self, whole_task: bool) -> Vec<Text> {
+        let agents = |scopes: &[Scope]| {
+            Some(some_of(scopes.iter().map(|at| &*at.agent_id).collect())).filter(|_| !scopes.is_empty())
+        };
+        let unchanged = agents(&self.unchanged).map(|agents| match whole_task {
+            true => text!(
+                "The profile that this task restored for agent(s) {agents} is removed too. One that it replaced does not come back.",
+                "本任务为智能体 {agents} 恢复的画像也会一并删除；被它替换掉的画像无法找回。"
+            ),
+            false => text!(
+                "The profile that this task restored for agent(s) {agents} stays, until the whole task is undone.",
+                "本任务为智能体 {agents} 恢复的画像会保留，直到撤销整个任务。"
+            ),
+        });
+        let rewritten = agents(&self.rewritten).map(|agents| {
+            text!(
+                "The profile that this task restored for agent(s) {agents} has been rewritten since, and so stays.",
+                "本任务为智能体 {agents} 恢复的画像此后已被改写，因此会保留。"
+            )
+        });
+        unchanged.into_iter().chain(rewritten).collect()
+    }
+
+    /// Empties those of the `shown` that are still as the task wrote them.
+    pub async fn take_back(&self, engine: &Engine, shown: &[Scope]) -> Result<()> {
+        for scope in self.unchanged.iter().filter(|scope| shown.contains(scope)) {
+            write(engine, scope, "").await?;
+        }
+        Ok(())
+    }
 }
 
 fn agents_with_something_taken_back(

@@ -74,7 +74,7 @@ pub struct MessageCounts {
     pub already_there: u64,
     /// Of those, the ones that earlier runs of the same task wrote.
     pub written_earlier: u64,
-    /// Dropped, captured live or taken back.
+    /// Dropped, captured live, taken back or forgotten.
     pub left_out: u64,
     /// Missing, and left for a later run, since they could have taken more model calls than were allowed.
     pub deferred: u64,
@@ -109,7 +109,7 @@ pub struct RecordCounts {
     pub already_there: u64,
     /// Of those, the ones that earlier runs of the same task wrote.
     pub written_earlier: u64,
-    /// Taken back, or saved messages in which nothing was said.
+    /// Taken back, forgotten, or saved messages in which nothing was said.
     pub left_out: u64,
     pub skipped_existing: u64,
     /// Summaries that belong to no one user, and that the store builds again by itself.

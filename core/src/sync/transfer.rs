@@ -77,13 +77,13 @@ impl Transfer<'_> {
                 if replace_profile != Some(true) {
                     profiles.keep_different_ones(replace_profile.is_none());
                 }
-                profiles.write().await?;
+                profiles.write(&self.task.id).await?;
             }
             self.walk(Action::Write(&mut writer), rows_offset).await?;
             self.add_earlier_imports(&mut writer.tally);
             writer.finish().await?;
             match &mut profiles {
-                Some(profiles) => profiles.write().await,
+                Some(profiles) => profiles.write(&self.task.id).await,
                 None => Ok(()),
             }
         };
@@ -155,7 +155,13 @@ impl Transfer<'_> {
             }
             Payload::Conversations { assigned, held_back } => {
                 match &mut action {
-                    Action::Write(writer) => held_back.iter().for_each(|held| writer.hold_back(held.clone())),
+                    Action::Write(writer) => {
+                        for held in held_back {
+                            writer.report.messages.left_out +=
+                                if held.reason.is_final() { held.messages as u64 } else { 0 };
+                            writer.hold_back(held.clone());
+                        }
+                    }
                     Action::Verify(_, verification, _) => verification.held_back = held_back.to_vec(),
                 }
                 return action.apply(assigned).await;
@@ -267,6 +273,7 @@ impl RecordPass<'_, '_> {
                 }
             }
             Ok(Admitted::Shared) => self.counts.shared += 1,
+            Ok(Admitted::Forgotten) => self.counts.left_out += 1,
             Err(reason) => self.counts.failures.add(entry, &reason),
         }
         Ok(())

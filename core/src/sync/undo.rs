@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::engine::Engine;
 use super::made::{add_from_copies, last_extraction};
 use super::naming;
+use super::profiles::Restored;
 use super::settle::settle_leftovers;
 use super::shared_runs;
 use super::task_rows::{UndoSelection, check_scopes, ever_owned, rows_of, sessions_to_undo};
@@ -32,7 +33,10 @@ pub struct UndoPlan {
     pub memories: Vec<UndoMemory>,
     /// Those that also came from other messages, or whose sources are unknown. They stay by default.
     pub shared_memories: Vec<UndoMemory>,
-    /// What cannot be removed.
+    /// The agents whose profile the task restored, and which is emptied.
+    #[serde(default)]
+    pub profiles: Vec<Scope>,
+    /// What cannot be removed, and what becomes of restored profiles.
     pub notes: Vec<Text>,
 }
 
@@ -171,6 +175,9 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
             "其中 {of_shared_runs} 条记忆也来自同一会话中的其他对话；删除后，那些消息会被重新提取。"
         )
     }));
+    let restored = or_warn(Restored::by(engine, &task.id).await, monitor)?;
+    plan.notes.extend(restored.notes(whole_task));
+    plan.profiles = if whole_task { restored.unchanged } else { Vec::new() };
     Ok(plan)
 }
 
@@ -206,6 +213,9 @@ pub(crate) async fn undo(
         let ids: Vec<_> = memories.iter().map(|memory| memory.id.clone()).collect();
         engine.store().delete_derived(&memories[0].scope, &ids).await?;
         undone.memories += ids.len() as u64;
+    }
+    if !plan.profiles.is_empty() {
+        Restored::by(engine, &task.id).await?.take_back(engine, &plan.profiles).await?;
     }
     engine.new_policy().after_undo().await?;
     if plan.whole_task {

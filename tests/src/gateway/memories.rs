@@ -126,14 +126,15 @@ impl Memories {
         json!({ "entries": entries, "total": entries.len() })
     }
 
+    /// Gives the whole envelope, which has no `data`.
+    pub fn remove_file(&mut self, call: &Call) -> Value {
+        self.files.remove(&file_key(call, call.text("path")));
+        json!({ "code": 0, "message": "ok", "request_id": "req-0123456789abcdef" })
+    }
+
     pub fn file(&self, call: &Call, path: Option<&str>) -> Value {
-        let key = (
-            call.id_or_default("team_id").into(),
-            call.id_or_default("agent_id").into(),
-            path.map(str::to_owned),
-        );
         self.files
-            .get(&key)
+            .get(&file_key(call, path))
             .cloned()
             .unwrap_or_else(|| json!({ "content": null, "created_at": null, "updated_at": null }))
     }
@@ -165,6 +166,10 @@ impl Memories {
         let items: Vec<_> = logs.by_ref().take(limit).map(summary).collect();
         json!({ "items": items, "next_cursor": logs.next().map(|_| (start + limit).to_string()) })
     }
+}
+
+fn file_key(call: &Call, path: Option<&str>) -> (String, String, Option<String>) {
+    (call.id_or_default("team_id").into(), call.id_or_default("agent_id").into(), path.map(str::to_owned))
 }
 
 fn text<'a>(item: &'a Value, field: &str) -> &'a str {

@@ -152,6 +152,7 @@ impl State {
             ("POST", "/v3/atomic/delete") => self.memories.delete(&call),
             ("POST", "/v3/scenario/ls") => Ok(self.memories.scenarios(&call)),
             ("POST", "/v3/scenario/read") => Ok(self.memories.file(&call, call.text("path"))),
+            ("POST", "/v3/scenario/rm") => return Answer::json(200, &self.memories.remove_file(&call)),
             ("POST", "/v3/core/read") => Ok(self.memories.file(&call, None)),
             ("GET", "/v3/memory-generation-log/get") => self.memories.log(&call),
             ("GET", "/v3/memory-generation-log/list") => Ok(self.memories.logs(&call, self.now())),

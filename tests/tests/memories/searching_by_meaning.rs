@@ -6,10 +6,13 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use futures::{StreamExt, stream};
 use memferry_core::backup::Filter;
+use memferry_core::job::{Forget, ForgetSpec};
 use memferry_core::monitor::Monitor;
 use memferry_core::ports::{Host, Http, Request, Response};
 use memferry_core::search::{Embedder, EmbeddingService, Model, Search};
+use memferry_core::stores::Destination;
 use memferry_core::stores::local::{Meaning, coverage, make_vectors, remove_vectors, search};
+use memferry_core::sync::ForgetSelection;
 use memferry_core::{ErrorCode, Result};
 use memferry_tests::simulated::SimulatedClock;
 use serde_json::{Value, json};
@@ -181,4 +184,30 @@ async fn an_address_may_be_written_in_any_usual_way_but_holds_no_key() {
         let error = embedder_at(&service, "http://h.test").unwrap().identify(None).await.unwrap_err();
         assert_eq!((error.code, error.message.en.contains(KEY)), (code, false));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_forgotten_person_leaves_no_record_word_or_vector_and_the_others_keep_theirs() {
+    let setup = Setup::new(1_100).await;
+    setup.make().await.unwrap();
+    let (world, before) = (&setup.world, setup.done().await);
+    let spec = ForgetSpec {
+        store: Destination { address: "http://local.test".into(), service_id: "default".into() },
+        selection: ForgetSelection { person: "ann".into(), ..ForgetSelection::default() },
+        ..ForgetSpec::default()
+    };
+    let forget = Forget::open(spec, &world.ports(), &Monitor::silent()).await.unwrap();
+    let plan = forget.plan().await.unwrap();
+    let erased = forget.run(&plan, false).await.unwrap();
+    assert!(erased.memories > 0 && erased.memories == plan.memories);
+
+    let left = coverage(&*world.blocks, &setup.model).await.unwrap();
+    assert_eq!((left.done, left.total), (before - erased.memories, before - erased.memories));
+    assert_eq!(setup.found("咖啡", Filter::default()).await[0], "Likes coffee.");
+    assert_eq!(setup.found("dog", Filter::default()).await[0], "Has a puppy.");
+    assert!(!setup.found("espresso", Filter::default()).await.contains(&"Starts with espresso.".to_owned()));
+
+    let again = file(jsonl(&[fact("ann", "Is back."), fact("bo", "Is new.")]));
+    let counts = run(&world.import(&again, world.local(), Options::default())).await.unwrap().counts;
+    assert_eq!((counts.written, counts.left_out), (1, 1));
 }

@@ -45,6 +45,8 @@ pub struct Month {
     /// The tasks that the checkpoint lists, each with what it was last run with.
     pub tasks: BTreeMap<String, Write>,
     pub backups: Vec<Backup>,
+    /// Who is to stay out of both stores.
+    pub forgotten: Option<&'static str>,
     counts: BTreeMap<&'static str, usize>,
     story: Vec<String>,
 }
@@ -56,7 +58,20 @@ impl Month {
         let (packs, opens_alike) = (habits.u8(..3) == 0, habits.u8(..5) == 0);
         let (team, machine) = (Team::new(&mut rng, opens_alike), Machine::new(&mut rng));
         let (story, (models, tasks, backups, counts)) = (team.describe(), Default::default());
-        Self { rng, team, machine, models, today: 0, sabotage, packs, tasks, backups, counts, story }
+        Self {
+            rng,
+            team,
+            machine,
+            models,
+            today: 0,
+            sabotage,
+            packs,
+            tasks,
+            backups,
+            forgotten: None,
+            counts,
+            story,
+        }
     }
 
     pub async fn play(mut self) -> Played {

@@ -1,8 +1,8 @@
 //! What the host keeps of a local store's memories: blocks.
 //!
 //! A block is up to 1,024 records with a search index of their own, written in
-//! one step, so a write is cheap, is searchable at once, and either happened or did not. Its records never change. Their
-//! vectors, if any, are added later.
+//! one step, so a write is cheap, is searchable at once, and either happened or did not. Its records change only when someone is
+//! forgotten. Their vectors, if any, are added later.
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -102,6 +102,13 @@ impl BlockBuilder {
         self.lines.push_str(&record.json);
         self.lines.push('\n');
         index::push(&mut self.index, record);
+    }
+
+    /// One that a block held before.
+    pub fn push_line(&mut self, line: &str) {
+        self.lines.push_str(line);
+        self.lines.push('\n');
+        index::push_line(&mut self.index, line);
     }
 
     pub fn is_empty(&self) -> bool {

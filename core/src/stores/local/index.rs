@@ -24,6 +24,14 @@ pub(super) fn push(index: &mut IndexBuilder, record: &Record<'_>) {
     }
 }
 
+/// A line that cannot be read still takes its number.
+pub(super) fn push_line(index: &mut IndexBuilder, line: &str) {
+    match Record::parse(line) {
+        Ok(record) => push(index, &record),
+        Err(_) => index.push("", None),
+    }
+}
+
 /// The numbers of the records that a filter lets through.
 pub(super) fn taken(index: &Index<'_>, filter: &Filter) -> Vec<usize> {
     let matcher = filter.matcher();
@@ -47,12 +55,7 @@ pub(super) async fn read(store: &dyn BlockStorage, block: &BlockInfo) -> Result<
         return Ok(stored);
     }
     let (lines, mut index) = (store.lines(block).await?, IndexBuilder::default());
-    for line in lines.lines() {
-        match Record::parse(line) {
-            Ok(record) => push(&mut index, &record),
-            Err(_) => index.push("", None),
-        }
-    }
+    lines.lines().for_each(|line| push_line(&mut index, line));
     let (index, renewed) = (index.finish(), BlockInfo { stamp: key_of(&lines), ..block.clone() });
     // With no room to keep it, the search is only slower.
     drop(store.update(block, &renewed, BlockPart::Index, &index).await);

@@ -5,11 +5,13 @@ use std::rc::Rc;
 use async_trait::async_trait;
 
 use super::blocks::{BlockBuilder, BlockStorage, ordered_blocks};
+use super::erase;
 use crate::backup::{Record, SavedMessage};
 use crate::checkpoint::Task;
 use crate::scope::Scope;
 use crate::stores::memories::{
-    Flushed, Held, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, key_of,
+    Flushed, Held, Layer, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Survey, SurveyRequest,
+    key_of,
 };
 use crate::stores::packer::{PackedSession, Packer};
 use crate::{Result, error};
@@ -20,6 +22,10 @@ pub struct LocalMemories(pub Rc<dyn BlockStorage>);
 impl MemoryStore for LocalMemories {
     fn keeps_records_whole(&self) -> bool {
         true
+    }
+
+    async fn survey(&self, _: &SurveyRequest<'_>) -> Result<Survey> {
+        Ok(Survey { scopes: erase::scopes(&*self.0).await?, ..Survey::default() })
     }
 
     async fn read(&self, _: &ReadRequest<'_>, sink: &mut dyn LineSink) -> Result<Listing> {
@@ -68,6 +74,14 @@ impl MemoryStore for LocalMemories {
             next_number: None,
             saved_sessions: Packer::new(),
         })
+    }
+
+    async fn count_of(&self, scope: &Scope, layer: Layer) -> Result<u64> {
+        erase::count(&*self.0, scope, layer).await
+    }
+
+    async fn erase(&self, scope: &Scope, layer: Layer) -> Result<()> {
+        erase::erase(&*self.0, scope, layer).await
     }
 
     async fn count(&self, task_id: Option<&str>) -> Result<u64> {

@@ -1,6 +1,7 @@
 //! A store that the host keeps itself, such as "this browser". It holds memories exactly as they came.
 
 mod blocks;
+mod erase;
 mod index;
 mod memories;
 mod search;

@@ -2,6 +2,7 @@
 
 mod backup;
 mod drill;
+mod forget;
 mod import;
 mod repair;
 mod undo;
@@ -15,7 +16,8 @@ use crate::month::Month;
 
 pub async fn take_one(month: &mut Month) -> Result<(), Harm> {
     match month.rng.u8(..100) {
-        0..44 => import::traces(month).await,
+        0..41 => import::traces(month).await,
+        41..44 => forget::forget(month).await,
         44..50 => import::under_one_id(month).await,
         50..56 => import::memories(month).await,
         56..70 => undo::undo(month).await,

@@ -115,7 +115,9 @@ impl Write {
             self.store
         ));
         month.count("runs", 1);
-        month.observe(self.store, &self.offers, task_id.as_deref())?;
+        let allowed: Vec<_> =
+            self.offers.iter().filter(|offer| !is_forgotten(month, offer)).cloned().collect();
+        month.observe(self.store, &allowed, task_id.as_deref())?;
         if let Some(id) = task_id.filter(|id| month.models[self.store].rows_of(id).next().is_some()) {
             month.tasks.insert(id, self.clone());
         }
@@ -130,13 +132,16 @@ impl Write {
         };
         // Of a saved pack, only the turns that were taken back stay out.
         let is_written = |offer: &&Offer| {
-            listed.session_id.contains(PACK) && !month.models[self.store].barred.contains_key(&offer.saying)
+            listed.reason == HoldReason::TakenBack
+                && listed.session_id.contains(PACK)
+                && !month.models[self.store].barred.contains_key(&offer.saying)
         };
         let offers: Vec<_> = self.offers.iter().filter(is_its).filter(|offer| !is_written(offer)).collect();
         let has_reason = |offer: &&Offer| match listed.reason {
             HoldReason::NoUser => month.team.chat_of(offer.saying).person.is_none(),
             HoldReason::NotInMap => self.spec.people == People::Unsaid,
             HoldReason::TakenBack => self.may_stay_out(month, offer),
+            HoldReason::Forgotten => is_forgotten(month, offer),
             _ => false,
         };
         if offers.iter().all(has_reason) {
@@ -156,14 +161,14 @@ impl Write {
             (Outcomes { failed: self.bad_lines, ..Outcomes::default() }, Vec::new());
         for held in &report.held_back {
             let offers = self.listed(month, held)?;
-            let outcome =
-                if held.reason == HoldReason::TakenBack { &mut truth.left_out } else { &mut truth.held_back };
+            let outcome = if held.reason.is_final() { &mut truth.left_out } else { &mut truth.held_back };
             *outcome += offers.len() as u64;
             listed.extend(offers.iter().map(|offer| offer.saying));
         }
         for offer in self.offers.iter().filter(|offer| !listed.contains(&offer.saying)) {
             let saying = &month.team.sayings[offer.saying];
             match month.models[self.store].held.get(&offer.saying) {
+                _ if is_forgotten(month, offer) => truth.left_out += 1,
                 Some(held) if held.task.as_ref() == Some(&report.task_id) => truth.written += 1,
                 Some(_) => truth.already_there += 1,
                 // Memories that stay out are counted, and not listed.
@@ -184,4 +189,8 @@ impl Write {
         month.count("messages that were there already", truth.already_there as usize);
         expect_report(report.outcomes, truth)
     }
+}
+
+fn is_forgotten(month: &Month, offer: &Offer) -> bool {
+    month.forgotten.is_some() && month.team.chat_of(offer.saying).person == month.forgotten
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
 
 use super::carried::CarriedScan;
 use super::profile::without_index;
 use super::records::{Origin, lines, strategy_of};
+use super::scenarios::{self, File};
 use super::survey::Sources;
 use crate::scope::Scope;
 use crate::stores::memories::{LineSink, Listing, ReadRequest};
@@ -65,26 +65,6 @@ impl Conversations {
             self.kept.entry(row.session_id.clone()).or_default().push(row);
         }
     }
-}
-
-#[derive(Deserialize)]
-struct Scenarios {
-    entries: Vec<File>,
-}
-
-#[derive(Deserialize)]
-struct File {
-    path: Option<String>,
-    content: Option<String>,
-    created_at: Option<String>,
-    updated_at: Option<String>,
-}
-
-#[derive(Serialize)]
-struct FileRequest<'a> {
-    #[serde(flatten)]
-    scope: &'a Scope,
-    path: &'a str,
 }
 
 impl<'a> Layers<'a> {
@@ -257,12 +237,9 @@ impl<'a> Layers<'a> {
 
     async fn read_l2_and_l3(&mut self, scope: &Scope) -> Result<()> {
         let (client, monitor) = (&self.store.client, self.request.monitor);
-        let listing: Scenarios = monitor.unless_cancelled(client.call("/v3/scenario/ls", scope)).await?;
-        for entry in listing.entries {
-            let Some(path) = entry.path.as_deref().filter(|path| !path.ends_with('/')) else { continue };
-            let request = FileRequest { scope, path };
-            let file: File = monitor.unless_cancelled(client.call("/v3/scenario/read", &request)).await?;
-            self.feed_shared("l2", &File { content: file.content, ..entry }, scope).await?;
+        for listed in monitor.unless_cancelled(scenarios::list(client, scope)).await? {
+            let file = monitor.unless_cancelled(scenarios::read(client, scope, listed)).await?;
+            self.feed_shared("l2", &file, scope).await?;
         }
         let mut profile: File = monitor.unless_cancelled(client.call("/v3/core/read", scope)).await?;
         profile.content = profile.content.map(|text| without_index(&text).to_owned());

@@ -6,10 +6,12 @@
 mod carried;
 mod carrier;
 mod dates;
+mod erase;
 mod layers;
 mod lists;
 mod profile;
 mod records;
+mod scenarios;
 mod store;
 mod survey;
 mod writer;

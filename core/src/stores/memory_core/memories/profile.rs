@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::scope::Scope;
-use crate::stores::memories::ProfileStanding;
 use crate::stores::memory_core::client::{Client, unless_absent};
 
 /// Starts the list of scenario files that the Gateway appends to a profile, and drops from one that it is given.
@@ -16,17 +15,14 @@ pub(super) fn without_index(profile: &str) -> &str {
     profile.split(SCENE_INDEX).next().unwrap_or_default().trim()
 }
 
-pub(super) async fn compare(client: &Client, scope: &Scope, text: &str) -> Result<Option<ProfileStanding>> {
+/// Empty if there is none, and `None` if the Gateway lacks the route.
+pub(super) async fn read(client: &Client, scope: &Scope) -> Result<Option<String>> {
     #[derive(Deserialize)]
     struct File {
         content: Option<String>,
     }
     let file: Option<File> = unless_absent(client.call("/v3/core/read", scope).await)?;
-    Ok(file.map(|file| match without_index(file.content.as_deref().unwrap_or_default()) {
-        stored if stored == without_index(text) => ProfileStanding::Same,
-        "" => ProfileStanding::Absent,
-        _ => ProfileStanding::Different,
-    }))
+    Ok(file.map(|file| without_index(file.content.as_deref().unwrap_or_default()).to_owned()))
 }
 
 pub(super) async fn write(client: &Client, scope: &Scope, text: &str) -> Result<()> {

@@ -8,23 +8,25 @@ use async_trait::async_trait;
 use super::carried::{Carried, CarriedScan};
 use super::carrier::shortened;
 use super::layers::Layers;
-use super::profile;
 use super::records::pieces;
 use super::survey::{self, Sources};
 use super::writer::{LONG_SESSION, Writer};
+use super::{erase, profile};
 use crate::backup::Record;
 use crate::checkpoint::Task;
 use crate::scope::Scope;
+use crate::stores::context::Context;
 use crate::stores::memories::{
-    Held, LineSink, Listing, MemoryStore, ProfileStanding, ReadRequest, RecordWriter, Stores, Survey,
-    SurveyRequest, key_of,
+    Held, Layer, LineSink, Listing, MemoryStore, ReadRequest, RecordWriter, Stores, Survey, SurveyRequest,
+    key_of,
 };
 use crate::stores::memory_core::atoms::Atoms;
 use crate::stores::memory_core::conversations::MemoryCore;
+use crate::stores::memory_core::pipeline;
 use crate::stores::packer::without_nuls;
 use crate::stores::pager::Pager;
 use crate::time::{self, Millis};
-use crate::{Result, Text, text};
+use crate::{Result, Text, digest, text};
 
 /// Both halves of one Gateway.
 pub fn stores(gateway: MemoryCore) -> Stores {
@@ -80,12 +82,32 @@ impl MemoryStore for Memories {
         Ok(layers.finish())
     }
 
-    async fn compare_profile(&self, scope: &Scope, text: &str) -> Result<Option<ProfileStanding>> {
-        profile::compare(&self.gateway.client, scope, text).await
+    async fn profile(&self, scope: &Scope) -> Result<Option<u64>> {
+        Ok(profile::read(&self.gateway.client, scope).await?.map(|text| self.profile_hash(&text)))
+    }
+
+    fn profile_hash(&self, text: &str) -> u64 {
+        digest::of_id(profile::without_index(text))
     }
 
     async fn write_profile(&self, scope: &Scope, text: &str) -> Result<()> {
         profile::write(&self.gateway.client, scope, text).await
+    }
+
+    async fn count_of(&self, scope: &Scope, layer: Layer) -> Result<u64> {
+        erase::count(&self.gateway.client, scope, layer).await
+    }
+
+    async fn erase(&self, scope: &Scope, layer: Layer) -> Result<()> {
+        erase::erase(&self.gateway.client, scope, layer).await
+    }
+
+    async fn until_idle(&self, context: &Context) -> Result<bool> {
+        pipeline::is_soon_idle(&self.gateway.client, context).await
+    }
+
+    fn out_of_reach(&self) -> Vec<Text> {
+        erase::out_of_reach()
     }
 
     /// Not the task's id, since it must outlive the checkpoint.

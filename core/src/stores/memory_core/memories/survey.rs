@@ -93,9 +93,13 @@ pub(super) async fn run(gateway: &MemoryCore, request: &SurveyRequest<'_>) -> Re
     let (client, team_id) = (&gateway.client, request.team_id);
     let (mut named, mut sources, mut warnings) = (Named::default(), Sources::default(), Vec::new());
     let mut scopes: BTreeSet<_> = request.known.iter().cloned().collect();
+    let mut elsewhere = BTreeSet::new();
     let visit = |generation: Generation| match generation.scope().of_all_tasks() {
         scope if is_temporary_scope(&scope) => {}
-        scope if scope.team_id != team_id => drop(named.other_teams.insert(scope.team_id)),
+        scope if scope.team_id != team_id => {
+            named.other_teams.insert(scope.team_id.clone());
+            elsewhere.insert(scope);
+        }
         scope => {
             sources.add(&generation);
             scopes.insert(scope);
@@ -140,6 +144,7 @@ pub(super) async fn run(gateway: &MemoryCore, request: &SurveyRequest<'_>) -> Re
 
     let survey = Survey {
         scopes: scopes.into_iter().collect(),
+        elsewhere: elsewhere.into_iter().collect(),
         not_held: NotHeld { other_teams: named.other_teams.into_iter().collect(), ..not_held },
         limits: Vec::from_iter(has_log.then(who_cannot_be_found)),
         warnings,

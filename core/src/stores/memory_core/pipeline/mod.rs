@@ -63,6 +63,7 @@ mod watch;
 
 pub use batching::batch_sizes;
 pub use cost::cost;
+pub(super) use pacing::is_soon_idle;
 pub(super) use policy::PipelinePolicy;
 pub(super) use temporary::{is_temporary_scope, is_temporary_session, original_session};
 pub(super) use unextracted::UnextractedPolicy;

@@ -35,7 +35,7 @@ pub(super) fn on_timer(sessions: u64) -> Text {
 pub(super) fn still_busy(waited_ms: u64) -> Text {
     text!(
         "Memory Core's pipeline is still busy after {waited_ms} ms; going on while it works in the background.",
-        "等待 {waited_ms} 毫秒后 Memory Core 的流水线仍在忙；导入将继续，它会在后台处理。"
+        "等待 {waited_ms} 毫秒后 Memory Core 的流水线仍在忙；将继续执行，它会在后台处理。"
     )
 }
 

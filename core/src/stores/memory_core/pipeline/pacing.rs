@@ -137,6 +137,13 @@ impl Pacer {
     }
 }
 
+/// Whether every layer is seen to be idle within a short wait, which a Gateway in use may never be.
+pub(in crate::stores::memory_core) async fn is_soon_idle(client: &Client, context: &Context) -> Result<bool> {
+    const LONGEST_WAIT_MS: u64 = 30_000;
+    let longest = context.options.patience.max_wait_ms.min(LONGEST_WAIT_MS);
+    Ok(Pacer::new(client.clone(), context.clone()).until_idle(Layers::All, longest).await? == Wait::Idle)
+}
+
 /// The pause before the next look, which is then never late by more than an eighth of the wait so far.
 pub(super) fn poll_gap(waited_ms: u64, longest_ms: u64) -> u64 {
     (waited_ms / 8).max(FIRST_POLL_MS).min(longest_ms.max(1))
