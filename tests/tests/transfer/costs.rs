@@ -3,9 +3,11 @@
 use memferry_core::conversation::Conversation;
 use memferry_core::monitor::Event;
 use memferry_core::ports::Clock;
+use memferry_core::stores::Profile;
+use memferry_core::sync::People;
 use memferry_tests::simulated::START;
 
-use crate::world::{World, days_later, turns};
+use crate::world::{World, days_later, spoken_by, turns};
 
 const AN_HOUR_MS: u64 = 3_600_000;
 
@@ -114,4 +116,18 @@ async fn a_conversation_over_the_limit_is_named_and_holds_up_no_other() {
     let report = world.import(&[&turns("long", 100), &turns("short", 1)]).await;
     assert_eq!((report.messages.deferred, report.outcomes.written), (200, 2));
     assert!(world.warned("alone may take 24 model calls"));
+}
+
+/// A real Gateway made 205 profile runs for twenty new agents.
+#[tokio::test(start_paused = true)]
+async fn agents_that_are_new_together_repeat_each_others_first_profiles() {
+    let mut world = world(100, 100);
+    world.people = People::EachTheirOwn { ids: None };
+    world.profile = Profile::AgentPerPerson { template: None, agents: Default::default() };
+    for (day, runs) in [(-1, 210), (0, 20)] {
+        let chat = |person| days_later(&turns(&format!("{person}{day}"), 1), day);
+        let chats: Vec<_> = (0..20).map(|person| spoken_by(&format!("u{person}"), chat(person))).collect();
+        let cost = world.import(&chats.iter().collect::<Vec<_>>()).await.extraction.cost;
+        assert_eq!(cost.profile_calls, runs * 14 / 10);
+    }
 }

@@ -1,7 +1,11 @@
 //! Keeps a run within the model calls that it was allowed.
 
+use itertools::Itertools;
+
 use super::cost::Load;
+use crate::checkpoint::Ledger;
 use crate::conversation::Role;
+use crate::scope::Destination;
 use crate::stores::extraction::{Cost, SessionLoad};
 use crate::stores::model::Batch;
 
@@ -25,8 +29,12 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn new(limit: Option<u64>) -> Self {
-        Self { limit, load: Load::default(), spent: 0, is_used_up: false }
+    pub fn new(limit: Option<u64>, ledger: &Ledger, destination: &Destination) -> Self {
+        let sent = ledger.sessions_at(destination).filter(|(.., log)| log.made.sent.is_some());
+        let scopes = sent.map(|(place, ..)| place).dedup().filter_map(|place| ledger.scope(place));
+        let load =
+            Load::beside(scopes.map(|scope| (scope.team_id.clone(), scope.agent_id.clone())).collect());
+        Self { limit, load, spent: 0, is_used_up: false }
     }
 
     /// Counts these batches, unless they do not fit. They are kept or left together.

@@ -55,13 +55,15 @@ pub(super) struct Driver {
 
 impl Driver {
     pub fn new(store: Rc<dyn Store>, client: Client, context: Context) -> Self {
+        let budget =
+            Budget::new(context.options.max_model_calls, &context.checkpoint.ledger(), &store.destination());
         Self {
             pacer: Pacer::new(client.clone(), context.clone()),
             temporary: TemporaryRows::new(store.clone(), context.clone()),
             evidence: Evidence::new(client.clone(), context.clone()),
             watch: Watch::new(),
             room: Room::default(),
-            budget: Budget::new(context.options.max_model_calls),
+            budget,
             can_test: true,
             news: News::default(),
             next_look_at: 0,

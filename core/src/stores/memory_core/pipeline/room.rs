@@ -9,6 +9,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use super::cost::Agent;
 use super::rules::SCENARIO_DELAY_MS;
 use super::status::SHORTEST_CALL_MS;
 use crate::scope::Scope;
@@ -22,8 +23,6 @@ const LONGEST_QUEUE_MS: f64 = 10_000.0;
 
 /// However little a run has to do, those that wait look for their turn only now and then.
 const SHORTEST_TURN_MS: f64 = 250.0;
-
-type Agent = (String, String);
 
 /// How long the model takes.
 #[derive(Clone, Copy)]
