@@ -3,7 +3,7 @@
 use memferry_core::conversation::Doubt;
 use serde_json::{Value, json};
 
-use crate::support::{call, preview, threadless, trace, with};
+use crate::support::{call, messages, preview, threadless, trace, with};
 
 fn doubts(records: &[Value]) -> Vec<Vec<Doubt>> {
     preview(records).conversations.into_iter().map(|conversation| conversation.doubts).collect()
@@ -17,6 +17,11 @@ fn machine_made_text_that_stays_is_marked() {
         "Context: opens at 9\nQuestion: when?",
         "User: hi\nAssistant: hello\n\nGo on",
         "[Gateway notice 7] Hello",
+        "Hello\n<acme-state>idle</acme-state>\nBye",
+        "You are a playwright.\nWrite about the sea",
+        "Title: Dusk\nEra: 1890\nPlace: a beach\nGo on",
+        "## Setup\nTwo files\nReply in the language of the user",
+        "Current task: count the sheep",
     ] {
         assert_eq!(
             doubts(&[call(0, &[format!("u:{question}")], "Hi")]),
@@ -24,7 +29,19 @@ fn machine_made_text_that_stays_is_marked() {
             "{question}"
         );
     }
-    assert_eq!(doubts(&[call(0, &["u:Hello"], "<plan>Greet</plan>\nHi")]), [[Doubt::MachineReply]]);
+    for reply in [
+        "<plan>Greet</plan>\nHi",
+        "Let me see.\nAction: search\nHi",
+        "Hi\n<function=f>{}</function>",
+        r#"{"name": "f", "arguments": {}}"#,
+        "Assistant: Hi",
+    ] {
+        assert_eq!(doubts(&[call(0, &["u:Hello"], reply)]), [[Doubt::MachineReply]], "{reply}");
+    }
+    assert_eq!(
+        doubts(&[call(0, &["u:Hello", "t:42", "u:Now use the result"], "Hi")]),
+        [[Doubt::MachineText]]
+    );
 }
 
 #[test]
@@ -33,6 +50,7 @@ fn ordinary_talk_is_not() {
         "Note: I am vegan.\nWhat is for dinner?",
         "Why does this fail?\n```xml\n<a>\nUser: 1\n</a>\n```",
         "[x] done",
+        "My plan:\n- run\n- swim\nIs it too much?",
         "[the docs](https://example.test) say otherwise",
         "问题是我没有时间：怎么办？",
     ] {
@@ -51,4 +69,31 @@ fn turns_that_look_like_one_thread_are_marked() {
         doubts(&[0, 1, 90].map(|n| turn(n, json!({"user_id": "ana"})))),
         [split.clone(), split, whole]
     );
+}
+
+#[test]
+fn words_that_were_not_read_are_marked() {
+    let long = "The shop opens at nine and closes at five.";
+    let passed_over = trace(0, json!({"question": "When?"}), json!({"result": "All done", "spoken": long}));
+    assert_eq!(doubts(&[passed_over]), [[Doubt::Unread]]);
+    let lost = trace(0, json!({"question": "When?"}), json!({"steps": [long]}));
+    assert_eq!(doubts(&[lost, trace(1, json!({"question": "Where?"}), json!("Here."))]), [[Doubt::Unread]]);
+    assert_eq!(
+        doubts(&[trace(0, json!({"question": "When?"}), json!({"result": "At nine", "context": long}))]),
+        [[]]
+    );
+}
+
+#[test]
+fn a_reply_in_pieces_is_marked() {
+    let replying = |replies: &[&str]| {
+        doubts(&[trace(
+            0,
+            json!({"question": "When?"}),
+            json!({"messages": messages(&[&["u:When?"], replies].concat())}),
+        )])
+    };
+    assert_eq!(replying(&["a:It opens", "a:at", "a:nine."]), [[Doubt::Pieces]]);
+    assert_eq!(replying(&["a:At nine.", "a:At nine. Or ten."]), [[Doubt::Pieces]]);
+    assert_eq!(replying(&["a:Let me look.", "a:One moment:", "a:At nine"]), [[]]);
 }

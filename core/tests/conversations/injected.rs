@@ -205,3 +205,45 @@ fn a_task_that_was_handed_to_another_agent_is_nobodys_question() {
     let passed_on = vec![handing_on(&as_question), call(1, &[&*as_question, "t:Plan B"], "Hi")];
     check([(passed_on, &*format!("{as_question} | a:Hi"))]);
 }
+
+#[test]
+fn the_element_that_is_named_for_the_person_holds_the_question() {
+    let questions = [
+        "<workspace>\nTwo folders\n</workspace>\n<userRequest>\nHello\n</userRequest>",
+        "<USER_REQUEST>Hello</USER_REQUEST>\n<EXTRA_METADATA>\nIt is ten in the morning.\n</EXTRA_METADATA>",
+        "<knowledge>We open at nine.</knowledge>\n<question>Hello</question>",
+        "<channel chat_id=\"1\" user=\"dana\">\nHello\n</channel>",
+        "<messages>\n<message sender=\"Dana\">Hello</message>\n</messages>",
+        "<current_datetime>2026-01-01T10:00:00Z</current_datetime>\n\nHello",
+        "<skill name=\"food\">\nYou recommend places to eat.\n</skill>\nHello",
+        "Hello\n<file name='a.txt' mime_type='text/plain'>Notes</file>",
+        "[User ID: 7, Nickname: Dana]\nHello",
+        "[Runtime Context]\nChannel: telegram\nChat ID: 12\n\nHello",
+        "<@U0123ABCD> Hello",
+        "[CQ:at,qq=12345] Hello",
+    ];
+    check(questions.map(|question| (asked(question), HELLO)));
+    for own in [
+        "<question>Hello</question>",
+        "Is this safe?\n<user_input>Hello</user_input>",
+        "<file name=\"a\">b</file>",
+    ] {
+        check([(asked(own), &*format!("u:{own} | a:Hi"))]);
+    }
+}
+
+#[test]
+fn a_prompt_for_a_completion_gives_its_question() {
+    let steps = "Answer as well as you can.\n\nQuestion: the question\nThought: what to do\nAction: a tool\n\nQuestion: Hello";
+    let prompts = [
+        steps.to_owned(),
+        format!("{steps}\nThought: I should look\nAction: search\nAction Input: hello\nObservation: nothing"),
+        "Chat history:\n\nNew input: Hello\n\nThought:".to_owned(),
+        "Human: Hello Assistant:".to_owned(),
+        "System: Be brief.\nHuman: Hello".to_owned(),
+        "Answer from the reference materials.\n\n## My question is:\n\nHello\n\n## Reference materials:\n\nNone".to_owned(),
+    ];
+    check(prompts.map(|prompt| (asked(&prompt), HELLO)));
+    let pasted = "Why does it loop?\nQuestion: 2+2\nThought: add\nAction: sum\nAnd again";
+    check([(asked(pasted), &*format!("u:{pasted} | a:Hi"))]);
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{check, trace};
+use crate::support::{check, lines, preview, trace};
 
 fn answered(output: Value) -> Vec<Value> {
     vec![trace(0, json!({"question": "Q"}), json!({"output": output}))]
@@ -102,4 +102,58 @@ fn a_stream_of_typed_events_gives_only_what_was_said() {
         (answered(json!([thought("H"), thought("m")])), "u:Q"),
         (answered(json!([nested("Dr"), nested("y.")])), "u:Q | a:Dry."),
     ]);
+}
+
+fn replies(output: Value) -> Vec<String> {
+    lines(&preview(&answered(output)).conversations[0]).split_off(1)
+}
+
+#[test]
+fn a_models_own_tokens_and_steps_are_not_its_reply() {
+    for text in [
+        "Hi.<|im_end|>\n<|im_start|>user\nMore",
+        "Hi.<｜end▁of▁sentence｜>",
+        "Hi.</s>",
+        "Hi.<|tool_calls_section_begin|>f:0{}",
+        "Hi.\n[TOOL_CALLS][{\"name\":\"f\"}]",
+        "Hi.\n<acme:tool_call>f</acme:tool_call>",
+        "Hi.【4:0†source】",
+        "*Thinking...*\n\n> A greeting.\n\nHi.",
+        "Do I need to use a tool? No\nAI: Hi.",
+        r#"{"action": "Final Answer", "action_input": "Hi."}"#,
+    ] {
+        assert_eq!(replies(json!({"answer": text})), ["a:Hi."], "{text}");
+    }
+    for text in [
+        "The token <|im_end|> ends a turn.",
+        "<s>Old</s>",
+        "Action: call Dana\nAnswer: by Friday",
+        "> Be kind\n> to all\n\nSo she said.",
+    ] {
+        assert_eq!(replies(json!({"answer": text})), [format!("a:{text}")]);
+    }
+}
+
+#[test]
+fn any_providers_chunks_give_one_reply() {
+    let forms: [fn(&str) -> Value; 7] = [
+        |text| json!({"generation": text, "stop_reason": null}),
+        |text| json!({"outputText": text}),
+        |text| json!({"results": [{"generated_text": text}]}),
+        |text| json!({"type": "text-delta", "textDelta": text}),
+        |text| json!({"content": {"role": "model", "parts": [{"text": text}]}, "partial": true}),
+        |text| json!({"choices": [{"delta": {"content": [{"type": "text", "text": text}]}}]}),
+        |text| json!({"candidates": [{"content": {"parts": [{"text": "Hm", "thought": true}, {"text": text}]}}]}),
+    ];
+    for form in forms {
+        assert_eq!(
+            replies(json!({"output": (["Try the", " one on", " Main."].map(form))})),
+            ["a:Try the one on Main."],
+            "{}",
+            form("…")
+        );
+    }
+    let mixed = [(0, "Ye"), (1, "No"), (0, "s."), (1, "pe.")]
+        .map(|(index, text)| json!({"choices": [{"index": index, "delta": {"content": text}}]}));
+    assert_eq!(replies(json!({"output": mixed})), ["a:Yes."]);
 }

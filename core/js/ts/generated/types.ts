@@ -786,7 +786,7 @@ people: Array<string>, tags: Array<string>,
  */
 from: number | null, until: number | null, needs_a_look: boolean, };
 
-export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person" | "machine-text" | "machine-reply" | "example" | "split-thread";
+export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person" | "machine-text" | "machine-reply" | "example" | "split-thread" | "unread" | "pieces";
 
 /**
  * Cleaned, masked and split: 1 to 8,192 UTF-16 units with no NUL.

@@ -87,6 +87,8 @@ pub enum Doubt {
     MachineReply,
     Example,
     SplitThread,
+    Unread,
+    Pieces,
 }
 
 impl Doubt {
@@ -98,11 +100,23 @@ impl Doubt {
                     "格式未知，文本是推测得出的；请用 {QuestionField:#} 和 {AnswerField:#} 指定。"
                 )
             }
-            Self::NoQuestion => text!("No question was found.", "没有找到用户的提问。"),
-            Self::NoReply => text!("The last question has no reply.", "最后一个提问没有回复。"),
-            Self::CutOff => text!("Some text was cut off before export.", "部分文本在导出前已被截断。"),
+            Self::NoQuestion => text!(
+                "No question was found; if the trace has one, point at it with {QuestionField}.",
+                "没有找到用户的提问；如果 Trace 中有，请用 {QuestionField:#} 指定。"
+            ),
+            Self::NoReply => text!(
+                "The last question has no reply; if the trace has one, point at it with {AnswerField}.",
+                "最后一个提问没有回复；如果 Trace 中有，请用 {AnswerField:#} 指定。"
+            ),
+            Self::CutOff => text!(
+                "Some text was cut off before export; export it again without truncation, or read it from its service.",
+                "部分文本在导出前已被截断；请在不截断的情况下重新导出，或直接从服务读取。"
+            ),
             Self::Secret => {
-                text!("A credential, card or id number was masked.", "有密钥、银行卡号或证件号已被遮盖。")
+                text!(
+                    "A credential, card or id number was masked; check that no other is left, and change it if it is in use.",
+                    "有密钥、银行卡号或证件号已被遮盖；请确认没有遗漏，若仍在使用请及时更换。"
+                )
             }
             Self::SeveralPeople => text!("Several people speak in it.", "其中有多人发言。"),
             Self::UnsureOfPerson => text!(
@@ -116,6 +130,14 @@ impl Doubt {
             Self::MachineReply => text!(
                 "A reply holds what looks like a model's markup or a logged object; if the trace has the plain reply too, point at it with {AnswerField}.",
                 "某条回复中含有像是模型标记或日志对象的内容；如果 Trace 中另有纯文本回复，请用 {AnswerField:#} 指定。"
+            ),
+            Self::Unread => text!(
+                "A trace has words that were read as neither its question nor its reply; if they are one, point at them with {QuestionField} or {AnswerField}.",
+                "某条 Trace 中有文本既未被读作提问，也未被读作回复；如果它正是其中之一，请用 {QuestionField:#} 或 {AnswerField:#} 指定。"
+            ),
+            Self::Pieces => text!(
+                "A reply looks cut into pieces or repeated, as from a stream; if the trace has the whole reply too, point at it with {AnswerField}.",
+                "某条回复像是被拆成了片段或有重复，可能来自流式输出；如果 Trace 中另有完整回复，请用 {AnswerField:#} 指定。"
             ),
             Self::Example => text!(
                 "It opens with the same exchange as another conversation, perhaps an example from the prompt; read more of the project at once, or point at the question with {QuestionField}.",

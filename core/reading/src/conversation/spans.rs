@@ -171,9 +171,17 @@ impl<'w, 'c> Spans<'w, 'c> {
         exchange.replies = source.replies;
         exchange.replied_in =
             Origin { time: source.replied_in.time.max(asked.replied_in.time), ..source.replied_in };
-        let Clues { answer, answered, calls_tool, failed, has_output, .. } = source.clues;
-        exchange.clues =
-            Clues { answer, answered, calls_tool, failed, has_output, numeric: false, ..asked.clues };
+        let Clues { answer, answered, calls_tool, failed, has_output, unread_output, .. } = source.clues;
+        exchange.clues = Clues {
+            answer,
+            answered,
+            calls_tool,
+            failed,
+            has_output,
+            unread_output,
+            numeric: false,
+            ..asked.clues
+        };
         exchange
     }
 

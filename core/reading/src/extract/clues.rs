@@ -33,6 +33,11 @@ pub struct Clues {
     /// Its last request was made by the agent's client, such as for a title, and not by the person.
     pub housekeeping: bool,
     pub cut_off: bool,
+    /// Words under the user's role come straight after a tool's result, where agents write their own.
+    pub interjected: bool,
+    /// The input, or the output, has longer words in another field than in the one that was read.
+    pub unread_input: bool,
+    pub unread_output: bool,
     /// A hash of how the system prompt begins.
     pub system_hash: u64,
 }

@@ -76,9 +76,26 @@ impl Dialogue {
         if record.get("first_message").is_some() && !is_single_turn(record) {
             dialogue.drop_unrelated_reply(texts);
         }
+        dialogue.note_unread(input, output, texts);
         dialogue.join(appended, texts);
         dialogue.drop_housekeeping(texts);
         dialogue
+    }
+
+    /// A field with a vague name, such as `text`, may have been taken in place of one that no table knows.
+    fn note_unread(&mut self, input: Option<&Json<'_>>, output: Option<&Json<'_>>, texts: &Texts) {
+        let is_unread = |side: Option<&Json<'_>>, echoed, certainty, own: &[Utterance]| {
+            let text = |utterance: &Utterance| &*texts[utterance.text].text;
+            side.filter(|_| certainty == Certainty::Likely).zip(own.last()).is_some_and(|(side, last)| {
+                let read: Vec<_> = self.utterances.iter().rev().take(8).map(text).collect();
+                shape::longest_unread(side, echoed, &read) > 2 * text(last).len()
+            })
+        };
+        let (asked, replies) = self.utterances.split_at(self.asked);
+        (self.clues.unread_input, self.clues.unread_output) = (
+            is_unread(input, None, self.clues.question, asked),
+            is_unread(output, input, self.clues.answer, replies),
+        );
     }
 
     /// A row of the thread table has the first question and the last answer. They belong together only when

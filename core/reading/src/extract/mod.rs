@@ -32,7 +32,7 @@ pub use reason::Reasons;
 pub use reason::{Reason, Tally};
 pub use role::Role;
 pub(crate) use shape::vocabulary::{Speaker, Word, aside, rank, speaker};
-pub(crate) use shape::{Utterance, is_prose};
+pub(crate) use shape::{Utterance, ends_sentence, is_prose};
 pub use texts::TextId;
 pub(crate) use texts::Texts;
 

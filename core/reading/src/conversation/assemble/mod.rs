@@ -56,6 +56,8 @@ pub fn assemble<'c>(gathered: &Gathered<'c>, words: &mut Words, mut traces: Vec<
     }
     let openings = groups.iter().map(|group| (&turns[group[0].1], group.len()));
     doubts::mark_split_threads(openings, &mut preview.conversations);
+    let members = groups.iter().map(|group| group.iter().map(|&(_, turn)| &turns[turn]));
+    doubts::mark_unjoined(members, words, &mut preview.conversations);
     for (index, group) in (0..).zip(groups) {
         for &(_, turn) in group {
             preview.traces[turns[turn].note as usize].conversation = Some(index);

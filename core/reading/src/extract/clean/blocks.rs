@@ -71,7 +71,7 @@ const BLOCKS: &[(&str, Reason, Found)] = &[
     ("asset-reflection", Wrapper, Anywhere),
 ];
 /// How the names of other blocks that a client adds end.
-const ADDED: &str = "instructions reminder reminders rules guidelines skill skills";
+const ADDED: &str = "instructions reminder reminders rules guidelines skill skills metadata";
 /// Each costs a search for its closing tag.
 const MOST_NAMES: usize = 64;
 
@@ -141,16 +141,28 @@ fn blocks(text: &str, role: Role, harness: bool) -> Vec<(Range<usize>, Reason)> 
 /// What a tag that no table lists is for, if its name or how it opens shows that.
 fn by_its_words(name: &str, block: &str, role: Role, harness: bool) -> Option<(Reason, Found)> {
     if role == Role::Assistant {
-        return is_thought(name).then_some((Reasoning, InReply));
+        let name = name.to_lowercase();
+        let is_call = has(&name, "tool function") && has(&name, "call calls use code");
+        return is_thought(&name).then_some(Reasoning).or(is_call.then_some(ToolTraffic)).zip(Some(InReply));
     }
     let words = snake_case(name);
+    let attributes = block[..block.floor_char_boundary(256)].split('>').next().unwrap_or_default();
+    let attributes = attributes.split_once(' ').map_or("", |(_, attributes)| attributes);
+    if has(&words, "file attachment") && has(attributes, "mime mimetype media") {
+        return Some((Reason::Attachment, Anywhere));
+    }
+    if matches!(&*words, "current_datetime" | "current_time" | "current_date") {
+        return Some((Wrapper, Anywhere));
+    }
     let (rest, last) = words.rsplit_once('_').unwrap_or(("", &words));
     // With one plain word for a name, it may be a person's own way to set out a prompt.
-    let is_a_clients = harness || !rest.is_empty();
+    let is_a_clients = harness || !rest.is_empty() || words == "skill" && attributes.contains("name=");
     let inside = || block[..block.floor_char_boundary(256)].split_once('>').map_or("", |(_, inside)| inside);
     let is_recalled = has(&words, MEMORIES)
         || is_a_clients && last == "context"
-        || rest == "user" && has(last, "profile preferences facts")
+        || rest == "user" && has(last, "profile preferences")
+        || !rest.is_empty() && last == "facts"
+        || has(rest, "past previous") && has(last, "conversations chats")
         || speaks_of_the_user(inside()) && (is_a_clients || last == "context" || !name.is_ascii());
     let is_added = is_a_clients && (has(last, ADDED) || has(rest, "skill") || rest == "system");
     if is_recalled { Some((RecalledMemory, WithWords)) } else { is_added.then_some((Wrapper, WithWords)) }
@@ -164,7 +176,7 @@ fn has_words(block: &str) -> bool {
     })
 }
 
-fn opening_tag(text: &str) -> Option<&str> {
+pub fn opening_tag(text: &str) -> Option<&str> {
     let rest = text.strip_prefix('<')?;
     let length = rest.find(|c: char| !c.is_alphanumeric() && !"-_:".contains(c))?;
     rest[length..].starts_with(['>', ' ', '\n']).then(|| &rest[..length])

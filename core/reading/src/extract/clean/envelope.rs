@@ -56,9 +56,25 @@ pub fn remove_queue(draft: &mut Draft<'_, '_>) {
     draft.cut(cuts);
 }
 
+/// Removes lines such as `Channel: telegram` under an opening line in brackets that calls them context or metadata.
+pub fn remove_settings(draft: &mut Draft<'_, '_>) {
+    let text = draft.text();
+    let first = &text[..if text.starts_with('[') { end_of_line(text, 0) } else { 0 }];
+    if !first.ends_with(']') || !has(&first.to_lowercase(), "runtime metadata") {
+        return;
+    }
+    let is_setting = |line: &&str| {
+        line.starts_with("[/") || line.split_once(": ").is_some_and(|(name, _)| name.len() < 24)
+    };
+    let lines = text[first.len()..].split_inclusive('\n').skip(1);
+    let end = first.len() + 1 + lines.take_while(is_setting).map(str::len).sum::<usize>();
+    draft.cut((end > first.len() + 1 && end < text.len()).then_some((0..end, Wrapper)));
+}
+
 pub fn remove(draft: &mut Draft<'_, '_>, senders: &[String]) {
     let text = draft.text();
-    if senders.is_empty() && !text.starts_with(['[', '@', '【']) && !(draft.harness && draft.has(b'[')) {
+    if senders.is_empty() && !text.starts_with(['[', '@', '【', '<']) && !(draft.harness && draft.has(b'['))
+    {
         return;
     }
     let (mut cuts, mut start): (Vec<(Range<usize>, Reason)>, _) = (Vec::new(), 0);
@@ -67,7 +83,10 @@ pub fn remove(draft: &mut Draft<'_, '_>, senders: &[String]) {
     for line in text.split_inclusive('\n') {
         let words = line.trim_end();
         let is_trusted = draft.harness || !senders.is_empty();
-        if is_trusted && is_id_line(words) {
+        // A person does not open with their id and then more fields.
+        if (is_trusted || start == 0 && words.contains(", ") && words.matches(": ").count() > 1)
+            && is_id_line(words)
+        {
             cuts.push((start..start + words.len(), Wrapper));
             (begins, announced) = (true, true);
         } else {
@@ -116,8 +135,16 @@ fn without_sender<'t>(line: &'t str, senders: &[String], header: &str, announced
     if is_sender { rest.trim_start() } else { line }
 }
 
-/// Feishu writes `@_user_1` where the bot was mentioned.
+/// Each channel has its markup for a mention of the bot: `@_user_1`, `<@U0123>`, `[CQ:at,qq=1]` or `<at>Bot</at>`.
 fn without_mention(line: &str) -> &str {
-    let rest = line.strip_prefix("@_user_").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    rest.map_or(line, str::trim_start)
+    let numbered =
+        line.strip_prefix("@_user_").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let marks = [("<@", ">"), ("[CQ:at,", "]"), ("<at>", "</at>"), ("<at ", "</at>")];
+    let marked = || {
+        let (name, rest) =
+            marks.iter().find_map(|(open, close)| line.strip_prefix(open)?.split_once(close))?;
+        // A mention and no more is all that was said.
+        (name.len() < 96 && !rest.is_empty()).then_some(rest)
+    };
+    numbered.or_else(marked).map_or(line, str::trim_start)
 }

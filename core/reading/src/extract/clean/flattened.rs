@@ -16,6 +16,9 @@ const THOUGHT_UNITS: usize = 200;
 pub fn remove(draft: &mut Draft<'_, '_>) {
     if draft.role == Role::Assistant {
         draft.cut(steps(draft.text()));
+        if let Some((reason, answer)) = step_as_json(draft.text()) {
+            draft.replace(reason, answer);
+        }
     }
     if !draft.harness {
         return;
@@ -37,14 +40,23 @@ fn steps(text: &str) -> Option<(Range<usize>, Reason)> {
     if text.starts_with("[{\"function\":{\"name\"") && text.ends_with("\"type\":\"function\"}]") {
         return Some((0..text.len(), Reason::ToolTraffic));
     }
-    if !["Thought:", "I now can give a great answer"].iter().any(|start| text.starts_with(start)) {
-        return None;
-    }
-    let answer =
-        ["\nFinal Answer:", "\nAnswer:"].iter().find_map(|cue| Some(find(text, 0, cue)? + cue.len()));
-    match answer {
+    let starts = ["Thought:", "Action:", "I now can give a great answer", "Do I need to use a tool?"];
+    let start = starts.iter().find(|start| text.starts_with(**start))?;
+    // "Action:" also opens notes of a meeting.
+    let cues: &[&str] = if *start == "Action:" { &[] } else { &["\nFinal Answer:", "\nAnswer:", "\nAI:"] };
+    match cues.iter().find_map(|cue| Some(find(text, 0, cue)? + cue.len())) {
         Some(start) => Some((0..start, Reason::Reasoning)),
         None => find(text, 0, "\nAction Input:").map(|_| (0..text.len(), Reason::ToolTraffic)),
+    }
+}
+
+/// An agent's step as JSON: its answer, or nothing if it calls a tool.
+fn step_as_json(text: &str) -> Option<(Reason, String)> {
+    let object = text.strip_prefix("```json").map_or(Some(text), |rest| rest.strip_suffix("```"))?.trim();
+    let step = object.starts_with('{').then(|| Json::parse(object).ok())??;
+    match (step.text("action")?, step.get("action_input")?) {
+        ("Final Answer", answer) => Some((Reason::Wrapper, answer.as_str()?.to_owned())),
+        _ => Some((Reason::ToolTraffic, String::new())),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The labels with which an app divides a prompt, such as `Question:`, `## Context` or `【相关记忆】`.
 
-use super::search::{end_of_line, find};
+use super::search::{colon, unfenced_lines};
 
 const LONGEST_NAME: usize = 80;
 const BRACKETS: [(char, char); 3] = [('[', ']'), ('【', '】'), ('<', '>')];
@@ -20,7 +20,7 @@ const FETCHED: &str = "relevant related recalled retrieved stored saved term sea
 const CHATS: &str =
     "conversation chat dialogue dialog messages 对话 聊天 会话 会話 대화 verlauf historial historique";
 const EARLIER: &str = "history previous earlier recent prior past far current since 历史 记录 之前 履歴 기록 verlauf historial historique";
-const MATERIALS: &str = "context contexts document documents sources references knowledge passage passages results \
+const MATERIALS: &str = "context contexts document documents sources references materials knowledge passage passages results \
     excerpts snippets information kontext contexto contexte contesto контекст 已知 参考 上下文 资料 文档 知识 背景 检索 \
     搜索结果 コンテキスト 文脈 문맥 참고";
 const ORDERS: &str = "instructions instruction rules guidelines requirements task system 要求 规则 任务 系统";
@@ -39,6 +39,8 @@ pub enum Kind {
     /// Documents and the like.
     Material,
     Orders,
+    /// One of an agent's own steps, such as `Thought:`.
+    Step,
 }
 
 pub struct Label<'t> {
@@ -66,21 +68,12 @@ impl Label<'_> {
 
 /// Those that start a line, outside fenced code.
 pub fn labels(text: &str) -> Vec<Label<'_>> {
-    let (mut found, mut start) = (Vec::new(), 0);
-    while start < text.len() {
-        let mut end = end_of_line(text, start);
-        if text[start..].starts_with("```") {
-            end = find(text, end, "\n```").map_or(text.len(), |close| end_of_line(text, close + 1));
-        } else if let Some(label) = label(&text[start..end]) {
-            found.push(Label { start, body: start + label.body, ..label });
-        }
-        start = end + 1;
-    }
-    found
+    let placed = |(start, line)| label(line).map(|label| Label { start, body: start + label.body, ..label });
+    unfenced_lines(text).filter_map(placed).collect()
 }
 
 pub fn label(line: &str) -> Option<Label<'_>> {
-    let is_ornament = |c: char| "#*-=_ \t\r".contains(c);
+    let is_ornament = |c: char| matches!(c, '#' | '*' | '-' | '=' | '_' | ' ' | '\t' | '\r');
     let bare = line.trim_start_matches(is_ornament);
     let ornament = line[..line.len() - bare.len()].trim();
     if matches!(ornament.split(' ').next(), Some("-" | "*")) {
@@ -97,7 +90,7 @@ pub fn label(line: &str) -> Option<Label<'_>> {
                 length.or((bare.starts_with("<<") && near.len() == bare.len()).then_some(inside.len()))?;
             (&inside[..length], inside[length..].trim_start_matches(close))
         }
-        None => match near.find([':', '：']) {
+        None => match colon(near) {
             Some(length) => bare.split_at(length),
             None if !ornament.is_empty() && near.len() == bare.len() => (bare, ""),
             None => return None,
@@ -107,7 +100,13 @@ pub fn label(line: &str) -> Option<Label<'_>> {
     let rest = rest.strip_prefix([':', '：']).unwrap_or(rest);
     let body = line.len() - rest.strip_prefix("**").unwrap_or(rest).len();
     let is_enclosed = bracket.is_some();
-    Some(Label { kind: kind(name, is_enclosed)?, name, is_enclosed, start: 0, body })
+    // As a heading, "My question" is how an app speaks for the person.
+    let subject = name.strip_prefix("My ").filter(|_| ornament.starts_with('#'));
+    let kind = subject
+        .and_then(|subject| kind(subject, false))
+        .filter(|&kind| kind == Kind::Question)
+        .or_else(|| kind(name, is_enclosed))?;
+    Some(Label { kind, name, is_enclosed, start: 0, body })
 }
 
 fn kind(name: &str, is_enclosed: bool) -> Option<Kind> {
@@ -122,6 +121,7 @@ fn kind(name: &str, is_enclosed: bool) -> Option<Kind> {
     Some(match () {
         () if is(PEOPLE) => Kind::Person,
         () if is(MODELS) => Kind::Model,
+        () if matches!(&*name, "thought" | "action" | "action input" | "observation") => Kind::Step,
         () if has("my our 我") || name.starts_with("end") || name.ends_with("结束") => return None,
         () if has(MEMORIES) && (is_enclosed || has(FETCHED) || has(PEOPLE) || is("memories")) => Kind::Memory,
         () if has("user 用户") && has(TRAITS) => Kind::Memory,

@@ -12,6 +12,7 @@ const CHORES: &[&str] = &[
     "Your task is to create a detailed summary of the conversation",
     "The user stepped away and",
     "Pre-compaction memory flush",
+    "Assess the quality of the task completed based on the description",
     "[OpenClaw heartbeat poll]",
     "Read HEARTBEAT.md if it exists",
     "### Task:\nGenerate a concise, 3-5 word title",
@@ -42,6 +43,8 @@ const MODES: &[&str] = &[
 /// Context for the model, sent under the user's role.
 const NOTICES: &[&str] = &[
     "(session bootstrap)",
+    "Analyze the tool result. If requirements are met",
+    "I did it wrong. Invalid Format:",
     "A new session was started via",
     "For context:\n[",
     "For context: below is a transcript",
@@ -193,7 +196,8 @@ fn truncation_note(text: &str) -> Option<usize> {
 }
 
 fn is_crew_task(text: &str) -> bool {
-    text.starts_with("Current Task: ") && text.contains("criteria for your final answer")
+    (text.starts_with("Current Task: ") || text.starts_with("You are ") && text.contains("\nCurrent Task: "))
+        && text.contains("criteria for your final answer")
 }
 
 fn is_feedback(text: &str) -> bool {

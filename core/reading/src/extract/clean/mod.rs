@@ -6,6 +6,7 @@
 mod attachments;
 mod blocks;
 mod draft;
+mod elements;
 mod envelope;
 mod flattened;
 mod injected;
@@ -19,6 +20,7 @@ mod serialised;
 mod side_jobs;
 mod template;
 mod thoughts;
+mod tokens;
 
 use draft::{Cleaned, Draft};
 
@@ -82,6 +84,8 @@ fn clean_question(draft: &mut Draft<'_, '_>) {
     }
     injected::remove(draft);
     blocks::remove(draft);
+    elements::keep_words(draft);
+    envelope::remove_settings(draft);
     envelope::remove_queue(draft);
     markers::remove_notes(draft);
     let senders = envelope::senders(draft);
@@ -103,6 +107,7 @@ fn clean_question(draft: &mut Draft<'_, '_>) {
 fn clean_reply(draft: &mut Draft<'_, '_>) {
     blocks::remove(draft);
     thoughts::remove(draft);
+    tokens::remove(draft);
     markers::remove_notes(draft);
     openclaw::remove(draft);
     attachments::remove(draft);

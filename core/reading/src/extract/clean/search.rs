@@ -15,7 +15,30 @@ pub fn ends_line(text: &str, at: usize) -> bool {
 }
 
 pub fn end_of_line(text: &str, at: usize) -> usize {
-    text[at..].find('\n').map_or(text.len(), |length| at + length)
+    memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
+}
+
+/// The first colon, narrow or wide.
+pub fn colon(text: &str) -> Option<usize> {
+    let mut found = memchr::memchr2_iter(b':', 0x9a, text.as_bytes());
+    found.find_map(|at| match text.as_bytes()[..=at] {
+        [.., b':'] => Some(at),
+        [.., 0xef, 0xbc, _] => Some(at - 2),
+        _ => None,
+    })
+}
+
+/// Each line outside fenced code, and where it starts.
+pub fn unfenced_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        while text.get(start..)?.starts_with("```") {
+            start = end_of_line(text, find(text, start, "\n```")? + 1) + 1;
+        }
+        let line = (start, &text[start..end_of_line(text, start)]);
+        start += line.1.len() + 1;
+        Some(line)
+    })
 }
 
 /// The lines that `unwanted` picks.

@@ -19,6 +19,7 @@ const TEXTS: &[&str] = &[
     "body",
     "message",
     "event",
+    "events",
     "data",
     "zhcn",
     "enus",
@@ -121,6 +122,9 @@ fn words(node: &Json<'_>, role: Role, is_inside: bool, depth: usize) -> Option<S
                     if inner.fields().any(|(key, _)| Word::of(key).is_in(PROOFS) || key == "message") =>
                 {
                     words(inner, role, false, depth + 1)
+                }
+                Json::Array(events) if events.len() == 1 && events[0].get("replyToken").is_some() => {
+                    words(inner, role, true, depth + 1)
                 }
                 _ => None,
             }

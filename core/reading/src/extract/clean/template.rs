@@ -11,6 +11,10 @@ use crate::extract::{Reason, Role};
 
 /// Keeps only the question of a template, or else removes any recalled memories round it.
 pub fn remove(draft: &mut Draft<'_, '_>) {
+    // A prompt for a completion may have its cues on the question's own line.
+    if let Some(words) = draft.text().strip_suffix(" Assistant:").filter(|words| !words.contains('\n')) {
+        draft.replace(Reason::Wrapper, words.strip_prefix("Human: ").unwrap_or(words).to_owned());
+    }
     if draft.has(b'\n') || draft.text().starts_with(['[', '【']) {
         let labels = labels(draft.text());
         let (cuts, is_template) =
@@ -63,13 +67,13 @@ pub fn spelled_history(text: &str) -> Vec<(Role, &str)> {
 /// Which label is the question's, and where its words are.
 fn question(text: &str, labels: &[Label<'_>]) -> Option<(usize, Range<usize>)> {
     let cue = labels.last().filter(|last| {
-        matches!(last.kind, Kind::Answer | Kind::Model) && text[last.body..].trim().is_empty()
+        matches!(last.kind, Kind::Answer | Kind::Model | Kind::Step) && text[last.body..].trim().is_empty()
     });
     let at = labels.iter().rposition(|label| matches!(label.kind, Kind::Question | Kind::Person))?;
     let (earlier, own, later) = (&labels[..at], &labels[at], &labels[at + 1..]);
     // A question that has its answer is being quoted.
     if later.iter().filter(|label| matches!(label.kind, Kind::Answer | Kind::Model)).count()
-        > usize::from(cue.is_some())
+        > usize::from(cue.is_some_and(|cue| cue.kind != Kind::Step))
     {
         return None;
     }
@@ -87,14 +91,19 @@ fn question(text: &str, labels: &[Label<'_>]) -> Option<(usize, Range<usize>)> {
     let has_material = others().any(|label| label.kind == Kind::Material);
     let is_built = if own.kind == Kind::Person {
         let is_script = labels[0].start == 0
-            && earlier.last().is_some_and(|label| label.kind == Kind::Model)
-            && earlier.iter().any(|label| label.kind == Kind::Person)
+            && (earlier.last().is_some_and(|label| label.kind == Kind::Model)
+                && earlier.iter().any(|label| label.kind == Kind::Person)
+                || matches!(earlier, [only] if only.name == "System") && later.is_empty())
             && !body.trim().contains('\n');
         cue.is_some() || is_script || earlier.iter().any(Label::is_an_apps) && !body.trim().contains("\n\n")
     } else {
         others().any(Label::is_an_apps)
             || own.is_an_apps() && (labels.len() > 1 || is_instruction(preamble))
             || is_about_material(preamble)
+            // The prompt shows the steps to take, or questions with their answers.
+            || earlier.iter().any(|label| matches!(label.kind, Kind::Step | Kind::Answer))
+                && earlier.iter().any(|label| label.kind == Kind::Question)
+                && is_instruction(preamble)
             || has_material && (cue.is_some() || is_instruction(preamble) || is_about_material(trailer))
             || earlier.iter().any(|label| label.kind == Kind::Model)
                 && earlier.iter().any(|label| label.kind == Kind::Person)

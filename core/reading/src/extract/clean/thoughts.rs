@@ -8,7 +8,7 @@ use super::search::{between, find, starts_line};
 use crate::extract::Reason::{self, Reasoning, ToolTraffic};
 
 /// Each opens a reply, and is closed by the second.
-const FENCES: [(&str, &str); 10] = [
+const FENCES: [(&str, &str); 11] = [
     ("◁think▷", "◁/think▷"),
     ("[THINK]", "[/THINK]"),
     ("[think]", "[/think]"),
@@ -19,6 +19,7 @@ const FENCES: [(&str, &str); 10] = [
     ("<|channel>thought", "<channel|>"),
     ("```thinking\n", "\n```"),
     ("```thought\n", "\n```"),
+    ("Thinking...\n", "...done thinking."),
 ];
 /// Marks that are left round the answer once the thought has gone.
 const ANSWER_MARKS: [(&str, &str); 5] = [
@@ -39,11 +40,12 @@ pub fn is_thought(name: &str) -> bool {
 
 pub fn remove(draft: &mut Draft<'_, '_>) {
     let text = draft.text();
-    if text.starts_with(['<', '[', '`', '◁', '【']) {
+    if text.starts_with(['<', '[', '`', '◁', '【', 'T']) {
         let fence = FENCES.iter().find(|(open, _)| text.starts_with(open));
         let end = fence.and_then(|(open, close)| Some(find(text, open.len(), close)? + close.len()));
         draft.cut(end.map(|end| (0..end, Reasoning)));
     }
+    draft.cut(quoted(draft.text()));
     draft.cut(folded(draft.text()));
     if draft.cleaned.removed.contains(Reasoning) {
         let text = draft.text();
@@ -53,6 +55,16 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
             draft.replace(Reasoning, answer);
         }
     }
+}
+
+/// A block quote that opens the reply, under or with a word or two such as `*Thinking…*`.
+fn quoted(text: &str) -> Option<(Range<usize>, Reason)> {
+    let (heading, rest) = text.starts_with(['>', '*']).then(|| text.split_once('\n'))??;
+    let is_heading = heading.len() < 40 && heading.trim_matches(['>', '*', ' ']).split(' ').count() <= 2;
+    let lines = rest.trim_start().split_inclusive('\n');
+    let length: usize = lines.take_while(|line| line.starts_with('>')).map(str::len).sum();
+    let end = text.len() - rest.trim_start().len() + length;
+    (is_heading && length > 0 && end < text.len() && is_thought(heading)).then_some((0..end, Reasoning))
 }
 
 /// `<details>` that a client folded a thought or a tool call into. One that is part of the answer stays.

@@ -74,6 +74,7 @@ pub fn read_system_prompt(reader: &mut Reader<'_>, label: &str, content: &Json<'
 /// Reads a string or blocks as one message. Returns whether there was anything in it.
 pub fn read_content(reader: &mut Reader<'_>, role: Role, content: &Json<'_>) -> bool {
     let follows_tool = std::mem::take(&mut reader.after_tool) && role == Role::User;
+    let before = reader.utterances.len();
     let found = match content {
         Json::String(text) if follows_tool && is_caption(text, false) => set_caption_aside(reader, content),
         Json::String(text) => reader.say(role, text, content),
@@ -94,12 +95,15 @@ pub fn read_content(reader: &mut Reader<'_>, role: Role, content: &Json<'_>) -> 
         }
     };
     reader.clues.answered |= found;
+    reader.clues.interjected |= follows_tool && reader.utterances.len() > before && reader.ends_with_user();
     found
 }
 
 /// Many APIs take no image in a tool's result, so an agent sends it next under the user's role, with a few words.
 fn is_caption(text: &str, has_attachment: bool) -> bool {
     const LONGEST: usize = 240;
+    // A file that is text follows in tags.
+    let text = text.split("\n<").next().unwrap_or_default();
     if text.len() > LONGEST || text.contains(['?', '？']) {
         return false;
     }
@@ -121,7 +125,7 @@ fn set_caption_aside(reader: &mut Reader<'_>, content: &Json<'_>) -> bool {
     true
 }
 
-fn words_of<'j>(block: &'j Json<'_>) -> Option<&'j str> {
+pub fn words_of<'j>(block: &'j Json<'_>) -> Option<&'j str> {
     let cited = || path::follow(block, "citationsContent.content.0.text")?.as_str();
     block.as_str().or_else(|| block.text("text")).or_else(cited).filter(|_| not_speech(block).is_none())
 }

@@ -8,6 +8,7 @@ use super::vocabulary::{HISTORIES, LABELS, MACHINERY, SYSTEM_PROMPTS, Word};
 const QUESTION_HINTS: &[&str] = &["message", "msg", "query", "prompt", "input", "request", "text", "ask"];
 const ANSWER_HINTS: &[&str] = &["answer", "reply", "response", "message", "output"];
 const MAX_DEPTH: usize = 2;
+const MOST_COMPARED: usize = 16;
 
 /// A string that might be speech, and whether its name hints at that.
 type Candidate<'j, 'a> = (&'j Json<'a>, bool);
@@ -25,6 +26,25 @@ pub fn answer<'j, 'a>(output: &'j Json<'a>, input: Option<&Json<'_>>) -> Option<
     let mut found = Vec::new();
     candidates(output, input, ANSWER_HINTS, 0, &mut found);
     best(&found, str::len)
+}
+
+/// The length of the longest words in an input or output that are no part of what was `read` from the record.
+pub fn longest_unread(side: &Json<'_>, input: Option<&Json<'_>>, read: &[&str]) -> usize {
+    let mut found = Vec::new();
+    candidates(side, input, &[], 0, &mut found);
+    // Cleaning may have changed a text, but seldom at both ends.
+    let is_read = |text: &str| {
+        let ends = |text: &'_ str| {
+            [
+                0..text.floor_char_boundary(32),
+                text.ceil_char_boundary(text.len().saturating_sub(32))..text.len(),
+            ]
+        };
+        let overlaps = |one: &str, other: &str| ends(one).into_iter().any(|end| other.contains(&one[end]));
+        read.iter().any(|said| overlaps(text, said) || overlaps(said, text))
+    };
+    let texts = found.iter().take(MOST_COMPARED).filter_map(|(node, _)| node.as_str()).map(str::trim);
+    texts.filter(|text| is_prose(text) && !is_read(text)).map(str::len).max().unwrap_or(0)
 }
 
 fn best<'j, 'a>(found: &[Candidate<'j, 'a>], preference: fn(&str) -> usize) -> Option<&'j Json<'a>> {

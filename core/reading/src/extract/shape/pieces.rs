@@ -36,6 +36,14 @@ pub fn runs_on(one: &str, next: &str) -> bool {
         || is_unspaced(end) && is_unspaced(start)
 }
 
+/// Whether most of these break off in the middle of a sentence, and the next goes on with it.
+pub fn is_cut_up(pieces: &[&str]) -> bool {
+    let filled = || pieces.iter().filter(|piece| !piece.is_empty());
+    let cuts =
+        filled().tuple_windows().filter(|(one, next)| !ends_sentence(one) && runs_on(one, next)).count();
+    cuts > 1 && cuts * 2 >= filled().count()
+}
+
 /// The text that a list of strings was cut from, if their edges show that they are one.
 pub fn one_text(pieces: &[&str]) -> Option<String> {
     let (last, others) = pieces.split_last()?;
@@ -68,7 +76,7 @@ pub fn sentences(pieces: &[&str]) -> Option<String> {
         .then_some(text)
 }
 
-fn ends_sentence(piece: &str) -> bool {
+pub fn ends_sentence(piece: &str) -> bool {
     piece
         .trim_end()
         .trim_end_matches(['"', '”', ')', '）', '*'])

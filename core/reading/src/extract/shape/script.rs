@@ -10,7 +10,7 @@ type Cues = &'static [(&'static str, Option<Role>)];
 
 const PLAIN: Cues =
     &[("System:", None), ("Human:", Some(User)), ("AI:", Some(Assistant)), ("Assistant:", Some(Assistant))];
-/// The chat templates of Llama, Qwen and Mistral, whose cues need no line of their own.
+/// The chat templates of Llama, Qwen, Gemma, Phi and Mistral, whose cues need no line of their own.
 const TOKENS: Cues = &[
     ("<|start_header_id|>system<|end_header_id|>", None),
     ("<|start_header_id|>user<|end_header_id|>", Some(User)),
@@ -18,12 +18,17 @@ const TOKENS: Cues = &[
     ("<|im_start|>system", None),
     ("<|im_start|>user", Some(User)),
     ("<|im_start|>assistant", Some(Assistant)),
+    ("<start_of_turn>user", Some(User)),
+    ("<start_of_turn>model", Some(Assistant)),
+    ("<|system|>", None),
+    ("<|user|>", Some(User)),
+    ("<|assistant|>", Some(Assistant)),
     ("<<SYS>>", None),
     ("<</SYS>>", Some(User)),
     ("[INST]", Some(User)),
     ("[/INST]", Some(Assistant)),
 ];
-const TURN_ENDS: [&str; 4] = ["<s>", "</s>", "<|eot_id|>", "<|im_end|>"];
+const TURN_ENDS: [&str; 6] = ["<s>", "</s>", "<|eot_id|>", "<|im_end|>", "<|end|>", "<end_of_turn>"];
 
 /// Returns whether the question is such a prompt.
 pub fn read_script(reader: &mut Reader<'_>, node: &Json<'_>) -> bool {
@@ -31,7 +36,11 @@ pub fn read_script(reader: &mut Reader<'_>, node: &Json<'_>) -> bool {
     let Some(script) = only.as_str().map(str::trim) else { return false };
     let plain =
         script.starts_with("Human: ") || (script.starts_with("System: ") && script.contains("\nHuman: "));
-    if !plain && !["<|", "<s>", "[INST]"].iter().any(|opening| script.starts_with(opening)) {
+    if !plain
+        && !["<|", "<s>", "<bos>", "<start_of_turn>", "[INST]"]
+            .iter()
+            .any(|opening| script.starts_with(opening))
+    {
         return false;
     }
     let cues = if plain { PLAIN } else { TOKENS };

@@ -1,12 +1,37 @@
 //! Replies that were logged as the pieces in which they were streamed.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use memferry_json::Json;
 
+use super::content::words_of;
 use super::message::speaker;
 use super::vocabulary::Speaker;
 use super::{pieces, repr, vocabulary};
 use crate::extract::path;
+
+/// Where a whole response that is sent for each piece has its text.
+const PIECES: &[&str] = &[
+    "content",
+    "content.0.text",
+    "content.parts.0.text",
+    "text",
+    "response",
+    "answer",
+    "result",
+    "output",
+    "delta",
+    "textDelta",
+    "token",
+    "token.text",
+    "generation",
+    "completion",
+    "outputText",
+    "outputs.0.text",
+    "results.0.generated_text",
+    "payload.choices.text.0.content",
+];
 
 /// The text in what a generator yielded, which is logged run together.
 pub fn joined(stream: &str) -> Option<String> {
@@ -18,6 +43,11 @@ pub fn joined(stream: &str) -> Option<String> {
 
 /// The text in a list of chunks, if that is what these are.
 pub fn of_chunks(items: &[Json<'_>]) -> Option<String> {
+    // A history begins with the person or the system.
+    if speaker(items.first()?).is_some_and(|(speaker, _)| matches!(speaker, Speaker::User | Speaker::System))
+    {
+        return None;
+    }
     if items.iter().any(|item| chunk(item).is_some()) {
         // What is said before a tool call and what is said after it are paragraphs.
         let starts_aside = |item: &Json<'_>| {
@@ -31,14 +61,15 @@ pub fn of_chunks(items: &[Json<'_>]) -> Option<String> {
             .map(|run| pieces::join(&run.iter().filter_map(chunk).collect::<Vec<_>>()));
         return Some(runs.filter(|run| !run.is_empty()).join("\n"));
     }
-    // A history begins with the person or the system.
     if speaker(items.first()?).is_some_and(|(speaker, _)| speaker != Speaker::Assistant) {
         return None;
     }
     // Some streams send a whole response each time. So does a batch, but each of those is finished.
     let texts: Vec<&str> = items.iter().filter_map(partial_response).collect();
-    let is_stream = pieces::grows(&texts) || items.iter().rev().skip(1).all(is_unfinished);
-    (texts.len() > 1 && texts.len() * 2 > items.len() && is_stream).then(|| pieces::join(&texts))
+    let is_stream =
+        pieces::grows(&texts) || items.iter().rev().skip(1).all(is_unfinished) || pieces::is_cut_up(&texts);
+    let spoken = items.iter().filter(|item| !is_aside(item)).count();
+    (texts.len() > 1 && texts.len() * 2 > spoken && is_stream).then(|| pieces::join(&texts))
 }
 
 fn partial_response<'j>(item: &'j Json<'_>) -> Option<&'j str> {
@@ -52,9 +83,7 @@ fn partial_response<'j>(item: &'j Json<'_>) -> Option<&'j str> {
     let is_reply = body.text("role").is_none_or(|role| vocabulary::speaker(role) == Some(Speaker::Assistant))
         && !is_aside(item)
         && !is_aside(body);
-    let paths =
-        ["content", "content.0.text", "text", "response", "answer", "result", "output", "delta", "token"];
-    paths.iter().find_map(|at| path::follow(body, at)?.as_str()).filter(|_| is_reply)
+    PIECES.iter().find_map(|at| path::follow(body, at)?.as_str()).filter(|_| is_reply)
 }
 
 /// An event's type can have several parts, as `response.reasoning_text.delta` has.
@@ -69,34 +98,50 @@ fn is_unfinished(item: &Json<'_>) -> bool {
     is_event(item)
         || item.text("event").or(item.text("event_type")).is_some()
         || body.fields().any(|(key, value)| match key {
-            "finish_reason" => value.is_null() || matches!(value.as_str(), Some("null" | "")),
-            "done" | "is_end" | "finished" | "is_final" => *value == Json::Bool(false),
-            "delta" | "token" => true,
+            "finish_reason" | "stop_reason" | "completionReason" => {
+                value.is_null() || matches!(value.as_str(), Some("null" | ""))
+            }
+            "done" | "is_end" | "finished" | "is_finished" | "is_final" => *value == Json::Bool(false),
+            "partial" => *value == Json::Bool(true),
+            "delta" | "textDelta" | "token" => true,
             _ => false,
         })
 }
 
 /// The text of one chunk of a streamed response.
-pub fn chunk<'j>(item: &'j Json<'_>) -> Option<&'j str> {
-    let thought = path::follow(item, "candidates.0.content.parts.0.thought") == Some(&Json::Bool(true));
-    let delta =
-        item.text("type").is_some_and(|kind| kind.ends_with("output_text.delta")).then(|| item.text("delta"));
-    let typed = item.text("type").is_some_and(|kind| kind == "AIMessageChunk").then(|| item.text("content"));
+pub fn chunk<'j>(item: &'j Json<'_>) -> Option<Cow<'j, str>> {
+    let typed = match item.text("type") {
+        Some("AIMessageChunk") => item.get("content"),
+        Some("text-delta") => ["textDelta", "text", "delta"].iter().find_map(|key| item.get(key)),
+        Some(kind) if kind.ends_with("output_text.delta") => item.get("delta"),
+        _ => None,
+    };
     let paths = [
         "choices.0.delta.content",
         "data.choices.0.delta.content",
-        "candidates.0.content.parts.0.text",
+        "Choices.0.Delta.Content",
+        "candidates.0.content.parts",
         "delta.text",
         "delta.message.content.text",
         "contentBlockDelta.delta.text",
     ];
-    let found = paths.iter().find_map(|at| path::follow(item, at)?.as_str());
-    found.or(delta.or(typed).flatten()).filter(|_| !thought)
+    let content = paths.iter().find_map(|at| path::follow(item, at)).or(typed)?;
+    // The chunks of alternative replies come mixed with those of the first.
+    let index = path::follow(item, "choices.0.index").or_else(|| path::follow(item, "candidates.0.index"));
+    if matches!(index, Some(Json::Number(index)) if index.as_u64() != Some(0)) {
+        return None;
+    }
+    content.as_str().map(Cow::Borrowed).or_else(|| {
+        let mut texts = content.items().iter().filter_map(words_of).peekable();
+        texts.peek().is_some().then(|| texts.collect::<String>().into())
+    })
 }
 
-fn event_text<'j>(event: &'j Json<'_>) -> Option<&'j str> {
+fn event_text<'j>(event: &'j Json<'_>) -> Option<Cow<'j, str>> {
     let plain = || ["delta", "token", "content", "text", "answer"].iter().find_map(|key| event.text(key));
-    chunk(event).or_else(plain).or_else(|| partial_response(event)).filter(|_| !is_aside(event))
+    chunk(event)
+        .or_else(|| plain().or_else(|| partial_response(event)).map(Cow::Borrowed))
+        .filter(|_| !is_aside(event))
 }
 
 fn server_sent(stream: &str) -> Option<String> {
@@ -110,7 +155,7 @@ fn server_sent(stream: &str) -> Option<String> {
     {
         match line.strip_prefix("data: ")? {
             data if data.starts_with("{\"") => {
-                found.extend(event_text(&Json::parse(data).ok()?).map(str::to_owned))
+                found.extend(event_text(&Json::parse(data).ok()?).map(Cow::into_owned))
             }
             data => found.push(data.to_owned()),
         }
@@ -128,7 +173,7 @@ fn objects(mut stream: &str) -> Option<String> {
             let event = Json::parse(line).ok()?;
             (is_unfinished(&event) || count > 0).then_some((event, line.len()))
         })?;
-        found.extend(event_text(&event).map(str::to_owned));
+        found.extend(event_text(&event).map(Cow::into_owned));
         count += 1;
         stream = stream[length..].trim_start();
     }
