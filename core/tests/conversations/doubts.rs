@@ -97,3 +97,23 @@ fn a_reply_in_pieces_is_marked() {
     assert_eq!(replying(&["a:At nine.", "a:At nine. Or ten."]), [[Doubt::Pieces]]);
     assert_eq!(replying(&["a:Let me look.", "a:One moment:", "a:At nine"]), [[]]);
 }
+
+#[test]
+fn tools_that_were_streamed_or_that_the_provider_ran_raise_no_doubt() {
+    let chunk = json!({"choices": [{"index": 0, "delta": {"tool_calls": [{"index": 0}]}}]});
+    let streamed =
+        trace(0, json!({"messages": messages(&["u:Weather?"])}), json!({"output": [chunk, chunk]}));
+    assert_eq!(doubts(&[streamed, call(1, &["u:Weather?", "t:Rain"], "It rains.")]), [[]]);
+    let searched = json!([{"type": "web_search_tool_result"}, {"type": "text", "text": "It rains."}]);
+    let history = json!([{"role": "user", "content": "Weather?"}, {"role": "assistant", "content": searched}, {"role": "user", "content": "Thanks"}]);
+    assert_eq!(doubts(&[trace(0, json!({"messages": history}), json!("Welcome."))]), [[]]);
+}
+
+#[test]
+fn a_history_that_quotes_another_conversations_reply_is_marked() {
+    let reply = "The shop opens at nine and closes at five, on every weekday.";
+    let later = ["u:[summary]".to_owned(), format!("a:{reply}"), "u:And on Sunday?".to_owned()];
+    let calls =
+        [call(0, &["u:When is the shop open?"], reply), call(1, &later, "It is shut.")].map(threadless);
+    assert!(doubts(&calls).iter().map(|doubts| doubts.contains(&Doubt::SplitThread)).eq([true, true]));
+}

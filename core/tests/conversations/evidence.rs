@@ -148,3 +148,17 @@ fn a_stock_refusal_does_not_join_strangers() {
         assert_eq!(chats.iter().map(|chat| chat.messages.len()).collect::<Vec<_>>(), [2, 6], "{question}");
     }
 }
+
+#[test]
+fn a_piece_of_data_in_a_template_is_not_taken_for_the_question() {
+    let prompt = |n| {
+        format!(
+            "Answer from the values below, as JSON.\n\"steps\": [\n] {n}\nRespond with the fields of the schema."
+        )
+    };
+    let calls: Vec<_> = (0..6).map(|n| threadless(call(n, &[format!("u:{}", prompt(n))], "Done"))).collect();
+    let found = preview(&calls).conversations;
+    assert!(
+        found.iter().zip(0..).all(|(one, n)| *one.messages[0].content == prompt(n) && !one.doubts.is_empty())
+    );
+}

@@ -240,10 +240,22 @@ fn a_prompt_for_a_completion_gives_its_question() {
         format!("{steps}\nThought: I should look\nAction: search\nAction Input: hello\nObservation: nothing"),
         "Chat history:\n\nNew input: Hello\n\nThought:".to_owned(),
         "Human: Hello Assistant:".to_owned(),
+        "[[ ## notes ## ]]\nNone\n\n[[ ## question ## ]]\nHello\n\nRespond with the output fields.".to_owned(),
         "System: Be brief.\nHuman: Hello".to_owned(),
         "Answer from the reference materials.\n\n## My question is:\n\nHello\n\n## Reference materials:\n\nNone".to_owned(),
     ];
     check(prompts.map(|prompt| (asked(&prompt), HELLO)));
     let pasted = "Why does it loop?\nQuestion: 2+2\nThought: add\nAction: sum\nAnd again";
     check([(asked(pasted), &*format!("u:{pasted} | a:Hi"))]);
+}
+
+#[test]
+fn an_agents_steps_in_one_growing_prompt_are_one_turn() {
+    let prompt = "u:Answer with tools.\n\nQuestion: the question\nThought: what to do\n\nQuestion: Hello";
+    let step = "Thought: Look it up.\nAction: search\nAction Input: hello";
+    let calls = [
+        call(0, &[prompt], step),
+        call(1, &[format!("{prompt}\n{step}\nObservation: a greeting")], "Final Answer: Hi"),
+    ];
+    check([(calls.map(threadless).to_vec(), HELLO)]);
 }

@@ -1,5 +1,7 @@
 //! Session ids, byte for byte as the original importer makes them.
 
+use std::borrow::Cow;
+
 use sha2::{Digest, Sha256};
 
 use crate::extract::trim;
@@ -10,9 +12,15 @@ const HASH_BYTES: usize = 6;
 /// `<namespace>:<project id>:<readable>:<hash>`, where `source` is the thread id, or else the first trace's id.
 pub fn session_id(namespace: &str, project_id: &str, source: &str) -> String {
     let source = trim(source);
-    let units = if source.is_empty() { "trace" } else { source }.encode_utf16().take(READABLE_UNITS);
-    let readable: String =
-        units.map(|unit| u8::try_from(unit).ok().filter(is_readable).map_or('-', char::from)).collect();
+    let readable: Cow<'_, str> = match source {
+        "" => "trace".into(),
+        // As nearly every id is.
+        _ if source.len() <= READABLE_UNITS && source.as_bytes().iter().all(is_readable) => source.into(),
+        _ => {
+            let units = source.encode_utf16().take(READABLE_UNITS);
+            units.map(|unit| u8::try_from(unit).ok().filter(is_readable).map_or('-', char::from)).collect()
+        }
+    };
     let quoted = serde_json::to_string(source).expect("a string always serializes");
     [namespace, project_id, &readable, &hex::encode(&Sha256::digest(quoted)[..HASH_BYTES])].join(":")
 }

@@ -29,6 +29,7 @@ impl Dialogue {
             removed: Tally::default(),
             clues: Clues::default(),
             after_tool: false,
+            after_result: false,
             appended: false,
             hash_system: is_span,
             wrote_call: false,

@@ -152,18 +152,19 @@ fn own_user<'j>(record: &'j Json<'_>) -> Option<Cow<'j, str>> {
 
 fn id_in<'j>(node: &'j Json<'_>, tables: &[&[&str]], depth: usize) -> Option<Cow<'j, str>> {
     let node = node.items().first().unwrap_or(node);
-    let named = node.fields().filter(|(key, _)| key.len() >= 4).filter_map(|(key, value)| {
-        let word = Word::of(key);
-        let rank = tables
-            .iter()
-            .enumerate()
-            .find_map(|(table, names)| Some((table, vocabulary::rank(names, &word)?)));
-        let nested = || (depth < 2 && word.is_in(HOLDERS)).then(|| id_in(value, tables, depth + 1))?;
-        match rank {
-            Some(rank) => Some((rank, id(value.get("id").unwrap_or(value))?)),
-            None if value.as_str().is_some() => None,
-            None => Some(((tables.len(), 0), nested()?)),
-        }
-    });
+    let named =
+        node.fields().filter(|(key, value)| key.len() >= 4 && !value.is_null()).filter_map(|(key, value)| {
+            let word = Word::of(key);
+            let rank = tables
+                .iter()
+                .enumerate()
+                .find_map(|(table, names)| Some((table, vocabulary::rank(names, &word)?)));
+            let nested = || (depth < 2 && word.is_in(HOLDERS)).then(|| id_in(value, tables, depth + 1))?;
+            match rank {
+                Some(rank) => Some((rank, id(value.get("id").unwrap_or(value))?)),
+                None if value.as_str().is_some() => None,
+                None => Some(((tables.len(), 0), nested()?)),
+            }
+        });
     named.min_by_key(|(rank, _)| *rank).map(|(_, id)| id)
 }

@@ -14,6 +14,9 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
     if FILE_STARTS.iter().any(|start| text.starts_with(start)) && text.bytes().all(is_base64) {
         draft.replace(Reason::Attachment, String::new());
     }
+    if draft.is_bare {
+        return;
+    }
     for ranges in [placeholders, data_addresses] {
         draft.cut(ranges(draft.text()).into_iter().map(|range| (range, Reason::Attachment)));
     }

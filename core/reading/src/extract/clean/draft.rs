@@ -18,11 +18,16 @@ pub struct Cleaned<'a> {
     pub contacts: Contacts,
 }
 
+/// Tags, notes in brackets and data addresses each have one of these.
+const MARKUP: [u8; 3] = *b"<[;";
+
 pub struct Draft<'a, 'o> {
     pub cleaned: Cleaned<'a>,
     pub role: Role,
     pub harness: bool,
     pub options: &'o Options,
+    /// It is known to have none of [`MARKUP`], which spares most rules a search of their own.
+    pub is_bare: bool,
 }
 
 impl Draft<'_, '_> {
@@ -30,8 +35,14 @@ impl Draft<'_, '_> {
         &self.cleaned.text
     }
 
+    #[inline]
     pub fn has(&self, byte: u8) -> bool {
-        memchr::memchr(byte, self.text().as_bytes()).is_some()
+        !(self.is_bare && MARKUP.contains(&byte)) && memchr::memchr(byte, self.text().as_bytes()).is_some()
+    }
+
+    /// For once the text has been unpacked, after which the rules only take from it.
+    pub fn note_if_bare(&mut self) {
+        self.is_bare = memchr::memchr3(MARKUP[0], MARKUP[1], MARKUP[2], self.text().as_bytes()).is_none();
     }
 
     /// Returns whether the rule is switched on.

@@ -40,6 +40,9 @@ fn steps(text: &str) -> Option<(Range<usize>, Reason)> {
     if text.starts_with("[{\"function\":{\"name\"") && text.ends_with("\"type\":\"function\"}]") {
         return Some((0..text.len(), Reason::ToolTraffic));
     }
+    if text.starts_with("Final Answer:") {
+        return Some((0.."Final Answer:".len(), Reason::Wrapper));
+    }
     let starts = ["Thought:", "Action:", "I now can give a great answer", "Do I need to use a tool?"];
     let start = starts.iter().find(|start| text.starts_with(**start))?;
     // "Action:" also opens notes of a meeting.

@@ -74,6 +74,13 @@ pub fn labels(text: &str) -> Vec<Label<'_>> {
 
 pub fn label(line: &str) -> Option<Label<'_>> {
     let is_ornament = |c: char| matches!(c, '#' | '*' | '-' | '=' | '_' | ' ' | '\t' | '\r');
+    let may_be_set_apart =
+        line.starts_with(|c: char| is_ornament(c) || BRACKETS.iter().any(|(open, _)| *open == c));
+    if line.starts_with("- ")
+        || !may_be_set_apart && colon(&line[..line.floor_char_boundary(LONGEST_NAME)]).is_none()
+    {
+        return None;
+    }
     let bare = line.trim_start_matches(is_ornament);
     let ornament = line[..line.len() - bare.len()].trim();
     if matches!(ornament.split(' ').next(), Some("-" | "*")) {

@@ -46,7 +46,8 @@ fn is_machines_reply(text: &str) -> bool {
     let is_turn = |line: &str| {
         label(&line[..line.floor_char_boundary(SHORT_LABEL)]).is_some_and(|label| {
             label.kind == Kind::Step && line.starts_with(label.name)
-                || matches!(label.kind, Kind::Person | Kind::Model) && line.as_ptr() == text.as_ptr()
+                || matches!(label.kind, Kind::Person | Kind::Model | Kind::Question)
+                    && line.as_ptr() == text.as_ptr()
         })
     };
     text[first..].contains('\u{e200}')
@@ -60,20 +61,24 @@ fn is_machines_question(text: &str) -> bool {
     if is_data(text) || opens_with_note(text) || text.starts_with("[INST]") {
         return true;
     }
-    if text.starts_with("<|") || first_token(text).is_some() || tags(text).next().is_some() {
+    let has_bracket = memchr::memchr(b'<', text.as_bytes()).is_some();
+    if has_bracket && (text.starts_with("<|") || first_token(text).is_some() || tags(text).next().is_some()) {
         return true;
     }
     if memchr::memchr(b'\n', text.as_bytes()).is_none() {
         return label(&text[..text.floor_char_boundary(SHORT_LABEL)]).is_some_and(|label| {
-            matches!(label.kind, Kind::Person | Kind::Orders | Kind::Material) || label.is_an_apps()
+            matches!(label.kind, Kind::Person | Kind::Orders | Kind::Material)
+                || label.kind == Kind::Question && label.name.len() <= "Question".len()
+                || label.is_an_apps()
         });
     }
     let first = &text[..end_of_line(text, 0)];
-    let last = text.rsplit('\n').next().unwrap_or_default();
+    let last = &text[memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1)..];
     let labels = labels(text);
     let persona = ["You are a", "You are the ", "You're a", "Your task", "Your job", "你是一", "你的任务"];
     // A prompt for a completion ends with a cue, such as `Thought:`.
     last.ends_with([':', '：'])
+        || first.starts_with("## ")
         || labels.len() > 1
         || labels.iter().any(|label| {
             label.is_an_apps()
@@ -83,7 +88,7 @@ fn is_machines_question(text: &str) -> bool {
         || last.starts_with("</") && last.ends_with('>')
         || closing_bracket(last) == Some(last.len()) && last.contains(' ')
         || persona.iter().any(|start| text.starts_with(start))
-        || ["nswer", "回答"].iter().any(|word| first.contains(word)) && is_about_material(first)
+        || (first.contains("nswer") || first.contains("回答")) && is_about_material(first)
         || is_set_out(text, first, last)
 }
 

@@ -51,18 +51,22 @@ pub fn clean<'a>(raw: &'a str, role: Role, dialect: Dialect, options: &Options) 
     let text =
         if memchr::memchr(0, raw.as_bytes()).is_some() { raw.replace('\0', "").into() } else { raw.into() };
     let cleaned = Cleaned { text, ..Cleaned::default() };
-    let mut draft = Draft { cleaned, role, harness: dialect == Dialect::Harness, options };
+    let mut draft = Draft { cleaned, role, harness: dialect == Dialect::Harness, options, is_bare: false };
     draft.trim();
     if dialect != Dialect::Verbatim {
-        if dialect == Dialect::Fields
-            && role == Role::Assistant
-            && let Some(answer) = dspy::answer(draft.text())
-        {
-            draft.replace(Reason::Wrapper, answer);
+        let is_headed = draft.text().starts_with("[[ ## ");
+        let field = match role {
+            Role::Assistant if is_headed || dialect == Dialect::Fields => dspy::answer(draft.text()),
+            Role::User if is_headed => dspy::question(draft.text()),
+            _ => None,
+        };
+        if let Some(words) = field {
+            draft.replace(Reason::Wrapper, words);
         }
         serialised::unwrap(&mut draft);
         flattened::remove(&mut draft);
         markers::remove_summary(&mut draft);
+        draft.note_if_bare();
         if role == Role::User {
             clean_question(&mut draft);
         } else {

@@ -12,7 +12,7 @@ const WEEKDAYS: [&str; 7] = ["Mon ", "Tue ", "Wed ", "Thu ", "Fri ", "Sat ", "Su
 
 pub fn remove(draft: &mut Draft<'_, '_>) {
     if draft.role == Role::Assistant {
-        if find(draft.text(), 0, "[[").is_some() {
+        if draft.has(b'[') && find(draft.text(), 0, "[[").is_some() {
             for directive in ["[[reply_to", "[[ reply_to", "[[audio_as_voice"] {
                 draft.cut(between(draft.text(), directive, "]]", Wrapper));
             }

@@ -20,12 +20,7 @@ pub fn end_of_line(text: &str, at: usize) -> usize {
 
 /// The first colon, narrow or wide.
 pub fn colon(text: &str) -> Option<usize> {
-    let mut found = memchr::memchr2_iter(b':', 0x9a, text.as_bytes());
-    found.find_map(|at| match text.as_bytes()[..=at] {
-        [.., b':'] => Some(at),
-        [.., 0xef, 0xbc, _] => Some(at - 2),
-        _ => None,
-    })
+    memchr::memchr2_iter(b':', 0xef, text.as_bytes()).find(|&at| text[at..].starts_with([':', '：']))
 }
 
 /// Each line outside fenced code, and where it starts.

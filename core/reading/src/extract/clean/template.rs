@@ -36,9 +36,11 @@ pub fn keep_question(draft: &mut Draft<'_, '_>) {
     let has_history = labels[..at].iter().any(|label| label.kind == Kind::Model);
     let has_memory = labels.iter().any(|label| label.kind == Kind::Memory);
     let reason = if has_memory { Reason::RecalledMemory } else { Reason::Wrapper };
+    let has_results = labels[at..].iter().any(|label| label.name == "Observation");
     let question = text[range].to_owned();
-    if draft.replace(reason, question) && has_history {
-        draft.cleaned.removed.insert(Reason::ResentHistory);
+    if draft.replace(reason, question) {
+        draft.cleaned.removed.extend(has_history.then_some(Reason::ResentHistory));
+        draft.cleaned.removed.extend(has_results.then_some(Reason::ToolTraffic));
     }
 }
 

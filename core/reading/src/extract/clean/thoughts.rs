@@ -22,8 +22,9 @@ const FENCES: [(&str, &str); 11] = [
     ("Thinking...\n", "...done thinking."),
 ];
 /// Marks that are left round the answer once the thought has gone.
-const ANSWER_MARKS: [(&str, &str); 5] = [
+const ANSWER_MARKS: [(&str, &str); 6] = [
     ("<answer>", "</answer>"),
+    ("<final_answer>", "</final_answer>"),
     ("<output>", "</output>"),
     ("<|begin_of_solution|>", "<|end_of_solution|>"),
     ("<|START_RESPONSE|>", "<|END_RESPONSE|>"),
@@ -46,7 +47,9 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
         draft.cut(end.map(|end| (0..end, Reasoning)));
     }
     draft.cut(quoted(draft.text()));
-    draft.cut(folded(draft.text()));
+    if draft.has(b'<') {
+        draft.cut(folded(draft.text()));
+    }
     if draft.cleaned.removed.contains(Reasoning) {
         let text = draft.text();
         let answer =

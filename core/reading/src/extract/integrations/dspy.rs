@@ -2,7 +2,7 @@
 
 use memferry_json::Json;
 
-use crate::extract::shape::vocabulary::{ANSWERS, MACHINERY, Word};
+use crate::extract::shape::vocabulary::{ANSWERS, INPUTS, MACHINERY, QUESTIONS, Word};
 
 /// The field of a filled form that holds the reply, or none if the text is no form.
 pub fn answer(text: &str) -> Option<String> {
@@ -17,6 +17,15 @@ pub fn answer(text: &str) -> Option<String> {
     // Working comes first, so without a telling name the last field is the reply.
     let field = fields.iter().find(|(name, _)| Word::of(name).is_in(ANSWERS)).or(fields.last());
     Some(field.map_or("", |(_, value)| value).to_owned())
+}
+
+/// The field of a form to fill in that holds the question, if one is named so or there is no other.
+pub fn question(text: &str) -> Option<String> {
+    let (form, _) = text.split_once("\n\nRespond with ")?;
+    let fields = headed(form)?;
+    let named = |table| fields.iter().find(|(name, _)| Word::of(name).is_in(table));
+    let only = fields.first().filter(|_| fields.len() == 1);
+    named(QUESTIONS).or_else(|| named(INPUTS)).or(only).map(|(_, value)| (*value).to_owned())
 }
 
 /// `[[ ## answer ## ]]` above each value.

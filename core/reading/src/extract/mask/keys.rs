@@ -104,8 +104,8 @@ pub fn private_keys(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-pub fn tokens(text: &str, found: &mut Vec<Range<usize>>) {
-    let mut end = 0;
+pub fn tokens(text: &str, from: usize, found: &mut Vec<Range<usize>>) {
+    let mut end = from;
     while let Some(start) = long_word(text.as_bytes(), end) {
         end = start
             + text[start..].bytes().take_while(|&byte| is_token(byte) || b".+/&".contains(&byte)).count();
@@ -163,20 +163,28 @@ fn secret_of_access_key(text: &str, start: usize, word: &str) -> Option<Range<us
     word.contains(char::is_alphabetic).then_some(at..at + secret.len())
 }
 
-/// Where the next run of token characters, `.`, `+`, `/` and `&` begins that is as long as the shortest token.
-fn long_word(bytes: &[u8], mut at: usize) -> Option<usize> {
+/// Where the first stretch with no space begins that is as long as the shortest token. Most talk has none.
+pub fn first_long_stretch(text: &str) -> Option<usize> {
+    long_run(text.as_bytes(), 0, |block| within(block, b'!', b'~'))
+}
+
+/// Where the next such run of token characters, `.`, `+`, `/` and `&` begins.
+fn long_word(bytes: &[u8], at: usize) -> Option<usize> {
+    long_run(bytes, at, |block| {
+        within(block | u8x16::splat(0x20), b'a', b'z')
+            | within(block, b'-', b'9')
+            | equal(block, b'_')
+            | equal(block, b'+')
+            | equal(block, b'&')
+    })
+}
+
+fn long_run(bytes: &[u8], mut at: usize, inside: impl Fn(u8x16) -> u8x16) -> Option<usize> {
     // Such a run cannot lie in the middle of a block, so only the ends of each are looked at.
     const _: () = assert!(SHORTEST_TOKEN == BLOCK_BYTES);
     let mut run = 0;
     while at < bytes.len() {
-        let block = load(bytes, at);
-        let letters = within(block | u8x16::splat(0x20), b'a', b'z');
-        let inside = letters
-            | within(block, b'-', b'9')
-            | equal(block, b'_')
-            | equal(block, b'+')
-            | equal(block, b'&');
-        let gaps = !inside.to_bitmask();
+        let gaps = !inside(load(bytes, at)).to_bitmask();
         if run + gaps.trailing_zeros() as usize >= SHORTEST_TOKEN {
             return Some(at - run);
         }

@@ -35,37 +35,48 @@ pub enum Mark {
 
 /// Gives each mark and its offset, in order.
 pub fn each(text: &str, mut visit: impl FnMut(Mark, usize)) {
-    let bytes = text.as_bytes();
-    for start in (0..bytes.len()).step_by(BLOCK_BYTES) {
-        let (block, next) = (load(bytes, start), load(bytes, start + 1));
-        let (small, next_small) = (block | u8x16::splat(SMALL), next | u8x16::splat(SMALL));
-        let letters = |[one, two]: [u8; 2]| equal(small, one) & equal(next_small, two);
-        let pair = |one: u8, two: u8| equal(block, one) & equal(next, two);
-        let mut found = within(block, b'0', b'@')
-            | equal(small, b'p')
-                & (equal(next_small, b'a') | equal(next_small, b'i') | equal(next_small, b'w'))
-            | letters(*b"nh")
-            | pair(b'-', b'p');
-        if block.to_bitmask() != 0 {
-            found |= pair(0xaf, 0x86)
-                | pair(0xbc, 0x9a)
-                | pair(0x8f, 0xa3)
-                | pair(0x83, 0x91)
-                | pair(0xb9, 0x84)
-                | pair(0xc3, 0xb1)
-                | equal(small, 0xbf) & equal(next, 0xd0);
-        }
-        let mut bits = found.to_bitmask();
-        if bits == 0 {
-            continue;
-        }
-        bits &= !((within(block, b'0', b'9') & within(next, b'0', b'9')).to_bitmask() << 1);
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    while let Some((at, mut bits)) = next_block(bytes, start) {
         while bits != 0 {
-            if let Some((mark, at)) = mark_at(text, start + bits.trailing_zeros() as usize) {
+            if let Some((mark, at)) = mark_at(text, at + bits.trailing_zeros() as usize) {
                 visit(mark, at);
             }
             bits &= bits - 1;
         }
+        start = at + BLOCK_BYTES;
+    }
+}
+
+/// The offset of the next block that may have a mark, and its [`candidates`].
+// On its own, this loop keeps its constants in registers.
+#[inline(never)]
+fn next_block(bytes: &[u8], mut start: usize) -> Option<(usize, u32)> {
+    while let Some(window) = bytes.get(start..)?.first_chunk::<{ BLOCK_BYTES + 1 }>() {
+        let bits = candidates(load(window, 0), load(window, 1));
+        if bits != 0 {
+            return Some((start, bits));
+        }
+        start += BLOCK_BYTES;
+    }
+    (start < bytes.len()).then(|| (start, candidates(load(bytes, start), load(bytes, start + 1))))
+}
+
+/// A bit for each byte of a block that is a sign, a first digit or in a stem. `next` begins one byte further on.
+#[inline(always)]
+fn candidates(block: u8x16, next: u8x16) -> u32 {
+    let (small, next_small) = (block | u8x16::splat(SMALL), next | u8x16::splat(SMALL));
+    let pair = |one: u8, two: u8| equal(block, one) & equal(next, two);
+    let mut found = within(block, b'0', b'@')
+        | equal(small, b'p') & (equal(next_small, b'a') | equal(next_small, b'i') | equal(next_small, b'w'))
+        | equal(small, b'n') & equal(next_small, b'h')
+        | pair(b'-', b'p');
+    if block.to_bitmask() != 0 {
+        found |= pair(0xaf, 0x86) | pair(0xbc, 0x9a) | pair(0x8f, 0xa3) | pair(0x83, 0x91) | pair(0xb9, 0x84);
+        found |= pair(0xc3, 0xb1) | equal(small, 0xbf) & equal(next, 0xd0);
+    }
+    match found.to_bitmask() {
+        0 => 0,
+        bits => bits & !((within(block, b'0', b'9') & within(next, b'0', b'9')).to_bitmask() << 1),
     }
 }
 

@@ -57,8 +57,11 @@ pub fn mask(text: &str, options: &Options) -> (Option<(String, Reasons)>, Contac
 }
 
 fn find(text: &str) -> Found {
-    let mut found = Found { secrets: keys::private_keys(text), ..Found::default() };
-    keys::tokens(text, &mut found.secrets);
+    let mut found = Found::default();
+    if let Some(start) = keys::first_long_stretch(text) {
+        found.secrets = keys::private_keys(text);
+        keys::tokens(text, start, &mut found.secrets);
+    }
     // Values, addresses and numbers are each read once, however many marks lie inside them.
     let (mut value_end, mut address_end, mut number_end) = (0, 0, 0);
     marks::each(text, |mark, at| match mark {

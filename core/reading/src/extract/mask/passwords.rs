@@ -133,14 +133,20 @@ fn links(text: &str, from: usize) -> Vec<(usize, bool)> {
     let near = after(text, from, 64);
     let spaced = near.trim_start_matches(' ');
     // Kana, Han and Hangul.
-    let joined = spaced.trim_start_matches(|c: char| ('\u{3041}'..'\u{d7b0}').contains(&c));
-    let between = &spaced[..spaced.len() - joined.len()];
-    if !between.is_empty() {
-        let is_link = between.len() <= 21 && between.ends_with(CJK_LINKS) && !between.contains(['不', '器']);
-        return Vec::from_iter(is_link.then_some((from + near.len() - joined.len(), true)));
+    let count = spaced.chars().take(8).take_while(|c| ('\u{3041}'..'\u{d7b0}').contains(c)).count();
+    let (between, rest) = spaced.split_at(count * '密'.len_utf8());
+    if count > 0 {
+        let is_link = count < 8 && between.ends_with(CJK_LINKS) && !between.contains(['不', '器']);
+        return Vec::from_iter(is_link.then_some((from + near.len() - rest.len(), true)));
     }
-    // No link or purpose is longer, and most mentions go on with some other word.
-    if spaced.bytes().take(7).all(|byte| byte.is_ascii_alphabetic()) {
+    // Most mentions go on with some other word, or end their sentence.
+    let (first, rest) = spaced.split_at(spaced.bytes().take_while(u8::is_ascii_alphabetic).count());
+    let is_listed = || {
+        [ENGLISH_LINKS, OTHER_LINKS, PURPOSES]
+            .iter()
+            .any(|words| words.iter().any(|word| word.eq_ignore_ascii_case(first)))
+    };
+    if rest.starts_with([' ', '.', '\n', '。']) && !is_listed() {
         return Vec::new();
     }
     let (mut found, mut end) = (Vec::new(), from);

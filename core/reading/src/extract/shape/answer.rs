@@ -91,10 +91,16 @@ fn read_array(
         return read_answer(reader, response, None, depth + 1);
     }
     if items.len() > 1
-        && let Some(text) = stream::of_chunks(items)
+        && let Some(text) =
+            stream::of_chunks(items).filter(|text| !text.is_empty() || !items.iter().any(stream::starts_call))
     {
         reader.clues.answer = Certainty::Sure;
         return reader.say(Role::Assistant, &text, node);
+    }
+    if items.len() > 1 && items.iter().any(stream::starts_call) {
+        reader.set_aside(Reason::ToolTraffic, node);
+        reader.clues.calls_tool = true;
+        return true;
     }
     if is_list(node) {
         read_list(reader, node, false);

@@ -74,7 +74,7 @@ pub fn read_system_prompt(reader: &mut Reader<'_>, label: &str, content: &Json<'
 /// Reads a string or blocks as one message. Returns whether there was anything in it.
 pub fn read_content(reader: &mut Reader<'_>, role: Role, content: &Json<'_>) -> bool {
     let follows_tool = std::mem::take(&mut reader.after_tool) && role == Role::User;
-    let before = reader.utterances.len();
+    let (before, follows_result) = (reader.utterances.len(), std::mem::take(&mut reader.after_result));
     let found = match content {
         Json::String(text) if follows_tool && is_caption(text, false) => set_caption_aside(reader, content),
         Json::String(text) => reader.say(role, text, content),
@@ -95,7 +95,8 @@ pub fn read_content(reader: &mut Reader<'_>, role: Role, content: &Json<'_>) -> 
         }
     };
     reader.clues.answered |= found;
-    reader.clues.interjected |= follows_tool && reader.utterances.len() > before && reader.ends_with_user();
+    reader.clues.interjected |= follows_result && reader.utterances.len() > before && reader.ends_with_user();
+    reader.after_result = role == Role::User && reader.after_tool;
     found
 }
 

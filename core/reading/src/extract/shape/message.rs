@@ -224,6 +224,7 @@ fn read_as(reader: &mut Reader<'_>, speaker: Speaker, content: &Json<'_>) -> boo
             reader.set_aside(Reason::ToolTraffic, content);
             reader.clues.calls_tool = true;
             reader.after_tool = true;
+            reader.after_result = speaker == Speaker::ToolResult;
         }
     }
     true

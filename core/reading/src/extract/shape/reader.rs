@@ -33,6 +33,8 @@ pub struct Reader<'r> {
     pub clues: Clues,
     /// The last message read was a tool's result.
     pub after_tool: bool,
+    /// That result was a message of its own, and no part of a reply whose provider ran the tool.
+    pub after_result: bool,
     /// The question was given apart from the history, and has been put after it.
     pub appended: bool,
     /// Whether to hash the system prompt, which tells spans with different jobs apart.
@@ -82,6 +84,8 @@ impl Reader<'_> {
             self.clues.cut_off |= removed.contains(Reason::CutOff);
             self.wrote_call = removed.contains(Reason::ToolTraffic);
             self.clues.calls_tool |= self.wrote_call;
+            // The prompt goes on with the agent's steps so far.
+            self.after_tool |= self.wrote_call && role == Role::User && self.dialect == Dialect::Plain;
         }
         self.utterances.extend(id.map(|text| Utterance { text, time: None, node: path::address(node) }));
         true

@@ -72,6 +72,20 @@ pub fn of_chunks(items: &[Json<'_>]) -> Option<String> {
     (texts.len() > 1 && texts.len() * 2 > spoken && is_stream).then(|| pieces::join(&texts))
 }
 
+/// Whether a chunk is one of a tool call.
+pub fn starts_call(item: &Json<'_>) -> bool {
+    let block = item.get("content_block").and_then(|block| block.text("type"));
+    let paths = [
+        "choices.0.delta.tool_calls",
+        "contentBlockStart.start.toolUse",
+        "candidates.0.content.parts.0.functionCall",
+    ];
+    block == Some("tool_use")
+        || item.get("type").is_none()
+            && item.get("role").is_none()
+            && paths.iter().any(|at| path::follow(item, at).is_some())
+}
+
 fn partial_response<'j>(item: &'j Json<'_>) -> Option<&'j str> {
     let item = item.items().last().unwrap_or(item);
     let body = ["output", "data"]

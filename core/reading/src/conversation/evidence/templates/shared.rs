@@ -123,8 +123,9 @@ impl<'w> Shape<'w> {
         let question = (slots.iter().rfind(|(slot, _)| is_labelled(*slot)))
             .or_else(|| slots.iter().filter(|(_, values)| asks(values)).exactly_one().ok())
             .or_else(|| slots.last().filter(|(_, values)| is_shortest(values)));
-        // What is indented was pasted, as a stack trace is.
-        let is_typed = |values: &[&str]| !values.iter().all(|value| value.contains("\n  "));
+        // What is indented was pasted, as a stack trace is, and what opens with a bracket is a piece of data.
+        let is_data = |value: &&str| value.contains("\n  ") || value.starts_with(['[', ']', '{', '}']);
+        let is_typed = |values: &[&str]| !values.iter().all(is_data);
         shape.question = question.filter(|(_, values)| is_typed(values)).map(|(slot, _)| *slot);
         Some(shape)
     }
