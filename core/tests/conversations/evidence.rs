@@ -162,3 +162,12 @@ fn a_piece_of_data_in_a_template_is_not_taken_for_the_question() {
         found.iter().zip(0..).all(|(one, n)| *one.messages[0].content == prompt(n) && !one.doubts.is_empty())
     );
 }
+
+#[test]
+fn a_lone_greeting_stays_in_any_language() {
+    for greeting in ["¡Hola!", "Привет", "Good morning", "こんにちは"] {
+        let sent = |n| [format!("u:{greeting}"), "a:Welcome".to_owned(), format!("u:Q{n}")];
+        let calls: Vec<_> = (0..4).map(|n| with(call(n, &sent(n), "A"), json!({"thread_id": n}))).collect();
+        assert_eq!(said(&calls)[3], format!("u:{greeting} | a:Welcome | u:Q3 | a:A"));
+    }
+}

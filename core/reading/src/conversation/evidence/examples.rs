@@ -12,7 +12,8 @@ use crate::conversation::history::Said;
 use crate::conversation::{Doubt, Options, Preview, Reason};
 use crate::extract::{TextId, Texts};
 
-const GREETINGS: &[&str] = &["hi", "hello", "hey", "/start", "你好", "您好", "在吗"];
+/// Those that are more than one word, or in a script that has no spaces.
+const GREETINGS: &str = "hi there|hello there|good morning|good afternoon|good evening|guten tag|buenos días|bom dia|/start|你好|您好|在吗|嗨|哈喽|こんにちは|안녕하세요";
 
 /// A message under the user's role, and the reply to it if the next message is one.
 type Pair = (TextId, Option<TextId>);
@@ -47,10 +48,6 @@ pub fn remove_examples(
     let mut found = HashSet::default();
     for (first, pairs) in &openings {
         let count = pairs.iter().take_while(|pair| is_example(pair)).count();
-        let is_greeting = |text: &str| {
-            let text = text.trim_end_matches(['!', '.', '！', '。']);
-            GREETINGS.iter().any(|greeting| greeting.eq_ignore_ascii_case(text))
-        };
         if count > 1 || count == 1 && !is_greeting(&words.texts[pairs[0].0].text) {
             found.extend(&pairs[..count]);
             examples.insert(*first, &pairs[..count]);
@@ -77,6 +74,13 @@ pub fn remove_examples(
         });
     }
     !examples.is_empty()
+}
+
+/// One word is taken for a greeting in any language, since as an example it would do no harm.
+fn is_greeting(text: &str) -> bool {
+    let text = text.trim_matches(['!', '.', '?', '¡', '！', '。', '？', ' ']);
+    text.chars().all(|c| c.is_alphabetic() && c < '\u{800}')
+        || GREETINGS.split('|').any(|greeting| greeting.eq_ignore_ascii_case(text))
 }
 
 /// For each conversation whose first trace has a history, that trace and the pairs in the history.
