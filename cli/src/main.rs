@@ -16,6 +16,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use memferry_core::{ErrorCode, Result, Setting};
 
 use args::Flags;
+use args::config::{self, Config};
 use console::Console;
 
 /// Parsing makes and frees millions of small values, which this does a fifth faster than the system's.
@@ -91,14 +92,15 @@ enum Command {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     Setting::set_names(setting_names::name_of);
-    let mut grammar = Cli::command();
     let arguments = args::attach_template(std::env::args_os());
+    let config = Config::named_in(&grammar(), &arguments).await;
+    let mut grammar = config.iter().flatten().fold(grammar(), |grammar, config| config.set_defaults(grammar));
     let matches = grammar.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let console = Console::new(cli.json);
     let work = async {
         let (name, matches) = matches.subcommand().expect("a command is required");
-        let flags = Flags::of(grammar.find_subcommand(name).expect("it was just parsed"), matches)?;
+        let flags = Flags::of(grammar.find_subcommand(name).expect("it was just parsed"), matches, config?)?;
         run(cli.command, &flags, &console).await
     };
     let Err(error) = tokio::task::LocalSet::new().run_until(work).await else {
@@ -109,6 +111,10 @@ async fn main() -> ExitCode {
         ErrorCode::Usage => BAD_USAGE.into(),
         _ => ExitCode::FAILURE,
     }
+}
+
+fn grammar() -> clap::Command {
+    Cli::command().mut_subcommands(config::offer)
 }
 
 async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
@@ -127,7 +133,7 @@ async fn run(command: Command, flags: &Flags, console: &Console) -> Result<()> {
         Command::Tasks(args) => commands::tasks::run(args, console).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "memferry", &mut script);
+            clap_complete::generate(shell, &mut grammar(), "memferry", &mut script);
             console.stream(|out| out.write_all(&script))
         }
     }

@@ -22,6 +22,7 @@ pub fn name_of(setting: Setting, language: Language) -> &'static str {
         Setting::Person => "--person",
         Setting::Tags => "--tag",
         Setting::NeedsALook => "--needs-a-look",
+        Setting::Exclusions => either("An exclusion", "排除项"),
         Setting::SessionIds => "--session-id",
         Setting::StrategyTypes => "--strategy-type",
         Setting::BucketRegion => "--region",

@@ -10,6 +10,18 @@ pub(crate) fn has_credentials(url: &Url) -> bool {
     !url.username().is_empty() || url.password().is_some()
 }
 
+/// Of a query's parameter, or of a setting.
+pub(crate) fn names_a_key(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["key", "token", "password", "secret", "authorization"].iter().any(|word| name.ends_with(word))
+}
+
+/// For an address of any scheme, even one that cannot be parsed: it has credentials, a query or a fragment.
+pub(crate) fn may_hold_a_key(address: &str) -> bool {
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    rest.contains(['?', '#']) || rest.split('/').next().is_some_and(|host| host.contains('@'))
+}
+
 /// It has no credentials, query or fragment, not even an empty one.
 pub(crate) fn is_plain(url: &Url) -> bool {
     !has_credentials(url) && url[Position::AfterPath..].is_empty()

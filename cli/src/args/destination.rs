@@ -6,6 +6,8 @@ use super::values::given;
 use crate::environment::DEFAULT_MEMORY_URL;
 use crate::ports::PortSettings;
 
+pub const DEFAULT_STATE_FILE: &str = ".opik-memory-import-state.json";
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Memory Core")]
 pub struct StoreArgs {
@@ -47,7 +49,7 @@ pub struct StateArgs {
     #[arg(
         long,
         value_name = "FILE",
-        default_value = ".opik-memory-import-state.json",
+        default_value = DEFAULT_STATE_FILE,
         help_heading = "Checkpoint"
     )]
     pub state_file: PathBuf,

@@ -1,11 +1,8 @@
-use memferry_core::Result;
 use memferry_core::conversation::Filter;
-use memferry_core::source::read_date;
-use memferry_core::time::Millis;
+use memferry_core::time::{Millis, read_date, read_last_date};
 
+use super::exclude::ExcludeArgs;
 use super::values::listed;
-
-const DAY: Millis = 86_400_000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Filters")]
@@ -33,6 +30,9 @@ pub struct FilterArgs {
     /// Only conversations that memferry is unsure of
     #[arg(long)]
     needs_a_look: bool,
+
+    #[command(flatten)]
+    exclude: ExcludeArgs,
 }
 
 impl FilterArgs {
@@ -44,13 +44,8 @@ impl FilterArgs {
             from: self.from,
             until: self.until,
             needs_a_look: self.needs_a_look,
+            exclude: self.exclude.exclusions(),
             ..Filter::default()
         }
     }
-}
-
-/// A date with no time of day includes the whole of that day.
-pub fn read_last_date(text: &str) -> Result<Millis> {
-    let start = read_date(text)?;
-    Ok(if text.contains(':') || start % DAY != 0 { start } else { start + DAY - 1 })
 }

@@ -1,10 +1,15 @@
 //! The flags that were typed. A variable is a standing default, but a flag is meant for this run, so it is
 //! honoured or refused, and never ignored. The job refuses what it can see for itself; here is the rest.
 
+use std::path::{Path, PathBuf};
+
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
-use memferry_core::job::{Kind, Plan, SourceSpec};
+use memferry_core::job::{JobSpec, Kind, Plan, SourceSpec};
 use memferry_core::{Result, Text, error, text};
+
+use super::config::Config;
+use super::overlay::under_flags;
 
 /// Flags that mean nothing without another. clap lets one pass if that other conflicts with a third that is given.
 const NEEDS: [(&str, &[&str]); 2] = [
@@ -12,12 +17,15 @@ const NEEDS: [(&str, &[&str]); 2] = [
     ("source-url", &["source-service-id", "source-team-id", "source-agent-id", "with-conversations"]),
 ];
 
-/// Their long names, without the dashes.
-pub struct Flags(Vec<String>);
+pub struct Flags {
+    /// Their long names, without the dashes.
+    typed: Vec<String>,
+    config: Option<Config>,
+}
 
 impl Flags {
     /// Refuses a blank value: it is what an unset shell variable leaves, and would widen the command to everything.
-    pub fn of(command: &Command, matches: &ArgMatches) -> Result<Self> {
+    pub fn of(command: &Command, matches: &ArgMatches, config: Option<Config>) -> Result<Self> {
         let mut typed = Vec::new();
         for argument in command.get_arguments() {
             let id = argument.get_id().as_str();
@@ -39,7 +47,7 @@ impl Flags {
             }
             typed.push(name.to_owned());
         }
-        let flags = Self(typed);
+        let flags = Self { typed, config };
         let takes = |name| command.get_arguments().any(|argument| argument.get_long() == Some(name));
         for (needed, names) in NEEDS.into_iter().filter(|(needed, _)| takes(*needed) && !flags.has(needed)) {
             flags.refuse(names, text!("it needs --{needed}", "它需要与 --{needed} 一起使用"))?;
@@ -48,7 +56,25 @@ impl Flags {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|typed| typed == name)
+        self.typed.iter().any(|typed| typed == name)
+    }
+
+    /// The job that these flags ask for, on top of the saved one if there is one.
+    pub fn over_saved_job(&self, typed: JobSpec) -> JobSpec {
+        match self.config.as_ref().and_then(|config| config.job.as_ref()) {
+            Some(job) => under_flags(job, typed, self),
+            None => typed,
+        }
+    }
+
+    /// For a command that has no flag for it. Without a saved job, no file.
+    pub fn saved_state_file(&self) -> PathBuf {
+        self.config.as_ref().map(|config| config.state_file.clone()).unwrap_or_default()
+    }
+
+    /// The saved job, and its id map.
+    pub fn job_files(&self) -> impl Iterator<Item = &Path> {
+        self.config.iter().flat_map(|config| &config.files).map(PathBuf::as_path)
     }
 
     pub fn check_source(&self, source: &SourceSpec) -> Result<()> {
@@ -93,7 +119,8 @@ impl Flags {
 
     pub fn check_snapshot(&self) -> Result<()> {
         let taken = ["to", "dry-run", "json", "region", "endpoint", "timeout-ms", "retries", "max-wait-ms"];
-        let others: Vec<_> = self.0.iter().map(String::as_str).filter(|name| !taken.contains(name)).collect();
+        let others: Vec<_> =
+            self.typed.iter().map(String::as_str).filter(|name| !taken.contains(name)).collect();
         self.refuse(
             &others,
             text!("a snapshot is restored whole, into a folder", "快照只能整体恢复到文件夹中"),

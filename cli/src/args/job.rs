@@ -45,7 +45,7 @@ impl JobArgs {
         });
         let (offline, patience) = (memory_key().is_none(), self.read.network.patience());
         let IdTable { ids, agents } = self.people.id_table().await?;
-        Ok(JobSpec {
+        Ok(flags.over_saved_job(JobSpec {
             memories: self.moving.settings(spec.memories.clone()),
             target: Some(Target::Store(store)),
             scope,
@@ -55,7 +55,7 @@ impl JobArgs {
             profile: self.people.profile(),
             writing: WriteOptions { offline, patience, ..self.writing.options() },
             ..spec
-        })
+        }))
     }
 
     pub fn ports(&self, key_is_optional: bool) -> SystemPorts {
@@ -63,8 +63,8 @@ impl JobArgs {
         SystemPorts::new(PortSettings { key_is_optional, ..settings })
     }
 
-    pub fn keep_files_apart(&self, output: Option<&Path>) -> Result<()> {
+    pub fn keep_files_apart(&self, output: Option<&Path>, flags: &Flags) -> Result<()> {
         let needed = [Some(self.state.state_file.as_path()), self.people.user_map.as_deref()];
-        self.read.keep_files_apart(output, needed.into_iter().flatten().collect())
+        self.read.keep_files_apart(output, needed.into_iter().flatten().chain(flags.job_files()).collect())
     }
 }

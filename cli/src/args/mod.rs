@@ -1,11 +1,14 @@
 //! Groups of flags that several commands share, each with its part of a `JobSpec`.
 
 mod bucket;
+pub mod config;
 mod destination;
+mod exclude;
 mod filter;
 mod flags;
 mod job;
 mod memories;
+mod overlay;
 mod patience;
 mod people;
 mod read;
@@ -16,7 +19,6 @@ mod writing;
 
 pub use bucket::BucketArgs;
 pub use destination::{DestinationArgs, StateArgs, StoreArgs};
-pub use filter::read_last_date;
 pub use flags::Flags;
 pub use job::JobArgs;
 pub use memories::for_records;

@@ -8,12 +8,12 @@ use memferry_core::job::{Job, JobSpec, MemorySettings, SourceSpec, StoreSpec, Ta
 use memferry_core::source::read_date;
 use memferry_core::stores::Scope;
 use memferry_core::sync::Report;
-use memferry_core::time::Millis;
+use memferry_core::time::{Millis, read_last_date};
 use memferry_core::{Result, bucket, error};
 use serde_json::json;
 
 use super::problems::show_failures;
-use crate::args::{BucketArgs, Flags, PatienceArgs, StateArgs, StoreArgs, listed, read_last_date};
+use crate::args::{BucketArgs, Flags, PatienceArgs, StateArgs, StoreArgs, listed};
 use crate::console::Console;
 use crate::environment::variable;
 use crate::ports::{PortSettings, SystemPorts, keep_apart};

@@ -39,7 +39,7 @@ pub async fn run_job(
     console: &Console,
 ) -> Result<()> {
     let monitor = console.monitor();
-    args.keep_files_apart(out.as_deref().map(Path::new))?;
+    args.keep_files_apart(out.as_deref().map(Path::new), flags)?;
     if out.is_some() {
         flags.check_without_store()?;
     }

@@ -1,6 +1,7 @@
 //! The closing lines of `memferry import`, and its JSON.
 
 use memferry_core::checkpoint::{Failure, Outcomes};
+use memferry_core::conversation::Excluded;
 use memferry_core::job::Traces;
 use memferry_core::monitor::HeldBack;
 use memferry_core::sources::records::RecordPreview;
@@ -72,6 +73,7 @@ struct TraceResult<'a> {
     extraction: &'a Extraction,
     outcomes: Outcomes,
     held_back: &'a [HeldBack],
+    excluded: &'a Excluded,
     unreadable: &'a [Failure],
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<&'a String>,
@@ -94,6 +96,7 @@ pub fn show_traces_done(traces: &Traces, report: &Report, console: &Console) -> 
         extraction: &report.extraction,
         outcomes: report.outcomes,
         held_back: &report.held_back,
+        excluded: &report.excluded,
         unreadable: &report.unreadable,
         path: report.paths.first(),
     }])

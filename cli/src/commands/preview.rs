@@ -34,10 +34,12 @@ pub struct Args {
 }
 
 pub async fn run(Args { summary, read }: Args, flags: &Flags, console: &Console) -> Result<()> {
-    let (spec, monitor) = (read.spec(read.source.spec()?), console.monitor());
-    read.keep_files_apart(None, Vec::new())?;
+    let (spec, monitor) = (flags.over_saved_job(read.spec(read.source.spec()?)), console.monitor());
+    read.keep_files_apart(None, flags.job_files().collect())?;
     flags.check_source(&spec.source)?;
-    let ports = SystemPorts::new(read.port_settings(PortSettings::default()));
+    let ports = SystemPorts::new(
+        read.port_settings(PortSettings { state_file: flags.saved_state_file(), ..PortSettings::default() }),
+    );
     let job = Job::new(spec, Rc::new(ports), monitor.clone());
     flags.check_kind(job.kind().await?)?;
     // The process ends next, and freeing every message first would only keep the user waiting.

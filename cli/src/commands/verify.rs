@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::problems::{require_all_read, show_failures, show_warnings};
 use crate::args::{Flags, JobArgs};
-use crate::console::{Console, one_line};
+use crate::console::{Console, one_line, summary};
 use crate::ports::FileOutput;
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub struct Args {
 
 pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (mends, monitor) = (args.repair || args.replace, console.monitor());
-    args.job.keep_files_apart(args.report.as_deref())?;
+    args.job.keep_files_apart(args.report.as_deref(), flags)?;
     let mut spec = args.job.spec(flags).await?;
     flags.check_source(&spec.source)?;
     spec.writing.dry_run |= !mends && !args.redo;
@@ -126,8 +126,10 @@ async fn show(
         held_back,
         captured_live,
         taken_back,
+        excluded,
         remembered,
     } = verification;
+    summary::excluded(excluded).iter().for_each(|line| console.tell(line));
     captured_live.iter().chain(taken_back).for_each(|held| console.held_back(held));
     show_failures(missing, console);
     if *failed > 0 {
@@ -152,6 +154,7 @@ async fn show(
                 "captured_live": captured_live,
                 "held_back": held_back,
                 "taken_back": taken_back,
+                "excluded": excluded,
             }),
         ),
         Contents::Records(records) => (

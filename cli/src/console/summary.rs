@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use memferry_core::checkpoint::Outcomes;
-use memferry_core::conversation::{Summary, Tally};
+use memferry_core::conversation::{Excluded, Summary, Tally};
 use memferry_core::job::{Contents, Estimate, Plan, Traces};
 use memferry_core::sources::records::RecordPreview;
 use memferry_core::stores::{Cost, Scope};
@@ -79,6 +79,7 @@ fn trace_lines(summary: &Summary) -> Vec<Text> {
         lines.push(text!("Pieces left out  {left_out}", "略去的片段       {left_out}"));
         lines.extend(reasons(&summary.removed));
     }
+    lines.extend(excluded(&summary.excluded));
     lines.push(people(summary));
     let Summary { emails, phones, .. } = summary;
     if emails + phones > 0 {
@@ -155,10 +156,18 @@ pub fn outcomes(outcomes: Outcomes) -> Text {
 }
 
 fn reasons(tally: &Tally) -> impl Iterator<Item = Text> {
-    tally.iter().map(|(reason, count)| {
-        let Text { en, zh } = reason.label();
-        text!("{count:>15}  {en}", "{count:>15}  {zh}")
-    })
+    tally.iter().map(|(reason, count)| counted(count, reason.label()))
+}
+
+pub fn excluded(excluded: &Excluded) -> Vec<Text> {
+    let total: u64 = excluded.iter().map(|(_, count)| count).sum();
+    let heading =
+        (total > 0).then(|| text!("Excluded         {total} message(s)", "已排除           {total} 条消息"));
+    heading.into_iter().chain(excluded.iter().map(|(by, count)| counted(*count, by.label()))).collect()
+}
+
+fn counted(count: u64, Text { en, zh }: Text) -> Text {
+    text!("{count:>15}  {en}", "{count:>15}  {zh}")
 }
 
 fn record_lines(preview: &RecordPreview) -> Vec<Text> {

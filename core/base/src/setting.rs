@@ -29,6 +29,7 @@ pub enum Setting {
     Person,
     Tags,
     NeedsALook,
+    Exclusions,
     SessionIds,
     StrategyTypes,
     BucketRegion,

@@ -27,6 +27,7 @@ fn option_for(setting: Setting) -> &'static str {
         Setting::Person => "filter.people",
         Setting::Tags => "filter.tags",
         Setting::NeedsALook => "filter.needs_a_look",
+        Setting::Exclusions => "filter.exclude",
         Setting::SessionIds => "memories.session_ids",
         Setting::StrategyTypes => "memories.strategy_types",
         // The package opens no bucket, so no message of its own has these two.

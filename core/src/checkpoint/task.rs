@@ -39,7 +39,7 @@ pub struct Outcomes {
     pub written: u64,
     /// Something else had written it.
     pub already_there: u64,
-    /// It is not meant to be stored: it was taken back or captured live, say, or is a shared summary.
+    /// It is not meant to be stored: it was excluded, taken back or captured live, say, or is a shared summary.
     pub left_out: u64,
     /// It is not clear whose it is.
     pub held_back: u64,

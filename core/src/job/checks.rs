@@ -22,6 +22,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
     let for_traces = [
         (Setting::Search, !filter.search.is_empty()),
         (Setting::Tags, !filter.tags.is_empty()),
+        (Setting::Exclusions, !filter.exclude.is_empty()),
         (Setting::NeedsALook, filter.needs_a_look),
         (Setting::Projects, has_projects || !filter.projects.is_empty()),
         (Setting::MaxTraces, reading.max_traces > 0),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::cursor::CursorSlot;
 use crate::checkpoint::Failure;
-use crate::conversation::{Conversation, Filter, Options, Preview};
+use crate::conversation::{Conversation, Exclusions, Filter, Options, Patterns, Preview, Verdicts};
 use crate::monitor::Monitor;
 use crate::source::Problem;
 use crate::sources::records::{RecordPreview, RecordSource};
@@ -39,6 +39,8 @@ pub struct Traces {
     /// Where the cursor is kept that they were read from, if only what is new was read.
     pub(super) since: Option<CursorSlot>,
     pub(super) is_hand_picked: bool,
+    /// What earlier runs had found when these were read.
+    known: Patterns,
 }
 
 /// The records themselves are read again when they are needed, since they may not fit in memory.
@@ -80,7 +82,31 @@ impl Traces {
             },
             since: self.since.clone(),
             is_hand_picked: true,
+            known: self.known.clone(),
         }
+    }
+
+    /// What these exclusions would take out.
+    pub fn judge(&self, exclusions: &Exclusions) -> Verdicts {
+        exclusions.judge(self.conversations(), &self.known)
+    }
+
+    /// What a person's ticks leave of these. The rest is counted as left out.
+    pub fn without(&self, verdicts: &Verdicts) -> Self {
+        let all = || self.conversations().iter().enumerate();
+        let staying = || all().filter(|(index, _)| !verdicts.exclude_all_of(*index));
+        let mut picked = self.picked(&Vec::from_iter(staying().map(|(_, one)| one)));
+        let preview = &mut picked.loaded.preview;
+        staying().zip(&mut preview.conversations).for_each(|((index, _), one)| verdicts.apply(index, one));
+        preview.excluded = verdicts.count(all().map(|(index, _)| index));
+        preview.patterns.add(&verdicts.patterns);
+        picked.loaded.cursor.take_if(|_| !preview.excluded.is_empty());
+        picked
+    }
+
+    pub(super) fn count_excluded(&self, report: &mut Report) {
+        report.excluded.clone_from(&self.loaded.preview.excluded);
+        report.outcomes.left_out += report.excluded.iter().map(|(_, count)| count).sum::<u64>();
     }
 
     pub(super) fn count_unreadable(&self, report: &mut Report) {
@@ -110,7 +136,11 @@ impl Traces {
         if *filter == Filter::default() {
             return;
         }
-        self.loaded.preview.retain(filter);
+        // Among only the changed conversations, most exclusions rightly meet nothing.
+        if !self.are_only_new() && !filter.exclude.is_empty() {
+            self.loaded.warnings.extend(filter.exclude.unmet(&self.loaded.preview.conversations));
+        }
+        self.loaded.preview.retain(filter, &self.known);
         self.loaded.cursor = None;
         for user in filter.people.iter().filter(|user| !user.is_empty()) {
             if !self.conversations().iter().any(|one| one.people.contains(user)) {
@@ -145,5 +175,12 @@ pub(super) async fn read_traces_since(
 ) -> Result<Traces> {
     let (since, cursor) = since.unzip();
     let loaded = sources::load(&*source, options, cursor.as_ref(), monitor, early).await?;
-    Ok(Traces { label: source.label(), source, loaded, since, is_hand_picked: false })
+    Ok(Traces {
+        label: source.label(),
+        source,
+        loaded,
+        since,
+        is_hand_picked: false,
+        known: options.known.clone(),
+    })
 }

@@ -73,6 +73,7 @@ async fn save_traces(
             Report { dry_run: path.is_none(), messages, paths: Vec::from_iter(path), ..Report::default() };
         report.count_outcomes(count);
         traces.count_unreadable(&mut report);
+        traces.count_excluded(&mut report);
         report
     };
     let Some((folder, name)) = file else {

@@ -133,6 +133,7 @@ impl Job {
             let result = self.transfer(&gated, task).import(report).await;
             if let Contents::Traces(traces) = contents {
                 traces.count_unreadable(report);
+                traces.count_excluded(report);
             }
             result
         };
@@ -151,7 +152,12 @@ impl Job {
     pub async fn verify(&self, contents: &Contents) -> Result<Verification> {
         self.check_store_for(contents.kind()).await?;
         let (engine, task) = (self.open.engine().await?, self.repair_task(contents).await?);
-        self.transfer(&Gated::new(&self.open.spec, contents, &engine)?, &task).verify().await
+        let mut verification =
+            self.transfer(&Gated::new(&self.open.spec, contents, &engine)?, &task).verify().await?;
+        if let Contents::Traces(traces) = contents {
+            verification.excluded.clone_from(&traces.loaded.preview.excluded);
+        }
+        Ok(verification)
     }
 
     /// Has the store extract again just the rows of these contents that this checkpoint sent for extraction and has never

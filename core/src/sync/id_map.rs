@@ -83,17 +83,13 @@ impl Header {
 }
 
 async fn text_of(input: &dyn Input, name: &str) -> Result<String> {
-    let (mut decoded, mut text) = (Decoded::open(input).await?, Vec::new());
-    while let Some(chunk) = decoded.next().await? {
-        text.extend_from_slice(&chunk);
-        if text.len() > MOST_BYTES {
-            return Err(error!(
-                TooLarge,
-                "{name} is over 64 MB; an id map needs only two columns of ids.",
-                "{name} 超过 64 MB；ID 对照表只需要两列 ID。"
-            ));
-        }
-    }
+    let text = Decoded::open(input).await?.whole(MOST_BYTES).await?.ok_or_else(|| {
+        error!(
+            TooLarge,
+            "{name} is over 64 MB; an id map needs only two columns of ids.",
+            "{name} 超过 64 MB；ID 对照表只需要两列 ID。"
+        )
+    })?;
     String::from_utf8(text).map_err(|_| {
         error!(
             BadInput,

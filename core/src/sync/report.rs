@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::backup::{Failures, Manifest};
 use crate::checkpoint::{Failure, Outcomes};
+use crate::conversation::Excluded;
 use crate::monitor::{HeldBack, Monitor, Stage};
 use crate::stores::Extraction;
 
@@ -21,6 +22,8 @@ pub struct Report {
     /// In messages or, for a job on memories, in records.
     pub outcomes: Outcomes,
     pub held_back: Vec<HeldBack>,
+    /// Of the messages that were left out, those that an exclusion met.
+    pub excluded: Excluded,
     /// The first of the places in the traces that could not be read. Each counts as one failure.
     pub unreadable: Vec<Failure>,
     /// For a job on memories and saved messages.

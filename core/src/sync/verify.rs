@@ -19,7 +19,7 @@ use super::wanted::{Assigned, Group, Wanted, group};
 use crate::Result;
 use crate::backup::Failures;
 use crate::checkpoint::Remembered;
-use crate::conversation::Role;
+use crate::conversation::{Excluded, Role};
 use crate::monitor::{HeldBack, HoldReason};
 use crate::stores::{Context, Scope};
 use crate::time::Millis;
@@ -59,6 +59,9 @@ pub struct Verification {
     pub captured_live: Vec<HeldBack>,
     /// Nor are these missing: someone chose to take them back.
     pub taken_back: Vec<HeldBack>,
+    /// Messages that an exclusion met. They are not looked for, and never repaired.
+    #[serde(default)]
+    pub excluded: Excluded,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

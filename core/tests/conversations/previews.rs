@@ -130,7 +130,7 @@ fn filters_choose_whole_conversations() {
     ] {
         let filter: Filter = serde_json::from_value(filter).unwrap();
         let mut kept: Preview = all.clone();
-        kept.retain(&filter);
+        kept.retain(&filter, &Default::default());
         assert_eq!(kept.conversations, all.conversations[chosen..=chosen], "{filter:?}");
         assert!(kept.traces.iter().all(|note| note.conversation == Some(0) || note.skipped.is_some()));
     }

@@ -18,6 +18,7 @@ pub fn name(setting: Setting, language: Language) -> &'static str {
         Setting::Person => ("“User ids” under “Import only some”", "“只导入一部分”中的“用户 ID”"),
         Setting::Tags => ("“Tag”", "“标签”"),
         Setting::NeedsALook => ("“Needs a look”", "“需要检查”"),
+        Setting::Exclusions => ("“Exclude” under “Rules”", "“规则”中的“排除”"),
         Setting::SessionIds => ("“Session ids”", "“会话 ID”"),
         Setting::StrategyTypes => ("“Strategy types”", "“策略类型”"),
         Setting::BucketRegion => ("“Region”", "“区域”"),

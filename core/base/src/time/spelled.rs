@@ -64,6 +64,12 @@ pub fn read_date(text: &str) -> Result<Millis> {
     }
 }
 
+/// For the end of a range: a date with no time of day includes the whole of that day.
+pub fn read_last_date(text: &str) -> Result<Millis> {
+    let (start, day) = (read_date(text)?, DAY_MS as Millis);
+    Ok(if text.contains(':') || start % day != 0 { start } else { start + day - 1 })
+}
+
 /// A spreadsheet's days, or seconds, milli-, micro- or nanoseconds. For recent years their ranges do not overlap.
 fn from_number(number: f64) -> Option<Millis> {
     let millis = match number {

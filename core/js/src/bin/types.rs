@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use memferry_core::checkpoint::Task;
-use memferry_core::conversation::{Filter, Options};
+use memferry_core::conversation::{Exclusions, Filter, Options};
 use memferry_core::job::MemorySettings;
 use memferry_core::monitor::Event;
 use memferry_core::sources::opik;
@@ -17,7 +17,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 
 fn main() {
     let mut types = Declarations { config: Config::new().with_large_int("number"), found: BTreeMap::new() };
-    types.visit::<(Options, Filter, opik::Settings, opik::Query)>();
+    types.visit::<(Options, Filter, Exclusions, opik::Settings, opik::Query)>();
     types.visit::<(Connection, Scope, People, WriteOptions, MemorySettings)>();
     types
         .visit::<(Imported, ImportedMemories, Verified, Task, UndoSelection, UndoPlan, UndoMemories, Undone)>(

@@ -97,6 +97,7 @@ impl Collector {
                 if trace.preference() > kept.preference() {
                     std::mem::swap(kept, &mut trace);
                 }
+                kept.add_labels_of(&trace);
                 kept.removed.add(Reason::Duplicate, 1 + trace.removed.get(Reason::Duplicate));
             }
         }

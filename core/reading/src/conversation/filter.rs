@@ -3,7 +3,7 @@
 use memferry_base::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Project};
+use super::{Conversation, Exclusions, Project};
 
 /// A conversation must pass every field that is set, and any one value of a list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +21,10 @@ pub struct Filter {
     pub from: Option<Millis>,
     pub until: Option<Millis>,
     pub needs_a_look: bool,
+    /// What stays out although it passes.
+    #[serde(skip_serializing_if = "Exclusions::is_empty")]
+    #[cfg_attr(feature = "typescript", ts(type = "Partial<Exclusions>"))]
+    pub exclude: Exclusions,
 }
 
 impl Filter {

@@ -6,6 +6,7 @@ use memferry_base::time::Millis;
 use memferry_base::{Text, text};
 use serde::{Deserialize, Serialize};
 
+use super::Score;
 use crate::extract::{Reason, Role, Tally};
 use crate::formats::Place;
 
@@ -32,6 +33,8 @@ pub struct Conversation {
     pub trace_ids: Vec<String>,
     /// The end users who speak in it: none if the traces do not say, several in a group chat.
     pub people: Vec<String>,
+    /// Others whom its traces name, with an id that may be left over from an earlier call.
+    pub unsure_people: Vec<String>,
     /// It took place in a group, so it is no one person's even if only one has spoken so far.
     pub group_chat: bool,
     /// It names nobody, and comes from a table that was exported without the column that would.
@@ -42,6 +45,9 @@ pub struct Conversation {
     /// For each message, the trace or span that holds its text. [`locate`](super::locate) finds it in there.
     pub places: Vec<Place>,
     pub tags: Vec<String>,
+    pub environments: Vec<String>,
+    /// Feedback, each with its trace as an index into [`Self::trace_ids`].
+    pub scores: Vec<(u32, Score)>,
     /// How many e-mail addresses and phone numbers were in its messages, masked or not.
     pub emails: u32,
     pub phones: u32,

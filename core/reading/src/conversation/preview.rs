@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Filter, Patterns, Project, Summary, TraceNote};
+use super::{Conversation, Excluded, Filter, Patterns, Project, Reason, Summary, TraceNote};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,11 +15,13 @@ pub struct Preview {
     pub projects: Vec<Project>,
     /// The examples and templates that were found, and were not known before.
     pub patterns: Patterns,
+    /// The messages that are not among the conversations because an exclusion met them.
+    pub excluded: Excluded,
 }
 
 impl Preview {
     pub fn summary(&self) -> Summary {
-        Summary::of(&self.conversations, &self.traces)
+        Summary { excluded: self.excluded.clone(), ..Summary::of(&self.conversations, &self.traces) }
     }
 
     pub fn project_name(&self, id: &str) -> Option<&str> {
@@ -46,9 +48,23 @@ impl Preview {
         (0..self.conversations.len()).filter(|&index| chooses(&self.conversations[index])).collect()
     }
 
-    /// Drops the conversations that the filter does not choose, and the notes of their traces.
-    pub fn retain(&mut self, filter: &Filter) {
-        self.keep(self.select(filter));
+    /// Drops the conversations that the filter does not choose, and the notes of their traces. Of the rest, it drops
+    /// and counts what is excluded. `known` is from earlier runs.
+    pub fn retain(&mut self, filter: &Filter, known: &Patterns) {
+        // All are judged, since one that is chosen may resend a turn of one that is not.
+        let verdicts = filter.exclude.judge(&self.conversations, known);
+        let mut chosen = self.select(filter);
+        self.excluded.extend(verdicts.count(chosen.iter().copied()));
+        self.patterns.add(&verdicts.patterns);
+        for note in &mut self.traces {
+            let is_excluded = |&at: &usize| verdicts.exclude_all_of(at) && chosen.binary_search(&at).is_ok();
+            if note.conversation.map(|at| at as usize).filter(is_excluded).is_some() {
+                (note.conversation, note.skipped) = (None, Some(Reason::Excluded));
+            }
+        }
+        chosen.retain(|&at| !verdicts.exclude_all_of(at));
+        chosen.iter().for_each(|&at| verdicts.apply(at, &mut self.conversations[at]));
+        self.keep(chosen);
     }
 
     /// Keeps only the conversations at these indexes, which rise.

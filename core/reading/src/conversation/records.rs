@@ -8,8 +8,9 @@ use memferry_base::time::{self, Millis, Written};
 use memferry_json::Json;
 
 use super::exchange::{Exchange, Words};
-use super::{Options, Reason, Tally};
-use crate::extract::{Dialogue, Ending, Facts, Integration, Person, tags, tasks_in};
+use super::exclusion::scores_of;
+use super::{Options, Reason, Score, Tally};
+use crate::extract::{Dialogue, Ending, Facts, Integration, Person, environment, tags, tasks_in};
 use crate::formats::Record;
 
 pub type Name = Arc<str>;
@@ -37,6 +38,7 @@ pub struct Context {
     pub pool: Option<Name>,
     pub likely_thread: Option<Name>,
     pub person: Option<Person<Name>>,
+    pub environment: Option<Name>,
     pub group_chat: bool,
     pub captured_live: bool,
 }
@@ -59,6 +61,7 @@ pub struct Trace {
     /// The hashes of the tasks that it gave to other agents, if it ended with a tool call.
     pub handed_on: Box<[u64]>,
     pub tags: Vec<Name>,
+    pub scores: Box<[Score]>,
     pub removed: Tally,
 }
 
@@ -119,6 +122,7 @@ impl Reducer<'_> {
                 .map(tasks_in)
                 .unwrap_or_default(),
             tags: tags(json).map(|tag| self.names.get(tag)).collect(),
+            scores: scores_of(json).into(),
             removed: dialogue.removed,
             exchange,
         }
@@ -183,6 +187,7 @@ impl Reducer<'_> {
                 .person
                 .as_ref()
                 .and_then(|Person { id, sticky }| Some(Person { id: name(Some(id))?, sticky: *sticky })),
+            environment: name(environment(json)),
             group_chat: facts.group_chat,
             captured_live: facts.captured_live,
         };
@@ -191,6 +196,14 @@ impl Reducer<'_> {
 }
 
 impl Trace {
+    /// Tags and scores are added later without changing a trace's dates, so either copy may be the one that has them.
+    pub fn add_labels_of(&mut self, copy: &Self) {
+        let tags = copy.tags.iter().filter(|tag| !self.tags.contains(tag));
+        self.tags.extend(tags.cloned().collect::<Vec<_>>());
+        let is_new = |score: &&Score| self.scores.iter().all(|own| own.name != score.name);
+        self.scores = self.scores.iter().chain(copy.scores.iter().filter(is_new)).cloned().collect();
+    }
+
     pub fn start(&self) -> Millis {
         self.exchange.asked_in.time
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use memferry_base::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Reason, Tally, TraceNote};
+use super::{Conversation, Excluded, Reason, Tally, TraceNote};
 
 const HOUR: Millis = 3_600_000;
 const DAY: Millis = 24 * HOUR;
@@ -28,6 +28,8 @@ pub struct Summary {
     pub skipped: Tally,
     /// Pieces of traces, by reason; repeats included.
     pub removed: Tally,
+    /// Messages that an exclusion met, by reason. They are not among `messages`.
+    pub excluded: Excluded,
     /// Most messages first.
     pub people: Vec<Person>,
     /// Conversations that name no end user.

@@ -96,6 +96,12 @@ pub fn tags<'j>(record: &'j Json<'_>) -> impl Iterator<Item = &'j str> {
     record.get("tags").map_or(&[][..], Json::items).iter().filter_map(Json::as_str)
 }
 
+/// Older SDKs have no field for it, so apps put it in the metadata.
+pub fn environment<'j>(record: &'j Json<'_>) -> Option<&'j str> {
+    let in_metadata = |key| record.get("metadata")?.text(key);
+    record.text("environment").or_else(|| in_metadata("environment")).or_else(|| in_metadata("env"))
+}
+
 fn origin(record: &Json<'_>) -> Option<Reason> {
     match record.text("source") {
         Some("experiment" | "optimization" | "optimizer") => Some(Reason::Experiment),

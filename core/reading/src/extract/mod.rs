@@ -23,7 +23,7 @@ pub(crate) use clues::{Certainty, Clues};
 pub(crate) use dialogue::Dialogue;
 pub use facts::end_user;
 pub(crate) use facts::id as id_of;
-pub(crate) use facts::{Facts, Person, tags};
+pub(crate) use facts::{Facts, Person, environment, tags};
 pub(crate) use handed_on::{task_hash, tasks_in};
 pub(crate) use integrations::{Ending, Integration};
 pub use mask::{MASK, Mask};

@@ -33,6 +33,7 @@ pub enum Reason {
     Duplicate,
     ThreadSummary,
     NoConversation,
+    Excluded,
 }
 
 impl Reason {
@@ -90,6 +91,7 @@ impl Reason {
             Self::NoConversation => {
                 text!("Traces or sessions with no conversation", "不含对话的 Trace 或会话")
             }
+            Self::Excluded => text!("Traces of excluded conversations", "已排除对话的 Trace"),
         }
     }
 }

@@ -114,6 +114,18 @@ impl Decoded {
         Ok(start)
     }
 
+    /// All of it, or `None` as soon as it is over the limit.
+    pub async fn whole(mut self, most_bytes: usize) -> Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.next().await? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > most_bytes {
+                return Ok(None);
+            }
+        }
+        Ok(Some(bytes))
+    }
+
     /// How much of the file as stored has been used, to set against [`Input::size`].
     pub fn bytes_read(&self) -> u64 {
         self.bytes_read - self.unread.len() as u64

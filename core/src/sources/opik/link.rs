@@ -74,6 +74,19 @@ impl Link {
             origin,
         })
     }
+
+    /// The link with only the parameters that [`Self::parse`] reads, since the others may hold anything.
+    pub fn without_extras(pasted: &str) -> Result<String> {
+        let mut url = web_address(pasted)?;
+        let is_read = |name: &str| {
+            ["id", "name", "project_id", "project_name", "trace_id", "trace", "thread"].contains(&name)
+        };
+        let kept = url.query_pairs().filter(|(name, value)| is_read(name) && !value.is_empty());
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).finish();
+        url.set_query(Some(&*query).filter(|query| !query.is_empty()));
+        url.set_fragment(None);
+        Ok(url.into())
+    }
 }
 
 pub(super) fn is_uuid(text: &str) -> bool {
@@ -96,10 +109,7 @@ fn web_address(pasted: &str) -> Result<Url> {
             "这不是 Opik 链接；请粘贴任意 Opik 页面的地址，例如 http://localhost:5173/default/projects。"
         )
     })?;
-    let names_key = url.query_pairs().any(|(name, _)| {
-        let name = name.to_ascii_lowercase();
-        ["key", "token", "password", "secret", "authorization"].iter().any(|word| name.ends_with(word))
-    });
+    let names_key = url.query_pairs().any(|(name, _)| address::names_a_key(&name));
     if names_key || address::has_credentials(&url) {
         return Err(error!(
             Usage,

@@ -53,6 +53,8 @@ pub fn conversation(
     let Turn { trace: first, project, .. } = turns[0];
     let thread = first.context.thread.as_deref();
     let people = turns.iter().filter(|turn| turn.person_is_sure).filter_map(|turn| Some(&turn.person?.id));
+    let scores =
+        (0..).zip(turns).flat_map(|(at, turn)| turn.trace.scores.iter().map(move |it| (at, it.clone())));
     let mut conversation = Conversation {
         project_id: project.to_string(),
         thread: thread.map(str::to_owned),
@@ -66,10 +68,15 @@ pub fn conversation(
         group_chat: turns.iter().any(|turn| turn.trace.context.group_chat),
         live_session_id: thread.filter(|_| first.context.captured_live).map(str::to_owned),
         tags: distinct(turns.iter().flat_map(|turn| &turn.trace.tags)),
+        environments: distinct(turns.iter().filter_map(|turn| turn.trace.context.environment.as_ref())),
+        scores: scores.collect(),
         emails,
         phones,
         ..Conversation::default()
     };
+    let named = turns.iter().filter_map(|turn| Some(&turn.person?.id));
+    conversation.unsure_people =
+        distinct(named.filter(|id| conversation.people.iter().all(|sure| **sure != ***id)));
     write_messages(&spoken, &words.texts, &mut conversation);
     conversation.doubts = doubts(turns, &spoken, words, &conversation);
     conversation

@@ -9,7 +9,7 @@ mod patterns;
 mod templates;
 
 pub use examples::remove_examples;
-pub use patterns::Patterns;
+pub use patterns::{Patterns, digest};
 pub use templates::remove_templates;
 
 use super::assemble::Turn;

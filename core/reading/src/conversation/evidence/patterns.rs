@@ -1,4 +1,4 @@
-//! What a run found out about an app's prompts, as hashes that a checkpoint can keep.
+//! What a run found out about an app's prompts and about excluded turns, as hashes that a checkpoint can keep.
 
 use std::collections::BTreeSet;
 
@@ -12,21 +12,33 @@ use super::frames::Frame;
 pub struct Patterns {
     pub(super) examples: BTreeSet<u64>,
     pub(super) templates: BTreeSet<Frame>,
+    /// The marks of excluded turns, each with the hash of the exclusion that left it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(in crate::conversation) excluded: BTreeSet<(u64, u64)>,
 }
 
 impl Patterns {
     pub fn is_empty(&self) -> bool {
-        self.examples.is_empty() && self.templates.is_empty()
+        self.examples.is_empty() && self.templates.is_empty() && self.excluded.is_empty()
     }
 
     pub fn add(&mut self, other: &Self) {
         self.examples.extend(&other.examples);
         self.templates.extend(&other.templates);
+        self.excluded.extend(&other.excluded);
     }
 
     /// Those that `known` lacks.
     pub fn without(&self, known: &Self) -> Self {
-        Self { examples: &self.examples - &known.examples, templates: &self.templates - &known.templates }
+        Self {
+            examples: &self.examples - &known.examples,
+            templates: &self.templates - &known.templates,
+            excluded: &self.excluded - &known.excluded,
+        }
+    }
+
+    pub(in crate::conversation) fn rules_behind(&self, mark: u64) -> impl Iterator<Item = u64> {
+        self.excluded.range((mark, 0)..=(mark, u64::MAX)).map(|&(_, rule)| rule)
     }
 }
 

@@ -1,0 +1,152 @@
+//! What can be wrong with a saved job. No message repeats a line, since that may hold a key.
+
+use super::SavedJob;
+use super::sections::{Mode, Profile};
+use crate::conversation::Reason;
+use crate::sources::opik::Link;
+use crate::{Error, ErrorCode, Text, address, error, text};
+
+pub(super) struct Fault {
+    at: At,
+    cause: Text,
+}
+
+enum At {
+    Offset(usize),
+    /// A table, and a key in it.
+    Key(&'static str, &'static str),
+}
+
+impl Fault {
+    pub fn of(error: &toml::de::Error) -> Self {
+        let (at, message) = (At::Offset(error.span().map_or(0, |span| span.start)), error.message().trim());
+        let unknown =
+            message.strip_prefix("unknown field `").and_then(|rest| rest.split_once("`, expected "));
+        let cause = match unknown {
+            Some((key, _)) if address::names_a_key(key) => text!(
+                "a saved job never holds a key; take {key:?} out, and give the key as {StoreKey} or {OpikKey}.",
+                "已保存的作业不能含有密钥；请删除 {key:?}，并通过 {StoreKey:#} 或 {OpikKey:#} 提供密钥。"
+            ),
+            Some((key, known)) => {
+                let known = known.trim_start_matches("one of ").replace('`', "");
+                text!(
+                    "{key:?} is not a setting here; use one of these: {known}.",
+                    "此处没有 {key:?} 这项设置；可用的设置有：{known}。"
+                )
+            }
+            None => {
+                let message = message.trim_end_matches('.');
+                text!("{message}; mend that line.", "内容有误（{message}）；请修正该行。")
+            }
+        };
+        Self { at, cause }
+    }
+
+    pub fn in_file(self, text: &str, name: &str) -> Error {
+        let offset = match self.at {
+            At::Offset(offset) => offset,
+            At::Key(table, key) => offset_of(text, table, key).unwrap_or(0),
+        };
+        let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        let Text { en, zh } = self.cause;
+        error!(Usage, "{name}, line {line}: {en}", "{name} 第 {line} 行：{zh}")
+    }
+
+    pub fn into_error(self) -> Error {
+        let Text { en, zh } = self.cause;
+        Error::new(ErrorCode::Usage, text!("The job cannot be saved: {en}", "无法保存作业：{zh}"))
+    }
+}
+
+fn offset_of(text: &str, table: &str, key: &str) -> Option<usize> {
+    let document = toml::de::DeTable::parse(text).ok()?;
+    let top = document.get_ref();
+    let value = if table.is_empty() { top.get(key) } else { top.get(table)?.get_ref().get(key) };
+    Some(value?.span().start)
+}
+
+/// Of the faults that the types do not rule out.
+pub(super) fn first(job: &SavedJob) -> Option<Fault> {
+    key_in_address(job).or_else(|| blank_value(job)).or_else(|| idle_setting(job))
+}
+
+fn key_in_address(SavedJob { source, destination, .. }: &SavedJob) -> Option<Fault> {
+    if let Some(Err(error)) = source.opik_url.as_deref().map(Link::parse) {
+        return Some(Fault { at: At::Key("source", "opik_url"), cause: error.message });
+    }
+    let urls = source.paths.iter().filter(|path| path.contains("://")).map(|url| ("source", "paths", url));
+    let mut addresses = urls
+        .chain(source.endpoint.iter().map(|url| ("source", "endpoint", url)))
+        .chain(destination.memory_url.iter().map(|url| ("destination", "memory_url", url)));
+    let (table, key, _) = addresses.find(|(.., url)| address::may_hold_a_key(url))?;
+    let cause = text!(
+        "the address in {key} has a password or a query, and a saved job never holds a key; take that part out.",
+        "{key} 中的地址含有密码或查询参数，而已保存的作业不能含有密钥；请删除该部分。"
+    );
+    Some(Fault { at: At::Key(table, key), cause })
+}
+
+/// A blank id would widen the job, or send it to `default`. A blank task is the way to say "none".
+fn blank_value(job: &SavedJob) -> Option<Fault> {
+    let SavedJob { state_file, source, destination, people, filter, exclude, .. } = job;
+    let values: [(_, _, &[String]); 16] = [
+        ("", "state_file", state_file.as_slice()),
+        ("source", "paths", &source.paths),
+        ("source", "projects", &source.projects),
+        ("destination", "memory_url", destination.memory_url.as_slice()),
+        ("destination", "service_id", destination.service_id.as_slice()),
+        ("destination", "team_id", destination.team_id.as_slice()),
+        ("destination", "agent_id", destination.agent_id.as_slice()),
+        ("destination", "user_id", destination.user_id.as_slice()),
+        ("people", "user_from", people.user_from.as_slice()),
+        ("people", "id_map", people.id_map.as_slice()),
+        ("filter", "tags", &filter.tags),
+        ("exclude", "tags", &exclude.tags),
+        ("exclude", "people", &exclude.people),
+        ("exclude", "environments", &exclude.environments),
+        ("exclude", "sessions", &exclude.sessions),
+        ("exclude", "turns", &exclude.turns),
+    ];
+    let is_blank = |value: &String| value.trim().is_empty();
+    let lists = values.into_iter().map(|(table, key, values)| (table, key, values.iter().any(is_blank)));
+    let maps = [("ids", &people.ids), ("agents", &people.agents)];
+    let maps = maps.map(|(key, map)| ("people", key, map.values().any(is_blank)));
+    let (table, key, _) = lists.chain(maps).find(|(.., is_blank)| *is_blank)?;
+    let cause =
+        text!("{key} has a blank value; fill it in, or take it out.", "{key} 含有空白的值；请补全或删除。");
+    Some(Fault { at: At::Key(table, key), cause })
+}
+
+/// A setting is honoured or refused, and never ignored.
+fn idle_setting(SavedJob { source, people, cleaning, .. }: &SavedJob) -> Option<Fault> {
+    let (has_paths, is_one_user) = (!source.paths.is_empty(), people.mode == Some(Mode::OneUser));
+    let with_paths = |key, is_set: bool| ("source", key, is_set && has_paths, "paths");
+    let with_one_user = |key, is_set: bool| ("people", key, is_set && is_one_user, "mode = \"one_user\"");
+    let clashes = [
+        with_paths("opik_url", source.opik_url.is_some()),
+        with_paths("workspace", source.workspace.is_some()),
+        with_paths("auth_scheme", source.auth_scheme.is_some()),
+        with_paths("whole_projects", source.whole_projects),
+        with_paths("page_size", source.page_size.is_some()),
+        with_one_user("id_map", people.id_map.is_some()),
+        with_one_user("ids", !people.ids.is_empty()),
+        with_one_user("merge_people", people.merge_people),
+    ];
+    if let Some((table, key, _, other)) = clashes.into_iter().find(|clash| clash.2) {
+        let cause = text!(
+            "{key} would be ignored beside {other}; take one of them out.",
+            "{key} 与 {other} 同时出现时不会生效；请删除其中一项。"
+        );
+        return Some(Fault { at: At::Key(table, key), cause });
+    }
+    if people.agent_template.is_some() && people.profile != Some(Profile::AgentPerPerson) {
+        let cause = text!(
+            "agent_template would be ignored; add profile = \"agent_per_person\", or take it out.",
+            "agent_template 不会生效；请加上 profile = \"agent_per_person\"，或将其删除。"
+        );
+        return Some(Fault { at: At::Key("people", "agent_template"), cause });
+    }
+    let name = cleaning.keep.iter().find(|reason| !Reason::SWITCHABLE.contains(reason))?.name();
+    let cause = text!("{name:?} cannot be kept; take it out.", "{name:?} 无法保留；请将其删除。");
+    Some(Fault { at: At::Key("cleaning", "keep"), cause })
+}
