@@ -46,6 +46,7 @@ for (const [name, text] of pages) {
 
   test(`the commands of ${name} work`, async (t) => {
     const cwd = readersFolder(t);
+    writeFileSync(path.join(cwd, "memferry.toml"), blocks(pages.get("docs/saved-job.md"), "toml")[0]);
     const { opik, gateway } = JSON.parse((await start(t, "doubles", path.join(cwd, "traces.jsonl"))).line);
     const other = JSON.parse((await start(t, "doubles")).line).gateway;
     const drill = JSON.parse((await start(t, "doubles")).line).gateway;

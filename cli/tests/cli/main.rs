@@ -5,6 +5,7 @@ mod bad_input;
 mod bucket;
 #[cfg(unix)]
 mod connecting;
+mod excluding;
 mod forgetting;
 mod id_maps;
 mod importing;
@@ -20,6 +21,7 @@ mod prompts;
 mod relay;
 mod remembering;
 mod replacing_files;
+mod saved_jobs;
 mod saved_messages;
 mod second_thoughts;
 mod several_people;

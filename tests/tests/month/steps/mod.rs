@@ -2,6 +2,7 @@
 
 mod backup;
 mod drill;
+mod exclude;
 mod forget;
 mod import;
 mod repair;
@@ -16,7 +17,8 @@ use crate::month::Month;
 
 pub async fn take_one(month: &mut Month) -> Result<(), Harm> {
     match month.rng.u8(..100) {
-        0..41 => import::traces(month).await,
+        0..36 => import::traces(month).await,
+        36..41 => exclude::import_without_some(month).await,
         41..44 => forget::forget(month).await,
         44..50 => import::under_one_id(month).await,
         50..56 => import::memories(month).await,

@@ -23,6 +23,8 @@ pub struct Write {
     pub files: Vec<Rc<dyn Input>>,
     pub offers: Vec<Offer>,
     pub bad_lines: u64,
+    /// How many messages of the files its exclusions keep from being offered.
+    pub excluded: u64,
     /// It does not say whose the words are, so the gate may stop it.
     pub may_be_refused: bool,
 }
@@ -158,7 +160,7 @@ impl Write {
 
     fn check(&self, month: &mut Month, report: &Report) -> Result<(), Harm> {
         let (mut truth, mut listed) =
-            (Outcomes { failed: self.bad_lines, ..Outcomes::default() }, Vec::new());
+            (Outcomes { failed: self.bad_lines, left_out: self.excluded, ..Outcomes::default() }, Vec::new());
         for held in &report.held_back {
             let offers = self.listed(month, held)?;
             let outcome = if held.reason.is_final() { &mut truth.left_out } else { &mut truth.held_back };

@@ -12,9 +12,9 @@ use super::frames::Frame;
 pub struct Patterns {
     pub(super) examples: BTreeSet<u64>,
     pub(super) templates: BTreeSet<Frame>,
-    /// The marks of excluded turns, each with the hash of the exclusion that left it.
+    /// The marks of excluded turns, each with the hash of the exclusion that left it and that of who spoke.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub(in crate::conversation) excluded: BTreeSet<(u64, u64)>,
+    pub(in crate::conversation) excluded: BTreeSet<(u64, u64, u64)>,
 }
 
 impl Patterns {
@@ -37,8 +37,11 @@ impl Patterns {
         }
     }
 
-    pub(in crate::conversation) fn rules_behind(&self, mark: u64) -> impl Iterator<Item = u64> {
-        self.excluded.range((mark, 0)..=(mark, u64::MAX)).map(|&(_, rule)| rule)
+    /// One person's history is no copy of what another said. A speaker of 0 is unknown, and may be anyone.
+    pub(in crate::conversation) fn rules_behind(&self, mark: u64, speaker: u64) -> impl Iterator<Item = u64> {
+        let left = self.excluded.range((mark, 0, 0)..(mark + 1, 0, 0));
+        left.filter(move |&&(.., other)| speaker == other || speaker == 0 || other == 0)
+            .map(|&(_, rule, _)| rule)
     }
 }
 

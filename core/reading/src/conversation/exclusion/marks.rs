@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::turns::Turn;
-use crate::conversation::Message;
 use crate::conversation::evidence::digest;
+use crate::conversation::{Conversation, Message};
 
 /// A shorter question, such as "yes", says too little without its reply.
 const TELLING_BYTES: usize = 12;
@@ -73,6 +73,11 @@ pub fn read_entry(entry: &str) -> (&str, Vec<u64>) {
         id = rest;
     }
     (id, marks)
+}
+
+/// 0 unless the conversation is one known person's.
+pub fn speaker(conversation: &Conversation) -> u64 {
+    if let [person] = &conversation.people[..] { digest(&["person", person]) } else { 0 }
 }
 
 fn of_question(asked: &str) -> u64 {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::marks::read_entry;
+use super::marks::{read_entry, speaker};
 use super::rules::{Rule, Rules};
 use super::turns::{Turn, turns};
 use super::{Excluded, ExcludedBy, Exclusions};
@@ -57,8 +57,10 @@ impl Exclusions {
             LazyCell::new(|| HashSet::from_iter(self.turns.iter().flat_map(|entry| read_entry(entry).1)));
         let in_force = LazyCell::new(|| HashSet::from_iter(self.rules().map(|rule| rule.hash)));
         for (index, turn) in histories {
+            let speaker = speaker(&conversations[index]);
             let is_left = |mark: &u64| {
-                let mut rules = verdicts.patterns.rules_behind(*mark).chain(known.rules_behind(*mark));
+                let mut rules =
+                    verdicts.patterns.rules_behind(*mark, speaker).chain(known.rules_behind(*mark, speaker));
                 saved.contains(mark) || rules.any(|rule| in_force.contains(&rule))
             };
             if turn.marks_sought().iter().any(is_left) {
@@ -118,8 +120,8 @@ impl Verdicts {
             (first_reply..).zip(turn.replies).filter(|it| goes(it.1)).unzip();
         let question = (turn.at.start..first_reply).filter(|_| replies.len() == turn.replies.len());
         self.note(of, question.chain(positions), rule.by);
-        let marks = turn.marks_left(&replies, rule.by.is_by_hand());
-        self.patterns.excluded.extend(marks.into_iter().map(|mark| (mark, rule.hash)));
+        let (marks, speaker) = (turn.marks_left(&replies, rule.by.is_by_hand()), speaker(of.1));
+        self.patterns.excluded.extend(marks.into_iter().map(|mark| (mark, rule.hash, speaker)));
     }
 
     /// The first reason stands.
