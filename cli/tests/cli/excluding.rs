@@ -43,10 +43,10 @@ fn conversations_go_by_tag_person_environment_and_any_of_their_ids() {
     traces[3]["metadata"]["environment"] = "dev".into();
     let harbour = Harbour::new(&traces);
     let flags = format!(
-        "--one-user --exclude-tag load-test --exclude-person u1 --exclude-environment Staging,dev --exclude-session thread-4,{}",
+        "--exclude-tag load-test --exclude-person u1 --exclude-environment Staging,dev --exclude-session thread-4,{}",
         id(&traces[5])
     );
-    let run = harbour.run_line(&format!("import --json {flags}")).succeeded();
+    let run = harbour.run_line(&format!("import --json --one-user {flags}")).succeeded();
     assert_eq!(harbour.stored(), ["I am u6", "Hello"]);
     assert_eq!(run.outcomes(), [2, 0, 12, 0, 0]);
     assert_eq!(

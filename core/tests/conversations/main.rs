@@ -15,4 +15,5 @@ mod shapes;
 mod shortcuts;
 mod spans;
 mod support;
+mod ticks;
 mod variants;

@@ -31,6 +31,8 @@ pub struct Conversation {
     pub session_id: String,
     /// Oldest first.
     pub trace_ids: Vec<String>,
+    /// Its source records whole conversations, so one id stands for all its turns and none is resent history.
+    pub is_transcript: bool,
     /// The end users who speak in it: none if the traces do not say, several in a group chat.
     pub people: Vec<String>,
     /// Others whom its traces name, with an id that may be left over from an earlier call.

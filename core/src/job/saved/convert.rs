@@ -15,7 +15,7 @@ use crate::time::{self, Millis};
 use crate::{Result, bucket, error};
 
 impl SavedJob {
-    /// With no source in the file, that of the job is a list of no files. An id that the file lacks is blank.
+    /// With no source in the file, that of the job is a list of no files. An id or address that the file lacks is blank.
     pub fn spec(&self) -> JobSpec {
         let Self {
             source, destination, people, cleaning, filter, memories, writing, network, exclude, ..
@@ -24,6 +24,7 @@ impl SavedJob {
             memories;
         let date = |date: Option<Date>, read: fn(&str) -> Result<Millis>| read(&date?.0).ok();
         let (usual, names_people) = (WriteOptions::default(), people.names_people());
+        let has_store = destination != SavedDestination::default();
         JobSpec {
             reading: Options {
                 include_system: cleaning.include_system,
@@ -61,8 +62,11 @@ impl SavedJob {
                 extract_history,
                 ..MemorySettings::default()
             },
-            target: destination.memory_url.map(|address| {
-                Target::Store(Destination { address, service_id: destination.service_id.unwrap_or_default() })
+            target: has_store.then(|| {
+                Target::Store(Destination {
+                    address: destination.memory_url.unwrap_or_default(),
+                    service_id: destination.service_id.unwrap_or_default(),
+                })
             }),
             scope: Scope {
                 team_id: destination.team_id.unwrap_or_default(),

@@ -31,8 +31,9 @@ pub fn turn_starts(messages: &[Message]) -> impl Iterator<Item = usize> {
     })
 }
 
-pub fn turns(Conversation { messages, trace_ids, thread, .. }: &Conversation) -> Vec<Turn<'_>> {
-    let is_transcript = trace_ids[..] == *thread.as_slice();
+pub fn turns(
+    &Conversation { ref messages, ref trace_ids, is_transcript, .. }: &Conversation,
+) -> Vec<Turn<'_>> {
     let mut is_silent = vec![true; trace_ids.len()];
     for message in messages {
         is_silent.get_mut(message.trace as usize).into_iter().for_each(|silent| *silent = false);

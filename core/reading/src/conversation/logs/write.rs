@@ -66,6 +66,7 @@ pub fn session(
         thread: (!thread.is_unnamed).then(|| thread.key.to_string()),
         session_id: id,
         trace_ids: vec![note.id.clone()],
+        is_transcript: true,
         people: distinct(people.chain(threads().filter_map(|thread| thread.person.as_ref()))),
         group_chat: threads().any(|thread| thread.group_chat),
         live_session_id: thread.captured_live.then(|| thread.key.to_string()),
