@@ -51,6 +51,7 @@ impl ViewState {
             from: day_bounds(&self.from.read()).map(|day| day.0),
             until: day_bounds(&self.until.read()).map(|day| day.1),
             needs_a_look: self.needs_a_look.get(),
+            ..Filter::default()
         }
     }
 
