@@ -25,17 +25,18 @@ fn the_file_that_a_replacement_saved_restores_to_its_own_people() {
 }
 
 #[test]
-fn rows_saved_by_another_program_are_cleaned_and_pass_the_gate() {
+fn rows_of_a_chat_log_are_cleaned_and_pass_the_gate() {
     let key = format!("sk-{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6uX9aB3dE6gH9");
     let row = |person: &str, minute: u32| {
         let (content, timestamp) =
             (format!("I am {person}, and my key is {key}"), format!("2026-09-01T00:0{minute}:00Z"));
-        json!({ "role": "user", "content": content, "session_id": person, "user_id": person, "agent_id": "agent", "timestamp": timestamp })
+        json!({ "role": "user", "content": content, "session_id": person, "user_id": person, "timestamp": timestamp })
     };
     let harbour = Harbour::new(&[]);
     harbour.sandbox.write_lines("log.jsonl", &[row("ann", 0), row("bo", 1)]);
-    harbour.run_line("import log.jsonl").failed(1, "--shared-profile");
-    harbour.run_line("import log.jsonl --shared-profile").succeeded();
+    harbour.run_line("import log.jsonl").failed(1, "--user-from");
+    harbour.run_line("import log.jsonl --user-from auto").failed(1, "--shared-profile");
+    harbour.run_line("import log.jsonl --user-from auto --shared-profile").succeeded();
     let whose = harbour.whose();
     assert!(
         whose[0].starts_with("agent/ann: I am ann") && whose[1].starts_with("agent/bo: I am bo"),
@@ -43,12 +44,18 @@ fn rows_saved_by_another_program_are_cleaned_and_pass_the_gate() {
     );
     assert!(!whose.concat().contains(&key), "{whose:?}");
 
-    harbour.run_line("import log.jsonl --out clean.jsonl").succeeded();
-    assert!(!harbour.sandbox.read("clean.jsonl").contains(&key));
+    let mut from_store = row("ann", 0);
+    from_store["agent_id"] = "agent".into();
+    harbour.sandbox.write_lines("saved.jsonl", &[from_store]);
+    for name in ["log", "saved"] {
+        harbour.run_line(&format!("import {name}.jsonl --out clean-{name}.jsonl")).succeeded();
+        let clean = harbour.sandbox.read(&format!("clean-{name}.jsonl"));
+        assert!(clean.contains("I am ann") && !clean.contains(&key), "{clean}");
+    }
 }
 
 #[test]
-fn such_rows_name_their_people_in_any_of_the_usual_ways() {
+fn rows_saved_from_a_store_name_their_people_in_any_of_the_usual_ways() {
     for (first, second) in [
         (r#""userId":"7""#, r#""userId":"8""#),
         (r#""user_id":7"#, r#""user_id":8"#),

@@ -196,3 +196,10 @@ async fn a_large_file_keeps_its_order_and_each_message_its_record() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_bad_first_row_is_reported_like_any_other() {
+    let row = |role| json!({ "chat_id": 7.0, "role": role, "text": "Hi" });
+    let loaded = read_file(jsonl(&[row("usr"), row("user")])).await.unwrap();
+    assert_eq!((loaded.problems.count, loaded.preview.conversations[0].thread.as_deref()), (1, Some("7")));
+}

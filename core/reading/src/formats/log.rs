@@ -30,7 +30,7 @@ impl Key {
 }
 
 /// A [`Session`](super::Session) that owns its text.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Thread {
     pub key: Arc<str>,
     pub is_unnamed: bool,

@@ -157,7 +157,7 @@ impl RecordFinder<'_> {
     fn look_for_format(&mut self, value: &Json<'_>) {
         let Some(format) = FORMATS.iter().find(|format| (format.recognises)(value)) else { return };
         // A log may open with lines that say nothing of what wrote it.
-        if self.file.problems.count == self.file.foreign {
+        if format.is_log && self.file.problems.count == self.file.foreign {
             *self.file = FileFindings::default();
         }
         self.file.claim = Claim::By(format);

@@ -9,10 +9,11 @@ mod write;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use hashbrown::HashSet;
 
 use super::{Options, Preview, Reason};
 use crate::extract::{Dialect, Texts, id_of, path, trim};
-use crate::formats::{Entry, FORMATS, Format, Log, Message, Origin, Session, Thread};
+use crate::formats::{Entry, FORMATS, Format, Log, Message, Order, Origin, Session, Thread};
 
 #[derive(Default)]
 pub struct Logs {
@@ -20,6 +21,8 @@ pub struct Logs {
     files: HashMap<u32, (&'static Format, Log)>,
     /// Stands for an entry's session until the file is in order.
     unknown: Arc<Thread>,
+    /// Rows of one session are spread over a table, and share it.
+    sessions: HashSet<Arc<Thread>>,
     /// The last session, with its input and batch. Many logs state it on every line.
     latest: Option<(u32, u64, Arc<Thread>)>,
 }
@@ -50,7 +53,7 @@ impl Logs {
             (*input, *batch) == (origin.place.input, origin.batch) && **latest == session
         };
         if origin.format.has_whole_sessions || !self.latest.as_ref().is_some_and(is_latest) {
-            let session = Arc::new(session);
+            let session = self.sessions.get_or_insert(Arc::new(session)).clone();
             self.latest = Some((origin.place.input, origin.batch, session.clone()));
             self.push(origin, Entry { mark: Entry::SESSION, ..Entry::new(session, origin.place) });
         }
@@ -87,9 +90,19 @@ impl Logs {
         self.push(origin, entry);
     }
 
-    fn push(&mut self, origin: Origin<'_>, entry: Entry) {
+    fn push(&mut self, origin: Origin<'_>, mut entry: Entry) {
         let new = || (origin.format, Log { name: origin.file.into(), entries: Vec::new() });
-        self.files.entry(origin.place.input).or_insert_with(new).1.entries.push(entry);
+        let entries = &mut self.files.entry(origin.place.input).or_insert_with(new).1.entries;
+        // A row states its own session, which then needs no entry of its own.
+        let is_this_rows = |last: &mut Entry| {
+            origin.format.order == Order::Time
+                && !origin.format.has_whole_sessions
+                && (last.mark, last.place) == (Entry::SESSION, entry.place)
+                && entry.mark != Entry::SESSION
+                && !last.session.key.is_empty()
+        };
+        entries.pop_if(is_this_rows).into_iter().for_each(|last| entry.session = last.session);
+        entries.push(entry);
     }
 
     pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
@@ -127,7 +140,8 @@ impl Logs {
             }
             (format.arrange)(&mut logs);
             let sessions = sessions::of(logs, format, options);
-            written.extend(sessions.iter().filter_map(|one| write::session(one, format, texts, options)));
+            written
+                .extend(sessions.into_iter().filter_map(|one| write::session(&one, format, texts, options)));
         }
         written.sort_by_key(|(note, _)| note.start);
         if options.max_traces > 0 {
@@ -153,7 +167,7 @@ fn in_order(mut log: Log) -> Log {
     let stem: Arc<str> = name.split('.').next().unwrap_or_default().into();
     let mut session = Arc::new(Thread { key: stem.clone(), ..Thread::default() });
     for entry in &mut log.entries {
-        if entry.mark == Entry::SESSION {
+        if entry.mark == Entry::SESSION || !entry.session.key.is_empty() {
             session = entry.session.clone();
             if session.key.is_empty() {
                 Arc::make_mut(&mut session).key = stem.clone();

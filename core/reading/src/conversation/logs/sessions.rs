@@ -47,14 +47,21 @@ pub fn of(logs: Vec<Log>, format: &Format, options: &Options) -> Vec<Session> {
 fn gather(logs: Vec<Log>) -> Vec<Session> {
     let mut sessions: Vec<Session> = Vec::new();
     let mut known: HashMap<(Option<Arc<str>>, Arc<str>), usize> = HashMap::default();
-    for entry in logs.into_iter().flat_map(|log| log.entries) {
-        let thread = &entry.session;
-        let name = (thread.project.clone(), thread.id.as_ref().unwrap_or(&thread.key).clone());
-        let index = *known.entry(name).or_insert(sessions.len());
-        if index == sessions.len() {
-            sessions.push(Session { entries: Vec::new(), skip: None });
+    for Log { mut entries, .. } in logs {
+        // Taken from the end, the file's list shrinks as those of its sessions grow.
+        entries.reverse();
+        while let Some(Entry { session: thread, .. }) = entries.last() {
+            let name = (thread.project.clone(), thread.id.as_ref().unwrap_or(&thread.key).clone());
+            let index = *known.entry(name).or_insert(sessions.len());
+            if index == sessions.len() {
+                sessions.push(Session { entries: Vec::new(), skip: None });
+            }
+            let run = entries.iter().rev().take_while(|entry| Arc::ptr_eq(&entry.session, thread)).count();
+            sessions[index].entries.extend(entries.drain(entries.len() - run..).rev());
+            if entries.len() < entries.capacity() / 4 * 3 {
+                entries.shrink_to_fit();
+            }
         }
-        sessions[index].entries.push(entry);
     }
     sessions
 }

@@ -81,7 +81,9 @@ fn key_of_words(messages: &[Json<'_>], people: &[Cow<'_, str>]) -> String {
     people.iter().for_each(|person| hash.update(person.as_bytes()));
     for message in messages {
         let (time, person) = (time_of(message).ok().flatten(), person_of(message));
-        let said = (time, person, named(message, TEXTS));
+        let content = named(message, TEXTS).unwrap_or(&Json::Null);
+        let blocks = content.items().iter().filter_map(|block| block.as_str().or(block.text("text")));
+        let said = (time, person, Vec::from_iter(content.as_str().into_iter().chain(blocks)));
         hash.update(serde_json::to_vec(&said).expect("all its keys are text"));
     }
     hex::encode(&hash.finalize()[..8])

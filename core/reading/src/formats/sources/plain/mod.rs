@@ -53,8 +53,11 @@ fn named<'j, 'a>(object: &'j Json<'a>, names: &[&str]) -> Option<&'j Json<'a>> {
     all_named(object, names).next()
 }
 
+/// A data frame writes the id 7 as `7.0` once its column has a gap.
 fn id_named<'j>(object: &'j Json<'_>, names: &[&str]) -> Option<Cow<'j, str>> {
-    all_named(object, names).find_map(id_of)
+    let id = all_named(object, names).find_map(id_of)?;
+    let whole = id.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok()).map(str::to_owned);
+    Some(whole.map_or(id, Cow::Owned))
 }
 
 fn person_of<'j>(object: &'j Json<'_>) -> Option<Cow<'j, str>> {
