@@ -5,6 +5,7 @@ import { backup } from "./rows/backup.mjs";
 import { browserWrite } from "./rows/browser.mjs";
 import { bucket } from "./rows/bucket.mjs";
 import { gatewayHistory, gatewaySingle } from "./rows/gateway.mjs";
+import { logs } from "./rows/logs.mjs";
 import { memories } from "./rows/memories.mjs";
 import { gatewayModel } from "./rows/model.mjs";
 import { opik } from "./rows/opik.mjs";
@@ -21,6 +22,7 @@ const ROWS = {
   opik: [opik, "Traces a minute under Opik's rate limit, against the original"],
   wasm: [wasm, "Bytes to conversations as wasm, against the original's parse and extract"],
   preview: [preview, "memferry preview --json, against JSON.parse on each line"],
+  logs: [logs, "A coding agent's logs and a ChatGPT export: against JSON.parse, in the page, their growth and peak memory"],
   memories: [memories, "Validating and filtering memories, against jq and a Node script"],
   bucket: [bucket, "To and from SeaweedFS, against rclone"],
   browser: [browserWrite, 'Writing to "this browser", against bare IndexedDB'],

@@ -12,7 +12,7 @@ export const SIZES = {
   usual: { imported: 500, traces: 10_000, memories: 100_000, backedUp: 10_000, requests: 30, runs: 3 },
   full: { imported: 1000, traces: 100_000, memories: 1_000_000, backedUp: 100_000, requests: 30, runs: 1 },
 };
-const HELD_OUT = { seed: 1000, shapes: { history: "langgraph", tools: "anthropic" } };
+const HELD_OUT = { seed: 1000, shapes: { history: "langgraph", tools: "anthropic", "claude-code": "codex" } };
 
 export class Run {
   #cleanups = [];

@@ -67,7 +67,7 @@ export const page = {
     inPage(run, async (tab) => {
       const seconds = await timePreview(tab, { file });
       const { Conversations, Messages } = await steps.figures(tab);
-      return { seconds, conversations: Conversations, messages: Messages };
+      return { seconds, peak: await wasmMemory(tab), conversations: Conversations, messages: Messages };
     }),
 
   readOpik: (run, link, signal) =>

@@ -3,12 +3,14 @@ import { cli } from "../hosts/cli.mjs";
 import { original } from "../hosts/original.mjs";
 import { timeScript } from "../measure.mjs";
 
-/** The median time of a preview that found exactly what the workload holds. */
-export async function previewSeconds(run, host, workload) {
+/** The median of some previews, which must have found exactly what the workload holds. */
+export async function checkedPreview(run, host, workload) {
   const found = await run.median(() => host.preview(run, workload.file));
   assert.deepEqual([found.conversations, found.messages], [workload.conversations, workload.messages], `${host.name} misread ${workload.label}`);
-  return found.seconds;
+  return found;
 }
+
+export const previewSeconds = async (run, host, workload) => (await checkedPreview(run, host, workload)).seconds;
 
 function* workloads(run, options) {
   yield run.workload("history", run.size.traces, options);

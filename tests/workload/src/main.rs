@@ -1,5 +1,7 @@
-//! Writes the benchmark's seeded traces and memories as JSONL, and prints what a correct reading finds in them.
+//! Writes the benchmark's seeded traces, logs and memories, and prints what a correct reading finds in them.
 
+mod agent_logs;
+mod chatgpt;
 mod memories;
 mod payload;
 mod prose;
@@ -9,6 +11,7 @@ use std::error::Error;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 
+use crate::agent_logs::Agent;
 use crate::prose::{Language, Prose};
 use crate::traces::Shape;
 
@@ -21,10 +24,23 @@ Usage: workload SHAPE COUNT FILE [mixed|en|zh] [SEED]
   threadless   resent history with no thread id
   one-thread   a single thread of 2 x COUNT messages, in a sliding window
   memories     AgentArts records, about 1 KB each
+  claude-code  COUNT turns of about 30 KB, as a folder of sessions
+  chatgpt      COUNT turns of about 8 KB, as an export on one line
 
 Kept out of tuning, like every seed from 1000 on:
   anthropic    content blocks, thinking and tool results
-  langgraph    graph state, with text escaped to ASCII as Python writes it";
+  langgraph    graph state, with text escaped to ASCII as Python writes it
+  codex        another coding agent's folder of sessions";
+
+/// What is in logs or an export.
+#[derive(Default)]
+struct Truth {
+    /// Lines, or items of the list.
+    records: usize,
+    conversations: usize,
+    messages: usize,
+    bytes: u64,
+}
 
 fn main() {
     if let Err(error) = run(&std::env::args().skip(1).collect::<Vec<_>>()) {
@@ -38,9 +54,20 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn Error>> {
     let count: usize = count.parse()?;
     let language = Language::named(rest.first().map_or("mixed", String::as_str)).ok_or(USAGE)?;
     let mut prose = Prose::new(language, rest.get(1).map_or(Ok(1), |seed| seed.parse())?);
-    let shape = if shape == "memories" { None } else { Some(Shape::named(shape).ok_or(USAGE)?) };
+    let create = || File::create(file).map(|file| BufWriter::with_capacity(1 << 20, file));
+    let shape = match shape.as_str() {
+        "claude-code" => return report(agent_logs::write(Agent::ClaudeCode, count, &mut prose, file.as_ref())?),
+        "codex" => return report(agent_logs::write(Agent::Codex, count, &mut prose, file.as_ref())?),
+        "chatgpt" => {
+            let mut out = create()?;
+            let truth = chatgpt::write(count, &mut prose, &mut out)?;
+            return report(Truth { bytes: out.into_inner()?.metadata()?.len(), ..truth });
+        }
+        "memories" => None,
+        traces => Some(Shape::named(traces).ok_or(USAGE)?),
+    };
 
-    let mut out = BufWriter::with_capacity(1 << 20, File::create(file)?);
+    let mut out = create()?;
     let truth = match shape {
         Some(shape) => {
             let conversations = traces::write(shape, count, &mut prose, &mut out)?;
@@ -51,4 +78,9 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn Error>> {
     out.flush()?;
     println!(r#"{{{truth},"bytes":{}}}"#, out.get_ref().metadata()?.len());
     Ok(())
+}
+
+fn report(Truth { records, conversations, messages, bytes }: Truth) -> Result<(), Box<dyn Error>> {
+    let mut out = std::io::stdout();
+    Ok(writeln!(out, r#"{{"records":{records},"conversations":{conversations},"messages":{messages},"bytes":{bytes}}}"#)?)
 }
