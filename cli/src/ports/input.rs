@@ -11,6 +11,7 @@ use memferry_core::ports::{ByteStream, Input};
 use memferry_core::{Error, Result, error};
 use walkdir::{DirEntry, WalkDir};
 
+use super::database::{Database, is_database, is_part_of_database};
 use super::file_errors::cannot_read;
 use crate::signals;
 
@@ -27,6 +28,7 @@ pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
         |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
     for entry in walk.filter_entry(|entry| !hidden(entry)) {
         match entry {
+            Ok(entry) if is_part_of_database(entry.path()) => {}
             Ok(entry) if entry.file_type().is_file() => inputs.push(open_file(entry.path())?),
             Ok(_) => {}
             Err(cause) => {
@@ -49,7 +51,8 @@ pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
 }
 
 pub fn open_file(path: &Path) -> Result<Rc<dyn Input>> {
-    Ok(Rc::new(FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?))
+    let file = FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?;
+    Ok(if is_database(path) { Rc::new(Database::new(path, file)) } else { Rc::new(file) })
 }
 
 /// It fails when it is read, so that it is reported like any other bad file, and the rest of its folder is read.
@@ -73,7 +76,7 @@ impl Input for BrokenLink {
     }
 }
 
-struct FileInput {
+pub(super) struct FileInput {
     name: String,
     path: PathBuf,
     size: u64,
@@ -97,7 +100,12 @@ impl FileInput {
     /// A pipe can be read only once, and an input is read several times.
     fn spool<R: Read>(name: String, open: impl FnOnce() -> io::Result<R>) -> io::Result<Self> {
         let mut copy = tempfile::tempfile()?;
-        let size = signals::while_blocked(|| io::copy(&mut open()?, &mut copy))?;
+        signals::while_blocked(|| io::copy(&mut open()?, &mut copy))?;
+        Self::of_spool(name, copy)
+    }
+
+    pub(super) fn of_spool(name: String, copy: File) -> io::Result<Self> {
+        let size = copy.metadata()?.len();
         Ok(Self { path: name.clone().into(), name, size, spool: Some(Rc::new(copy)) })
     }
 }

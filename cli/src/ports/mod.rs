@@ -1,6 +1,7 @@
 //! The core's ports on an operating system.
 
 mod clock;
+mod database;
 mod file_errors;
 mod http;
 mod http_errors;

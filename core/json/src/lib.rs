@@ -23,6 +23,7 @@ pub use frames::{Frame, Framer, Holds};
 pub use invalid::{Invalid, MAX_DEPTH, MAX_VALUE_BYTES, MAX_VALUES, is_cut_off};
 pub use mend::from_str_lenient;
 pub use names::is_same_name;
+pub use parse::IsBulk;
 pub use scan::{LISTS, RECORD_KEYS};
 pub use series::Series;
 pub use value::{Fields, Json, List};

@@ -37,6 +37,10 @@ impl<'a> Json<'a> {
     }
 }
 
+/// Whether to pass over a field, given its name and how many objects and lists are around it. Of its value only the
+/// brackets and quotes are checked.
+pub type IsBulk = fn(&str, usize) -> bool;
+
 /// Each step leaves its value in the last of the open fields, which is much quicker than passing it back up.
 pub struct Parser<'a, 'r> {
     bytes: &'a [u8],
@@ -45,6 +49,7 @@ pub struct Parser<'a, 'r> {
     scratch: &'r mut Scratch<'a>,
     /// How many values the lists and objects that have been closed hold.
     closed: usize,
+    pub is_bulk: Option<IsBulk>,
 }
 
 /// Working space, which one parser can leave to the next.
@@ -65,6 +70,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             shared: None,
             scratch,
             closed: 0,
+            is_bulk: None,
         }
     }
 
@@ -171,9 +177,15 @@ impl<'a, 'r> Parser<'a, 'r> {
                 }
             }
             require(self.next()?, b':')?;
-            match self.next()? {
-                b'"' => self.string()?,
-                other => self.any_value(other, depth + 1)?,
+            if let Some(is_bulk) = self.is_bulk
+                && self.scratch.open.last().is_some_and(|(name, _)| is_bulk(name, depth))
+            {
+                self.pass_over()?;
+            } else {
+                match self.next()? {
+                    b'"' => self.string()?,
+                    other => self.any_value(other, depth + 1)?,
+                }
             }
             match self.next()? {
                 b',' => first = self.next()?,
@@ -183,6 +195,13 @@ impl<'a, 'r> Parser<'a, 'r> {
         }
         let fields = Fields::new(self.close(start, depth, |field| field));
         self.put(Json::Object(fields));
+        Ok(())
+    }
+
+    /// The field stays null.
+    #[inline(never)]
+    fn pass_over(&mut self) -> Step {
+        self.tokens.skip_one(false)?;
         Ok(())
     }
 
@@ -206,7 +225,9 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     #[inline(always)]
     fn item(&mut self, first: u8, lookup: &mut Lookup, depth: usize) -> Step {
-        let Some((_, repeats)) = self.shared.as_mut().filter(|_| first == b'{') else {
+        // A tree that lacks its bulk must not stand in for a whole one.
+        let Some((_, repeats)) = self.shared.as_mut().filter(|_| first == b'{' && self.is_bulk.is_none())
+        else {
             return self.any_value(first, depth);
         };
         let start = self.tokens.offset();

@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use crate::parse::{Parser, Scratch};
 use crate::repeats::Repeats;
-use crate::{Invalid, Json};
+use crate::{Invalid, IsBulk, Json};
 
 /// The cache is emptied at either limit. It need only hold the conversations that overlap in time.
 const MOST_BYTES: usize = 4 << 20;
@@ -45,7 +45,7 @@ pub struct Series {
 }
 
 /// Parses a range of the text. Bytes that are not UTF-8 are [`Invalid::Broken`].
-pub type Parse<'p, 'a> = &'p mut dyn FnMut(Range<usize>) -> Result<Json<'a>, Invalid>;
+pub type Parse<'p, 'a> = &'p mut dyn FnMut(Range<usize>, Option<IsBulk>) -> Result<Json<'a>, Invalid>;
 
 impl Series {
     pub fn read(&mut self, text: &Bytes, work: impl FnOnce(Parse<'_, '_>)) {
@@ -66,10 +66,11 @@ impl Series {
         };
         cache.with_dependent_mut(|backing, Trees { repeats, scratch }| {
             let text = backing.texts[self.texts].get_or_init(|| text.clone());
-            work(&mut |range| {
+            work(&mut |range, is_bulk| {
                 let text = simdutf8::basic::from_utf8(&text[range]).map_err(|_| Invalid::Broken)?;
                 let mut parser = Parser::new(text, scratch);
                 parser.share(&backing.arena, repeats);
+                parser.is_bulk = is_bulk;
                 parser.whole()
             });
         });

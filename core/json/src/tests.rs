@@ -89,7 +89,7 @@ fn values_in_a_row_are_those_that_serde_json_finds() {
 fn assert_reads_as_alone(series: &mut Series, text: Vec<u8>) {
     let text = Bytes::from(text);
     let alone = str::from_utf8(&text).ok().and_then(|text| Json::parse(text).ok()).map(as_value);
-    series.read(&text, |parse| assert_eq!(parse(0..text.len()).ok().map(as_value), alone, "{text:?}"));
+    series.read(&text, |parse| assert_eq!(parse(0..text.len(), None).ok().map(as_value), alone, "{text:?}"));
 }
 
 #[test]
@@ -118,10 +118,24 @@ fn a_repeat_is_shared_but_never_past_the_limit_on_nesting() {
     let length = text.len();
     let all = Bytes::from([text.as_str(), &text, &deeper].concat());
     series.read(&all, |parse| {
-        let [first, again] = [0..length, length..2 * length].map(|range| parse(range).unwrap());
+        let [first, again] = [0..length, length..2 * length].map(|range| parse(range, None).unwrap());
         let [first, again] = [&first, &again].map(|list| list.items()[0].get("deep").unwrap());
         assert!(std::ptr::eq(first, again));
-        assert_eq!(parse(2 * length..all.len()), Err(Invalid::TooDeep));
+        assert_eq!(parse(2 * length..all.len(), None), Err(Invalid::TooDeep));
+    });
+}
+
+#[test]
+fn bulk_is_null_and_a_text_that_ends_inside_it_is_broken() {
+    let text = r#"{"a":[{"bulk":"}\\\"]\\\\","b":1}],"bulk":{"c":["{",{}]},"d":{"bulk":2}}"#;
+    let is_bulk: crate::IsBulk = |name, depth| name == "bulk" && depth != 2;
+    Series::default().read(&Bytes::from(text), |parse| {
+        let without = serde_json::json!({ "a": [{ "bulk": null, "b": 1 }], "bulk": null, "d": { "bulk": 2 } });
+        assert_eq!(parse(0..text.len(), Some(is_bulk)).map(as_value), Ok(without));
+        assert_eq!(parse(0..text.len(), None), Json::parse(text));
+        for end in 0..text.len() {
+            assert_eq!(parse(0..end, Some(is_bulk)), Err(Invalid::Broken), "{end}");
+        }
     });
 }
 

@@ -73,8 +73,9 @@ impl Log<'_> {
     /// Numbered lines of source code, with its many escapes.
     fn listing(&mut self) -> String {
         let most = if self.prose.rng.u8(..8) == 0 { 300 } else { 50 };
-        let lines = (1..self.prose.rng.usize(2..most))
-            .map(|line| format!(r#"{line:>6}\t    log(\"{}\", {{ line: [{line}] }});\n"#, self.prose.text(4..30)));
+        let lines = (1..self.prose.rng.usize(2..most)).map(|line| {
+            format!(r#"{line:>6}\t    log(\"{}\", {{ line: [{line}] }});\n"#, self.prose.text(4..30))
+        });
         lines.collect()
     }
 
@@ -84,13 +85,19 @@ impl Log<'_> {
         for _ in 0..self.prose.rng.usize(..8) {
             let (reply, call) = (self.prose.uuid(), self.prose.uuid());
             let thought = self.prose.text(50..600);
-            self.claude_code_reply(&reply, &format!(r#""type":"thinking","thinking":"{thought}","signature":"{call}""#))?;
+            self.claude_code_reply(
+                &reply,
+                &format!(r#""type":"thinking","thinking":"{thought}","signature":"{call}""#),
+            )?;
             if self.prose.rng.u8(..3) == 0 {
                 let text = self.speech(30..160);
                 self.claude_code_reply(&reply, &format!(r#""type":"text","text":"{text}""#))?;
             }
             let input = r#""input":{"file_path":"/home/user/shop/src/orders.ts"}"#;
-            self.claude_code_reply(&reply, &format!(r#""type":"tool_use","id":"toolu_{call}","name":"Read",{input}"#))?;
+            self.claude_code_reply(
+                &reply,
+                &format!(r#""type":"tool_use","id":"toolu_{call}","name":"Read",{input}"#),
+            )?;
             let listing = self.listing();
             self.claude_code_line(
                 "user",
@@ -134,36 +141,58 @@ impl Log<'_> {
     fn codex_turn(&mut self) -> io::Result<()> {
         let (turn, question) = (self.prose.uuid(), self.speech(20..400));
         self.codex_line("event_msg", &format!(r#""type":"task_started","turn_id":"{turn}""#))?;
-        self.codex_line("turn_context", &format!(r#""turn_id":"{turn}","cwd":"/home/user/shop","model":"gpt-5.4""#))?;
+        self.codex_line(
+            "turn_context",
+            &format!(r#""turn_id":"{turn}","cwd":"/home/user/shop","model":"gpt-5.4""#),
+        )?;
         self.codex_item("user", "input_text", &question)?;
-        self.codex_line("event_msg", &format!(r#""type":"user_message","message":"{question}","images":[]"#))?;
+        self.codex_line(
+            "event_msg",
+            &format!(r#""type":"user_message","message":"{question}","images":[]"#),
+        )?;
         for _ in 0..self.prose.rng.usize(..8) {
             let call = self.prose.uuid();
             let sealed = call.repeat(self.prose.rng.usize(10..40));
-            self.codex_line("response_item", &format!(r#""type":"reasoning","summary":[],"encrypted_content":"{sealed}""#))?;
+            self.codex_line(
+                "response_item",
+                &format!(r#""type":"reasoning","summary":[],"encrypted_content":"{sealed}""#),
+            )?;
             if self.prose.rng.u8(..3) == 0 {
                 self.codex_reply("commentary", 30..160)?;
             }
             let arguments = r#""arguments":"{\"cmd\":\"cat -n src/orders.ts\"}""#;
-            self.codex_line("response_item", &format!(r#""type":"function_call","name":"exec_command",{arguments},"call_id":"{call}""#))?;
+            self.codex_line(
+                "response_item",
+                &format!(r#""type":"function_call","name":"exec_command",{arguments},"call_id":"{call}""#),
+            )?;
             let listing = self.listing();
             self.codex_line("event_msg", &format!(r#""type":"exec_command_end","call_id":"{call}","aggregated_output":"{listing}","exit_code":0"#))?;
-            self.codex_line("response_item", &format!(r#""type":"function_call_output","call_id":"{call}","output":"{listing}""#))?;
+            self.codex_line(
+                "response_item",
+                &format!(r#""type":"function_call_output","call_id":"{call}","output":"{listing}""#),
+            )?;
             self.codex_line("event_msg", r#""type":"token_count","info":{"total_token_usage":{"input_tokens":18230,"cached_input_tokens":17000,"output_tokens":85}}"#)?;
         }
         let text = self.codex_reply("final_answer", 100..1400)?;
-        self.codex_line("event_msg", &format!(r#""type":"task_complete","turn_id":"{turn}","last_agent_message":"{text}""#))
+        self.codex_line(
+            "event_msg",
+            &format!(r#""type":"task_complete","turn_id":"{turn}","last_agent_message":"{text}""#),
+        )
     }
 
     fn codex_reply(&mut self, phase: &str, bytes: std::ops::Range<usize>) -> io::Result<String> {
         let text = self.speech(bytes);
-        self.codex_line("event_msg", &format!(r#""type":"agent_message","message":"{text}","phase":"{phase}""#))?;
+        self.codex_line(
+            "event_msg",
+            &format!(r#""type":"agent_message","message":"{text}","phase":"{phase}""#),
+        )?;
         self.codex_item("assistant", "output_text", &text)?;
         Ok(text)
     }
 
     fn codex_item(&mut self, role: &str, part: &str, text: &str) -> io::Result<()> {
-        let item = format!(r#""type":"message","role":"{role}","content":[{{"type":"{part}","text":"{text}"}}]"#);
+        let item =
+            format!(r#""type":"message","role":"{role}","content":[{{"type":"{part}","text":"{text}"}}]"#);
         self.codex_line("response_item", &item)
     }
 

@@ -32,7 +32,8 @@ struct Node {
 }
 
 fn chat(turns: usize, start: f64, prose: &mut Prose) -> String {
-    let mut nodes = vec![Node { id: prose.uuid(), parent: None, children: Vec::new(), message: "null".into() }];
+    let mut nodes =
+        vec![Node { id: prose.uuid(), parent: None, children: Vec::new(), message: "null".into() }];
     let mut add = |prose: &mut Prose, parent: usize, role: &str, recipient: &str, text: &str, more: &str| {
         let (id, at) = (prose.uuid(), nodes.len());
         let time = start + at as f64 * 7.314_159;
@@ -71,7 +72,9 @@ fn chat(turns: usize, start: f64, prose: &mut Prose) -> String {
     let mapping = Vec::from_iter(nodes.iter().map(|Node { id, parent, children, message }| {
         let parent = parent.as_ref().map_or("null".into(), quoted);
         let children = Vec::from_iter(children.iter().map(quoted)).join(", ");
-        format!(r#""{id}": {{"id": "{id}", "message": {message}, "parent": {parent}, "children": [{children}]}}"#)
+        format!(
+            r#""{id}": {{"id": "{id}", "message": {message}, "parent": {parent}, "children": [{children}]}}"#
+        )
     }));
     let (id, title) = (prose.uuid(), prose.text(10..40));
     format!(

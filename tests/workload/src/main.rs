@@ -56,7 +56,9 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn Error>> {
     let mut prose = Prose::new(language, rest.get(1).map_or(Ok(1), |seed| seed.parse())?);
     let create = || File::create(file).map(|file| BufWriter::with_capacity(1 << 20, file));
     let shape = match shape.as_str() {
-        "claude-code" => return report(agent_logs::write(Agent::ClaudeCode, count, &mut prose, file.as_ref())?),
+        "claude-code" => {
+            return report(agent_logs::write(Agent::ClaudeCode, count, &mut prose, file.as_ref())?);
+        }
         "codex" => return report(agent_logs::write(Agent::Codex, count, &mut prose, file.as_ref())?),
         "chatgpt" => {
             let mut out = create()?;
@@ -82,5 +84,8 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn Error>> {
 
 fn report(Truth { records, conversations, messages, bytes }: Truth) -> Result<(), Box<dyn Error>> {
     let mut out = std::io::stdout();
-    Ok(writeln!(out, r#"{{"records":{records},"conversations":{conversations},"messages":{messages},"bytes":{bytes}}}"#)?)
+    Ok(writeln!(
+        out,
+        r#"{{"records":{records},"conversations":{conversations},"messages":{messages},"bytes":{bytes}}}"#
+    )?)
 }

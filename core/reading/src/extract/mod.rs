@@ -25,7 +25,7 @@ pub use facts::end_user;
 pub(crate) use facts::id as id_of;
 pub(crate) use facts::{Facts, Person, environment, tags};
 pub(crate) use handed_on::{task_hash, tasks_in};
-pub(crate) use integrations::{Ending, Integration};
+pub(crate) use integrations::{Ending, Integration, openclaw};
 pub use mask::{MASK, Mask};
 pub use options::{Mapping, Options};
 pub use reason::Reasons;

@@ -1,9 +1,9 @@
 //! What a module states to have its files read.
 
-use memferry_json::Json;
+use memferry_json::{IsBulk, Json};
 
 use super::findings::FileFindings;
-use super::{Found, Log, Out, Place, Record};
+use super::{Found, HasColumn, Log, Out, Place, Record};
 use crate::extract::Dialect;
 
 /// The first value that a format recognises claims the file, and every later value goes to its `read`.
@@ -14,6 +14,10 @@ pub struct Format {
     pub recognises: fn(&Json<'_>) -> bool,
     /// Is given a table's header, in snake case. The rows then come as flat objects of strings.
     pub columns: fn(&[String]) -> bool,
+    /// The fields that `read` never looks at, such as the results of tools. They need not be parsed.
+    pub is_bulk: Option<IsBulk>,
+    /// If the database is this format's, the [queries](super::database_queries) that give its values.
+    pub queries: fn(HasColumn<'_>) -> Vec<String>,
     /// Sees one value alone, on any thread.
     pub read: fn(&Json<'_>, &mut Out<'_>),
     /// Sees the entries of all its files at the end, for whatever depends on more than one value.
@@ -62,6 +66,8 @@ impl Format {
         namespace: "",
         recognises: |_| false,
         columns: |_| false,
+        is_bulk: None,
+        queries: |_| Vec::new(),
         read: |_, _| {},
         arrange: |_| {},
         dialect: Dialect::Plain,

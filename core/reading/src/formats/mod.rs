@@ -19,6 +19,7 @@ mod ui_table;
 // What they share.
 mod bytes_input;
 mod companions;
+mod database;
 mod decode;
 mod fields;
 mod findings;
@@ -39,6 +40,7 @@ mod zstd;
 
 pub use bytes_input::BytesInput;
 pub use companions::is_companion;
+pub use database::{HasColumn, database_queries};
 pub use decode::Decoded;
 pub(crate) use fields::is_derived_id;
 pub(crate) use fields::{USER_FIELDS, snake_case};

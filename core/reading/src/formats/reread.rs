@@ -11,7 +11,9 @@ pub async fn reread(input: &dyn Input, place: Place) -> Result<Option<String>> {
     let Some(mut batch) = Reader::batch_at(input, place.offset).await? else { return Ok(None) };
     batch.claim = look(input).await?.1;
     let mut found = None;
-    Unpacker::default().unpack(&batch, &mut |item| {
+    let mut unpacker = Unpacker::default();
+    unpacker.shows_all = true;
+    unpacker.unpack(&batch, &mut |item| {
         let (at, raw) = match item {
             Found::Record(record) => (record.place, &record.json),
             Found::Message(origin, _) => (origin.place, origin.raw),

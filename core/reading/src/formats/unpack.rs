@@ -26,6 +26,8 @@ pub struct Unpacker {
     pub findings: Findings,
     panel: TracePanel,
     series: Series,
+    /// The records are to be shown, so even their bulk is parsed.
+    pub(super) shows_all: bool,
 }
 
 impl Unpacker {
@@ -61,11 +63,17 @@ impl Unpacker {
                 for frame in frames {
                     (finder.place, finder.line) = (place(offset + frame.range.start as u64), frame.line);
                     let bytes = &text[frame.range.clone()];
+                    let is_bulk = match finder.file.claim {
+                        Claim::By(format) if !self.shows_all => format.is_bulk,
+                        _ => None,
+                    };
                     let read = match frame.holds {
-                        Holds::Value => match parse(frame.range.clone()).map(|value| finder.value(value)) {
-                            Err(Invalid::Broken) => finder.json(bytes),
-                            read => read.map_err(|error| Flaw::of(&error)),
-                        },
+                        Holds::Value => {
+                            match parse(frame.range.clone(), is_bulk).map(|value| finder.value(value)) {
+                                Err(Invalid::Broken) => finder.json(bytes),
+                                read => read.map_err(|error| Flaw::of(&error)),
+                            }
+                        }
                         Holds::PageHead => finder.json(&[bytes, b"]}"].concat()),
                         Holds::PageTail => finder.json(&[br#"{"content":[]"#, bytes].concat()),
                         Holds::Flaw(invalid) => Err(Flaw::of(&invalid)),

@@ -2,7 +2,7 @@
 
 pub(super) mod dspy;
 mod memoryproxy;
-mod openclaw;
+pub(crate) mod openclaw;
 
 use memferry_json::Json;
 

@@ -20,16 +20,22 @@ pub fn refine<'j>(record: &'j Json<'_>, facts: &mut Facts<'j>) {
         facts.skip = Some(Reason::Housekeeping);
     }
 
-    let info = text("input.prompt").and_then(conversation_info);
-    let sender = info
-        .as_ref()
-        .and_then(|info| facts::id(info.get("sender_id").or_else(|| path::follow(info, "sender.id"))?));
-    let peer =
-        || key.rsplit_once(":direct:").or_else(|| key.rsplit_once(":dm:")).map(|(_, peer)| peer.into());
-    let id = sender.map(|id| id.into_owned().into()).or_else(peer);
+    let (sender, in_group) = sender(text("input.prompt").unwrap_or_default());
+    let id = sender.map(Into::into).or_else(|| peer(key).map(Into::into));
     facts.person = id.map(|id| Person { id, sticky: false }).or(facts.person.take());
-    facts.group_chat =
-        is_group(key) || info.is_some_and(|info| info.get("is_group_chat") == Some(&Json::Bool(true)));
+    facts.group_chat = is_group(key) || in_group;
+}
+
+/// The person in a direct chat's session key.
+pub fn peer(session_key: &str) -> Option<&str> {
+    session_key.rsplit_once(":direct:").or_else(|| session_key.rsplit_once(":dm:")).map(|(_, peer)| peer)
+}
+
+/// Who sent a prompt, by its envelope, and whether that was in a group.
+pub fn sender(prompt: &str) -> (Option<String>, bool) {
+    let info = conversation_info(prompt).unwrap_or_default();
+    let id = info.get("sender_id").or_else(|| path::follow(&info, "sender.id")).and_then(facts::id);
+    (id.map(Into::into), info.get("is_group_chat") == Some(&Json::Bool(true)))
 }
 
 fn conversation_info(prompt: &str) -> Option<Json<'_>> {

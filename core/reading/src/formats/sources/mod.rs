@@ -1,12 +1,28 @@
 //! The formats other than Opik's own. Each is a module here, and a row of [`FORMATS`].
 
+mod agents;
+mod chats;
 mod other_memories;
 mod plain;
+
+// What the agents and the chat apps share.
+mod blocks;
+mod marks;
 
 use super::Format;
 
 /// Tried in this order, before Opik's forms. The plain ones fit the most, so they come last.
 pub static FORMATS: &[&Format] = &[
+    // Coding agents.
+    &agents::claude_code::FORMAT,
+    &agents::codebuddy::FORMAT,
+    &agents::codex::FORMAT,
+    &agents::hermes::FORMAT,
+    &agents::openclaw::FORMAT,
+    // Chat apps.
+    &chats::chatgpt::FORMAT,
+    &chats::claude_ai::FORMAT,
+    &chats::deepseek::FORMAT,
     // Plain transcripts.
     &plain::seed::FORMAT,
     &plain::rows::MIRROR,
