@@ -7,6 +7,7 @@ mod bucket;
 mod connecting;
 mod excluding;
 mod forgetting;
+mod histories;
 mod id_maps;
 mod importing;
 #[cfg(unix)]

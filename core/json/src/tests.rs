@@ -130,7 +130,8 @@ fn bulk_is_null_and_a_text_that_ends_inside_it_is_broken() {
     let text = r#"{"a":[{"bulk":"}\\\"]\\\\","b":1}],"bulk":{"c":["{",{}]},"d":{"bulk":2}}"#;
     let is_bulk: crate::IsBulk = |name, depth| name == "bulk" && depth != 2;
     Series::default().read(&Bytes::from(text), |parse| {
-        let without = serde_json::json!({ "a": [{ "bulk": null, "b": 1 }], "bulk": null, "d": { "bulk": 2 } });
+        let without =
+            serde_json::json!({ "a": [{ "bulk": null, "b": 1 }], "bulk": null, "d": { "bulk": 2 } });
         assert_eq!(parse(0..text.len(), Some(is_bulk)).map(as_value), Ok(without));
         assert_eq!(parse(0..text.len(), None), Json::parse(text));
         for end in 0..text.len() {

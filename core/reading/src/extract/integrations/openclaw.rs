@@ -20,7 +20,7 @@ pub fn refine<'j>(record: &'j Json<'_>, facts: &mut Facts<'j>) {
         facts.skip = Some(Reason::Housekeeping);
     }
 
-    let (sender, in_group) = sender(text("input.prompt").unwrap_or_default());
+    let (sender, in_group) = sender(&text("input.prompt").and_then(conversation_info).unwrap_or_default());
     let id = sender.map(Into::into).or_else(|| peer(key).map(Into::into));
     facts.person = id.map(|id| Person { id, sticky: false }).or(facts.person.take());
     facts.group_chat = is_group(key) || in_group;
@@ -32,13 +32,12 @@ pub fn peer(session_key: &str) -> Option<&str> {
 }
 
 /// Who sent a prompt, by its envelope, and whether that was in a group.
-pub fn sender(prompt: &str) -> (Option<String>, bool) {
-    let info = conversation_info(prompt).unwrap_or_default();
-    let id = info.get("sender_id").or_else(|| path::follow(&info, "sender.id")).and_then(facts::id);
+pub fn sender(info: &Json<'_>) -> (Option<String>, bool) {
+    let id = info.get("sender_id").or_else(|| path::follow(info, "sender.id")).and_then(facts::id);
     (id.map(Into::into), info.get("is_group_chat") == Some(&Json::Bool(true)))
 }
 
-fn conversation_info(prompt: &str) -> Option<Json<'_>> {
+pub fn conversation_info(prompt: &str) -> Option<Json<'_>> {
     let (_, labelled) = prompt.split_once("Conversation info")?;
     let block = labelled.split_once('\n')?.1.strip_prefix("```json")?;
     Json::parse(block.split_once("\n```")?.0).ok()

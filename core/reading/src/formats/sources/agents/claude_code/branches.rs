@@ -57,7 +57,7 @@ fn parents_without_replays(entries: &mut [Entry]) -> Vec<Option<usize>> {
         }
         // A line can also be written again under its own id.
         let known = *places.entry(id).or_insert(first);
-        if first != at || entries[known].place != entry.place {
+        if first != at || entries[known].place.offset != entry.place.offset {
             leave_out(&mut entries[at], Reason::ResentHistory);
             entries[at].mark = "";
         }

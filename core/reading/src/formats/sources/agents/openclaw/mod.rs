@@ -28,6 +28,8 @@ const HEADER: &str = "header";
 const KEY: &str = "key";
 /// It is in the user's role, whoever wrote it. `number` is 1 in a group chat.
 const QUESTION: &str = "question";
+/// What a subagent was told to do. The index forgets such sessions once they are archived.
+const TASK: &str = "task";
 /// A copy of what was delivered, or a notice.
 const MIRROR: &str = "mirror";
 /// It does not move the end of the live branch.
@@ -37,13 +39,15 @@ const LEAF: &str = "leaf";
 /// The parent of an entry that begins the tree anew.
 const ROOT: &str = "";
 
+const EVENT: &str = "System: [";
+const SUBAGENTS_TASK: &str = "[Subagent Context]";
 /// How the texts begin that OpenClaw sends in the user's role.
 const NOTICES: &[&str] = &[
     "[OpenClaw heartbeat poll]",
     "[Inter-session message]",
     "[cron:",
     "[System Message]",
-    "[Subagent Context]",
+    SUBAGENTS_TASK,
     "A new session was started via",
     "Read HEARTBEAT.md",
 ];
@@ -126,21 +130,33 @@ fn message(line: &Json<'_>, link: Message<'_>, out: &mut Out<'_>) {
         let mark = if is_mirror { MIRROR } else { "" };
         return blocks::say(line, Message { time, mark, ..link }, role, &texts, out);
     }
-    let text = texts.first().map_or("", String::as_str);
+    let whole = texts.first().map_or("", String::as_str);
+    // Events are reported before the envelope, each on any number of lines.
+    let envelope = whole.starts_with(EVENT).then(|| whole.find("\n\nConversation info")).flatten();
+    let text = &whole[envelope.unwrap_or(0)..];
+    let info = openclaw::conversation_info(text).unwrap_or_default();
     let source = field(message, "provenance").text("kind");
-    if matches!(source, Some("inter_session" | "internal_system")) || is_notice(text) {
-        return out.message(line, Message { left_out: Some(Reason::Housekeeping), mark: QUESTION, ..link });
+    let is_internal =
+        matches!(source, Some("inter_session" | "internal_system")) || info.text("sender") == Some("system");
+    if is_internal || opens_with(text, NOTICES) {
+        let mark = if opens_with(text, &[SUBAGENTS_TASK]) { TASK } else { QUESTION };
+        return out.message(line, Message { left_out: Some(Reason::Housekeeping), mark, ..link });
     }
-    let (sender, in_group) = openclaw::sender(text);
-    let link = Message { time, person: sender.as_deref(), mark: QUESTION, number: in_group.into(), ..link };
-    blocks::say(line, link, role, &texts, out);
+    // Older envelopes spell both otherwise. There the sender can also be one of OpenClaw's own clients.
+    let (sender, in_group) = openclaw::sender(&info);
+    let is_a_person = |sender: &&str| {
+        !sender.starts_with("openclaw-") && !["cli", "webchat", "gateway-client"].contains(sender)
+    };
+    let person = sender.as_deref().or(info.text("sender")).filter(is_a_person);
+    let number = (in_group || info.get("group_subject").is_some()).into();
+    out.message(line, Message { role: Some(role), text, time, person, mark: QUESTION, number, ..link });
 }
 
 /// A time stamp, or lines that report events, may come first.
-fn is_notice(text: &str) -> bool {
-    let first = text.lines().find(|line| !line.trim().is_empty() && !line.starts_with("System: ["));
+fn opens_with(text: &str, starts: &[&str]) -> bool {
+    let first = text.lines().find(|line| !line.trim().is_empty() && !line.starts_with(EVENT));
     let first = first.unwrap_or_default().trim_start();
     let after_stamp =
         first.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or("", |(_, rest)| rest);
-    NOTICES.iter().any(|notice| first.starts_with(notice) || after_stamp.starts_with(notice))
+    starts.iter().any(|start| first.starts_with(start) || after_stamp.starts_with(start))
 }

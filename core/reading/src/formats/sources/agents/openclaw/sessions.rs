@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{HEADER, KEY, LEAF, MIRROR, QUESTION, ROOT, SIDE};
+use super::{HEADER, KEY, LEAF, MIRROR, QUESTION, ROOT, SIDE, TASK};
 use crate::extract::{Reason, Role, openclaw};
 use crate::formats::sources::agents::leave_out;
 use crate::formats::{Entry, Key, Log, Thread};
@@ -38,6 +38,8 @@ fn is_copy(path: &str) -> bool {
 }
 
 fn arrange_session(entries: &mut [Entry], key: &str) {
+    let has_task = entries.iter().any(|entry| entry.mark == TASK);
+    let key = if has_task { "subagent:" } else { key };
     let is_own_work = |kind| key.split(':').rev().skip(1).any(|part| part == kind);
     let skip =
         [("subagent", Reason::ToolTraffic), ("cron", Reason::Housekeeping), ("hook", Reason::Housekeeping)]
