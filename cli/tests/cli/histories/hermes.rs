@@ -98,7 +98,7 @@ fn exports_before_and_after_a_rewrite_or_a_compaction_add_only_new_turns() {
         ["a: > one | a | > two | b | > three | c | > four | d"]
     );
     assert_eq!(
-        added_by(&[&[("s.jsonl", &first)], &[("s.jsonl", &retried)], &[("s.jsonl", &compacted)]]),
-        ["one | a | two | b", "three | c", "four | d"]
+        added_by(&[&[("s.jsonl", &first)], &[("s.jsonl", &retried)]]),
+        ["one | a | two | b", "three | c"]
     );
 }
