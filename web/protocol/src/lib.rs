@@ -15,8 +15,8 @@ mod window;
 
 pub use browse::*;
 use memferry_core::Result;
-use memferry_core::conversation::TraceNote;
-use memferry_core::job::Estimate;
+use memferry_core::conversation::{Excluded, TraceNote};
+use memferry_core::job::{Estimate, SavedJob};
 use memferry_core::monitor::Progress;
 use memferry_core::search::SessionSummary;
 use memferry_core::stores::{Row, Scope};
@@ -72,11 +72,15 @@ calls! {
     Unload -> (),
     ListConversations -> Window<ConversationRow>,
     Tick -> (),
+    Exclude -> (),
+    CountExcluded -> Excluded,
     Summarize -> Estimate,
     ReadConversation -> ConversationView,
+    ReadTurns -> Turns,
     ListTraces -> Window<TraceNote>,
     ReadRawTrace -> RawTrace,
 
+    ReadJob -> SavedJob,
     ReadPeopleMap -> IdTable,
     PlanImport -> ImportPlan,
     PriceImport -> Price,

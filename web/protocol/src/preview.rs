@@ -4,7 +4,9 @@ use memferry_core::Text;
 use memferry_core::backup::{self, Record};
 use memferry_core::bucket::Settings;
 use memferry_core::checkpoint::Failure;
-use memferry_core::conversation::{Doubt, Filter, Message, Options, Project, Summary, Tally};
+use memferry_core::conversation::{
+    Doubt, ExcludedBy, Exclusions, Filter, Message, Options, Project, Summary, Tally,
+};
 use memferry_core::job::{JobSpec, OpikSpec};
 use memferry_core::time::Millis;
 use serde::{Deserialize, Serialize};
@@ -28,7 +30,7 @@ pub struct ProjectRow {
     pub traces: Option<u64>,
 }
 
-/// Replaces what was loaded before. Every conversation starts ticked.
+/// Replaces what was loaded before. Everything starts ticked but what the job excludes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Load {
@@ -68,6 +70,9 @@ pub struct TracesOverview {
     /// What there is to filter by.
     pub projects: Vec<Project>,
     pub tags: Vec<String>,
+    pub environments: Vec<String>,
+    /// The names of feedback scores.
+    pub scores: Vec<String>,
     /// The first 100 things that could not be read.
     pub problems: Window<Text>,
     pub warnings: Vec<Text>,
@@ -108,7 +113,12 @@ pub struct ConversationRow {
     pub started: Millis,
     pub people: Vec<String>,
     pub needs_a_look: bool,
+    /// Some of it is to be written.
     pub ticked: bool,
+    /// How many of its messages are not.
+    pub excluded: usize,
+    /// A rule keeps all of it out, so it cannot be ticked.
+    pub rule: Option<ExcludedBy>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -121,9 +131,30 @@ pub struct Tick {
 pub enum Which {
     One(usize),
     Matching(Filter),
+    /// All that do not match.
+    Others(Filter),
+    /// The turn that holds the message at this position.
+    Turn {
+        conversation: usize,
+        message: usize,
+    },
 }
 
-/// Counts the conversations that are ticked and pass the filter, which are those that an import takes.
+/// Replaces the rules by tag, person, environment and score. The ticks stay.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exclude(pub Exclusions);
+
+/// Counts the messages that ticks and rules keep out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CountExcluded;
+
+/// Reads the `Blob` that comes with it as a saved job.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadJob {
+    pub name: String,
+}
+
+/// Counts the conversations that are ticked and pass the filter. An import takes all that are ticked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summarize(pub Filter);
 
@@ -143,9 +174,22 @@ pub struct ConversationView {
     pub traces: usize,
     /// What was left out of all its traces.
     pub removed: Tally,
-    /// How many messages go to Memory Core in each request, in order.
-    pub batches: Vec<usize>,
+    /// Unticked ones too.
     pub messages: Window<Message>,
+}
+
+/// All that a tick changes in an open conversation, so that its messages need not be drawn again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadTurns(pub ReadConversation);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turns {
+    /// Of each turn that begins in the span: its number, and the position of its first message.
+    pub starts: Vec<(usize, usize)>,
+    /// The messages of the span that stay out, by position.
+    pub excluded: Vec<(usize, ExcludedBy)>,
+    /// Of each request to Memory Core, in order: the position of its first message, and how many it holds.
+    pub batches: Vec<(usize, usize)>,
 }
 
 /// What was left out of each trace of a conversation or, with no key, the traces that were skipped.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use memferry_core::checkpoint::{Outcomes, Remembered, Task};
-use memferry_core::conversation::Filter;
-use memferry_core::job::{Estimate, JobSpec};
+use memferry_core::conversation::Excluded;
+use memferry_core::job::{Estimate, JobSpec, SavedJob};
 use memferry_core::monitor::{HoldReason, Pipeline, Progress};
 use memferry_core::stores::{Cost, Destination, Profile, Scope};
 use memferry_core::sync::{People, Undone};
@@ -34,8 +34,6 @@ pub struct Import {
     pub profile: Profile,
     /// Also writes what an undo of chosen conversations took back.
     pub include_undone: bool,
-    /// Of traces, takes the conversations that are ticked and pass this.
-    pub filter: Filter,
     /// Of traces, writes under new session ids, for a Gateway that has seen them in another scope.
     pub new_sessions: bool,
     /// Of traces, lets one person's short conversations share sessions.
@@ -132,11 +130,13 @@ pub struct Export {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlanExport(pub Export);
 
-/// Downloads a JSONL file made from what is loaded.
+/// Downloads a file made from what is loaded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Save {
-    /// Those that are ticked and pass the filter, one a line.
-    Conversations(Filter),
+    /// What is ticked, one conversation a line.
+    Conversations,
+    /// That import with its ticks, as a saved job. `opened` is the job that it began as.
+    Job { import: Box<Import>, opened: Option<Box<SavedJob>> },
     /// The valid memories.
     Memories,
     /// Every memory that failed, to mend and import again.
@@ -179,6 +179,8 @@ pub struct TaskView {
     /// The first 100 conversations that it held back, and the first 100 that it left out.
     pub held_back: Window<HeldBackRow>,
     pub left_out: Window<HeldBackRow>,
+    /// The messages that ticks and rules kept out.
+    pub excluded: Excluded,
     pub last_undo: Option<UndoReport>,
     /// Whether a task of memories took conversation messages too, which its counts then include.
     pub with_messages: bool,

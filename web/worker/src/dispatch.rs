@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 use memferry_core::Result;
-use memferry_core::job::{Estimate, Ports};
+use memferry_core::job::{Ports, SavedJob};
 use memferry_core::sync::IdTable;
 use memferry_web_ports::BlobInput;
 use memferry_web_protocol::{Call, Request, TestConnection, Work};
@@ -69,14 +69,19 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
             done(|| app.unload())
         }
         Request::ListConversations(call) => at_once(*call, |call| Ok(app.preview.traces()?.list(&call))),
-        Request::Tick(call) => at_once(*call, |call| app.preview.traces().map(|view| view.tick(call))),
-        Request::Summarize(call) => {
-            at_once(*call, |call| Ok(Estimate::of(app.preview.traces()?.chosen(&call.0))))
-        }
+        Request::Tick(call) => at_once(*call, |call| app.preview.traces()?.tick(call)),
+        Request::Exclude(call) => at_once(*call, |call| app.preview.traces()?.exclude(call.0)),
+        Request::CountExcluded(call) => at_once(*call, |_| Ok(app.preview.traces()?.excluded())),
+        Request::Summarize(call) => at_once(*call, |call| Ok(app.preview.traces()?.estimate(&call.0))),
         Request::ReadConversation(call) => at_once(*call, |call| app.preview.traces()?.read(call)),
+        Request::ReadTurns(call) => at_once(*call, |call| app.preview.traces()?.turns(call.0)),
         Request::ListTraces(call) => at_once(*call, |call| Ok(app.preview.traces()?.list_traces(&call))),
         Request::ReadRawTrace(call) => reply(call, async move |call| app.preview.traces()?.raw(call).await),
 
+        Request::ReadJob(call) => {
+            let file = files.pop().expect_throw("the file comes with the request");
+            reply(call, async move |call| SavedJob::read(&BlobInput::new(file, call.name)).await)
+        }
         Request::ReadPeopleMap(call) => {
             let file = files.pop().expect_throw("the file comes with the request");
             reply(call, async move |call| IdTable::read(&BlobInput::new(file, call.name)).await)

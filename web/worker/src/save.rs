@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use memferry_core::Result;
 use memferry_core::conversation::Transcript;
-use memferry_core::job::{Contents, Records, nothing_to_save};
+use memferry_core::job::{Contents, JobSpec, Records, SavedJob, nothing_to_save};
 use memferry_core::monitor::Monitor;
 use memferry_core::sources::records;
 use memferry_web_protocol::{Save, Work};
 
 use crate::app::App;
 use crate::files::Downloads;
+use crate::tasks::Submission;
 
 pub async fn save(app: &App, what: Save) -> Result<()> {
     let monitor = app.works.begin(Work::Save);
@@ -20,9 +21,19 @@ pub async fn save(app: &App, what: Save) -> Result<()> {
 async fn write(app: &App, what: Save, monitor: &Monitor) -> Result<String> {
     let file = |name: &str| Downloads::default().file(name);
     match what {
-        Save::Conversations(filter) => {
-            let picked = app.preview.traces()?.picked(&filter)?;
+        Save::Conversations => {
+            let picked = app.preview.traces()?.picked()?;
             Transcript::save(picked.conversations(), file("conversations.jsonl")).await
+        }
+        Save::Job { import, opened } => {
+            let loaded = app.preview.get()?;
+            let (Submission { spec, bucket, .. }, _) = Submission::of_preview(&loaded, *import)?;
+            // A task drops the link's query, which may name the project or the one thread that was read.
+            let job = SavedJob::of(&JobSpec { source: loaded.spec.source.clone(), ..spec }, &bucket)?;
+            let job = opened.into_iter().fold(job, |job, opened| job.in_place_of(*opened));
+            let mut output = file(SavedJob::FILE_NAME);
+            output.write(job.to_toml()?.into()).await?;
+            output.finish().await
         }
         Save::Memories => {
             let Records { source, filter, cleaning, .. } = &*app.preview.records()?;

@@ -116,6 +116,19 @@ impl SavedJob {
         self
     }
 
+    /// This job as a later version of `opened`, with what a host that has no disk and no variables cannot know: the
+    /// paths, and a destination that it did not use.
+    pub fn in_place_of(mut self, opened: Self) -> Self {
+        let is_on_disk = |paths: &[String]| paths.iter().any(|path| !bucket::is_url(path));
+        if is_on_disk(&self.source.paths) && is_on_disk(&opened.source.paths) {
+            self.source.paths = opened.source.paths;
+        }
+        if self.destination == SavedDestination::default() {
+            self.destination = opened.destination;
+        }
+        Self { state_file: opened.state_file, ..self }
+    }
+
     pub fn bucket(&self) -> bucket::Settings {
         bucket::Settings { region: self.source.region.clone(), endpoint: self.source.endpoint.clone() }
     }
@@ -256,12 +269,13 @@ impl SavedSource {
 impl SavedDestination {
     fn of(store: &Destination, spec: &JobSpec) -> Self {
         let scope = if spec.allow_blank_ids { spec.scope.normalized() } else { spec.scope.clone() };
+        let has_own_users = matches!(spec.people, People::EachTheirOwn { .. });
         Self {
             memory_url: given(&store.address),
             service_id: given(&store.service_id),
             team_id: given(&scope.team_id),
             agent_id: given(&scope.agent_id),
-            user_id: given(&scope.user_id),
+            user_id: given(if has_own_users { &spec.scope.user_id } else { &scope.user_id }),
             task_id: scope.task_id.as_deref().and_then(given),
         }
     }

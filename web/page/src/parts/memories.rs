@@ -62,6 +62,17 @@ impl FilterForm {
         self.strategies.set(Vec::new());
     }
 
+    pub fn show(self, filter: Filter) {
+        let day = |at: Option<i64>| {
+            at.map(|at| format!("{:.10}", memferry_core::time::format(at))).unwrap_or_default()
+        };
+        self.users.set(filter.user_ids.join(", "));
+        self.sessions.set(filter.session_ids.join(", "));
+        self.from.set(day(filter.from));
+        self.until.set(day(filter.until));
+        self.strategies.set(filter.strategy_types);
+    }
+
     pub fn filter(self) -> Filter {
         // Commas alone give a blank id, which the core refuses, rather than no filter.
         let ids = |typed: RwSignal<String>| {

@@ -9,6 +9,7 @@ pub mod work;
 use leptos::prelude::*;
 use memferry_core::Text;
 use memferry_core::checkpoint::Failure;
+use memferry_core::conversation::Excluded;
 
 use crate::format::{Count, number};
 use crate::language::said;
@@ -79,4 +80,14 @@ pub fn unreadable(listed: &[Failure], total: u64) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+/// How many messages ticks and rules keep out, for each reason.
+pub fn excluded(excluded: &Excluded) -> AnyView {
+    if excluded.is_empty() {
+        return ui::nothing();
+    }
+    let rows = excluded.iter().map(|(by, count)| (said(&by.label()), crate::format::messages(*count)));
+    view! { <div class="stack tight"><h3>{t!("Unticked or excluded", "未勾选或已排除")}</h3>{ui::facts(rows.collect())}</div> }
+        .into_any()
 }

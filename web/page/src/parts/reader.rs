@@ -20,6 +20,10 @@ pub struct ListItem {
     pub time: Millis,
     pub needs_a_look: bool,
     pub ticked: bool,
+    /// Only some of it is ticked.
+    pub in_part: bool,
+    /// It cannot be ticked.
+    pub locked: bool,
 }
 
 /// Which conversation an entry stands for.
@@ -159,6 +163,8 @@ impl Reader {
                         tabindex=tab_index
                         aria-label=text(|ListItem { title, .. }| t!("Import “{title}”", "导入“{title}”"))
                         prop:checked=derived(move || entry.read().as_ref().is_some_and(|entry| entry.ticked))
+                        prop:indeterminate=derived(move || entry.read().as_ref().is_some_and(|entry| entry.in_part))
+                        prop:disabled=derived(move || entry.read().as_ref().is_some_and(|entry| entry.locked))
                         on:change=changed
                     />
                 </label>

@@ -45,6 +45,12 @@ impl BucketForm {
         Ok(address)
     }
 
+    pub fn show(self, url: &str, Settings { region, endpoint }: Settings) {
+        self.url.value.set(url.to_owned());
+        self.region.value.set(region.unwrap_or_default());
+        self.endpoint.value.set(endpoint.unwrap_or_default());
+    }
+
     pub fn remember(self) {
         [self.url, self.region, self.endpoint].into_iter().for_each(Setting::remember);
     }

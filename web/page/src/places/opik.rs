@@ -41,6 +41,12 @@ impl OpikForm {
         }
     }
 
+    pub fn show(self, opik: &OpikSpec) {
+        self.link.set(opik.url.clone());
+        self.workspace.value.set(opik.workspace.clone().unwrap_or_default());
+        self.auth_scheme.value.set(opik.auth_scheme.clone().unwrap_or_default());
+    }
+
     pub fn remember(self) {
         // A pasted link may carry anything after its path, a key included.
         settings::save(

@@ -134,10 +134,15 @@ impl StoreForm {
     /// A task's store may have been chosen without this form.
     fn show_chosen(self) {
         let Store { destination, scope } = self.chosen.get_untracked();
-        if destination.is_local() {
-            return;
+        if !destination.is_local() {
+            self.show(destination, scope);
         }
-        self.url.value.set(destination.address);
+    }
+
+    /// A saved job may leave the address to a variable, and then the form keeps its own.
+    pub fn show(self, destination: Destination, scope: Scope) {
+        self.remote.set(true);
+        filled(destination.address).into_iter().for_each(|address| self.url.value.set(address));
         self.service_id.value.set(destination.service_id);
         let ids = [scope.team_id, scope.agent_id, scope.user_id, scope.task_id.unwrap_or_default()];
         self.scope.iter().zip(ids).for_each(|(setting, id)| setting.value.set(id));

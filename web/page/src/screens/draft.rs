@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use memferry_core::bucket::Settings;
 use memferry_core::conversation::Options;
-use memferry_core::job::{FileSpec, JobSpec, SourceSpec};
+use memferry_core::job::{FileSpec, JobSpec, SavedJob, SourceSpec};
 use memferry_core::{Error, ErrorCode, backup};
 use memferry_web_protocol::{
     BucketAddress, Load, MemoriesOverview, Overview, Reload, TracesOverview, Unload,
@@ -47,6 +47,8 @@ pub struct Draft {
     pub view: ViewState,
     /// The earlier task's job, if what is new for it is being previewed.
     pub repeated: StoredValue<Option<JobSpec>>,
+    /// The saved job that was opened, and what it asks for.
+    pub job: StoredValue<Option<(SavedJob, JobSpec)>>,
     /// The options of the preview that is showing.
     applied: StoredValue<Options>,
     applied_memory_filter: RwSignal<backup::Filter>,
@@ -112,6 +114,19 @@ impl Draft {
         });
     }
 
+    pub fn open_job(&'static self, job: SavedJob, load: Load, files: &[File]) {
+        let spec = load.spec.clone();
+        self.memory_filter.show(spec.record_filter());
+        self.skip_existing.set(spec.memories.skip_existing);
+        self.load(load, files, |ended| {
+            if let Err(error) = ended {
+                self.go(Step::Start);
+                self.error.set(Some(error).filter(|error| error.code != ErrorCode::Cancelled));
+            }
+        });
+        self.job.set_value(Some((job, spec)));
+    }
+
     /// Reads what has changed since this job last ran.
     pub fn open_new(&'static self, spec: JobSpec, failed: impl FnOnce(Error) + 'static) {
         self.memory_filter.clear();
@@ -132,7 +147,9 @@ impl Draft {
         self.applied.set_value(load.spec.reading.clone());
         self.applied_memory_filter.set(load.spec.record_filter());
         self.repeated.set_value(load.only_new.then(|| load.spec.clone()));
+        self.job.set_value(None);
         self.view.reset();
+        self.view.exclude.show(&load.spec.filter.exclude);
         self.go(Step::Reading);
         let read = self.next_read();
         let loading = worker::call_with(load, files);

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use futures::{StreamExt, stream};
 use memferry_core::Result;
-use memferry_core::conversation::Conversation;
-use memferry_core::job::{Contents, JobSpec, OpikSpec, Ports, Records, SourceSpec, Traces};
+use memferry_core::conversation::{Conversation, Exclusions};
+use memferry_core::job::{Contents, JobSpec, Kind, OpikSpec, Ports, Records, SourceSpec, Traces};
 use memferry_core::monitor::Monitor;
 use memferry_core::sources::Early;
 use memferry_web_protocol::{
@@ -65,10 +65,13 @@ pub async fn load(app: &App, Load { spec, bucket, only_new }: Load, blobs: Vec<B
 }
 
 pub async fn reload(app: &App, Reload { traces, memories }: Reload) -> Result<Overview> {
-    let Loaded { spec, ports, only_new, .. } = &*app.preview.get()?;
+    let Loaded { spec, ports, only_new, shown } = &*app.preview.get()?;
     let monitor = app.works.begin(Work::Load);
     ports.replay.iter().for_each(Replay::rewind);
-    let spec = JobSpec { reading: traces, ..spec.clone() }.with_record_filter(memories);
+    let mut spec = JobSpec { reading: traces, ..spec.clone() };
+    if let Shown::Records(_) = shown {
+        spec = spec.with_record_filter(memories);
+    }
     read(app, spec, ports, *only_new, &monitor, None).await
 }
 
@@ -80,12 +83,22 @@ async fn read(
     monitor: &Monitor,
     early: Option<Early<'_>>,
 ) -> Result<Overview> {
-    let job = ports.job(&spec, monitor);
+    // What is excluded from traces is still shown, unticked.
+    let mut shown_spec = spec.clone();
+    if !spec.filter.exclude.is_empty() && ports.job(&spec, monitor).kind().await? == Kind::Traces {
+        shown_spec.filter.exclude = Exclusions::default();
+    }
+    let job = ports.job(&shown_spec, monitor);
     let reading = async { if only_new { job.read_new(early).await } else { job.read(early).await } };
     let (overview, shown) = match monitor.unless_cancelled(reading).await? {
         Contents::Traces(traces) => {
             let overview = traces_overview(&spec.source, &traces);
-            let view = TraceView::of_all(traces, overview.source.clone(), spec.reading.clone());
+            let view = TraceView::of_all(
+                traces,
+                overview.source.clone(),
+                spec.reading.clone(),
+                spec.filter.exclude.clone(),
+            );
             (Overview::Traces(Box::new(overview)), Shown::Traces(Rc::new(view)))
         }
         Contents::Records(records) => {
@@ -101,7 +114,10 @@ fn traces_overview(source: &SourceSpec, traces: &Traces) -> TracesOverview {
     let mut summary = preview.summary();
     let people = summary.people.len();
     summary.people.truncate(MOST_NAMES);
-    let tags: BTreeSet<&String> = preview.conversations.iter().flat_map(|found| &found.tags).collect();
+    let all = || preview.conversations.iter();
+    let names = |all: &mut dyn Iterator<Item = &str>| {
+        BTreeSet::from_iter(all).into_iter().take(MOST_NAMES).map(str::to_owned).collect()
+    };
     let problems = loaded.problems.listed.iter().map(|problem| problem.message.clone()).collect();
     TracesOverview {
         source: source_name(source, traces),
@@ -109,7 +125,9 @@ fn traces_overview(source: &SourceSpec, traces: &Traces) -> TracesOverview {
         summary,
         people,
         projects: preview.projects.clone(),
-        tags: tags.into_iter().take(MOST_NAMES).cloned().collect(),
+        tags: names(&mut all().flat_map(|one| &one.tags).map(String::as_str)),
+        environments: names(&mut all().flat_map(|one| &one.environments).map(String::as_str)),
+        scores: names(&mut all().flat_map(|one| &one.scores).map(|(_, score)| &*score.name)),
         problems: Window { items: problems, total: loaded.problems.count as usize },
         warnings: loaded.warnings.clone(),
     }

@@ -3,6 +3,7 @@
 mod current;
 mod load;
 mod raw;
+mod ticks;
 mod traces;
 
 pub use current::{CurrentPreview, Loaded, Shown};

@@ -1,23 +1,25 @@
 //! Conversations from traces: the list, the ticks, and each one's details.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::mem::take;
 use std::rc::Rc;
 
-use memferry_core::conversation::{Conversation, Filter, Options, Preview, Role, Tally, TraceNote, locate};
-use memferry_core::job::Traces;
+use memferry_core::conversation::{
+    Conversation, Excluded, Exclusions, Filter, Options, Preview, Role, Tally, TraceNote, locate,
+};
+use memferry_core::job::{Estimate, Traces};
 use memferry_core::json::Json;
 use memferry_core::search::shorten;
 use memferry_core::source::Place;
 use memferry_core::sources::raw_record;
-use memferry_core::stores::memory_core::batch_sizes;
 use memferry_core::{Error, Result, error};
 use memferry_web_protocol::{
     ConversationRow, ConversationView, ListConversations, ListTraces, RawOf, RawTrace, ReadConversation,
-    ReadRawTrace, Tick, Which, Window,
+    ReadRawTrace, Tick, Turns, Which, Window,
 };
 
 use super::raw;
+use super::ticks::Ticks;
 
 const TITLE_CHARACTERS: usize = 120;
 
@@ -29,7 +31,7 @@ pub struct TraceView {
     /// For the task list.
     name: String,
     options: Options,
-    ticks: Vec<Cell<bool>>,
+    ticks: RefCell<Ticks>,
     /// Scrolling asks for the same filter, and the same raw trace, many times.
     last_matches: RefCell<Option<(Filter, Rc<[usize]>)>>,
     last_record: RefCell<Option<(String, Place, Rc<Json<'static>>)>>,
@@ -37,12 +39,11 @@ pub struct TraceView {
 
 impl TraceView {
     pub fn of_first(conversations: Vec<Conversation>) -> Self {
-        let ticks = vec![Cell::new(true); conversations.len()];
-        Self { first: Preview { conversations, ..Preview::default() }, ticks, ..Self::default() }
+        Self { first: Preview { conversations, ..Preview::default() }, ..Self::default() }
     }
 
-    pub fn of_all(traces: Rc<Traces>, name: String, options: Options) -> Self {
-        let ticks = vec![Cell::new(true); traces.conversations().len()];
+    pub fn of_all(traces: Rc<Traces>, name: String, options: Options, exclusions: Exclusions) -> Self {
+        let ticks = RefCell::new(Ticks::new(exclusions, &traces));
         Self { all: Some(traces), name, options, ticks, ..Self::default() }
     }
 
@@ -60,19 +61,10 @@ impl TraceView {
         })
     }
 
-    /// A conversation that `earlier` did not have is ticked if most of its own were.
     pub fn keep_ticks_of(&self, earlier: &Self) {
-        let usual = earlier.ticks.iter().filter(|tick| tick.get()).count() * 2 >= earlier.ticks.len();
-        let exceptions = earlier.ticked().filter(|(_, tick)| tick.get() != usual);
-        let exceptions: HashSet<&str> =
-            exceptions.map(|(conversation, _)| &*conversation.session_id).collect();
-        for (conversation, tick) in self.ticked() {
-            tick.set(usual != exceptions.contains(&*conversation.session_id));
+        if let Some((traces, before)) = self.all.as_ref().zip(earlier.all.as_ref()) {
+            self.ticks.replace(earlier.ticks.borrow().carried_over(before.conversations(), traces));
         }
-    }
-
-    fn ticked(&self) -> impl Iterator<Item = (&Conversation, &Cell<bool>)> {
-        self.preview().conversations.iter().zip(&self.ticks)
     }
 
     fn matching(&self, filter: &Filter) -> Rc<[usize]> {
@@ -81,35 +73,62 @@ impl TraceView {
         last.get_or_insert_with(|| (filter.clone(), self.preview().select(filter).into())).1.clone()
     }
 
-    /// Those that are ticked and pass the filter.
-    pub fn chosen(&self, filter: &Filter) -> Vec<&Conversation> {
-        let keys = self.matching(filter);
-        keys.iter()
-            .filter(|&&key| self.ticks[key].get())
-            .map(|&key| &self.preview().conversations[key])
-            .collect()
+    /// Of those that are ticked and pass the filter.
+    pub fn estimate(&self, filter: &Filter) -> Estimate {
+        let (keys, ticks) = (self.matching(filter), self.ticks.borrow());
+        let ticked = keys.iter().filter(|&&key| ticks.is_ticked(key));
+        let ticked: Vec<_> =
+            ticked.map(|&key| ticks.applied(key, &self.preview().conversations[key])).collect();
+        Estimate::of(Vec::from_iter(ticked.iter().map(|one| &**one)))
     }
 
-    /// The same, for writing.
-    pub fn picked(&self, filter: &Filter) -> Result<Traces> {
-        let (all, chosen) = (self.all()?, self.chosen(filter));
-        if chosen.is_empty() {
+    /// All that is ticked, whatever the list is showing.
+    pub fn picked(&self) -> Result<Traces> {
+        let mut picked = self.all()?.without(&self.ticks.borrow().verdicts);
+        if picked.conversations().is_empty() {
             return Err(error!(
                 Usage,
                 "No conversation is chosen; tick at least one.", "尚未选择任何对话；请至少勾选一个。"
             ));
         }
-        let mut picked = all.picked(&chosen);
         picked.label.clone_from(&self.name);
         Ok(picked)
     }
 
-    pub fn tick(&self, Tick { which, ticked }: Tick) {
-        let keys = match which {
-            Which::One(key) => [key].into(),
-            Which::Matching(filter) => self.matching(&filter),
+    /// The ticks and rules, as a job holds them.
+    pub fn exclusions(&self) -> Result<Exclusions> {
+        Ok(self.ticks.borrow().for_later_runs(self.all()?))
+    }
+
+    pub fn excluded(&self) -> Excluded {
+        self.ticks.borrow().verdicts.count(0..self.preview().conversations.len())
+    }
+
+    pub fn tick(&self, Tick { which, ticked }: Tick) -> Result<()> {
+        let all = &self.preview().conversations;
+        let (keys, message) = match which {
+            Which::One(key) => (vec![key], None),
+            Which::Turn { conversation, message } => (vec![conversation], Some(message)),
+            Which::Matching(filter) => (self.matching(&filter).to_vec(), None),
+            Which::Others(filter) => {
+                let matching = self.matching(&filter);
+                ((0..all.len()).filter(|key| matching.binary_search(key).is_err()).collect(), None)
+            }
         };
-        keys.iter().filter_map(|&key| self.ticks.get(key)).for_each(|tick| tick.set(ticked));
+        let chosen: Vec<_> = keys.into_iter().filter_map(|key| all.get(key)).collect();
+        self.ticks.borrow_mut().change(self.all()?, |exclusions| exclusions.tick(&chosen, message, ticked));
+        Ok(())
+    }
+
+    pub fn exclude(&self, rules: Exclusions) -> Result<()> {
+        self.ticks.borrow_mut().change(self.all()?, |old| {
+            *old = Exclusions { sessions: take(&mut old.sessions), turns: take(&mut old.turns), ..rules };
+        });
+        Ok(())
+    }
+
+    pub fn turns(&self, ReadConversation { key, span }: ReadConversation) -> Result<Turns> {
+        Ok(self.ticks.borrow().turns(key, &self.conversation(key)?.messages, span))
     }
 
     pub fn list(&self, call: &ListConversations) -> Window<ConversationRow> {
@@ -119,6 +138,7 @@ impl TraceView {
     fn row(&self, key: usize) -> ConversationRow {
         let conversation = &self.preview().conversations[key];
         let Conversation { messages, session_id, people, doubts, .. } = conversation;
+        let ticks = self.ticks.borrow();
         ConversationRow {
             key,
             title: title_of(conversation),
@@ -127,7 +147,9 @@ impl TraceView {
             started: messages.first().map_or(0, |message| message.timestamp),
             people: people.clone(),
             needs_a_look: !doubts.is_empty(),
-            ticked: self.ticks[key].get(),
+            ticked: ticks.is_ticked(key),
+            excluded: ticks.excluded_messages(key),
+            rule: ticks.rule_against(key),
         }
     }
 
@@ -152,7 +174,6 @@ impl TraceView {
             doubts: conversation.doubts.clone(),
             traces: conversation.trace_ids.len(),
             removed,
-            batches: batch_sizes(&conversation.messages),
             messages: span.of(conversation.messages.iter(), Clone::clone),
         })
     }

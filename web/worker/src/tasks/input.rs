@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use memferry_core::checkpoint::TaskKind;
-use memferry_core::conversation::{Filter, Options};
+use memferry_core::conversation::{Excluded, Filter, Options};
 use memferry_core::job::{Contents, read_traces};
 use memferry_core::monitor::Monitor;
 use memferry_core::source::Problems;
@@ -42,6 +42,13 @@ impl Input {
         }
     }
 
+    pub fn excluded(&self) -> Excluded {
+        match &self.contents {
+            Contents::Traces(traces) => traces.loaded.preview.excluded.clone(),
+            Contents::Records(_) => Excluded::new(),
+        }
+    }
+
     pub async fn read(record: &TaskRecord, ports: &BrowserPorts, monitor: &Monitor) -> Result<Self> {
         let mut blobs = ports.storage()?.jobs.inputs(&record.task.id).await?;
         if record.task.kind != TaskKind::ImportTraces {
@@ -55,6 +62,7 @@ impl Input {
             return Err(Error::new(ErrorCode::Storage, problem.message.clone()));
         }
         traces.loaded.problems = record.unreadable.clone();
+        traces.loaded.preview.excluded.clone_from(&record.excluded);
         Ok(Self { contents: Contents::Traces(Rc::new(traces)), blobs })
     }
 }

@@ -3,6 +3,7 @@
 use memferry_core::Text;
 use memferry_core::bucket::{self, Settings};
 use memferry_core::checkpoint::{Remembered, Task, TaskKind};
+use memferry_core::conversation::Excluded;
 use memferry_core::job::{JobSpec, SourceSpec, Target};
 use memferry_core::monitor::Progress;
 use memferry_core::source::Problems;
@@ -20,7 +21,7 @@ pub(super) const LISTED: Span = Span { offset: 0, limit: 100 };
 pub struct TaskRecord {
     /// As it was made. Once it has begun, the checkpoint has the truth.
     pub task: Task,
-    /// With no filter on traces: the task keeps the conversations that were chosen, and a search need not be stored.
+    /// Its exclusions are the ticks, for when it reads what is new. The task itself keeps what was chosen.
     pub spec: JobSpec,
     /// For the bucket that it reads or writes.
     pub bucket: Settings,
@@ -39,6 +40,9 @@ pub struct TaskRecord {
     /// What could not be read of the traces. Later runs count it too, although they read only the conversations.
     #[serde(default)]
     pub unreadable: Problems,
+    /// Likewise for what was unticked.
+    #[serde(default)]
+    pub excluded: Excluded,
     pub outcome: Outcome,
 }
 

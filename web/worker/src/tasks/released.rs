@@ -107,6 +107,7 @@ impl From<StoredRecord> for TaskRecord {
             backups,
             emptied: Vec::new(),
             unreadable: Problems::default(),
+            excluded: Vec::new(),
             outcome,
         };
         let had_key = |service: &Service| {

@@ -26,7 +26,7 @@ pub struct Submission {
 impl Submission {
     /// The import of what is loaded, and what it would write.
     pub fn of_preview(loaded: &Loaded, import: Import) -> Result<(Self, Contents)> {
-        let Import { store, scope, people, merge_people, profile, filter, .. } = import;
+        let Import { store, scope, people, merge_people, profile, .. } = import;
         let Loaded { spec, ports, shown, .. } = loaded;
         let target = Some(Target::Store(store));
         let mut spec =
@@ -40,7 +40,8 @@ impl Submission {
         }
         let (contents, has_cursor) = match shown {
             Shown::Traces(view) => {
-                (Contents::Traces(Rc::new(view.picked(&filter)?)), view.all()?.loaded.cursor.is_some())
+                spec.filter.exclude = view.exclusions()?;
+                (Contents::Traces(Rc::new(view.picked()?)), view.all()?.loaded.cursor.is_some())
             }
             Shown::Records(records) => {
                 let Import { skip_existing, again, one_agent, replace_profile, extract_history, .. } = import;

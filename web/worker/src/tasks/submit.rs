@@ -111,6 +111,7 @@ pub async fn submit(
         backups,
         emptied,
         unreadable: input.as_ref().map(Input::unreadable).unwrap_or_default(),
+        excluded: input.as_ref().map(Input::excluded).unwrap_or_default(),
         outcome,
     };
     // A repair after a reload is not given the key for Opik, which the task still needs to read what is new.

@@ -172,6 +172,7 @@ impl TrackedTask {
             scopes,
             held_back,
             left_out,
+            excluded: record.excluded.clone(),
             last_undo,
             with_messages,
             notes,

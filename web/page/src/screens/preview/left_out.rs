@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use memferry_core::conversation::{Tally, TraceNote};
-use memferry_web_protocol::{ListTraces, RawOf, Span, TracesOverview};
+use memferry_web_protocol::{CountExcluded, ListTraces, RawOf, Span, TracesOverview};
 
 use super::Panel;
 use crate::app::App;
@@ -26,7 +26,13 @@ pub fn panel(app: App, reader: Reader) -> AnyView {
         move || traces.read().summary.skipped_traces > 0,
         move || section(t!("Skipped whole", "整条跳过"), notes(app, None)),
     );
-    view! { {live(move || totals(&traces.read()))} {of_conversation} {skipped} }.into_any()
+    let excluded = worker::query(move || {
+        app.draft.changed.track();
+        app.draft.view.ticks.track();
+        Some(CountExcluded)
+    });
+    let excluded = live(move || excluded.map(parts::excluded).unwrap_or_else(ui::nothing));
+    view! { {live(move || totals(&traces.read()))} {excluded} {of_conversation} {skipped} }.into_any()
 }
 
 pub fn section(title: String, content: AnyView) -> AnyView {

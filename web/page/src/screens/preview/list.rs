@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use memferry_web_protocol::{ConversationRow, ListConversations, Tick, TracesOverview, Which};
+use memferry_web_protocol::{ConversationRow, ListConversations, Summarize, Tick, TracesOverview, Which};
 
 use super::state::choice;
 use super::{Panel, conversation, inspector};
 use crate::app::App;
 use crate::format::{self, number};
+use crate::language::said;
 use crate::parts::chat;
 use crate::parts::reader::{ListItem, Opened, Reader, Ticker};
 use crate::ui::{self, Attempt, Icon, button, derived, field, live, when};
@@ -40,8 +41,14 @@ pub fn reader(app: App, ticked: Option<Signal<u64>>) -> AnyView {
 }
 
 fn entry(row: ConversationRow) -> ListItem {
-    let detail =
-        [format::messages(row.messages)].into_iter().chain(row.people).collect::<Vec<_>>().join(" · ");
+    let (in_part, all) = (row.ticked && row.excluded > 0, format::messages(row.messages));
+    let staying = number(row.messages - row.excluded);
+    let size = match row.rule {
+        Some(by) => said(&by.label()),
+        None if in_part => t!("{staying} of {all}", "{all}中的 {staying} 条"),
+        None => all,
+    };
+    let detail = [size].into_iter().chain(row.people).collect::<Vec<_>>().join(" · ");
     ListItem {
         id: Opened { key: row.key, session_id: row.session_id },
         title: row.title,
@@ -49,10 +56,12 @@ fn entry(row: ConversationRow) -> ListItem {
         time: row.started,
         needs_a_look: row.needs_a_look,
         ticked: row.ticked,
+        in_part,
+        locked: row.rule.is_some(),
     }
 }
 
-fn tick(app: App, which: Which, ticked: bool) {
+pub fn tick(app: App, which: Which, ticked: bool) {
     let ticking = worker::call(Tick { which, ticked });
     Attempt::detached(async move {
         ticking.await?;
@@ -61,8 +70,16 @@ fn tick(app: App, which: Which, ticked: bool) {
     });
 }
 
-fn tick_all(app: App, reader: Reader, ticked: Signal<u64>) -> AnyView {
+fn tick_all(app: App, reader: Reader, in_all: Signal<u64>) -> AnyView {
     let view = &app.draft.view;
+    let listed = worker::query(move || {
+        app.draft.changed.track();
+        view.ticks.track();
+        view.is_filtered().then(|| Summarize(view.filter()))
+    });
+    let ticked = ui::memo(move || {
+        listed.map(|listed| listed.conversations).filter(|_| view.is_filtered()).unwrap_or(in_all.get())
+    });
     let all = move || ticked.get() == reader.total.get() as u64;
     let counts = move || {
         let (ticked, total) = (number(ticked.get()), number(reader.total.get()));
@@ -73,6 +90,18 @@ fn tick_all(app: App, reader: Reader, ticked: Signal<u64>) -> AnyView {
             view.clear_filter();
             crate::browser::focus_soon(".list-pane input");
         })
+    };
+    let elsewhere = move || if view.is_filtered() { in_all.get().saturating_sub(ticked.get()) } else { 0 };
+    let others = move || {
+        let count = move || {
+            let count = number(elsewhere());
+            t!("{count} more ticked, not listed", "另有 {count} 段已勾选，未列出")
+        };
+        let untick = button(t!("Untick those", "取消勾选这些")).quiet().on(move || {
+            tick(app, Which::Others(view.filter()), false);
+            crate::browser::focus_soon(".list-bar input");
+        });
+        view! { <div class="list-bar"><span>{ui::words(count)}</span>{untick}</div> }.into_any()
     };
     view! {
         <div class="list-bar">
@@ -87,6 +116,7 @@ fn tick_all(app: App, reader: Reader, ticked: Signal<u64>) -> AnyView {
             </label>
             {when(|| view.is_filtered(), clear)}
         </div>
+        {when(move || elsewhere() > 0, others)}
     }
     .into_any()
 }

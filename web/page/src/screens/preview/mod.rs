@@ -1,6 +1,7 @@
 //! The conversations found in a set of traces, before anything is written.
 
 mod conversation;
+mod exclude;
 mod fields;
 mod inspector;
 mod left_out;
@@ -11,6 +12,7 @@ mod state;
 mod summary;
 
 use leptos::prelude::*;
+use memferry_core::conversation::Filter;
 use memferry_web_protocol::{Save, Summarize, Work};
 
 pub use state::{Panel, ViewState};
@@ -68,12 +70,28 @@ fn coverage(app: App) -> AnyView {
     ui::notice(Tone::Plain, words)
 }
 
+/// The page has no control for a saved job's filter, so it says that there is one.
+fn job_filter(app: App) -> AnyView {
+    let job = app.draft.job.read_value();
+    let is_filtered =
+        |filter: &Filter| *filter != Filter { exclude: filter.exclude.clone(), ..Filter::default() };
+    if !job.as_ref().is_some_and(|(_, spec)| is_filtered(&spec.filter)) {
+        return ui::nothing();
+    }
+    let words = t!(
+        "This shows only the conversations that pass the [filter] of the saved job. To change that, edit its file.",
+        "这里只显示通过该作业 [filter] 筛选的对话。如需更改，请编辑作业文件。"
+    );
+    ui::notice(Tone::Plain, words)
+}
+
 fn conversations(app: App) -> AnyView {
     let draft = &app.draft;
+    exclude::keep_applied(app);
     let chosen = worker::query(move || {
         draft.changed.track();
         draft.view.ticks.track();
-        Some(Summarize(draft.view.filter()))
+        Some(Summarize(Filter::default()))
     });
     let chosen = ui::memo(move || chosen.map(Clone::clone));
     let conversations = move || chosen.get().map_or(0, |chosen| chosen.conversations);
@@ -87,7 +105,7 @@ fn conversations(app: App) -> AnyView {
             (format::conversations(chosen.conversations), format::messages(chosen.messages));
         t!("{conversations} ticked, {messages}", "已勾选 {conversations}，共 {messages}")
     };
-    let download = || Save::Conversations(draft.view.filter());
+    let download = || Save::Conversations;
     let actions = view! { {inspector::buttons(app)} {send::start_over(app)} };
     view! {
         <div class="desk preview">
@@ -97,6 +115,7 @@ fn conversations(app: App) -> AnyView {
                 actions.into_any(),
             )}
             {live(move || coverage(app))}
+            {live(move || job_filter(app))}
             {live(move || summary::card(app, &draft.traces.read(), chosen))}
             {list::reader(app, Some(ui::derived(conversations)))}
             {send::bar(app, ui::words(ticked), download, ui::derived(nothing_to_send))}

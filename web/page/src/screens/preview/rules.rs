@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use memferry_core::conversation::{Mask, Reason};
 
+use super::exclude;
 use super::fields::flags;
 use super::left_out::section;
 use crate::app::App;
@@ -38,6 +39,7 @@ pub fn panel(app: App) -> AnyView {
     let general = view! { {secrets} {stitch} };
     view! {
         {section(t!("General", "通用"), general.into_any())}
+        {section(t!("Exclude", "排除"), exclude::controls(app))}
         {section(t!("Personal data", "个人信息"), personal_data(app))}
         {section(
             t!("Leave out of conversations", "从对话中略去"),

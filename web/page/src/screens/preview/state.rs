@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use memferry_core::conversation::Filter;
 use memferry_web_protocol::RawOf;
 
+use super::exclude::ExcludeForm;
 use crate::browser;
 use crate::format::day_bounds;
 
@@ -26,6 +27,7 @@ pub struct ViewState {
     pub from: RwSignal<String>,
     pub until: RwSignal<String>,
     pub needs_a_look: RwSignal<bool>,
+    pub exclude: ExcludeForm,
     /// Fires when the worker's ticks have changed.
     pub ticks: Trigger,
     /// Of the open conversation, in the list.
@@ -40,6 +42,7 @@ pub fn choice(id: &str) -> String {
 }
 
 impl ViewState {
+    /// It chooses what is listed. The ticks alone choose what is imported.
     pub fn filter(&self) -> Filter {
         let chosen =
             |menu: RwSignal<String>| menu.read().strip_prefix('=').map(str::to_owned).into_iter().collect();

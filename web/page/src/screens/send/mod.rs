@@ -13,6 +13,7 @@ use memferry_web_protocol::{PlanImport, Save};
 
 use self::answers::Situation;
 use self::request::{Purpose, launch, request};
+use super::Step;
 use crate::app::App;
 use crate::ui::{self, Attempt, Icon, button};
 use crate::worker;
@@ -35,8 +36,10 @@ pub fn bar(
     let import = action(t!("Import", "导入"), Icon::IMPORT).primary().on(start(Purpose::Import));
     // A Gateway can be copied to other ids in itself, but this browser cannot.
     let is_the_source = move || app.draft.reads_this_browser.get() && !app.store.chosen.read().is_remote();
+    let has_traces = app.draft.step.get_untracked() == Step::Traces;
     let extras = view! {
         {action(t!("Download", "下载"), Icon::DOWNLOAD).quiet().on(save)}
+        {has_traces.then(|| action(t!("Save as a job", "保存为作业"), Icon::FILE).quiet().on(start(Purpose::Save)))}
         {action(t!("Verify", "校验"), Icon::SHIELD).quiet().on(start(Purpose::Verify))}
     };
     view! {
@@ -56,7 +59,9 @@ async fn proceed(app: App, purpose: Purpose) -> Result<()> {
     let import = request(app);
     let plan = worker::call(PlanImport(import.clone())).await?;
     let situation = Situation::new(app, import, plan);
-    let asks = situation.has_open_question() || purpose == Purpose::Import && situation.asks_whose();
+    let asks = purpose == Purpose::Save
+        || situation.has_open_question()
+        || purpose == Purpose::Import && situation.asks_whose();
     match &situation.plan.refusal {
         Some(refusal) if !asks => return Err(refusal.clone()),
         None if !asks && (purpose == Purpose::Verify || situation.is_plain()) => {

@@ -31,7 +31,7 @@ pub fn accept_drops(app: App) -> Signal<bool> {
             })?;
             ui::close_dialog();
             Route::Import.open();
-            app.draft.open_files(files);
+            super::job::open_files(app, files);
             Ok(())
         });
     });

@@ -1,4 +1,4 @@
-//! The two less usual sources: a bucket, and another store.
+//! The less usual ways in: a bucket, another store, and a saved job.
 
 use leptos::prelude::*;
 use memferry_core::job::{SourceSpec, StoreSpec};
@@ -15,6 +15,7 @@ pub fn buttons(app: App) -> AnyView {
         <div class="actions">
             {opener(Icon::CLOUD, t!("Import from a bucket", "从对象存储导入"), bucket)}
             {opener(Icon::STORE, t!("Copy from another store", "从其他存储复制"), store)}
+            {super::job::opener(app)}
         </div>
     }
     .into_any()

@@ -3,6 +3,7 @@
 mod drop;
 mod elsewhere;
 mod hero;
+mod job;
 mod opik;
 
 use leptos::prelude::*;
@@ -28,8 +29,8 @@ pub fn screen(app: App) -> AnyView {
         button(t!("Try the sample", "试用示例")).primary().on(|| draft.open(SourceSpec::Sample)),
     );
     let pickers = view! {
-        {file_button(t!("Choose files", "选择文件"), false, |files| draft.open_files(files))}
-        {file_button(t!("Choose a folder", "选择文件夹"), true, |files| draft.open_files(files))}
+        {file_button(t!("Choose files", "选择文件"), false, move |files| job::open_files(app, files))}
+        {file_button(t!("Choose a folder", "选择文件夹"), true, move |files| job::open_files(app, files))}
     };
     let files = way(
         Icon::FILE,

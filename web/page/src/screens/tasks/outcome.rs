@@ -28,6 +28,7 @@ pub fn outcome(app: App, view: &TaskView, phase: Phase) -> AnyView {
         </div>
         {view.task.error.as_ref().filter(|_| phase == Phase::Failed).map(ui::failure)}
         {(phase != Phase::Undone).then(|| figures(view.outcomes))}
+        {(phase != Phase::Undone).then(|| parts::excluded(&view.excluded))}
         {view.remembered.filter(|_| view.last_undo.is_none() && phase != Phase::Undone).map(remembered::count)}
         {view.last_undo.as_ref().map(|report| undo_report(view.task.kind, report))}
         <div class="actions">{untrack(|| next_steps(app, view, phase))}</div>
