@@ -48,7 +48,7 @@ test("pointing at the fields of an unknown format makes the conversation, and th
   );
 });
 
-test("search and filters choose what is listed and downloaded", async (t) => {
+test("search and filters choose what is listed, and the rest can be unticked", async (t) => {
   const page = await visit(t);
   await steps.dropFiles(page, jsonl("traces.jsonl", threads(30, (n) => (n % 2 ? "ana" : "bo"))));
   await page.getByRole("searchbox").fill("thread-2");
@@ -56,6 +56,8 @@ test("search and filters choose what is listed and downloaded", async (t) => {
   await button(page, "Filters").click();
   await page.getByLabel("Person").selectOption("ana");
   await page.getByText("5 of 5 ticked").waitFor();
+  await button(page, "Untick those").click();
+  await page.getByText("5 conversations ticked").waitFor();
   const lines = (await readFile(await steps.download(page), "utf8")).trim().split("\n");
   assert.deepEqual(lines.map((line) => JSON.parse(line).thread), [21, 23, 25, 27, 29].map((n) => `thread-${n}`));
 });

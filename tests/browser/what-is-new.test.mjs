@@ -65,7 +65,7 @@ test("only what has changed is asked of Opik, and goes where the task sent the r
   assert.equal(await downloaded(), 0);
 });
 
-test("after an import that left a conversation out, everything is read again, and the preview says so", async (t) => {
+test("after an import that left a conversation out, everything is read again, and that one is still unticked", async (t) => {
   const { page, downloaded, link } = await withOpik(t, threads(3));
   await steps.openOpikLink(page, link);
   await steps.entries(page).first().getByRole("checkbox").uncheck();
@@ -75,6 +75,9 @@ test("after an import that left a conversation out, everything is read again, an
   await button(page, WHAT_IS_NEW).click();
   await page.getByText("This shows every conversation").waitFor();
   assert.equal(await downloaded(), 3);
+  await page.getByText("2 conversations ticked").waitFor();
+  await steps.entries(page).first().getByRole("checkbox").check();
+  await page.getByText("3 conversations ticked").waitFor();
   assert.equal(await steps.importIntoBrowser(page), "Imported 2 messages");
   await button(page, WHAT_IS_NEW).click();
   await page.getByText("No conversation has begun or changed").waitFor();
@@ -116,6 +119,9 @@ test("leave to treat some people as one does not reach those who were left out t
   assert.equal(await steps.outcome(page), "Imported 4 messages");
 
   await button(page, WHAT_IS_NEW).click();
+  await page.getByText("2 conversations ticked").waitFor();
+  await steps.entries(page).first().getByRole("checkbox").check();
+  await page.getByText("3 conversations ticked").waitFor();
   await steps.pressImport(page);
   const asOne = dialog(page).getByRole("radio", { name: /^Treat them as one person/ });
   assert.equal(await asOne.isChecked(), false);

@@ -21,7 +21,7 @@ test("only the rows that are asked for cross, and ticks decide what is chosen", 
   const { cost, conversations, messages } = await tab.call("Summarize", {});
   assert.deepEqual([conversations, messages, cost.extraction_calls, cost.model_calls], [2, 4, 2, 6]);
 
-  await tab.call("Save", { Conversations: {} });
+  await tab.call("Save", "Conversations");
   const lines = (await tab.downloads())["conversations.jsonl"].trim().split("\n").map(JSON.parse);
   assert.deepEqual(lines.map((line) => line.thread), ["thread-7", "thread-2999"]);
 });
@@ -31,9 +31,10 @@ test("a long thread is read a window at a time, before and after it is imported"
   const turns = Array.from({ length: 1200 }, (_, n) => turn(n, { thread: "one", question: `Q${n}`, answer: `A${n}` }));
   await tab.load(jsonl("long.jsonl", turns));
   const span = { offset: 2000, limit: 3 };
-  const { messages, batches, row } = await tab.call("ReadConversation", { key: 0, span });
+  const { messages, row } = await tab.call("ReadConversation", { key: 0, span });
   assert.deepEqual([messages.total, messages.items.map((one) => one.content)], [2400, ["Q1000", "A1000", "Q1001"]]);
-  assert.equal(batches.reduce((sum, size) => sum + size), 2400);
+  const { batches } = await tab.call("ReadTurns", { key: 0, span });
+  assert.equal(batches.reduce((sum, [, size]) => sum + size, 0), 2400);
 
   await tab.run("Import", {});
   const stored = await tab.call("ReadSession", { store: BROWSER, scope: {}, session_id: row.session_id, span });

@@ -8,10 +8,10 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use memferry_core::checkpoint::Checkpoint;
 use memferry_core::error;
-use memferry_core::job::{self, Contents, Job, Kind, Mended, Mending, Undo, UndoSpec};
-use memferry_core::source::Problems;
+use memferry_core::job::{self, Contents, Job, Kind, Mended, Mending, SavedJob, Undo, UndoSpec};
+use memferry_core::source::{BytesInput, Problems};
 use memferry_core::sources::opik::{Client, Opik};
-use memferry_core::sync::UndoPlan;
+use memferry_core::sync::{IdTable, UndoPlan};
 use memferry_js::call::CallState;
 use memferry_js::convert::{Thrown, from_js, to_js};
 use memferry_js::ports::{InputFile, Log};
@@ -36,6 +36,29 @@ pub async fn preview_opik(
     let OpikOptions { settings, query } = from_js(opik)?;
     let client = call.monitor().unless_cancelled(Client::connect(host(), settings)).await?;
     call.preview(Rc::new(Opik::new(client, query)), rules, filter).await
+}
+
+/// Gives the `JobSpec`. `id_map` is the text of the file that the job names as that.
+#[wasm_bindgen]
+pub async fn read_job(toml: String, name: Option<String>, id_map: Option<String>) -> Result<JsValue, Thrown> {
+    let mut job =
+        SavedJob::read(&BytesInput::new(name.as_deref().unwrap_or(SavedJob::FILE_NAME), toml)).await?;
+    match (job.id_map_file(), id_map) {
+        (Some(file), None) => {
+            let refusal = error!(
+                Usage,
+                "The job's id map is {file}; give that file's text as id_map.",
+                "该作业的 ID 对照表是 {file}；请通过 id_map 传入该文件的内容。"
+            );
+            return Err(refusal.into());
+        }
+        (file, Some(text)) => {
+            let table = IdTable::read(&BytesInput::new(file.unwrap_or("id_map"), text)).await?;
+            job = job.with_id_table(table);
+        }
+        (None, None) => {}
+    }
+    to_js(&job.spec())
 }
 
 #[wasm_bindgen]
