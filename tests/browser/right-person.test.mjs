@@ -58,6 +58,8 @@ test("in this browser too, a search for bob after an import by person goes to bo
   await steps.startOver(page);
   await steps.dropFiles(page, jsonl("next.jsonl", [says(2, "alice"), says(3, "bob")]));
   await steps.search(page, "bob");
+  await button(page, "Untick those").click();
+  await page.getByText("1 conversation ticked").waitFor();
   await steps.pressImport(page);
   assert.deepEqual(await whoGoesWhere(dialog(page)), ["bob → user bob, agent default"]);
   assert.equal(await finishImport(page), "Imported 2 messages");
