@@ -33,7 +33,7 @@ fn passwords_are_masked_in_sentences_and_settings() {
         "my pw is «Hunter22»",
         "user admin, pass «Adm1n#22x»",
         "mysql -u root -p«S3cret99» shop",
-        "sshpass -p «S3cret99» ssh host",
+        "sshpass -p «S3cret99» ssh -p 2222 host",
         "curl -uadmin:«s3cret» https://example.test",
         "密码是«Abc@1234»，别告诉别人",
         "wifi密码改成了 «88886666»",

@@ -22,7 +22,9 @@ pub fn session_id(namespace: &str, project_id: &str, source: &str) -> String {
         }
     };
     let quoted = serde_json::to_string(source).expect("a string always serializes");
-    [namespace, project_id, &readable, &hex::encode(&Sha256::digest(quoted)[..HASH_BYTES])].join(":")
+    let mut hash = [0; 2 * HASH_BYTES];
+    hex::encode_to_slice(&Sha256::digest(quoted)[..HASH_BYTES], &mut hash).expect("two digits for each byte");
+    [namespace, project_id, &readable, str::from_utf8(&hash).expect("hex digits are ASCII")].join(":")
 }
 
 /// Whether [`session_id`] could have made this.

@@ -55,7 +55,7 @@ pub fn doubts(
         ),
         (Doubt::Pieces, has_pieces(spoken, words)),
     ];
-    doubts.into_iter().filter_map(|(doubt, raised)| raised.then_some(doubt)).collect()
+    doubts.iter().filter_map(|&(doubt, raised)| raised.then_some(doubt)).collect()
 }
 
 /// It has an output, in which no reply, tool call or failure was found.

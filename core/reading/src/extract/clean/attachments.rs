@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::draft::Draft;
-use super::search::{ends_line, find, starts_line};
+use super::search::{ends_line, find, opens_with, starts_line};
 use crate::extract::Reason;
 
 /// How PNG, JPEG, GIF and PDF files begin in base64.
@@ -11,7 +11,7 @@ const FILE_STARTS: [&str; 4] = ["iVBORw0KGgo", "/9j/4", "R0lGOD", "JVBERi0"];
 
 pub fn remove(draft: &mut Draft<'_, '_>) {
     let text = draft.text();
-    if FILE_STARTS.iter().any(|start| text.starts_with(start)) && text.bytes().all(is_base64) {
+    if opens_with(text, &FILE_STARTS) && text.bytes().all(is_base64) {
         draft.replace(Reason::Attachment, String::new());
     }
     if draft.is_bare {

@@ -6,7 +6,7 @@ use memferry_json::Json;
 use serde::de::IgnoredAny;
 
 use super::draft::Draft;
-use super::search::{end_of_line, find, lines, starts_line};
+use super::search::{end_of_line, find, lines, opening, starts_line};
 use crate::extract::{Reason, Role};
 
 const THOUGHT: &str = "[thinking] ";
@@ -40,13 +40,14 @@ fn steps(text: &str) -> Option<(Range<usize>, Reason)> {
     if text.starts_with("[{\"function\":{\"name\"") && text.ends_with("\"type\":\"function\"}]") {
         return Some((0..text.len(), Reason::ToolTraffic));
     }
-    if text.starts_with("Final Answer:") {
-        return Some((0.."Final Answer:".len(), Reason::Wrapper));
+    let starts =
+        ["Final Answer:", "Thought:", "Action:", "I now can give a great answer", "Do I need to use a tool?"];
+    let start = opening(text, &starts)?;
+    if start == "Final Answer:" {
+        return Some((0..start.len(), Reason::Wrapper));
     }
-    let starts = ["Thought:", "Action:", "I now can give a great answer", "Do I need to use a tool?"];
-    let start = starts.iter().find(|start| text.starts_with(**start))?;
     // "Action:" also opens notes of a meeting.
-    let cues: &[&str] = if *start == "Action:" { &[] } else { &["\nFinal Answer:", "\nAnswer:", "\nAI:"] };
+    let cues: &[&str] = if start == "Action:" { &[] } else { &["\nFinal Answer:", "\nAnswer:", "\nAI:"] };
     match cues.iter().find_map(|cue| Some(find(text, 0, cue)? + cue.len())) {
         Some(start) => Some((0..start, Reason::Reasoning)),
         None => find(text, 0, "\nAction Input:").map(|_| (0..text.len(), Reason::ToolTraffic)),

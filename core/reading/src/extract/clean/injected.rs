@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::labels::{Kind, has, label};
-use super::search::{closing_bracket, end_of_line, find};
+use super::search::{closing_bracket, end_of_line, find, opens_with};
 use crate::extract::Reason;
 
 /// The files in which projects keep instructions for agents.
@@ -38,7 +38,7 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
     // A few notes can follow one another.
     for _ in 0..4 {
         let text = draft.text();
-        let is_note = |inside: &str| NOTES.iter().any(|note| inside.starts_with(note));
+        let is_note = |inside: &str| opens_with(inside, NOTES);
         let note = text.strip_prefix(['[', '【']).filter(|inside| draft.harness && is_note(inside));
         // The words of a voice message are the person's.
         let length =
@@ -57,7 +57,7 @@ fn declares_instructions(text: &str, harness: bool) -> bool {
     let is_set_apart = first.starts_with(['[', '【', '#']);
     let is_announced =
         ["Base directory for this skill:", "Instructions from: ", "Contents of /", "Use the \""];
-    if first.len() > 400 || !is_set_apart && !is_announced.iter().any(|start| first.starts_with(start)) {
+    if first.len() > 400 || !is_set_apart && !opens_with(first, &is_announced) {
         return false;
     }
     let first = first.to_lowercase();
@@ -90,7 +90,7 @@ fn handed_over(text: &str) -> Option<&str> {
 }
 
 fn hands_over(words: &str) -> bool {
-    let is_about_the_user = ["The user", "User", "用户"].iter().any(|start| words.starts_with(start));
+    let is_about_the_user = opens_with(words, &["The user", "User", "用户"]);
     words.trim_matches('*') == "ARGUMENTS"
         || is_about_the_user
             && words.len() < 160

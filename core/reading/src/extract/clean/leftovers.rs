@@ -2,7 +2,7 @@
 
 use super::blocks::opening_tag;
 use super::labels::{Kind, has, is_about_material, is_instruction, label, labels};
-use super::search::{closing_bracket, colon, end_of_line, starts_line, unfenced_lines};
+use super::search::{closing_bracket, colon, end_of_line, opens_with, starts_line, unfenced_lines};
 use super::serialised::is_serialised;
 use super::tokens::first_token;
 use crate::extract::Role;
@@ -36,7 +36,7 @@ fn is_machines_reply(text: &str) -> bool {
         ];
         return calls.iter().any(|name| opening.contains(name));
     }
-    if text.starts_with("data: {") || text.starts_with("[[ ##") || is_data(text) && !text.contains('"') {
+    if opens_with(text, &["data: {", "[[ ##"]) || is_data(text) && !text.contains('"') {
         return true;
     }
     // 0xee begins a private-use character, as in ChatGPT's citation marks.
@@ -87,7 +87,7 @@ fn is_machines_question(text: &str) -> bool {
         })
         || last.starts_with("</") && last.ends_with('>')
         || closing_bracket(last) == Some(last.len()) && last.contains(' ')
-        || persona.iter().any(|start| text.starts_with(start))
+        || opens_with(text, &persona)
         || (first.contains("nswer") || first.contains("回答")) && is_about_material(first)
         || is_set_out(text, first, last)
 }
@@ -95,10 +95,7 @@ fn is_machines_question(text: &str) -> bool {
 /// People set out a message under a heading or two. A prompt has more, or says how to answer and speaks of "the user".
 fn is_set_out(text: &str, first: &str, last: &str) -> bool {
     let is_heading = |line: &str| {
-        line.starts_with("# ")
-            || line.starts_with("##")
-            || line.starts_with("---")
-            || line.starts_with("===")
+        opens_with(line, &["# ", "##", "---", "==="])
             || line.starts_with(|c: char| c.is_uppercase() || !c.is_ascii())
                 && colon(&line[..line.floor_char_boundary(LONGEST_HEADING)]).is_some()
     };

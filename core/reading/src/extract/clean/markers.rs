@@ -1,7 +1,7 @@
 //! Whole messages that a client wrote, known by how they begin.
 
 use super::draft::Draft;
-use super::search::{end_of_line, find, lines};
+use super::search::{end_of_line, find, lines, opens_with};
 use crate::extract::Reason::{self, Housekeeping, Wrapper};
 use crate::extract::Role;
 
@@ -122,9 +122,8 @@ const SUMMARY_ENDS: &[&str] = &[
 pub fn remove_notes(draft: &mut Draft<'_, '_>) {
     if draft.harness {
         draft.cut(truncation_note(draft.text()).map(|at| (at..draft.text().len(), Reason::CutOff)));
-        draft.cut(lines(draft.text(), Wrapper, |line| {
-            line.ends_with(']') && HARNESS_NOTES.iter().any(|note| line.starts_with(note))
-        }));
+        draft
+            .cut(lines(draft.text(), Wrapper, |line| line.ends_with(']') && opens_with(line, HARNESS_NOTES)));
         if draft.role == Role::Assistant && draft.text().ends_with("\nNO_REPLY") {
             draft.cut(lines(draft.text(), Housekeeping, |line| line == "NO_REPLY"));
         }
@@ -133,14 +132,14 @@ pub fn remove_notes(draft: &mut Draft<'_, '_>) {
 
 /// Whether it is a request that some client is known to make for itself.
 pub fn is_chore(text: &str) -> bool {
-    CHORES.iter().any(|start| text.starts_with(start))
+    opens_with(text, CHORES)
 }
 
 pub fn remove(draft: &mut Draft<'_, '_>) {
     // A summary can also follow a block that has only now been removed.
     remove_summary(draft);
     let (text, harness) = (draft.text(), draft.harness);
-    let starts = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+    let starts = |starts: &[&str]| opens_with(text, starts);
     let (reason, housekeeping) = match draft.role {
         Role::User if is_chore(text) || (harness && (starts(HARNESS_CHORES) || is_mode(text))) => {
             (Housekeeping, true)
@@ -167,8 +166,11 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
 /// Removes the summary with which a compacted history restarts, and keeps what the person typed after it.
 pub fn remove_summary(draft: &mut Draft<'_, '_>) {
     let text = draft.text();
-    let Some(rest) = text.strip_prefix(SUMMARY) else { return };
-    if draft.role != Role::User || !(draft.harness || rest.starts_with(" from a previous conversation")) {
+    if draft.role != Role::User || !opens_with(text, &[SUMMARY]) {
+        return;
+    }
+    let rest = &text[SUMMARY.len()..];
+    if !(draft.harness || rest.starts_with(" from a previous conversation")) {
         return;
     }
     let marked =

@@ -4,6 +4,16 @@ use std::ops::Range;
 
 use crate::extract::Reason;
 
+/// The first of `starts` that a text begins with. Nearly all are ruled out by one byte.
+pub fn opening<'s>(text: &str, starts: &[&'s str]) -> Option<&'s str> {
+    let first = text.as_bytes().first();
+    starts.iter().copied().find(|start| start.as_bytes().first() == first && text.starts_with(start))
+}
+
+pub fn opens_with(text: &str, starts: &[&str]) -> bool {
+    opening(text, starts).is_some()
+}
+
 pub fn starts_line(text: &str, at: usize) -> bool {
     let before = text[..at].trim_end_matches([' ', '\t']);
     before.is_empty() || before.ends_with('\n')

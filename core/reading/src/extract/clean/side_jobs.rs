@@ -1,7 +1,7 @@
 //! System prompts that give the model a job other than taking part in the chat.
 
 use super::labels::has;
-use super::search::end_of_line;
+use super::search::{end_of_line, opens_with};
 
 pub fn is_side_job(prompt: &str, harness: bool) -> bool {
     /// Claude Code opens every prompt with these, whatever the job.
@@ -14,9 +14,9 @@ pub fn is_side_job(prompt: &str, harness: bool) -> bool {
         "Extract any file paths that this command",
     ];
     let prompt = BANNERS.iter().fold(prompt.trim_start(), |prompt, banner| {
-        if prompt.starts_with(banner) { prompt[end_of_line(prompt, 0)..].trim_start() } else { prompt }
+        if opens_with(prompt, &[banner]) { prompt[end_of_line(prompt, 0)..].trim_start() } else { prompt }
     });
-    (harness && JOBS.iter().any(|job| prompt.starts_with(job))) || asks_for_a_title(prompt, harness)
+    (harness && opens_with(prompt, &JOBS)) || asks_for_a_title(prompt, harness)
 }
 
 /// The title must be what is to be made, and of the chat: a bookseller's prompt has both words too.
@@ -38,7 +38,7 @@ fn asks_for_a_title(prompt: &str, harness: bool) -> bool {
     const MAKING: &str = "create generate write give suggest extract provide produce summarize summarise 生成 总结 概括 起 拟 取 提炼";
     const SERVING: &str = "help assist find search recommend customer customers 帮助 查找 推荐 顾客 客户";
     const CHATS: &[&str] = &["conversation", "session", "this chat", "the chat", "对话", "会话"];
-    let ordered = ORDERS.iter().any(|order| prompt.starts_with(order));
+    let ordered = opens_with(prompt, ORDERS);
     if !ordered && !harness {
         return false;
     }

@@ -12,8 +12,9 @@ use crate::extract::{Reason, Role};
 /// Keeps only the question of a template, or else removes any recalled memories round it.
 pub fn remove(draft: &mut Draft<'_, '_>) {
     // A prompt for a completion may have its cues on the question's own line.
-    if let Some(words) = draft.text().strip_suffix(" Assistant:").filter(|words| !words.contains('\n')) {
-        draft.replace(Reason::Wrapper, words.strip_prefix("Human: ").unwrap_or(words).to_owned());
+    let cued = draft.text().strip_prefix("Human: ").and_then(|rest| rest.strip_suffix(" Assistant:"));
+    if let Some(words) = cued.filter(|words| !words.contains('\n')) {
+        draft.replace(Reason::Wrapper, words.to_owned());
     }
     if draft.has(b'\n') || draft.text().starts_with(['[', '【']) {
         let labels = labels(draft.text());

@@ -60,10 +60,10 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
     }
 }
 
-/// A block quote that opens the reply, under or with a word or two such as `*Thinking…*`.
+/// A block quote that opens the reply, under or with one word such as `*Thinking…*`.
 fn quoted(text: &str) -> Option<(Range<usize>, Reason)> {
     let (heading, rest) = text.starts_with(['>', '*']).then(|| text.split_once('\n'))??;
-    let is_heading = heading.len() < 40 && heading.trim_matches(['>', '*', ' ']).split(' ').count() <= 2;
+    let is_heading = heading.len() < 40 && heading.trim_matches(['>', '*', ' ']).split(' ').count() == 1;
     let lines = rest.trim_start().split_inclusive('\n');
     let length: usize = lines.take_while(|line| line.starts_with('>')).map(str::len).sum();
     let end = text.len() - rest.trim_start().len() + length;

@@ -8,11 +8,11 @@ use super::values::{Value, after, before, before_word, is_random, is_word, name_
 /// Each begins with one of the marks. In a name, only the end counts.
 const WORDS: &[&str] = &[
     "password",
+    "密码",
     "passwd",
     "passphrase",
     "passcode",
     "pwd",
-    "密码",
     "密碼",
     "口令",
     "パスワード",
@@ -28,7 +28,7 @@ const WORDS: &[&str] = &[
 /// These also have other meanings, so what follows them must have a password's form.
 const SHORT_WORDS: &[&str] = &["pin", "pass", "pw"];
 /// Programs that take a password after `-p`, and what stands between the two.
-const PROGRAMS: [(&str, &str); 4] = [("mysql", ""), ("mariadb", ""), ("sshpass", " "), (" login ", " ")];
+const PROGRAMS: [(&str, &str); 4] = [("mysql", ""), ("mariadb", ""), ("sshpass", " "), ("docker login", " ")];
 /// After these, a plain word may be the password too, since [`STATES`] are known in this language.
 const ENGLISH_LINKS: &[&str] = &["is", "was", "'s"];
 const OTHER_LINKS: &[&str] = &["to", "as", "ist", "lautet", "es", "est", "é", "è", "-", "—", "|", "это"];
@@ -175,8 +175,8 @@ fn flagged(text: &str, at: usize) -> Option<Range<usize>> {
     let (_, gap) = PROGRAMS.iter().find(|(program, _)| command.contains(program))?;
     let rest = text[at + "-p".len()..].strip_prefix(gap).filter(|rest| !rest.starts_with([' ', '-']))?;
     let value = value_after(text, text.len() - rest.len())?;
-    // A container's port is published with the same flag.
-    let is_port = value.text.contains(':') && !value.text.contains(char::is_alphabetic);
+    // A later command may take a port with the same flag.
+    let is_port = value.text.split(':').all(|part| part.parse::<u16>().is_ok());
     (is_strong(&value) && !is_port).then_some(value.range)
 }
 

@@ -32,6 +32,13 @@ pub fn speaker<'j, 'a>(node: &'j Json<'a>) -> Option<(Speaker, &'j Json<'a>)> {
         let unknown = || first_content(node).map(|_| Speaker::ToolResult);
         return Some((vocabulary::speaker(role).or_else(unknown)?, node));
     }
+    // One of a response's choices, as nearly every reply is.
+    if let Some(body) = node.get("index").and(node.get("message"))
+        && body.text("role") == Some("assistant")
+        && body.get("content").is_some()
+    {
+        return Some((Speaker::Assistant, body));
+    }
     let body =
         ENVELOPES.iter().find_map(|key| node.get(key).filter(|inner| matches!(inner, Json::Object(_))));
     let role = |node: &Json<'_>| {

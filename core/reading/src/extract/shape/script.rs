@@ -51,7 +51,7 @@ pub fn read_script(reader: &mut Reader<'_>, node: &Json<'_>) -> bool {
     }
     let starts = script.char_indices().map(|(at, _)| at);
     let mut turns = starts
-        .filter(|&at| !plain || at == 0 || script[..at].ends_with('\n'))
+        .filter(|&at| !plain || at == 0 || script[..at].ends_with('\n') || &script[at..] == "Assistant:")
         .filter_map(|at| Some((at, cues.iter().find(|(cue, _)| script[at..].starts_with(cue))?)))
         .peekable();
     while let Some((at, (cue, role))) = turns.next() {
