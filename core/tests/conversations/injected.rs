@@ -225,6 +225,7 @@ fn the_element_that_is_named_for_the_person_holds_the_question() {
     check(questions.map(|question| (asked(question), HELLO)));
     for own in [
         "<question>Hello</question>",
+        "Write an ad for an Executive Assistant:",
         "Is this safe?\n<user_input>Hello</user_input>",
         "<file name=\"a\">b</file>",
     ] {
