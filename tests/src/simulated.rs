@@ -65,6 +65,19 @@ impl Journal for MemoryJournal {
         tokio::task::yield_now().await;
         Ok(())
     }
+
+    fn can_replace(&self) -> bool {
+        true
+    }
+
+    async fn replace(&self, entries: &[String]) -> Result<()> {
+        tokio::task::yield_now().await;
+        if self.room.get().is_some_and(|room| room < entries.concat().len()) {
+            return Err(error!(Storage, "The disk is full.", "磁盘已满。"));
+        }
+        self.lines.replace(entries.to_vec());
+        Ok(())
+    }
 }
 
 #[derive(Default)]

@@ -8,6 +8,7 @@ use memferry_core::{Result, bucket, error, text};
 
 use super::import_result::{explain_traces, show_records_imported, show_records_saved, show_traces_done};
 use super::problems::{require_all_read, require_no_failures, save_failures, show_failures, show_warnings};
+use super::watch;
 use crate::args::{Flags, JobArgs};
 use crate::console::{Console, summary};
 use crate::signals;
@@ -18,6 +19,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     out: Option<String>,
 
+    /// Keep running, and import what is new at this interval, such as 30s, 5m or 1h
+    #[arg(long, value_name = "INTERVAL", value_parser = watch::read_interval, conflicts_with = "out")]
+    watch: Option<u64>,
+
     /// Answer yes to any question
     #[arg(long, short)]
     yes: bool,
@@ -26,7 +31,10 @@ pub struct Args {
     job: JobArgs,
 }
 
-pub async fn run(Args { out, job, .. }: Args, flags: &Flags, console: &Console) -> Result<()> {
+pub async fn run(Args { out, watch, job, .. }: Args, flags: &Flags, console: &Console) -> Result<()> {
+    if let Some(interval_ms) = watch {
+        return watch::run(&job, interval_ms, flags, console).await;
+    }
     run_job(&job, out, None, flags, console).await
 }
 

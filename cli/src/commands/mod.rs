@@ -14,3 +14,4 @@ pub mod snapshot;
 pub mod tasks;
 pub mod undo;
 pub mod verify;
+mod watch;

@@ -1,6 +1,6 @@
 //! Files, folders and pipes as inputs.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -8,6 +8,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use futures::{StreamExt, stream};
 use memferry_core::ports::{ByteStream, Input};
+use memferry_core::time::Millis;
 use memferry_core::{Error, Result, error};
 use walkdir::{DirEntry, WalkDir};
 
@@ -18,7 +19,7 @@ use crate::signals;
 const CHUNK_BYTES: u64 = 1 << 20;
 
 /// The file at a path, or the files below it in name order. `-` is standard input.
-pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
+pub fn open_path(path: &Path, may_be_empty: bool) -> Result<Vec<Rc<dyn Input>>> {
     if !path.is_dir() {
         return Ok(vec![open_file(path)?]);
     }
@@ -39,7 +40,7 @@ pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
             }
         }
     }
-    if inputs.is_empty() {
+    if inputs.is_empty() && !may_be_empty {
         let path = path.display();
         return Err(error!(
             BadInput,
@@ -53,6 +54,18 @@ pub fn open_path(path: &Path) -> Result<Vec<Rc<dyn Input>>> {
 pub fn open_file(path: &Path) -> Result<Rc<dyn Input>> {
     let file = FileInput::open(path).map_err(|cause| cannot_read(path, &cause))?;
     Ok(if is_database(path) { Rc::new(Database::new(path, file)) } else { Rc::new(file) })
+}
+
+/// Unlike the time of modification, this is not carried over by a copy, and moves when permissions are mended.
+#[cfg(unix)]
+pub(super) fn changed_at(metadata: &Metadata) -> Option<Millis> {
+    use std::os::unix::fs::MetadataExt;
+    Some(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000)
+}
+
+#[cfg(not(unix))]
+pub(super) fn changed_at(metadata: &Metadata) -> Option<Millis> {
+    Some(jiff::Timestamp::try_from(metadata.modified().ok()?).ok()?.as_millisecond())
 }
 
 /// It fails when it is read, so that it is reported like any other bad file, and the rest of its folder is read.
@@ -80,6 +93,7 @@ pub(super) struct FileInput {
     name: String,
     path: PathBuf,
     size: u64,
+    changed_at: Option<Millis>,
     /// The copy of a pipe. It has no name, so it goes with the process however that ends.
     spool: Option<Rc<File>>,
 }
@@ -91,7 +105,13 @@ impl FileInput {
         }
         let (name, metadata) = (path.display().to_string(), path.metadata()?);
         if metadata.is_file() {
-            Ok(Self { name, path: path.to_owned(), size: metadata.len(), spool: None })
+            Ok(Self {
+                name,
+                path: path.to_owned(),
+                size: metadata.len(),
+                changed_at: changed_at(&metadata),
+                spool: None,
+            })
         } else {
             Self::spool(name, || File::open(path))
         }
@@ -106,7 +126,7 @@ impl FileInput {
 
     pub(super) fn of_spool(name: String, copy: File) -> io::Result<Self> {
         let size = copy.metadata()?.len();
-        Ok(Self { path: name.clone().into(), name, size, spool: Some(Rc::new(copy)) })
+        Ok(Self { path: name.clone().into(), name, size, changed_at: None, spool: Some(Rc::new(copy)) })
     }
 }
 
@@ -118,6 +138,10 @@ impl Input for FileInput {
 
     fn size(&self) -> Option<u64> {
         Some(self.size)
+    }
+
+    fn changed_at(&self) -> Option<Millis> {
+        self.changed_at
     }
 
     async fn read_from(&self, offset: u64) -> Result<ByteStream> {

@@ -37,6 +37,8 @@ pub struct PortSettings {
     pub service_id: Option<String>,
     /// A dry run can go by the checkpoint alone.
     pub key_is_optional: bool,
+    /// A watch waits for the first file.
+    pub folders_may_be_empty: bool,
 }
 
 pub struct SystemPorts {
@@ -47,6 +49,11 @@ pub struct SystemPorts {
 impl SystemPorts {
     pub fn new(settings: PortSettings) -> Self {
         Self { host: Host { http: Rc::new(Network::default()), clock: Rc::new(SystemClock) }, settings }
+    }
+
+    pub fn with_empty_folders(mut self) -> Self {
+        self.settings.folders_may_be_empty = true;
+        self
     }
 
     fn bucket(&self, url: &str) -> Result<Bucket> {
@@ -84,7 +91,7 @@ impl Ports for SystemPorts {
                     "链接不是路径；请用 --opik-url 提供 Opik 链接。"
                 ));
             } else {
-                inputs.extend(open_path(self.path(path))?);
+                inputs.extend(open_path(self.path(path), self.settings.folders_may_be_empty)?);
             }
         }
         Ok(inputs)

@@ -34,3 +34,5 @@ mod support;
 mod tables;
 mod taking_back;
 mod true_reports;
+#[cfg(unix)]
+mod watching;

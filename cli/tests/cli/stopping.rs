@@ -25,7 +25,7 @@ impl Http for Silent {
     }
 }
 
-fn start(mut command: Command) -> Child {
+pub fn start(mut command: Command) -> Child {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -36,7 +36,7 @@ fn wait_until(process: &mut Child, is_so: impl Fn() -> bool) {
     }
 }
 
-fn send(process: &Child, signals: &[&str]) {
+pub fn send(process: &Child, signals: &[&str]) {
     let script: String = signals.iter().map(|signal| format!("kill -{signal} {};", process.id())).collect();
     Command::new("sh").args(["-c", &script]).output().unwrap();
 }

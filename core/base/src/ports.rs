@@ -66,6 +66,16 @@ pub trait Input {
 
     fn size(&self) -> Option<u64>;
 
+    /// When it last changed, if the host can tell.
+    fn changed_at(&self) -> Option<Millis> {
+        None
+    }
+
+    /// A text that changes whenever its content does, such as an ETag.
+    fn tag(&self) -> Option<&str> {
+        None
+    }
+
     async fn read_from(&self, offset: u64) -> Result<ByteStream>;
 }
 
@@ -104,7 +114,7 @@ pub trait Folder {
 
 pub type EachEntry<'a> = dyn FnMut(&str) -> Result<()> + 'a;
 
-/// The append-only log behind checkpoints: a state file, or IndexedDB. The host keeps other processes and
+/// The log behind checkpoints: a state file, or IndexedDB. The host keeps other processes and
 /// tabs from writing to it while a task runs.
 #[async_trait(?Send)]
 pub trait Journal {
@@ -113,6 +123,16 @@ pub trait Journal {
 
     /// Adds entries of one line each, in order. They outlive the process once this returns.
     async fn append(&self, entries: &[String]) -> Result<()>;
+
+    /// Whether it has [`Self::replace`]. One that lacks it only ever grows.
+    fn can_replace(&self) -> bool {
+        false
+    }
+
+    /// Puts these in the place of all its entries. After a crash it holds either all the old or all the new ones.
+    async fn replace(&self, _entries: &[String]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// One bit about a store that is kept apart from the journal, so that it outlives the journal's loss: whether a write

@@ -101,6 +101,10 @@ impl Input for Object {
         Some(self.size)
     }
 
+    fn tag(&self) -> Option<&str> {
+        Some(&self.etag)
+    }
+
     async fn read_from(&self, offset: u64) -> Result<ByteStream> {
         // The first part is streamed before any other is asked for, since some callers read only the start.
         let (object, size, part_bytes) = (self.clone(), self.size, self.part_bytes);

@@ -1,4 +1,4 @@
-//! The checkpoint's format: one JSON object a line, only ever appended to. It holds no key and no message text.
+//! The checkpoint's format: one JSON object a line. It holds no key and no message text.
 
 use serde::{Deserialize, Serialize};
 
@@ -180,8 +180,20 @@ impl Entry {
     }
 }
 
-/// Gives each whole entry to `apply`, and passes over what a crash cut short. Returns whether the last is whole.
-pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) -> Result<bool> {
+/// The entry of a line that is one whole entry and nothing else.
+pub(super) fn only_entry(line: &str) -> Option<Entry> {
+    parse(line).filter(|(_, text)| text.len() == line.len()).map(|(entry, _)| entry)
+}
+
+/// The entry that this starts with, and its text.
+fn parse(text: &str) -> Option<(Entry, &str)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let Versioned { entry, .. } = values.next()?.ok()?;
+    Some((entry, &text[..values.byte_offset()]))
+}
+
+/// Gives each whole entry and its text to `apply`, and passes over what a crash cut short. Returns whether the last is whole.
+pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry, &str)) -> Result<bool> {
     let (mut preamble, mut any_entry, mut ends_whole) = (String::new(), false, true);
     let mut each = |line: &str| {
         ends_whole &= !any_entry || line.trim().is_empty();
@@ -190,9 +202,7 @@ pub(super) async fn read(journal: &dyn Journal, mut apply: impl FnMut(Entry)) ->
             let version =
                 line[start + MARK.len()..].split_once(',').and_then(|(digits, _)| digits.parse().ok());
             refuse_newer(version.unwrap_or(VERSION))?;
-            let parsed =
-                serde_json::Deserializer::from_str(&line[start..]).into_iter().next().and_then(Result::ok);
-            ends_whole = parsed.map(|Versioned { entry, .. }| apply(entry)).is_some();
+            ends_whole = parse(&line[start..]).map(|(entry, text)| apply(entry, text)).is_some();
         }
         if !any_entry {
             preamble.push_str(line);

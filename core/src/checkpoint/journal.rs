@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use futures::lock::{Mutex, OwnedMutexGuard};
 
+use super::compaction::{self, Waste};
 use super::entry::{self, Entry, PlaceId};
 use super::ledger::Ledger;
 use super::task::Task;
@@ -23,6 +24,7 @@ pub struct Checkpoint(Rc<Shared>);
 struct Shared {
     journal: Rc<dyn Journal>,
     ledger: RefCell<Ledger>,
+    waste: RefCell<Waste>,
     unfinished_work: UnfinishedWork,
     was_cut_short: bool,
     /// Entries that count already, such as those of new places. They are saved with the first entry that may need them,
@@ -40,11 +42,16 @@ impl Checkpoint {
 
     /// With the marker of the store that is to be written to.
     pub async fn open_with(journal: Rc<dyn Journal>, marker: Option<Rc<dyn Marker>>) -> Result<Self> {
-        let mut ledger = Ledger::default();
-        let ends_whole = entry::read(&*journal, |entry| ledger.apply(entry)).await?;
+        let (mut ledger, mut waste) = (Ledger::default(), Waste::default());
+        let apply = |entry, text: &str| {
+            waste.add(&entry, text);
+            ledger.apply(entry);
+        };
+        let ends_whole = entry::read(&*journal, apply).await?;
         Ok(Self(Rc::new(Shared {
             journal,
             ledger: RefCell::new(ledger),
+            waste: RefCell::new(waste),
             unfinished_work: UnfinishedWork::new(marker),
             was_cut_short: !ends_whole,
             unsaved: RefCell::default(),
@@ -136,9 +143,23 @@ impl Checkpoint {
         lines.extend(entries.iter().map(Entry::to_line));
         self.0.journal.append(&lines).await?;
         self.0.unsaved.borrow_mut().drain(..places);
-        let mut ledger = self.0.ledger.borrow_mut();
-        entries.into_iter().for_each(|entry| ledger.apply(entry));
+        let (mut ledger, mut waste) = (self.0.ledger.borrow_mut(), self.0.waste.borrow_mut());
+        for (entry, line) in entries.into_iter().zip(&lines[places..]) {
+            waste.add(&entry, line);
+            ledger.apply(entry);
+        }
         Ok(())
+    }
+
+    /// Rewrites the journal without the entries that later ones have replaced, once they are a good part of it. Only
+    /// a process that may append may call it.
+    pub(crate) async fn compact_if_due(&self) -> Result<()> {
+        let _in_order = self.0.appending.lock().await;
+        if !self.0.journal.can_replace() || !self.0.waste.borrow().is_worth_removing() {
+            return Ok(());
+        }
+        self.0.waste.borrow_mut().write_off();
+        compaction::compact(&*self.0.journal).await
     }
 
     /// For what a dry run has learnt. They count at once, and are saved with the next entry that is recorded, if any.

@@ -62,7 +62,10 @@ pub(crate) struct Ledger {
     assignments: Vec<(PlaceId, Owner, Assignment)>,
     /// The sessions of which something was ever taken back by choice.
     taken_back: BTreeSet<(PlaceId, String)>,
-    owners: Vec<String>,
+    /// The ids of `tasks`.
+    listed: HashSet<String>,
+    /// Numbered in order of first mention.
+    owners: HashMap<String, Owner>,
     /// Those of the listed tasks that are undone.
     undone: HashSet<Owner>,
     people: HashMap<PlaceId, Vec<(String, Owner)>>,
@@ -82,6 +85,7 @@ impl Ledger {
                 if task.undone {
                     self.undone.insert(intern(&mut self.owners, &task.id));
                 }
+                self.listed.insert(task.id.clone());
                 self.tasks.push(*task);
             }
             Entry::TaskDeleted(id) => self.remove_task(&id),
@@ -136,7 +140,8 @@ impl Ledger {
     }
 
     fn remove_task(&mut self, id: &str) {
-        if let Some(index) = self.tasks.iter().rposition(|task| task.id == id)
+        if self.listed.remove(id)
+            && let Some(index) = self.tasks.iter().rposition(|task| task.id == id)
             && let Some(owner) = self.tasks.remove(index).undone.then(|| self.owner(id)).flatten()
         {
             self.undone.remove(&owner);
@@ -209,7 +214,7 @@ impl Ledger {
     }
 
     pub fn owner(&self, task: &str) -> Option<Owner> {
-        self.owners.iter().rposition(|id| id == task).map(|index| index as Owner)
+        self.owners.get(task).copied()
     }
 
     pub fn session(&self, place: PlaceId, id: &str) -> Option<&SessionLog> {
@@ -312,8 +317,11 @@ impl Ledger {
                 let how = assignments.get(task);
                 // The first release recorded no assignments, but a task's people went elsewhere than to its own user.
                 let went_elsewhere = || {
-                    let id = &self.owners[*task as usize];
-                    self.tasks.iter().any(|task| task.id == *id && task.scope.user_id.trim() != scope.user_id)
+                    let is_it = |listed: &&Task| self.owner(&listed.id) == Some(*task);
+                    self.tasks
+                        .iter()
+                        .find(is_it)
+                        .is_some_and(|task| task.scope.user_id.trim() != scope.user_id)
                 };
                 sent.push(SentPerson {
                     name,
@@ -378,7 +386,10 @@ impl Ledger {
     pub fn last_import(&self) -> Option<&Task> {
         let mut imports = self.tasks.iter().rev().filter(|task| task.kind != TaskKind::Export);
         let newest = imports.clone().next();
-        imports.find(|task| !task.wrote_nothing() || self.sessions_of(&task.id).next().is_some()).or(newest)
+        let logs = self.logs().filter(|(.., log)| log.packed_by.is_none());
+        let with_rows: HashSet<_> = logs.flat_map(|(.., log)| log.owners()).collect();
+        let has_rows = |task: &Task| self.owner(&task.id).is_some_and(|owner| with_rows.contains(&owner));
+        imports.find(|task| !task.wrote_nothing() || has_rows(task)).or(newest)
     }
 }
 
@@ -392,10 +403,7 @@ fn log_of(sessions: &mut Sessions, place: PlaceId, id: String) -> &mut SessionLo
     &mut logs[index].1
 }
 
-fn intern(owners: &mut Vec<String>, task: &str) -> Owner {
-    let index = owners.iter().rposition(|id| id == task).unwrap_or_else(|| {
-        owners.push(task.to_owned());
-        owners.len() - 1
-    });
-    index as Owner
+fn intern(owners: &mut HashMap<String, Owner>, task: &str) -> Owner {
+    let next = owners.len() as Owner;
+    *owners.entry(task.to_owned()).or_insert(next)
 }

@@ -1,5 +1,6 @@
-//! The task list, and the record of what each task wrote: a journal of entries that is only ever added to.
+//! The task list, and the record of what each task wrote: a journal of entries that is added to, and now and then compacted.
 
+mod compaction;
 mod entry;
 mod extractions;
 mod forgotten;

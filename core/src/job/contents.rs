@@ -38,6 +38,8 @@ pub struct Traces {
     pub loaded: Loaded,
     /// Where the cursor is kept that they were read from, if only what is new was read.
     pub(super) since: Option<CursorSlot>,
+    /// The filters that they have passed.
+    pub(super) narrowed_by: Vec<Filter>,
     pub(super) is_hand_picked: bool,
     /// What earlier runs had found when these were read.
     known: Patterns,
@@ -53,6 +55,11 @@ pub struct Records {
 }
 
 impl Traces {
+    pub(super) fn new(source: Rc<dyn Source>, loaded: Loaded, options: &Options) -> Self {
+        let (label, known) = (source.label(), options.known.clone());
+        Self { label, source, loaded, known, since: None, narrowed_by: Vec::new(), is_hand_picked: false }
+    }
+
     pub fn conversations(&self) -> &[Conversation] {
         &self.loaded.preview.conversations
     }
@@ -81,6 +88,7 @@ impl Traces {
                 ..self.loaded
             },
             since: self.since.clone(),
+            narrowed_by: self.narrowed_by.clone(),
             is_hand_picked: true,
             known: self.known.clone(),
         }
@@ -120,6 +128,7 @@ impl Traces {
     pub(super) fn retain_projects(&mut self, names: &[String]) -> Result<()> {
         let only = |names: &[String]| Filter { projects: names.to_vec(), ..Filter::default() };
         if let Some([name]) = names.chunks(1).find(|name| self.loaded.preview.select(&only(name)).is_empty())
+            && !self.are_only_new()
         {
             return Err(error!(
                 NotFound,
@@ -131,17 +140,19 @@ impl Traces {
         Ok(())
     }
 
-    /// What is left out lies behind the cursor, so that does not move.
     pub(super) fn retain(&mut self, filter: &Filter) {
         if *filter == Filter::default() {
             return;
         }
-        // Among only the changed conversations, most exclusions rightly meet nothing.
+        // Among only the changed conversations, most exclusions and people rightly meet nothing.
         if !self.are_only_new() && !filter.exclude.is_empty() {
             self.loaded.warnings.extend(filter.exclude.unmet(&self.loaded.preview.conversations));
         }
         self.loaded.preview.retain(filter, &self.known);
-        self.loaded.cursor = None;
+        self.narrowed_by.push(filter.clone());
+        if self.are_only_new() {
+            return;
+        }
         for user in filter.people.iter().filter(|user| !user.is_empty()) {
             if !self.conversations().iter().any(|one| one.people.contains(user)) {
                 self.loaded.warnings.push(text!(
@@ -175,12 +186,5 @@ pub(super) async fn read_traces_since(
 ) -> Result<Traces> {
     let (since, cursor) = since.unzip();
     let loaded = sources::load(&*source, options, cursor.as_ref(), monitor, early).await?;
-    Ok(Traces {
-        label: source.label(),
-        source,
-        loaded,
-        since,
-        is_hand_picked: false,
-        known: options.known.clone(),
-    })
+    Ok(Traces { since, ..Traces::new(source, loaded, options) })
 }

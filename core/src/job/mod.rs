@@ -4,6 +4,7 @@
 //! | To | Call |
 //! |---|---|
 //! | Import, save or export in one go | [`Job::run`] |
+//! | Keep a store in step with its source | [`Job::watch`] |
 //! | Look first | [`Job::read`], then [`Job::plan`], [`Job::task`] and [`Job::import`] |
 //! | Check, and mend | [`Job::mend`]; or [`Job::verify`], then [`Job::replace`] and [`Job::repair`] |
 //! | See what was remembered | [`memories_of_task`], [`search`]; and [`Job::redo`] for what was not |
@@ -33,6 +34,7 @@ mod spec;
 mod steps;
 mod task;
 mod undo;
+mod watch;
 
 pub use contents::{Contents, Kind, Records, Traces, read_traces};
 pub use estimate::Estimate;
@@ -47,3 +49,4 @@ pub use saved::{SavedDestination, SavedJob, SavedNetwork, SavedSource};
 pub use spec::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
 pub use steps::Job;
 pub use undo::{Undo, UndoSpec};
+pub use watch::Cycle;

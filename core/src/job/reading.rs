@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::contents::{Contents, Records, read_traces_since};
+use super::contents::{Contents, Records, Traces, read_traces_since};
 use super::cursor::CursorSlot;
 use super::patterns;
 use super::resources::{OpenSource, Resources};
 use super::spec::{JobSpec, SourceSpec};
-use crate::conversation::Options;
+use crate::conversation::{Options, Patterns};
 use crate::ports::Output;
 use crate::sources::records::{self, RecordSource};
 use crate::sources::{Cursor, Early, Source};
@@ -50,19 +50,27 @@ async fn traces(
     since: Option<(CursorSlot, Cursor)>,
     early: Option<Early<'_>>,
 ) -> Result<Contents> {
-    let JobSpec { reading, filter, .. } = &open.spec;
-    let files = if let SourceSpec::Files(files) = &open.spec.source { Some(files) } else { None };
-    let projects = files.map_or(&[][..], |files| &files.projects);
-    let project_id = if let [only] = projects { Some(only.clone()) } else { reading.project_id.clone() };
-    let options = Options { project_id, known: patterns::known(open).await, ..reading.clone() };
+    let options = options(&open.spec, patterns::known(open).await);
     let mut traces = read_traces_since(source.clone(), &options, since, &open.monitor, early).await?;
-    if let Some(files) = files {
+    narrow(&open.spec, &mut traces)?;
+    Ok(Contents::Traces(Rc::new(traces)))
+}
+
+pub(super) fn options(JobSpec { source, reading, .. }: &JobSpec, known: Patterns) -> Options {
+    let projects = if let SourceSpec::Files(files) = source { &files.projects[..] } else { &[] };
+    let project_id = if let [only] = projects { Some(only.clone()) } else { reading.project_id.clone() };
+    Options { project_id, known, ..reading.clone() }
+}
+
+/// Keeps what the job chooses of the traces, and names them as the job does.
+pub(super) fn narrow(spec: &JobSpec, traces: &mut Traces) -> Result<()> {
+    if let SourceSpec::Files(files) = &spec.source {
         // Not the files that were found, since a folder may have gained some by the time the task is carried on.
         traces.label = files.paths.join(", ");
-        traces.retain_projects(projects)?;
+        traces.retain_projects(&files.projects)?;
     }
-    traces.retain(filter);
-    Ok(Contents::Traces(Rc::new(traces)))
+    traces.retain(&spec.filter);
+    Ok(())
 }
 
 /// With an output, also writes the good records to it, and gives its path.

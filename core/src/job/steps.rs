@@ -11,6 +11,7 @@ use super::plan::{self, Plan};
 use super::ports::{Access, Ports};
 use super::resources::{Resources, no_such_target};
 use super::spec::{JobSpec, MemorySettings, SourceSpec, Target};
+use super::watch::{self, Cycle};
 use super::{checks, export, patterns, reading, save, task};
 use crate::Result;
 use crate::checkpoint::Task;
@@ -22,7 +23,7 @@ use crate::sync::{
 };
 
 pub struct Job {
-    open: Resources,
+    pub(super) open: Resources,
     replace_profile: Cell<Option<bool>>,
 }
 
@@ -55,6 +56,12 @@ impl Job {
                 self.import(&contents, self.task(&contents).await?).await
             }
         }
+    }
+
+    /// Imports what is new every so many milliseconds, until it is cancelled or meets a fault that needs a person.
+    /// The store and the checkpoint are open only during a cycle that writes.
+    pub async fn watch(&self, interval_ms: u64, on_cycle: impl FnMut(&Cycle) -> Result<()>) -> Result<()> {
+        watch::run(self, interval_ms, on_cycle).await
     }
 
     /// Fails if an id or the key is missing that the target store needs, even in a dry run. It sends nothing, so a
@@ -139,10 +146,11 @@ impl Job {
         };
         let report = task::run(task, &engine.context, work).await?;
         if let Contents::Traces(traces) = contents
-            && report.is_complete()
+            && !report.dry_run
+            && report.messages.deferred == 0
             && let Some((slot, cursor)) = self.next_cursor(traces, &engine)
         {
-            slot.save(cursor, &engine).await?;
+            slot.save(Some(cursor), &engine).await?;
         }
         Ok(report)
     }
@@ -304,10 +312,11 @@ impl Job {
         Transfer { engine, gate, payload, task }
     }
 
-    /// What was read from another job's cursor is not all that this job lacks, so it moves nothing.
+    /// What was read from another job's cursor, or through its filter, is not all that this job lacks, so it moves nothing.
     fn next_cursor(&self, traces: &Traces, engine: &Engine) -> Option<(CursorSlot, Cursor)> {
         let slot = CursorSlot::of(&*traces.source, &self.open.spec, engine)?;
-        let cursor = traces.loaded.cursor.clone().filter(|_| traces.loaded.problems.is_empty())?;
+        let has_own_filter = traces.narrowed_by.iter().all(|filter| *filter == self.open.spec.filter);
+        let cursor = traces.loaded.cursor.clone().filter(|_| has_own_filter)?;
         traces.since.as_ref().is_none_or(|since| *since == slot).then_some((slot, cursor))
     }
 }

@@ -6,11 +6,16 @@ use serde::Serialize;
 use super::contents::{Records, Traces};
 use super::spec::JobSpec;
 use crate::backup::Filter;
-use crate::checkpoint::{Task, TaskKind, TaskState};
+use crate::checkpoint::{Outcomes, Task, TaskKind, TaskState};
 use crate::sources::records::RecordSource;
 use crate::stores::{Context, Profile};
 use crate::sync::{Engine, Gate, IdMap, People, Report};
-use crate::{Result, digest};
+use crate::time::Millis;
+use crate::{Result, Text, digest, text};
+
+/// The `job` of a watch's tasks.
+const WATCH: &str = "watch";
+const DAY_MS: Millis = 86_400_000;
 
 /// The same source going to the same scope is the same job, even if the source has grown since.
 pub(super) fn for_traces(spec: &JobSpec, traces: &Traces, gate: &Gate<'_>, engine: &Engine) -> Task {
@@ -20,10 +25,22 @@ pub(super) fn for_traces(spec: &JobSpec, traces: &Traces, gate: &Gate<'_>, engin
         let ids = assigned.iter().flat_map(|one| [&one.conversation.session_id, &one.scope.user_id]);
         job = format!("{:016x}", ids.map(|id| digest::of_id(id)).fold(0, digest::then));
     }
-    let (source, destination, scope) = (traces.label.clone(), engine.destination(), spec.scope.normalized());
-    let task =
-        Task { source, destination, scope, job, ..Task::new(TaskKind::ImportTraces, &*engine.context.clock) };
+    let task = new_for_traces(spec, traces, job, engine);
     engine.context.checkpoint.unfinished(&task).unwrap_or(task)
+}
+
+/// All the cycles of one day, in UTC, are one task. So a year's list can still be read, and an undo takes back a day.
+pub(super) fn for_watch(spec: &JobSpec, traces: &Traces, engine: &Engine) -> Task {
+    let task = new_for_traces(spec, traces, WATCH.to_owned(), engine);
+    let is_of_today = |last: &Task| last.created_at / DAY_MS == task.created_at / DAY_MS && !last.undone;
+    let ledger = engine.context.checkpoint.ledger();
+    let last = ledger.tasks.iter().rfind(|last| last.is_same_job(&task));
+    last.filter(|last| last.is_unfinished() || is_of_today(last)).cloned().unwrap_or(task)
+}
+
+fn new_for_traces(spec: &JobSpec, traces: &Traces, job: String, engine: &Engine) -> Task {
+    let (source, destination, scope) = (traces.label.clone(), engine.destination(), spec.scope.normalized());
+    Task { source, destination, scope, job, ..Task::new(TaskKind::ImportTraces, &*engine.context.clock) }
 }
 
 /// Unless the last import of these records is unfinished, this is a new one, with the next number.
@@ -98,7 +115,7 @@ pub(super) async fn run(
     context: &Context,
     work: impl AsyncFnOnce(&Task, &mut Report) -> Result<()>,
 ) -> Result<Report> {
-    let Context { checkpoint, clock, options, .. } = context;
+    let Context { checkpoint, clock, monitor, options } = context;
     let mut report = Report { task_id: task.id.clone(), dry_run: options.dry_run, ..Report::default() };
     if options.dry_run {
         return work(&task, &mut report).await.map(|()| report);
@@ -106,10 +123,36 @@ pub(super) async fn run(
     let mut task = Task { state: TaskState::Running, finished_at: None, error: None, ..task };
     checkpoint.save(&task).await?;
     let result = work(&task, &mut report).await;
-    take_counts(&mut task, &report);
+    if task.job == WATCH {
+        add_cycle(checkpoint.rows_of(&task.id), result.is_ok().then_some(report.outcomes), &mut task);
+    } else {
+        take_counts(&mut task, &report);
+    }
     task.end(result.as_ref().err(), &**clock);
     let saved = checkpoint.save(&task).await;
+    if let Err(error) = checkpoint.compact_if_due().await {
+        let Text { en, zh } = error.message;
+        monitor.warn(text!(
+            "The checkpoint is whole, but could not be made smaller. {en}",
+            "检查点完好，但未能压缩。{zh}"
+        ));
+    }
     result.and(saved).map(|()| report)
+}
+
+/// Each cycle has other conversations, so they add up. One that failed comes again, and is counted then.
+fn add_cycle(written: u64, cycle: Option<Outcomes>, task: &mut Task) {
+    let (sum, cycle) = (task.outcomes.unwrap_or_default(), cycle.unwrap_or_default());
+    let outcomes = Outcomes {
+        written,
+        already_there: sum.already_there + cycle.already_there,
+        left_out: sum.left_out + cycle.left_out,
+        held_back: sum.held_back + cycle.held_back,
+        failed: sum.failed + cycle.failed,
+        pending: cycle.pending,
+    };
+    (task.outcomes, task.failed) = (Some(outcomes), outcomes.failed);
+    (task.done, task.total) = (written, Some(written + outcomes.pending));
 }
 
 fn take_counts(task: &mut Task, report: &Report) {

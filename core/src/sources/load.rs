@@ -16,7 +16,8 @@ pub struct Loaded {
     pub problems: Problems,
     /// What a lossy export lacks, and which files were passed over.
     pub warnings: Vec<Text>,
-    /// For the next load, once every conversation here has been imported.
+    /// For the next load, once every conversation here has been imported. It is past the problems too, since a record
+    /// that cannot be read stays so until it changes.
     pub cursor: Option<Cursor>,
     /// Unchanged conversations were left out. A source may read everything although it was given a cursor.
     #[serde(skip)]
@@ -32,11 +33,9 @@ pub async fn load(
     early: Option<Early<'_>>,
 ) -> Result<Loaded> {
     let mut intake = Intake::new(source.namespace(), options, monitor, early);
-    let next = monitor.unless_cancelled(source.read(since, &mut intake)).await?;
+    let cursor = monitor.unless_cancelled(source.read(since, &mut intake)).await?;
     let only_changed = intake.keeps_only_changed();
     let (preview, problems, warnings) = intake.finish();
-    // The cursor stays put, so that what could not be read is tried and reported again.
-    let cursor = if problems.is_empty() { next } else { since.cloned() };
     Ok(Loaded { preview, problems, warnings, cursor, only_changed })
 }
 

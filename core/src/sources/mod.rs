@@ -1,7 +1,9 @@
 //! Where conversations come from: a [`Source`] yields into an [`Intake`], and [`load`] gives the result.
 
 mod files;
+pub(crate) mod growing;
 mod intake;
+mod last_line;
 mod load;
 pub mod opik;
 #[cfg(not(target_family = "wasm"))]

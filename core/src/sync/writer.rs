@@ -154,7 +154,7 @@ impl<'a> Writer<'a> {
         let count = || self.tally.count(&self.engine.context.checkpoint.ledger(), self.policy.can_observe());
         let remembered = self.policy.is_for_extraction().then(count);
         self.report.extraction = Extraction { remembered, ..self.policy.extraction() };
-        if options.final_wait && self.policy.has_final_wait() {
+        if options.final_wait && options.waits_for_summaries && self.policy.has_final_wait() {
             match self.policy.final_wait().await {
                 // All is stored and read back, so this cannot fail the import.
                 Err(error) if error.code != ErrorCode::Cancelled => monitor.warn(error.into_message()),

@@ -63,6 +63,9 @@ impl Row {
         if exclude.is_empty() && !truncate {
             return self.line.clone();
         }
+        if exclude == PAYLOADS {
+            return format!("{}\r\n", self.fields).into();
+        }
         let mut fields: Map<String, Value> = serde_json::from_slice(&self.line).expect("an object");
         fields.retain(|name, _| !exclude.contains(name));
         for (_, payload) in

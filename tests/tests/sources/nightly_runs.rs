@@ -134,3 +134,49 @@ async fn the_cursor_keeps_the_projects_that_were_not_read() {
     let (third, downloaded) = next_night(&opik, &Loaded { cursor: second.cursor, ..first }).await;
     assert_eq!((third.preview.conversations.len(), downloaded), (0, 0));
 }
+
+#[tokio::test]
+async fn a_late_ending_is_found_among_any_number_of_unfinished_traces() {
+    // Beyond a thousand, the oldest are not kept by id.
+    for (unfinished, most_downloaded) in [(60, 1), (1010, 1010)] {
+        let opik = opik_with(0);
+        (0..unfinished).for_each(|at| opik.add(with(trace(at), json!({ "output": null, "end_time": null }))));
+        let first = read_opik(&opik, Query::default()).await.unwrap();
+        opik.take_calls();
+        let quiet = read_since(&opik, Query::default(), &first).await;
+        assert!(quiet.cursor == first.cursor && opik.take_calls().len() <= 6);
+
+        opik.add(trace(2));
+        opik.delete_trace(&trace_id(5));
+        let second = read_since(&opik, Query::default(), &quiet).await;
+        assert!(words(&second).contains(&vec!["问题 2", "answer 2"]));
+        assert!(rows_downloaded(&opik) <= most_downloaded);
+        assert_eq!(read_since(&opik, Query::default(), &second).await.preview.conversations, []);
+    }
+}
+
+#[tokio::test]
+async fn a_record_that_cannot_be_read_does_not_hold_the_cursor_back() {
+    let opik = opik_with(5);
+    let deep = (0..200).fold(json!(1), |inner, _| json!([inner]));
+    opik.add(with(trace(1), json!({ "input": deep })));
+    let first = read_opik(&opik, Query::default()).await.unwrap();
+    assert_eq!(first.problems.count, 1);
+    let second = read_since(&opik, Query::default(), &first).await;
+    assert_eq!((second.problems.count, second.preview.traces.len()), (0, 0));
+}
+
+#[tokio::test]
+async fn with_a_thread_field_a_quiet_night_downloads_nothing_either() {
+    let (opik, mut options) = (opik_with(5), Options::default());
+    options.mapping.thread = Some("project_id".into());
+    let source = OpikSource::new(connect(&opik, link("")).await.unwrap(), Query::default());
+    let night = async |since: Option<&Loaded>| {
+        let since = since.and_then(|earlier| earlier.cursor.as_ref());
+        load(&source, &options, since, &Monitor::silent(), None).await.unwrap()
+    };
+    let first = night(None).await;
+    assert_eq!(night(Some(&first)).await.preview.traces, []);
+    opik.add(trace(LATER));
+    assert_eq!(words(&night(Some(&first)).await)[0].len(), 12);
+}

@@ -90,3 +90,45 @@ async fn the_checkpoint_and_the_requests_grow_in_step_with_the_batches() {
     let (small, large) = (cost(100).await, cost(1000).await);
     assert!(large.0 <= 11 * small.0 && large.1 <= 4 * 1000, "{small:?} {large:?}");
 }
+
+/// Saves the first task again and again, as a long watch does.
+async fn add_waste(world: &World) {
+    let checkpoint = world.open().await.unwrap().checkpoint;
+    let task = checkpoint.tasks().pop().unwrap();
+    for _ in 0..200 {
+        checkpoint.save(&task).await.unwrap();
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn compaction_keeps_all_but_what_was_replaced() {
+    let (world, [first, second]) =
+        (holding("{\"version\":1,\"completed\":{}}"), [turns("a", 3), turns("b", 2)]);
+    let task = world.import(&[&first]).await.task_id;
+    let strangers =
+        ["{\"memferry\":1,\"entry\":{\"of_a_later_version\":1}}", "{\"memferry\":1,\"entry\":{\"ta"];
+    world.journal.lines.borrow_mut().extend(strangers.map(str::to_owned));
+    add_waste(&world).await;
+    let others = || {
+        let lines = world.journal.lines.borrow().clone();
+        Vec::from_iter(lines.into_iter().filter(|line| !line.contains("\"entry\":{\"task\":")))
+    };
+    let before = others();
+
+    world.import(&[&second]).await;
+    assert!(others().starts_with(&before));
+    assert_eq!(world.journal.lines.borrow().len(), others().len() + 2);
+    assert!(world.verify(&[&first, &second]).await.is_exact());
+    assert_eq!(world.undo(&task).await.rows, 6);
+    world.assert_holds(&second).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_import_succeeds_although_there_is_no_room_to_compact() {
+    let (world, conversation) = (World::new(), turns("a", 3));
+    world.import(&[&conversation]).await;
+    add_waste(&world).await;
+    world.journal.room.set(Some(2000));
+    world.import(&[&conversation]).await;
+    assert!(world.warned("could not be made smaller") && world.journal.lines.borrow().len() > 200);
+}

@@ -19,4 +19,6 @@ mod stores;
 mod taking_back;
 mod undoing;
 mod verifying;
+mod watched;
+mod watching;
 mod world;

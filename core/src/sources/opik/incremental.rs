@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::client::{Client, Project};
-use super::listing::{Listing, TraceHeader, trace_record};
+use super::listing::{Listing, RowRange, TraceHeader, trace_record};
 use super::selection::{Index, read_thread};
 use super::stream::Streamer;
 use crate::conversation::{Conversation, Options, Role};
@@ -20,20 +20,22 @@ const SETTLING_MS: Millis = 10 * MINUTE_MS;
 const LOOK_BACK_MS: [Millis; 4] = [0, 60 * MINUTE_MS, 24 * 60 * MINUTE_MS, 30 * 24 * 60 * MINUTE_MS];
 /// Up to this many threads are fetched one by one. For more, listing the whole project may take fewer requests.
 const FEW_THREADS: u64 = 10;
-/// Each unfinished trace costs a request on every run, and some never end.
-const MOST_UNFINISHED: usize = 20;
+/// Some apps never end a trace, so only this many are kept by id. If an older one ends, the project is read whole.
+const MOST_UNFINISHED_IDS: usize = 1000;
+/// Any real ending is later, and a missing one is not.
+const BEFORE_ALL_ENDINGS: Millis = 24 * 60 * MINUTE_MS;
 
 /// How far a project has been read. Opik's cursor is a JSON list of these.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Watermark {
     project_id: String,
     /// Every trace that last changed before this has been read.
     changed_before: Millis,
     /// How many traces had been created by then. More means that some have been added with old dates.
-    #[serde(default)]
     created_before: usize,
-    /// The newest of the traces that had not ended.
-    #[serde(default)]
+    /// How many of those had not ended.
+    unfinished_before: usize,
+    /// The newest of those.
     unfinished: Vec<String>,
     /// A hash of the options and version. Others may find conversations where these found none.
     fingerprint: String,
@@ -41,8 +43,8 @@ struct Watermark {
 
 enum Changes {
     Read,
-    /// Traces were added with dates before the watermark, so only a whole read finds them.
-    Backdated,
+    /// Only a whole read finds them, as when traces were added with dates before the watermark.
+    Untraceable,
 }
 
 pub struct Incremental {
@@ -71,21 +73,21 @@ impl Incremental {
     ) -> Result<()> {
         let mut whole = Vec::new();
         for project in projects {
-            // Opik cannot search for a thread id that is mapped from a field of the payload.
-            if intake.options.mapping.thread.is_none()
-                && let Some(mark) = self.mark_of(&project.id)
-            {
+            if let Some(mark) = self.mark_of(&project.id) {
                 // Looking back merges the collector's traces several times, so other projects' are set aside.
                 let empty = intake.collector.empty_copy();
                 let others = std::mem::replace(&mut intake.collector, empty);
-                let read = self.read_changes(opik, &project.id, &mark, intake).await;
-                intake.collector.absorb(others);
+                let read = self.read_changes(opik, mark, intake).await;
+                let changes = std::mem::replace(&mut intake.collector, others);
                 match read {
                     // An older server lacks one of the filters.
                     Err(error) if error.code == ErrorCode::BadInput => {}
                     Err(error) => return Err(error),
-                    Ok(Changes::Read) => continue,
-                    Ok(Changes::Backdated) => {}
+                    Ok(Changes::Read) => {
+                        intake.collector.absorb(changes);
+                        continue;
+                    }
+                    Ok(Changes::Untraceable) => {}
                 }
             }
             let range = opik.client.count_rows(&Listing::traces(&project.id)).await?;
@@ -93,15 +95,16 @@ impl Incremental {
             whole.push((&project.id, range));
         }
         for (project_id, range) in whole {
-            let mut read = Vec::new();
-            let mut add = |trace: Json<'_>| {
-                read.push(TraceHeader::of(&trace));
-                intake.add_record(&trace_record(project_id, trace));
-            };
-            opik.read_range(&Listing::traces(project_id), &range, &mut add).await?;
+            let (mut read, unreadable) =
+                read_traces(opik, Listing::traces(project_id), range, intake).await?;
+            read.extend(unreadable);
             // A server that does not date its traces cannot be asked for the new ones.
             if read.iter().all(|header| header.created > 0) {
-                self.set_mark(project_id, 1, 0, &read);
+                let (project_id, fingerprint) = (project_id.clone(), self.fingerprint.clone());
+                self.advance(
+                    Watermark { project_id, changed_before: 1, fingerprint, ..Watermark::default() },
+                    &read,
+                );
             }
         }
         Ok(())
@@ -117,74 +120,119 @@ impl Incremental {
         self.marks.iter().find(is_valid).cloned()
     }
 
-    /// `older` traces were created before `since`, and `read` has all the others.
-    fn set_mark(&mut self, project_id: &str, since: Millis, older: usize, read: &[TraceHeader]) {
+    /// `read` has every trace that was created or changed since the mark.
+    fn advance(&mut self, mut mark: Watermark, read: &[TraceHeader]) {
+        let since = mark.changed_before;
         let after_all = read.iter().map(|header| header.changed + 1).fold(since, Millis::max);
-        let changed_before = after_all.min(self.started - SETTLING_MS);
-        let newer = read.iter().filter(|header| (since..changed_before).contains(&header.created));
-        let unfinished = read.iter().filter(|header| !header.has_ended).take(MOST_UNFINISHED);
-        self.marks.retain(|mark| mark.project_id != project_id);
-        self.marks.push(Watermark {
-            project_id: project_id.to_owned(),
-            changed_before,
-            created_before: older + newer.count(),
-            unfinished: unfinished.map(|header| header.id.clone()).collect(),
-            fingerprint: self.fingerprint.clone(),
-        });
+        mark.changed_before = after_all.min(self.started - SETTLING_MS).max(since);
+        let passed = read.iter().filter(|header| (since..mark.changed_before).contains(&header.created));
+        let unfinished = passed.clone().filter(|header| !header.has_ended).map(|header| header.id.clone());
+        mark.created_before += passed.count();
+        mark.unfinished_before += unfinished.clone().count();
+        mark.unfinished.splice(..0, unfinished);
+        mark.unfinished.truncate(MOST_UNFINISHED_IDS);
+        self.marks.retain(|other| other.project_id != mark.project_id);
+        self.marks.push(mark);
     }
 
     async fn read_changes(
         &mut self,
         opik: &mut Streamer,
-        project_id: &str,
-        watermark: &Watermark,
+        mut mark: Watermark,
         intake: &mut Intake<'_>,
     ) -> Result<Changes> {
-        let (all, mark) = (Listing::traces(project_id), watermark.changed_before);
-        let older =
-            opik.client.count_rows(&all.clone().with_time("created_at", "<", mark)).await?.count as usize;
-        if older > watermark.created_before {
-            return Ok(Changes::Backdated);
+        let (project_id, since) = (&mark.project_id.clone(), mark.changed_before);
+        let all = Listing::traces(project_id);
+        let older = all.clone().with_time("created_at", "<", since);
+        let created = opik.client.count_rows(&older).await?.count as usize;
+        if created > mark.created_before {
+            return Ok(Changes::Untraceable);
         }
-        let unchanged = all.clone().with_time("last_updated_at", "<", mark);
-        let mut changed = Vec::new();
+        mark.created_before = created;
+        let mut still_unfinished = 0;
+        if mark.unfinished_before > 0 {
+            let ended = opik.client.count_rows(&older.with_time("end_time", ">", BEFORE_ALL_ENDINGS)).await?;
+            still_unfinished = created.saturating_sub(ended.count as usize);
+        }
+        let unchanged = all.clone().with_time("last_updated_at", "<", since);
+        let (mut changed, mut unreadable) = (Vec::new(), Vec::new());
         // The SDK sets `last_updated_at`, so it is old on a trace that was sent late. The server sets `created_at`.
         for listing in
-            [all.with_time("last_updated_at", ">=", mark), unchanged.with_time("created_at", ">=", mark)]
+            [all.with_time("last_updated_at", ">=", since), unchanged.with_time("created_at", ">=", since)]
         {
             let range = opik.client.count_rows(&listing).await?;
             intake.expected_traces += range.count;
-            let mut add = |trace: Json<'_>| {
-                changed.push(TraceHeader::of(&trace));
-                intake.add_record(&trace_record(project_id, trace));
-            };
-            opik.read_range(&listing, &range, &mut add).await?;
+            let (read, passed_over) = read_traces(opik, listing, range, intake).await?;
+            changed.extend(read);
+            unreadable.extend(passed_over);
         }
-        // An ending that is sent late moves neither date past the watermark, so these are asked for by id.
-        let mut waiting = Vec::new();
-        for id in &watermark.unfinished {
-            if changed.iter().any(|header| header.id == *id) {
-                continue;
+        changed.iter().filter(|header| header.has_ended).for_each(|header| mark.strike_off(&header.id));
+
+        // An ending that is sent late moves neither date past the watermark. The count shows that there is one.
+        for id in mark.unfinished.clone() {
+            if mark.unfinished_before <= still_unfinished {
+                break;
             }
-            let trace = match opik.client.trace(id).await {
-                Err(error) if error.code == ErrorCode::NotFound => continue,
+            let trace = match opik.client.trace(&id).await {
+                Err(error) if error.code == ErrorCode::NotFound => {
+                    mark.strike_off(&id);
+                    continue;
+                }
+                // It cannot be read. A listing can pass over such a trace.
+                Err(error) if matches!(error.code, ErrorCode::TooLarge | ErrorCode::WrongAddress) => continue,
                 other => other?,
             };
             let header = TraceHeader::of(&trace);
             if header.has_ended {
+                mark.strike_off(&id);
                 changed.push(header);
                 intake.add_record(&trace_record(project_id, trace));
-            } else {
-                waiting.push(header);
             }
+        }
+        // Opik cannot search for a thread id that is mapped from a field of the payload.
+        let lacks_threads = intake.options.mapping.thread.is_some() && !changed.is_empty();
+        if lacks_threads || mark.unfinished_before > still_unfinished {
+            return Ok(Changes::Untraceable);
         }
         read_threads(opik, project_id, &changed, intake).await?;
         read_threadless(opik, project_id, &changed, intake).await?;
 
         intake.keep_only_changed(project_id, changed.iter().map(|header| header.id.clone()));
-        self.set_mark(project_id, mark, older, &changed.into_iter().chain(waiting).collect::<Vec<_>>());
+        changed.extend(unreadable);
+        self.advance(mark, &changed);
         Ok(Changes::Read)
     }
+}
+
+impl Watermark {
+    /// The trace has ended, or is gone.
+    fn strike_off(&mut self, id: &str) {
+        if let Some(at) = self.unfinished.iter().position(|unfinished| unfinished == id) {
+            self.unfinished.remove(at);
+            self.unfinished_before = self.unfinished_before.saturating_sub(1);
+        }
+    }
+}
+
+/// The headers of the traces that were read, and of those that could not be. The watermark must count both.
+async fn read_traces(
+    opik: &mut Streamer,
+    listing: Listing,
+    range: RowRange,
+    intake: &mut Intake<'_>,
+) -> Result<(Vec<TraceHeader>, Vec<TraceHeader>)> {
+    let mut read = Vec::new();
+    let mut add = |trace: Json<'_>| {
+        read.push(TraceHeader::of(&trace));
+        intake.add_record(&trace_record(&listing.project_id, trace));
+    };
+    opik.read_range(&listing, &range, &mut add).await?;
+    if opik.unreadable.is_empty() || read.len() as u64 >= range.count {
+        return Ok((read, Vec::new()));
+    }
+    let mut headers = Index::read(opik, listing, range).await?.headers;
+    headers.retain(|header| opik.unreadable.contains(&header.id));
+    Ok((read, headers))
 }
 
 async fn read_threads(

@@ -26,6 +26,8 @@ pub type Each<'a> = &'a mut dyn FnMut(Json<'_>);
 pub struct Streamer {
     pub client: Client,
     pub problems: Problems,
+    /// The ids of the records behind those.
+    pub unreadable: HashSet<String>,
     monitor: Monitor,
     /// Rows a search. It halves after each failure.
     batch: u64,
@@ -61,6 +63,7 @@ impl Streamer {
         Self {
             client,
             problems: Problems::default(),
+            unreadable: HashSet::default(),
             monitor: monitor.clone(),
             batch: batch
                 .filter(|&rows| rows > 0)
@@ -233,7 +236,9 @@ impl Streamer {
             Some(id) if position.advance(id) => {
                 let Text { en, zh } = flaw.text();
                 let message = text!("Opik record {id:?}: {en}", "Opik 记录 {id:?}：{zh}");
-                self.problems.add(|| Problem::whole(&listing.project_id, message));
+                if self.unreadable.insert(id.to_owned()) {
+                    self.problems.add(|| Problem::whole(&listing.project_id, message));
+                }
                 Ok(())
             }
             _ if text.starts_with('{') => Err(Failure::temporary(broke_off("JSON"))),

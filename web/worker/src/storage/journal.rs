@@ -33,6 +33,13 @@ impl Log {
     async fn last_stored(&self) -> Result<Option<u64>> {
         self.database.last_number(Table::Journal, APPENDS).await
     }
+
+    fn next_record(&self, entries: &[String]) -> Change<'static> {
+        // Starting from the time tells a journal that was cleared and begun again from the one before it.
+        let number = self.last.get().map_or(Timers.now() as u64 * 1000, |last| last + 1);
+        self.last.set(Some(number));
+        Change::put_bytes(Table::Journal, Key(APPENDS, number), entries.join("\n").as_bytes())
+    }
 }
 
 #[async_trait(?Send)]
@@ -47,12 +54,16 @@ impl Journal for Log {
     }
 
     async fn append(&self, entries: &[String]) -> Result<()> {
-        // Starting from the time tells a journal that was cleared and begun again from the one before it.
-        let number = self.last.get().map_or(Timers.now() as u64 * 1000, |last| last + 1);
-        self.last.set(Some(number));
-        let key = Key(APPENDS, number);
-        self.database
-            .commit(vec![Change::put_bytes(Table::Journal, key, entries.join("\n").as_bytes())])
-            .await
+        self.database.commit(vec![self.next_record(entries)]).await
+    }
+
+    fn can_replace(&self) -> bool {
+        true
+    }
+
+    /// One transaction does both, and the new number tells other tabs to read again.
+    async fn replace(&self, entries: &[String]) -> Result<()> {
+        let clear = Change::Delete(Table::Journal, Keys::Group(APPENDS));
+        self.database.commit(vec![clear, self.next_record(entries)]).await
     }
 }
