@@ -30,6 +30,8 @@ use crate::time::Millis;
 pub(super) const LAST_TIME: Millis = 100;
 /// Sessions that are nudged together, and whose rows are deleted before the next.
 pub(super) const WAVE: usize = 20;
+/// After these, the nudges are left to a later run.
+const MOST_RESTARTS: usize = 3;
 
 pub(super) struct Nudger {
     /// Those of this task.
@@ -102,6 +104,7 @@ impl Nudger {
         let tasks = async |driver: &Driver| Some(Health::of(&driver.client).await.workers()?.tasks_consumed);
         // Whatever is still running must have ended, or the nudges could make it lose its cursor.
         wait(driver, false).await?;
+        let mut restarts = 0;
         loop {
             let rows: Vec<_> = (1..=self.threshold as Millis).map(filler).collect();
             let batch = |((_, id), scope): (&Session, &Scope)| Batch {
@@ -123,7 +126,16 @@ impl Nudger {
                 }
                 waited = wait(driver, true).await?;
             }
-            let started = tasks(driver).await.zip(before).and_then(|(now, before)| now.checked_sub(before));
+            let counts = tasks(driver).await.zip(before);
+            // The count begins anew with a restart, which also loses the extractions that were under way.
+            if counts.is_some_and(|(now, before)| now < before) {
+                restarts += 1;
+                if restarts == MOST_RESTARTS {
+                    return Ok(None);
+                }
+                continue;
+            }
+            let started = counts.map(|(now, before)| now - before);
             let is_seen = driver.pacer.enabled && waited == Wait::Idle;
             if !is_seen || started.is_none_or(|started| started >= 2 * sessions.len() as u64) {
                 return Ok(Some(waited));

@@ -109,6 +109,8 @@ impl Redo<'_> {
             if !self.nudger.nudge(self.driver, &to_nudge).await? {
                 handled.retain(|(session, ..)| !to_nudge.contains(session));
             }
+            // A Gateway in trouble can answer with an empty list, so the log is read twice.
+            self.driver.read_log(Depth::Newest).await?;
             self.driver.check(false).await?;
 
             let mut copies = Vec::new();
