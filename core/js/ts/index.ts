@@ -1,6 +1,7 @@
 export type { Control, Journal } from "./call.js";
 export { MemferryError } from "./error.js";
 export { type ExportOptions, type Exported, exportMemories } from "./export.js";
+export { type ForgetOptions, type PlanForgetOptions, forget, liftForgetting, listForgotten, planForget } from "./forget.js";
 export type * from "./generated/types.js";
 export type { ImportMemoriesOptions, ImportOptions, MemoryFile, VerifyOptions } from "./import.js";
 export { importMemories, importTraces, verify } from "./import.js";

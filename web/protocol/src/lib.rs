@@ -5,6 +5,7 @@
 //! run side by side, so replies may come in any order.
 
 mod browse;
+mod forgetting;
 mod places;
 mod preview;
 mod review;
@@ -14,13 +15,15 @@ mod vectors;
 mod window;
 
 pub use browse::*;
+pub use forgetting::*;
 use memferry_core::Result;
+use memferry_core::checkpoint::Forgotten;
 use memferry_core::conversation::{Excluded, TraceNote};
 use memferry_core::job::{Estimate, SavedJob};
 use memferry_core::monitor::Progress;
 use memferry_core::search::SessionSummary;
 use memferry_core::stores::{Row, Scope};
-use memferry_core::sync::{IdTable, MemoriesOfTask, Undone};
+use memferry_core::sync::{Erased, ForgetPlan, IdTable, MemoriesOfTask, Undone};
 pub use memferry_web_ports::RelayConfig;
 pub use places::*;
 pub use preview::*;
@@ -110,6 +113,11 @@ calls! {
     ListSessions -> Window<SessionSummary>,
     ReadSession -> Window<Row>,
     ListMemories -> MemoryList,
+
+    PlanForget -> ForgetPlan,
+    Forget -> Erased,
+    ListForgotten -> Vec<Forgotten>,
+    Lift -> (),
 
     DescribeVectors -> Option<VectorTask>,
     MakeVectors -> (),

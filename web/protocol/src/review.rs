@@ -82,6 +82,8 @@ pub struct UndoView {
     pub memories: Window<String>,
     /// The first 100 of those that also came from other messages, and stay by default.
     pub shared_memories: Window<String>,
+    /// How many restored profiles go.
+    pub profiles: usize,
     /// The first 1,000 sessions that an earlier undo emptied, and whose memories may remain.
     pub emptied: Vec<String>,
     /// What cannot be removed.

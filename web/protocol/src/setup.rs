@@ -70,6 +70,7 @@ pub enum Work {
     Save,
     Verify,
     Undo,
+    Forget,
 }
 
 /// Makes that call fail with `Cancelled`.

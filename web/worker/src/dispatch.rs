@@ -15,7 +15,7 @@ use web_sys::Blob;
 
 use crate::app::App;
 use crate::tasks::TaskRecord;
-use crate::{browse, preview, review, save, tasks, vectors};
+use crate::{browse, forgetting, preview, review, save, tasks, vectors};
 
 /// The reply as JSON.
 type Answer<'a> = LocalBoxFuture<'a, Result<String>>;
@@ -114,6 +114,11 @@ pub fn answer(app: &Rc<App>, request: Request, mut files: Vec<Blob>) -> Answer<'
         Request::ListSessions(call) => reply(call, async move |call| browse::sessions(app, call).await),
         Request::ReadSession(call) => reply(call, async move |call| browse::session(app, call).await),
         Request::ListMemories(call) => reply(call, async move |call| browse::memories(app, call).await),
+
+        Request::PlanForget(call) => reply(call, async move |call| forgetting::plan(app, call).await),
+        Request::Forget(call) => reply(call, async move |call| forgetting::forget(app, call).await),
+        Request::ListForgotten(call) => reply(call, async move |call| forgetting::list(app, call.0).await),
+        Request::Lift(call) => reply(call, async move |call| forgetting::lift(app, &call.0).await),
 
         Request::DescribeVectors(call) => reply(call, async move |_| vectors::describe(app).await),
         Request::MakeVectors(call) => reply(call, async move |call| vectors::make(app, call.0).await),

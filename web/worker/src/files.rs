@@ -105,6 +105,10 @@ impl Downloads {
         download(name, Box::new(keep))
     }
 
+    pub fn clear(&self) {
+        self.0.take();
+    }
+
     pub fn finished(&self) -> BTreeMap<String, Blob> {
         self.0.borrow().clone()
     }

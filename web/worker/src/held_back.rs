@@ -14,8 +14,10 @@ pub fn rows(held_back: Vec<HeldBack>, contents: &Contents) -> Window<HeldBackRow
         held_back.into_iter(),
         |HeldBack { session_id, people, messages, reason, .. }| {
             let conversation = conversations.iter().find(|one| one.session_id == session_id);
-            let title =
-                conversation.filter(|_| reason != HoldReason::TakenBack).map(title_of).unwrap_or_default();
+            let title = conversation
+                .filter(|_| !matches!(reason, HoldReason::TakenBack | HoldReason::Forgotten))
+                .map(title_of)
+                .unwrap_or_default();
             HeldBackRow { title, session_id, people, messages, reason, why: reason.label() }
         },
     )

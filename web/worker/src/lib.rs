@@ -7,6 +7,7 @@ mod app;
 mod browse;
 mod dispatch;
 mod files;
+mod forgetting;
 mod held_back;
 mod outbox;
 mod ports;

@@ -56,7 +56,12 @@ async fn write(app: &App, what: Save, monitor: &Monitor) -> Result<String> {
             let contents = tracked.input(&app.ports, monitor).await?.contents;
             let Contents::Traces(traces) = &contents else { return Err(nothing_to_save()) };
             let plan = app.ports.job(&tracked.record().spec, monitor).plan(&contents).await?;
-            let ids: HashSet<_> = plan.held_back.iter().map(|held| &held.session_id).collect();
+            let ids: HashSet<_> = plan
+                .held_back
+                .iter()
+                .filter(|held| !held.reason.is_final())
+                .map(|held| &held.session_id)
+                .collect();
             let held = traces.conversations().iter().filter(|one| ids.contains(&one.session_id));
             Transcript::save(&held.cloned().collect::<Vec<_>>(), file(&format!("held_back_{id}.jsonl"))).await
         }

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use memferry_core::checkpoint::Task;
+use memferry_core::checkpoint::{Forgotten, Task};
 use memferry_core::conversation::{Exclusions, Filter, Options};
 use memferry_core::job::MemorySettings;
 use memferry_core::monitor::Event;
 use memferry_core::sources::opik;
 use memferry_core::stores::memory_core::Connection;
 use memferry_core::stores::{Scope, WriteOptions};
-use memferry_core::sync::{MemoriesOfTask, People, UndoMemories, UndoPlan, UndoSelection, Undone};
+use memferry_core::sync::{
+    Erased, ForgetPlan, MemoriesOfTask, People, UndoMemories, UndoPlan, UndoSelection, Undone,
+};
 use memferry_core::{Error, Language};
 use memferry_js::results::{Imported, ImportedMemories, Overview, PreviewedConversation, Verified};
 use memferry_js::steps::Said;
@@ -23,6 +25,7 @@ fn main() {
         .visit::<(Imported, ImportedMemories, Verified, Task, UndoSelection, UndoPlan, UndoMemories, Undone)>(
         );
     types.visit::<(Overview, PreviewedConversation, Said, Event, Error, Language, MemoriesOfTask)>();
+    types.visit::<(ForgetPlan, Erased, Forgotten)>();
     println!("// Generated from the Rust types by `cargo xtask package`.");
     types.found.values().for_each(|declaration| println!("\n{declaration}"));
 }

@@ -30,6 +30,7 @@ pub async fn plan_undo(app: &App, PlanUndo { task, sessions }: PlanUndo) -> Resu
             .of(plan.sessions.iter(), |session| (id_of(session).clone(), session.rows as u64)),
         memories: texts(&plan.memories),
         shared_memories: texts(&plan.shared_memories),
+        profiles: plan.profiles.len(),
         emptied,
         notes: plan.notes.clone(),
     };

@@ -42,6 +42,12 @@ impl Jobs {
         self.blobs(Table::JobBackups, task).await
     }
 
+    /// Its input and the rows that it replaced.
+    pub async fn remove_copies(&self, task: &str) -> Result<()> {
+        let tables = [Table::JobInputs, Table::JobBackups];
+        self.0.commit(tables.map(|table| Change::Delete(table, Keys::Group(task))).into()).await
+    }
+
     pub async fn remove(&self, task: &str) -> Result<()> {
         let tables = [Table::Jobs, Table::JobInputs, Table::JobBackups];
         self.0.commit(tables.map(|table| Change::Delete(table, Keys::Group(task))).into()).await

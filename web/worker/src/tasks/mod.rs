@@ -1,6 +1,7 @@
 //! The task list, and what the page can do to it.
 
 mod commands;
+mod copies;
 mod input;
 mod list;
 mod price;
@@ -12,6 +13,7 @@ mod submit;
 mod tracked;
 
 pub use commands::{cancel, delete, describe_job, download, expect_keys, list, pause, resume, settle};
+pub use copies::{discard_copies, expect_none_running};
 pub use list::TaskList;
 pub use price::price_import;
 pub use record::TaskRecord;

@@ -170,7 +170,8 @@ async fn take_turn(app: &App, tracked: &Rc<TrackedTask>, monitor: &Monitor) -> R
         return Ok(());
     }
     let contents = monitor.unless_cancelled(tracked.input(&app.ports, monitor)).await?.contents;
-    let Plan { estimate, scopes, held_back, .. } = job.plan(&contents).await?;
+    let Plan { estimate, scopes, mut held_back, has_forgotten, .. } = job.plan(&contents).await?;
+    held_back.retain(|held| !held.reason.is_final());
     tracked.update(|State { record: TaskRecord { outcome, .. }, .. }| {
         outcome.with_messages =
             matches!(&contents, Contents::Records(records) if records.preview.messages > 0);
@@ -183,6 +184,9 @@ async fn take_turn(app: &App, tracked: &Rc<TrackedTask>, monitor: &Monitor) -> R
     replace_sessions(app.storage()?, tracked, &job, &contents).await?;
     let mut left_out = job.import(&contents, tracked.task()).await?.held_back;
     left_out.retain(|held| held.reason.is_final());
+    if has_forgotten {
+        app.storage()?.jobs.save_inputs(&tracked.id, &[]).await?;
+    }
     let record = &mut tracked.state.borrow_mut().record;
     record.outcome.left_out = held_back::rows(left_out, &contents);
     // It was asked for once. What is undone from now on stays out of this task's repairs.

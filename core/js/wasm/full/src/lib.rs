@@ -8,20 +8,20 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use memferry_core::checkpoint::Checkpoint;
 use memferry_core::error;
-use memferry_core::job::{self, Contents, Job, Kind, Mended, Mending, SavedJob, Undo, UndoSpec};
+use memferry_core::job::{self, Contents, Forget, Job, Kind, Mended, Mending, SavedJob, Undo, UndoSpec};
 use memferry_core::source::{BytesInput, Problems};
 use memferry_core::sources::opik::{Client, Opik};
-use memferry_core::sync::{IdTable, UndoPlan};
+use memferry_core::sync::{ForgetPlan, IdTable, UndoPlan};
 use memferry_js::call::CallState;
 use memferry_js::convert::{Thrown, from_js, to_js};
-use memferry_js::ports::{InputFile, Log};
+use memferry_js::ports::{InputFile, Log, settled};
 use memferry_js::results::{Imported, ImportedMemories, Overview, Verified};
 use memferry_web_ports::host;
 use wasm_bindgen::prelude::*;
 
 use crate::options::{
-    ExportOptions, ImportOptions, OpikOptions, PlanUndoOptions, SearchOptions, TaskMemoriesOptions,
-    UndoOptions, VerifySteps,
+    ExportOptions, ForgetOptions, ImportOptions, OpikOptions, PlanForgetOptions, PlanUndoOptions,
+    SearchOptions, TaskMemoriesOptions, UndoOptions, VerifySteps,
 };
 use crate::ports::{HandedFile, PackagePorts};
 
@@ -182,6 +182,33 @@ pub async fn undo(call: &CallState, log: Log, plan: JsValue, options: JsValue) -
     let ports = PackagePorts::new(&memory, &writing, log)?;
     let spec = UndoSpec { task: Some(plan.task_id.clone()), writing, ..UndoSpec::default() };
     to_js(&Undo::open(spec, &ports, call.monitor()).await?.run(&plan, memories).await?)
+}
+
+#[wasm_bindgen]
+pub async fn plan_forget(call: &CallState, log: Log, options: JsValue) -> Result<JsValue, Thrown> {
+    let options: PlanForgetOptions = from_js(options)?;
+    let ports = PackagePorts::new(&options.memory, &options.writing, log)?;
+    to_js(&Forget::open(options.into_spec(), &ports, call.monitor()).await?.plan().await?)
+}
+
+#[wasm_bindgen]
+pub async fn forget(call: &CallState, log: Log, plan: JsValue, options: JsValue) -> Result<JsValue, Thrown> {
+    let (plan, options): (ForgetPlan, ForgetOptions) = (from_js(plan)?, from_js(options)?);
+    let (ports, with_shared) =
+        (PackagePorts::new(&options.memory, &options.writing, log)?, options.erase_shared);
+    let forget = Forget::open(options.into_spec(plan.person.clone()), &ports, call.monitor()).await?;
+    to_js(&forget.run(&plan, with_shared).await?)
+}
+
+#[wasm_bindgen]
+pub async fn list_forgotten(log: Log, person: Option<String>) -> Result<JsValue, Thrown> {
+    to_js(&job::forgotten(&Checkpoint::open(Rc::new(log)).await?, person.as_deref()))
+}
+
+#[wasm_bindgen]
+pub async fn lift_forgetting(log: Log, person: String) -> Result<JsValue, Thrown> {
+    settled(log.lock()).await?;
+    to_js(&job::lift(&Checkpoint::open(Rc::new(log)).await?, &person).await?)
 }
 
 fn import_job(call: &CallState, log: Log, files: Vec<InputFile>, options: JsValue) -> Result<Job, Thrown> {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use memferry_core::Secret;
 use memferry_core::conversation::{Filter, Options};
 use memferry_core::job::{
-    FileSpec, JobSpec, MemorySettings, OpikSpec, SearchSpec, SourceSpec, StoreSpec, Target,
+    FileSpec, ForgetSpec, JobSpec, MemorySettings, OpikSpec, SearchSpec, SourceSpec, StoreSpec, Target,
 };
 use memferry_core::sources::opik::{Query, Settings};
 use memferry_core::stores::{Destination, Profile, Scope, WriteOptions};
-use memferry_core::sync::{People, UndoMemories, UndoSelection};
+use memferry_core::sync::{ForgetSelection, People, UndoMemories, UndoSelection};
 use memferry_js::ports::InputFile;
 use serde::Deserialize;
 
@@ -92,6 +92,23 @@ pub struct UndoOptions {
     pub memories: UndoMemories,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlanForgetOptions {
+    pub memory: Memory,
+    pub writing: WriteOptions,
+    person: String,
+    only: ExportIds,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ForgetOptions {
+    pub memory: Memory,
+    pub writing: WriteOptions,
+    pub erase_shared: bool,
+}
+
 #[derive(Deserialize)]
 pub struct VerifySteps {
     pub repair: bool,
@@ -127,6 +144,25 @@ impl SearchOptions {
             words,
             limit,
         }
+    }
+}
+
+impl PlanForgetOptions {
+    pub fn into_spec(self) -> ForgetSpec {
+        let Self { memory, writing, person, only: ExportIds { team_id, agent_id } } = self;
+        let (only_team, only_agent) = (!team_id.is_empty(), !agent_id.is_empty());
+        ForgetSpec {
+            store: memory.destination(),
+            selection: ForgetSelection { person, team_id, agent_id, only_team, only_agent },
+            writing: WriteOptions { dry_run: true, ..writing },
+        }
+    }
+}
+
+impl ForgetOptions {
+    pub fn into_spec(self, person: String) -> ForgetSpec {
+        let selection = ForgetSelection { person, ..ForgetSelection::default() };
+        ForgetSpec { store: self.memory.destination(), selection, writing: self.writing }
     }
 }
 

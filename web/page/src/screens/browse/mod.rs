@@ -2,6 +2,7 @@
 
 mod conversations;
 mod empty;
+mod forget;
 mod memories;
 mod state;
 mod storage;
@@ -27,6 +28,7 @@ pub fn screen(app: App) -> AnyView {
         false => storage.map(storage::in_a_line).unwrap_or_default(),
     };
     let actions = view! {
+        {forget::opener(app)}
         {ui::when(move || !remote.get(), move || storage::button(app))}
         {app.store.picker(t!("Store", "存储"))}
     };

@@ -74,6 +74,7 @@ fn dialog(app: App, view: &TaskView) -> AnyView {
     };
     let has_work = move |plan: &UndoView| {
         plan.rows > 0
+            || plan.profiles > 0
             || fate() != UndoMemories::Keep && plan.memories.total > 0
             || fate() == UndoMemories::RemoveAll && plan.shared_memories.total > 0
     };
@@ -124,7 +125,7 @@ fn consequences(plan: &UndoView, memories: RwSignal<bool>, shared_too: RwSignal<
     let (rows, sessions) = (format::messages(plan.rows), format::conversations(plan.sessions.total));
     let records = format::records(plan.rows);
     let what = match (plan.rows, plan.sessions.total) {
-        (0, _) if plan.memories.total + plan.shared_memories.total > 0 => {
+        (0, _) if plan.memories.total + plan.shared_memories.total + plan.profiles > 0 => {
             t!("The messages are gone already.", "消息此前已删除。")
         }
         (0, _) => t!("There is nothing to remove.", "没有可删除的内容。"),
