@@ -207,6 +207,20 @@ test("a copy whose source refused its key reads with the one that is entered nex
   assert.equal((await tab.succeeded(id)).outcomes.written, found.records);
 });
 
+test("a task id survives a copy from Memory Core to this browser and back", async (t) => {
+  const { gateway, relay, core } = await services(t);
+  const tab = await (await profile(t)).tab(relay);
+  await tab.call("SetKey", { service: { MemoryCore: core }, key: "any" });
+  await tab.load(jsonl("traces.jsonl", threads(1)));
+  await tab.run("Import", { store: core, scope: { ...scope, task_id: "trip" } });
+  for (const [store, to] of [[core, {}], [BROWSER, { store: core, scope: { team_id: "second", user_id: "" } }]]) {
+    await tab.call("Load", from({ store: { store, scope: { user_id: "" }, with_conversations: true } }));
+    await tab.run("Import", to);
+  }
+  const copies = (await (await fetch(`${gateway}/double/rows`)).json()).filter((row) => row.team_id === "second");
+  assert.deepEqual(copies.map((row) => row.task_id), ["trip", "trip", "trip"]);
+});
+
 test("messages name the page's own fields, and no flag, variable or setting that it lacks", async (t) => {
   const { opik, gateway, relay, steer, core } = await services(t);
   await steer(opik, "records", threads(2, (n) => ["ana", "bo"][n]));
