@@ -26,15 +26,23 @@ export function export_memories(call: CallState, log: any, files: Array<any>, op
 
 export function extract(trace: string, rules: any): any;
 
+export function forget(call: CallState, log: any, plan: any, options: any): Promise<any>;
+
 export function import_memories(call: CallState, log: any, files: any[], options: any): Promise<any>;
 
 export function import_traces(call: CallState, log: any, files: any[], options: any): Promise<any>;
+
+export function lift_forgetting(log: any, person: string): Promise<any>;
+
+export function list_forgotten(log: any, person?: string | null): Promise<any>;
 
 export function list_tasks(log: any): Promise<any>;
 
 export function memories_of_task(call: CallState, log: any, options: any): Promise<any>;
 
 export function merge(traces: any): any;
+
+export function plan_forget(call: CallState, log: any, options: any): Promise<any>;
 
 export function plan_undo(call: CallState, log: any, options: any): Promise<any>;
 

@@ -97,6 +97,15 @@ failed: number, files: Array<FileInfo>,
 staged: string | null, };
 
 /**
+ * One person who stays out of every store that this checkpoint writes to.
+ */
+export type Forgotten = { 
+/**
+ * A hash of the id that was given for them.
+ */
+id: string, at: number, };
+
+/**
  * It counts only conversations that this checkpoint sent for extraction, and only memories that were seen to be made.
  */
 export type Remembered = { memories: number, conversations: number, 
@@ -143,7 +152,7 @@ written: number,
  */
 already_there: number, 
 /**
- * It is not meant to be stored: it was taken back or captured live, say, or is a shared summary.
+ * It is not meant to be stored: it was excluded, taken back or captured live, say, or is a shared summary.
  */
 left_out: number, 
 /**
@@ -269,7 +278,7 @@ export type Stage = "reading" | "comparing" | "writing" | "extracting" | "verify
  */
 export type HeldBack = { project_id: string, session_id: string, trace_ids: Array<string>, people: Array<string>, messages: number, reason: HoldReason, };
 
-export type HoldReason = "no_user" | "several_people" | "not_in_map" | "unusable_id" | "shared_id" | "captured_live" | "taken_back";
+export type HoldReason = "no_user" | "several_people" | "not_in_map" | "unusable_id" | "shared_id" | "captured_live" | "taken_back" | "forgotten";
 
 /**
  * Where a store is. It holds no key. Two are equal if they differ only in how they spell this machine.
@@ -412,6 +421,27 @@ poll_ms: number,
 max_session_messages: number, large_session: LargeSession, patience: Patience, };
 
 /**
+ * What was removed, and then found to be gone.
+ */
+export type Erased = { 
+/**
+ * The id of the record that keeps them out.
+ */
+record: string, messages: number, memories: number, summaries: number, 
+/**
+ * Summaries that others share, and that may still speak of them.
+ */
+summaries_kept: number, 
+/**
+ * Why it may have to be done again.
+ */
+warnings: Array<Text>, 
+/**
+ * Where they may still be, beyond any call that the store offers.
+ */
+out_of_reach: Array<Text>, };
+
+/**
  * From the traces' ids of end users to the store's.
  */
 export type IdMap = { [key in string]: string };
@@ -458,7 +488,7 @@ written: number, already_there: number,
  */
 written_earlier: number, 
 /**
- * Taken back, or saved messages in which nothing was said.
+ * Taken back, forgotten, or saved messages in which nothing was said.
  */
 left_out: number, skipped_existing: number, 
 /**
@@ -475,6 +505,10 @@ task_id: string, dry_run: boolean,
  * In messages or, for a job on memories, in records.
  */
 outcomes: Outcomes, held_back: Array<HeldBack>, 
+/**
+ * Of the messages that were left out, those that an exclusion met.
+ */
+excluded: Array<[ExcludedBy, number]>, 
 /**
  * The first of the places in the traces that could not be read. Each counts as one failure.
  */
@@ -496,7 +530,7 @@ planned_messages: number, planned_writes: number, already_there: number,
  */
 written_earlier: number, 
 /**
- * Dropped, captured live or taken back.
+ * Dropped, captured live, taken back or forgotten.
  */
 left_out: number, 
 /**
@@ -602,7 +636,11 @@ memories: Array<UndoMemory>,
  */
 shared_memories: Array<UndoMemory>, 
 /**
- * What cannot be removed.
+ * The agents whose profile the task restored, and which is emptied.
+ */
+profiles: Array<Scope>, 
+/**
+ * What cannot be removed, and what becomes of restored profiles.
  */
 notes: Array<Text>, };
 
@@ -653,6 +691,33 @@ copies: Array<string>,
 unmasked: Array<string>, };
 
 export type Verdict = "missing" | "doubled" | "not_ours";
+
+/**
+ * What forgetting a person would remove, for the user to confirm.
+ */
+export type ForgetPlan = { person: string, 
+/**
+ * Also those that are empty by now.
+ */
+scopes: Array<PersonScope>, messages: number, memories: number, 
+/**
+ * The scenario files and profiles of the agents that are theirs alone.
+ */
+own_summaries: number, 
+/**
+ * Those of other agents that they used. They are everyone's, and go only on a consent of their own.
+ */
+shared_summaries: number, 
+/**
+ * What may be missed.
+ */
+notes: Array<Text>, };
+
+export type PersonScope = { scope: Scope, messages: number, memories: number, 
+/**
+ * Of its agent. Where the person is two users of one agent, the first has them.
+ */
+summaries: number, is_own_agent: boolean, };
 
 export type Imported = { report: Report, summary: Summary, 
 /**
@@ -758,12 +823,50 @@ captured_live: Array<HeldBack>,
 /**
  * Nor are these missing: someone chose to take them back.
  */
-taken_back: Array<HeldBack>, };
+taken_back: Array<HeldBack>, 
+/**
+ * Messages that an exclusion met. They are not looked for, and never repaired.
+ */
+excluded: Array<[ExcludedBy, number]>, };
 
 /**
  * One thing that was said, of any length.
  */
 export type Said = { role: Role, content: string, };
+
+/**
+ * Why a message is excluded.
+ */
+export type ExcludedBy = "tag" | "person" | "environment" | "score" | "session" | "turn" | "resent";
+
+/**
+ * Whatever meets any one of these stays out.
+ */
+export type Exclusions = { 
+/**
+ * Conversations of which any trace has one of these tags, in any letter case.
+ */
+tags: Array<string>, 
+/**
+ * Conversations in which any of these end users speaks, by their ids in the source.
+ */
+people: Array<string>, 
+/**
+ * Conversations of which any trace is from one of these environments, in any letter case.
+ */
+environments: Array<string>, 
+/**
+ * Answers by their feedback score, as in `correctness < 0.5`. The question goes too, unless another answer stays.
+ */
+scores: Array<string>, 
+/**
+ * Conversations, by their thread id, their session id or the id of any of their traces.
+ */
+sessions: Array<string>, 
+/**
+ * Single turns, by the id of their trace. The page adds `#` and hashes of the turn's words.
+ */
+turns: Array<string>, };
 
 /**
  * A conversation must pass every field that is set, and any one value of a list.
@@ -784,7 +887,11 @@ people: Array<string>, tags: Array<string>,
 /**
  * Some message must lie between `from` and `until`, both inclusive.
  */
-from: number | null, until: number | null, needs_a_look: boolean, };
+from: number | null, until: number | null, needs_a_look: boolean, 
+/**
+ * What stays out although it passes.
+ */
+exclude: Partial<Exclusions>, };
 
 export type Doubt = "guessed" | "no-question" | "no-reply" | "cut-off" | "secret" | "several-people" | "unsure-of-person" | "machine-text" | "machine-reply" | "example" | "split-thread" | "unread" | "pieces";
 
@@ -809,7 +916,11 @@ export type Summary = {
 /**
  * Skipped ones included.
  */
-traces: number, skipped_traces: number, conversations: number, messages: number, repeats_removed: number, 
+traces: number, 
+/**
+ * How many of those are sessions of a log or a chat export.
+ */
+sessions: number, skipped_traces: number, conversations: number, messages: number, repeats_removed: number, 
 /**
  * Whole traces, by reason.
  */
@@ -818,6 +929,10 @@ skipped: Tally,
  * Pieces of traces, by reason; repeats included.
  */
 removed: Tally, 
+/**
+ * Messages that an exclusion met, by reason. They are not among `messages`.
+ */
+excluded: Array<[ExcludedBy, number]>, 
 /**
  * Most messages first.
  */
@@ -885,7 +1000,7 @@ project_id: string | null,
  */
 max_traces: number, };
 
-export type Reason = "resent-history" | "system-prompt" | "tool-traffic" | "reasoning" | "recalled-memory" | "wrapper" | "housekeeping" | "attachment" | "secret" | "personal" | "other-choice" | "cut-off" | "experiment" | "playground" | "evaluator" | "hidden" | "unfinished" | "service" | "duplicate" | "thread-summary" | "no-conversation";
+export type Reason = "resent-history" | "system-prompt" | "tool-traffic" | "reasoning" | "recalled-memory" | "wrapper" | "housekeeping" | "attachment" | "secret" | "personal" | "other-choice" | "cut-off" | "experiment" | "playground" | "evaluator" | "hidden" | "unfinished" | "service" | "duplicate" | "thread-summary" | "no-conversation" | "excluded";
 
 /**
  * How many things were left out for each reason, in the order of [`Reason`].
