@@ -6,9 +6,10 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use clap::builder::Resettable;
 use clap::{Arg, Command, value_parser};
 use memferry_core::job::{SavedDestination, SavedJob, SavedNetwork, SavedSource};
-use memferry_core::sync::IdTable;
+use memferry_core::sync::{IdTable, People};
 use memferry_core::{Result, bucket};
 
 use super::destination::DEFAULT_STATE_FILE;
@@ -76,8 +77,21 @@ impl Config {
         }))
     }
 
+    /// Whether the job does what `--user-from` does.
+    pub fn separates_people(&self) -> bool {
+        self.job.as_ref().is_some_and(|job| matches!(job.spec().people, People::EachTheirOwn { .. }))
+    }
+
     pub fn set_defaults(&self, grammar: Command) -> Command {
         let with_default = |flag: Arg| {
+            let has_what_it_needs = match flag.get_id().as_str() {
+                "user_map" => self.separates_people(),
+                "one_agent" => self.defaults.iter().any(|(id, _)| *id == "agent_id"),
+                _ => false,
+            };
+            if has_what_it_needs {
+                return flag.requires(Resettable::Reset);
+            }
             // Without a variable, these two narrow a command instead of saying where to write.
             let narrows = matches!(flag.get_id().as_str(), "user_id" | "task_id") && flag.get_env().is_none();
             match self.defaults.iter().find(|(id, _)| flag.get_id() == id && !narrows) {

@@ -49,7 +49,9 @@ impl Flags {
         }
         let flags = Self { typed, config };
         let takes = |name| command.get_arguments().any(|argument| argument.get_long() == Some(name));
-        for (needed, names) in NEEDS.into_iter().filter(|(needed, _)| takes(*needed) && !flags.has(needed)) {
+        for (needed, names) in
+            NEEDS.into_iter().filter(|(needed, _)| takes(*needed) && !flags.has_or_job_has(needed))
+        {
             flags.refuse(names, text!("it needs --{needed}", "它需要与 --{needed} 一起使用"))?;
         }
         Ok(flags)
@@ -57,6 +59,13 @@ impl Flags {
 
     pub fn has(&self, name: &str) -> bool {
         self.typed.iter().any(|typed| typed == name)
+    }
+
+    fn has_or_job_has(&self, name: &str) -> bool {
+        self.has(name)
+            || name == "user-from"
+                && !self.has("one-user")
+                && self.config.as_ref().is_some_and(Config::separates_people)
     }
 
     /// The job that these flags ask for, on top of the saved one if there is one.
@@ -101,7 +110,7 @@ impl Flags {
             &["failures"],
             text!("it is for memories, and this input holds none", "它只适用于记忆，而输入中没有记忆"),
         )?;
-        if !self.has("user-from") {
+        if !self.has_or_job_has("user-from") {
             return Ok(());
         }
         self.refuse(

@@ -53,7 +53,8 @@ impl PeopleArgs {
 
     pub fn people(&self, reading: &ReadingArgs, ids: IdMap) -> People {
         match reading.user_from() {
-            Some(_) => People::EachTheirOwn { ids: self.user_map.is_some().then_some(ids) },
+            _ if self.user_map.is_some() => People::EachTheirOwn { ids: Some(ids) },
+            Some(_) => People::EachTheirOwn { ids: None },
             None if self.one_user => People::OneUser,
             None => People::Unsaid,
         }

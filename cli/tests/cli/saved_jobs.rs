@@ -80,6 +80,20 @@ fn flags_override_the_job_but_only_add_to_what_it_keeps_out() {
 }
 
 #[test]
+fn a_job_that_separates_people_takes_another_map_and_no_single_user() {
+    let harbour = with_job(JOB);
+    harbour.sandbox.write("other.csv", "u1,anna\nu2,bob\n");
+    run(&harbour, "import --user-id ann").failed(2, "--user-id would be ignored");
+    run(&harbour, "import --user-map other.csv --one-user").failed(2, "--user-map would be ignored");
+    run(&harbour, "import --user-map other.csv").succeeded();
+    assert_eq!(harbour.whose(), ["nightly/anna: I am u1", "nightly/bob: I am u2"]);
+
+    run(&harbour, "forget anna --yes").succeeded();
+    run(&harbour, "import --user-map other.csv").succeeded();
+    assert_eq!(harbour.whose(), ["nightly/bob: I am u2"]);
+}
+
+#[test]
 fn the_jobs_user_is_where_to_write_and_does_not_narrow_an_undo() {
     let harbour =
         with_job("state_file = 'night.json'\n[destination]\nuser_id = 'ann'\n[people]\nmode = 'one_user'\n");

@@ -51,6 +51,11 @@ export function plan_undo(call: CallState, log: any, options: any): Promise<any>
  */
 export function preview_opik(call: CallState, opik: any, rules: any, filter: any): Promise<any>;
 
+/**
+ * Gives the `JobSpec`. `id_map` is the text of the file that the job names as that.
+ */
+export function read_job(toml: string, name?: string | null, id_map?: string | null): Promise<any>;
+
 export function search(log: any, options: any): Promise<any>;
 
 export function session_id(project_id: string, source: string): string;

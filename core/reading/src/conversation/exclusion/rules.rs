@@ -118,7 +118,8 @@ impl<'e> Rules<'e> {
             {
                 continue;
             }
-            let both: Vec<_> = own.iter().copied().filter(|at| named.binary_search(at).is_ok()).collect();
+            let (few, many) = if own.len() < named.len() { (own, named) } else { (named, own) };
+            let both: Vec<_> = few.iter().copied().filter(|at| many.binary_search(at).is_ok()).collect();
             let meant =
                 [&both[..], named, own].into_iter().find(|meant| !meant.is_empty()).unwrap_or_default();
             found.extend(meant.iter().map(|&at| (at, Rule::new(ExcludedBy::Turn, entry))));

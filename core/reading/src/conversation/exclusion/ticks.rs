@@ -19,7 +19,8 @@ impl Exclusions {
             naming_it.into_iter().filter(|_| ticked).for_each(|at| sessions[at] = false);
             rules.entries_of(conversation).into_iter().for_each(|(_, at)| entries[at] = false);
             for (turn, was_out) in turns.iter().zip(is_out) {
-                if if message.is_none_or(|at| turn.at.contains(&at)) { !ticked } else { was_out } {
+                let is_meant = message.is_none_or(|at| turn.at.contains(&at));
+                if is_meant && !ticked || !is_meant && was_out {
                     let suffix = turn.suffix();
                     let ids =
                         turn.traces.iter().filter_map(|&trace| conversation.trace_ids.get(trace as usize));
