@@ -7,7 +7,7 @@ import { timeScript } from "../measure.mjs";
 import { checkedPreview } from "./reading.mjs";
 
 /** Turns for each trace of the size. Node cannot hold a string of over 537 MB, so the export stays just under that. */
-const TURNS = { "claude-code": 0.34, chatgpt: 0.62 };
+const TURNS = { "claude-code": 0.36, chatgpt: 0.57 };
 
 /** The page is given a folder's files. */
 function asDropped(workload) {

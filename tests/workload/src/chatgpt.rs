@@ -8,7 +8,7 @@ use crate::prose::{Prose, escape_to_ascii};
 /// 2025-01-01, in seconds.
 const OLDEST: f64 = 1_735_689_600.0;
 
-/// One turn is about 8 KB.
+/// One turn is about 9 KB.
 pub fn write(turns: usize, prose: &mut Prose, out: &mut impl Write) -> io::Result<Truth> {
     let (mut conversations, mut left) = (0, turns);
     out.write_all(b"[")?;

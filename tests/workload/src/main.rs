@@ -25,7 +25,7 @@ Usage: workload SHAPE COUNT FILE [mixed|en|zh] [SEED]
   one-thread   a single thread of 2 x COUNT messages, in a sliding window
   memories     AgentArts records, about 1 KB each
   claude-code  COUNT turns of about 30 KB, as a folder of sessions
-  chatgpt      COUNT turns of about 8 KB, as an export on one line
+  chatgpt      COUNT turns of about 9 KB, as an export on one line
 
 Kept out of tuning, like every seed from 1000 on:
   anthropic    content blocks, thinking and tool results

@@ -73,7 +73,13 @@ fn only_what_was_typed_and_shown_is_read() {
     ];
     let titles = [json!({ "type": "summary", "summary": "Only a title", "leafUuid": "u9" })];
     assert_eq!(
-        read(&[("s.jsonl", &lines), ("s/subagents/agent-1.jsonl", &lines[8..9]), ("t.jsonl", &titles)]),
+        read(&[
+            ("s.jsonl", &lines),
+            ("s/subagents/agent-1.jsonl", &lines[8..9]),
+            ("t.jsonl", &titles),
+            ("s/tool-results/1.json", &[json!({ "input": "a tool gave", "output": "a trace" })]),
+            ("s/subagents/agent-1.meta.json", &[json!({ "agentType": "Explore" })])
+        ]),
         ["s: First | Second | > Is <b> bold? | > Is <system-reminder> a tag?"]
     );
 }

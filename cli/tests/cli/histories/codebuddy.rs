@@ -13,6 +13,7 @@ fn message(id: i64, role: &str, text: &str) -> Value {
 #[test]
 fn commands_context_and_subagents_are_left_out() {
     let lines = [
+        json!({ "id": "f", "type": "file-history-snapshot", "timestamp": START * 1000, "snapshot": {} }),
         with(message(1, "user", "/model"), json!({ "providerData": { "skipRun": true } })),
         with(message(2, "assistant", "Switched"), json!({ "providerData": { "isMeta": true } })),
         message(
@@ -22,11 +23,15 @@ fn commands_context_and_subagents_are_left_out() {
         ),
         json!({ "type": "function_call_result", "output": { "type": "text", "text": "output" }, "sessionId": "s" }),
         message(4, "assistant", "好"),
+        message(4, "assistant", "完成"),
         message(5, "user", "<system-reminder data-role=\"rules\">Be brief.</system-reminder>"),
         message(6, "user", "<command-name>/clear</command-name>"),
     ];
     let subagent = [message(7, "user", "A task")];
-    assert_eq!(read(&[("s.jsonl", &lines), ("s/subagents/agent-1.jsonl", &subagent)]), ["s: > 你好 | 好"]);
+    assert_eq!(
+        read(&[("s.jsonl", &lines), ("s/subagents/agent-1.jsonl", &subagent)]),
+        ["s: > 你好 | 好 | 完成"]
+    );
 }
 
 #[test]

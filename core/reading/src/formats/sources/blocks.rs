@@ -61,11 +61,9 @@ pub fn say(raw: &Json<'_>, link: Message<'_>, role: Role, texts: &[String], out:
 }
 
 pub fn role(name: Option<&str>) -> Option<Role> {
-    match name? {
-        "user" | "human" => Some(Role::User),
-        "assistant" => Some(Role::Assistant),
-        _ => None,
-    }
+    let name = name?.trim();
+    let roles = [("user", Role::User), ("human", Role::User), ("assistant", Role::Assistant)];
+    roles.into_iter().find_map(|(known, role)| name.eq_ignore_ascii_case(known).then_some(role))
 }
 
 /// A field, or null.

@@ -14,8 +14,8 @@ use super::Format;
 /// Tried in this order, before Opik's forms. The plain ones fit the most, so they come last.
 pub static FORMATS: &[&Format] = &[
     // Coding agents.
-    &agents::claude_code::FORMAT,
     &agents::codebuddy::FORMAT,
+    &agents::claude_code::FORMAT,
     &agents::codex::FORMAT,
     &agents::hermes::FORMAT,
     &agents::openclaw::FORMAT,

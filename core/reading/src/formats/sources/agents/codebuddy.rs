@@ -21,10 +21,14 @@ pub static FORMAT: Format = Format {
     ..Format::DEFAULT
 };
 
+/// Some of its types have the names of Claude Code's, but its times are numbers.
 fn recognises(line: &Json<'_>) -> bool {
     let has = |name| line.get(name).is_some();
-    let is_message = line.text("type") == Some("message") && has("role") && has("sessionId");
-    is_message && line.number("timestamp").is_some() || has("type") && has("providerData")
+    let is_own_line = match line.text("type") {
+        Some("message") => has("role") && has("sessionId"),
+        kind => matches!(kind, Some("file-history-snapshot" | "summary" | "ai-title" | "custom-title")),
+    };
+    is_own_line && line.number("timestamp").is_some() || has("type") && has("providerData")
 }
 
 fn read(line: &Json<'_>, out: &mut Out<'_>) {
@@ -44,7 +48,9 @@ fn read(line: &Json<'_>, out: &mut Out<'_>) {
         Role::User => Vec::from_iter(query(content, out).or_else(|| typed(content, out))),
         Role::Assistant => blocks::texts(content, role, out),
     };
-    let (id, time) = (Key::at(line, "id"), millis(field(line, "timestamp")));
+    // The lines of one reply may share its id.
+    let id = Key::at(line, "id").map(|id| Key::of((id, &texts)));
+    let time = millis(field(line, "timestamp"));
     let link = Message { id, time, note: line.text("sessionId"), ..Message::default() };
     blocks::say(line, link, role, &texts, out);
 }
