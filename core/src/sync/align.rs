@@ -9,11 +9,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::clues::Dating;
+use super::redated;
 use super::rows::StoredRow;
 use super::sought::Sought;
 use super::stretch::Stretch;
 use super::wanted::Wanted;
 use crate::conversation::{RETRY_WINDOW, Role};
+use crate::source::FORMATS;
 use crate::time::Millis;
 
 /// Covers a row that was written again just after the conversation's last one.
@@ -53,6 +55,9 @@ pub(super) fn align_but_for(
         pairing.pair_within(|_| now);
     }
     pairing.pair_as_recorded();
+    if FORMATS.iter().any(|format| format.redates && format.namespace == item.conversation.namespace()) {
+        pairing.pair_in_order();
+    }
     elsewhere.iter().for_each(|(at, _)| pairing.is_settled[*at] = true);
     if pairing.is_open() {
         pairing.pair_questions_before_replies();
@@ -208,6 +213,12 @@ impl Pairing<'_> {
             let row = moved.get(&(self.sought.keys[at], self.sought.time(at))).copied();
             self.pair(at, row.filter(|row| self.is_free_for(at, *row)));
         }
+    }
+
+    fn pair_in_order(&mut self) {
+        let rows = Vec::from_iter(self.rows.iter().map(|row| row.key));
+        let held = redated::pair(self.sought.keys, &rows, &self.held);
+        self.unpaired().into_iter().for_each(|at| self.pair(at, held[at]));
     }
 
     /// The conversation may open with the end of what is stored: as history, or as a question that got no reply

@@ -36,6 +36,7 @@ mod people;
 mod plan;
 mod profiles;
 mod raw_rows;
+mod redated;
 mod remembered;
 mod replace;
 mod report;

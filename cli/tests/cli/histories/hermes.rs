@@ -81,24 +81,24 @@ fn what_hermes_writes_round_the_words_is_taken_off() {
     );
 }
 
-/// The rows that a rewrite or a compaction writes all get the time of that.
-fn rewritten(first: i64, copies: usize, texts: &[&str]) -> [Value; 1] {
-    let mut session = session("a", first, texts, json!({ "started_at": START + 20 }));
-    (0..copies).for_each(|row| session["messages"][row]["timestamp"] = json!(START + first * 20));
-    [session]
+fn rewritten(first: i64, texts: &[&str]) -> [Value; 1] {
+    [session("a", first, texts, json!({ "started_at": START + 20 }))]
 }
 
 #[test]
 fn exports_before_and_after_a_rewrite_or_a_compaction_add_only_new_turns() {
-    let first = rewritten(1, 0, &["> one", "a", "> two", "b"]);
-    let retried = rewritten(500, 4, &["> one", "a", "> two", "b", "> three", "c"]);
-    let compacted = rewritten(900, 4, &["> one", "a", &format!("> {SUMMARY}"), "c", "> four", "d"]);
+    let summary = format!("> {SUMMARY}");
+    let first = rewritten(1, &["> one", "a", "> yes", "b"]);
+    let grown = rewritten(500, &["> one", "a", "> yes", "b", "> three", "c"]);
+    let compacted = rewritten(900, &["> one", "a", &summary, "c", "> yes", "b"]);
+    let retried = rewritten(1500, &["> one", "a", &summary, "c", "> yes", "d"]);
     assert_eq!(
-        read(&[("3.jsonl", &first), ("2.jsonl", &retried), ("1.jsonl", &compacted)]),
-        ["a: > one | a | > two | b | > three | c | > four | d"]
+        read(&[("3.jsonl", &first), ("2.jsonl", &grown), ("1.jsonl", &compacted)]),
+        ["a: > one | a | > yes | b | > three | c | > yes | b"]
     );
+    let days = [&first, &grown, &compacted, &retried].map(|lines| [("s.jsonl", &lines[..])]);
     assert_eq!(
-        added_by(&[&[("s.jsonl", &first)], &[("s.jsonl", &retried)]]),
-        ["one | a | two | b", "three | c"]
+        added_by(&days.each_ref().map(|files| &files[..])),
+        ["one | a | yes | b", "three | c", "yes | b", "d"]
     );
 }

@@ -27,6 +27,8 @@ pub struct Format {
     pub order: Order,
     /// It is written while it may be read, so a last line that is cut off is no fault.
     pub is_log: bool,
+    /// Its app may give the messages of a session new times, so a later import also knows them by their order.
+    pub redates: bool,
     /// Each [`Out::session`] begins a whole conversation, so a second one with the same key is a copy.
     pub has_whole_sessions: bool,
 }
@@ -74,6 +76,7 @@ impl Format {
         ids: Ids::InSession,
         order: Order::File,
         is_log: false,
+        redates: false,
         has_whole_sessions: false,
     };
 

@@ -19,6 +19,7 @@ pub static FORMAT: Format = Format {
     arrange: compaction::arrange,
     queries,
     dialect: Dialect::Harness,
+    redates: true,
     ..Format::DEFAULT
 };
 
