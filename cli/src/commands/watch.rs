@@ -62,7 +62,7 @@ fn show(cycle: &Cycle, console: &Console) -> Result<()> {
     unreadable.iter().for_each(|problem| console.warn(&problem.message));
     let remembered = report.as_ref().and_then(|report| report.extraction.remembered);
     if !console.json {
-        error.iter().for_each(|error| console.warn(&error.message));
+        error.iter().filter(|_| !cycle.ends_the_watch).for_each(|error| console.warn(&error.message));
         remembered
             .filter(|_| outcomes.written > 0)
             .inspect(|remembered| console.tell(&remembered.describe()));

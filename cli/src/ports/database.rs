@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use memferry_core::ports::{ByteStream, Input};
 use memferry_core::source::{BytesInput, Decoded, MAX_TRACE_BYTES, database_queries};
 use memferry_core::time::Millis;
@@ -17,7 +18,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 use url::Url;
 
-use super::input::{FileInput, changed_at};
+use super::input::FileInput;
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const SMALLEST_PAGE: u64 = 512;
@@ -33,8 +34,6 @@ type Attempt<T> = std::result::Result<T, Box<dyn Error>>;
 pub struct Database {
     path: PathBuf,
     file: FileInput,
-    /// Of the database or its log, whichever changed last.
-    changed_at: Option<Millis>,
     /// Made at the first read. None inside if no format knows the tables.
     lines: OnceCell<Option<FileInput>>,
 }
@@ -68,9 +67,7 @@ fn beside(path: &Path, ending: &str) -> PathBuf {
 impl Database {
     pub fn new(path: &Path, file: FileInput) -> Self {
         // The log is beside the file that a link leads to.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let log = beside(&path, "-wal").metadata().ok().and_then(|log| changed_at(&log));
-        Self { path, changed_at: file.changed_at().max(log), file, lines: OnceCell::new() }
+        Self { path: path.canonicalize().unwrap_or_else(|_| path.to_owned()), file, lines: OnceCell::new() }
     }
 
     /// Also says whether it holds the locks that keep a writer from changing what it reads.
@@ -160,7 +157,8 @@ impl Input for Database {
     }
 
     fn changed_at(&self) -> Option<Millis> {
-        self.changed_at
+        let latest = self.modified().into_iter().flatten().max()?;
+        Some(Timestamp::try_from(latest).ok()?.as_millisecond())
     }
 
     async fn read_from(&self, offset: u64) -> Result<ByteStream> {

@@ -58,13 +58,13 @@ pub fn open_file(path: &Path) -> Result<Rc<dyn Input>> {
 
 /// Unlike the time of modification, this is not carried over by a copy, and moves when permissions are mended.
 #[cfg(unix)]
-pub(super) fn changed_at(metadata: &Metadata) -> Option<Millis> {
+fn changed_at(metadata: &Metadata) -> Option<Millis> {
     use std::os::unix::fs::MetadataExt;
     Some(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000)
 }
 
 #[cfg(not(unix))]
-pub(super) fn changed_at(metadata: &Metadata) -> Option<Millis> {
+fn changed_at(metadata: &Metadata) -> Option<Millis> {
     Some(jiff::Timestamp::try_from(metadata.modified().ok()?).ok()?.as_millisecond())
 }
 

@@ -98,6 +98,12 @@ impl Checkpoint {
         self.record(vec![Entry::Task(Box::new(task.clone()))]).await
     }
 
+    /// Says that a task which has succeeded is about to run again, so that its earlier runs do not pass for cut off.
+    pub(crate) fn extend(&self, task: Option<&Task>) {
+        let succeeded = task.filter(|task| !task.is_unfinished());
+        self.0.ledger.borrow_mut().extended = succeeded.map(|task| task.id.clone());
+    }
+
     /// Takes a task off the list. What it wrote stays in the store, and is never written twice.
     pub async fn delete(&self, id: &str) -> Result<()> {
         self.record(vec![Entry::TaskDeleted(self.task(id)?.id)]).await

@@ -62,6 +62,8 @@ pub(crate) struct Ledger {
     assignments: Vec<(PlaceId, Owner, Assignment)>,
     /// The sessions of which something was ever taken back by choice.
     taken_back: BTreeSet<(PlaceId, String)>,
+    /// The task that had succeeded, and is running only because this process has more for it. No entry holds it.
+    pub(super) extended: Option<String>,
     /// The ids of `tasks`.
     listed: HashSet<String>,
     /// Numbered in order of first mention.
@@ -381,6 +383,12 @@ impl Ledger {
             given.into_iter().filter(|(_, (at, how))| how.is_of_traces && at.user_id == home.user_id);
         found.last_under_same_user = under_home.max_by_key(|(owner, _)| *owner).map(|(_, (_, how))| how);
         found
+    }
+
+    /// The tasks of which a run failed, was stopped or may still be under way.
+    pub fn cut_off(&self) -> HashSet<Owner> {
+        let is_cut_off = |task: &&Task| task.is_unfinished() && self.extended.as_ref() != Some(&task.id);
+        self.tasks.iter().filter(is_cut_off).filter_map(|task| self.owner(&task.id)).collect()
     }
 
     pub fn last_import(&self) -> Option<&Task> {

@@ -15,12 +15,12 @@ use super::source::Cursor;
 use crate::conversation::{Conversation, Options, Preview};
 use crate::monitor::Monitor;
 use crate::ports::Input;
-use crate::source::Problem;
+use crate::source::{Problem, is_companion};
 use crate::time::Millis;
 use crate::{ErrorCode, Result, digest, text};
 
 /// A file with no trace may name the projects or people of those beside it. A larger one is taken not to.
-const LARGEST_COMPANION_BYTES: u64 = 1 << 20;
+const LARGEST_EXPLAINING_BYTES: u64 = 1 << 20;
 /// In these, a line that was cut short looks like a whole one.
 const PLAIN_ENDINGS: [&str; 4] = [".csv", ".tsv", ".txt", ".md"];
 
@@ -83,13 +83,15 @@ impl Growing<'_> {
     async fn read_changed(&self, changed: &[usize], marks: &mut [FileMark]) -> Result<Growth> {
         let is_changed = |at: usize| changed.binary_search(&at).is_ok();
         let folders: HashSet<_> = changed.iter().flat_map(|&at| self.path(at).ancestors().skip(1)).collect();
-        let is_companion = |at: usize| {
+        let may_explain = |at: usize| {
             marks[at].holds.is_empty()
-                && self.inputs[at].size().is_some_and(|size| size <= LARGEST_COMPANION_BYTES)
+                && self.inputs[at].size().is_some_and(|size| size <= LARGEST_EXPLAINING_BYTES)
                 && self.path(at).parent().is_some_and(|folder| folders.contains(folder))
         };
         let mut to_add: Vec<usize> =
-            (0..marks.len()).filter(|&at| is_changed(at) || is_companion(at)).collect();
+            (0..marks.len()).filter(|&at| is_changed(at) || may_explain(at)).collect();
+        let is_never_read = is_companion(self.inputs);
+        to_add.retain(|&at| !is_never_read(self.inputs[at].name()));
         let mut chosen: Vec<Option<Finished>> = marks.iter().map(|_| None).collect();
         let (mut files, mut loaded, mut touched) = (Files(Vec::new()), Loaded::default(), HashSet::default());
         while !to_add.is_empty() {

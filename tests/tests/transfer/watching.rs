@@ -124,6 +124,7 @@ async fn only_the_files_that_a_changed_conversation_needs_are_read() {
     watched.written(3, |_| {}).await;
     let each = |cycle: &Cycle| match (cycle.number, watched.files_read()) {
         (1, _) => watched.say("c.jsonl", "three", "cy"),
+        (5, _) => watched.append("photo.png", "\u{89}PNG"),
         (3, _) => {
             // Only its first trace says whose it is.
             let mut turn = watched.turn("one", "ann");
@@ -274,4 +275,21 @@ async fn what_is_excluded_is_counted_once_and_costs_the_store_nothing() {
     };
     watched.written(6, each).await;
     assert_eq!((left_out, watched.world.journal.lines.borrow().len()), (2, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_earlier_cycles_dull_turn_is_not_shown_to_the_model_again() {
+    let (watched, mut redone) = (Watched::of_files(), 0);
+    watched.world.gateway.configure(|settings| settings.dull_word = Some("dull".into()));
+    let each = |cycle: &Cycle| {
+        redone += cycle.report.as_ref().map_or(0, |report| report.extraction.sessions_redone);
+        match cycle.number {
+            // The second turns are left to the idle timer, so a later cycle judges them.
+            1 | 3 => ["dull", "rich"].into_iter().for_each(|thread| watched.say("a.jsonl", thread, "ann")),
+            9 => watched.say("a.jsonl", "later", "ann"),
+            _ => {}
+        }
+    };
+    watched.written(11, each).await;
+    assert_eq!((redone, watched.world.gateway.memories().len()), (0, 3));
 }

@@ -37,6 +37,8 @@ pub struct Cycle {
     /// If that went well.
     pub report: Option<Report>,
     pub error: Option<Error>,
+    /// Otherwise that error may pass, and the next cycle tries again.
+    pub ends_the_watch: bool,
 }
 
 pub(super) async fn run(
@@ -51,18 +53,19 @@ pub(super) async fn run(
     for number in 1.. {
         let mut cycle = Cycle { number, started_at: clock.now(), ..Cycle::default() };
         cycle.error = watcher.cycle(&mut cycle).await.err();
+        has_worked |= cycle.error.is_none();
+        failing_since = cycle.error.as_ref().and(failing_since.or(Some(cycle.started_at)));
+        let failing_hours = failing_since.map_or(0, |since| (clock.now() - since) / 3_600_000);
+        let end = match cycle.error.clone() {
+            Some(error) if error.code == ErrorCode::Cancelled => Some(Ok(())),
+            Some(error) if !may_pass(error.code, has_worked) => Some(Err(error)),
+            Some(error) if failing_hours >= LONGEST_OUTAGE_HOURS => Some(Err(gave_up(error))),
+            _ => None,
+        };
+        cycle.ends_the_watch = end.is_some();
         on_cycle(&cycle)?;
-        match cycle.error {
-            None => (has_worked, failing_since) = (true, None),
-            Some(error) if error.code == ErrorCode::Cancelled => break,
-            Some(error) if !may_pass(error.code, has_worked) => return Err(error),
-            Some(error) => {
-                if clock.now() - *failing_since.get_or_insert(cycle.started_at)
-                    >= LONGEST_OUTAGE_HOURS * 3_600_000
-                {
-                    return Err(gave_up(error));
-                }
-            }
+        if let Some(end) = end {
+            return end;
         }
         let rest = interval_ms.saturating_sub(clock.now().abs_diff(cycle.started_at)).max(SHORTEST_REST_MS);
         if monitor.unless_cancelled(clock.sleep(rest).map(Ok)).await.and(monitor.proceed().await).is_err() {

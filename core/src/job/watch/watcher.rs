@@ -156,7 +156,9 @@ async fn write(
 ) -> Result<()> {
     let (checkpoint, task) = (&engine.context.checkpoint, task::for_watch(&job.open.spec, &traces, engine));
     let (id, rows_before) = (task.id.clone(), checkpoint.rows_of(&task.id));
+    checkpoint.extend(Some(&task));
     let result = job.import(&Contents::Traces(traces.clone()), task).await;
+    checkpoint.extend(None);
     cycle.outcomes.written = checkpoint.rows_of(&id).saturating_sub(rows_before);
     cycle.task_id = checkpoint.task(&id).ok().map(|task| task.id);
     state.options.known.add(&checkpoint.ledger().patterns);

@@ -1,7 +1,5 @@
 //! Finds out what became of the rows that earlier runs sent and did not see to the end.
 
-use std::collections::HashSet;
-
 use super::driver::Driver;
 use super::evidence::Session;
 use super::history::{Nudging, Standing};
@@ -60,8 +58,7 @@ pub(super) async fn judge(driver: &Driver, has_found: bool) -> Result<Vec<Sessio
     let (mut missed, mut dull, mut suspects) = (Vec::new(), Vec::new(), Vec::new());
     {
         let ledger = context.checkpoint.ledger();
-        let unfinished = ledger.tasks.iter().filter(|task| task.is_unfinished());
-        let unfinished: HashSet<_> = unfinished.filter_map(|task| ledger.owner(&task.id)).collect();
+        let unfinished = ledger.cut_off();
         for (session, log) in in_doubt(&ledger, &driver.store.destination()) {
             let Some((_, sent_at)) = log.made.sent.filter(|_| log.made.doubt == Doubt::Unchecked) else {
                 continue;
