@@ -10,6 +10,12 @@ import { blocks, pages } from "./manual.mjs";
 
 const links = (text) => [...text.matchAll(/\]\((?!https?:)([^)]+)\)/g)].map((match) => match[1]);
 const anchor = (heading) => heading.toLowerCase().replace(/[^\p{L}\d -]/gu, "").replaceAll(" ", "-");
+const sources = (folders) =>
+  folders.flatMap((folder) =>
+    readdirSync(path.join(root, folder), { recursive: true })
+      .filter((name) => name.endsWith(".rs"))
+      .map((name) => readFileSync(path.join(root, folder, name), "utf8")),
+  );
 
 test("every link leads to a file and a heading", () => {
   for (const [name, text] of pages) {
@@ -23,12 +29,30 @@ test("every link leads to a file and a heading", () => {
   }
 });
 
-test("the Chinese README has the English one's commands and links", () => {
+test("each Chinese page has the English one's commands and links", () => {
   const outline = (text) => ({
     commands: blocks(text, "sh").map((block) => block.replace(/ +#.*/g, "")),
     links: links(text).map((link) => link.replace(".zh-CN", "")),
   });
-  assert.deepEqual(outline(pages.get("README.zh-CN.md")), outline(pages.get("README.md")));
+  for (const name of ["README", "docs/first-import"]) {
+    assert.deepEqual(outline(pages.get(`${name}.zh-CN.md`)), outline(pages.get(`${name}.md`)));
+  }
+});
+
+test("the README lists every page", () => {
+  const listed = links(pages.get("README.md").split("## Manual")[1]);
+  const english = [...pages.keys()].filter((name) => name.startsWith("docs/") && !name.includes(".zh-CN"));
+  assert.deepEqual(english.filter((name) => !listed.includes(name)), []);
+});
+
+test("the buttons that the first steps name are on the page, in each language", () => {
+  const code = sources(["web/page"]).join();
+  const steps = { "docs/first-import.md": "## In the page", "docs/first-import.zh-CN.md": "## 在页面中导入", "README.zh-CN.md": "## 首次导入之后" };
+  for (const [name, heading] of Object.entries(steps)) {
+    const labels = [...pages.get(name).split(heading)[1].split("\n## ")[0].matchAll(/\*\*(.+?)\*\*/g)].map((match) => match[1]);
+    assert.ok(labels.length > 0);
+    assert.deepEqual(labels.filter((label) => !code.includes(`"${label}"`)), [], name);
+  }
 });
 
 test("every flag is in the manual, and the command line's page invents none", () => {
@@ -41,12 +65,8 @@ test("every flag is in the manual, and the command line's page invents none", ()
 });
 
 test("troubleshooting quotes messages that exist", () => {
-  const sources = ["core/src", "core/base/src", "core/reading/src", "cli/src", "web"].flatMap((folder) =>
-    readdirSync(path.join(root, folder), { recursive: true })
-      .filter((name) => name.endsWith(".rs"))
-      .map((name) => readFileSync(path.join(root, folder, name), "utf8")),
-  );
+  const code = sources(["core/src", "core/base/src", "core/reading/src", "cli/src", "web"]);
   const cells = pages.get("docs/troubleshooting.md").match(/^\| `[^|]+/gm);
   const quotes = cells.flatMap((cell) => [...cell.matchAll(/`([^`]+)`/g)].map((match) => match[1]));
-  assert.deepEqual(quotes.filter((quote) => !sources.some((source) => source.includes(quote))), []);
+  assert.deepEqual(quotes.filter((quote) => !code.some((source) => source.includes(quote))), []);
 });
