@@ -59,6 +59,7 @@ pub(super) fn settings_fit(spec: &JobSpec, kind: Kind) -> Result<()> {
             "{setting:#} 不会生效：它只适用于 Trace，记忆请按用户、会话、策略类型和日期筛选；请去掉它。"
         ));
     }
+    spec.record_filter().check()?;
     if memories.again && memories.skip_existing {
         return Err(error!(
             Usage,

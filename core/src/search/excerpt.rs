@@ -2,7 +2,7 @@
 
 use super::query::Search;
 
-const TITLE_CHARACTERS: usize = 120;
+pub const TITLE_CHARACTERS: usize = 120;
 const CHARACTERS_BEFORE_MATCH: usize = 24;
 
 /// Starts shortly before the longest piece that the search finds, or else at the beginning.

@@ -11,7 +11,7 @@ mod words;
 
 pub(crate) use bm25::Tally;
 pub use embeddings::{Embedder, EmbeddingService, Model};
-pub use excerpt::{shorten, title};
+pub use excerpt::{TITLE_CHARACTERS, shorten, title};
 pub(crate) use index::Index;
 pub use index::{IndexBuilder, is_current_index};
 pub use query::Search;

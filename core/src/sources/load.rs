@@ -35,7 +35,9 @@ pub async fn load(
     let mut intake = Intake::new(source.namespace(), options, monitor, early);
     let cursor = monitor.unless_cancelled(source.read(since, &mut intake)).await?;
     let only_changed = intake.keeps_only_changed();
-    let (preview, problems, warnings) = intake.finish();
+    let (preview, problems, mut warnings) = intake.finish();
+    // A few new traces may well lack what the others have.
+    warnings.extend(preview.path_matches.warnings(&options.mapping).filter(|_| since.is_none()));
     Ok(Loaded { preview, problems, warnings, cursor, only_changed })
 }
 

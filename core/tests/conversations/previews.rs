@@ -1,6 +1,6 @@
 //! Ids, times, notes, the summary and filters.
 
-use memferry_core::conversation::{Filter, Options, Preview, Reason, session_id};
+use memferry_core::conversation::{Filter, Mapping, Options, Preview, Reason, session_id, timeline};
 use memferry_core::time;
 use serde_json::{Value, json};
 
@@ -134,4 +134,36 @@ fn filters_choose_whole_conversations() {
         assert_eq!(kept.conversations, all.conversations[chosen..=chosen], "{filter:?}");
         assert!(kept.traces.iter().all(|note| note.conversation == Some(0) || note.skipped.is_some()));
     }
+}
+
+#[test]
+fn a_search_takes_generated_ids_only_whole_and_says_what_it_found() {
+    let all = preview(&project());
+    let search = |words: &str| Filter { search: words.into(), ..Filter::default() };
+    assert!(all.select(&search("opik")).is_empty());
+    assert_eq!(all.select(&search(&all.conversations[1].session_id)), [1]);
+    assert_eq!(search("ana KÖLN").found_in(&all.conversations[0]), Some("Über Köln"));
+}
+
+#[test]
+fn days_begin_at_the_readers_midnight() {
+    const HOUR: i64 = 3_600_000;
+    let all = preview(&[call(0, &["u:1"], "A"), call(60 * 24 * 30, &["u:2"], "B")].map(threadless));
+    let (periods, length) = timeline(&all.conversations, -8 * HOUR);
+    assert_eq!((periods[0].start % length, length), (8 * HOUR, 24 * HOUR));
+}
+
+#[test]
+fn a_path_leads_into_a_string_of_json_and_one_that_finds_nothing_is_reported() {
+    let folded = with(call(0, &["u:1"], "A"), json!({"metadata": {"state": r#"{"asked": ["old", "new"]}"#}}));
+    let mapping = Mapping {
+        question: Some("metadata.state.asked.-1".into()),
+        answer: Some("ouptut".into()),
+        ..Mapping::default()
+    };
+    let read = collect(&[folded], &Options { mapping: mapping.clone(), ..Options::default() }).finish();
+    assert_eq!(told(&read), ["u:new | a:A"]);
+    assert_eq!(read.path_matches.found, [1, 0, 0, 0]);
+    let warnings: Vec<_> = read.path_matches.warnings(&mapping).collect();
+    assert!(matches!(&warnings[..], [only] if only.en.contains("ouptut")));
 }

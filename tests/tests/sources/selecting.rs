@@ -60,6 +60,7 @@ async fn a_project_too_large_to_sort_gives_its_lowest_ids() {
     let loaded = read_opik(&opik, Query { max_traces: 2, ..Query::default() }).await.unwrap();
     assert_eq!(words(&loaded), [["问题 0", "answer 0"], ["问题 1", "answer 1"]]);
     assert_eq!(rows_downloaded(&opik), 2);
+    assert!(loaded.warnings[0].en.starts_with("Only the oldest 2 of 30 traces"));
 }
 
 #[tokio::test]

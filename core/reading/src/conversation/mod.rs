@@ -14,6 +14,7 @@ mod history;
 mod logs;
 mod merge;
 mod model;
+mod path_matches;
 mod preview;
 mod projects;
 mod records;
@@ -26,6 +27,7 @@ mod stitch;
 mod summary;
 mod transcript;
 
+pub use crate::extract::path::{embedded, step_to_item};
 pub use crate::extract::{Mapping, Mask, Options, Reason, Role, Tally};
 pub use collector::{Collector, SpansWanted};
 pub use evidence::Patterns;
@@ -33,10 +35,11 @@ pub use exclusion::{Excluded, ExcludedBy, Exclusions, Score, ScoreRule, Verdicts
 pub use filter::Filter;
 pub use merge::RETRY_WINDOW;
 pub use model::{Conversation, Doubt, Message, TraceNote};
+pub use path_matches::PathMatches;
 pub use preview::Preview;
 pub use projects::{Project, is_stand_in_project};
 pub use session::{is_session_id, session_id};
 pub use split::{MAX_MESSAGE_UNITS, split};
 pub use steps::{extract, locate, merge};
-pub use summary::{Period, Person, Summary};
+pub use summary::{Period, Person, Summary, timeline};
 pub use transcript::Transcript;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Excluded, Filter, Patterns, Project, Reason, Summary, TraceNote};
+use super::{Conversation, Excluded, Filter, PathMatches, Patterns, Project, Reason, Summary, TraceNote};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +17,8 @@ pub struct Preview {
     pub patterns: Patterns,
     /// The messages that are not among the conversations because an exclusion met them.
     pub excluded: Excluded,
+    #[serde(skip)]
+    pub path_matches: PathMatches,
 }
 
 impl Preview {

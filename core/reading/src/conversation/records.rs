@@ -58,6 +58,8 @@ pub struct Trace {
     pub several_turns: bool,
     /// It is a row of the thread table, which real traces of that thread replace.
     pub thread_row: bool,
+    /// Which of the mapping's paths it has.
+    pub has_paths: [bool; 4],
     /// The hashes of the tasks that it gave to other agents, if it ended with a tool call.
     pub handed_on: Box<[u64]>,
     pub tags: Vec<Name>,
@@ -116,6 +118,7 @@ impl Reducer<'_> {
             wants_spans: facts.skip.is_none() && (several_turns || self.words.is_incomplete(&exchange)),
             several_turns,
             thread_row: json.get("first_message").is_some(),
+            has_paths: self.options.mapping.found_in(json),
             handed_on: json
                 .get("output")
                 .filter(|_| exchange.clues.calls_tool)

@@ -90,7 +90,7 @@ impl Summary {
             summary.needs_a_look += u64::from(!conversation.doubts.is_empty());
         }
         summary.people = people(conversations);
-        (summary.timeline, summary.period_ms) = timeline(conversations);
+        (summary.timeline, summary.period_ms) = timeline(conversations, 0);
         summary
     }
 }
@@ -109,14 +109,15 @@ fn people(conversations: &[Conversation]) -> Vec<Person> {
     people
 }
 
-fn timeline(conversations: &[Conversation]) -> (Vec<Period>, Millis) {
+/// The periods and their length. Days begin at midnight in a zone that is `utc_offset` ahead of UTC.
+pub fn timeline(conversations: &[Conversation], utc_offset: Millis) -> (Vec<Period>, Millis) {
     let starts =
         || conversations.iter().filter_map(|conversation| Some(conversation.messages.first()?.timestamp));
     let (Some(first), Some(last)) = (starts().min(), starts().max()) else { return (Vec::new(), DAY) };
     let needed = (last - first) / (MAX_PERIODS - 1) + 1;
     let length = [HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY].into_iter().find(|&length| length >= needed);
     let length = length.unwrap_or((needed / DAY + 1) * DAY);
-    let origin = first - first.rem_euclid(length.min(DAY));
+    let origin = first - (first + utc_offset).rem_euclid(length.min(DAY));
     let mut periods: Vec<Period> = (0..=(last - origin) / length)
         .map(|index| Period { start: origin + index * length, conversations: 0 })
         .collect();

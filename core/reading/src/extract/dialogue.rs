@@ -37,12 +37,15 @@ impl Dialogue {
             saw_name: false,
             person_is_unnamed: false,
         };
-        let pointed = |path: &Option<String>| path::follow_typed(record, path.as_deref()?);
+        let read_pointed = |reader: &mut Reader<'_>, role, path: &Option<String>| {
+            path.as_deref()
+                .and_then(|path| path::read_at(record, path, |node| shape::read_pointed(reader, role, node)))
+                .is_some()
+        };
         let input = record.get("input").or_else(|| record.get("first_message"));
         let output = record.get("output").or_else(|| record.get("last_message"));
 
-        if let Some(node) = pointed(&options.mapping.question) {
-            shape::read_pointed(&mut reader, Role::User, node);
+        if read_pointed(&mut reader, Role::User, &options.mapping.question) {
             reader.clues.question = Certainty::Sure;
         } else if let Some(events) = shape::events(record).filter(|events| !events.items().is_empty()) {
             shape::read_input(&mut reader, &events);
@@ -59,8 +62,7 @@ impl Dialogue {
         (reader.clues.answered, reader.clues.calls_tool) = (false, false);
 
         reader.clues.failed = (integration.failed)(record);
-        if let Some(node) = pointed(&options.mapping.answer) {
-            shape::read_pointed(&mut reader, Role::Assistant, node);
+        if read_pointed(&mut reader, Role::Assistant, &options.mapping.answer) {
             reader.clues.answer = Certainty::Sure;
         } else if let Some(output) = output.filter(|_| !reader.clues.failed) {
             shape::read_output(&mut reader, output, input);

@@ -73,7 +73,7 @@ impl<'j> Facts<'j> {
         };
         refine(record, &mut facts);
 
-        let pointed = |path: &str| path::follow_typed(record, path).and_then(id);
+        let pointed = |path: &str| id_at(record, path);
         facts.thread = options.mapping.thread.as_deref().and_then(pointed).or(facts.thread);
         if facts.thread.is_none() {
             let is_real = |id: &Cow<'_, str>| !NO_THREADS.iter().any(|none| none.eq_ignore_ascii_case(id));
@@ -124,6 +124,11 @@ fn is_lookup(record: &Json<'_>) -> bool {
     let Some(output @ Json::Object(fields)) = output else { return false };
     matches!(&fields[..], [(key, _)] if matches!(&**key, "documents" | "nodes" | "embedding" | "embeddings"))
         || output.get("data").and_then(|data| data.items().first()?.get("embedding")).is_some()
+}
+
+/// The id at a path that the user gave.
+pub(crate) fn id_at(record: &Json<'_>, path: &str) -> Option<Cow<'static, str>> {
+    path::read_at(record, path, |node| Some(id(node)?.into_owned().into()))?
 }
 
 pub(crate) fn id<'j>(node: &'j Json<'_>) -> Option<Cow<'j, str>> {

@@ -1,8 +1,9 @@
 //! What the user can change about how traces are read.
 
+use memferry_json::Json;
 use serde::{Deserialize, Serialize};
 
-use super::{Mask, Reason};
+use super::{Mask, Reason, path};
 use crate::conversation::Patterns;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,8 +44,9 @@ impl Options {
 
 /// Where things are in a format that no rule knows, as dotted paths from the trace: `input.turns.0.text`.
 ///
-/// A negative index counts from the end. Where a trace has nothing at the path of its question, answer or
-/// thread, the usual rules apply; where it has nothing at the path of its user, it has no user.
+/// A negative index counts from the end, and a path may lead into a string that holds JSON. Where a trace has
+/// nothing at the path of its question, answer or thread, the usual rules apply; where it has nothing at the path
+/// of its user, it has no user.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
@@ -54,4 +56,17 @@ pub struct Mapping {
     pub thread: Option<String>,
     /// `auto` is the same as none: the user is looked for where each integration puts it.
     pub user: Option<String>,
+}
+
+impl Mapping {
+    /// Those of the question, the answer, the thread and the user.
+    pub fn paths(&self) -> [Option<&str>; 4] {
+        let user = self.user.as_deref().filter(|&path| path != "auto");
+        [self.question.as_deref(), self.answer.as_deref(), self.thread.as_deref(), user]
+    }
+
+    /// For each of those, whether this trace has something there.
+    pub(crate) fn found_in(&self, trace: &Json<'_>) -> [bool; 4] {
+        self.paths().map(|path| path.and_then(|path| path::read_at(trace, path, |_| ())).is_some())
+    }
 }

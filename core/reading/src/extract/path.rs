@@ -22,11 +22,36 @@ pub fn follow<'j, 'a>(node: &'j Json<'a>, path: &str) -> Option<&'j Json<'a>> {
 }
 
 /// Follows a path as the user sees it in their file, where the first key is not yet in snake case.
-pub fn follow_typed<'j, 'a>(record: &'j Json<'a>, path: &str) -> Option<&'j Json<'a>> {
+fn follow_typed<'j, 'a>(record: &'j Json<'a>, path: &str) -> Option<&'j Json<'a>> {
     follow(record, path).or_else(|| {
         let (first, rest) = path.split_once('.').unwrap_or((path, ""));
         follow(record.get(&snake_case(first))?, rest)
     })
+}
+
+/// Reads what is at a path that the user gave, which may lead on into a string that holds JSON.
+pub fn read_at<T>(record: &Json<'_>, path: &str, read: impl FnOnce(&Json<'_>) -> T) -> Option<T> {
+    if let Some(node) = follow_typed(record, path) {
+        return Some(read(node));
+    }
+    let (text, rest) = path
+        .match_indices('.')
+        .find_map(|(at, _)| Some((follow_typed(record, &path[..at])?.as_str()?, &path[at + 1..])))?;
+    read_at(&embedded(text)?, rest, read)
+}
+
+/// The object or list that a string holds, if it does.
+pub fn embedded(text: &str) -> Option<Json<'_>> {
+    text.trim_start().starts_with(['{', '[']).then(|| Json::parse(text).ok())?
+}
+
+/// The step of a path that finds this item's like in other traces. A history grows, and its newest turn stays at the end.
+pub fn step_to_item(items: &[Json<'_>], index: usize) -> String {
+    match items.len() - index {
+        1 => "-1".to_owned(),
+        2 if items[index].fields().next().is_some() => "-2".to_owned(),
+        _ => index.to_string(),
+    }
 }
 
 /// Identifies a node for as long as its tree lives.

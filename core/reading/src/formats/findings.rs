@@ -225,8 +225,8 @@ impl Findings {
             }
         }
         if records == 0 {
-            return match problems.listed.into_iter().next() {
-                Some(first) => Err(Error::new(ErrorCode::BadInput, first.message)),
+            return match problems.of_each_source() {
+                Some(causes) => Err(Error::new(ErrorCode::BadInput, causes)),
                 None if inputs.is_empty() || self.0.iter().any(|file| file.projects > 0) => Err(error!(
                     BadInput,
                     "There are no traces or messages in these files; export the project's traces from Opik, or give a chat export or a log.",

@@ -1,11 +1,13 @@
 //! What could not be read, and the limits on what can.
 
+use itertools::Itertools;
 use memferry_base::{Text, text};
 use memferry_json::{Invalid, MAX_DEPTH, MAX_VALUE_BYTES, MAX_VALUES};
 use serde::{Deserialize, Serialize};
 
 /// Opik's SDK drops an input or output of over 20 MB, so no real trace comes near this.
 pub const MAX_TRACE_BYTES: usize = MAX_VALUE_BYTES;
+const MOST_SOURCES_NAMED: usize = 10;
 const MOST_LISTED: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +42,23 @@ impl Problem {
 }
 
 impl Problems {
+    /// The first of each source, a line each. `None` if there are none.
+    pub(super) fn of_each_source(&self) -> Option<Text> {
+        let mut firsts = self
+            .listed
+            .iter()
+            .dedup_by(|one, next| one.source == next.source)
+            .map(|problem| problem.message.clone());
+        let join =
+            |Text { en, zh }, Text { en: next_en, zh: next_zh }| text!("{en}\n{next_en}", "{zh}\n{next_zh}");
+        let named = firsts.by_ref().take(MOST_SOURCES_NAMED).reduce(join)?;
+        Some(if firsts.next().is_some() {
+            join(named, text!("Further files could not be read either.", "还有其他文件也无法读取。"))
+        } else {
+            named
+        })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }

@@ -12,7 +12,7 @@ use super::probe;
 use crate::json::Json;
 use crate::net::Patience;
 use crate::ports::Host;
-use crate::{Error, ErrorCode, Result, Secret, error};
+use crate::{Error, ErrorCode, Result, Secret, Text, error, text};
 
 const PROJECTS_A_PAGE: usize = 1000;
 
@@ -86,9 +86,14 @@ impl Client {
         self.connection.workspace()
     }
 
-    /// Whether only public projects can be seen.
-    pub fn is_anonymous(&self) -> bool {
-        self.anonymous.is_some()
+    /// Says so, if only public projects can be seen.
+    pub fn only_public(&self) -> Option<Text> {
+        self.anonymous.is_some().then(|| {
+            text!(
+                "With no API key, Opik shows only public projects; give {OpikKey} to read the others.",
+                "未提供 API 密钥时 Opik 只显示公开项目；如需读取其他项目，请提供 {OpikKey:#}。"
+            )
+        })
     }
 
     /// Newest first.

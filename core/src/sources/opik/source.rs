@@ -69,7 +69,7 @@ impl Source for Opik {
         let linked = opik.client.linked_project().await?;
         let wanted = if query.projects.is_empty() { linked.as_slice() } else { &query.projects };
         let projects = if wanted.is_empty() {
-            intake.warnings.extend(client.is_anonymous().then(only_public));
+            intake.warnings.extend(client.only_public());
             opik.client.projects().await?
         } else {
             opik.client.find_projects(wanted).await?
@@ -196,6 +196,17 @@ async fn read_oldest(
         let mut add = |trace: Json<'_>| intake.add_record(&trace_record(&project.id, trace));
         index.fetch(opik, &|header| chosen.contains(&header.id), &mut add).await?;
     }
+    // What was read stands without the count.
+    let mut total = Some(0);
+    for project in projects.iter().filter(|_| chosen.len() as u64 == most) {
+        total = total.zip(opik.client.count_traces(&project.id).await.ok()).map(|(sum, count)| sum + count);
+    }
+    intake.warnings.extend(total.filter(|total| *total > most).map(|total| {
+        text!(
+            "Only the oldest {most} of {total} traces were read; raise {MaxTraces} for more.",
+            "只读取了 {total} 条 trace 中最早的 {most} 条；如需更多，请调大 {MaxTraces:#}。"
+        )
+    }));
     Ok(())
 }
 
@@ -211,12 +222,5 @@ fn no_spans(traces: usize) -> Text {
     text!(
         "This Opik does not serve spans, so {traces} trace(s) that may need them were read without.",
         "这个 Opik 不提供 span，因此 {traces} 条可能需要 span 的 trace 只读取了自身的内容。"
-    )
-}
-
-fn only_public() -> Text {
-    text!(
-        "With no API key, Opik shows only public projects; give {OpikKey} to read the others.",
-        "未提供 API 密钥时 Opik 只显示公开项目；如需读取其他项目，请提供 {OpikKey:#}。"
     )
 }

@@ -12,7 +12,7 @@ use super::exchange::Words;
 use super::merge::Merger;
 use super::records::Trace;
 use super::stitch::Stitcher;
-use super::{Conversation, Preview, evidence};
+use super::{Conversation, PathMatches, Preview, evidence};
 
 pub use turns::{Gathered, Turn};
 pub use write::{distinct, write_messages};
@@ -27,6 +27,7 @@ pub fn assemble<'c>(gathered: &Gathered<'c>, words: &mut Words, mut traces: Vec<
         traces.truncate(usize::try_from(gathered.options.max_traces).unwrap_or(usize::MAX));
     }
     let mut preview = Preview { traces: Vec::with_capacity(traces.len()), ..Preview::default() };
+    preview.path_matches = PathMatches::count(&traces);
     let mut turns = turns(gathered, words, &traces, &mut preview);
     let mut firsts = group(gathered, words, &turns);
     // A template can hide that one trace continues another, and only whole conversations show an example.

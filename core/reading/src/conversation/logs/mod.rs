@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use hashbrown::HashSet;
 
 use super::{Options, Preview, Reason};
-use crate::extract::{Dialect, Texts, id_of, path, trim};
+use crate::extract::{Dialect, Texts, id_at, trim};
 use crate::formats::{Entry, FORMATS, Format, Log, Message, Order, Origin, Session, Thread};
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub struct Logs {
 
 impl Logs {
     pub fn add_session(&mut self, origin: Origin<'_>, session: &Session<'_>, options: &Options) {
-        let pointed = |path: &str| path::follow_typed(origin.raw, path).and_then(id_of);
+        let pointed = |path: &str| id_at(origin.raw, path);
         let name = |name: Option<&str>| name.map(trim).filter(|name| !name.is_empty()).map(Arc::from);
         let thread = options.mapping.thread.as_deref().and_then(pointed);
         let session = Thread {
