@@ -110,7 +110,7 @@ fn selection(args: &Args, flags: &Flags) -> UndoSelection {
 
 fn show(plan: &UndoPlan, going: &[&UndoMemory], staying: &[&UndoMemory], console: &Console) {
     console.clear_progress();
-    for UndoSession { scope, session_id, conversation, rows, other_rows } in &plan.sessions {
+    for UndoSession { scope, session_id, conversation, rows, other_rows, .. } in &plan.sessions {
         let part = conversation.as_ref().map(|id| format!(" conversation={id}")).unwrap_or_default();
         console.line_to_confirm(&format!(
             "[undo] session={session_id}{part} user={} remove={rows} keep={other_rows}",

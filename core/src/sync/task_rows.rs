@@ -11,7 +11,7 @@ use super::naming;
 use super::packs;
 use super::rows::{RowsBySession, StoredRow, recognise};
 use crate::checkpoint::{PlaceId, Task};
-use crate::stores::{Rows, Scope};
+use crate::stores::{Row, Rows, Scope};
 use crate::{Result, error};
 
 /// The whole scope is read while it holds no more than this for each session that is wanted.
@@ -114,14 +114,28 @@ pub(super) async fn rows_of(
     place: PlaceId,
     ids: &[String],
 ) -> Result<Vec<(Vec<StoredRow>, usize)>> {
+    rows_seen_by(engine, task_id, place, ids, &|_| {}).await
+}
+
+/// The same, and shows `see` each row while it still has its text.
+pub(super) async fn rows_seen_by(
+    engine: &Engine,
+    task_id: &str,
+    place: PlaceId,
+    ids: &[String],
+    see: &dyn Fn(&Row),
+) -> Result<Vec<(Vec<StoredRow>, usize)>> {
+    let keep = |row: Row| {
+        see(&row);
+        StoredRow::new(row)
+    };
     let in_store: Vec<_> = ids.iter().map(|id| naming::in_store(id)).unique().collect();
     let (store, scope) = (engine.store(), &engine.scope_of(place));
     let read = async {
         if Rows::of_scope(store, scope).count().await? <= in_store.len() * ROWS_WORTH_A_REQUEST {
-            return Rows::of_scope(store, scope).read(None, StoredRow::new).await;
+            return Rows::of_scope(store, scope).read(None, keep).await;
         }
-        let reads =
-            stream::iter(&in_store).map(|id| Rows::of_session(store, scope, id).read(None, StoredRow::new));
+        let reads = stream::iter(&in_store).map(|id| Rows::of_session(store, scope, id).read(None, keep));
         reads.buffered(engine.requests_at_once()).try_concat().await
     };
     let rows = engine.context.monitor.unless_cancelled(read).await?;

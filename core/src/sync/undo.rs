@@ -1,6 +1,7 @@
 //! Takes back exactly what a task wrote.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -11,10 +12,12 @@ use super::naming;
 use super::profiles::Restored;
 use super::settle::settle_leftovers;
 use super::shared_runs;
-use super::task_rows::{UndoSelection, check_scopes, ever_owned, rows_of, sessions_to_undo};
+use super::task_rows::{UndoSelection, check_scopes, ever_owned, rows_of, rows_seen_by, sessions_to_undo};
 use crate::checkpoint::{Change, Entry, Task};
+use crate::conversation::Role;
 use crate::monitor::{Monitor, Stage};
-use crate::stores::{Context, Derived, Scope, delete_until_gone};
+use crate::search::{TITLE_CHARACTERS, shorten};
+use crate::stores::{Context, Derived, Row, Scope, delete_until_gone};
 use crate::{ErrorCode, Result, Text, digest, text};
 
 /// What an undo would remove, for the user to confirm.
@@ -48,6 +51,9 @@ pub struct UndoSession {
     /// In a session that several conversations share, the one whose rows these are, by the id that it would have alone.
     #[serde(default)]
     pub conversation: Option<String>,
+    /// The start of the first question among those rows.
+    #[serde(default)]
+    pub title: String,
     pub rows: usize,
     /// Rows that this task did not write. They stay.
     pub other_rows: usize,
@@ -131,14 +137,21 @@ pub(crate) async fn plan_undo(engine: &Engine, task: &Task, chosen: &UndoSelecti
         let scope = engine.scope_of(place);
         let mut written = HashSet::new();
         for ids in ids.chunks(sessions_at_once(engine)) {
-            for (id, (ours, other_rows)) in ids.iter().zip(rows_of(engine, &task.id, place, ids).await?) {
+            let titles = RefCell::new(HashMap::new());
+            let note_title = |row: &Row| {
+                titles.borrow_mut().insert(row.id.clone(), shorten(row.content.trim(), TITLE_CHARACTERS));
+            };
+            let rows = rows_seen_by(engine, &task.id, place, ids, &note_title).await?;
+            for (id, (ours, other_rows)) in ids.iter().zip(rows) {
                 written.extend(ours.iter().map(|row| digest::of_id(&row.id)));
                 written.extend(ever_owned(engine, &task.id, place, id));
                 plan.rows += ours.len() as u64;
+                let opening = ours.iter().min_by_key(|row| (row.role != Role::User, row.recorded_at));
                 let session = UndoSession {
                     scope: scope.clone(),
                     session_id: naming::in_store(id),
                     conversation: naming::is_part(id).then(|| naming::stem(id).to_owned()),
+                    title: opening.and_then(|row| titles.borrow_mut().remove(&row.id)).unwrap_or_default(),
                     rows: ours.len(),
                     other_rows,
                 };

@@ -115,6 +115,11 @@ impl Counts {
 }
 
 impl SessionCheck {
+    /// The id of its conversation, which a long one's further sessions have with a suffix.
+    pub fn conversation_id(&self) -> &str {
+        if naming::is_imported(&self.session_id) { naming::stem(&self.session_id) } else { &self.session_id }
+    }
+
     pub fn needs_replacing(&self) -> bool {
         self.counts.doubled > 0 || !self.unmasked.is_empty()
     }
