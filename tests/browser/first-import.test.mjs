@@ -38,11 +38,11 @@ test("a second run writes nothing, and the task list survives a reload", async (
   assert.equal(await steps.importIntoBrowser(page), "Nothing new to write");
 
   await steps.goTo(page, "Tasks");
-  await page.getByText("Succeeded").nth(1).waitFor();
+  await page.locator("li.task").getByText("Succeeded").nth(1).waitFor();
   await button(page, /^Delete task/).first().click();
   await button(dialog(page), "Delete").click();
-  await page.getByText("Succeeded").nth(1).waitFor({ state: "detached" });
-  assert.equal(await page.getByText("Succeeded").count(), 1);
+  await page.locator("li.task").getByText("Succeeded").nth(1).waitFor({ state: "detached" });
+  assert.equal(await page.locator("li.task").getByText("Succeeded").count(), 1);
 });
 
 test("only ticked conversations are imported", async (t) => {

@@ -68,3 +68,21 @@ test("a person is erased from Memory Core, and what is out of reach is listed", 
   const left = JSON.stringify(await heldByScope(gateway));
   assert.ok(left.includes("bo") && !left.includes("ana"), left);
 });
+
+test("a person is erased from the store that is on screen, and not from the destination of imports", async (t) => {
+  const { page, gateway, at } = await besideGateway(t, visit);
+  await steps.dropFiles(page, traces);
+  await steps.importIntoBrowser(page);
+  await steps.goTo(page, "Import");
+  await steps.importIntoMemoryCore(page, at());
+  const held = await heldByScope(gateway);
+  await steps.openTask(page, 1);
+  await button(page, "Browse").click();
+
+  await typePerson(page, "ana,bo");
+  await dialog(page).getByText("the comma is taken as a part of their id").waitFor();
+  await button(dialog(page), "Cancel").click();
+  await forget(page, "ana", "2 messages · 0 memories");
+  assert.doesNotMatch(await storedText(page), /Question 0/);
+  assert.deepEqual(await heldByScope(gateway), held);
+});

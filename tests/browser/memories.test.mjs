@@ -56,6 +56,8 @@ test("the same round trip works through a bucket", async (t) => {
   await describeBucket(second, "File", file);
   await button(dialog(second), "Preview").click();
   await steps.importIntoBrowser(second);
+  await first.goBack();
+  await button(first, "Download").click();
   assert.deepEqual(await lines(await steps.exportMemories(second)), await lines(await steps.exportMemories(first)));
 });
 
@@ -120,7 +122,7 @@ test("a filter that is typed and not applied, or is only commas, never lets ever
   await steps.goTo(page, "Export");
   await page.getByLabel("User ids").fill(",");
   await button(page, "Export").click();
-  await assert.rejects(steps.outcome(page), /blank id/);
+  assert.match(await page.getByRole("alert").innerText(), /blank id/);
 });
 
 test("a copy from Memory Core takes only the user that is named", async (t) => {

@@ -47,7 +47,7 @@ test("a second import writes nothing, and undo takes back one task's rows only",
   assert.deepEqual([first.outcomes.written, last.outcomes.written, last.outcomes.already_there], [6, 4, 6]);
 
   const { sessions } = await tab.call("PlanUndo", { task: first.task.id, sessions: null });
-  assert.equal(await undo(tab, first.task.id, [sessions.items[0][0]]), 2);
+  assert.equal(await undo(tab, first.task.id, [sessions.items[0].id]), 2);
   assert.equal(await undo(tab, first.task.id), 4);
   assert.deepEqual((await tab.call("ListSessions", HERE)).items.map((row) => row.title), ["Question 4?", "Question 3?"]);
 

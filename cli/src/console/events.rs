@@ -56,7 +56,7 @@ impl Console {
                 self.tell(&text!("Planned          {en}", "本次计划         {zh}"));
             }
             Event::TimeLeft { seconds } => self.bar.show_time_left(seconds, self.language),
-            Event::Warning { message } => self.warn(&message),
+            Event::Warning { message, .. } => self.warn(&message),
             Event::Batch(batch) => self.line(&one_line(&self.batch_line(&batch))),
             Event::HeldBack(held) => self.held_back(&held),
         }

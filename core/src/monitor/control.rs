@@ -46,7 +46,7 @@ impl Monitor {
     }
 
     pub fn warn(&self, message: Text) {
-        self.report(Event::Warning { message });
+        self.report(Event::Warning { message, passing: false });
     }
 
     pub fn set_paused(&self, paused: bool) {

@@ -43,8 +43,10 @@ pub enum Event {
     TimeLeft {
         seconds: u64,
     },
+    /// One that is `passing` is of a failure that is being tried again, and is over when the next batch is written.
     Warning {
         message: Text,
+        passing: bool,
     },
 }
 

@@ -229,10 +229,9 @@ impl Sender<'_> {
         }
         fatal.map_or(Ok(()), Err)?;
         let Some(Text { en, zh }) = passing.map(Error::into_message) else { return Ok(()) };
-        monitor.warn(text!(
-            "A batch was not stored, and will be sent again: {en}",
-            "有批次未写入，将重新发送：{zh}"
-        ));
+        let message =
+            text!("A batch was not stored, and will be sent again: {en}", "有批次未写入，将重新发送：{zh}");
+        monitor.report(Event::Warning { message, passing: true });
         self.engine.context.sleep(wait_ms).await
     }
 

@@ -1,4 +1,5 @@
 // A walk through every screen and dialog.
+import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { startEmbeddings } from "./embeddings.mjs";
 import { MEMORIES, jsonl, threads } from "./fixtures.mjs";
@@ -17,10 +18,12 @@ export async function tour(t, visit, look) {
     await page.waitForFunction(() => !document.querySelector(".loading, [aria-busy=true]"));
     await look(page, name);
   };
+  const choose = (file) => page.locator("input[type=file]").first().setInputFiles(file);
+  const close = () => button(dialog(page), "Close").click();
   const peek = async (name, opener, ready = dialog(page)) => {
     await opener.click();
     await stop(name, ready);
-    await button(dialog(page), "Close").click();
+    await close();
   };
 
   await stop("start");
@@ -34,7 +37,7 @@ export async function tour(t, visit, look) {
   await stop("export-bucket");
 
   await steps.goTo(page, "Import");
-  await page.locator("input[type=file]").first().setInputFiles(jsonl("notes.txt", ["Buy milk"]));
+  await choose(jsonl("notes.txt", ["Buy milk"]));
   await stop("start-error", page.getByRole("alert"));
   await page.getByLabel("Opik link").fill(`${services.opik}/default/projects`);
   await button(page, "Connect").click();
@@ -49,10 +52,18 @@ export async function tour(t, visit, look) {
     await button(page, panel).click();
     await stop(panel.toLowerCase().replace(" ", "-"), steps.heading(page, panel));
   }
+  await button(page, "Close the pane").click();
+  await button(page, "Filters").click();
+  await page.getByRole("checkbox", { name: "Turn 2" }).uncheck();
+  await stop("turn-unticked");
+  await page.getByRole("checkbox", { name: "Turn 2" }).check();
   await steps.importIntoBrowser(page);
   await stop("task-done");
   await peek("verify", button(page, "Verify"), button(page, "Save the report"));
-  await peek("undo", button(page, "Undo…"));
+  await button(page, "Undo…").click();
+  await page.getByLabel("Only some conversations").check();
+  await stop("undo", page.locator(".choices"));
+  await close();
   await button(page, "Import what is new").click();
   await stop("nothing-new", page.locator(".empty"));
   await page.goBack();
@@ -74,7 +85,7 @@ export async function tour(t, visit, look) {
   await stop("meaning-form");
   await button(page, "Make vectors").click();
   await stop("meaning-on", page.getByText("Vectors for 3 of 3"));
-  await button(dialog(page), "Close").click();
+  await close();
   await steps.search(page, "window");
   await stop("memories-found", page.locator("mark"));
 
@@ -100,9 +111,41 @@ export async function tour(t, visit, look) {
   await button(page, "Cancel task").click();
   await stop("task-cancelled", steps.heading(page, "Cancelled"));
   await steps.goTo(page, "Import");
-  await steps.dropFiles(page, jsonl("few.jsonl", threads(3)));
+  await steps.dropFiles(page, jsonl("few.jsonl", threads(3, () => "ana")));
   await steps.importIntoMemoryCore(page, { url: services.gateway, serviceId: SERVICE_ID, key: KEY, agentId: "other" });
   await stop("task-remembered", page.locator(".made"));
+
+  await steps.goTo(page, "Import");
+  await button(page, "Save as a job").click();
+  await stop("save-job", dialog(page).locator(".primary[aria-disabled=false]"));
+  const [job] = await Promise.all([page.waitForEvent("download"), dialog(page).locator(".primary").click()]);
+  await steps.startOver(page);
+  const saved = { name: job.suggestedFilename(), mimeType: "text/plain", buffer: await readFile(await job.path()) };
+  await choose(saved);
+  await stop("open-job", dialog(page));
+  await close();
+  await steps.dropFiles(page, path.join(root, "tests/fixtures/chats.zip"));
+  await stop("chat-export", steps.bubbles(page));
+  await page.goBack();
+  await stop("start-held", page.locator("button.notice"));
+
+  const profile = (content) => ({ content, strategy_type: "summary", assistant_id: "other", extraction_meta: { source: "memory_core", layer: "l3" } });
+  await steps.dropFiles(page, jsonl("monday.jsonl", [profile("Takes the train.")]));
+  await steps.startImport(page);
+  await steps.outcome(page);
+  await steps.startOver(page);
+  await steps.dropFiles(page, jsonl("tuesday.jsonl", [{ ...MEMORIES[0], assistant_id: "other" }, profile("Cycles.")]));
+  await peek("restore", button(page, "Import"), page.getByText("Which profile?"));
+
+  await steps.goTo(page, "Browse");
+  await stop("browse-memory-core", page.locator(".toolbar"));
+  await button(page, "Forget a person…").click();
+  await dialog(page).getByLabel("User id").fill("ana");
+  await stop("forget");
+  await button(page, "Find").click();
+  await stop("forget-found", dialog(page).locator(".facts"));
+  await peek("forgotten", button(page, "Erase"), steps.heading(page, "Forgotten"));
+
   await steps.goTo(page, "Tasks");
   await stop("tasks");
   await peek("delete-task", button(page, /^Delete task/).first());

@@ -147,7 +147,7 @@ impl World {
         self.events
             .borrow()
             .iter()
-            .any(|event| matches!(event, Event::Warning { message } if message.en.contains(words)))
+            .any(|event| matches!(event, Event::Warning { message, .. } if message.en.contains(words)))
     }
 
     pub fn calls_to(&self, route: &str) -> usize {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use js_sys::{Array, Promise};
+use js_sys::{Array, Object, Promise, Reflect};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::{JsCast, JsValue};
@@ -16,6 +16,7 @@ use crate::ui;
 
 /// Long enough for a browser that asks where to save before it reads the link.
 const DOWNLOAD_LINK_LIFE: Duration = Duration::from_secs(600);
+const PATH_PROPERTY: &str = "webkitRelativePath";
 
 /// Runs `act` on an element once the changes just made to signals have been drawn.
 pub fn once_drawn(selector: String, act: fn(&Element)) {
@@ -28,6 +29,16 @@ pub fn once_drawn(selector: String, act: fn(&Element)) {
 
 pub fn focus_soon(selector: impl Into<String>) {
     once_drawn(selector.into(), focus);
+}
+
+/// Focuses an element if what had the focus is then hidden, as a pane is when another takes its place.
+pub fn focus_if_lost(selector: &str) {
+    once_drawn(selector.to_owned(), |element| {
+        let focused = document().active_element();
+        if focused.is_none_or(|focused| focused.unchecked_ref::<HtmlElement>().offset_parent().is_none()) {
+            focus(element);
+        }
+    });
 }
 
 /// Finds an element now, and focuses it once `change` has been drawn, which may be what makes it visible.
@@ -95,8 +106,7 @@ pub fn download(name: &str, content: &Blob) {
 
 /// A file's path inside the folder that it was chosen with, or else its name.
 pub fn path_of(file: &File) -> String {
-    let path =
-        js_sys::Reflect::get(file, &"webkitRelativePath".into()).ok().and_then(|path| path.as_string());
+    let path = Reflect::get(file, &PATH_PROPERTY.into()).ok().and_then(|path| path.as_string());
     path.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name())
 }
 
@@ -119,11 +129,19 @@ pub fn dropped_files(transfer: &DataTransfer) -> impl Future<Output = Result<Vec
                 let entry: &FileSystemFileEntry = entry.unchecked_ref();
                 let file =
                     Promise::new(&mut |done, failed| entry.file_with_callback_and_callback(&done, &failed));
-                files.push(JsFuture::from(file).await?.unchecked_into());
+                files.push(with_path(JsFuture::from(file).await?.unchecked_into(), &entry.full_path())?);
             }
         }
         Ok(files)
     }
+}
+
+/// A browser gives a file its path only if the folder was chosen. What a file is depends on where it lies.
+fn with_path(file: File, path: &str) -> Result<File, JsValue> {
+    let property = Object::new();
+    Reflect::set(&property, &"value".into(), &path.trim_start_matches('/').into())?;
+    Reflect::define_property(&file, &PATH_PROPERTY.into(), &property)?;
+    Ok(file)
 }
 
 async fn children(folder: &FileSystemDirectoryEntry) -> Result<Vec<FileSystemEntry>, JsValue> {

@@ -7,7 +7,7 @@ use wasm_bindgen::closure::Closure;
 
 use crate::app::App;
 use crate::format::number;
-use crate::route::Route;
+use crate::route::{self, Route};
 use crate::ui::{self, Icon, Tone, button, icon_button, live};
 use crate::{browser, language, screens, settings};
 
@@ -16,7 +16,9 @@ pub fn shell(app: App) -> AnyView {
         settings::load("language").or_else(|| window().navigator().language()).unwrap_or_default();
     let language = RwSignal::new(language::from_tag(&preferred));
     let route = RwSignal::new(Route::current());
+    route::keep_token_current();
     window_event_listener(leptos::ev::hashchange, move |_| {
+        route::keep_token_current();
         ui::close_dialog();
         route.set(Route::current());
         browser::focus_soon("h1");
@@ -40,12 +42,12 @@ pub fn shell(app: App) -> AnyView {
                     {language_switch(language)}
                     {theme_switch(dark)}
                 </header>
-                <main tabindex="-1">{problems(app)} {screen}</main>
+                <main tabindex="-1">{problems(app)} {slow_service(app)} {screen}</main>
             </div>
         }
         .into_any()
     });
-    view! { {frame} {ui::dialog_host()} {ui::message_host()} }.into_any()
+    view! { {frame} {ui::dialog_host(move || slow_service(app))} {ui::message_host()} }.into_any()
 }
 
 fn problems(app: App) -> AnyView {
@@ -57,9 +59,21 @@ fn problems(app: App) -> AnyView {
     })
 }
 
+fn slow_service(app: App) -> AnyView {
+    let origin = ui::memo(move || app.slow_service.get());
+    live(move || {
+        let Some(origin) = origin.get() else { return ui::nothing() };
+        let words = t!(
+            "{origin} is slow to answer. memferry is still waiting; check that it is running.",
+            "{origin} 迟迟没有响应。memferry 仍在等待；请确认它正在运行。"
+        );
+        view! { <div class="problems" role="status">{ui::notice(Tone::Warning, words)}</div> }.into_any()
+    })
+}
+
 fn entry(route: &Route) -> (Icon, String) {
     match route {
-        Route::Import => (Icon::IMPORT, t!("Import", "导入")),
+        Route::Start | Route::Import => (Icon::IMPORT, t!("Import", "导入")),
         Route::Browse => (Icon::CHAT, t!("Browse", "浏览")),
         Route::Export => (Icon::DOWNLOAD, t!("Export", "导出")),
         Route::Tasks | Route::Task(_) => (Icon::LIST, t!("Tasks", "任务")),
@@ -76,7 +90,10 @@ fn navigation(app: App, route: RwSignal<Route>) -> AnyView {
                 count => ui::badge(Tone::Active, number(count)),
             })
         });
-        let href = section.href();
+        let target = section.clone();
+        let href = ui::derived(move || {
+            if target == Route::Import { app.draft.route() } else { target.clone() }.href()
+        });
         let current = ui::derived(move || (route.get().section() == section).then(|| "page".to_owned()));
         view! { <a href=href aria-current=current>{icon.view()} {name} {count}</a> }
     };

@@ -149,6 +149,8 @@ pub enum Event {
     Warning { work: Work, message: memferry_core::Text },
     /// The first conversations of a [`Load`] can be listed and read. They may yet grow or merge.
     Glimpse { conversations: usize },
+    /// The origin of a service that has kept a call waiting for some seconds, or `None` once none does.
+    SlowService(Option<String>),
     /// A task is new or has changed.
     Task(Box<TaskView>),
     /// Any task may have come, gone or changed.

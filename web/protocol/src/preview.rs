@@ -5,7 +5,7 @@ use memferry_core::backup::{self, Record};
 use memferry_core::bucket::Settings;
 use memferry_core::checkpoint::Failure;
 use memferry_core::conversation::{
-    Doubt, ExcludedBy, Exclusions, Filter, Message, Options, Project, Summary, Tally,
+    Doubt, ExcludedBy, Exclusions, Filter, Message, Options, PathMatches, Project, Summary, Tally,
 };
 use memferry_core::job::{JobSpec, OpikSpec};
 use memferry_core::time::Millis;
@@ -21,6 +21,8 @@ pub struct Projects {
     pub projects: Vec<ProjectRow>,
     /// The id of the one that the link points at.
     pub linked: Option<String>,
+    /// Why there may be more.
+    pub note: Option<Text>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ pub struct ProjectRow {
     pub traces: Option<u64>,
 }
 
-/// Replaces what was loaded before. Everything starts ticked but what the job excludes.
+/// Reads a source. Everything starts ticked but what the job excludes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Load {
@@ -39,6 +41,19 @@ pub struct Load {
     pub bucket: Settings,
     /// Reads only what has changed since the same job last ran. That takes its target, scope and people.
     pub only_new: bool,
+    pub earlier: Earlier,
+}
+
+/// What a [`Load`] does with the preview that is there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Earlier {
+    /// It goes at once, which leaves room for glimpses of the new one.
+    #[default]
+    Dropped,
+    /// It stays unless the new source can be read.
+    Replaced,
+    /// The same, and only the paths of the files are new, which include its own. Its settings and ticks are kept.
+    Extended,
 }
 
 /// Reads the same source in another way. Ticks are kept, and the old preview stays until the new one is ready.
@@ -67,6 +82,7 @@ pub struct TracesOverview {
     /// Of everything that was read. Its list of people stops at the first 1,000.
     pub summary: Summary,
     pub people: usize,
+    pub path_matches: PathMatches,
     /// What there is to filter by.
     pub projects: Vec<Project>,
     pub tags: Vec<String>,
@@ -106,7 +122,7 @@ pub struct ListConversations {
 pub struct ConversationRow {
     /// Holds until the next load or glimpse.
     pub key: usize,
-    /// The start of its first question.
+    /// The start of its first question or, in a list that is searched, the piece that was found.
     pub title: String,
     pub session_id: String,
     pub messages: usize,
@@ -205,6 +221,9 @@ pub struct ReadRawTrace {
     /// With none, the lines around the highlighted one.
     pub offset: Option<usize>,
     pub limit: usize,
+    /// For pointing at fields: shows the JSON in a string as fields too.
+    #[serde(default)]
+    pub unfolds: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -238,7 +257,7 @@ pub struct RawLine {
     pub name: Option<String>,
     /// A bracket, or a value as JSON. A very long string is cut, and ends in `…`.
     pub value: String,
-    /// As a mapping spells it. Empty on a closing bracket.
+    /// As a mapping should spell it, to find the same in other traces. Empty on a closing bracket.
     pub path: String,
     pub highlighted: bool,
 }

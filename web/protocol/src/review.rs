@@ -37,6 +37,8 @@ pub struct VerificationView {
 pub struct SessionCounts {
     pub session_id: String,
     pub user_id: String,
+    /// The start of its first question. Empty for a session that conversations share.
+    pub title: String,
     pub counts: Counts,
 }
 
@@ -76,8 +78,8 @@ pub struct PlanUndo {
 pub struct UndoView {
     /// Messages or records.
     pub rows: u64,
-    /// The first 1,000, each with its number of rows.
-    pub sessions: Window<(String, u64)>,
+    /// The first 1,000.
+    pub sessions: Window<UndoChoice>,
     /// The first 100 of the memories that came only from those rows.
     pub memories: Window<String>,
     /// The first 100 of those that also came from other messages, and stay by default.
@@ -88,6 +90,16 @@ pub struct UndoView {
     pub emptied: Vec<String>,
     /// What cannot be removed.
     pub notes: Vec<Text>,
+}
+
+/// A conversation that can be undone alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoChoice {
+    pub id: String,
+    /// The start of its first question.
+    pub title: String,
+    pub user_id: String,
+    pub rows: u64,
 }
 
 /// Removes what the last [`PlanUndo`] showed.

@@ -168,6 +168,8 @@ pub struct TaskView {
     pub pipeline: Option<Pipeline>,
     /// While it runs, of what this run writes.
     pub cost: Option<Cost>,
+    /// While it runs, a failure that it is trying to get past.
+    pub setback: Option<Text>,
     /// As its last run saw it, or a verification since.
     pub remembered: Option<Remembered>,
     /// Why a task that has not ended is standing still.

@@ -17,6 +17,7 @@ mod review;
 mod save;
 mod services;
 mod setting_names;
+mod slow;
 mod storage;
 mod tasks;
 mod vectors;

@@ -16,6 +16,8 @@ use memferry_core::{Result, Secret};
 use memferry_web_ports::{Relay, RelayConfig, Timers, host};
 use memferry_web_protocol::{BucketAddress, Service, SetKey, Start};
 
+use crate::slow;
+
 const RELAY_TIMEOUT_MS: u64 = 10_000;
 
 pub struct Services {
@@ -30,7 +32,8 @@ pub struct Services {
 
 impl Services {
     pub async fn start(start: Start) -> (Self, Result<Option<RelayConfig>>) {
-        let direct = host();
+        let Host { http, clock } = host();
+        let direct = Host { http: slow::watched(http), clock };
         let mut services = Self {
             origin: start.origin.clone(),
             http: direct.http.clone(),
@@ -43,7 +46,7 @@ impl Services {
         let relay = Relay::new(start.origin, token);
         let config = within(&Timers, RELAY_TIMEOUT_MS, "memferry serve", relay.config()).await;
         if config.is_ok() {
-            services.http = Rc::new(relay);
+            services.http = slow::watched(Rc::new(relay));
         }
         (services, config.map(Some))
     }

@@ -21,7 +21,7 @@ impl Works {
             monitor::Event::Progress(progress) if throttle.lets_through(progress) => {
                 emit(Event::Progress { work, progress });
             }
-            monitor::Event::Warning { message } => emit(Event::Warning { work, message }),
+            monitor::Event::Warning { message, .. } => emit(Event::Warning { work, message }),
             _ => {}
         }));
         let mut latest = self.0.borrow_mut();

@@ -260,7 +260,7 @@ trace_id: string | null, session_id: string, user_id: string,
  */
 number: number, of: number, messages: number, };
 
-export type ImportEvent = { "type": "progress" } & Progress | { "type": "batch" } & BatchReport | { "type": "held_back" } & HeldBack | { "type": "pipeline" } & Pipeline | { "type": "estimate" } & Cost | { "type": "time_left", seconds: number, } | { "type": "warning", message: Text, };
+export type ImportEvent = { "type": "progress" } & Progress | { "type": "batch" } & BatchReport | { "type": "held_back" } & HeldBack | { "type": "pipeline" } & Pipeline | { "type": "estimate" } & Cost | { "type": "time_left", seconds: number, } | { "type": "warning", message: Text, passing: boolean, };
 
 export type Layer = { queued: number, running: number, idle: boolean, };
 
@@ -648,7 +648,11 @@ export type UndoSession = { scope: Scope, session_id: string,
 /**
  * In a session that several conversations share, the one whose rows these are, by the id that it would have alone.
  */
-conversation: string | null, rows: number, 
+conversation: string | null, 
+/**
+ * The start of the first question among those rows.
+ */
+title: string, rows: number, 
 /**
  * Rows that this task did not write. They stay.
  */
@@ -873,7 +877,8 @@ turns: Array<string>, };
  */
 export type Filter = { 
 /**
- * Words that must all occur, in any letter case, in its messages or ids.
+ * Words that must all occur, in any letter case, in its messages, people or thread. The id of its session or of a
+ * trace must be given whole.
  */
 search: string, 
 /**
@@ -961,8 +966,9 @@ timeline: Array<Period>, period_ms: number, };
 /**
  * Where things are in a format that no rule knows, as dotted paths from the trace: `input.turns.0.text`.
  *
- * A negative index counts from the end. Where a trace has nothing at the path of its question, answer or
- * thread, the usual rules apply; where it has nothing at the path of its user, it has no user.
+ * A negative index counts from the end, and a path may lead into a string that holds JSON. Where a trace has
+ * nothing at the path of its question, answer or thread, the usual rules apply; where it has nothing at the path
+ * of its user, it has no user.
  */
 export type Mapping = { question: string | null, answer: string | null, thread: string | null, 
 /**

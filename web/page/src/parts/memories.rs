@@ -47,6 +47,14 @@ pub fn found(records: &[Record<'static>], search: &Search, says_why: bool) -> An
     ui::rows(records.iter().map(row).collect())
 }
 
+/// Those that were typed into a field, between commas. Commas alone give a blank id, which the core refuses, rather
+/// than no filter.
+pub fn ids(typed: &str) -> Vec<String> {
+    let ids = typed.split([',', '，']).map(|id| id.trim().to_owned());
+    let named: Vec<_> = ids.clone().filter(|id| !id.is_empty()).collect();
+    if named.is_empty() && !typed.trim().is_empty() { ids.collect() } else { named }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct FilterForm {
     pub users: RwSignal<String>,
@@ -57,11 +65,6 @@ pub struct FilterForm {
 }
 
 impl FilterForm {
-    pub fn clear(self) {
-        [self.users, self.sessions, self.from, self.until].iter().for_each(|typed| typed.set(String::new()));
-        self.strategies.set(Vec::new());
-    }
-
     pub fn show(self, filter: Filter) {
         let day = |at: Option<i64>| {
             at.map(|at| format!("{:.10}", memferry_core::time::format(at))).unwrap_or_default()
@@ -74,16 +77,9 @@ impl FilterForm {
     }
 
     pub fn filter(self) -> Filter {
-        // Commas alone give a blank id, which the core refuses, rather than no filter.
-        let ids = |typed: RwSignal<String>| {
-            let typed = typed.read();
-            let ids = typed.split([',', '，']).map(|id| id.trim().to_owned());
-            let named: Vec<_> = ids.clone().filter(|id| !id.is_empty()).collect();
-            if named.is_empty() && !typed.trim().is_empty() { ids.collect() } else { named }
-        };
         Filter {
-            user_ids: ids(self.users),
-            session_ids: ids(self.sessions),
+            user_ids: ids(&self.users.read()),
+            session_ids: ids(&self.sessions.read()),
             from: day_bounds(&self.from.read()).map(|day| day.0),
             until: day_bounds(&self.until.read()).map(|day| day.1),
             strategy_types: self.strategies.get(),

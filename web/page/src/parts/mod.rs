@@ -42,8 +42,13 @@ pub fn more(shown: usize, total: impl Count) -> AnyView {
     }
 }
 
-/// Records that were skipped, with a button that saves them all.
-pub fn failures(listed: &[Failure], total: u64, save: impl Fn() + 'static) -> AnyView {
+/// For records that came from a file, which can be mended and imported again.
+pub fn save_failures(save: impl Fn() + 'static) -> AnyView {
+    ui::button(t!("Save them to mend", "保存以便修正")).icon(ui::Icon::DOWNLOAD).on(save)
+}
+
+/// Records that were skipped.
+pub fn failures(listed: &[Failure], total: u64, action: AnyView) -> AnyView {
     if total == 0 {
         return ui::nothing();
     }
@@ -56,7 +61,7 @@ pub fn failures(listed: &[Failure], total: u64, save: impl Fn() + 'static) -> An
         <section class="card stack tight">
             <div class="actions spread">
                 <h2>{t!("Skipped records: {count}", "跳过的记录：{count} 条")}</h2>
-                {ui::button(t!("Save them to mend", "保存以便修正")).icon(ui::Icon::DOWNLOAD).on(save)}
+                {action}
             </div>
             {ui::scroller(t!("Skipped records", "跳过的记录"), ui::facts(listed.iter().map(row).collect()))}
             {more(listed.len(), total)}

@@ -1,5 +1,6 @@
 //! A list of conversations of any length, beside the one that is open.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use leptos::prelude::*;
@@ -8,13 +9,15 @@ use memferry_core::{Error, Result};
 use memferry_web_protocol::{Span, Window};
 use web_sys::KeyboardEvent;
 
-use crate::ui::{self, Icon, VirtualList, derived, live, memo, words};
+use crate::ui::{self, Icon, VirtualList, derived, live, memo};
 use crate::{browser, format};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct ListItem {
     pub id: Opened,
     pub title: String,
+    /// The bytes of the title that a search found.
+    pub marks: Vec<Range<usize>>,
     /// Such as who speaks in it.
     pub detail: String,
     pub time: Millis,
@@ -203,7 +206,10 @@ impl Reader {
                     on:click=open
                 >
                     <strong class="clip">
-                        {words(move || entry.get().map_or_else(|| "…".to_owned(), |entry| entry.title))}
+                        {live(move || match entry.get() {
+                            Some(entry) => ui::marked(&entry.title, &entry.marks),
+                            None => "…".into_any(),
+                        })}
                     </strong>
                     <small>
                         {flag}

@@ -12,7 +12,7 @@ use memferry_web_protocol::{Key, Service, SetKey};
 pub use bucket::BucketForm;
 pub use embeddings::EmbeddingsForm;
 pub use opik::OpikForm;
-pub use store::{Store, StoreForm, scope_name, shared_scope_name, store_name, team_name};
+pub use store::{Store, StoreForm, one_id_only, scope_name, shared_scope_name, store_name, team_name};
 
 use crate::ui::{self, field};
 use crate::worker;

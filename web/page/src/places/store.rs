@@ -72,6 +72,20 @@ pub struct StoreForm {
     relay_has_key: bool,
 }
 
+/// Goes under a field for one user id, since the filters of that name take several.
+pub fn one_id_only(typed: RwSignal<String>) -> AnyView {
+    when(
+        move || typed.read().contains([',', '，']),
+        || {
+            let words = t!(
+                "This “User id” is for one person, so the comma is taken as a part of their id.",
+                "这里的“用户 ID”只能填一位用户，逗号会被当作其 ID 的一部分。"
+            );
+            ui::notice(Tone::Warning, words)
+        },
+    )
+}
+
 impl StoreForm {
     pub fn new(name: &str, relay: &RelayConfig) -> Self {
         let setting = |part: &str, given: &Option<String>, default: &str| {
@@ -99,6 +113,13 @@ impl StoreForm {
     /// For a store that is only read, since its memories cannot be chosen by task.
     pub fn without_task(self) -> Self {
         Self { asks_for_task: false, ..self }
+    }
+
+    /// One with the same fields and keys, which takes every store that is chosen here, and can be given others.
+    pub fn follower(self) -> Self {
+        let chosen = RwSignal::default();
+        ui::effect(move || chosen.set(self.chosen.get()));
+        Self { chosen, ..self }
     }
 
     /// Shows the chosen store, and opens the dialog that changes it.
@@ -228,6 +249,7 @@ impl StoreForm {
             <div class="fields narrow">
                 {labels.into_iter().zip(self.scope).zip(unset).take(if self.asks_for_task { 4 } else { 3 }).map(id).collect_view()}
             </div>
+            {self.asks_for_task.then(|| one_id_only(self.scope[2].value))}
             {ui::hint(t!(
                 "Memory Core's own web panel shows only what is stored under the user id of the agent's owner.",
                 "Memory Core 自带的管理面板只显示智能体所有者的用户 ID 下的数据。"

@@ -6,22 +6,38 @@ use memferry_web_protocol::{Export, PlanExport};
 
 use crate::app::App;
 use crate::parts::memories::FilterForm;
-use crate::places::Store;
+use crate::places::{Store, StoreForm};
 use crate::route::Route;
 use crate::ui::{self, Attempt, Icon, Tone, button, when};
 use crate::worker;
 
+/// It outlives the screen, so that Back from a task finds it as it was left.
+#[derive(Clone, Copy, Default)]
+pub struct ExportForm {
+    filter: FilterForm,
+    conversations: RwSignal<bool>,
+    to_bucket: RwSignal<bool>,
+    only_agent: RwSignal<bool>,
+    procedural_as: RwSignal<String>,
+}
+
+impl ExportForm {
+    pub fn new(from: StoreForm) -> Self {
+        let form = Self { conversations: RwSignal::new(true), ..Self::default() };
+        ui::effect(move || {
+            let store = from.chosen.get();
+            form.filter.users.set(if store.is_remote() { store.scope.user_id } else { String::new() });
+        });
+        form
+    }
+}
+
 pub fn screen(app: App) -> AnyView {
-    let (attempt, filter) = (Attempt::new(), FilterForm::default());
-    let (conversations, to_bucket) = (RwSignal::new(true), RwSignal::new(false));
-    let (only_agent, procedural_as) = (RwSignal::new(false), RwSignal::new(String::new()));
-    let local = move || !app.store.chosen.read().is_remote();
-    ui::effect(move || {
-        let store = app.store.chosen.get();
-        filter.users.set(if store.is_remote() { store.scope.user_id } else { String::new() });
-    });
+    let ExportForm { filter, conversations, to_bucket, only_agent, procedural_as } = app.export;
+    let attempt = Attempt::new();
+    let local = move || !app.viewed.chosen.read().is_remote();
     let start = move || {
-        let Store { destination, scope } = app.store.chosen.get();
+        let Store { destination, scope } = app.viewed.chosen.get();
         let other_type = Some(procedural_as.read().trim().to_owned()).filter(|name| !name.is_empty());
         let export = Export {
             store: destination,
@@ -72,7 +88,7 @@ pub fn screen(app: App) -> AnyView {
         <section class="card stack">
             <div class="actions spread">
                 <h2>{t!("What to export", "导出内容")}</h2>
-                {app.store.picker(t!("From", "来源"))}
+                {app.viewed.picker(t!("From", "来源"))}
             </div>
             {ui::hint(t!("Leave a filter empty to take everything.", "筛选条件留空表示全部。"))}
             {filter.fields()}

@@ -34,7 +34,7 @@ pub fn screen(app: App) -> AnyView {
             {ui::heading(
                 t!("Preview", "预览"),
                 ui::words(|| draft.memories.read().source.clone()),
-                send::start_over(app),
+                send::source_buttons(app),
             )}
             {live(|| summary(&draft.memories.read()))}
             <div class="card stack">
@@ -109,7 +109,7 @@ fn records(found: &MemoriesOverview) -> AnyView {
             </section>
         }
     });
-    let failures =
-        parts::failures(&found.failures.items, found.failures.total as u64, || worker::send(Save::Failures));
+    let save = parts::save_failures(|| worker::send(Save::Failures));
+    let failures = parts::failures(&found.failures.items, found.failures.total as u64, save);
     view! { {failures} {sample} }.into_any()
 }

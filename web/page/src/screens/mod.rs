@@ -15,6 +15,7 @@ pub use browse::Browsing;
 use browse::Tab;
 pub use draft::Draft;
 use draft::Step;
+pub use export::ExportForm;
 pub use start::accept_drops;
 pub use tasks::TaskList;
 
@@ -24,6 +25,7 @@ use crate::ui::{live, memo};
 
 pub fn show(app: App, route: Route) -> AnyView {
     match route {
+        Route::Start => start::screen(app),
         Route::Import => import(app),
         Route::Browse => browse::screen(app),
         Route::Export => export::screen(app),

@@ -34,7 +34,7 @@ pub fn confirm(title: String, consequence: String, verb: String, action: impl Fn
             close_dialog();
             action();
         });
-        view! { <p>{consequence.clone()}</p> {dialog_actions(go)} }.into_any()
+        view! { <p class="lines">{consequence.clone()}</p> {dialog_actions(go)} }.into_any()
     });
 }
 
@@ -44,7 +44,8 @@ pub fn dialog_actions(actions: AnyView) -> AnyView {
         .into_any()
 }
 
-pub fn dialog_host() -> AnyView {
+/// `banner` goes at the top of every dialog, since nothing behind one can be read.
+pub fn dialog_host(banner: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     let element = NodeRef::<html::Dialog>::new();
     effect(move || {
         let Some(dialog) = element.get() else { return };
@@ -57,13 +58,14 @@ pub fn dialog_host() -> AnyView {
             dialog.close();
         }
     });
-    let content = live(|| {
+    let content = live(move || {
         let Some(Content { title, body }) = OPEN.with(Get::get) else { return nothing() };
         view! {
             <div class="dialog-head">
                 <h2 id="dialog-title" tabindex="-1">{title}</h2>
                 {icon_button(Icon::CLOSE, t!("Close", "关闭")).on(close_dialog)}
             </div>
+            {untrack(&banner)}
             <div class="dialog-body stack">{untrack(|| body())}</div>
         }
         .into_any()

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use memferry_core::Error;
+use memferry_core::bucket::cors_rule;
 
-use super::{Icon, icon_button, live, nothing};
+use super::{Icon, copyable, icon_button, live, nothing};
 use crate::language::said;
 
 const TOAST_LIFE: Duration = Duration::from_secs(4);
@@ -51,7 +52,11 @@ pub fn notice(tone: Tone, text: String) -> AnyView {
 }
 
 pub fn failure(error: &Error) -> AnyView {
-    notice(Tone::Bad, said(&error.message))
+    let (message, rule) = (said(&error.message), cors_rule(&location().origin().unwrap_or_default()));
+    // A bucket's refusal ends with a rule that is to be pasted into its console.
+    let Some(advice) = message.strip_suffix(&rule) else { return notice(Tone::Bad, message) };
+    let rule = copyable(t!("Copy the CORS rule", "复制 CORS 规则"), rule);
+    view! { <div class="stack tight">{notice(Tone::Bad, advice.to_owned())} {rule}</div> }.into_any()
 }
 
 pub fn badge(tone: Tone, text: String) -> AnyView {

@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use futures::{StreamExt, stream};
+use js_sys::Date;
 use memferry_core::Result;
-use memferry_core::conversation::{Conversation, Exclusions};
+use memferry_core::conversation::{Conversation, Exclusions, timeline};
 use memferry_core::job::{Contents, JobSpec, Kind, OpikSpec, Ports, Records, SourceSpec, Traces};
 use memferry_core::monitor::Monitor;
 use memferry_core::sources::Early;
+use memferry_core::time::Millis;
 use memferry_web_protocol::{
-    Event, Load, MemoriesOverview, Overview, ProjectRow, Projects, Reload, Service, Span, TracesOverview,
-    Window, Work,
+    Earlier, Event, Load, MemoriesOverview, Overview, ProjectRow, Projects, Reload, Service, Span,
+    TracesOverview, Window, Work,
 };
 use web_sys::Blob;
 
@@ -42,12 +44,20 @@ pub async fn list_projects(app: &App, opik: &OpikSpec) -> Result<Projects> {
             ProjectRow { id: project.id, name: project.name, traces }
         }
     });
-    Ok(Projects { projects: stream::iter(rows).buffered(COUNTS_AT_ONCE).collect().await, linked })
+    Ok(Projects {
+        projects: stream::iter(rows).buffered(COUNTS_AT_ONCE).collect().await,
+        linked,
+        note: client.only_public(),
+    })
 }
 
-pub async fn load(app: &App, Load { spec, bucket, only_new }: Load, blobs: Vec<Blob>) -> Result<Overview> {
-    let monitor = app.works.begin(Work::Load);
-    app.unload();
+pub async fn load(app: &App, load: Load, blobs: Vec<Blob>) -> Result<Overview> {
+    let (Load { mut spec, bucket, only_new, earlier }, monitor) = (load, app.works.begin(Work::Load));
+    match earlier {
+        Earlier::Dropped => app.unload(),
+        Earlier::Replaced => {}
+        Earlier::Extended => spec = with_files_of(spec.source, app.preview.get()?.spec.clone()),
+    }
     let replay = Some(Replay::new(app.ports.services.host().http));
     let ports = BrowserPorts { blobs, bucket, replay, opik: Rc::default(), ..app.ports.clone() };
     let glimpse = |conversations: Vec<Conversation>| {
@@ -56,12 +66,27 @@ pub async fn load(app: &App, Load { spec, bucket, only_new }: Load, blobs: Vec<B
         app.preview.set(Some(Loaded { spec: spec.clone(), ports: ports.clone(), only_new, shown }));
         emit(event);
     };
-    let overview = read(app, spec.clone(), &ports, only_new, &monitor, Some(&glimpse)).await;
+    let early = (earlier == Earlier::Dropped).then_some(&glimpse as Early<'_>);
+    let outcome = read(spec.clone(), &ports, only_new, &monitor, early).await;
     // A load that was cancelled may have been replaced by another, whose glimpses these are.
-    if overview.is_err() && app.works.is_latest(&monitor) {
+    if outcome.is_err() && early.is_some() && app.works.is_latest(&monitor) {
         app.preview.set(None);
     }
-    overview
+    let (overview, loaded) = outcome?;
+    match earlier {
+        Earlier::Dropped => {}
+        Earlier::Replaced => app.unload(),
+        Earlier::Extended => loaded.shown.expect_gain_over(&app.preview.get()?.shown)?,
+    }
+    app.preview.set(Some(loaded));
+    Ok(overview)
+}
+
+fn with_files_of(source: SourceSpec, mut spec: JobSpec) -> JobSpec {
+    if let (SourceSpec::Files(all), SourceSpec::Files(own)) = (source, &mut spec.source) {
+        own.paths = all.paths;
+    }
+    spec
 }
 
 pub async fn reload(app: &App, Reload { traces, memories }: Reload) -> Result<Overview> {
@@ -72,17 +97,18 @@ pub async fn reload(app: &App, Reload { traces, memories }: Reload) -> Result<Ov
     if let Shown::Records(_) = shown {
         spec = spec.with_record_filter(memories);
     }
-    read(app, spec, ports, *only_new, &monitor, None).await
+    let (overview, loaded) = read(spec, ports, *only_new, &monitor, None).await?;
+    app.preview.set(Some(loaded));
+    Ok(overview)
 }
 
 async fn read(
-    app: &App,
     spec: JobSpec,
     ports: &BrowserPorts,
     only_new: bool,
     monitor: &Monitor,
     early: Option<Early<'_>>,
-) -> Result<Overview> {
+) -> Result<(Overview, Loaded)> {
     // What is excluded from traces is still shown, unticked.
     let mut shown_spec = spec.clone();
     if !spec.filter.exclude.is_empty() && ports.job(&spec, monitor).kind().await? == Kind::Traces {
@@ -105,13 +131,19 @@ async fn read(
             (Overview::Memories(Box::new(memories_overview(&records))), Shown::Records(records))
         }
     };
-    app.preview.set(Some(Loaded { spec, ports: ports.clone(), only_new, shown }));
-    Ok(overview)
+    Ok((overview, Loaded { spec, ports: ports.clone(), only_new, shown }))
+}
+
+/// How far this device's clock was ahead of UTC.
+fn utc_offset_at(time: Millis) -> Millis {
+    Date::new(&(time as f64).into()).get_timezone_offset() as Millis * -60_000
 }
 
 fn traces_overview(source: &SourceSpec, traces: &Traces) -> TracesOverview {
     let (loaded, preview) = (&traces.loaded, &traces.loaded.preview);
     let mut summary = preview.summary();
+    let first = summary.timeline.first().map_or(0, |period| period.start);
+    (summary.timeline, summary.period_ms) = timeline(&preview.conversations, utc_offset_at(first));
     let people = summary.people.len();
     summary.people.truncate(MOST_NAMES);
     let all = || preview.conversations.iter();
@@ -124,6 +156,7 @@ fn traces_overview(source: &SourceSpec, traces: &Traces) -> TracesOverview {
         only_new: traces.are_only_new(),
         summary,
         people,
+        path_matches: preview.path_matches,
         projects: preview.projects.clone(),
         tags: names(&mut all().flat_map(|one| &one.tags).map(String::as_str)),
         environments: names(&mut all().flat_map(|one| &one.environments).map(String::as_str)),

@@ -9,7 +9,7 @@ use memferry_core::conversation::{
 };
 use memferry_core::job::{Estimate, Traces};
 use memferry_core::json::Json;
-use memferry_core::search::shorten;
+use memferry_core::search::{Search, TITLE_CHARACTERS, shorten, title};
 use memferry_core::source::Place;
 use memferry_core::sources::raw_record;
 use memferry_core::{Error, Result, error};
@@ -20,8 +20,6 @@ use memferry_web_protocol::{
 
 use super::raw;
 use super::ticks::Ticks;
-
-const TITLE_CHARACTERS: usize = 120;
 
 #[derive(Default)]
 pub struct TraceView {
@@ -132,7 +130,11 @@ impl TraceView {
     }
 
     pub fn list(&self, call: &ListConversations) -> Window<ConversationRow> {
-        call.span.of(self.matching(&call.filter).iter(), |&key| self.row(key))
+        let search = Search::new(&call.filter.search);
+        call.span.of(self.matching(&call.filter).iter(), |&key| {
+            let (row, found) = (self.row(key), call.filter.found_in(&self.preview().conversations[key]));
+            ConversationRow { title: found.map_or(row.title, |text| title(text, &search)), ..row }
+        })
     }
 
     fn row(&self, key: usize) -> ConversationRow {
@@ -198,7 +200,7 @@ impl TraceView {
         Ok(RawTrace {
             trace_id: trace_id.clone(),
             removed: note_of(trace_id).map(|note| note.removed.clone()).unwrap_or_default(),
-            ..raw::show(&record, path, call.offset, call.limit)
+            ..raw::show(&record, path, &call)
         })
     }
 

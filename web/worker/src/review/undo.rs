@@ -5,7 +5,7 @@ use memferry_core::job::{self, Access, UndoSpec};
 use memferry_core::monitor::Monitor;
 use memferry_core::sync::{UndoMemory, UndoPlan, UndoSelection, UndoSession, Undone};
 use memferry_core::{Result, error};
-use memferry_web_protocol::{PlanUndo, Span, Undo, UndoReport, UndoView, Work};
+use memferry_web_protocol::{PlanUndo, Span, Undo, UndoChoice, UndoReport, UndoView, Work};
 
 use crate::app::App;
 use crate::tasks;
@@ -26,8 +26,12 @@ pub async fn plan_undo(app: &App, PlanUndo { task, sessions }: PlanUndo) -> Resu
     };
     let view = UndoView {
         rows: plan.rows,
-        sessions: Span::first(MOST_SESSIONS_TO_CHOOSE)
-            .of(plan.sessions.iter(), |session| (id_of(session).clone(), session.rows as u64)),
+        sessions: Span::first(MOST_SESSIONS_TO_CHOOSE).of(plan.sessions.iter(), |session| UndoChoice {
+            id: id_of(session).clone(),
+            title: session.title.clone(),
+            user_id: session.scope.user_id.clone(),
+            rows: session.rows as u64,
+        }),
         memories: texts(&plan.memories),
         shared_memories: texts(&plan.shared_memories),
         profiles: plan.profiles.len(),

@@ -15,6 +15,7 @@ use super::last_shown::Verified;
 use crate::app::App;
 use crate::files::{deliver, json_lines};
 use crate::held_back;
+use crate::preview::title_of;
 use crate::tasks::{self, Submission, TaskRecord};
 
 const MOST_SESSIONS_SHOWN: usize = 500;
@@ -59,6 +60,10 @@ fn show(app: &App, mut verified: Verified) -> VerificationView {
     let Verification { counts, remembered, unmasked, sessions, held_back, captured_live, taken_back, .. } =
         &mut verified.verification;
     sessions.sort_by_key(|session| (session.counts.is_exact(), session.counts.not_ours == 0));
+    let conversations =
+        if let Contents::Traces(traces) = &verified.contents { traces.conversations() } else { &[] };
+    let title =
+        |id: &str| conversations.iter().find(|one| one.session_id == id).map(title_of).unwrap_or_default();
     let view = VerificationView {
         counts: *counts,
         remembered: *remembered,
@@ -66,6 +71,7 @@ fn show(app: &App, mut verified: Verified) -> VerificationView {
         sessions: Span::first(MOST_SESSIONS_SHOWN).of(sessions.iter(), |session| SessionCounts {
             session_id: session.session_id.clone(),
             user_id: session.scope.user_id.clone(),
+            title: title(session.conversation_id()),
             counts: session.counts,
         }),
         replaceable: sessions.iter().filter(|session| session.needs_replacing()).count(),

@@ -50,6 +50,7 @@ pub struct Live {
     since: Option<(Millis, u64)>,
     pipeline: Option<Pipeline>,
     cost: Option<Cost>,
+    setback: Option<Text>,
     /// When the store's own pace says that the writing will end.
     due: Option<Millis>,
 }
@@ -102,6 +103,7 @@ impl TrackedTask {
             since: None,
             pipeline: None,
             cost: None,
+            setback: None,
             due: None,
         });
         monitor
@@ -167,6 +169,7 @@ impl TrackedTask {
             seconds_left: live.as_ref().and_then(|live| live.seconds_left(by_rate)),
             pipeline: live.as_ref().and_then(|live| live.pipeline),
             cost: live.as_ref().and_then(|live| live.cost),
+            setback: live.as_ref().and_then(|live| live.setback.clone()),
             hold,
             outcomes,
             scopes,
@@ -221,7 +224,12 @@ impl State {
                 live.due = Some(Timers.now() + seconds as Millis * 1000);
                 true
             }
-            monitor::Event::Warning { message } => self.note(message),
+            monitor::Event::Warning { message, passing: true } => {
+                live.setback = Some(message);
+                true
+            }
+            monitor::Event::Batch(_) => live.setback.take().is_some(),
+            monitor::Event::Warning { message, .. } => self.note(message),
             _ => false,
         }
     }

@@ -10,6 +10,6 @@ pub fn nothing_here(searching: bool, title: String) -> AnyView {
         let advice = t!("Try other words.", "换个关键词试试。");
         return ui::empty(Icon::SEARCH, t!("Nothing matches", "没有匹配的内容"), advice, ui::nothing());
     }
-    let import = button(t!("Import something", "去导入")).on(|| Route::Import.open());
+    let import = button(t!("Import something", "去导入")).on(|| Route::Start.open());
     ui::empty(Icon::CHAT, title, t!("What you import will show up here.", "导入的内容会显示在这里。"), import)
 }

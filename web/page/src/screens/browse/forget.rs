@@ -10,7 +10,7 @@ use crate::app::App;
 use crate::format::{self, number};
 use crate::language::said;
 use crate::parts::{self, work};
-use crate::places::{Store, scope_name};
+use crate::places::{Store, one_id_only, scope_name};
 use crate::ui::{self, Attempt, Icon, Tone, button, field, live, when};
 use crate::worker;
 
@@ -32,6 +32,7 @@ fn ask_who(app: App) -> AnyView {
     );
     let content = view! {
         {field(t!("User id", "用户 ID"), person).required().hint(hint).view()}
+        {one_id_only(person)}
         {ui::dialog_actions(button(t!("Find", "查找")).primary().submit())}
     };
     view! { {ui::form(find, content.into_any())} {records(person)} }.into_any()
@@ -77,7 +78,7 @@ fn records(person: RwSignal<String>) -> AnyView {
 }
 
 fn confirm(app: App, person: String) -> AnyView {
-    let Store { destination, scope: Scope { team_id, agent_id, .. } } = app.store.chosen.get_untracked();
+    let Store { destination, scope: Scope { team_id, agent_id, .. } } = app.viewed.chosen.get_untracked();
     let selection = ForgetSelection { person, team_id, agent_id, ..ForgetSelection::default() };
     let (store, attempt, with_shared) = (StoredValue::new(destination), Attempt::new(), RwSignal::new(false));
     let plan =

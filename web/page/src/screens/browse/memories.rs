@@ -8,7 +8,7 @@ use memferry_web_protocol::{ListMemories, Span, VectorState};
 use super::empty::nothing_here;
 use crate::app::App;
 use crate::language::said;
-use crate::parts::memories::{self, STRATEGIES, strategy_name};
+use crate::parts::memories::{self, STRATEGIES, ids, strategy_name};
 use crate::places::Store;
 use crate::screens::tasks::vectors;
 use crate::ui::{self, Tone, field};
@@ -19,11 +19,12 @@ const PAGE: usize = 50;
 pub fn tab(app: App, store: Memo<Store>) -> AnyView {
     let [search, user, strategy] = [(); 3].map(|()| RwSignal::new(String::new()));
     let offset = RwSignal::new(0);
-    let any = |typed: RwSignal<String>| {
-        Vec::from_iter(Some(typed.read().trim().to_owned()).filter(|text| !text.is_empty()))
-    };
     let listed = ui::memo(move || {
-        let filter = Filter { user_ids: any(user), strategy_types: any(strategy), ..Filter::default() };
+        let filter = Filter {
+            user_ids: ids(&user.read()),
+            strategy_types: ids(&strategy.read()),
+            ..Filter::default()
+        };
         (store.get(), filter, search.read().trim().to_owned())
     });
     ui::effect(move || {

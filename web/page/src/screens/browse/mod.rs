@@ -9,19 +9,30 @@ mod storage;
 
 use leptos::prelude::*;
 use memferry_core::stores::{Destination, Scope};
-use memferry_web_protocol::{ListScopes, MeasureStorage};
+use memferry_web_protocol::{ListScopes, MeasureStorage, Service, TestConnection};
 
 pub use self::state::{Browsing, Tab};
+use super::tasks::keys;
 use crate::app::App;
 use crate::places::{Store, scope_name};
 use crate::ui::{self, live, memo};
 use crate::worker;
 
 pub fn screen(app: App) -> AnyView {
-    let remote = memo(move || app.store.chosen.read().is_remote());
+    let remote = memo(move || app.viewed.chosen.read().is_remote());
     let storage = worker::query(move || {
         app.tasks.stores_changed.track();
         (!remote.get()).then_some(MeasureStorage)
+    });
+    // A store of nothing but memories opens on them.
+    let mut is_open = false;
+    ui::effect(move || {
+        if let Some(has_only_memories) = storage.map(|held| held.conversations == 0 && held.memories > 0)
+            && !std::mem::replace(&mut is_open, true)
+            && has_only_memories
+        {
+            app.browsing.tab.set(Tab::Memories);
+        }
     });
     let detail = move || match remote.get() {
         true => t!("Read back from Memory Core.", "从 Memory Core 实时读取。"),
@@ -30,23 +41,38 @@ pub fn screen(app: App) -> AnyView {
     let actions = view! {
         {forget::opener(app)}
         {ui::when(move || !remote.get(), move || storage::button(app))}
-        {app.store.picker(t!("Store", "存储"))}
+        {app.viewed.picker(t!("Store", "存储"))}
     };
-    let mut shown = app.store.chosen.get_untracked();
+    let mut shown = app.viewed.chosen.get_untracked();
     ui::effect(move || {
-        if std::mem::replace(&mut shown, app.store.chosen.get()) != shown {
+        if std::mem::replace(&mut shown, app.viewed.chosen.get()) != shown {
             app.browsing.scope.set_value(None);
         }
     });
     let contents = live(move || {
-        let store = app.store.chosen.get();
-        untrack(|| contents(app, store))
+        let store = app.viewed.chosen.get();
+        untrack(|| if store.is_remote() { once_let_in(app, store) } else { contents(app, store) })
     });
     view! {
         <div class="desk">
             {ui::heading(t!("Browse", "浏览"), ui::words(detail), actions.into_any())}
             {contents}
         </div>
+    }
+    .into_any()
+}
+
+/// A task leads here without the store's form, and a reload forgets the key.
+fn once_let_in(app: App, store: Store) -> AnyView {
+    let (retry, service) = (Trigger::new(), Service::MemoryCore(store.destination.clone()));
+    let test = TestConnection { store: store.destination.clone(), scope: store.scope.clone() };
+    let tested = worker::query(move || {
+        retry.track();
+        Some(test.clone())
+    });
+    view! {
+        {tested.show(move |()| contents(app, store.clone()))}
+        {keys::on_refusal(tested.error(), vec![service], retry)}
     }
     .into_any()
 }

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use memferry_core::conversation::{Mapping, Options};
+use memferry_core::conversation::{Mapping, Options, PathMatches};
 use memferry_web_protocol::RawOf;
 
 use super::left_out::section;
 use super::raw;
 use crate::app::App;
+use crate::format;
 use crate::parts::reader::Reader;
 use crate::ui::{self, button, field, live};
 
+/// In the order of [`Mapping::paths`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Question,
@@ -66,6 +68,14 @@ pub fn panel(app: App, reader: Reader) -> AnyView {
         draft.view.raw.set(Some(RawOf::Trace(trace_id)));
         apply(&path);
     };
+    let matches = move || {
+        let (PathMatches { traces, found }, part) = (draft.traces.read().path_matches, part.get() as usize);
+        if draft.rereading.get() || traces == 0 || draft.options.read().mapping.paths()[part].is_none() {
+            return String::new();
+        }
+        let (found, traces) = (format::number(found[part]), format::traces(traces));
+        t!("Found in {found} of {traces}.", "{traces} 中有 {found} 条匹配。")
+    };
     let path = view! {
         <div class="inline-form">
             {field(t!("Path", "路径"), typed).placeholder(t!("Found automatically", "自动识别")).view()}
@@ -80,13 +90,14 @@ pub fn panel(app: App, reader: Reader) -> AnyView {
                 Part::ALL.map(|part| (part, part.name())).to_vec(),
             )}
             {ui::form(move || apply(&typed.get_untracked()), path.into_any())}
+            <p class="hint" role="status">{ui::words(matches)}</p>
         </div>
         {ui::hint(t!(
             "Click the line that holds it, or type its path. In a path, -1 is the last item of a list.",
             "点击它所在的那一行，或直接输入路径。路径中的 -1 表示列表的最后一项。"
         ))}
-        {flags(app)}
         {raw::trace(app, reader, Some(Arc::new(point)))}
+        {flags(app)}
     }
     .into_any()
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use memferry_core::search::Search;
 use memferry_web_protocol::{ConversationRow, ListConversations, Summarize, Tick, TracesOverview, Which};
 
 use super::state::choice;
@@ -27,7 +28,10 @@ pub fn reader(app: App, ticked: Option<Signal<u64>>) -> AnyView {
             view.ticks.track();
             Some(ListConversations { filter: filter.get(), span: reader.span() })
         },
-        move |asked, reply| reader.receive(asked.span, reply, entry),
+        move |asked, reply| {
+            let search = Search::new(&asked.filter.search);
+            reader.receive(asked.span, reply, |row| entry(row, &search));
+        },
     );
     let complete = ticked.is_some();
     let ticker = complete.then(|| Arc::new(move |key, on| tick(app, Which::One(key), on)) as Ticker);
@@ -40,7 +44,7 @@ pub fn reader(app: App, ticked: Option<Signal<u64>>) -> AnyView {
     reader.view(head.into_any(), fetching, ticker, move || no_conversations(app), panes.into_any())
 }
 
-fn entry(row: ConversationRow) -> ListItem {
+fn entry(row: ConversationRow, search: &Search) -> ListItem {
     let (in_part, all) = (row.ticked && row.excluded > 0, format::messages(row.messages));
     let staying = number(row.messages - row.excluded);
     let size = match row.rule {
@@ -51,6 +55,7 @@ fn entry(row: ConversationRow) -> ListItem {
     let detail = [size].into_iter().chain(row.people).collect::<Vec<_>>().join(" · ");
     ListItem {
         id: Opened { key: row.key, session_id: row.session_id },
+        marks: search.marks(&row.title),
         title: row.title,
         detail,
         time: row.started,
@@ -167,6 +172,13 @@ fn no_conversations(app: App) -> AnyView {
     if view.is_filtered() {
         let advice = t!("Try other words, or fewer filters.", "换个关键词，或减少筛选条件。");
         return ui::empty(Icon::SEARCH, t!("Nothing matches", "没有匹配的对话"), advice, ui::nothing());
+    }
+    if app.draft.traces.read().summary.traces == 0 {
+        let advice = t!(
+            "There are no traces here. Start over, and choose another project or file.",
+            "这里没有任何 Trace。请重新开始，选择其他项目或文件。"
+        );
+        return ui::empty(Icon::CHAT, t!("The source is empty", "数据源是空的"), advice, ui::nothing());
     }
     let advice = t!(
         "If the traces are in a format of your own, show memferry where the question and the answer are.",

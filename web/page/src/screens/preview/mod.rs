@@ -47,7 +47,7 @@ fn nothing_new(app: App) -> AnyView {
     let tasks = ui::button(t!("All tasks", "全部任务")).on(|| Route::Tasks.open());
     view! {
         <div class="sheet">
-            {ui::heading(t!("Preview", "预览"), ui::words(|| app.draft.traces.read().source.clone()), send::start_over(app))}
+            {ui::heading(t!("Preview", "预览"), ui::words(|| app.draft.traces.read().source.clone()), send::source_buttons(app))}
             <div class="card">{ui::empty(Icon::CHECK, title, detail, tasks)}</div>
         </div>
     }
@@ -106,7 +106,7 @@ fn conversations(app: App) -> AnyView {
         t!("{conversations} ticked, {messages}", "已勾选 {conversations}，共 {messages}")
     };
     let download = || Save::Conversations;
-    let actions = view! { {inspector::buttons(app)} {send::start_over(app)} };
+    let actions = view! { {inspector::buttons(app)} {send::source_buttons(app)} };
     view! {
         <div class="desk preview">
             {ui::heading(

@@ -42,11 +42,12 @@ fn lines(app: App, of: RawOf, pointer: Option<Pointer>) -> AnyView {
     let offset = RwSignal::new(None);
     // A message's place in its conversation may change with the rules, but a trace stays as it is.
     let movable = matches!(of, RawOf::Message { .. });
+    let unfolds = pointer.is_some();
     let raw = worker::query(move || {
         if movable {
             app.draft.changed.track();
         }
-        Some(ReadRawTrace { of: of.clone(), offset: offset.get(), limit: PAGE })
+        Some(ReadRawTrace { of: of.clone(), offset: offset.get(), limit: PAGE, unfolds })
     });
     raw.show(move |raw| {
         if pointer.is_none() {

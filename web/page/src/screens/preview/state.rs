@@ -1,8 +1,8 @@
 //! What a person is looking at in the preview.
 
 use leptos::prelude::*;
-use memferry_core::conversation::Filter;
-use memferry_web_protocol::RawOf;
+use memferry_core::conversation::{Filter, Summary};
+use memferry_web_protocol::{RawOf, TracesOverview};
 
 use super::exclude::ExcludeForm;
 use crate::browser;
@@ -69,6 +69,21 @@ impl ViewState {
         self.needs_a_look.set(false);
     }
 
+    /// Clears the menus whose choice is not among these traces, since they would show "All" and let nothing through.
+    pub fn forget_absent(&self, traces: &TracesOverview) {
+        let keep_if = |menu: RwSignal<String>, is_there: &dyn Fn(&str) -> bool| {
+            if menu.get_untracked().strip_prefix('=').is_some_and(|id| !is_there(id)) {
+                menu.set(String::new());
+            }
+        };
+        let Summary { people, without_person, .. } = &traces.summary;
+        keep_if(self.project, &|id| traces.projects.iter().any(|project| project.id == id));
+        keep_if(self.person, &|id| {
+            people.iter().any(|person| person.id == id) || id.is_empty() && *without_person > 0
+        });
+        keep_if(self.tag, &|id| traces.tags.iter().any(|tag| tag == id));
+    }
+
     pub fn reset(&self) {
         self.clear_filter();
         self.position.set(0);
@@ -87,5 +102,6 @@ impl ViewState {
         if self.panel.get_untracked() != Some(Panel::Fields) {
             self.panel.set(Some(Panel::Trace));
         }
+        browser::focus_if_lost(".inspector h2");
     }
 }

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use memferry_core::conversation::{Period, Summary};
 use memferry_core::job::Estimate;
+use memferry_core::time::Millis;
 use memferry_web_protocol::TracesOverview;
 
 use super::Panel;
@@ -13,6 +14,7 @@ use crate::ui::{self, Icon, Tone, live};
 
 /// The plot is at least this many bars wide, so that a few periods do not become slabs.
 const FEWEST_BARS: usize = 24;
+const DAY: Millis = 86_400_000;
 
 pub fn card(app: App, traces: &TracesOverview, chosen: Memo<Option<Estimate>>) -> AnyView {
     let summary = &traces.summary;
@@ -54,7 +56,7 @@ fn unreadable(app: App, count: usize) -> AnyView {
             type="button"
             class="notice"
             data-tone="warning"
-            on:click=move |_| app.draft.view.panel.set(Some(Panel::LeftOut))
+            on:click=move |_| app.draft.view.open(Panel::LeftOut)
         >
             {Icon::ALERT.view()}
             {t!(
@@ -72,16 +74,19 @@ fn plot(summary: &Summary) -> AnyView {
     let most = periods.iter().map(|period| period.conversations).max().unwrap_or(0);
     let slot = 100.0 / periods.len() as f64;
     let width = 75.0 / periods.len().max(FEWEST_BARS) as f64;
+    // By its noon, since summer time moves a day's start into the day before.
+    let has_days = summary.period_ms >= DAY;
+    let day = |period: &Period| format::day(period.start + if has_days { DAY / 2 } else { 0 });
     let bar = |(index, period): (usize, &Period)| {
         let height = (100.0 * period.conversations as f64 / most.max(2) as f64).max(6.0);
         let left = slot * (index as f64 + 0.5) - width / 2.0;
-        let title =
-            format!("{} · {}", format::moment(period.start), format::conversations(period.conversations));
+        let when = if has_days { day(period) } else { format::moment(period.start) };
+        let title = format!("{when} · {}", format::conversations(period.conversations));
         leptos::svg::path()
             .attr("d", format!("M{left:.2} 100v-{height:.0}h{width:.2}V100Z"))
             .child(leptos::svg::title().child(title))
     };
-    let (from, until, peak) = (format::day(first.start), format::day(last.start), number(most));
+    let (from, until, peak) = (day(first), day(last), number(most));
     let label = t!(
         "Conversations over time, from {from} to {until}; at most {peak} in one period",
         "对话的时间分布：从 {from} 到 {until}，单个时段最多 {peak} 段"

@@ -18,8 +18,11 @@ use crate::app::App;
 use crate::ui::{self, Attempt, Icon, button};
 use crate::worker;
 
-pub fn start_over(app: App) -> AnyView {
-    button(t!("Start over", "重新开始")).on(|| app.draft.start_over())
+/// The buttons that change what is previewed.
+pub fn source_buttons(app: App) -> AnyView {
+    let add = || ui::file_button(t!("Add files", "添加文件"), false, |files| app.draft.add_files(files));
+    let start_over = button(t!("Start over", "重新开始")).on(|| app.draft.start_over());
+    view! { {app.draft.has_files().then(add)} {start_over} }.into_any()
 }
 
 /// `download` says what the Download button saves, and `blocked` that there is nothing to send.

@@ -7,7 +7,6 @@ use web_sys::{DataTransfer, DragEvent};
 
 use crate::app::App;
 use crate::browser;
-use crate::route::Route;
 use crate::ui::{self, Attempt};
 
 /// Gives whether files are being held over the page.
@@ -30,7 +29,6 @@ pub fn accept_drops(app: App) -> Signal<bool> {
                 )
             })?;
             ui::close_dialog();
-            Route::Import.open();
             super::job::open_files(app, files);
             Ok(())
         });

@@ -20,8 +20,23 @@ pub fn open_files(app: App, mut files: Vec<File>) {
     };
     match files.iter().position(is_job) {
         Some(at) => open(app, files.remove(at), files),
-        None => app.draft.open_files(files),
+        None if !app.draft.is_showing() => app.draft.open_files(files),
+        None if app.draft.has_files() => app.draft.add_files(files),
+        None => ask_to_replace(app, files),
     }
+}
+
+fn ask_to_replace(app: App, files: Vec<File>) {
+    let files = StoredValue::new_local(files);
+    ui::confirm(
+        t!("Replace this preview?", "替换当前预览？"),
+        t!(
+            "Files can be added only to a preview of files. If these can be read, they take its place, and its ticks and rules are lost.",
+            "只有从文件生成的预览才能添加文件。如果这些文件可以读取，它们将取代当前预览，已有的勾选和规则不再保留。"
+        ),
+        t!("Replace", "替换"),
+        move || app.draft.open_files(files.get_value()),
+    );
 }
 
 pub fn opener(app: App) -> AnyView {

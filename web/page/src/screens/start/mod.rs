@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use memferry_core::job::SourceSpec;
 
 pub use drop::accept_drops;
-pub use opik::screen as opik;
+pub use opik::{ProjectChoice, screen as opik};
 
 use super::Step;
 use crate::app::App;
@@ -57,6 +57,7 @@ pub fn screen(app: App) -> AnyView {
         <div class="sheet start">
             {hero::hero()}
             {unfinished_tasks(app)}
+            {held_preview(app)}
             {read_failure(app)}
             <div class="ways">{sample} {files} {opik}</div>
             <div class="actions spread">
@@ -88,6 +89,23 @@ fn way(icon: Icon, title: String, detail: String, actions: AnyView) -> AnyView {
 
 fn read_failure(app: App) -> AnyView {
     live(move || app.draft.error.read().as_ref().map_or_else(ui::nothing, ui::failure))
+}
+
+fn held_preview(app: App) -> AnyView {
+    live(move || {
+        let Some(step) = app.draft.held.get() else { return ui::nothing() };
+        let words = t!(
+            "Your preview is kept until you read something else. Go back to it.",
+            "在读取其他内容之前，之前的预览会一直保留。点击返回预览。"
+        );
+        view! {
+            <button type="button" class="notice" data-tone="active" on:click=move |_| app.draft.go(step)>
+                {Icon::CHAT.view()}
+                {words}
+            </button>
+        }
+        .into_any()
+    })
 }
 
 fn unfinished_tasks(app: App) -> AnyView {

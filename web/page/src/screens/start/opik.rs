@@ -6,14 +6,24 @@ use memferry_core::sources::opik::Query;
 use memferry_web_protocol::{ListProjects, ProjectRow, Projects, Service};
 
 use crate::app::App;
+use crate::language::said;
 use crate::screens::Step;
-use crate::ui::{self, Attempt, Icon, button, field, live};
+use crate::ui::{self, Attempt, Icon, Tone, button, field, live};
 use crate::{format, worker};
 
 /// With more projects than this, a search box is offered.
 const FEW_PROJECTS: usize = 8;
 /// The rest are reached by searching.
 const MOST_LISTED: usize = 200;
+
+/// It outlives the screen, so that a failed read or a switch of language does not clear it.
+#[derive(Default)]
+pub struct ProjectChoice {
+    /// The Opik that these projects are in.
+    of: StoredValue<Option<OpikSpec>>,
+    projects: RwSignal<Vec<String>>,
+    limit: RwSignal<String>,
+}
 
 pub fn screen(app: App) -> AnyView {
     let attempt = Attempt::new();
@@ -31,13 +41,27 @@ pub fn screen(app: App) -> AnyView {
         });
     };
     connect();
+    let reconnect = move || {
+        app.draft.error.set(None);
+        connect();
+    };
     let connection = view! {
         {app.opik.fields()}
         {attempt.failure()}
         <div class="actions end">{button(t!("Connect", "连接")).disabled(move || attempt.busy()).submit()}</div>
     };
     let projects = live(move || match found.get() {
-        Some((opik, projects)) => untrack(|| choose_projects(app, opik, projects)),
+        Some((opik, _)) if opik != app.opik.address() => ui::notice(
+            Tone::Plain,
+            t!(
+                "The link or its settings have changed. Connect again to choose from its projects.",
+                "链接或其设置已更改。请重新连接，再选择项目。"
+            ),
+        ),
+        Some((opik, projects)) => untrack(|| {
+            let note = projects.note.as_ref().map(|note| ui::notice(Tone::Warning, said(note)));
+            view! { {note} {choose_projects(app, opik, projects)} }.into_any()
+        }),
         None => ui::when(move || attempt.busy(), ui::loading),
     });
     let back = button(t!("Back", "返回")).quiet().icon(Icon::BACK).on(|| app.draft.go(Step::Start));
@@ -49,14 +73,14 @@ pub fn screen(app: App) -> AnyView {
         <div class="sheet slim">
             {ui::heading(t!("Read from Opik", "从 Opik 读取"), detail.into_any(), back)}
             {super::read_failure(app)}
-            <div class="card">{ui::form(connect, connection.into_any())}</div>
+            <div class="card">{ui::form(reconnect, connection.into_any())}</div>
             {projects}
         </div>
     }
     .into_any()
 }
 
-fn choose_projects(app: App, opik: OpikSpec, Projects { projects, linked }: Projects) -> AnyView {
+fn choose_projects(app: App, opik: OpikSpec, Projects { projects, linked, .. }: Projects) -> AnyView {
     if projects.is_empty() {
         let advice = t!("Check the workspace under “More settings”.", "请检查“更多设置”中的工作区。");
         return ui::empty(
@@ -67,8 +91,15 @@ fn choose_projects(app: App, opik: OpikSpec, Projects { projects, linked }: Proj
         );
     }
     let only = (projects.len() == 1).then(|| projects[0].id.clone());
-    let chosen = RwSignal::new(Vec::from_iter(linked.or(only)));
-    let (search, limit) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
+    let ProjectChoice { of, projects: chosen, limit } = app.draft.opik;
+    if of.get_value().as_ref() != Some(&opik) {
+        of.set_value(Some(opik.clone()));
+        chosen.set(Vec::from_iter(linked.or(only)));
+        limit.set(String::new());
+    }
+    // Another key may see other projects.
+    chosen.write().retain(|id| projects.iter().any(|project| project.id == *id));
+    let search = RwSignal::new(String::new());
     let search_box =
         (projects.len() > FEW_PROJECTS).then(|| ui::search_box(t!("Search projects", "搜索项目"), search));
     let list = live(move || {

@@ -97,9 +97,11 @@ fn record(app: App, view: &TaskView) -> AnyView {
     }
     let failures = match task.kind {
         TaskKind::ImportTraces => parts::unreadable(&task.failures, task.failed),
-        _ => parts::failures(&task.failures, task.failed, move || {
-            worker::send(Save::TaskFailures(id.get_value()))
-        }),
+        TaskKind::Export => parts::failures(&task.failures, task.failed, ui::nothing()),
+        TaskKind::ImportMemories => {
+            let save = parts::save_failures(move || worker::send(Save::TaskFailures(id.get_value())));
+            parts::failures(&task.failures, task.failed, save)
+        }
     };
     view! {
         {parts::notes(Tone::Warning, &view.notes)}

@@ -1,9 +1,8 @@
 //! The task list.
 
 use leptos::prelude::*;
-use memferry_core::checkpoint::TaskKind;
 
-use super::phase::{Phase, course, title};
+use super::phase::{Phase, course, title, whose};
 use super::{delete, progress, vectors};
 use crate::app::App;
 use crate::format;
@@ -12,29 +11,25 @@ use crate::ui::{self, Icon, button, live, memo};
 
 const PAGE: usize = 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Tab {
-    All,
-    Export,
-    Import,
-}
-
 pub fn screen(app: App) -> AnyView {
-    let (tab, offset) = (RwSignal::new(Tab::All), RwSignal::new(0));
+    let (listing, offset) = (app.tasks.listing, app.tasks.listing.offset);
     let ids = memo(move || {
-        let shown = |kind| tab.get() == Tab::All || (tab.get() == Tab::Export) == (kind == TaskKind::Export);
         let tasks = app.tasks.tasks.read();
-        let tasks = tasks.as_ref()?.iter().filter(|view| shown(view.task.kind));
+        let tasks = tasks.as_ref()?.iter().filter(|view| listing.shows(view));
         Some(tasks.map(|view| view.task.id.clone()).collect::<Vec<_>>())
     });
+    let has_any = move || app.tasks.tasks.read().iter().flatten().next().is_some();
     let total = memo(move || ids.read().as_ref().map_or(0, Vec::len));
+    let mut chosen = untrack(|| listing.choices());
     ui::effect(move || {
-        if total.get() <= offset.get_untracked() && offset.get_untracked() > 0 {
+        let is_other_list = std::mem::replace(&mut chosen, listing.choices()) != chosen;
+        if total.get() <= offset.get_untracked() || is_other_list {
             offset.set(0);
         }
     });
     let cards = live(move || match ids.get() {
         None => ui::loading(),
+        Some(ids) if ids.is_empty() && has_any() => none_match(),
         Some(ids) if ids.is_empty() => none_yet(),
         Some(ids) => {
             let page = ids.into_iter().skip(offset.get()).take(PAGE);
@@ -42,23 +37,15 @@ pub fn screen(app: App) -> AnyView {
                 .into_any()
         }
     });
-    let tabs = vec![
-        (Tab::All, t!("All", "全部")),
-        (Tab::Export, t!("Export", "导出")),
-        (Tab::Import, t!("Import", "导入")),
-    ];
     let detail = t!(
         "Close the tab at any time: unfinished tasks carry on when you are back.",
         "可以随时关闭标签页，未完成的任务会在你回来后继续。"
     );
     view! {
         <div class="sheet">
-            {ui::heading(
-                t!("Tasks", "任务"),
-                detail.into_any(),
-                ui::segments(t!("Kind of task", "任务类型"), tab, tabs),
-            )}
-            {ui::when(move || tab.get() == Tab::All, move || vectors::card(app))}
+            {ui::heading(t!("Tasks", "任务"), detail.into_any(), listing.tabs())}
+            {ui::when(has_any, move || listing.filters())}
+            {ui::when(move || !listing.is_narrowed(), move || vectors::card(app))}
             {cards}
             {ui::pager(offset, PAGE, total.into())}
         </div>
@@ -66,8 +53,14 @@ pub fn screen(app: App) -> AnyView {
     .into_any()
 }
 
+fn none_match() -> AnyView {
+    let advice = t!("Try other words, or fewer filters.", "换个关键词，或减少筛选条件。");
+    let empty = ui::empty(Icon::SEARCH, t!("Nothing matches", "没有匹配的任务"), advice, ui::nothing());
+    view! { <div class="card">{empty}</div> }.into_any()
+}
+
 fn none_yet() -> AnyView {
-    let import = button(t!("Import something", "去导入")).on(|| Route::Import.open());
+    let import = button(t!("Import something", "去导入")).on(|| Route::Start.open());
     let detail = t!(
         "Each import and export is listed here, with its progress.",
         "每次导入和导出及其进度都会列在这里。"
@@ -97,6 +90,7 @@ fn card(app: App, id: String) -> AnyView {
                 {remove}
             </div>
             <p class="clip">{progress::text(task, course)}</p>
+            <p class="hint clip">{progress::text(task, whose)}</p>
             {ui::meter(label, progress::fraction(task))}
             <p class="figures">
                 <span>

@@ -3,8 +3,9 @@
 mod controls;
 mod conversations;
 mod detail;
-mod keys;
+pub mod keys;
 mod list;
+mod listing;
 mod outcome;
 mod phase;
 mod progress;
@@ -15,6 +16,7 @@ mod undo;
 pub mod vectors;
 mod verify;
 
+use leptos::prelude::*;
 use memferry_web_protocol::DeleteTask;
 
 pub use detail::screen as detail;
@@ -33,9 +35,12 @@ fn delete(app: App, id: String) {
         "If it is running, it stops. What it imported or exported stays, and can no longer be undone from here.",
         "正在运行的任务会停止。已导入或导出的内容会保留，但无法再从这里撤销。"
     );
+    let tasks = app.tasks.tasks.read_untracked();
+    let which =
+        tasks.iter().flatten().find(|view| view.task.id == id).map(phase::in_words).unwrap_or_default();
     ui::confirm(
         t!("Delete this task?", "删除此任务？"),
-        consequence,
+        format!("{which}\n\n{consequence}"),
         t!("Delete", "删除"),
         move || {
             let deleting = worker::call(DeleteTask(id.clone()));

@@ -153,9 +153,7 @@ fn next_steps(app: App, view: &TaskView, phase: Phase) -> Vec<AnyView> {
 }
 
 fn show_contents(app: App, TaskView { task, each_person, with_messages, scopes, .. }: &TaskView) {
-    if app.store.chosen.read_untracked().destination != task.destination {
-        app.store.chosen.set(Store { destination: task.destination.clone(), scope: task.scope.clone() });
-    }
+    app.viewed.chosen.set(Store { destination: task.destination.clone(), scope: task.scope.clone() });
     // Memory Core is given memories as messages, and makes its own from them later.
     let memories = task.kind == TaskKind::ImportMemories && task.destination.is_local() && !with_messages;
     app.browsing.tab.set(if memories { Tab::Memories } else { Tab::Conversations });

@@ -3,10 +3,13 @@
 use leptos::prelude::*;
 use memferry_core::ErrorCode;
 use memferry_core::checkpoint::{Task, TaskKind, TaskState};
-use memferry_web_protocol::{Hold, TaskView};
+use memferry_core::stores::Scope;
+use memferry_web_protocol::{Hold, Service, TaskView};
 
-use crate::places::store_name;
+use crate::places::{scope_name, shared_scope_name, store_name, team_name};
 use crate::ui::{self, Tone};
+
+const IDS_NAMED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -24,6 +27,19 @@ pub enum Phase {
 }
 
 impl Phase {
+    pub const ALL: [Self; 10] = [
+        Self::Running,
+        Self::Waiting,
+        Self::Paused,
+        Self::NeedsKey,
+        Self::OtherTab,
+        Self::Succeeded,
+        Self::Partial,
+        Self::Failed,
+        Self::Cancelled,
+        Self::Undone,
+    ];
+
     pub fn of(view: &TaskView) -> Self {
         let is_cancelled = view.task.error.as_ref().is_some_and(|error| error.code == ErrorCode::Cancelled);
         match (&view.hold, view.task.state) {
@@ -90,10 +106,50 @@ pub fn title(task: &Task) -> String {
     }
 }
 
+/// What its card says of it, a line each.
+pub fn in_words(view: &TaskView) -> String {
+    [title(&view.task), course(view), whose(view)].join("\n").trim_end().to_owned()
+}
+
 /// From where to where.
-pub fn course(view: &TaskView) -> String {
-    match view.task.kind {
-        TaskKind::Export => store_name(&view.task.destination),
-        _ => format!("{} → {}", view.task.source, store_name(&view.task.destination)),
+pub fn course(TaskView { task, services, .. }: &TaskView) -> String {
+    let store = store_name(&task.destination);
+    let bucket = services
+        .iter()
+        .find_map(|service| if let Service::Bucket(bucket) = service { Some(&bucket.url) } else { None });
+    match (task.kind, bucket) {
+        (TaskKind::Export, Some(bucket)) => format!("{store} → {bucket}"),
+        (TaskKind::Export, None) => t!("{store} → a download", "{store} → 下载到本机"),
+        _ => format!("{} → {store}", task.source),
     }
+}
+
+/// The ids that it wrote under or, for an export, read. Empty if this browser was given none.
+pub fn whose(TaskView { task, scopes, each_person, .. }: &TaskView) -> String {
+    let all = || scopes.items.iter().map(|(_, scope)| scope);
+    let (users, agents) = (few(all().map(|scope| &scope.user_id)), few(all().map(|scope| &scope.agent_id)));
+    let team = team_name(&task.scope);
+    match scopes.total {
+        _ if task.destination.is_local() && (scopes.total == 0 || users == Scope::default().user_id) => {
+            String::new()
+        }
+        _ if task.destination.is_local() => t!("user {users}", "用户 {users}"),
+        1.. => t!("user {users}, agent {agents}, {team}", "用户 {users}，智能体 {agents}，{team}"),
+        _ if task.kind == TaskKind::Export && task.scope.agent_id.is_empty() => team,
+        _ if *each_person => shared_scope_name(&task.scope),
+        _ => scope_name(&task.scope),
+    }
+}
+
+/// The first different ones.
+fn few<'a>(ids: impl Iterator<Item = &'a String>) -> String {
+    let mut named: Vec<&str> = Vec::new();
+    for id in ids {
+        match named.len() {
+            _ if named.contains(&&**id) => {}
+            IDS_NAMED => return named.join(" / ") + " / …",
+            _ => named.push(id),
+        }
+    }
+    named.join(" / ")
 }

@@ -6,8 +6,9 @@ use memferry_web_protocol::TaskView;
 
 use super::Phase;
 use crate::format::{self, number};
+use crate::language::said;
 use crate::parts::work::{self, stage_name};
-use crate::ui::{self, words};
+use crate::ui::{self, Tone, words};
 
 type Watched = Memo<Option<TaskView>>;
 
@@ -72,6 +73,7 @@ pub fn full(task: Watched) -> AnyView {
     });
     ui::effect(move || ui::announce(milestone.get()));
     let pipeline = ui::memo(move || task.read().as_ref().and_then(|view| view.pipeline));
+    let setback = ui::memo(move || task.read().as_ref()?.setback.as_ref().map(said));
     view! {
         <div class="stack tight">
             <div class="actions spread">
@@ -82,6 +84,7 @@ pub fn full(task: Watched) -> AnyView {
             <p class="figures">{text(task, pace)}</p>
             <p class="hint">{text(task, cost)}</p>
         </div>
+        {ui::live(move || setback.get().map(|why| ui::notice(Tone::Warning, why)).into_any())}
         {ui::live(move || pipeline.get().map_or_else(ui::nothing, layers))}
     }
     .into_any()

@@ -7,7 +7,6 @@ use memferry_web_protocol::{DescribeJob, JobDescription, Service};
 use super::keys;
 use crate::app::App;
 use crate::places::Store;
-use crate::route::Route;
 use crate::ui::{self, Attempt};
 use crate::worker;
 
@@ -26,7 +25,6 @@ fn read(app: App, job: JobDescription) {
     if let Some(destination) = job.spec.destination().cloned() {
         app.store.chosen.set(Store { destination, scope: job.spec.scope.clone() });
     }
-    Route::Import.open();
     app.draft.open_new(job.spec.clone(), move |error| match error.code {
         ErrorCode::Auth => {
             ask_for_keys(job.services.clone(), Some(error), move || read(app, job.clone()));

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use memferry_web_protocol::{ListTasks, TaskView, VectorTask};
 
 use super::Phase;
+use super::listing::Listing;
 use crate::{ui, worker};
 
 /// The page's copy of the worker's list.
@@ -15,6 +16,7 @@ pub struct TaskList {
     pub vectors: RwSignal<Option<VectorTask>>,
     /// Fires when what a store holds may have changed.
     pub stores_changed: Trigger,
+    pub(super) listing: Listing,
 }
 
 impl TaskList {

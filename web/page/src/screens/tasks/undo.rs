@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use memferry_core::checkpoint::TaskKind;
 use memferry_core::sync::{UndoMemories, Undone};
-use memferry_web_protocol::{PlanUndo, TaskView, Undo, UndoView, Window, Work};
+use memferry_web_protocol::{PlanUndo, TaskView, Undo, UndoChoice, UndoView, Window, Work};
 
 use super::keys;
 use crate::app::App;
@@ -55,7 +55,7 @@ fn dialog(app: App, view: &TaskView) -> AnyView {
         Some(PlanUndo { task: task.get_value(), sessions: only_some.get().then(|| chosen.get()) })
     });
     // The first plan is of the whole task, and so lists all that there is to choose from.
-    let sessions = Memo::new(move |first: Option<&Option<Vec<(String, u64)>>>| {
+    let sessions = Memo::new(move |first: Option<&Option<Vec<UndoChoice>>>| {
         first.cloned().flatten().or_else(|| plan.map(choices_in))
     });
     let choices = live(move || match sessions.get() {
@@ -94,18 +94,29 @@ fn dialog(app: App, view: &TaskView) -> AnyView {
     .into_any()
 }
 
-fn choices_in(plan: &UndoView) -> Vec<(String, u64)> {
-    plan.sessions.items.iter().cloned().chain(plan.emptied.iter().map(|id| (id.clone(), 0))).collect()
+fn choices_in(plan: &UndoView) -> Vec<UndoChoice> {
+    // Their words were taken back, and are kept nowhere.
+    let emptied = |id: &String| UndoChoice {
+        id: id.clone(),
+        title: t!("Undone already", "已撤销的对话"),
+        ..UndoChoice::default()
+    };
+    plan.sessions.items.iter().cloned().chain(plan.emptied.iter().map(emptied)).collect()
 }
 
-fn choose(sessions: Vec<(String, u64)>, only_some: RwSignal<bool>, chosen: RwSignal<Vec<String>>) -> AnyView {
+fn choose(sessions: Vec<UndoChoice>, only_some: RwSignal<bool>, chosen: RwSignal<Vec<String>>) -> AnyView {
     let stays_out = t!(
         "They then stay out of later imports and repairs, until you bring them back.",
         "此后的导入和修复都不会再写入它们，除非你主动恢复。"
     );
     let list = move || {
-        let session = |(id, rows): &(String, u64)| {
-            ui::member(id.clone(), Some(format::messages(*rows)), id.clone(), chosen)
+        let session = |UndoChoice { id, title, user_id, rows }: &UndoChoice| {
+            let about = if *rows == 0 {
+                id.clone()
+            } else {
+                format!("{user_id} · {} · {id}", format::messages(*rows))
+            };
+            ui::member(title.clone(), Some(about), id.clone(), chosen)
         };
         view! {
             <div class="choices" role="group" aria-label=t!("Conversations", "对话")>

@@ -135,12 +135,12 @@ fn session(session: &SessionCounts) -> AnyView {
     let tones = [Tone::Good, Tone::Bad, Tone::Bad, Tone::Plain];
     let counts = named(session.counts).into_iter().zip(tones).filter(|((_, count), _)| *count > 0);
     view! {
-        <code>{session.session_id.clone()}</code>
+        {(!session.title.is_empty()).then(|| view! { <strong class="clip">{session.title.clone()}</strong> })}
+        <small class="clip">{format!("{} · {}", session.user_id, session.session_id)}</small>
         <div class="actions">
             {counts
                 .map(|((name, count), tone)| ui::badge(tone, format!("{name} {}", number(count))))
                 .collect_view()}
-            <small>{session.user_id.clone()}</small>
         </div>
     }
     .into_any()
