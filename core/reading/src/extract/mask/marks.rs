@@ -31,6 +31,8 @@ pub enum Mark {
     Sign(usize),
     /// What may be a word for a password.
     Word,
+    /// A digit in its full-width form, as Chinese and Japanese keyboards can type it.
+    WideDigit,
 }
 
 /// Gives each mark and its offset, in order.
@@ -71,7 +73,9 @@ fn candidates(block: u8x16, next: u8x16) -> u32 {
         | equal(small, b'n') & equal(next_small, b'h')
         | pair(b'-', b'p');
     if block.to_bitmask() != 0 {
-        found |= pair(0xaf, 0x86) | pair(0xbc, 0x9a) | pair(0x8f, 0xa3) | pair(0x83, 0x91) | pair(0xb9, 0x84);
+        found |= pair(0xaf, 0x86) | pair(0x8f, 0xa3) | pair(0x83, 0x91) | pair(0xb9, 0x84);
+        // The full-width digits, and the colon that comes after them.
+        found |= equal(block, 0xbc) & within(next, 0x90, 0x9a);
         found |= pair(0xc3, 0xb1) | equal(small, 0xbf) & equal(next, 0xd0);
     }
     match found.to_bitmask() {
@@ -90,6 +94,7 @@ fn mark_at(text: &str, at: usize) -> Option<(Mark, usize)> {
         }
         b':' | b'=' | b'>' | b'@' => Some((Mark::Sign(1), at)),
         b';' | b'<' | b'?' => None,
+        0xbc if matches!(bytes[at - 1..], [0xef, _, 0x90..=0x99, ..]) => Some((Mark::WideDigit, at - 1)),
         byte => STEMS.iter().find_map(|&(stem, offset)| {
             if stem.as_bytes()[offset] | SMALL != byte | SMALL {
                 return None;

@@ -3,6 +3,7 @@
 mod addresses;
 mod choice;
 mod contacts;
+mod full_width;
 mod keys;
 mod marks;
 mod numbers;
@@ -12,6 +13,7 @@ mod values;
 use std::ops::Range;
 
 pub use choice::Mask;
+use full_width::Narrowed;
 use marks::Mark;
 
 use super::{Options, Reason, Reasons};
@@ -62,6 +64,8 @@ fn find(text: &str) -> Found {
         found.secrets = keys::private_keys(text);
         keys::tokens(text, start, &mut found.secrets);
     }
+    found.secrets.extend(passwords::alone(text));
+    let mut has_wide_digits = false;
     // Values, addresses and numbers are each read once, however many marks lie inside them.
     let (mut value_end, mut address_end, mut number_end) = (0, 0, 0);
     marks::each(text, |mark, at| match mark {
@@ -76,6 +80,7 @@ fn find(text: &str) -> Found {
             found.phones.extend(phone);
         }
         Mark::Number => {}
+        Mark::WideDigit => has_wide_digits = true,
         Mark::Sign(_) if text[at..].starts_with('@') => found.emails.extend(contacts::email(text, at)),
         Mark::Sign(_) if text[at..].starts_with("://") => {
             if at >= address_end {
@@ -92,6 +97,15 @@ fn find(text: &str) -> Found {
             found.secrets.extend(value);
         }
     });
+    if has_wide_digits { find_narrowed(text) } else { found }
+}
+
+fn find_narrowed(text: &str) -> Found {
+    let narrowed = Narrowed::of(text);
+    let mut found = find(&narrowed.text);
+    for range in found.secrets.iter_mut().chain(&mut found.emails).chain(&mut found.phones) {
+        *range = narrowed.original(range);
+    }
     found
 }
 

@@ -24,7 +24,7 @@ const ISSUERS: &[(RangeInclusive<u32>, &[usize])] = &[
     (6200..=6299, &[16, 17, 18, 19]),
 ];
 /// One in ten of these numbers passes a card's checksum by chance.
-const REFERENCES: &[&str] = &[
+pub const REFERENCES: &[&str] = &[
     "order",
     "tracking",
     "invoice",

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::MASK;
+use super::numbers::REFERENCES;
 use super::values::{Value, after, before, before_word, is_random, is_word, name_ends, value_after};
 
 /// Each begins with one of the marks. In a name, only the end counts.
@@ -61,8 +62,9 @@ pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usi
         return None;
     }
     // A form may have the value on the next line.
-    if let Some(below) = text[sign.end..].strip_prefix('\n').filter(|_| !is_setting) {
-        let is_alone = |value: &Value<'_>| value.after.is_empty() || value.after.starts_with('\n');
+    let below = text[sign.end..].trim_start_matches([' ', '*', '\r']).strip_prefix('\n');
+    if let Some(below) = below.filter(|_| !is_setting).map(str::trim_start) {
+        let is_alone = |value: &Value<'_>| value.after.is_empty() || value.after.starts_with(['\n', '\r']);
         let value = value_after(text, text.len() - below.len())?;
         return (is_alone(&value) && is_strong(&value)).then_some(value.range);
     }
@@ -124,8 +126,28 @@ pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
                 && fits(value, false)
         })
     };
-    let leading = || told_first(text, at).filter(|value| fits(value, false));
+    // "sha256 is the password hash" speaks of something else.
+    let leading = || {
+        let next = text[end..]
+            .strip_prefix(' ')
+            .and_then(|rest| rest.split(|c: char| !c.is_ascii_alphabetic()).next());
+        let is_whole = next
+            .is_none_or(|next| PURPOSES.iter().chain(&["", "and", "but", "now"]).any(|&word| word == next));
+        told_first(text, at).filter(|value| is_whole && fits(value, false))
+    };
     linked.or_else(adjacent).or_else(leading).map(|value| value.range)
+}
+
+/// A whole message that is one word of capitals, small letters, digits and signs, as sent when asked for a password.
+pub fn alone(text: &str) -> Option<Range<usize>> {
+    let is_sign = |c: char| "!@#$%^&*".contains(c);
+    let is_password = (8..=32).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || is_sign(c))
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.contains(is_sign)
+        && is_mixed(text)
+        && !REFERENCES.iter().any(|word| text.to_ascii_lowercase().starts_with(word));
+    is_password.then_some(0..text.len())
 }
 
 /// Where a password may begin in the rest of the clause, and whether it may be a plain word there.
@@ -185,7 +207,8 @@ fn told_first(text: &str, at: usize) -> Option<Value<'_>> {
     if !text[..at].ends_with([' ', '的', '新']) {
         return None;
     }
-    let links = [" is my ", " is the ", " is my new ", "是我的", "是新"];
+    let links =
+        [" is my ", " is the ", " is my new ", " as my ", " as the ", " as my new ", "是我的", "是新"];
     let rest = links.iter().find_map(|link| text[..at].strip_suffix(link))?.trim_end_matches(' ');
     let near = before(rest, rest.len(), 64);
     let start = rest.len() - (near.len() - near.trim_end_matches(|c: char| c.is_ascii_graphic()).len());
@@ -220,7 +243,15 @@ fn is_plain_word(value: &Value<'_>) -> bool {
     let ends_clause = !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '?')
         || ["and ", "but ", "so "].iter().any(|word| rest.starts_with(word));
     let is_word = word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b' ');
-    word.len() >= 6 && is_word && (ends_clause || value.is_quoted) && !is_ordinary(word) && !describes(word)
+    // Any word can be among the several of a passphrase.
+    let is_phrase =
+        value.is_quoted && word.split(' ').count() > 3 && word.split(' ').all(|word| word.len() > 3);
+    is_phrase && is_word && !names_a_password(word)
+        || word.len() >= 6
+            && is_word
+            && (ends_clause || value.is_quoted)
+            && !is_ordinary(word)
+            && !describes(word)
 }
 
 fn is_ordinary(word: &str) -> bool {
