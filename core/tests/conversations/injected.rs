@@ -67,6 +67,7 @@ fn a_channels_envelope_is_removed_whole() {
             through_agent("[Queued messages]\n\n---\nQueued #1\nOne\n\n---\nQueued #2\nTwo"),
             "u:One\n\nTwo | a:Hi",
         ),
+        (asked("[Telegram Dana id:7 2027-01-02 07:20 UTC] Hello\n[message_id: 12]"), HELLO),
         (through_agent(&format!("{sender}Note: Hello")), "u:Note: Hello | a:Hi"),
     ]);
 }
@@ -77,6 +78,7 @@ fn any_products_recalled_memory_is_removed() {
         "<acme-context>\n- Likes tabs a lot\n</acme-context>\nHello",
         "Hello\n\n<hindsight_memories>\nLives in Lyon now\n</hindsight_memories>",
         "<长期记忆>\n对花生过敏\n</长期记忆>\nHello",
+        "<retrieved_facts>\n- Works as a nurse\n</retrieved_facts>\nHello",
         "<zep_facts>\n- The user is a nurse\n</zep_facts>\nHello",
         "[Memory context]\n- diet: no nuts\n- city: Lyon\n\nHello",
         "[RECALLED MEMORIES]\nShe has a cat.\n\nShe runs.\n[/RECALLED MEMORIES]\nHello",

@@ -160,7 +160,7 @@ fn by_its_words(name: &str, block: &str, role: Role, harness: bool) -> Option<(R
     let inside = || block[..block.floor_char_boundary(256)].split_once('>').map_or("", |(_, inside)| inside);
     let is_recalled = has(&words, MEMORIES)
         || is_a_clients && last == "context"
-        || rest == "user" && has(last, "profile preferences facts")
+        || has(rest, "user retrieved relevant stored known") && has(last, "profile preferences facts")
         || has(rest, "past previous") && has(last, "conversations chats")
         || speaks_of_the_user(inside()) && (is_a_clients || last == "context" || !name.is_ascii());
     let is_added = is_a_clients && (has(last, ADDED) || has(rest, "skill") || rest == "system");

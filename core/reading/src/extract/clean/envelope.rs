@@ -80,9 +80,10 @@ pub fn remove(draft: &mut Draft<'_, '_>, senders: &[String]) {
     let (mut cuts, mut start): (Vec<(Range<usize>, Reason)>, _) = (Vec::new(), 0);
     // Whether a message begins on this line, and whether one of the channel's lines has just announced it.
     let (mut begins, mut announced) = (true, false);
+    // Whether a channel is known to have written some of the text.
+    let mut is_trusted = draft.harness || !senders.is_empty();
     for line in text.split_inclusive('\n') {
         let words = line.trim_end();
-        let is_trusted = draft.harness || !senders.is_empty();
         // A person does not open with their id and then more fields.
         if (is_trusted || start == 0 && words.contains(", ") && words.matches(": ").count() > 1)
             && is_id_line(words)
@@ -91,6 +92,7 @@ pub fn remove(draft: &mut Draft<'_, '_>, senders: &[String]) {
             (begins, announced) = (true, true);
         } else {
             let header = (begins && (start == 0 || is_trusted)).then(|| header(words, is_trusted)).flatten();
+            is_trusted |= header.is_some();
             let rest = words[header.unwrap_or(0)..].trim_start();
             let in_header = &words[..header.unwrap_or(0)];
             let rest = if begins { without_sender(rest, senders, in_header, announced) } else { rest };

@@ -31,8 +31,8 @@ const ANSWER_MARKS: [(&str, &str); 6] = [
     ("", "<|return|>"),
 ];
 const THINKING: &str = "think thinking thought thoughts reasoning reasoned monologue scratchpad reflection denken \
-    nachdenken gedanken gedankengang razonamiento pensando pensamiento réflexion raisonnement raciocínio 思考 思维 推理 \
-    생각 추론 размышл рассужд";
+    denkprozess nachdenken nachgedacht gedanken gedankengang razonamiento pensando pensamiento réflexion raisonnement \
+    raciocínio ragionamento 思考 思维 推理 생각 추론 размышл рассужд";
 
 /// Whether a tag of this name holds a thought.
 pub fn is_thought(name: &str) -> bool {
