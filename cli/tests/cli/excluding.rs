@@ -111,6 +111,19 @@ fn the_next_days_file_does_not_bring_it_back_as_history() {
 }
 
 #[test]
+fn an_excluded_chat_with_no_thread_id_stays_out_when_it_goes_on_in_a_later_file() {
+    let (traces, harbour) = (chat(""), Harbour::new(&[]));
+    harbour
+        .sandbox
+        .write_lines("monday.jsonl", &[&traces[..2], &[trace(9, "", "Hello there", "Hi")]].concat());
+    harbour.sandbox.write_lines("tuesday.jsonl", &traces[2..]);
+    for day in ["monday", "tuesday"] {
+        harbour.run_line(&format!("import {day}.jsonl --exclude-session {}", id(&traces[0]))).succeeded();
+        assert_eq!(harbour.stored(), ["Hello there", "Hi"], "{day}");
+    }
+}
+
+#[test]
 fn one_persons_exclusion_takes_nothing_from_anothers_history() {
     let (mut tester, mut customer) = (chat("a").remove(0), chat("b").remove(1));
     (tester["metadata"], customer["metadata"]) = (json!({ "user_id": "qa" }), json!({ "user_id": "ann" }));

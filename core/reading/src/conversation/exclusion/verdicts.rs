@@ -50,21 +50,42 @@ impl Exclusions {
             for (at, rule) in rules.on_turns(conversation, &turns) {
                 exclude(&turns[at], rule, &|_| true);
             }
-            histories.extend(turns.into_iter().filter(|turn| turn.is_history).map(|turn| (index, turn)));
+            let history: Vec<_> = turns.into_iter().filter(|turn| turn.is_history).collect();
+            histories.extend((!history.is_empty()).then_some((index, history)));
         }
 
         let saved =
             LazyCell::new(|| HashSet::from_iter(self.turns.iter().flat_map(|entry| read_entry(entry).1)));
-        let in_force = LazyCell::new(|| HashSet::from_iter(self.rules().map(|rule| rule.hash)));
-        for (index, turn) in histories {
-            let speaker = speaker(&conversations[index]);
-            let is_left = |mark: &u64| {
-                let mut rules =
-                    verdicts.patterns.rules_behind(*mark, speaker).chain(known.rules_behind(*mark, speaker));
-                saved.contains(mark) || rules.any(|rule| in_force.contains(&rule))
+        let in_force = LazyCell::new(|| HashMap::from_iter(self.rules().map(|rule| (rule.hash, rule))));
+        for (index, history) in histories {
+            let (conversation, speaker) = (&conversations[index], speaker(&conversations[index]));
+            let rules_behind = |verdicts: &Verdicts, mark: u64| -> Vec<Rule> {
+                let hashes =
+                    verdicts.patterns.rules_behind(mark, speaker).chain(known.rules_behind(mark, speaker));
+                hashes.filter_map(|hash| in_force.get(&hash).copied()).collect()
             };
-            if turn.marks_sought().iter().any(is_left) {
-                verdicts.note((index, &conversations[index]), turn.at, ExcludedBy::Resent);
+            // With no thread id, only its history shows that it carries on a conversation of an earlier file.
+            let carried_on = history.last().filter(|_| conversation.thread.is_none()).and_then(|last| {
+                let mut behind_each = last
+                    .marks_left(&Vec::from_iter(last.replies), true)
+                    .into_iter()
+                    .map(|mark| rules_behind(&verdicts, mark));
+                let mut rules = behind_each.next()?;
+                behind_each.for_each(|others| {
+                    rules.retain(|rule| others.iter().any(|other| other.hash == rule.hash))
+                });
+                rules.into_iter().find(|rule| rule.by == ExcludedBy::Session)
+            });
+            if let Some(rule) = carried_on {
+                for turn in turns(conversation) {
+                    verdicts.exclude((index, conversation), &turn, rule, &|_| true);
+                }
+            }
+            for turn in history {
+                let is_left = |mark: &u64| saved.contains(mark) || !rules_behind(&verdicts, *mark).is_empty();
+                if turn.marks_sought().iter().any(is_left) {
+                    verdicts.note((index, conversation), turn.at, ExcludedBy::Resent);
+                }
             }
         }
         verdicts
