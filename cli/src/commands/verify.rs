@@ -81,8 +81,11 @@ async fn verify(job: &Job, contents: &Contents, args: &Args, console: &Console) 
     };
     let mend = (args.repair || args.replace).then_some(before);
     let Mended { verification, replacement, .. } = job.verify_after(contents, mend, args.redo).await?;
-    if let Some(Replacement { removed, path }) = replacement {
+    if let Some(Replacement { removed, removed_memories, path }) = replacement {
         console.line(&format!("[replace] removed={removed} saved={path}"));
+        if removed_memories > 0 {
+            console.line(&format!("[replace] removed_memories={removed_memories}"));
+        }
     }
     Ok(verification)
 }
@@ -91,8 +94,8 @@ async fn confirm(deletion: Deletion, backup: &str, yes: bool, console: &Console)
     let Deletion { copies, unmasked, sessions, not_ours: foreign } = deletion;
     if unmasked > 0 {
         console.tell(&text!(
-            "{unmasked} row(s) that show a secret would be written again, masked. The saved file will hold the secrets.",
-            "{unmasked} 条含有未遮盖密钥的记录将被遮盖后重写。保存的文件中仍会含有这些密钥。"
+            "{unmasked} row(s) that show a secret would be written again, masked, and memories that repeat it would be deleted. The saved file will hold the secrets.",
+            "{unmasked} 条含有未遮盖密钥的记录将被遮盖后重写，含有这些密钥的记忆将被删除。保存的文件中仍会含有这些密钥。"
         ));
     }
     if copies > 0 {

@@ -19,10 +19,20 @@ fn pieces(text: &str) -> Vec<&str> {
 
 /// Whether `text` is `masked` with something in place of each mask.
 pub(super) fn is_masking_of(masked: &str, text: &str) -> bool {
-    let [first, between @ .., last] = &pieces(masked.trim())[..] else { return false };
-    let rest = text.trim().strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    rest.and_then(|rest| between.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
-        .is_some()
+    behind_masks(masked, text).is_some()
+}
+
+/// What `text` has in place of each mask, if it is otherwise the same.
+fn behind_masks<'t>(masked: &str, text: &'t str) -> Option<Vec<&'t str>> {
+    let [first, between @ .., last] = &pieces(masked.trim())[..] else { return None };
+    let (mut rest, mut found) = (text.trim().strip_prefix(first)?.strip_suffix(last)?, Vec::new());
+    for piece in between {
+        let (hidden, after) = rest.split_once(piece)?;
+        found.push(hidden);
+        rest = after;
+    }
+    found.push(rest);
+    Some(found)
 }
 
 /// For two forms of one message: whether `stored` shows some of what `said` hides.
@@ -33,4 +43,14 @@ pub(super) fn shows_more(stored: &str, said: &str) -> bool {
         is_masking_of(said, stored) && said.split_whitespace().any(|word| !words.contains(word))
     };
     theirs < ours || theirs == ours && is_half_masked()
+}
+
+/// The parts of `stored` that `said` hides. If the two differ in more than masks, the lost words that have a digit.
+pub(super) fn secrets<'s>(stored: &'s str, said: &str) -> Vec<&'s str> {
+    let mut found = behind_masks(said, stored).unwrap_or_else(|| {
+        let words = stored.split(|c: char| !c.is_ascii_alphanumeric());
+        words.filter(|word| word.len() > 5 && word.contains(|c: char| c.is_ascii_digit())).collect()
+    });
+    found.retain(|secret| secret.len() > 3 && !said.contains(secret));
+    found
 }

@@ -1,25 +1,27 @@
 //! Removes the rows that another session holds too. It also removes whole sessions that repeat themselves, and rows
-//! that show a secret, so that an import can write those afresh. It is the one place where memferry deletes rows that
-//! it did not write.
+//! that show a secret, so that an import can write those afresh. Memories that repeat such a secret go too.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Engine;
+use super::masks;
 use super::verify::SessionCheck;
-use crate::Result;
 use crate::checkpoint::{Change, Entry};
 use crate::monitor::Stage;
 use crate::ports::Output;
-use crate::stores::{Context, Rows};
+use crate::stores::{Context, Row, Rows, Scope};
+use crate::{Result, digest};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Replacement {
     /// Where the old rows were saved, in the form of a backup's conversations.
     pub path: String,
     pub removed: u64,
+    /// Those that repeated a secret of the removed rows. They are not saved.
+    pub removed_memories: u64,
 }
 
 /// What a replacement would delete.
@@ -80,7 +82,7 @@ pub(crate) async fn replace(
 ) -> Result<Replacement> {
     let Context { checkpoint, monitor, options, .. } = &engine.context;
     let _sole_writer = engine.sole_writer().await?;
-    let mut saved = Vec::new();
+    let (mut saved, mut secrets) = (Vec::new(), BTreeMap::<Scope, Secrets>::new());
     for checks in by_session(sessions) {
         let SessionCheck { scope, session_id, .. } = checks[0];
         let whole_scope = scope.of_all_tasks();
@@ -92,10 +94,18 @@ pub(crate) async fn replace(
         backup
             .write(rows.iter().map(|row| row.saved(&whole_scope).to_line() + "\n").collect::<String>().into())
             .await?;
+        secrets.entry(whole_scope).or_default().add(&checks, &rows);
         saved.push((checks[0], rows.into_iter().map(|row| row.id).collect::<Vec<_>>()));
     }
     let path = backup.finish().await?;
 
+    // Before the rows, since nothing leads to these memories once the rows are masked.
+    let mut removed_memories = 0;
+    for (scope, secrets) in
+        secrets.iter().filter(|(_, secrets)| !secrets.texts.is_empty() && !options.dry_run)
+    {
+        removed_memories += secrets.remove_memories(engine, scope).await?;
+    }
     let (total, mut removed) = (saved.iter().map(|(_, ids)| ids.len() as u64).sum(), 0);
     for (session, ids) in saved.iter().filter(|(_, ids)| !ids.is_empty() && !options.dry_run) {
         monitor.proceed().await?;
@@ -105,5 +115,33 @@ pub(crate) async fn replace(
         removed += ids.len() as u64;
         monitor.progress(Stage::Removing, removed, Some(total));
     }
-    Ok(Replacement { path, removed })
+    Ok(Replacement { path, removed, removed_memories })
+}
+
+/// What the rows of one scope show that should be masked.
+#[derive(Default)]
+struct Secrets {
+    rows: HashSet<u64>,
+    texts: HashSet<String>,
+}
+
+impl Secrets {
+    fn add(&mut self, checks: &[&SessionCheck], rows: &[Row]) {
+        let masked: HashMap<_, _> =
+            checks.iter().flat_map(|check| check.unmasked.iter().zip(&check.masked)).collect();
+        for (row, said) in rows.iter().filter_map(|row| Some((row, masked.get(&row.id)?))) {
+            self.rows.insert(digest::of_id(&row.id));
+            self.texts.extend(masks::secrets(&row.content, said).into_iter().map(str::to_owned));
+        }
+    }
+
+    /// The other memories of those rows stay, since the messages beside them are not extracted again.
+    async fn remove_memories(&self, engine: &Engine, scope: &Scope) -> Result<u64> {
+        let made = engine.store().derived(scope, &self.rows, (1, engine.context.clock.now())).await?;
+        let repeating =
+            made.into_iter().filter(|memory| self.texts.iter().any(|secret| memory.content.contains(secret)));
+        let ids: Vec<_> = repeating.map(|memory| memory.id).collect();
+        engine.store().delete_derived(scope, &ids).await?;
+        Ok(ids.len() as u64)
+    }
 }

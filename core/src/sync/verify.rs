@@ -1,6 +1,7 @@
 //! Reads back, and sorts every message into same, missing, doubled or not ours. It writes nothing.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -78,6 +79,9 @@ pub struct SessionCheck {
     /// The ids of the rows that show a secret. A replacement removes them, and its repair writes them masked.
     #[serde(default)]
     pub unmasked: Vec<String>,
+    /// What each of those should say.
+    #[serde(skip)]
+    pub masked: Vec<Arc<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -256,7 +260,10 @@ fn check(
             let check = checks.entry(session).or_default();
             check.counts.same += 1;
             // What the bot wrote itself is not ours to clean.
-            check.unmasked.extend((row.is_unmasked && naming::is_imported(session)).then(|| row.id.clone()));
+            if row.is_unmasked && naming::is_imported(session) {
+                check.unmasked.push(row.id.clone());
+                check.masked.push(message.content.clone());
+            }
         } else if !left_out.contains(&position) {
             let (role, timestamp, excerpt) = (message.role, message.timestamp, Some(excerpt(position)));
             let finding = Finding { verdict: Verdict::Missing, role, timestamp, row_id: None, excerpt };

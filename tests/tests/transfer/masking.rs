@@ -61,6 +61,22 @@ async fn a_row_that_shows_a_secret_is_reported_and_replaced_by_itself() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_replacement_removes_the_memories_that_repeat_a_secret_and_no_others() {
+    let (world, (raw, masked)) = (World::new(), FORMS[0]);
+    world.import(&[&asking(raw)]).await;
+    world.import(&[&days_later(&saying("b", &["I like tea", "Noted"]), 1)]).await;
+    let holding =
+        |words: &str| world.gateway.memories().iter().filter(|it| it.to_string().contains(words)).count();
+    assert_eq!((holding("sk-proj"), holding("I like tea")), (1, 1));
+
+    let job = world.job(&world.open().await.unwrap(), world.monitor());
+    let contents = contents("traces", &[&asking(masked)]).await;
+    let mended = job.mend(&contents, async |_| Ok(Some(Box::new(File::default()) as _))).await.unwrap();
+    assert_eq!(mended.replacement.unwrap().removed_memories, 1);
+    assert_eq!((holding("sk-proj"), holding(masked), holding("I like tea")), (0, 1, 1));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_stock_reply_does_not_make_one_question_a_form_of_another() {
     let world = World::new();
     world.import(&[&saying("a", &["the red one please", REPLY, "the blue one", REPLY])]).await;
