@@ -33,6 +33,16 @@ fn nothing_is_lost_doubled_or_left_unextracted() {
     assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
 }
 
+/// In these the Gateway restarts before a session's first extraction ends, and a nudge must then be waited for.
+#[test]
+fn a_nudge_after_a_restart_gives_no_twin_memories() {
+    for (seed, outcome) in
+        [1451, 2571, 4078, 5514, 8014].into_iter().flat_map(|seed| run(seed..seed + 1, true))
+    {
+        assert!(outcome.is_ok(), "seed {seed}: {outcome:?}");
+    }
+}
+
 #[test]
 fn without_reconciliation_messages_are_lost_and_doubled() {
     for harm in ["lost", "doubled"] {

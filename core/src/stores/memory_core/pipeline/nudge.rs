@@ -114,7 +114,12 @@ impl Nudger {
             };
             let batches: Vec<_> = sessions.iter().zip(scopes).map(batch).collect();
             let (before, sent_at, mut waited) = (tasks(driver).await, driver.context.clock.now(), Wait::Idle);
-            for pass in 0..2 {
+            let unclear_before = driver.temporary.unclear_rounds;
+            for pass in 0..4 {
+                // Rows of a nudge that was sent again may be there twice, and take extractions of their own.
+                if pass >= 2 + driver.temporary.unclear_rounds - unclear_before {
+                    break;
+                }
                 if driver.temporary.add(&batches, OnDoubt::SendAgain).await?.contains(&false) {
                     return Ok(None);
                 }
@@ -124,6 +129,8 @@ impl Nudger {
                         driver.pacer.status.follow(&session.1, sent_at);
                     }
                 }
+                // A session with no cursor yet reads the nudge first, in extractions that are too short to be seen.
+                driver.pacer.started(1 + self.threshold / EXTRACTION_ROWS);
                 waited = wait(driver, true).await?;
             }
             let counts = tasks(driver).await.zip(before);

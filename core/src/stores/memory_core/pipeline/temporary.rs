@@ -66,11 +66,13 @@ pub(super) struct TemporaryRows {
     context: Context,
     /// By a quota or a key. That fails no import, and no more are tried.
     pub are_refused: bool,
+    /// How often some writes got no clear reply, and so may be stored twice if they were sent again.
+    pub unclear_rounds: usize,
 }
 
 impl TemporaryRows {
     pub fn new(store: Rc<dyn Store>, context: Context) -> Self {
-        Self { store, context, are_refused: false }
+        Self { store, context, are_refused: false, unclear_rounds: 0 }
     }
 
     /// Sends them all at once, and says of each whether it is known to be stored. Delete them whatever it returns.
@@ -109,6 +111,7 @@ impl TemporaryRows {
                 waiting.push(index);
                 failure = Some((error, retry));
             }
+            self.unclear_rounds += usize::from(!unclear.is_empty());
             self.let_land(&unclear, quiet_ms).await?;
             if let Some((error, retry)) = failure {
                 match tries.next_wait(retry, &**clock) {
