@@ -280,7 +280,10 @@ async fn what_is_excluded_is_counted_once_and_costs_the_store_nothing() {
 #[tokio::test(start_paused = true)]
 async fn an_earlier_cycles_dull_turn_is_not_shown_to_the_model_again() {
     let (watched, mut redone) = (Watched::of_files(), 0);
-    watched.world.gateway.configure(|settings| settings.dull_word = Some("dull".into()));
+    watched
+        .world
+        .gateway
+        .configure(|settings| (settings.dull_word, settings.model_ms) = (Some("dull".into()), 3000));
     let each = |cycle: &Cycle| {
         redone += cycle.report.as_ref().map_or(0, |report| report.extraction.sessions_redone);
         match cycle.number {
