@@ -38,7 +38,7 @@ pub struct DestinationArgs {
     #[arg(long, env = "MEMORY_CORE_USER_ID", hide_env_values = true, value_name = "ID")]
     user_id: Option<String>,
 
-    /// Memory Core's task, if any
+    /// Memory Core's optional task_id label, which has nothing to do with `memferry tasks`
     #[arg(long, env = "MEMORY_CORE_TASK_ID", hide_env_values = true, value_name = "ID")]
     task_id: Option<String>,
 }
@@ -50,7 +50,7 @@ pub struct StateArgs {
         long,
         value_name = "FILE",
         default_value = DEFAULT_STATE_FILE,
-        help_heading = "Checkpoint"
+        help_heading = "State file"
     )]
     pub state_file: PathBuf,
 }

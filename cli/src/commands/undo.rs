@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     user_id: Vec<String>,
 
-    /// Only the rows under this task of Memory Core's
+    /// Only the rows with this task_id label of Memory Core's. To name one of memferry's tasks, give TASK
     #[arg(long, value_name = "ID")]
     task_id: Option<String>,
 

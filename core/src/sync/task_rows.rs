@@ -62,8 +62,8 @@ pub(super) fn check_scopes(engine: &Engine, task: &Task, chosen: &UndoSelection)
         )),
         None if taken.is_empty() => Err(error!(
             Usage,
-            "Task {id} wrote nothing under the team, agent or task id given; check it, or name the task that did.",
-            "任务 {id} 没有在指定的团队、智能体或任务 ID 下写入任何内容；请检查该 ID，或指明写入它的任务。"
+            "Task {id} wrote nothing under the team, agent or Memory Core task_id given; check it, or name the task that did.",
+            "任务 {id} 没有在指定的团队、智能体或 Memory Core task_id 下写入任何内容；请检查该 ID，或指明写入它的任务。"
         )),
         None => Ok(!left.is_empty()),
     }

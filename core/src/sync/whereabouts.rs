@@ -131,6 +131,13 @@ pub(crate) async fn plan_forgetting(engine: &Engine, chosen: &ForgetSelection) -
             "没有找到 {person} 的任何内容；如果此前没有删除过，请检查拼写、大小写和所选的存储。"
         )
     }));
+    let has_imported = !engine.context.checkpoint.scopes(&engine.destination()).is_empty();
+    plan.notes.extend((!has_imported && !engine.destination().is_local()).then(|| {
+        text!(
+            "No import into this store is on record here. They stay out only of imports that use this state file or this browser; forget them wherever else you import from, too.",
+            "这里没有导入到该存储的记录。只有使用此状态文件或此浏览器的导入才会跳过他们；请在其他执行导入的地方也遗忘他们。"
+        )
+    }));
     Ok(plan)
 }
 

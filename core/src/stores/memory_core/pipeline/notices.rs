@@ -135,8 +135,8 @@ pub(super) fn left_by_undo(shared_memories: usize) -> Vec<Text> {
         "有 {shared_memories} 条 L1 记忆已与更早的记忆合并、同时来自其他消息，或在网关的来源日志中查不到，因此默认保留。"
     );
     let always = text!(
-        "Undo cannot remove what the L2 scenario files and the L3 profile took from these messages, nor the Gateway's own JSONL copy on its disk.",
-        "撤销无法移除 L2 场景文件和 L3 画像从这些消息中提炼的内容，也无法移除网关磁盘上的 JSONL 副本。"
+        "Undo cannot remove what the L2 scenario files and the L3 profile took from these messages, nor the Gateway's own JSONL copy on its disk. Forgetting the person removes the first two.",
+        "撤销无法移除 L2 场景文件和 L3 画像从这些消息中提炼的内容，也无法移除网关磁盘上的 JSONL 副本。“遗忘”该用户可以删除前两者。"
     );
     (shared_memories > 0).then_some(shared).into_iter().chain([always]).collect()
 }
