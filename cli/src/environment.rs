@@ -17,6 +17,11 @@ pub fn memory_key() -> Option<Secret> {
     key("MEMORY_CORE_API_KEY")
 }
 
+/// The variable that holds Langfuse's address. Its SDKs have used two.
+pub fn langfuse_url_name() -> &'static str {
+    if variable("LANGFUSE_BASE_URL").is_some() { "LANGFUSE_BASE_URL" } else { "LANGFUSE_HOST" }
+}
+
 /// The key to send to `url`. One that was set beside an address belongs to that origin, whatever a flag says.
 pub fn key_for(
     url: &str,

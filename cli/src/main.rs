@@ -39,11 +39,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve the page, with a relay to Opik and Memory Core
+    /// Serve the page, with a relay to Opik, Langfuse and Memory Core
     #[command(after_help = include_str!("help/serve.txt"))]
     Serve(commands::serve::Args),
 
-    /// Show the conversations in files or in Opik, without writing anything
+    /// Show the conversations in files, Opik or Langfuse, without writing anything
     #[command(after_help = include_str!("help/preview.txt"))]
     Preview(commands::preview::Args),
 

@@ -6,6 +6,10 @@ pub fn name_of(setting: Setting, language: Language) -> &'static str {
     let either = |en, zh| if language == Language::Zh { zh } else { en };
     match setting {
         Setting::OpikKey => "OPIK_API_KEY",
+        Setting::LangfuseKeys => either(
+            "LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY",
+            "LANGFUSE_PUBLIC_KEY 和 LANGFUSE_SECRET_KEY",
+        ),
         Setting::Workspace => "--workspace",
         Setting::Projects => "--project",
         Setting::PageSize => "--page-size",

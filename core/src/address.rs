@@ -22,6 +22,23 @@ pub(crate) fn may_hold_a_key(address: &str) -> bool {
     rest.contains(['?', '#']) || rest.split('/').next().is_some_and(|host| host.contains('@'))
 }
 
+/// A link as someone pasted it, perhaps in quotes or without its scheme.
+pub(crate) fn pasted(pasted: &str) -> Option<Url> {
+    let pasted = pasted.trim().trim_matches(['"', '\'', '<', '>']);
+    let host = pasted.split('/').next().unwrap_or_default();
+    match pasted.split_once("://") {
+        Some((scheme, _)) if !scheme.contains('/') => parse(pasted),
+        // A self-hosted service has a port of its own and no TLS; a key is not sent in the clear on a guess.
+        _ if host.contains(':') && !host.ends_with(":443") => parse(&format!("http://{pasted}")),
+        _ => parse(&format!("https://{pasted}")),
+    }
+}
+
+/// As credentials, or in its query.
+pub(crate) fn holds_a_key(url: &Url) -> bool {
+    url.query_pairs().any(|(name, _)| names_a_key(&name)) || has_credentials(url)
+}
+
 /// It has no credentials, query or fragment, not even an empty one.
 pub(crate) fn is_plain(url: &Url) -> bool {
     !has_credentials(url) && url[Position::AfterPath..].is_empty()

@@ -47,7 +47,7 @@ for (const [name, text] of pages) {
   test(`the commands of ${name} work`, async (t) => {
     const cwd = readersFolder(t);
     writeFileSync(path.join(cwd, "memferry.toml"), blocks(pages.get("docs/saved-job.md"), "toml")[0]);
-    const { opik, gateway } = JSON.parse((await start(t, "doubles", path.join(cwd, "traces.jsonl"))).line);
+    const { opik, langfuse, gateway } = JSON.parse((await start(t, "doubles", path.join(cwd, "traces.jsonl"))).line);
     const other = JSON.parse((await start(t, "doubles")).line).gateway;
     const drill = JSON.parse((await start(t, "doubles")).line).gateway;
     const env = { ...PROMISED_IN_PROSE, MEMORY_CORE_URL: gateway, TMPDIR: cwd };
@@ -60,7 +60,13 @@ for (const [name, text] of pages) {
       setUp += "memferry import memories.jsonl --out obs://memories/exports/memories_JOB.jsonl\n";
     }
 
-    const here = { "http://localhost:5173": opik, "http://127.0.0.1:8420": gateway, "http://test.internal:8420": other, "http://drill.internal:8420": drill };
+    if (script.includes("--langfuse-url")) {
+      Object.assign(env, { LANGFUSE_PUBLIC_KEY: "pk-lf-double-public", LANGFUSE_SECRET_KEY: "sk-lf-double-secret" });
+      const { data } = JSON.parse(readFileSync(path.join(root, "tests/fixtures/langfuse/api-v2-cursor/input/page-2.json"), "utf8"));
+      await fetch(`${langfuse}/double/rows`, { method: "POST", body: JSON.stringify(data) });
+    }
+
+    const here = { "https://cloud.langfuse.com": langfuse, "http://localhost:5173": opik, "http://127.0.0.1:8420": gateway, "http://test.internal:8420": other, "http://drill.internal:8420": drill };
     const local = script
       .replace(/https?:\/\/[^\s/]+/g, (origin) => here[origin] ?? assert.fail(`${origin} has no stand-in`))
       .replace(/(\w+)=…/g, (_, variable) => `${variable}=${env[variable] ?? "key"}`)

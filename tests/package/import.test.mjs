@@ -10,7 +10,7 @@ import { services } from "./support/services.mjs";
 import { contents, inOpik, thread } from "./support/traces.mjs";
 
 const folder = await project();
-const { fromOpik, importTraces, preview } = await importFrom(folder);
+const { fromLangfuse, fromOpik, importTraces, preview } = await importFrom(folder);
 
 const KEY = "marker-key";
 const TEXTS = ["yes", "好的", "yes", "Done."];
@@ -108,6 +108,17 @@ test("a running Opik is an input like any other", async (t) => {
   assert.deepEqual(contents((await preview(source)).conversations[0].messages), TEXTS);
   await importTraces(source, into(gateway));
   assert.deepEqual(contents(await rows()), TEXTS);
+});
+
+test("and so is a running Langfuse", async (t) => {
+  const { langfuse, gateway, rows, tell } = await services(t);
+  const times = { startTime: "2026-08-03T09:00:00.000Z", endTime: "2026-08-03T09:00:02.000Z" };
+  await tell(langfuse, "rows", [{ id: "root", traceId: "t1", type: "SPAN", sessionId: "s1", input: "Any tea?", output: "Yes.", ...times }]);
+  const source = fromLangfuse({ url: langfuse, public_key: "pk-lf-double-public", secret_key: "sk-lf-double-secret" });
+  assert.ok(!inspect(source).includes("sk-lf"));
+  assert.deepEqual(contents((await preview(source)).conversations[0].messages), ["Any tea?", "Yes."]);
+  await importTraces(source, into(gateway));
+  assert.deepEqual(contents(await rows()), ["Any tea?", "Yes."]);
 });
 
 test("a page loads the larger module only to import, which works on its own origin", async (t) => {

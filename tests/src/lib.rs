@@ -3,6 +3,7 @@
 pub mod disk;
 pub mod faults;
 pub mod gateway;
+pub mod langfuse;
 pub mod native;
 pub mod opik;
 pub mod ports;

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use memferry_core::Result;
 use memferry_core::checkpoint::Checkpoint;
-use memferry_core::job::{Access, OpenCheckpoint, OpikSpec, Ports};
+use memferry_core::job::{Access, LangfuseSpec, OpenCheckpoint, OpikSpec, Ports};
 use memferry_core::monitor::Monitor;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Clock, Folder, Host, Http, Input};
+use memferry_core::sources::langfuse;
 use memferry_core::sources::opik::{Client, Settings};
 use memferry_core::stores::{Destination, Stores};
 
@@ -55,6 +56,10 @@ impl Ports for TestPorts {
         let (http, patience) = self.opik.clone().expect("the test has set up an Opik");
         let settings = Settings { url: spec.url.clone(), patience, ..Settings::default() };
         Client::connect(Host { http, clock: self.clock.clone() }, settings).await
+    }
+
+    async fn langfuse(&self, _: &LangfuseSpec) -> Result<langfuse::Client> {
+        unimplemented!("tests of Langfuse go through its source, or through a real host")
     }
 
     async fn store(&self, at: &Destination) -> Result<Stores> {

@@ -18,7 +18,7 @@ use crate::ports::open_file;
 /// The others take only its store, its state file and its network settings.
 const RUN_THE_JOB: [&str; 3] = ["preview", "import", "verify"];
 /// Any of these, typed, replaces the job's source.
-const SOURCES: [&str; 3] = ["paths", "opik_url", "source_url"];
+const SOURCES: [&str; 4] = ["paths", "opik_url", "langfuse_url", "source_url"];
 
 pub struct Config {
     /// Set for the commands that run the job.
@@ -138,6 +138,7 @@ fn source_defaults(
     vec![
         ("paths", paths.collect()),
         ("opik_url", values(source.opik_url.iter().filter(|_| replaced.is_none()))),
+        ("langfuse_url", values(source.langfuse_url.iter().filter(|_| replaced.is_none()))),
         ("workspace", values(&source.workspace)),
         ("project", values(&source.projects)),
         ("page_size", values(source.page_size)),

@@ -87,11 +87,22 @@ impl Flags {
     }
 
     pub fn check_source(&self, source: &SourceSpec) -> Result<()> {
-        if let SourceSpec::Opik(_) = source {
-            return Ok(());
-        }
+        let opik_only: &[&str] = match source {
+            SourceSpec::Langfuse(_) => {
+                self.refuse(
+                    &["project"],
+                    text!("Langfuse's keys pick the project", "Langfuse 的项目由密钥决定"),
+                )?;
+                &["opik-url", "workspace"]
+            }
+            SourceSpec::Opik(_) => &[],
+            _ => {
+                self.refuse(&["langfuse-url"], text!("another source was given", "本次指定了其他数据源"))?;
+                &["opik-url", "workspace", "page-size"]
+            }
+        };
         self.refuse(
-            &["opik-url", "workspace", "page-size"],
+            opik_only,
             text!("it is for Opik, and another source was given", "它只适用于 Opik，而本次指定了其他数据源"),
         )
     }

@@ -1,17 +1,17 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use memferry_core::job::{FileSpec, OpikSpec, SourceSpec};
+use memferry_core::job::{FileSpec, LangfuseSpec, OpikSpec, SourceSpec};
 use memferry_core::sources::opik::Query;
 use memferry_core::{Result, error};
 
 use super::bucket::BucketArgs;
 use super::values::{given, listed};
-use crate::environment::variable;
+use crate::environment::{langfuse_url_name, variable};
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// Files, folders, zips, bucket URLs, or - for standard input. With none, Opik is read
+    /// Files, folders, zips, bucket URLs, or - for standard input. With none, Opik or Langfuse is read
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
@@ -29,11 +29,15 @@ pub struct SourceArgs {
     )]
     workspace: Option<String>,
 
+    /// Any link to a Langfuse project, session, trace or user [default, without an Opik link: LANGFUSE_BASE_URL]
+    #[arg(long, value_name = "URL", help_heading = "Source")]
+    langfuse_url: Option<String>,
+
     /// A project's name or UUID; repeated or comma-separated. For files that name no project, its id
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Source")]
     project: Vec<String>,
 
-    /// Traces to ask Opik for at a time [default: 2000, the most that it gives]
+    /// Traces to ask Opik or Langfuse for at a time [default: the most that it gives]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = "Source")]
     page_size: Option<u32>,
 
@@ -56,11 +60,15 @@ impl SourceArgs {
             let paths = self.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
             return Ok(SourceSpec::Files(FileSpec { paths, projects, are_traces: false }));
         }
+        let standing = || variable(langfuse_url_name()).filter(|_| given(&self.opik_url).is_none());
+        if let Some(url) = given(&self.langfuse_url).or_else(standing) {
+            return Ok(SourceSpec::Langfuse(LangfuseSpec { url, page_size: self.page_size }));
+        }
         let url = given(&self.opik_url).ok_or_else(|| {
             error!(
                 Usage,
-                "There is nothing to read; give a file or folder, or an Opik link with --opik-url or OPIK_URL.",
-                "没有可读取的内容；请指定文件或文件夹，或用 --opik-url 或 OPIK_URL 提供 Opik 链接。"
+                "There is nothing to read; give a file or folder, an Opik link with --opik-url or OPIK_URL, or a Langfuse link with --langfuse-url.",
+                "没有可读取的内容；请指定文件或文件夹，用 --opik-url 或 OPIK_URL 提供 Opik 链接，或用 --langfuse-url 提供 Langfuse 链接。"
             )
         })?;
         Ok(SourceSpec::Opik(OpikSpec {

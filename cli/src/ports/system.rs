@@ -6,11 +6,11 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use memferry_core::bucket::{self, Bucket};
 use memferry_core::checkpoint::Checkpoint;
-use memferry_core::job::{Access, OpenCheckpoint, OpikSpec, Ports};
+use memferry_core::job::{Access, LangfuseSpec, OpenCheckpoint, OpikSpec, Ports};
 use memferry_core::monitor::Monitor;
 use memferry_core::net::Patience;
 use memferry_core::ports::{Clock, Folder, Host, Input};
-use memferry_core::sources::opik;
+use memferry_core::sources::{langfuse, opik};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Destination, Stores};
 use memferry_core::{Result, Secret, error, origin_of};
@@ -22,7 +22,7 @@ use super::lock::lock_stores;
 use super::marker::MarkerFile;
 use super::output::Directory;
 use super::state_file::StateFile;
-use crate::environment::{DEFAULT_MEMORY_URL, key, key_for, memory_key, variable};
+use crate::environment::{DEFAULT_MEMORY_URL, key, key_for, langfuse_url_name, memory_key, variable};
 
 /// The flags that say how to reach things, and so are no part of a job.
 #[derive(Default)]
@@ -87,8 +87,8 @@ impl Ports for SystemPorts {
             } else if path.starts_with("http://") || path.starts_with("https://") {
                 return Err(error!(
                     Usage,
-                    "A link is not a path; give an Opik link with --opik-url.",
-                    "链接不是路径；请用 --opik-url 提供 Opik 链接。"
+                    "A link is not a path; give an Opik link with --opik-url, or a Langfuse link with --langfuse-url.",
+                    "链接不是路径；请用 --opik-url 提供 Opik 链接，或用 --langfuse-url 提供 Langfuse 链接。"
                 ));
             } else {
                 inputs.extend(open_path(self.path(path), self.settings.folders_may_be_empty)?);
@@ -116,6 +116,17 @@ impl Ports for SystemPorts {
         let settings =
             opik::Settings { url, workspace, api_key, auth_scheme, patience: self.settings.patience };
         opik::Client::connect(self.host.clone(), settings).await
+    }
+
+    async fn langfuse(&self, spec: &LangfuseSpec) -> Result<langfuse::Client> {
+        let key = |name| key_for(&spec.url, name, langfuse_url_name(), langfuse::Link::origin_of);
+        let settings = langfuse::Settings {
+            url: spec.url.clone(),
+            secret_key: key("LANGFUSE_SECRET_KEY")?,
+            public_key: key("LANGFUSE_PUBLIC_KEY")?,
+            patience: self.settings.patience,
+        };
+        langfuse::Client::connect(self.host.clone(), settings).await
     }
 
     async fn store(&self, at: &Destination) -> Result<Stores> {

@@ -30,8 +30,8 @@ pub async fn forward(
     let Some((service, url)) = target.and_then(|url| Some((service_of(&method, &url)?, url))) else {
         let error = error!(
             WrongAddress,
-            "The relay forwards only memferry's calls to Opik, Memory Core and an embeddings service; check the address.",
-            "中继只转发 memferry 对 Opik、Memory Core 和向量服务的调用；请检查地址。"
+            "The relay forwards only memferry's calls to Opik, Langfuse, Memory Core and an embeddings service; check the address.",
+            "中继只转发 memferry 对 Opik、Langfuse、Memory Core 和向量服务的调用；请检查地址。"
         );
         return Err(Refusal(StatusCode::FORBIDDEN, error));
     };
@@ -45,7 +45,7 @@ pub async fn forward(
         let takes_gzip = headers
             .get(ACCEPT_ENCODING)
             .is_some_and(|all| all.to_str().is_ok_and(|all| all.contains("gzip")));
-        let request = if service == Service::Opik && takes_gzip {
+        let request = if matches!(service, Service::Opik | Service::Langfuse) && takes_gzip {
             request.header(ACCEPT_ENCODING, "gzip")
         } else {
             request

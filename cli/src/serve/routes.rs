@@ -6,6 +6,7 @@ use url::Url;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Service {
     Opik,
+    Langfuse,
     MemoryCore,
     Embeddings,
 }
@@ -20,6 +21,10 @@ pub fn service_of(method: &Method, url: &Url) -> Option<Service> {
     }
     let segments: Vec<&str> = url.path_segments()?.collect();
     match (method.as_str(), segments.as_slice()) {
+        ("GET", [.., "api", "public", "projects" | "traces" | "observations"])
+        | ("GET", [.., "api", "public", "v2", "observations" | "scores"])
+        | ("GET", [.., "api", "public", "v3", "scores"])
+        | ("GET", [.., "api", "public", "traces", _]) => Some(Service::Langfuse),
         ("GET", [.., "is-alive", "ping"])
         | ("GET", [.., "v1", "private", "projects" | "traces" | "spans"])
         | ("GET", [.., "v1", "private", "traces", _])

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
+use memferry_core::sources::langfuse::{Link, basic_token};
 use memferry_core::{Result, Secret, error};
 use serde::{Serialize, Serializer};
 use url::{Origin, Url};
 
 use super::Shared;
 use super::routes::Service;
-use crate::environment::{DEFAULT_MEMORY_URL, key, variable};
+use crate::environment::{DEFAULT_MEMORY_URL, key, langfuse_url_name, variable};
 
 #[derive(Serialize)]
 pub struct Settings {
@@ -19,6 +20,9 @@ pub struct Settings {
     workspace: Option<String>,
     #[serde(serialize_with = "is_set")]
     opik_key: Option<Key>,
+    langfuse_url: Option<String>,
+    #[serde(serialize_with = "is_set")]
+    langfuse_key: Option<Key>,
     memory_url: String,
     #[serde(serialize_with = "is_set")]
     memory_key: Option<Key>,
@@ -47,6 +51,10 @@ impl Settings {
         let memory_url = variable("MEMORY_CORE_URL").unwrap_or_else(|| DEFAULT_MEMORY_URL.to_owned());
         let opik_origin = opik_url.as_deref().map(|url| origin_of("OPIK_URL", url)).transpose()?;
         let memory_origin = origin_of("MEMORY_CORE_URL", &memory_url)?;
+        // Other programs read this variable too, so a value that is no address does not stop the server.
+        let langfuse_url = variable(langfuse_url_name()).filter(|url| Link::parse(url).is_ok());
+        let langfuse_origin = langfuse_url.as_deref().and_then(|url| Url::parse(&Link::origin_of(url)?).ok());
+        let langfuse_keys = key("LANGFUSE_PUBLIC_KEY").zip(key("LANGFUSE_SECRET_KEY"));
         Ok(Self {
             opik_url,
             workspace: variable("OPIK_WORKSPACE"),
@@ -54,6 +62,12 @@ impl Settings {
                 origin,
                 scheme: variable("OPIK_AUTH_SCHEME"),
                 secret,
+            }),
+            langfuse_url,
+            langfuse_key: langfuse_origin.zip(langfuse_keys).map(|(url, (public, secret))| Key {
+                origin: url.origin(),
+                scheme: Some("Basic".to_owned()),
+                secret: basic_token(&public, &secret),
             }),
             memory_url,
             memory_key: key("MEMORY_CORE_API_KEY").map(|secret| Key {
@@ -73,6 +87,7 @@ impl Settings {
     pub(super) fn key_for(&self, service: Service, url: &Url) -> Option<&Key> {
         let key = match service {
             Service::Opik => &self.opik_key,
+            Service::Langfuse => &self.langfuse_key,
             Service::MemoryCore => &self.memory_key,
             Service::Embeddings => &None,
         };

@@ -12,6 +12,7 @@ mod id_maps;
 mod importing;
 #[cfg(unix)]
 mod intermediaries;
+mod langfuse;
 mod later_nights;
 mod leaks;
 mod moving_memories;

@@ -10,6 +10,7 @@ use axum::extract::Request;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
+use memferry_tests::langfuse::{self, Langfuse};
 use reqwest::{Method, RequestBuilder};
 use tokio::net::TcpListener;
 
@@ -239,5 +240,24 @@ async fn the_page_is_told_of_a_certificate_or_a_proxy_that_fails() {
         let error: serde_json::Value = serde_json::from_str(&reply.text().await.unwrap()).unwrap();
         assert_eq!(error["code"], code);
         assert!(error["message"]["zh"].as_str().unwrap().contains(next_step), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn langfuses_keys_go_only_to_its_own_read_routes() {
+    let (own, other) = (Langfuse::default().serve(), Langfuse::default().serve());
+    let relay = Relay::start(&[
+        ("LANGFUSE_HOST", &own.url),
+        ("LANGFUSE_PUBLIC_KEY", langfuse::PUBLIC_KEY),
+        ("LANGFUSE_SECRET_KEY", langfuse::SECRET_KEY),
+    ]);
+    for (method, server, route, status) in [
+        (Method::GET, &own, "v2/observations", 200),
+        (Method::GET, &other, "v2/observations", 401),
+        (Method::DELETE, &own, "traces/1", 403),
+        (Method::GET, &own, "llm-connections", 403),
+    ] {
+        let reply = relay.call(method, &format!("{}/api/public/{route}", server.url)).send().await.unwrap();
+        assert_eq!(reply.status().as_u16(), status, "{route}");
     }
 }

@@ -12,14 +12,14 @@ use crate::support::{Harbour, Run, memory, outcomes_of, said_by};
 
 const EACH_PERSON: [&str; 3] = ["--user-from", "auto", "--agent-per-person"];
 
-struct Watch {
-    process: Child,
+pub struct Watch {
+    pub process: Child,
     lines: Lines<BufReader<ChildStdout>>,
     cycles: u64,
 }
 
 impl Watch {
-    fn start(harbour: &Harbour, source: &[&str]) -> Self {
+    pub fn start(harbour: &Harbour, source: &[&str]) -> Self {
         let arguments = [&["import", "--watch", "1s", "--json"], source, &EACH_PERSON].concat();
         let mut process = start(harbour.sandbox.command(&arguments));
         Self { lines: BufReader::new(process.stdout.take().unwrap()).lines(), process, cycles: 0 }
@@ -33,11 +33,11 @@ impl Watch {
         cycle
     }
 
-    fn next_to_write(&mut self) -> Value {
+    pub fn next_to_write(&mut self) -> Value {
         std::iter::repeat_with(|| self.next()).find(|cycle| !cycle["task_id"].is_null()).unwrap()
     }
 
-    fn end(self) -> Run {
+    pub fn end(self) -> Run {
         self.process.wait_with_output().unwrap().into()
     }
 }

@@ -12,6 +12,8 @@ use crate::{Language, Text};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
     OpikKey,
+    /// The public key and the secret key.
+    LangfuseKeys,
     Workspace,
     Projects,
     PageSize,

@@ -11,6 +11,7 @@ fn start() {
 fn option_for(setting: Setting) -> &'static str {
     match setting {
         Setting::OpikKey => "api_key",
+        Setting::LangfuseKeys => "public_key, secret_key",
         Setting::Workspace => "workspace",
         Setting::Projects => "filter.projects",
         Setting::PageSize => "page_size",

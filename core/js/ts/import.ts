@@ -41,9 +41,9 @@ export type MemoryFile = string | ArrayBuffer | ArrayBufferView | Blob;
 
 /** Writes to Memory Core what it lacks of these conversations, and reads it back. To resume, call it again. */
 export async function importTraces(input: Input, options: ImportOptions): Promise<Imported> {
-  const { files, opik } = sourceOf(input, options?.language);
+  const { files, service } = sourceOf(input, options?.language);
   return callCore(options, (core, call, log, rest) =>
-    core.import_traces(call.state, log, call.files(files), grouped(rest, opik)),
+    core.import_traces(call.state, log, call.files(files), grouped(rest, service)),
   );
 }
 
@@ -52,22 +52,22 @@ export async function importMemories(
   input: MemoryFile | Iterable<MemoryFile>,
   options: ImportMemoriesOptions,
 ): Promise<ImportedMemories> {
-  const { files, opik } = sourceOf(input, options?.language);
+  const { files, service } = sourceOf(input, options?.language);
   return callCore(options, (core, call, log, rest) =>
-    core.import_memories(call.state, log, call.files(files, true), grouped(rest, opik)),
+    core.import_memories(call.state, log, call.files(files, true), grouped(rest, service)),
   );
 }
 
 /** Compares Memory Core with traces or memories. Give it the options that their import had. */
 export async function verify(input: Input, options: VerifyOptions): Promise<Verified> {
-  const { files, opik } = sourceOf(input, options?.language);
+  const { files, service } = sourceOf(input, options?.language);
   return callCore(options, (core, call, log, { repair = false, redo = false, replace, ...rest }) =>
-    core.verify(call.state, log, call.files(files, true), grouped(rest, opik), { repair, redo }, replace && call.guarded(replace)),
+    core.verify(call.state, log, call.files(files, true), grouped(rest, service), { repair, redo }, replace && call.guarded(replace)),
   );
 }
 
 /** Whatever has no place of its own must be a rule for reading, or is refused as one. */
-function grouped(options: Partial<VerifyOptions>, opik: object | undefined): unknown {
+function grouped(options: Partial<VerifyOptions>, service: object | undefined): unknown {
   const { memory, writing, scope, people, merge_people, profile, dry_run, filter, memories, ...reading } = options;
-  return defined({ memory, writing, scope, people, merge_people, profile, dry_run, filter, memories, reading, opik });
+  return defined({ memory, writing, scope, people, merge_people, profile, dry_run, filter, memories, reading, service });
 }

@@ -7,7 +7,7 @@ export type { ImportMemoriesOptions, ImportOptions, MemoryFile, VerifyOptions } 
 export { importMemories, importTraces, verify } from "./import.js";
 export type { Content, Input } from "./input.js";
 export { type ReadJobOptions, type SavedJob, readJob } from "./job.js";
-export { type OpikOptions, type Preview, type PreviewOptions, type Rules, fromOpik, preview } from "./preview.js";
+export { type LangfuseOptions, type OpikOptions, type Preview, type PreviewOptions, type Rules, fromLangfuse, fromOpik, preview } from "./preview.js";
 export { type SearchOptions, type TaskMemoriesOptions, memoriesOfTask, search } from "./recall.js";
 export { extract, merge, sessionId, split } from "./steps.js";
 export type { StoreOptions } from "./store.js";

@@ -11,7 +11,7 @@ import type {
 } from "./generated/types.js";
 import type { ImportOptions } from "./import.js";
 import type { Input } from "./input.js";
-import { type PreviewOptions, fromOpik } from "./preview.js";
+import { type PreviewOptions, fromLangfuse, fromOpik } from "./preview.js";
 import { loadFullCore } from "./wasm.js";
 
 /** What a saved job cannot hold. */
@@ -19,6 +19,7 @@ export interface ReadJobOptions {
   /** The key, and an address or service id that the job leaves out. */
   memory?: Partial<ImportOptions["memory"]>;
   opik_key?: string;
+  langfuse_keys?: { public_key: string; secret_key: string };
   /** The text of the CSV that the job's `id_map` names. */
   id_map?: string;
   /** Of the job's file, for error messages. */
@@ -27,7 +28,7 @@ export interface ReadJobOptions {
 }
 
 export interface SavedJob {
-  /** Opik, if the job reads that. */
+  /** Opik or Langfuse, if the job reads that. */
   source?: Input;
   /** Otherwise the files that it names, for the caller to open. A relative one starts from the job's folder. */
   paths: string[];
@@ -42,6 +43,7 @@ interface Spec {
   source: {
     files?: { paths: string[]; projects: string[] };
     opik?: { url: string; workspace: string | null; auth_scheme: string | null; query: OpikQuery };
+    langfuse?: { url: string; page_size: number | null };
   };
   target: { store: { address: string; service_id: string } } | null;
   scope: Scope;
@@ -73,6 +75,10 @@ export async function readJob(toml: string, given: ReadJobOptions = {}): Promise
     service_id: target?.store.service_id || (given.memory?.service_id ?? ""),
   };
   const options = { ...preview, memory, scope, memories, people, merge_people, profile, writing } as ImportOptions;
+  if (source.langfuse) {
+    const langfuse = fromLangfuse({ ...given.langfuse_keys, ...source.langfuse, patience: writing.patience });
+    return { source: langfuse, paths: [], preview, options };
+  }
   if (!source.opik) return { paths: source.files?.paths ?? [], preview, options };
   const { query, ...address } = source.opik;
   const opik = fromOpik({ ...address, ...query, api_key: given.opik_key, patience: writing.patience });

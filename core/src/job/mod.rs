@@ -46,7 +46,7 @@ pub use queue::{Queue, Turn};
 pub use recall::{SearchSpec, memories_of_task, search};
 pub use save::nothing_to_save;
 pub use saved::{SavedDestination, SavedJob, SavedNetwork, SavedSource};
-pub use spec::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
+pub use spec::{FileSpec, JobSpec, LangfuseSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target};
 pub use steps::Job;
 pub use undo::{Undo, UndoSpec};
 pub use watch::Cycle;

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 
-use super::spec::OpikSpec;
+use super::spec::{LangfuseSpec, OpikSpec};
 use crate::Result;
 use crate::checkpoint::Checkpoint;
 use crate::monitor::Monitor;
 use crate::ports::{Clock, Folder, Input};
+use crate::sources::langfuse;
 use crate::sources::opik::Client;
 use crate::stores::{Destination, Stores};
 
@@ -28,6 +29,8 @@ pub trait Ports {
     async fn folder(&self, path: &str) -> Result<Box<dyn Folder>>;
 
     async fn opik(&self, spec: &OpikSpec) -> Result<Client>;
+
+    async fn langfuse(&self, spec: &LangfuseSpec) -> Result<langfuse::Client>;
 
     /// Sends nothing yet.
     async fn store(&self, at: &Destination) -> Result<Stores>;

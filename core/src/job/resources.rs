@@ -11,6 +11,7 @@ use super::spec::{JobSpec, SourceSpec, StoreSpec};
 use super::{checks, files};
 use crate::checkpoint::Checkpoint;
 use crate::monitor::Monitor;
+use crate::sources::langfuse::Langfuse;
 use crate::sources::opik::Opik;
 use crate::sources::records::{RecordSource, StoreSource, UserSearch};
 use crate::sources::{Files, Source};
@@ -39,7 +40,7 @@ impl Resources {
 
     pub async fn kind(&self) -> Result<Kind> {
         Ok(match &self.spec.source {
-            SourceSpec::Sample | SourceSpec::Opik(_) => Kind::Traces,
+            SourceSpec::Sample | SourceSpec::Opik(_) | SourceSpec::Langfuse(_) => Kind::Traces,
             SourceSpec::Files(files) if files.are_traces => Kind::Traces,
             SourceSpec::Files(_) if matches!(self.source().await?, OpenSource::Traces(_)) => Kind::Traces,
             SourceSpec::Files(_) | SourceSpec::Store(_) => Kind::Records,
@@ -72,6 +73,9 @@ impl Resources {
             SourceSpec::Sample => OpenSource::Traces(Rc::new(Files::sample())),
             SourceSpec::Opik(opik) => {
                 OpenSource::Traces(Rc::new(Opik::new(self.ports.opik(opik).await?, opik.query.clone())))
+            }
+            SourceSpec::Langfuse(spec) => {
+                OpenSource::Traces(Rc::new(Langfuse::new(self.ports.langfuse(spec).await?, spec.page_size)))
             }
             SourceSpec::Files(spec) => {
                 let inputs = self.ports.files(&spec.paths).await?;

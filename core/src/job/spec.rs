@@ -45,6 +45,7 @@ pub enum SourceSpec {
     Sample,
     Files(FileSpec),
     Opik(OpikSpec),
+    Langfuse(LangfuseSpec),
     Store(StoreSpec),
 }
 
@@ -68,6 +69,15 @@ pub struct OpikSpec {
     pub workspace: Option<String>,
     pub auth_scheme: Option<String>,
     pub query: Query,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LangfuseSpec {
+    /// Any link to a page or to the API. One to a trace, session or user reads only that.
+    pub url: String,
+    /// Rows a request. By default, the most that Langfuse gives.
+    pub page_size: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -65,11 +65,15 @@ impl<'a> Intake<'a> {
     pub fn add_record(&mut self, record: &Record<'_>) {
         self.collector.add(record);
         if record.kind == RecordKind::Trace {
-            self.traces_read += 1;
-            if self.traces_read.is_multiple_of(TRACES_A_REPORT) {
-                self.report_progress();
-                self.show_early();
-            }
+            self.count_trace();
+        }
+    }
+
+    pub(super) fn count_trace(&mut self) {
+        self.traces_read += 1;
+        if self.traces_read.is_multiple_of(TRACES_A_REPORT) {
+            self.report_progress();
+            self.show_early();
         }
     }
 

@@ -1,8 +1,10 @@
 //! Where conversations come from: a [`Source`] yields into an [`Intake`], and [`load`] gives the result.
 
+mod caller;
 mod files;
 pub(crate) mod growing;
 mod intake;
+pub mod langfuse;
 mod last_line;
 mod load;
 pub mod opik;

@@ -138,8 +138,8 @@ pub(super) fn expect_user_column(conversations: &[Conversation], scope: &Scope) 
     }
     Err(error!(
         MixedPeople,
-        "The table has no Metadata column to name people, so its {count} conversations may be several people's, and would become the memory of user {user}; export the Traces table with that column on, or say that they are one person's with {OneUser}.",
-        "表格中没有标明用户的 Metadata 列，这 {count} 个对话可能来自多人，却都将成为用户 {user} 的记忆；请勾选该列后重新导出 Traces 表格，或用 {OneUser:#} 确认它们属于同一个人。"
+        "The table has no Metadata column or user id to name people, so its {count} conversations may be several people's, and would become the memory of user {user}; export the Traces table with that column on (from Langfuse, give the traces too), or say that they are one person's with {OneUser}.",
+        "表格中没有标明用户的 Metadata 列或用户 ID，这 {count} 个对话可能来自多人，却都将成为用户 {user} 的记忆；请勾选该列后重新导出 Traces 表格（Langfuse 请一并提供 trace 数据），或用 {OneUser:#} 确认它们属于同一个人。"
     ))
 }
 

@@ -1,4 +1,4 @@
-// The doubles of Opik and Memory Core, and the relay that the page reaches them through.
+// The doubles of Opik, Langfuse and Memory Core, and the relay that the page reaches them through.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -10,13 +10,13 @@ import { startServer } from "./process.mjs";
 export const KEY = "marker-key-5f1c9e";
 export const SERVICE_ID = "browser-tests";
 
-/** Gives the addresses `{ opik, gateway, page }`. They stop with the test. */
+/** Gives the addresses `{ opik, langfuse, gateway, page }`. They stop with the test. */
 export async function startServices(t, ...traceFiles) {
   const doubles = spawn(binary("doubles"), traceFiles, { stdio: ["pipe", "pipe", "inherit"] });
   t.after(() => doubles.stdin.end());
   const [line] = await once(createInterface({ input: doubles.stdout }), "line");
   // The relay would otherwise offer the page the developer's own services and keys.
-  const own = Object.keys(process.env).filter((name) => /^(OPIK|MEMORY_CORE)_/.test(name));
+  const own = Object.keys(process.env).filter((name) => /^(OPIK|LANGFUSE|MEMORY_CORE)_/.test(name));
   const env = { ...Object.fromEntries(own.map((name) => [name, undefined])), MEMFERRY_PAGE_DIR: site };
   const relay = await startServer(binary("memferry"), ["serve", "--port", "0", "--no-open"], env);
   t.after(relay.close);

@@ -5,6 +5,7 @@
 use std::io;
 
 use memferry_tests::gateway::Gateway;
+use memferry_tests::langfuse::Langfuse;
 use memferry_tests::opik::Opik;
 use serde_json::json;
 
@@ -13,7 +14,8 @@ fn main() -> io::Result<()> {
     std::env::args_os().skip(1).for_each(|path| opik.add_path(path.as_ref()));
     let opik = opik.serve();
     let gateway = Gateway::default().serve();
-    println!("{}", json!({ "opik": opik.url, "gateway": gateway.url }));
+    let langfuse = Langfuse::default().serve();
+    println!("{}", json!({ "opik": opik.url, "langfuse": langfuse.url, "gateway": gateway.url }));
     io::copy(&mut io::stdin(), &mut io::sink())?;
     Ok(())
 }

@@ -5,7 +5,7 @@
 
 mod fault;
 mod query;
-mod reply;
+pub(crate) mod reply;
 mod routes;
 mod rows;
 

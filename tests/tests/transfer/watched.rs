@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use memferry_core::job::{
-    Access, Cycle, FileSpec, Job, JobSpec, OpenCheckpoint, OpikSpec, Ports, SourceSpec, Target,
+    Access, Cycle, FileSpec, Job, JobSpec, LangfuseSpec, OpenCheckpoint, OpikSpec, Ports, SourceSpec, Target,
 };
 use memferry_core::monitor::Monitor;
 use memferry_core::ports::{ByteStream, Clock, Folder, Host, Http, Input, Request, Response};
 use memferry_core::source::BytesInput;
+use memferry_core::sources::langfuse;
 use memferry_core::sources::opik::{Client, Settings};
 use memferry_core::stores::memory_core::{self, MemoryCore};
 use memferry_core::stores::{Destination, Profile, Store, Stores};
@@ -200,6 +201,10 @@ impl Ports for Watched {
     async fn opik(&self, spec: &OpikSpec) -> Result<Client> {
         let settings = Settings { url: spec.url.clone(), ..Settings::default() };
         Client::connect(self.host(Service::Source, Rc::new(self.opik.clone())), settings).await
+    }
+
+    async fn langfuse(&self, _: &LangfuseSpec) -> Result<langfuse::Client> {
+        unreachable!("these watches read files or Opik")
     }
 
     async fn store(&self, _: &Destination) -> Result<Stores> {

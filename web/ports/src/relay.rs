@@ -19,6 +19,8 @@ pub struct RelayConfig {
     pub opik_url: Option<String>,
     pub workspace: Option<String>,
     pub opik_key: bool,
+    pub langfuse_url: Option<String>,
+    pub langfuse_key: bool,
     pub memory_url: Option<String>,
     pub memory_key: bool,
     pub service_id: Option<String>,

@@ -1,9 +1,10 @@
 //! The services that the page calls. Nothing here holds a key, so all of it can be stored.
 
 use memferry_core::bucket::{Location, Settings};
-use memferry_core::job::OpikSpec;
+use memferry_core::job::{LangfuseSpec, OpikSpec};
 use memferry_core::origin_of;
 use memferry_core::search::EmbeddingService;
+use memferry_core::sources::langfuse;
 use memferry_core::sources::opik::Link;
 use memferry_core::stores::Destination;
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ pub struct BucketAddress {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Service {
     Opik(OpikSpec),
+    Langfuse(LangfuseSpec),
     MemoryCore(Destination),
     Bucket(BucketAddress),
     Embeddings(EmbeddingService),
@@ -30,6 +32,7 @@ impl Service {
     pub fn origin(&self) -> Option<String> {
         match self {
             Self::Opik(opik) => Link::parse(&opik.url).ok().map(|link| link.origin),
+            Self::Langfuse(spec) => langfuse::Link::origin_of(&spec.url),
             Self::MemoryCore(gateway) => origin_of(&gateway.address),
             Self::Bucket(bucket) => Location::parse(&bucket.url, &bucket.settings).ok()?.origin(),
             Self::Embeddings(service) => origin_of(&service.url),

@@ -46,9 +46,9 @@ pub struct Started {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SetKey {
     pub service: Service,
-    /// For a bucket, the secret key.
+    /// For a bucket or Langfuse, the secret key.
     pub key: Key,
-    /// For a bucket only.
+    /// A bucket's access key, or Langfuse's public key.
     #[serde(default)]
     pub access_key: Key,
     #[serde(default)]

@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use memferry_core::bucket::{self, Bucket};
-use memferry_core::job::{Access, Job, JobSpec, OpenCheckpoint, OpikSpec, Ports};
+use memferry_core::job::{Access, Job, JobSpec, LangfuseSpec, OpenCheckpoint, OpikSpec, Ports};
 use memferry_core::monitor::Monitor;
-use memferry_core::ports::{Clock, Folder, Host, Input};
+use memferry_core::ports::{Clock, Folder, Input};
+use memferry_core::sources::langfuse;
 use memferry_core::sources::opik::Client;
 use memferry_core::stores::{Destination, Stores, memory_core};
 use memferry_core::{Error, Result, error};
@@ -95,9 +96,14 @@ impl Ports for BrowserPorts {
         if let Some(client) = self.opik.get() {
             return Ok(client.clone());
         }
-        let host = Host { http: Rc::new(replay.clone()), clock: Rc::new(replay.clone()) };
-        let client = self.services.opik(spec, host).await?;
+        let client = self.services.opik(spec, replay.host()).await?;
         Ok(self.opik.get_or_init(|| client).clone())
+    }
+
+    async fn langfuse(&self, spec: &LangfuseSpec) -> Result<langfuse::Client> {
+        self.services
+            .langfuse(spec, self.replay.as_ref().map_or_else(|| self.services.host(), Replay::host))
+            .await
     }
 
     async fn store(&self, at: &Destination) -> Result<Stores> {

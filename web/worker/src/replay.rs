@@ -1,4 +1,4 @@
-//! Keeps Opik's replies, so that changing an option does not spend its rate limit on reading everything again.
+//! Keeps the replies of Opik or Langfuse, so that changing an option does not spend its rate limit on reading everything again.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use memferry_core::Result;
-use memferry_core::ports::{Clock, Http, Input, Request, Response};
+use memferry_core::ports::{Clock, Host, Http, Input, Request, Response};
 use memferry_core::time::Millis;
 use memferry_web_ports::{BlobInput, Timers};
 use web_sys::Blob;
@@ -46,6 +46,10 @@ impl Replay {
             began_at: Timers.now(),
             rewound_by: Rc::default(),
         }
+    }
+
+    pub fn host(&self) -> Host {
+        Host { http: Rc::new(self.clone()), clock: Rc::new(self.clone()) }
     }
 
     pub fn rewind(&self) {

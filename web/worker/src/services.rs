@@ -1,14 +1,15 @@
-//! Clients for Opik, Memory Core, buckets and embeddings, and the keys that they need.
+//! Clients for Opik, Langfuse, Memory Core, buckets and embeddings, and the keys that they need.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use memferry_core::bucket::{Bucket, Credentials, Location};
-use memferry_core::job::OpikSpec;
+use memferry_core::job::{LangfuseSpec, OpikSpec};
 use memferry_core::net::{Patience, within};
 use memferry_core::ports::{Host, Http};
 use memferry_core::search::{Embedder, EmbeddingService};
+use memferry_core::sources::langfuse;
 use memferry_core::sources::opik::{Client, Settings};
 use memferry_core::stores::memory_core::{Connection, MemoryCore};
 use memferry_core::stores::{Destination, Store};
@@ -90,6 +91,18 @@ impl Services {
         Client::connect(host, settings).await
     }
 
+    pub async fn langfuse(&self, spec: &LangfuseSpec, host: Host) -> Result<langfuse::Client> {
+        let Credentials { access_key: public_key, secret_key, .. } =
+            self.credentials(&Service::Langfuse(spec.clone()));
+        let settings = langfuse::Settings {
+            url: spec.url.clone(),
+            public_key,
+            secret_key,
+            patience: Patience::default(),
+        };
+        langfuse::Client::connect(host, settings).await
+    }
+
     pub fn memory_core(&self, gateway: &Destination) -> Result<MemoryCore> {
         let connection = Connection {
             url: gateway.address.clone(),
@@ -120,6 +133,7 @@ fn address(service: &Service) -> String {
     let origin = service.origin().unwrap_or_default();
     match service {
         Service::Opik(_) => format!("opik {origin}"),
+        Service::Langfuse(_) => format!("langfuse {origin}"),
         Service::Embeddings(_) => format!("embeddings {origin}"),
         Service::MemoryCore(Destination { address, service_id }) => {
             // A task names its store as the core spells it, which may not be as it was typed.

@@ -5,6 +5,7 @@ use memferry_core::{Language, Setting};
 pub fn name(setting: Setting, language: Language) -> &'static str {
     let (en, zh) = match setting {
         Setting::OpikKey | Setting::StoreKey => ("“API key”", "“API 密钥”"),
+        Setting::LangfuseKeys => ("“Public key” and “Secret key”", "“公钥”和“私钥”"),
         Setting::Workspace => ("“Workspace” under “More settings”", "“更多设置”中的“工作区”"),
         Setting::Projects => ("“Projects”", "“项目”"),
         Setting::MaxTraces => ("“Trace limit”", "“Trace 数量上限”"),

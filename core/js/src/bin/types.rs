@@ -6,7 +6,7 @@ use memferry_core::checkpoint::{Forgotten, Task};
 use memferry_core::conversation::{Exclusions, Filter, Options};
 use memferry_core::job::MemorySettings;
 use memferry_core::monitor::Event;
-use memferry_core::sources::opik;
+use memferry_core::sources::{langfuse, opik};
 use memferry_core::stores::memory_core::Connection;
 use memferry_core::stores::{Scope, WriteOptions};
 use memferry_core::sync::{
@@ -19,7 +19,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 
 fn main() {
     let mut types = Declarations { config: Config::new().with_large_int("number"), found: BTreeMap::new() };
-    types.visit::<(Options, Filter, Exclusions, opik::Settings, opik::Query)>();
+    types.visit::<(Options, Filter, Exclusions, opik::Settings, opik::Query, langfuse::Settings)>();
     types.visit::<(Connection, Scope, People, WriteOptions, MemorySettings)>();
     types
         .visit::<(Imported, ImportedMemories, Verified, Task, UndoSelection, UndoPlan, UndoMemories, Undone)>(

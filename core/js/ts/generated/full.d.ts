@@ -47,9 +47,9 @@ export function plan_forget(call: CallState, log: any, options: any): Promise<an
 export function plan_undo(call: CallState, log: any, options: any): Promise<any>;
 
 /**
- * As `CallState::preview_files`, from a running Opik.
+ * As `CallState::preview_files`, from a running Opik or Langfuse.
  */
-export function preview_opik(call: CallState, opik: any, rules: any, filter: any): Promise<any>;
+export function preview_service(call: CallState, service: any, rules: any, filter: any): Promise<any>;
 
 /**
  * Gives the `JobSpec`. `id_map` is the text of the file that the job names as that.

@@ -290,6 +290,12 @@ export type Destination = { address: string, service_id: string, };
  */
 export type Scope = { team_id: string, agent_id: string, user_id: string, task_id: string | null, };
 
+export type LangfuseSettings = { 
+/**
+ * Any link to a page or to the API.
+ */
+url: string, public_key: Secret, secret_key: Secret, patience: Patience, };
+
 export type OpikSettings = { 
 /**
  * Any link to a page or to the API.

@@ -4,10 +4,11 @@ use foldhash::HashMap;
 
 use super::assemble::{Gathered, assemble};
 use super::exchange::Words;
+use super::exclusion::scores_of;
 use super::logs::Logs;
 use super::projects::Projects;
 use super::records::{Context, Name, Names, Reducer, Span, Trace};
-use super::{Conversation, Options, Preview, Reason, spans};
+use super::{Conversation, Options, Preview, Reason, Score, rows};
 use crate::formats::{Found, Record, RecordKind};
 use crate::index::{Hash, Index};
 
@@ -30,6 +31,10 @@ pub struct Collector {
     traces: Vec<(Hash, Box<Trace>)>,
     index: Index,
     spans: HashMap<Name, Vec<Span>>,
+    /// How many of the spans could stand for their trace.
+    roots: usize,
+    /// Those that came apart from their trace, each with its id and its input.
+    scores: Vec<(Name, u32, Score)>,
     projects: Projects,
     logs: Logs,
 }
@@ -57,7 +62,9 @@ impl Collector {
     pub fn add(&mut self, record: &Record<'_>) {
         let json = &record.json;
         let is_wanted = |trace_id: &str| {
-            self.find(Hash::of(trace_id), trace_id).is_none_or(|at| self.traces[at].1.wants_spans)
+            // Outside Opik, a span may be all that names the thread.
+            record.namespace.is_some()
+                || self.find(Hash::of(trace_id), trace_id).is_none_or(|at| self.traces[at].1.wants_spans)
         };
         let trace_id = json.text("trace_id").filter(|&id| record.kind == RecordKind::Span && is_wanted(id));
         let mut reducer = Reducer { options: &self.options, words: &mut self.words, names: &mut self.names };
@@ -67,8 +74,16 @@ impl Collector {
                 self.keep(Hash::of(id), Box::new(trace));
             }
             (RecordKind::Span, _, Some(trace_id), _) => {
-                let span = reducer.span(record);
+                let span = reducer.span(record, trace_id);
+                self.roots += usize::from(span.share.as_ref().is_some_and(|share| share.root.is_some()));
                 self.spans.entry(trace_id.into()).or_insert_with(|| Vec::with_capacity(1)).push(span);
+            }
+            (RecordKind::Score, ..) => {
+                if let Some(trace_id) = json.text("trace_id") {
+                    self.scores.extend(
+                        scores_of(json).into_iter().map(|score| (trace_id.into(), record.place.input, score)),
+                    );
+                }
             }
             (RecordKind::Project, Some(id), _, Some(name)) => self.projects.add(id.into(), name.into()),
             _ => {}
@@ -97,7 +112,7 @@ impl Collector {
                 if trace.preference() > kept.preference() {
                     std::mem::swap(kept, &mut trace);
                 }
-                kept.add_labels_of(&trace);
+                kept.add_labels(&trace.tags, &trace.scores);
                 kept.removed.add(Reason::Duplicate, 1 + trace.removed.get(Reason::Duplicate));
             }
         }
@@ -105,7 +120,7 @@ impl Collector {
 
     /// Takes in what another collector, with the same options, has been given.
     pub fn absorb(&mut self, other: Self) {
-        let Self { words, mut traces, mut spans, projects, mut logs, .. } = other;
+        let Self { words, mut traces, mut spans, roots, scores, projects, mut logs, .. } = other;
         let exchanges = traces.iter_mut().map(|(_, trace)| &mut trace.exchange);
         let exchanges = exchanges.chain(spans.values_mut().flatten().map(|span| &mut span.exchange));
         exchanges.for_each(self.words.absorb(words, &mut logs));
@@ -114,12 +129,15 @@ impl Collector {
         for (trace_id, spans) in spans {
             self.spans.entry(trace_id).or_default().extend(spans);
         }
+        self.roots += roots;
+        self.scores.extend(scores);
         self.projects.absorb(projects);
     }
 
     /// Drops all that came from one of the inputs.
     pub fn forget(&mut self, input: u32) {
         self.logs.forget(input);
+        self.scores.retain(|(_, from, _)| *from != input);
         self.traces.retain(|(_, trace)| trace.exchange.asked_in.place.input != input);
         self.spans
             .values_mut()
@@ -129,9 +147,9 @@ impl Collector {
         self.traces.iter().enumerate().for_each(|(at, (hash, _))| self.index.insert(*hash, at));
     }
 
-    /// How many different traces have been seen.
+    /// About how many different traces have been seen.
     pub fn traces(&self) -> usize {
-        self.traces.len()
+        self.traces.len().max(self.roots)
     }
 
     /// Sorted by project, then trace id.
@@ -149,14 +167,22 @@ impl Collector {
 
     /// The conversations in the first few traces seen, to show while the rest is read.
     pub fn early(&mut self, traces: usize) -> Vec<Conversation> {
-        self.assemble(traces, &[]).conversations
+        let has_rows = |spans: &[Span]| spans.iter().any(|span| span.share.is_some());
+        let orphans = self.orphans(traces.saturating_sub(self.traces.len()), &has_rows);
+        self.assemble(traces, &orphans).conversations
     }
 
     pub fn finish(mut self) -> Preview {
-        let orphans =
-            self.spans.iter().filter(|(trace_id, _)| self.find(Hash::of(trace_id), trace_id).is_none());
-        let orphans: Vec<Trace> =
-            orphans.filter_map(|(trace_id, found)| spans::stand_in(trace_id, found)).collect();
+        let mut orphans = self.orphans(usize::MAX, &|_| true);
+        let mut scores: HashMap<Name, Vec<Score>> = HashMap::default();
+        self.scores
+            .drain(..)
+            .for_each(|(trace_id, _, score)| scores.entry(trace_id).or_default().push(score));
+        if !scores.is_empty() {
+            for trace in self.traces.iter_mut().map(|(_, trace)| &mut **trace).chain(&mut orphans) {
+                trace.add_labels(&[], scores.get(&trace.id).map_or(&[], Vec::as_slice));
+            }
+        }
         let mut preview = Preview { projects: self.projects.list(), ..self.assemble(usize::MAX, &orphans) };
         std::mem::take(&mut self.logs).finish(&self.words.texts, &self.options, &mut preview);
         // Many traces take long to free, and nobody should wait for that.
@@ -165,8 +191,19 @@ impl Collector {
         preview
     }
 
+    /// The traces of spans that came without one.
+    fn orphans(&self, most: usize, wants: &dyn Fn(&[Span]) -> bool) -> Vec<Trace> {
+        let orphans =
+            self.spans.iter().filter(|(id, spans)| wants(spans) && self.find(Hash::of(id), id).is_none());
+        orphans.filter_map(|(id, spans)| rows::trace_of(&self.words, id, spans)).take(most).collect()
+    }
+
     fn assemble(&mut self, most: usize, others: &[Trace]) -> Preview {
         let Self { namespace, options, words, traces, spans, projects, .. } = self;
+        for (_, trace) in traces.iter_mut().take(most).filter(|(_, trace)| trace.context.namespace.is_some())
+        {
+            rows::fill_in(trace, spans.get(&trace.id).map_or(&[], Vec::as_slice));
+        }
         let traces = traces.iter().take(most).map(|(_, trace)| &**trace).chain(others).collect();
         assemble(&Gathered { namespace, options, spans, projects }, words, traces)
     }

@@ -18,6 +18,7 @@ mod path_matches;
 mod preview;
 mod projects;
 mod records;
+mod rows;
 mod session;
 mod similar;
 mod spans;

@@ -9,9 +9,10 @@ use memferry_json::Json;
 
 use super::exchange::{Exchange, Words};
 use super::exclusion::scores_of;
+use super::rows::Share;
 use super::{Options, Reason, Score, Tally};
 use crate::extract::{Dialogue, Ending, Facts, Integration, Person, environment, tags, tasks_in};
-use crate::formats::Record;
+use crate::formats::{Record, RecordKind};
 
 pub type Name = Arc<str>;
 
@@ -29,7 +30,7 @@ impl Names {
 }
 
 /// Where and whose a trace or span is.
-#[derive(Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Context {
     pub namespace: Option<&'static str>,
     pub project_id: Option<Name>,
@@ -39,6 +40,11 @@ pub struct Context {
     pub likely_thread: Option<Name>,
     pub person: Option<Person<Name>>,
     pub environment: Option<Name>,
+    /// They are from the fields meant for them, and so hold for every row of the trace.
+    pub states_thread: bool,
+    pub states_person: bool,
+    /// Its table has no column for the user, whom the trace's own record may name.
+    pub lacks_user_column: bool,
     pub group_chat: bool,
     pub captured_live: bool,
 }
@@ -72,6 +78,8 @@ pub enum SpanKind {
     Model,
     /// A tool or guardrail. Model calls below one are not the conversation.
     Helper,
+    /// A retriever, which may show the bare question but answers nobody.
+    Lookup,
     Other,
 }
 
@@ -84,6 +92,7 @@ pub struct Span {
     pub exchange: Exchange,
     pub nanos: i32,
     pub ended: bool,
+    pub share: Option<Box<Share>>,
 }
 
 /// Turns records into [`Trace`]s and [`Span`]s.
@@ -97,7 +106,7 @@ impl Reducer<'_> {
     pub fn trace(&mut self, record: &Record<'_>, id: &str) -> Trace {
         let json = &record.json;
         let integration = Integration::of(json);
-        let facts = Facts::read(json, integration.refine, self.options);
+        let facts = self.facts(record, integration);
         let dialogue = self.dialogue(json, integration, facts.skip.is_none());
         let (exchange, nanos, ended) = self.exchange(record, &dialogue);
         let count = |key| {
@@ -108,12 +117,19 @@ impl Reducer<'_> {
             integration.several_turns && count("llm_span_count").is_none_or(|calls| calls > 1);
         let closed =
             ended || exchange.clues.has_output || exchange.clues.failed || !exchange.replies.is_empty();
-        Trace {
+        let is_foreign = record.namespace.is_some();
+        // Only Opik gives a trace an end.
+        let ending = if is_foreign && record.kind == RecordKind::Trace {
+            Ending::NeverLogged
+        } else {
+            integration.ending
+        };
+        let mut trace = Trace {
             id: id.into(),
             context: self.context(record, &facts),
             nanos,
             updated: time_at(json, "last_updated_at"),
-            open: (!closed).then_some(integration.ending),
+            open: (!closed).then_some(ending),
             skip: facts.skip,
             wants_spans: facts.skip.is_none() && (several_turns || self.words.is_incomplete(&exchange)),
             several_turns,
@@ -128,24 +144,38 @@ impl Reducer<'_> {
             scores: scores_of(json).into(),
             removed: dialogue.removed,
             exchange,
+        };
+        if is_foreign {
+            trace.await_reply(self.words);
         }
+        trace
     }
 
-    pub fn span(&mut self, record: &Record<'_>) -> Span {
+    pub fn span(&mut self, record: &Record<'_>, trace_id: &str) -> Span {
         let json = &record.json;
         let name = json.text("name").unwrap_or_default();
         let kind = match json.text("type") {
             _ if name.starts_with("[internal]") => SpanKind::Helper,
             Some("tool" | "guardrail") => SpanKind::Helper,
+            Some("retriever") if record.namespace.is_some() => SpanKind::Lookup,
             Some("llm") => SpanKind::Model,
             _ => SpanKind::Other,
         };
         let integration = Integration::of_span(json);
-        let facts = Facts::read(json, integration.refine, self.options);
+        let facts = self.facts(record, integration);
         let kind = if facts.skip.is_some() { SpanKind::Helper } else { kind };
         let dialogue = self.dialogue(json, integration, kind != SpanKind::Helper);
         let (exchange, nanos, ended) = self.exchange(record, &dialogue);
+        let is_root = json.get("is_root") == Some(&Json::Bool(true))
+            && matches!(kind, SpanKind::Model | SpanKind::Other);
+        let share = record.namespace.map(|_| Share {
+            root: is_root.then(|| Box::new(self.trace(record, trace_id))),
+            skip: facts.skip,
+            scores: scores_of(json).into(),
+            tags: tags(json).map(|tag| self.names.get(tag)).collect(),
+        });
         Span {
+            share: share.map(Box::new),
             id: json.text("id").unwrap_or_default().into(),
             parent: json.text("parent_span_id").map(Box::from),
             name: self.names.get(name),
@@ -155,6 +185,14 @@ impl Reducer<'_> {
             exchange,
             nanos,
         }
+    }
+
+    fn facts<'j>(&self, record: &'j Record<'_>, integration: &Integration) -> Facts<'j> {
+        let mut facts = Facts::read(&record.json, integration.refine, self.options);
+        if record.namespace.is_some() {
+            facts.prefer_own_fields(&record.json, self.options);
+        }
+        facts
     }
 
     fn dialogue(&mut self, json: &Json<'_>, integration: &Integration, wanted: bool) -> Dialogue {
@@ -191,6 +229,9 @@ impl Reducer<'_> {
                 .as_ref()
                 .and_then(|Person { id, sticky }| Some(Person { id: name(Some(id))?, sticky: *sticky })),
             environment: name(environment(json)),
+            states_thread: facts.states_thread,
+            states_person: facts.states_person,
+            lacks_user_column: record.namespace.is_some() && json.get("lacks_user_column").is_some(),
             group_chat: facts.group_chat,
             captured_live: facts.captured_live,
         };
@@ -200,11 +241,11 @@ impl Reducer<'_> {
 
 impl Trace {
     /// Tags and scores are added later without changing a trace's dates, so either copy may be the one that has them.
-    pub fn add_labels_of(&mut self, copy: &Self) {
-        let tags = copy.tags.iter().filter(|tag| !self.tags.contains(tag));
+    pub fn add_labels(&mut self, tags: &[Name], scores: &[Score]) {
+        let tags = tags.iter().filter(|tag| !self.tags.contains(tag));
         self.tags.extend(tags.cloned().collect::<Vec<_>>());
         let is_new = |score: &&Score| self.scores.iter().all(|own| own.name != score.name);
-        self.scores = self.scores.iter().chain(copy.scores.iter().filter(is_new)).cloned().collect();
+        self.scores = self.scores.iter().chain(scores.iter().filter(is_new)).cloned().collect();
     }
 
     pub fn start(&self) -> Millis {

@@ -1,6 +1,6 @@
 //! Fills in from its spans what a trace does not say.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::exchange::{Exchange, Origin, Words};
 use super::records::{Name, Span, SpanKind, Trace};
@@ -29,7 +29,7 @@ pub fn stand_in(trace_id: &Name, spans: &[Span]) -> Option<Trace> {
     })
 }
 
-fn order(span: &Span) -> impl Ord {
+pub fn order(span: &Span) -> impl Ord {
     let Exchange { asked_in: Origin { time, place }, .. } = span.exchange;
     (time, span.nanos, &span.id, !span.ended, place)
 }
@@ -65,6 +65,16 @@ impl<'w, 'c> Spans<'w, 'c> {
             (depth < MAX_DEPTH).then_some(depth)
         };
         let mut spans: Vec<_> = all.iter().filter_map(|&span| Some((span, depth(span)?))).collect();
+        // A call around other calls may show their tool call as its own output, and would seem to be the last.
+        let callers = spans.iter().filter(|(span, _)| span.kind == SpanKind::Model && span.share.is_some());
+        let callers: HashSet<&str> = callers.filter_map(|(span, _)| span.parent.as_deref()).collect();
+        spans.retain(|(span, _)| {
+            let Exchange { clues, replies, .. } = &span.exchange;
+            !(span.kind == SpanKind::Model
+                && clues.calls_tool
+                && replies.is_empty()
+                && callers.contains(&*span.id))
+        });
         let mut reply = None;
         spans.retain(|(span, _)| {
             let is_call = span.kind == SpanKind::Model;
@@ -155,8 +165,8 @@ impl<'w, 'c> Spans<'w, 'c> {
         let mut exchange = asked.clone();
         let same_question =
             |other: &&Exchange| self.words.question_text(other) == self.words.question_text(asked);
-        let others =
-            self.spans.iter().map(|(span, _)| &span.exchange).filter(|other| !other.replies.is_empty());
+        let others = self.spans.iter().filter(|(span, _)| span.kind != SpanKind::Lookup);
+        let others = others.map(|(span, _)| &span.exchange).filter(|other| !other.replies.is_empty());
         let source = self
             .last_call()
             .or_else(|| others.filter(same_question).max_by_key(|other| other.replied_in.time));

@@ -49,6 +49,9 @@ pub struct Facts<'j> {
     /// With no thread, the value of a field that looks as if it held one.
     pub likely_thread: Option<Cow<'j, str>>,
     pub person: Option<Person<Cow<'j, str>>>,
+    /// They are from the fields meant for them, and not found in a payload or the metadata.
+    pub states_thread: bool,
+    pub states_person: bool,
     pub group_chat: bool,
     /// Memory Core may already hold it, under its thread's id.
     pub captured_live: bool,
@@ -89,6 +92,20 @@ impl<'j> Facts<'j> {
         let reasons = [origin(record), facts.skip, is_lookup(record).then_some(Reason::NoConversation)];
         facts.skip = reasons.into_iter().flatten().find(|&reason| !options.keeps(reason));
         facts
+    }
+
+    /// For a record of a tracer that has fields for the thread and the end user.
+    pub fn prefer_own_fields(&mut self, record: &'j Json<'_>, options: &Options) {
+        let own = |key| record.get(key).and_then(id);
+        self.states_thread =
+            self.thread.is_some() && (own("thread_id").is_some() || options.mapping.thread.is_some());
+        if options.mapping.user.as_deref().is_some_and(|path| path != "auto") {
+            self.states_person = self.person.is_some();
+        } else if let Some(id) = own("user_id") {
+            (self.person, self.states_person) = (Some(Person { id, sticky: false }), true);
+        }
+        let is_running = record.get("is_running").is_some() && !options.keeps(Reason::Unfinished);
+        self.skip = self.skip.or(is_running.then_some(Reason::Unfinished));
     }
 }
 

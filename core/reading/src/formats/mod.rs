@@ -56,5 +56,6 @@ pub use reread::reread;
 pub use snapshot::{SNAPSHOT_HEADER, is_snapshot_start};
 pub use sniff::{Contents, sniff};
 pub use sources::FORMATS;
+pub use sources::langfuse::FORMAT as LANGFUSE;
 pub use unpack::Unpacker;
 pub use zip::{MAX_ZIP_BYTES, MAX_ZIP_ENTRIES, zip_entries};

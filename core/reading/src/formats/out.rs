@@ -97,6 +97,12 @@ impl<'o> Out<'o> {
         self.record(RecordKind::Span, json);
     }
 
+    /// With a `trace_id` and `feedback_scores`. It does not count as text that the file holds.
+    pub fn score(&mut self, json: Json<'_>) {
+        let (kind, namespace) = (RecordKind::Score, Some(self.format.namespace));
+        (self.sink)(Found::Record(&Record { kind, json, place: *self.place, namespace }));
+    }
+
     fn record(&mut self, kind: RecordKind, mut json: Json<'_>) {
         if let Err(error) = respell(&mut json) {
             return self.problem(error.into_message());

@@ -8,6 +8,8 @@ pub enum RecordKind {
     Trace,
     /// Always has a `trace_id`. It may come before or after its trace, or without it.
     Span,
+    /// Gives `feedback_scores` to the trace `trace_id`.
+    Score,
     /// Gives the `name` of a project `id`.
     Project,
 }

@@ -6,8 +6,9 @@ use std::num::{NonZeroU32, NonZeroU64};
 use super::SavedJob;
 use super::sections::{self, Date, Mode, SavedDestination, SavedNetwork, SavedSource};
 use crate::conversation::{Filter, Mapping, Options};
-use crate::job::{FileSpec, JobSpec, MemorySettings, OpikSpec, SourceSpec, Target};
+use crate::job::{FileSpec, JobSpec, LangfuseSpec, MemorySettings, OpikSpec, SourceSpec, Target};
 use crate::net::Patience;
+use crate::sources::langfuse;
 use crate::sources::opik::{Link, Query};
 use crate::stores::{Destination, Profile, Scope, WriteOptions};
 use crate::sync::{IdMap, IdTable, People};
@@ -230,11 +231,14 @@ impl sections::People {
 impl SavedSource {
     fn spec(self) -> SourceSpec {
         let Self { paths, workspace, auth_scheme, projects, whole_projects, max_traces, .. } = self;
+        let page_size = self.page_size.map(NonZeroU32::get);
+        if let Some(url) = self.langfuse_url {
+            return SourceSpec::Langfuse(LangfuseSpec { url, page_size });
+        }
         let Some(url) = self.opik_url else {
             return SourceSpec::Files(FileSpec { paths, projects, ..FileSpec::default() });
         };
-        let query =
-            Query { projects, whole_projects, max_traces, page_size: self.page_size.map(NonZeroU32::get) };
+        let query = Query { projects, whole_projects, max_traces, page_size };
         SourceSpec::Opik(OpikSpec { url, workspace, auth_scheme, query })
     }
 
@@ -253,6 +257,12 @@ impl SavedSource {
                 whole_projects: query.whole_projects,
                 max_traces: query.max_traces.max(max_traces),
                 page_size: query.page_size.and_then(NonZeroU32::new),
+                ..Self::default()
+            },
+            SourceSpec::Langfuse(LangfuseSpec { url, page_size }) => Self {
+                langfuse_url: Some(langfuse::Link::without_extras(&url)?),
+                max_traces,
+                page_size: page_size.and_then(NonZeroU32::new),
                 ..Self::default()
             },
             SourceSpec::Store(_) => {

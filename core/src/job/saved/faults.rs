@@ -3,6 +3,7 @@
 use super::SavedJob;
 use super::sections::{Mode, Profile};
 use crate::conversation::Reason;
+use crate::sources::langfuse;
 use crate::sources::opik::Link;
 use crate::{Error, ErrorCode, Text, address, error, text};
 
@@ -74,6 +75,9 @@ fn key_in_address(SavedJob { source, destination, .. }: &SavedJob) -> Option<Fau
     if let Some(Err(error)) = source.opik_url.as_deref().map(Link::parse) {
         return Some(Fault { at: At::Key("source", "opik_url"), cause: error.message });
     }
+    if let Some(Err(error)) = source.langfuse_url.as_deref().map(langfuse::Link::parse) {
+        return Some(Fault { at: At::Key("source", "langfuse_url"), cause: error.message });
+    }
     let urls = source.paths.iter().filter(|path| path.contains("://")).map(|url| ("source", "paths", url));
     let mut addresses = urls
         .chain(source.endpoint.iter().map(|url| ("source", "endpoint", url)))
@@ -121,6 +125,8 @@ fn blank_value(job: &SavedJob) -> Option<Fault> {
 fn idle_setting(SavedJob { source, people, cleaning, .. }: &SavedJob) -> Option<Fault> {
     let (has_paths, is_one_user) = (!source.paths.is_empty(), people.mode == Some(Mode::OneUser));
     let with_paths = |key, is_set: bool| ("source", key, is_set && has_paths, "paths");
+    let with_langfuse =
+        |key, is_set: bool| ("source", key, is_set && source.langfuse_url.is_some(), "langfuse_url");
     let with_one_user = |key, is_set: bool| ("people", key, is_set && is_one_user, "mode = \"one_user\"");
     let clashes = [
         with_paths("opik_url", source.opik_url.is_some()),
@@ -128,6 +134,12 @@ fn idle_setting(SavedJob { source, people, cleaning, .. }: &SavedJob) -> Option<
         with_paths("auth_scheme", source.auth_scheme.is_some()),
         with_paths("whole_projects", source.whole_projects),
         with_paths("page_size", source.page_size.is_some()),
+        with_paths("langfuse_url", source.langfuse_url.is_some()),
+        with_langfuse("opik_url", source.opik_url.is_some()),
+        with_langfuse("workspace", source.workspace.is_some()),
+        with_langfuse("auth_scheme", source.auth_scheme.is_some()),
+        with_langfuse("whole_projects", source.whole_projects),
+        with_langfuse("projects", !source.projects.is_empty()),
         with_one_user("id_map", people.id_map.is_some()),
         with_one_user("ids", !people.ids.is_empty()),
         with_one_user("merge_people", people.merge_people),

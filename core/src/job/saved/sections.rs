@@ -28,6 +28,7 @@ tables! {
     pub struct SavedSource {
         pub paths: Vec<String>,
         pub opik_url: Option<String>,
+        pub langfuse_url: Option<String>,
         pub workspace: Option<String>,
         pub auth_scheme: Option<String>,
         pub projects: Vec<String>,

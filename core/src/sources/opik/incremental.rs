@@ -17,7 +17,7 @@ const MINUTE_MS: Millis = 60_000;
 /// Traces reach Opik a while after they are stamped, and two clocks never quite agree.
 const SETTLING_MS: Millis = 10 * MINUTE_MS;
 /// How far back to look, step by step, for the start of a conversation that has no thread id.
-const LOOK_BACK_MS: [Millis; 4] = [0, 60 * MINUTE_MS, 24 * 60 * MINUTE_MS, 30 * 24 * 60 * MINUTE_MS];
+pub const LOOK_BACK_MS: [Millis; 4] = [0, 60 * MINUTE_MS, 24 * 60 * MINUTE_MS, 30 * 24 * 60 * MINUTE_MS];
 /// Up to this many threads are fetched one by one. For more, listing the whole project may take fewer requests.
 const FEW_THREADS: u64 = 10;
 /// Some apps never end a trace, so only this many are kept by id. If an older one ends, the project is read whole.
@@ -296,7 +296,7 @@ async fn read_threadless(
 }
 
 /// Its first trace resent an earlier exchange, or it has a thread id in its payload, where Opik cannot search.
-fn may_have_earlier_traces(conversation: &Conversation) -> bool {
+pub fn may_have_earlier_traces(conversation: &Conversation) -> bool {
     let first = conversation.messages.first().map(|message| message.trace);
     let opening = conversation.messages.iter().take_while(|message| Some(message.trace) == first);
     let mut after_a_question = opening.skip_while(|message| message.role == Role::User);

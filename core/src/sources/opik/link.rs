@@ -6,7 +6,7 @@ use url::Url;
 use crate::{Result, address, error};
 
 /// The pages that follow a workspace's name in the address.
-const PAGES: &[&str] = &[
+pub(in crate::sources) const PAGES: &[&str] = &[
     "projects",
     "redirect",
     "home",
@@ -94,23 +94,14 @@ pub(super) fn is_uuid(text: &str) -> bool {
 }
 
 fn web_address(pasted: &str) -> Result<Url> {
-    let pasted = pasted.trim().trim_matches(['"', '\'', '<', '>']);
-    let host = pasted.split('/').next().unwrap_or_default();
-    let url = match pasted.split_once("://") {
-        Some((scheme, _)) if !scheme.contains('/') => address::parse(pasted),
-        // A self-hosted Opik has a port of its own and no TLS; a key is not sent in the clear on a guess.
-        _ if host.contains(':') && !host.ends_with(":443") => address::parse(&format!("http://{pasted}")),
-        _ => address::parse(&format!("https://{pasted}")),
-    };
-    let url = url.ok_or_else(|| {
+    let url = address::pasted(pasted).ok_or_else(|| {
         error!(
             Usage,
             "That is not an Opik link; paste the address of any Opik page, such as http://localhost:5173/default/projects.",
             "这不是 Opik 链接；请粘贴任意 Opik 页面的地址，例如 http://localhost:5173/default/projects。"
         )
     })?;
-    let names_key = url.query_pairs().any(|(name, _)| address::names_a_key(&name));
-    if names_key || address::has_credentials(&url) {
+    if address::holds_a_key(&url) {
         return Err(error!(
             Usage,
             "The Opik link holds credentials; take them out, and give the key as {OpikKey}.",

@@ -3,7 +3,6 @@
 use super::connection::Connection;
 use super::link::Candidate;
 use crate::json::Json;
-use crate::net::Patience;
 use crate::{Error, ErrorCode, Result, error};
 
 const FIRST_PROJECT: &str = "v1/private/projects?page=1&size=1";
@@ -18,7 +17,7 @@ pub async fn find_api(connection: &mut Connection, candidates: &[Candidate]) -> 
             connection.base.clone_from(&candidate.base);
             connection.workspace = workspace.clone().or_else(|| candidate.workspace.clone());
             check_headers(connection)?;
-            let error = match probe(connection, path).await {
+            let error = match connection.caller().probe(connection.request(path, None)).await {
                 Ok(body) if is_object(&body, expected_key) => return Ok(()),
                 Ok(body) => connection.not_opik(&body),
                 Err(error) => error,
@@ -36,18 +35,6 @@ pub async fn find_api(connection: &mut Connection, candidates: &[Candidate]) -> 
         }
     }
     Err(likeliest.unwrap_or_else(|| connection.not_opik(b"")))
-}
-
-/// If nothing answers, the address is probably wrong, so that gets only one retry.
-async fn probe(connection: &Connection, path: &str) -> Result<Vec<u8>> {
-    let patience = Patience { retries: connection.patience.retries.min(1), ..connection.patience };
-    let request = connection.request(path, None);
-    match (Connection { patience, ..connection.clone() }).call(request.clone()).await {
-        Err(error) if matches!(error.code, ErrorCode::Service | ErrorCode::RateLimited) => {
-            connection.call(request).await
-        }
-        other => other,
-    }
 }
 
 /// With no key, Opik shows the public projects and no error. This then gives the error for asking for others.

@@ -7,12 +7,13 @@ use foldhash::HashSet;
 use futures::FutureExt;
 
 use super::client::Client;
-use super::connection::{Failure, SERVICE};
+use super::connection::SERVICE;
 use super::listing::{Listing, RowRange};
 use crate::json::Json;
 use crate::monitor::Monitor;
 use crate::net::{Retry, Tries};
 use crate::source::{Decoded, Flaw, Line, Lines, MAX_TRACE_BYTES, Problem, Problems};
+use crate::sources::caller::Failure;
 use crate::{ErrorCode, Result, Setting, Text, error, text};
 
 /// Opik's own limit, and the most that its 30 requests a minute allow.
@@ -121,7 +122,9 @@ impl Streamer {
             let clock = &*self.client.connection.host.clock;
             clock
                 .sleep(
-                    tries.next_wait(self.client.connection.classify(&failure), clock).ok_or(failure.error)?,
+                    tries
+                        .next_wait(self.client.connection.caller().classify(&failure), clock)
+                        .ok_or(failure.error)?,
                 )
                 .await;
         }
@@ -178,7 +181,8 @@ impl Streamer {
         let limit =
             if position.range.until.is_some() && left > 0 { left.min(self.batch) } else { self.batch };
         let (path, body) = listing.search(position.last.as_deref(), limit);
-        let reply = self.client.connection.attempt(self.client.connection.request(&path, body)).await?;
+        let reply =
+            self.client.connection.caller().attempt(self.client.connection.request(&path, body)).await?;
         let mut lines = Lines::new(Decoded::plain(SERVICE, reply.body), MAX_TRACE_BYTES);
         let (connection, mut rows, mut begun) = (self.client.connection.clone(), 0, 0);
         // Blank lines and rows that come again keep a stream alive, so the time-out runs until a new row, or more of
@@ -196,7 +200,7 @@ impl Streamer {
                 }
                 Ok::<_, Failure>(false)
             };
-            if !connection.in_time(progress.map(Ok)).await?? {
+            if !connection.caller().in_time(progress.map(Ok)).await?? {
                 return Ok(rows >= limit);
             }
             self.monitor.proceed().await?;

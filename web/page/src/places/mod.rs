@@ -48,20 +48,25 @@ impl Keys {
     pub fn fields(self, service: &Service) -> AnyView {
         match service {
             Service::Bucket(_) => self.bucket_fields(),
+            Service::Langfuse(_) => self.langfuse_fields(false),
             Service::Opik(_) | Service::MemoryCore(_) | Service::Embeddings(_) => self.api_key_field(false),
         }
     }
 
     fn api_key_field(self, relay_has_one: bool) -> AnyView {
-        let hint = if relay_has_one {
-            t!(
-                "Leave it empty to use the key that memferry serve was started with.",
-                "留空则使用启动 memferry serve 时提供的密钥。"
-            )
-        } else {
-            never_stored()
-        };
-        field(t!("API key", "API 密钥"), self.key).kind("password").hint(hint).view()
+        field(t!("API key", "API 密钥"), self.key).kind("password").hint(key_hint(relay_has_one)).view()
+    }
+
+    fn langfuse_fields(self, relay_has_them: bool) -> AnyView {
+        view! {
+            {field(t!("Public key", "公钥"), self.access_key).placeholder("pk-lf-…").view()}
+            {field(t!("Secret key", "私钥"), self.key)
+                .kind("password")
+                .placeholder("sk-lf-…")
+                .hint(key_hint(relay_has_them))
+                .view()}
+        }
+        .into_any()
     }
 
     fn bucket_fields(self) -> AnyView {
@@ -80,6 +85,16 @@ impl Keys {
         }
         .into_any()
     }
+}
+
+fn key_hint(relay_has_one: bool) -> String {
+    if !relay_has_one {
+        return never_stored();
+    }
+    t!(
+        "Leave it empty to use the key that memferry serve was started with.",
+        "留空则使用启动 memferry serve 时提供的密钥。"
+    )
 }
 
 fn never_stored() -> String {

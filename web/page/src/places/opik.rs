@@ -1,12 +1,13 @@
-//! Where Opik is.
+//! Where Opik is, or Langfuse, whose link goes in the same field.
 
 use leptos::prelude::*;
-use memferry_core::job::OpikSpec;
+use memferry_core::job::{LangfuseSpec, OpikSpec};
+use memferry_core::sources::langfuse::Link;
 use memferry_web_protocol::{RelayConfig, Service};
 
 use super::{Keys, filled};
 use crate::settings::{self, Setting};
-use crate::ui::{disclosure, field};
+use crate::ui::{self, disclosure, field};
 
 #[derive(Clone, Copy)]
 pub struct OpikForm {
@@ -15,18 +16,28 @@ pub struct OpikForm {
     auth_scheme: Setting,
     pub keys: Keys,
     relay_has_key: bool,
+    /// The origin that the relay or a saved job gave for Langfuse, which a bare address does not show to be one.
+    known_langfuse: RwSignal<Option<String>>,
+    relay_has_langfuse_keys: bool,
 }
 
 impl OpikForm {
     pub fn new(relay: &RelayConfig) -> Self {
         let form = Self {
             link: RwSignal::new(
-                relay.opik_url.clone().or_else(|| settings::load("opik.link")).unwrap_or_default(),
+                relay
+                    .opik_url
+                    .clone()
+                    .or(relay.langfuse_url.clone())
+                    .or_else(|| settings::load("opik.link"))
+                    .unwrap_or_default(),
             ),
             workspace: Setting::new("opik.workspace", relay.workspace.as_deref(), ""),
             auth_scheme: Setting::new("opik.auth-scheme", None, ""),
             keys: Keys::default(),
             relay_has_key: relay.opik_key,
+            known_langfuse: RwSignal::new(relay.langfuse_url.as_deref().and_then(Link::origin_of)),
+            relay_has_langfuse_keys: relay.langfuse_key,
         };
         form.keys.keep_to(move || Service::Opik(form.address()));
         form
@@ -47,6 +58,28 @@ impl OpikForm {
         self.auth_scheme.value.set(opik.auth_scheme.clone().unwrap_or_default());
     }
 
+    /// For a link that is known to be Langfuse's.
+    pub fn show_langfuse(self, spec: &LangfuseSpec) {
+        self.link.set(spec.url.clone());
+        self.known_langfuse.set(Link::origin_of(&spec.url));
+    }
+
+    /// None unless the link is Langfuse's.
+    pub fn langfuse(self) -> Option<LangfuseSpec> {
+        let url = self.link.get().trim().to_owned();
+        let link = Link::parse(&url).ok()?;
+        (link.is_certain || self.known_langfuse.get() == Some(link.origin))
+            .then_some(LangfuseSpec { url, page_size: None })
+    }
+
+    /// They appear once the link is Langfuse's.
+    pub fn langfuse_keys(self) -> AnyView {
+        ui::when(
+            move || self.langfuse().is_some(),
+            move || self.keys.langfuse_fields(self.relay_has_langfuse_keys),
+        )
+    }
+
     pub fn remember(self) {
         // A pasted link may carry anything after its path, a key included.
         settings::save(
@@ -58,7 +91,10 @@ impl OpikForm {
     }
 
     pub fn link_field(self) -> AnyView {
-        field(t!("Opik link", "Opik 链接"), self.link).placeholder("http://localhost:5173").required().view()
+        field(t!("Opik link, or Langfuse link", "Opik 链接或 Langfuse 链接"), self.link)
+            .placeholder("http://localhost:5173")
+            .required()
+            .view()
     }
 
     pub fn fields(self) -> AnyView {

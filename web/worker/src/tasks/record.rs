@@ -98,6 +98,7 @@ impl TaskRecord {
             SourceSpec::Sample => None,
             SourceSpec::Files(files) => self.bucket_service(files.paths.first()?),
             SourceSpec::Opik(opik) => Some(Service::Opik(opik.clone())),
+            SourceSpec::Langfuse(spec) => Some(Service::Langfuse(spec.clone())),
             SourceSpec::Store(source) => store_service(&source.store),
         }
     }

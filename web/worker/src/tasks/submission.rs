@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use memferry_core::Result;
 use memferry_core::bucket::Settings;
-use memferry_core::job::{Contents, Job, JobSpec, MemorySettings, SourceSpec, StoreSpec, Target};
+use memferry_core::job::{
+    Contents, Job, JobSpec, LangfuseSpec, MemorySettings, OpikSpec, SourceSpec, StoreSpec, Target,
+};
 use memferry_core::monitor::Monitor;
 use memferry_core::stores::Scope;
 use memferry_web_protocol::{Export, Import};
@@ -34,9 +36,11 @@ impl Submission {
         (spec.writing.new_sessions, spec.writing.include_undone) =
             (import.new_sessions, import.include_undone);
         (spec.writing.pack, spec.writing.max_model_calls) = (import.pack, import.max_model_calls);
-        if let SourceSpec::Opik(opik) = &mut spec.source {
+        if let SourceSpec::Opik(OpikSpec { url, .. }) | SourceSpec::Langfuse(LangfuseSpec { url, .. }) =
+            &mut spec.source
+        {
             // A pasted link may carry anything after its path, a key included.
-            opik.url.truncate(opik.url.find(['?', '#']).unwrap_or(opik.url.len()));
+            url.truncate(url.find(['?', '#']).unwrap_or(url.len()));
         }
         let (contents, has_cursor) = match shown {
             Shown::Traces(view) => {

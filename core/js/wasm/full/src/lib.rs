@@ -10,6 +10,8 @@ use memferry_core::checkpoint::Checkpoint;
 use memferry_core::error;
 use memferry_core::job::{self, Contents, Forget, Job, Kind, Mended, Mending, SavedJob, Undo, UndoSpec};
 use memferry_core::source::{BytesInput, Problems};
+use memferry_core::sources::Source;
+use memferry_core::sources::langfuse::{self, Langfuse};
 use memferry_core::sources::opik::{Client, Opik};
 use memferry_core::sync::{ForgetPlan, IdTable, UndoPlan};
 use memferry_js::call::CallState;
@@ -20,22 +22,32 @@ use memferry_web_ports::host;
 use wasm_bindgen::prelude::*;
 
 use crate::options::{
-    ExportOptions, ForgetOptions, ImportOptions, OpikOptions, PlanForgetOptions, PlanUndoOptions,
-    SearchOptions, TaskMemoriesOptions, UndoOptions, VerifySteps,
+    ExportOptions, ForgetOptions, ImportOptions, PlanForgetOptions, PlanUndoOptions, SearchOptions, Service,
+    TaskMemoriesOptions, UndoOptions, VerifySteps,
 };
 use crate::ports::{HandedFile, PackagePorts};
 
-/// As `CallState::preview_files`, from a running Opik.
+/// As `CallState::preview_files`, from a running Opik or Langfuse.
 #[wasm_bindgen]
-pub async fn preview_opik(
+pub async fn preview_service(
     call: &CallState,
-    opik: JsValue,
+    service: JsValue,
     rules: JsValue,
     filter: JsValue,
 ) -> Result<JsValue, Thrown> {
-    let OpikOptions { settings, query } = from_js(opik)?;
-    let client = call.monitor().unless_cancelled(Client::connect(host(), settings)).await?;
-    call.preview(Rc::new(Opik::new(client, query)), rules, filter).await
+    let service = from_js(service)?;
+    let connect = async {
+        let source: Rc<dyn Source> = match service {
+            Service::Opik { settings, query } => {
+                Rc::new(Opik::new(Client::connect(host(), settings).await?, query))
+            }
+            Service::Langfuse { settings, page_size } => {
+                Rc::new(Langfuse::new(langfuse::Client::connect(host(), settings).await?, page_size))
+            }
+        };
+        Ok(source)
+    };
+    call.preview(call.monitor().unless_cancelled(connect).await?, rules, filter).await
 }
 
 /// Gives the `JobSpec`. `id_map` is the text of the file that the job names as that.
@@ -213,8 +225,12 @@ pub async fn lift_forgetting(log: Log, person: String) -> Result<JsValue, Thrown
 
 fn import_job(call: &CallState, log: Log, files: Vec<InputFile>, options: JsValue) -> Result<Job, Thrown> {
     let options: ImportOptions = from_js(options)?;
-    let opik = options.opik.as_ref().map(|opik| opik.settings.clone()).unwrap_or_default();
-    let ports = PackagePorts::new(&options.memory, &options.writing, log)?;
+    let mut ports = PackagePorts::new(&options.memory, &options.writing, log)?;
+    match options.service.clone() {
+        Some(Service::Opik { settings, .. }) => ports.opik = settings,
+        Some(Service::Langfuse { settings, .. }) => ports.langfuse = settings,
+        None => {}
+    }
     let spec = options.into_spec(&files);
-    Ok(Job::new(spec, Rc::new(PackagePorts { inputs: files, opik, ..ports }), call.monitor().clone()))
+    Ok(Job::new(spec, Rc::new(PackagePorts { inputs: files, ..ports }), call.monitor().clone()))
 }

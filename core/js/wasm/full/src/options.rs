@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use memferry_core::Secret;
 use memferry_core::conversation::{Filter, Options};
 use memferry_core::job::{
-    FileSpec, ForgetSpec, JobSpec, MemorySettings, OpikSpec, SearchSpec, SourceSpec, StoreSpec, Target,
+    FileSpec, ForgetSpec, JobSpec, LangfuseSpec, MemorySettings, OpikSpec, SearchSpec, SourceSpec, StoreSpec,
+    Target,
 };
+use memferry_core::sources::langfuse;
 use memferry_core::sources::opik::{Query, Settings};
 use memferry_core::stores::{Destination, Profile, Scope, WriteOptions};
 use memferry_core::sync::{ForgetSelection, People, UndoMemories, UndoSelection};
@@ -33,10 +35,12 @@ struct Ids {
     task_id: Option<String>,
 }
 
-#[derive(Deserialize)]
-pub struct OpikOptions {
-    pub settings: Settings,
-    pub query: Query,
+/// A running service to read traces from.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Service {
+    Opik { settings: Settings, query: Query },
+    Langfuse { settings: langfuse::Settings, page_size: Option<u32> },
 }
 
 #[derive(Default, Deserialize)]
@@ -44,7 +48,7 @@ pub struct OpikOptions {
 pub struct ImportOptions {
     pub memory: Memory,
     pub writing: WriteOptions,
-    pub opik: Option<OpikOptions>,
+    pub service: Option<Service>,
     scope: Ids,
     people: People,
     merge_people: bool,
@@ -174,9 +178,12 @@ impl Memory {
 
 impl ImportOptions {
     pub fn into_spec(self, files: &[InputFile]) -> JobSpec {
-        let source = match self.opik {
-            Some(OpikOptions { settings: Settings { url, workspace, auth_scheme, .. }, query }) => {
+        let source = match self.service {
+            Some(Service::Opik { settings: Settings { url, workspace, auth_scheme, .. }, query }) => {
                 SourceSpec::Opik(OpikSpec { url, workspace, auth_scheme, query })
+            }
+            Some(Service::Langfuse { settings, page_size }) => {
+                SourceSpec::Langfuse(LangfuseSpec { url: settings.url, page_size })
             }
             None => SourceSpec::Files(FileSpec {
                 paths: files.iter().map(InputFile::name).collect(),

@@ -6,9 +6,10 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use js_sys::{Array, Function, Promise, Uint8Array};
 use memferry_core::checkpoint::Checkpoint;
-use memferry_core::job::{Access, OpenCheckpoint, OpikSpec, Ports};
+use memferry_core::job::{Access, LangfuseSpec, OpenCheckpoint, OpikSpec, Ports};
 use memferry_core::monitor::Monitor;
 use memferry_core::ports::{Clock, Folder, Input, Output};
+use memferry_core::sources::langfuse;
 use memferry_core::sources::opik::{Client, Settings};
 use memferry_core::stores::memory_core::{self, Connection, MemoryCore};
 use memferry_core::stores::{Destination, Stores, WriteOptions};
@@ -24,6 +25,7 @@ pub struct PackagePorts {
     pub stores: Stores,
     pub log: Rc<Log>,
     pub opik: Settings,
+    pub langfuse: langfuse::Settings,
     pub inputs: Vec<InputFile>,
     /// Gets each `File` that is finished.
     pub outputs: Array,
@@ -46,6 +48,7 @@ impl PackagePorts {
             stores: memory_core::stores(gateway.with_user_key(user_key.clone())?),
             log: Rc::new(log),
             opik: Settings::default(),
+            langfuse: langfuse::Settings::default(),
             inputs: Vec::new(),
             outputs: Array::new(),
         })
@@ -72,6 +75,10 @@ impl Ports for PackagePorts {
 
     async fn opik(&self, _: &OpikSpec) -> Result<Client> {
         Client::connect(host(), self.opik.clone()).await
+    }
+
+    async fn langfuse(&self, _: &LangfuseSpec) -> Result<langfuse::Client> {
+        langfuse::Client::connect(host(), self.langfuse.clone()).await
     }
 
     async fn store(&self, _: &Destination) -> Result<Stores> {

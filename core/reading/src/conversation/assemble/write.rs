@@ -74,6 +74,8 @@ pub fn conversation(
         phones,
         ..Conversation::default()
     };
+    conversation.lacks_user_column =
+        conversation.people.is_empty() && turns.iter().any(|turn| turn.trace.context.lacks_user_column);
     let named = turns.iter().filter_map(|turn| Some(&turn.person?.id));
     conversation.unsure_people =
         distinct(named.filter(|id| conversation.people.iter().all(|sure| **sure != ***id)));

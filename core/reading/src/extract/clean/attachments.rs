@@ -14,6 +14,9 @@ pub fn remove(draft: &mut Draft<'_, '_>) {
     if opens_with(text, &FILE_STARTS) && text.bytes().all(is_base64) {
         draft.replace(Reason::Attachment, String::new());
     }
+    if draft.has(b'@') {
+        draft.cut(media_tokens(draft.text()).into_iter().map(|range| (range, Reason::Attachment)));
+    }
     if draft.is_bare {
         return;
     }
@@ -41,6 +44,19 @@ fn is_attachment_name(name: &str) -> bool {
     };
     numbers.trim_end_matches("-sdk").bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
         && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+/// `@@@langfuseMedia:type=image/png|id=ID|source=base64_data_uri@@@`
+fn media_tokens(text: &str) -> Vec<Range<usize>> {
+    const START: &str = "@@@langfuseMedia:";
+    let (mut found, mut from) = (Vec::new(), 0);
+    while let Some(start) = find(text, from, START)
+        && let Some(end) = find(text, start + START.len(), "@@@")
+    {
+        from = end + "@@@".len();
+        found.extend((!text[start..end].contains(char::is_whitespace)).then_some(start..from));
+    }
+    found
 }
 
 fn data_addresses(text: &str) -> Vec<Range<usize>> {

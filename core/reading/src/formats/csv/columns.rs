@@ -90,8 +90,9 @@ impl Columns {
 
     fn flat_object<'a>(&'a self, cells: &[&'a str]) -> Json<'a> {
         let cells = self.names.iter().zip(cells.iter().map(|cell| self.unspaced(cell)));
-        let filled = cells.filter(|(_, cell)| !cell.is_empty());
-        Json::object(filled.map(|(name, cell)| (name.into(), Json::String(cell.into()))).collect())
+        // Null reads as absent, and still tells an empty cell from a column that the table lacks.
+        let value = |cell: &'a str| if cell.is_empty() { Json::Null } else { Json::String(cell.into()) };
+        Json::object(cells.map(|(name, cell)| (name.into(), value(cell))).collect())
     }
 
     fn object<'a>(&self, cells: &[&'a str]) -> Json<'a> {

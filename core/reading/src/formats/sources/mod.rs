@@ -2,7 +2,10 @@
 
 mod agents;
 mod chats;
+pub(super) mod langfuse;
 mod other_memories;
+mod otlp;
+mod payload;
 mod plain;
 
 // What the agents and the chat apps share.
@@ -13,6 +16,9 @@ use super::Format;
 
 /// Tried in this order, before Opik's forms. The plain ones fit the most, so they come last.
 pub static FORMATS: &[&Format] = &[
+    // Traces.
+    &langfuse::FORMAT,
+    &otlp::FORMAT,
     // Coding agents.
     &agents::codebuddy::FORMAT,
     &agents::claude_code::FORMAT,

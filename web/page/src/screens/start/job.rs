@@ -69,6 +69,10 @@ fn dialog(app: App, job: &SavedJob, given: Vec<File>) -> AnyView {
             app.opik.show(opik);
             app.opik.fields()
         }
+        (SourceSpec::Langfuse(langfuse), _) => {
+            app.opik.show_langfuse(langfuse);
+            view! { <p>{langfuse.url.clone()}</p> {app.opik.langfuse_keys()} }.into_any()
+        }
         (_, Some(url)) => {
             app.source_bucket.show(url, job.bucket());
             app.source_bucket.fields(t!("File", "文件地址"), "")
@@ -153,6 +157,7 @@ async fn preview(app: App, opened: SavedJob, data: Files, map: Files) -> Result<
             app.opik.keys.send(Service::Opik(address.clone())).await?;
             *opik = OpikSpec { query: opik.query.clone(), ..address };
         }
+        SourceSpec::Langfuse(langfuse) => app.opik.keys.send(Service::Langfuse(langfuse.clone())).await?,
         SourceSpec::Files(spec) if is_in_bucket => {
             let address = app.source_bucket.unlock().await?;
             (spec.paths, load.bucket) = (vec![address.url], address.settings);

@@ -8,6 +8,7 @@ mod opik;
 
 use leptos::prelude::*;
 use memferry_core::job::SourceSpec;
+use memferry_web_protocol::Service;
 
 pub use drop::accept_drops;
 pub use opik::{ProjectChoice, screen as opik};
@@ -15,7 +16,7 @@ pub use opik::{ProjectChoice, screen as opik};
 use super::Step;
 use crate::app::App;
 use crate::route::Route;
-use crate::ui::{self, Icon, button, file_button, live};
+use crate::ui::{self, Attempt, Icon, button, file_button, live};
 
 pub fn screen(app: App) -> AnyView {
     let draft = &app.draft;
@@ -43,15 +44,13 @@ pub fn screen(app: App) -> AnyView {
     );
     let link = view! {
         <div class="inline-form">{app.opik.link_field()} {button(t!("Connect", "连接")).submit()}</div>
+        {app.opik.langfuse_keys()}
     };
     let opik = way(
         Icon::LINK,
         t!("Paste a link", "粘贴链接"),
-        t!(
-            "Any page of your Opik will do. You pick the projects next.",
-            "Opik 的任意页面均可，下一步再选择项目。"
-        ),
-        ui::form(|| draft.go(Step::Opik), link.into_any()),
+        t!("Any page of your Opik or Langfuse will do.", "Opik 或 Langfuse 的任意页面均可。"),
+        ui::form(move || follow_link(app), link.into_any()),
     );
     view! {
         <div class="sheet start">
@@ -73,6 +72,17 @@ pub fn screen(app: App) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// Langfuse's keys pick the project, so there is nothing to choose first.
+fn follow_link(app: App) {
+    let Some(spec) = app.opik.langfuse() else { return app.draft.go(Step::Opik) };
+    Attempt::detached(async move {
+        app.opik.keys.send(Service::Langfuse(spec.clone())).await?;
+        app.opik.remember();
+        app.draft.open(SourceSpec::Langfuse(spec));
+        Ok(())
+    });
 }
 
 fn way(icon: Icon, title: String, detail: String, actions: AnyView) -> AnyView {

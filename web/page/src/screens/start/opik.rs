@@ -29,6 +29,10 @@ pub fn screen(app: App) -> AnyView {
     let attempt = Attempt::new();
     let found = RwSignal::new(None::<(OpikSpec, Projects)>);
     let connect = move || {
+        // The link has been changed here, and the first screen has the fields for its keys.
+        if untrack(|| app.opik.langfuse()).is_some() {
+            return app.draft.go(Step::Start);
+        }
         let opik = app.opik.address();
         found.set(None);
         attempt.run(async move {

@@ -16,6 +16,7 @@ pub fn form(services: &[Service], carry_on: impl Fn() + 'static) -> AnyView {
     let fields = |(service, keys): &(Service, Keys)| {
         let address = match service {
             Service::Opik(opik) => &opik.url,
+            Service::Langfuse(spec) => &spec.url,
             Service::MemoryCore(gateway) => &gateway.address,
             Service::Bucket(bucket) => &bucket.url,
             Service::Embeddings(service) => &service.url,

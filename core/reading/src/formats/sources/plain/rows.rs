@@ -31,7 +31,10 @@ fn columns(header: &[String]) -> bool {
 
 fn read(row: &Json<'_>, out: &mut Out<'_>) {
     // A total or a note under a table.
-    if named(row, ROLES).is_none() && named(row, TEXTS).is_none() && row.fields().count() <= 2 {
+    if named(row, ROLES).is_none()
+        && named(row, TEXTS).is_none()
+        && row.fields().filter(|(_, cell)| !cell.is_null()).count() <= 2
+    {
         return;
     }
     let thread = id_named(row, THREADS);
