@@ -48,6 +48,31 @@ async fn a_saved_preview_comes_back_unchanged() {
 }
 
 #[tokio::test]
+async fn a_saved_preview_beside_its_source_adds_only_what_that_lacks() {
+    let beside = async |saved: &str, source: String| {
+        read(&Files(vec![file("saved", saved.to_owned()), file("source", source)])).await.unwrap()
+    };
+    let logged = jsonl(&[json!({ "id": "a", "messages": chat(&["Any tea?", "Yes."]) })]);
+    for source in [export_text("api/traces-page.json"), logged] {
+        let before = saved(&read_file(source.clone()).await.unwrap());
+        assert_eq!(saved(&beside(&before, source.clone()).await), before);
+        assert_eq!(saved(&beside(&before.replace("Any tea?", "Edited"), source).await), before);
+    }
+
+    let turn = |number, said: &[&str], answer| {
+        with(
+            trace(number),
+            json!({ "thread_id": "t", "input": { "messages": chat(said) }, "output": answer }),
+        )
+    };
+    let monday = saved(&read_file(jsonl(&[turn(1, &["Yes"], "Good.")])).await.unwrap());
+    for tuesday in [&["Yes"][..], &["Yes", "Good.", "Yes"]] {
+        let both = beside(&monday, jsonl(&[turn(500, tuesday, "Good.")])).await;
+        assert_eq!(words(&both), [["Yes", "Good.", "Yes", "Good."]]);
+    }
+}
+
+#[tokio::test]
 async fn a_saved_preview_is_masked_and_keeps_what_the_gate_needs() {
     let key = format!("sk-{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6uX9aB3dE6gH9");
     let (id, messages) = ("opik:p:t:0123456789ab", chat(&[&format!("My key is {key}"), "Noted."]));

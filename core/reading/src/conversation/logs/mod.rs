@@ -3,6 +3,7 @@
 //! Each message is cleaned as it arrives, in any order. At the end the entries of each file are put in order and
 //! arranged by their format, then [`sessions`] decides what each session says, and [`write`] gives it its times.
 
+mod saved;
 mod sessions;
 mod write;
 
@@ -140,18 +141,27 @@ impl Logs {
             }
             (format.arrange)(&mut logs);
             let sessions = sessions::of(logs, format, options);
-            written
-                .extend(sessions.into_iter().filter_map(|one| write::session(&one, format, texts, options)));
+            for one in sessions {
+                let is_saved = one.entries[0].session.id.is_some();
+                written.extend(write::session(&one, format, texts, options).map(|found| (found, is_saved)));
+            }
         }
-        written.sort_by_key(|(note, _)| note.start);
+        written.sort_by_key(|((note, _), _)| note.start);
         if options.max_traces > 0 {
             let room = options.max_traces.saturating_sub(preview.traces.len() as u64);
             written.truncate(usize::try_from(room).unwrap_or(usize::MAX));
         }
-        for (mut note, conversation) in written {
+        let mut saved = HashMap::default();
+        for ((mut note, conversation), is_saved) in written {
+            if is_saved && conversation.is_some() {
+                saved.insert(preview.conversations.len(), preview.traces.len());
+            }
             note.conversation = conversation.is_some().then_some(preview.conversations.len() as u32);
             preview.conversations.extend(conversation);
             preview.traces.push(note);
+        }
+        if !saved.is_empty() {
+            saved::join(preview, &saved);
         }
     }
 }
