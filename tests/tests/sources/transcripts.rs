@@ -228,3 +228,25 @@ async fn a_bad_first_row_is_reported_like_any_other() {
     let loaded = read_file(jsonl(&[row("usr"), row("user")])).await.unwrap();
     assert_eq!((loaded.problems.count, loaded.preview.conversations[0].thread.as_deref()), (1, Some("7")));
 }
+
+#[tokio::test]
+async fn a_misspelt_content_field_is_reported() {
+    let messages = json!([
+        { "role": "user", "content": "Any tea?" },
+        { "role": "assistant", "tool_calls": [{}] },
+        { "role": "assistant", "content": null },
+        { "role": "assistant", "contents": "Yes." },
+    ]);
+    let loaded = read_file(json!({ "messages": messages }).to_string()).await.unwrap();
+    assert_eq!((words(&loaded), loaded.problems.count), (vec![vec!["Any tea?"]], 1));
+}
+
+#[tokio::test]
+async fn other_products_memories_are_named_in_any_wrapping() {
+    for (value, product) in [
+        (json!({ "memories": [{ "id": "1", "memory": "Likes tea" }] }), "mem0"),
+        (json!([{ "account_uuid": "a", "conversations_memory": "Likes tea" }]), "Claude.ai"),
+    ] {
+        assert!(read_file(value.to_string()).await.unwrap_err().message.en.contains(product));
+    }
+}

@@ -73,7 +73,8 @@ pub fn read_last_date(text: &str) -> Result<Millis> {
 /// A spreadsheet's days, or seconds, milli-, micro- or nanoseconds. For recent years their ranges do not overlap.
 fn from_number(number: f64) -> Option<Millis> {
     let millis = match number {
-        30_000.0..80_000.0 => (number - SPREADSHEET_EPOCH) * DAY_MS,
+        // A spreadsheet keeps ten decimals of a day, which may fall just short of the millisecond.
+        30_000.0..80_000.0 => (number - SPREADSHEET_EPOCH) * DAY_MS + 0.005,
         1e8..1e10 => number * 1e3,
         1e11..1e13 => number,
         1e14..1e16 => number / 1e3,
@@ -126,6 +127,7 @@ mod tests {
             "18 September 2026 18:30",
             "Fri, 18 Sep 2026 18:30:00 GMT",
             "Sat Sep 19 2026 02:30:00 GMT+0800 (China Standard Time)",
+            "46283.7708333333",
             "1789756200",
             "1789756200000",
         ] {

@@ -16,6 +16,7 @@ const PRODUCTS: &[(&str, &str, &[&str])] = &[
 ];
 
 fn product(value: &Json<'_>) -> Option<(&'static str, &'static str)> {
+    let value = value.get("memories").and_then(|list| list.items().first()).unwrap_or(value);
     let has = |key: &&str| value.get(key).is_some();
     let is_ours = ["input", "output", "role", "strategy_type"].iter().any(has);
     let found = PRODUCTS.iter().find(|(_, text, others)| has(text) && others.iter().any(has));

@@ -1,6 +1,7 @@
 //! Claude.ai's `conversations.json`. Every branch of a chat is in one list, and nothing marks the current one.
 
 use hashbrown::HashSet;
+use memferry_base::text;
 use memferry_json::Json;
 
 use super::has_all;
@@ -34,6 +35,12 @@ fn recognises(item: &Json<'_>) -> bool {
 }
 
 fn read(chat: &Json<'_>, out: &mut Out<'_>) {
+    if chat.get("conversations_memory").is_some() {
+        out.cannot_read(text!(
+            "these are Claude.ai's own memories, which are not read; the chats are in the export's conversations.json.",
+            "这是 Claude.ai 自己的记忆，不会被读取；对话在导出文件的 conversations.json 中。"
+        ));
+    }
     let (Some(key), Some(messages)) = (chat.text("uuid"), chat.get("chat_messages")) else { return };
     let messages = messages.items();
     let links = links(messages);

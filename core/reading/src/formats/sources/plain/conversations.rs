@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::{TEXTS, THREADS, id_named, is_trace, named, person_of, say, speaker_of, time_of};
 use crate::conversation::{MAX_MESSAGE_UNITS, is_session_id, split};
-use crate::extract::id_of;
+use crate::extract::{Speaker, Word, id_of};
 use crate::formats::{Format, Message, Out, Session};
 
 pub static FORMAT: Format =
@@ -59,10 +59,25 @@ fn read(record: &Json<'_>, out: &mut Out<'_>) {
         out.message(record, Message { person: Some(person), ..Message::default() });
     }
     for pieces in messages.chunk_by(|one, next| id.is_some() && was_split(one, next)) {
+        if lacks_its_text(&pieces[0]) {
+            out.problem(text!(
+                "A message has no content field; check the spelling of its fields, or take it out.",
+                "某条消息没有 content 字段；请检查字段名的拼写，或将其删除。"
+            ));
+            continue;
+        }
         let contents = pieces.iter().filter_map(|piece| named(piece, TEXTS));
         let text: String = contents.map(|content| out.text_of(content)).collect();
         say(&pieces[0], &text, out);
     }
+}
+
+/// Not even an empty one, and nothing that stands in for it. A typo in a file that was edited by hand looks so.
+fn lacks_its_text(message: &Json<'_>) -> bool {
+    const INSTEAD: &[&str] = &["toolcalls", "functioncall", "reasoningcontent", "refusal", "audio"];
+    let holds_it = |key| [TEXTS, INSTEAD].iter().any(|names| Word::of(key).is_in(names));
+    matches!(speaker_of(message), Some(Speaker::User | Speaker::Assistant))
+        && !message.fields().any(|(key, _)| holds_it(key))
 }
 
 /// The pieces of a long message are cleaned as one, or each would lose the spaces at its ends.
