@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { test } from "node:test";
@@ -21,13 +21,17 @@ const PROMISED_IN_PROSE = {
   OBS_SECRET_ACCESS_KEY: "test-secret-key",
 };
 
-/** A folder with the files that the manual names. */
+/** A folder with the files that the manual names. It is the home folder too, so that nobody's real logs are read. */
 function readersFolder(t) {
   const folder = mkdtempSync(path.join(tmpdir(), "memferry-manual-"));
   t.after(() => rmSync(folder, { recursive: true }));
   const sample = readFileSync(path.join(root, "core/sample.jsonl"), "utf8");
   writeFileSync(path.join(folder, "traces.jsonl"), sample.replaceAll("Juniper assistant", "Support Bot"));
   writeFileSync(path.join(folder, "memories.jsonl"), jsonl("memories.jsonl", MEMORIES).buffer);
+  copyFileSync(path.join(root, "tests/fixtures/chats.zip"), path.join(folder, "chatgpt-export.zip"));
+  const prompt = { type: "user", uuid: "1", parentUuid: null, sessionId: "s", timestamp: "2026-09-08T06:30:20Z", message: { role: "user", content: "I prefer tabs." } };
+  mkdirSync(path.join(folder, ".claude/projects/shop"), { recursive: true });
+  writeFileSync(path.join(folder, ".claude/projects/shop/s.jsonl"), `${JSON.stringify(prompt)}\n`);
   // To SQLite, an empty file is an empty database.
   mkdirSync(path.join(folder, "memory-tdai"));
   writeFileSync(path.join(folder, "memory-tdai/vectors.db"), "");
@@ -50,7 +54,7 @@ for (const [name, text] of pages) {
     const { opik, langfuse, gateway } = JSON.parse((await start(t, "doubles", path.join(cwd, "traces.jsonl"))).line);
     const other = JSON.parse((await start(t, "doubles")).line).gateway;
     const drill = JSON.parse((await start(t, "doubles")).line).gateway;
-    const env = { ...PROMISED_IN_PROSE, MEMORY_CORE_URL: gateway, TMPDIR: cwd };
+    const env = { ...PROMISED_IN_PROSE, MEMORY_CORE_URL: gateway, HOME: cwd, TMPDIR: cwd };
     env.PATH = path.dirname(binary("memferry")) + path.delimiter + process.env.PATH;
     // The bucket already holds an export, and each store some memories.
     let setUp = [gateway, other].map((url) => `MEMORY_CORE_URL=${url} memferry import memories.jsonl --one-user --user-id alice --state-file earlier.json\n`).join("");
