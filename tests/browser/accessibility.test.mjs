@@ -16,7 +16,7 @@ async function violations(page) {
 const spillsSideways = (page) =>
   page.evaluate(() => [...document.querySelectorAll("html, main, dialog")].some((box) => box.scrollWidth > box.clientWidth));
 
-test("every screen passes axe in both themes, and fits a phone", async (t) => {
+test("every screen passes axe in both themes and on a phone, and fits that", async (t) => {
   const found = [];
   await tour(t, visit, async (page, screen) => {
     for (const colorScheme of ["dark", "light"]) {
@@ -26,6 +26,7 @@ test("every screen passes axe in both themes, and fits a phone", async (t) => {
     const desktop = page.viewportSize();
     await page.setViewportSize({ width: 360, height: 740 });
     if (await spillsSideways(page)) found.push(`${screen} is wider than a phone`);
+    found.push(...(await violations(page)).map((violation) => `${screen}, phone: ${violation}`));
     await page.setViewportSize(desktop);
   });
   assert.deepEqual(found, []);

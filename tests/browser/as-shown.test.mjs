@@ -99,6 +99,7 @@ test("a slow store is named while it is slow, and a task says whose conversation
   await button(dialog(page), "Close").click();
   await button(page, "Undo…").click();
   await page.getByLabel("Only some conversations").check();
+  await page.getByText("Tick the conversations to undo.").waitFor();
   await page.getByRole("checkbox", { name: /^Question 1\? ?bo · 2 messages/ }).waitFor();
   await button(dialog(page), "Close").click();
   await button(page, "Delete task…").click();
@@ -176,7 +177,8 @@ test("small screens keep the list, the chat, the focus and long ids in view", as
   await steps.dropFiles(page, jsonl("chat.jsonl", threads(8, (n) => `${"0123456789abcdef".repeat(5)}${n}`)));
   await button(page, "Filters").click();
   await page.locator(".filters").waitFor();
-  assert.ok((await page.locator(".virtual").boundingBox()).height >= 128);
+  const list = await page.locator(".virtual").boundingBox();
+  assert.ok(list.height >= 128 && list.y + list.height <= 650);
 
   await page.setViewportSize({ width: 900, height: 700 });
   await bubbles(page).first().click();

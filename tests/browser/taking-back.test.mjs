@@ -145,6 +145,9 @@ test("a task that needs its key can be cancelled without it, for good", async (t
   await heading(page, "Cancelled").waitFor();
   await page.reload();
   assert.equal(await steps.outcome(page), "Cancelled");
+  // It did write, so "0 written" would be untrue.
+  await page.getByText("cut off before it could count").waitFor();
+  assert.deepEqual(await figures(page), {});
 });
 
 test("a task that needs its key can be undone without being carried on", async (t) => {

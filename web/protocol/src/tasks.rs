@@ -176,6 +176,8 @@ pub struct TaskView {
     pub hold: Option<Hold>,
     /// What became of its input, over all of its runs.
     pub outcomes: Outcomes,
+    /// Those lack its last run, which was cut off.
+    pub is_uncounted: bool,
     /// As in [`ImportPlan::scopes`].
     pub scopes: Window<(String, Scope)>,
     /// The first 100 conversations that it held back, and the first 100 that it left out.

@@ -4,6 +4,7 @@ use leptos::html;
 use leptos::prelude::*;
 use web_sys::File;
 
+use super::button::Button;
 use super::{Icon, button, derived, hint, unique_id};
 
 #[must_use]
@@ -178,7 +179,11 @@ pub fn choice(
 
 /// Opens the browser's picker for files, or for a whole folder.
 pub fn file_button(label: String, folder: bool, chosen: impl Fn(Vec<File>) + 'static) -> AnyView {
-    let chosen: Box<dyn Fn(Vec<File>)> = Box::new(chosen);
+    file_picker(button(label), folder, Box::new(chosen))
+}
+
+/// The same for a button of any look.
+pub fn file_picker(button: Button, folder: bool, chosen: Box<dyn Fn(Vec<File>)>) -> AnyView {
     let picker = NodeRef::<html::Input>::new();
     let changed = move |_| {
         let Some(picker) = picker.get_untracked() else { return };
@@ -190,7 +195,7 @@ pub fn file_button(label: String, folder: bool, chosen: impl Fn(Vec<File>) + 'st
             chosen(files);
         }
     };
-    let open = button(label).on(move || {
+    let open = button.on(move || {
         if let Some(picker) = picker.get_untracked() {
             picker.set_webkitdirectory(folder);
             picker.click();

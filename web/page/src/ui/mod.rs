@@ -18,7 +18,9 @@ use leptos::tachys::reactive_graph::OwnedView;
 pub use attempt::Attempt;
 pub use button::{button, icon_button};
 pub use dialog::{close_dialog, confirm, dialog_actions, dialog_host, open_dialog};
-pub use field::{checkbox, choice, field, file_button, form, member, search_box, select, switch};
+pub use field::{
+    checkbox, choice, field, file_button, file_picker, form, member, search_box, select, switch,
+};
 pub use icon::{Icon, ferry};
 pub use message::{
     Tone, announce, badge, empty, failure, loading, message_host, notice, toast, toast_failure,

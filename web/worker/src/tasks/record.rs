@@ -66,6 +66,8 @@ pub struct Outcome {
     pub coverage: Vec<Text>,
     /// How far the writing has come. The checkpoint has that only once the run has ended.
     pub reached: Option<Progress>,
+    /// Its last run was cut off and no other has followed, so the task's own counts are from before that run.
+    pub is_uncounted: bool,
     /// How often it has been taken up after a closed tab since it last got any further.
     pub restarts: u32,
 }

@@ -182,6 +182,7 @@ async fn take_turn(app: &App, tracked: &Rc<TrackedTask>, monitor: &Monitor) -> R
     });
     save_if_room(app, tracked).await;
     replace_sessions(app.storage()?, tracked, &job, &contents).await?;
+    tracked.state.borrow_mut().record.outcome.is_uncounted = false;
     let mut left_out = job.import(&contents, tracked.task()).await?.held_back;
     left_out.retain(|held| held.reason.is_final());
     if has_forgotten {
@@ -225,6 +226,7 @@ async fn replace_sessions(
 pub(super) async fn record_end(app: &App, tracked: &TrackedTask, failure: Option<Error>) -> Result<()> {
     let storage = app.storage()?;
     let checkpoint = storage.checkpoint().await?;
+    let was_cut_off = checkpoint.task(&tracked.id).is_ok_and(|task| is_open(&task));
     let mut task = checkpoint.task(&tracked.id).unwrap_or_else(|_| tracked.task());
     let is_recorded = task.error == failure && !is_open(&task);
     if !is_recorded {
@@ -232,6 +234,7 @@ pub(super) async fn record_end(app: &App, tracked: &TrackedTask, failure: Option
     }
     let mut record = tracked.record();
     record.paused = false;
+    record.outcome.is_uncounted |= was_cut_off && task.kind != TaskKind::Export;
     let saved = async {
         if !is_recorded {
             checkpoint.save(&task).await?;

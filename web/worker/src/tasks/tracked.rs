@@ -148,7 +148,9 @@ impl TrackedTask {
             record.outcome.clone();
         let outcomes = task.outcomes.unwrap_or_else(|| released::outcomes_of(task, &record.outcome));
         let mut task = task.clone();
-        if let Some(Progress { done, total, .. }) = record.outcome.reached.filter(|_| is_open(&task)) {
+        let is_uncounted = record.outcome.is_uncounted;
+        let reached = record.outcome.reached.filter(|_| is_open(&task) || is_uncounted);
+        if let Some(Progress { done, total, .. }) = reached {
             // Progress is saved only now and then, so the checkpoint may know of more.
             let done = if live.is_some() { done } else { done.max(task.done) };
             (task.done, task.total) = (total.map_or(done, |total| done.min(total)), total);
@@ -172,6 +174,7 @@ impl TrackedTask {
             setback: live.as_ref().and_then(|live| live.setback.clone()),
             hold,
             outcomes,
+            is_uncounted,
             scopes,
             held_back,
             left_out,

@@ -10,7 +10,7 @@ use crate::app::App;
 use crate::format::{self, number};
 use crate::language::said;
 use crate::parts::{self, work};
-use crate::places::{Store, one_id_only, scope_name};
+use crate::places::{Store, one_id_only, scope_name, store_name};
 use crate::ui::{self, Attempt, Icon, Tone, button, field, live, when};
 use crate::worker;
 
@@ -80,6 +80,7 @@ fn records(person: RwSignal<String>) -> AnyView {
 fn confirm(app: App, person: String) -> AnyView {
     let Store { destination, scope: Scope { team_id, agent_id, .. } } = app.viewed.chosen.get_untracked();
     let selection = ForgetSelection { person, team_id, agent_id, ..ForgetSelection::default() };
+    let place = store_name(&destination);
     let (store, attempt, with_shared) = (StoredValue::new(destination), Attempt::new(), RwSignal::new(false));
     let plan =
         worker::query(move || Some(PlanForget { store: store.get_value(), selection: selection.clone() }));
@@ -102,6 +103,7 @@ fn confirm(app: App, person: String) -> AnyView {
         false => ui::dialog_actions(button(t!("Erase", "删除")).danger().disabled(not_ready).on(erase)),
     });
     view! {
+        {ui::hint(t!("Store: {place}", "存储：{place}"))}
         {when(move || !attempt.busy(), move || plan.show(move |plan| consequences(plan, with_shared)))}
         {attempt.failure()}
         {ending}

@@ -70,7 +70,7 @@ fn unreadable(app: App, count: usize) -> AnyView {
 
 fn plot(summary: &Summary) -> AnyView {
     let periods = &summary.timeline;
-    let (Some(first), Some(last)) = (periods.first(), periods.last()) else { return ui::nothing() };
+    let [first, .., last] = &periods[..] else { return ui::nothing() };
     let most = periods.iter().map(|period| period.conversations).max().unwrap_or(0);
     let slot = 100.0 / periods.len() as f64;
     let width = 75.0 / periods.len().max(FEWEST_BARS) as f64;

@@ -7,7 +7,7 @@ use memferry_web_protocol::{Load, ReadJob, ReadPeopleMap, Service};
 use web_sys::File;
 
 use crate::app::App;
-use crate::ui::{self, Attempt, button, file_button};
+use crate::ui::{self, Attempt, Icon, button, file_button};
 use crate::{browser, worker};
 
 type Files = RwSignal<Vec<File>, LocalStorage>;
@@ -40,10 +40,12 @@ fn ask_to_replace(app: App, files: Vec<File>) {
 }
 
 pub fn opener(app: App) -> AnyView {
-    file_button(t!("Open a saved job", "打开已保存的作业"), false, move |mut files| {
+    let opener = button(t!("Open a saved job", "打开已保存的作业")).quiet().icon(Icon::FILE);
+    let chosen = move |mut files: Vec<File>| {
         let at = files.iter().position(|file| file.name().to_lowercase().ends_with(".toml"));
         open(app, files.remove(at.unwrap_or(0)), files);
-    })
+    };
+    ui::file_picker(opener, false, Box::new(chosen))
 }
 
 fn open(app: App, file: File, others: Vec<File>) {

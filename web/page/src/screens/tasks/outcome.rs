@@ -27,7 +27,7 @@ pub fn outcome(app: App, view: &TaskView, phase: Phase) -> AnyView {
             <div><h2>{headline}</h2><p>{detail}</p></div>
         </div>
         {view.task.error.as_ref().filter(|_| phase == Phase::Failed).map(ui::failure)}
-        {(phase != Phase::Undone).then(|| figures(view.outcomes))}
+        {(phase != Phase::Undone).then(|| if view.is_uncounted { uncounted() } else { figures(view.outcomes) })}
         {(phase != Phase::Undone).then(|| parts::excluded(&view.excluded))}
         {view.remembered.filter(|_| view.last_undo.is_none() && phase != Phase::Undone).map(remembered::count)}
         {view.last_undo.as_ref().map(|report| undo_report(view.task.kind, report))}
@@ -88,6 +88,14 @@ fn finished(view: &TaskView) -> (String, String) {
         .then(|| t!("It stopped at the limit of model calls.", "已达到模型调用次数上限，任务停止。"));
     let [checked, rest, limit] = [checked, rest, limit].map(Option::unwrap_or_default);
     (headline, t!("{checked} {rest} {limit}", "{checked}{rest}{limit}"))
+}
+
+fn uncounted() -> AnyView {
+    let words = t!(
+        "It was cut off before it could count what it had written. Verify shows what has arrived.",
+        "任务在统计已写入的内容之前就被中断了。可通过校验查看哪些内容已经写入。"
+    );
+    ui::notice(Tone::Plain, words)
 }
 
 /// They add up to the input.

@@ -83,9 +83,13 @@ fn dialog(app: App, view: &TaskView) -> AnyView {
         true => work::watch(app, Work::Undo),
         false => ui::dialog_actions(button(t!("Remove", "删除")).danger().disabled(not_ready).on(remove)),
     });
+    let awaits_choice = move || only_some.get() && chosen.read().is_empty();
+    let ask = || view! { <p>{t!("Tick the conversations to undo.", "请勾选要撤销的对话。")}</p> }.into_any();
+    let explain = move || plan.show(move |plan| consequences(plan, memories, shared_too));
     view! {
         {cancelled}
-        {when(move || !attempt.busy(), move || plan.show(move |plan| consequences(plan, memories, shared_too)))}
+        {when(awaits_choice, ask)}
+        {when(move || !attempt.busy() && !awaits_choice(), explain)}
         {keys::on_refusal(plan.error(), services, retry)}
         {choices}
         {attempt.failure()}
