@@ -54,7 +54,7 @@ impl Config {
             matches.ids().any(|given| given == id)
                 && matches.value_source(id) == Some(clap::parser::ValueSource::CommandLine)
         };
-        let (mut job, folder) = (SavedJob::read(&*open_file(path)?).await?, path.parent().unwrap_or(path));
+        let (mut job, folder) = (SavedJob::read(&*open_file(path)?).await?, &folder_of(path));
         let state_file = folder.join(job.state_file.as_deref().unwrap_or(DEFAULT_STATE_FILE));
         let (mut defaults, mut files) = (store_defaults(&job, &state_file), vec![path.clone()]);
         let runs_it = RUN_THE_JOB.contains(&command);
@@ -106,6 +106,12 @@ impl Config {
     }
 }
 
+/// In its one spelling, since a task and a cursor are known by their paths, from whichever folder the job is run.
+fn folder_of(file: &Path) -> PathBuf {
+    let folder = Path::new(".").join(file.with_file_name(""));
+    folder.canonicalize().unwrap_or(folder)
+}
+
 fn store_defaults(job: &SavedJob, state_file: &Path) -> Vec<(&'static str, Vec<OsString>)> {
     let SavedDestination { memory_url, service_id, team_id, agent_id, user_id, task_id } = &job.destination;
     let SavedNetwork { timeout_ms, retries, max_wait_ms } = &job.network;
@@ -131,8 +137,7 @@ fn source_defaults(
 ) -> Vec<(&'static str, Vec<OsString>)> {
     let place = |path: &String| match bucket::is_url(path) || path == "-" {
         true => path.into(),
-        // In full, since a task is known by its paths, and is the same from whichever folder it is run.
-        false => std::path::absolute(folder.join(path)).unwrap_or_else(|_| folder.join(path)).into(),
+        false => PathBuf::from_iter(folder.join(path).components()).into(),
     };
     let paths = source.paths.iter().filter(|_| replaced.is_none()).map(place);
     vec![

@@ -57,6 +57,18 @@ fn every_command_finds_the_jobs_files_store_and_state_from_any_folder() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_job_is_the_same_under_any_spelling_of_its_path() {
+    let harbour = with_job(JOB);
+    std::os::unix::fs::symlink("jobs", harbour.sandbox.path("link")).unwrap();
+    for path in ["jobs/memferry.toml", "./jobs/../jobs/memferry.toml", "link/memferry.toml"] {
+        harbour.run_line(&format!("import --config {path}")).succeeded();
+    }
+    let tasks = run(&harbour, "tasks --json").succeeded().json();
+    assert!(tasks.len() == 3 && tasks.iter().all(|task| task["source"] == tasks[0]["source"]), "{tasks:#?}");
+}
+
+#[test]
 fn flags_override_the_job_but_only_add_to_what_it_keeps_out() {
     let harbour = with_job(JOB);
     run(&harbour, "import --agent-id typed --one-user --exclude-person u2").succeeded();
@@ -120,7 +132,16 @@ fn a_fault_names_its_line_and_repeats_no_key() {
         ("[source]\npaths = ['s3://id:KEY@bucket/a']", "line 2: the address in paths"),
         ("[source]\npaths = ['a']\nopik_url = 'http://opik.test'", "line 3: opik_url would be ignored"),
         ("[destination]\nteam_id = ' '", "line 2: team_id has a blank value"),
-        ("[exclude]\ntags = 'test'", "line 2: invalid type"),
+        ("[source]\nauth_scheme = 'Bearer KEY'", "line 2: auth_scheme is the one word"),
+        ("[destination]\nteam_id = '${TEAM}'", "line 2: a saved job does not expand variables"),
+        ("[exclude]\ntags = 'KEY'", "line 2: this takes a list"),
+        ("[exclude]\npeople = [1001]", "line 2: text and ids go in straight quotes"),
+        ("[destination]\nteam_id = “a”", "line 2: text and ids go in straight quotes"),
+        ("[writing]\npack = 'yes'", "line 2: this takes true or false"),
+        ("[[source]]\npaths = ['a']", "line 1: this is written as a table"),
+        ("[source]\npaths = [\"C:\\Users\"]", "line 2: between double quotes"),
+        ("[source]\npaths = [\"C:\\logs\"]", "line 2: between double quotes"),
+        ("[source]\npaths = [\"C:\\temp\\new\"]", "line 2: between double quotes"),
         ("[exclude]\nscores = ['good']", "line 2: \"good\" is not a rule"),
         ("[filter]\nfrom = '01/02/2026'", "line 2: The date"),
         ("[writing]\nmax_model_calls = 0", "line 2: invalid value"),

@@ -35,10 +35,7 @@ impl Fault {
                     "此处没有 {key:?} 这项设置；可用的设置有：{known}。"
                 )
             }
-            None => {
-                let message = message.trim_end_matches('.');
-                text!("{message}; mend that line.", "内容有误（{message}）；请修正该行。")
-            }
+            None => advice(message.trim_end_matches('.')),
         };
         Self { at, cause }
     }
@@ -59,6 +56,40 @@ impl Fault {
     }
 }
 
+/// The parser speaks of types and escapes, which tells a person who typed the file nothing.
+fn advice(message: &str) -> Text {
+    let has = |words: &str| message.contains(words);
+    if has("invalid type: map") {
+        text!(
+            "this is written as a table or a list of tables, which it is not; give a table's name one pair of brackets, and a value no braces.",
+            "此处误写成了表或表数组；表名只用一层方括号，值不要加花括号。"
+        )
+    } else if has("expected a sequence") {
+        text!(
+            r#"this takes a list; put it in brackets, as in ["one", "two"]."#,
+            r#"此处应为列表；请加上方括号，例如 ["one", "two"]。"#
+        )
+    } else if has("expected a string") || has("must be quoted") {
+        text!(
+            r#"text and ids go in straight quotes, as in "1001"; add them."#,
+            r#"文本和 ID 要放在英文引号中，例如 "1001"；请加上引号。"#
+        )
+    } else if has("expected a boolean") {
+        text!("this takes true or false, with no quotes.", "此处应为 true 或 false，且不加引号。")
+    } else if has("unicode") || has("escape") {
+        backslash()
+    } else {
+        text!("{message}; mend that line.", "内容有误（{message}）；请修正该行。")
+    }
+}
+
+fn backslash() -> Text {
+    text!(
+        r"between double quotes a backslash begins an escape; use single quotes, as in 'C:\logs'.",
+        r"双引号中的反斜杠表示转义；请改用单引号，例如 'C:\logs'。"
+    )
+}
+
 fn offset_of(text: &str, table: &str, key: &str) -> Option<usize> {
     let document = toml::de::DeTable::parse(text).ok()?;
     let top = document.get_ref();
@@ -68,15 +99,22 @@ fn offset_of(text: &str, table: &str, key: &str) -> Option<usize> {
 
 /// Of the faults that the types do not rule out.
 pub(super) fn first(job: &SavedJob) -> Option<Fault> {
-    key_in_address(job).or_else(|| blank_value(job)).or_else(|| idle_setting(job))
+    hidden_key(job).or_else(|| odd_value(job)).or_else(|| idle_setting(job))
 }
 
-fn key_in_address(SavedJob { source, destination, .. }: &SavedJob) -> Option<Fault> {
+fn hidden_key(SavedJob { source, destination, .. }: &SavedJob) -> Option<Fault> {
     if let Some(Err(error)) = source.opik_url.as_deref().map(Link::parse) {
         return Some(Fault { at: At::Key("source", "opik_url"), cause: error.message });
     }
     if let Some(Err(error)) = source.langfuse_url.as_deref().map(langfuse::Link::parse) {
         return Some(Fault { at: At::Key("source", "langfuse_url"), cause: error.message });
+    }
+    if source.auth_scheme.as_ref().is_some_and(|scheme| scheme.split_whitespace().count() > 1) {
+        let cause = text!(
+            "auth_scheme is the one word before the key, such as Bearer; give the key itself as {OpikKey}.",
+            "auth_scheme 只是密钥前面的那个词，例如 Bearer；密钥本身请通过 {OpikKey:#} 提供。"
+        );
+        return Some(Fault { at: At::Key("source", "auth_scheme"), cause });
     }
     let urls = source.paths.iter().filter(|path| path.contains("://")).map(|url| ("source", "paths", url));
     let mut addresses = urls
@@ -90,10 +128,10 @@ fn key_in_address(SavedJob { source, destination, .. }: &SavedJob) -> Option<Fau
     Some(Fault { at: At::Key(table, key), cause })
 }
 
-/// A blank id would widen the job, or send it to `default`. A blank task is the way to say "none".
-fn blank_value(job: &SavedJob) -> Option<Fault> {
+fn odd_value(job: &SavedJob) -> Option<Fault> {
     let SavedJob { state_file, source, destination, people, filter, exclude, .. } = job;
-    let values: [(_, _, &[String]); 16] = [
+    let task_id = destination.task_id.clone().filter(|id| !id.trim().is_empty());
+    let values: [(_, _, &[String]); 17] = [
         ("", "state_file", state_file.as_slice()),
         ("source", "paths", &source.paths),
         ("source", "projects", &source.projects),
@@ -102,6 +140,8 @@ fn blank_value(job: &SavedJob) -> Option<Fault> {
         ("destination", "team_id", destination.team_id.as_slice()),
         ("destination", "agent_id", destination.agent_id.as_slice()),
         ("destination", "user_id", destination.user_id.as_slice()),
+        // A blank task is the way to say "none".
+        ("destination", "task_id", task_id.as_slice()),
         ("people", "user_from", people.user_from.as_slice()),
         ("people", "id_map", people.id_map.as_slice()),
         ("filter", "tags", &filter.tags),
@@ -111,14 +151,30 @@ fn blank_value(job: &SavedJob) -> Option<Fault> {
         ("exclude", "sessions", &exclude.sessions),
         ("exclude", "turns", &exclude.turns),
     ];
-    let is_blank = |value: &String| value.trim().is_empty();
-    let lists = values.into_iter().map(|(table, key, values)| (table, key, values.iter().any(is_blank)));
-    let maps = [("ids", &people.ids), ("agents", &people.agents)];
-    let maps = maps.map(|(key, map)| ("people", key, map.values().any(is_blank)));
-    let (table, key, _) = lists.chain(maps).find(|(.., is_blank)| *is_blank)?;
-    let cause =
-        text!("{key} has a blank value; fill it in, or take it out.", "{key} 含有空白的值；请补全或删除。");
-    Some(Fault { at: At::Key(table, key), cause })
+    let listed =
+        values.into_iter().flat_map(|(table, key, all)| all.iter().map(move |value| (table, key, value)));
+    let maps = [("ids", &people.ids), ("agents", &people.agents)].into_iter();
+    let mapped = maps.flat_map(|(key, map)| map.values().map(move |value| ("people", key, value)));
+    listed.chain(mapped).find_map(|(table, key, value)| {
+        // These two name what the traces hold, which may be any text.
+        let is_any_text = matches!(table, "filter" | "exclude");
+        let cause = match value {
+            // It would widen the job, or send it to `default`.
+            _ if value.trim().is_empty() => text!(
+                "{key} has a blank value; fill it in, or take it out.",
+                "{key} 含有空白的值；请补全或删除。"
+            ),
+            _ if is_any_text => return None,
+            // The Gateway takes any id, so it would become one.
+            _ if value.contains("${") => text!(
+                "a saved job does not expand variables; write the value of {key}, or take it out so that its variable or flag gives it.",
+                "已保存的作业不会展开变量；请直接写出 {key} 的值，或删除该项，改由对应的环境变量或参数提供。"
+            ),
+            _ if value.trim().contains(char::is_control) => backslash(),
+            _ => return None,
+        };
+        Some(Fault { at: At::Key(table, key), cause })
+    })
 }
 
 /// A setting is honoured or refused, and never ignored.
