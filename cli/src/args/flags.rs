@@ -147,6 +147,17 @@ impl Flags {
         )
     }
 
+    /// For `forget --list` and `--lift`.
+    pub fn check_forgotten_people(&self) -> Result<()> {
+        self.refuse(
+            &["memory-url", "service-id", "team-id", "agent-id"],
+            text!(
+                "a record keeps its person out of every store that the state file is used with",
+                "一条记录对使用该状态文件的所有存储都有效"
+            ),
+        )
+    }
+
     /// For `import --out`.
     pub fn check_without_store(&self) -> Result<()> {
         let store = ["memory-url", "service-id", "team-id", "agent-id", "user-id", "task-id"];

@@ -51,6 +51,7 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let (patience, monitor) = (args.network.patience(), console.monitor());
     let ports = SystemPorts::new(PortSettings { patience, ..args.store.port_settings(&args.state) });
     if args.list || args.lift {
+        flags.check_forgotten_people()?;
         let open = ports.checkpoint(&Access { records: args.lift, ..Access::default() }, &monitor).await?;
         return match args.person.as_deref() {
             Some(person) if args.lift => list("lifted", job::lift(&open.checkpoint, person).await?, console),

@@ -130,6 +130,7 @@ fn they_stay_out_of_imports_repairs_and_restores_until_that_is_lifted() {
     assert!(harbour.gateway.rows().iter().all(|row| row.user_id == "u2"));
 
     harbour.run_line("forget bo --lift").failed(1, "not among the forgotten");
+    harbour.run_line("forget u1 --lift --service-id test").failed(2, "--service-id would be ignored");
     harbour.run_line("forget u1 --lift").succeeded();
     assert_eq!(harbour.run_line("import --json").succeeded().outcomes()[0], 4);
     assert_eq!(harbour.gateway.memories().iter().filter(|memory| memory["user_id"] == "u1").count(), 2);

@@ -67,6 +67,8 @@ pub(crate) async fn plan_forgetting(engine: &Engine, chosen: &ForgetSelection) -
     let home =
         Scope { team_id: chosen.team_id.clone(), agent_id: chosen.agent_id.clone(), ..Scope::default() }
             .normalized();
+    // An agent that is making its first memory is on none of the store's lists yet.
+    engine.stores.memories.until_idle(&engine.context).await?;
     let (known, Survey { warnings, .. }) = known_scopes(engine, &home, &aliases).await?;
     let is_theirs = |scope: &Scope| aliases.users.contains(&scope.user_id);
 

@@ -1,8 +1,10 @@
 //! What an undo does about memories, what it costs, and that what was taken back by choice stays out.
 
+use memferry_core::job::{Forget, ForgetSpec};
 use memferry_core::monitor::HoldReason;
 use memferry_core::ports::Clock;
-use memferry_core::sync::{UndoMemories, UndoSelection};
+use memferry_core::stores::Store;
+use memferry_core::sync::{ForgetSelection, UndoMemories, UndoSelection};
 use memferry_core::time;
 use memferry_tests::gateway::Fault;
 use memferry_tests::simulated::START;
@@ -96,4 +98,22 @@ async fn it_stays_out_of_other_users_and_agents_too_but_their_threads_of_the_sam
         assert_eq!((outcomes.left_out, outcomes.written), (4, 2));
         assert_eq!(world.import(&[&days_later(&gone, 1)]).await.outcomes.written, 4);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_person_is_forgotten_by_an_agent_that_is_still_making_its_first_memory() {
+    let mut world = World::new();
+    world.gateway.configure(|settings| settings.model_ms = 8000);
+    (world.scope.agent_id, world.scope.user_id) = ("coach".into(), "ann".into());
+    (world.options.wait_every, world.options.final_wait) = (0, false);
+    world.import(&[&turns("a", 1)]).await;
+    world.lose_checkpoint();
+    assert_eq!((world.texts().len(), world.gateway.memories().len()), (2, 0));
+
+    let selection = ForgetSelection { person: "ann".into(), ..ForgetSelection::default() };
+    let spec =
+        ForgetSpec { store: world.client().unwrap().destination(), selection, ..ForgetSpec::default() };
+    let forget = Forget::open(spec, &world.open().await.unwrap(), &world.monitor()).await.unwrap();
+    let erased = forget.run(&forget.plan().await.unwrap(), false).await.unwrap();
+    assert_eq!((erased.messages, erased.memories, world.texts().len()), (2, 1, 0));
 }
