@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use jiff::SignedDuration;
+use jiff::{Span, SpanRelativeTo};
 use memferry_core::checkpoint::Outcomes;
 use memferry_core::job::{Cycle, Job, Kind, SourceSpec};
 use memferry_core::{Result, error, text, time};
@@ -16,7 +16,9 @@ const SHORTEST_INTERVAL_MS: u64 = 1000;
 
 /// In milliseconds.
 pub fn read_interval(text: &str) -> Result<u64> {
-    let millis = text.trim().parse::<SignedDuration>().ok().and_then(|span| span.as_millis().try_into().ok());
+    let span = text.trim().parse::<Span>();
+    let duration = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    let millis = duration.ok().and_then(|duration| duration.as_millis().try_into().ok());
     millis.filter(|millis| *millis >= SHORTEST_INTERVAL_MS).ok_or_else(|| {
         error!(
             Usage,

@@ -79,7 +79,7 @@ fn what_cannot_be_watched_is_refused_at_once() {
     for (arguments, status, cause) in [
         ("5", 2, "with its unit"),
         ("5ms", 2, "a second or more"),
-        ("5m --dry-run", 2, "dry run"),
+        ("1d --dry-run", 2, "dry run"),
         ("5m --out a.jsonl", 2, "--out"),
         ("5m --max-traces 3", 2, "--max-traces"),
         ("5m -", 2, "pipe"),

@@ -27,9 +27,10 @@ pub struct WriteOptions {
     /// The most writes between two waits for the pipeline. 0 never waits.
     pub wait_every: usize,
     pub final_wait: bool,
-    /// Whether that wait goes on until the store has summed up its new memories too.
+    /// Then that wait ends before the store has summed up its new memories, since the lock would be held too long.
+    /// And memories that are still to come are no cause for a warning, since a later cycle looks for them.
     #[serde(skip)]
-    pub waits_for_summaries: bool,
+    pub is_cycle_of_watch: bool,
     /// Stops before the conversation that could take the store's model past so many calls.
     pub max_model_calls: Option<u64>,
     /// The longest gap between two polls.
@@ -65,7 +66,7 @@ impl Default for WriteOptions {
             pack: false,
             wait_every: 20,
             final_wait: true,
-            waits_for_summaries: true,
+            is_cycle_of_watch: false,
             max_model_calls: None,
             poll_ms: 1000,
             max_session_messages: 40_000,

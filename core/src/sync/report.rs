@@ -1,5 +1,7 @@
 //! What a job tells its host.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::backup::{Failures, Manifest};
@@ -22,6 +24,9 @@ pub struct Report {
     /// In messages or, for a job on memories, in records.
     pub outcomes: Outcomes,
     pub held_back: Vec<HeldBack>,
+    /// The session ids of those whose messages are [`MessageCounts::deferred`].
+    #[serde(skip)]
+    pub deferred_conversations: BTreeSet<String>,
     /// Of the messages that were left out, those that an exclusion met.
     pub excluded: Excluded,
     /// The first of the places in the traces that could not be read. Each counts as one failure.

@@ -105,7 +105,7 @@ impl<'a> Writer<'a> {
             self.report.messages.left_out += held.messages.min(engine.context.options.session_tail()) as u64;
             self.hold_back(held);
         }
-        self.report.messages.deferred += defer_unaffordable(&mut *self.policy, &mut found, &mut groups);
+        defer_unaffordable(&mut *self.policy, &mut found, &mut groups, self.report);
         self.adopt(&mut found, false);
         if !found.queues.is_empty() && self.report.extraction.cost != Cost::default() {
             engine.context.monitor.report(Event::Estimate(self.report.extraction.cost));
@@ -154,7 +154,7 @@ impl<'a> Writer<'a> {
         let count = || self.tally.count(&self.engine.context.checkpoint.ledger(), self.policy.can_observe());
         let remembered = self.policy.is_for_extraction().then(count);
         self.report.extraction = Extraction { remembered, ..self.policy.extraction() };
-        if options.final_wait && options.waits_for_summaries && self.policy.has_final_wait() {
+        if options.final_wait && !options.is_cycle_of_watch && self.policy.has_final_wait() {
             match self.policy.final_wait().await {
                 // All is stored and read back, so this cannot fail the import.
                 Err(error) if error.code != ErrorCode::Cancelled => monitor.warn(error.into_message()),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use memferry_core::ErrorCode;
 use memferry_core::job::Cycle;
 use memferry_core::ports::Clock;
+use memferry_core::stores::WriteOptions;
 use memferry_core::sync::{IdMap, People, UndoMemories, UndoSelection};
 use serde_json::json;
 
@@ -198,6 +199,53 @@ async fn a_fault_that_needs_a_person_ends_it() {
     assert_eq!(watched.world.gateway.memories().len(), 1);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_model_that_fails_for_two_cycles_is_ridden_out_and_catches_up() {
+    let (watched, mut errors) = (Watched::of_files(), 0);
+    let each = |cycle: &Cycle| {
+        errors += u32::from(cycle.error.is_some());
+        watched.world.gateway.configure(|it| it.model_down = [1, 2, 6, 7].contains(&cycle.number));
+        if cycle.number <= 7 {
+            watched.say("a.jsonl", &format!("t{}", cycle.number), "ann");
+        }
+    };
+    watched.written(10, each).await;
+    watched.assert_in_step();
+    assert_eq!((errors, watched.world.gateway.memories().len()), (4, 7));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dead_model_is_noticed_where_no_conversation_is_new() {
+    let watched = Watched::of_files();
+    watched.say("a.jsonl", "one", "ann");
+    let each = |cycle: &Cycle| {
+        watched.world.gateway.configure(|it| it.model_down = cycle.number >= 3);
+        if cycle.number % 4 == 0 {
+            watched.say("a.jsonl", "one", "ann");
+        }
+    };
+    assert_eq!(watched.watch(INTERVAL_MS, 20, each).await.unwrap_err().code, ErrorCode::NotExtracted);
+    assert!(!watched.world.warned("idle timer"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_cycle_cannot_afford_waits_for_the_next() {
+    for pack in [false, true] {
+        let (watched, mut waiting) = (Watched::of_files(), Vec::new());
+        watched.spec.borrow_mut().writing =
+            WriteOptions { pack, max_model_calls: Some(5), ..Default::default() };
+        for person in PEOPLE {
+            for thread in 0..=u8::from(pack) {
+                watched.say("a.jsonl", &format!("{person}{thread}"), person);
+                watched.world.clock.sleep(INTERVAL_MS).await;
+            }
+        }
+        watched.written(4, |cycle| waiting.push(cycle.waiting / (1 + usize::from(pack)))).await;
+        assert_eq!(waiting, [2, 1, 0, 0]);
+        watched.assert_in_step();
+    }
+}
+
 /// Watches, and does something between the third cycle and the fourth, after which Ann and Bo speak again.
 async fn interrupted(between: impl AsyncFnOnce(&Watched, &str)) -> (Rc<Watched>, Option<ErrorCode>) {
     let watched = Watched::of_files();
@@ -280,10 +328,8 @@ async fn what_is_excluded_is_counted_once_and_costs_the_store_nothing() {
 #[tokio::test(start_paused = true)]
 async fn an_earlier_cycles_dull_turn_is_not_shown_to_the_model_again() {
     let (watched, mut redone) = (Watched::of_files(), 0);
-    watched
-        .world
-        .gateway
-        .configure(|settings| (settings.dull_word, settings.model_ms) = (Some("dull".into()), 3000));
+    // Slow enough that the first turns are seen to have reached it.
+    watched.world.gateway.configure(|it| (it.dull_word, it.model_ms) = (Some("dull".into()), 5000));
     let each = |cycle: &Cycle| {
         redone += cycle.report.as_ref().map_or(0, |report| report.extraction.sessions_redone);
         match cycle.number {

@@ -2,10 +2,12 @@
 
 mod quiet;
 mod told;
+mod trouble;
 mod watcher;
 
 use futures::FutureExt;
 
+use self::trouble::Trouble;
 use self::watcher::Watcher;
 use super::contents::Kind;
 use super::spec::{JobSpec, SourceSpec};
@@ -14,11 +16,10 @@ use crate::checkpoint::Outcomes;
 use crate::source::Problem;
 use crate::sync::Report;
 use crate::time::Millis;
-use crate::{Error, ErrorCode, Result, Setting, Text, error, text};
+use crate::{Error, ErrorCode, Result, Setting, error};
 
 /// After a cycle that outlasted its interval, so that whoever waits for the store gets a turn.
 const SHORTEST_REST_MS: u64 = 500;
-const LONGEST_OUTAGE_HOURS: Millis = 24;
 
 /// What one look at the source came to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,18 +50,17 @@ pub(super) async fn run(
     let (clock, monitor) = (job.open.ports.clock(), &job.open.monitor);
     expect_watchable(&job.open.spec)?;
     let mut watcher = Watcher::new(&job.open, interval_ms);
-    let (mut has_worked, mut failing_since) = (false, None);
+    let mut trouble = Trouble::default();
     for number in 1.. {
         let mut cycle = Cycle { number, started_at: clock.now(), ..Cycle::default() };
         cycle.error = watcher.cycle(&mut cycle).await.err();
-        has_worked |= cycle.error.is_none();
-        failing_since = cycle.error.as_ref().and(failing_since.or(Some(cycle.started_at)));
-        let failing_hours = failing_since.map_or(0, |since| (clock.now() - since) / 3_600_000);
-        let end = match cycle.error.clone() {
+        let end = match &cycle.error {
             Some(error) if error.code == ErrorCode::Cancelled => Some(Ok(())),
-            Some(error) if !may_pass(error.code, has_worked) => Some(Err(error)),
-            Some(error) if failing_hours >= LONGEST_OUTAGE_HOURS => Some(Err(gave_up(error))),
-            _ => None,
+            Some(error) => trouble.add(error, cycle.started_at).map(Err),
+            None => {
+                trouble = Trouble::none();
+                None
+            }
         };
         cycle.ends_the_watch = end.is_some();
         on_cycle(&cycle)?;
@@ -73,24 +73,6 @@ pub(super) async fn run(
         }
     }
     Ok(())
-}
-
-fn may_pass(code: ErrorCode, has_worked: bool) -> bool {
-    use ErrorCode::*;
-    match code {
-        Unreachable | Timeout | RateLimited | Service | Proxy | Busy => true,
-        // At first these mean a wrong address or path. Later they are a maintenance page, or a log being rotated.
-        NotFound | WrongAddress | BadInput => has_worked,
-        _ => false,
-    }
-}
-
-fn gave_up(Error { code, message: Text { en, zh } }: Error) -> Error {
-    let message = text!(
-        "Every cycle has failed for {LONGEST_OUTAGE_HOURS} hours, so the watch has stopped. {en}",
-        "已连续 {LONGEST_OUTAGE_HOURS} 小时每轮都失败，监视已停止。{zh}"
-    );
-    Error::new(code, message)
 }
 
 fn expect_watchable(spec: &JobSpec) -> Result<()> {

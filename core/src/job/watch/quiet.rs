@@ -82,13 +82,11 @@ impl Quiet {
         chosen
     }
 
-    pub fn finish(&mut self, written: &[Conversation]) {
-        for conversation in written {
-            let version = version_of(conversation);
-            self.done.insert(version);
-            if self.waiting.get(&conversation.session_id).is_some_and(|one| one.version == version) {
-                self.waiting.remove(&conversation.session_id);
-            }
+    pub fn finish(&mut self, written: &Conversation) {
+        let version = version_of(written);
+        self.done.insert(version);
+        if self.waiting.get(&written.session_id).is_some_and(|one| one.version == version) {
+            self.waiting.remove(&written.session_id);
         }
     }
 }

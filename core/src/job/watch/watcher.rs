@@ -107,8 +107,8 @@ impl<'a> Watcher<'a> {
             loaded.preview.keep(chosen);
             loaded.preview.patterns.clone_from(&state.options.known);
 
-            // The lock is taken here, and goes with this job. It would be held too long if summaries were waited for.
-            let job = self.job(WriteOptions { waits_for_summaries: false, ..spec.writing.clone() });
+            // The lock is taken here, and goes with this job.
+            let job = self.job(WriteOptions { is_cycle_of_watch: true, ..spec.writing.clone() });
             let engine = job.open.engine().await?;
             expect_nothing_undone(&engine, &traces, &state.undone)?;
             if !state.is_saved || state.slot.saved(&engine).await?.is_some() {
@@ -166,17 +166,16 @@ async fn write(
     let report = cycle.report.insert(result?);
     let (written, already_there) = (report.messages.imported_messages, report.messages.already_there);
     cycle.outcomes = Outcomes { written, already_there, failed: cycle.outcomes.failed, ..report.outcomes };
-    match report.messages.deferred {
-        0 => state.quiet.finish(traces.conversations()),
-        deferred if written == 0 => {
-            return Err(error!(
-                TooLarge,
-                "{deferred} message(s) can never be written, since none fits within {MaxModelCalls}; raise it.",
-                "有 {deferred} 条消息永远无法写入，因为 {MaxModelCalls:#} 容纳不下其中任何一条；请调大。"
-            ));
-        }
-        _ => {}
+    if let (0, deferred @ 1..) = (written, report.messages.deferred) {
+        return Err(error!(
+            TooLarge,
+            "{deferred} message(s) can never be written, since none fits within {MaxModelCalls}; raise it.",
+            "有 {deferred} 条消息永远无法写入，因为 {MaxModelCalls:#} 容纳不下其中任何一条；请调大。"
+        ));
     }
+    let dealt_with =
+        traces.conversations().iter().filter(|one| !report.deferred_conversations.contains(&one.session_id));
+    dealt_with.for_each(|conversation| state.quiet.finish(conversation));
     state.slot.clone().save(state.quiet.cursor().cloned(), engine).await?;
     state.is_saved = true;
     Ok(())

@@ -68,7 +68,7 @@ impl PipelinePolicy {
         }
         // Nudges that were refused are still owed.
         checkpoint.unfinished_work().set_temporary_rows(self.driver.temporary.are_refused);
-        if staying > 0 {
+        if staying > 0 && !options.is_cycle_of_watch {
             monitor.warn(notices::on_timer(staying));
         }
         Ok(())
