@@ -58,7 +58,9 @@ for (const [name, text] of pages) {
     env.PATH = path.dirname(binary("memferry")) + path.delimiter + process.env.PATH;
     // The bucket already holds an export, and each store some memories.
     let setUp = [gateway, other].map((url) => `MEMORY_CORE_URL=${url} memferry import memories.jsonl --one-user --user-id alice --state-file earlier.json\n`).join("");
-    if (/drill\.internal|memferry forget/.test(script)) setUp += "memferry import traces.jsonl --user-from auto --agent-per-person --state-file earlier.json\n";
+    const imported = "memferry import traces.jsonl --user-from auto --agent-per-person";
+    if (script.includes("memferry forget")) setUp += `${imported}\n`;
+    if (script.includes("drill.internal")) setUp += `${imported} --state-file earlier.json\n`;
     if (script.includes("obs://")) {
       env.OBS_ENDPOINT = (await start(t, "seaweed")).url;
       setUp += "memferry import memories.jsonl --out obs://memories/exports/memories_JOB.jsonl\n";

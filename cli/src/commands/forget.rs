@@ -75,6 +75,9 @@ pub async fn run(args: Args, flags: &Flags, console: &Console) -> Result<()> {
     let forget = Forget::open(spec, &ports, &monitor).await?;
     let plan = forget.plan().await?;
     show_plan(&plan, console);
+    if !["dry-run", "state-file", "config"].into_iter().any(|name| flags.has(name)) {
+        plan.expect_kept_out()?;
+    }
 
     let ForgetPlan { person, messages, memories, own_summaries, shared_summaries, .. } = &plan;
     let (person, asks) = (person.escape_debug(), !args.yes && !args.dry_run);

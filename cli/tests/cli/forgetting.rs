@@ -152,6 +152,22 @@ fn the_record_holds_no_id_and_needs_no_earlier_import() {
 }
 
 #[test]
+fn it_is_refused_in_a_folder_whose_state_file_would_not_keep_them_out() {
+    let harbour = lived_in("--agent-per-person --state-file nightly.json", &[]);
+    harbour.run_line("forget ann --yes").failed(2, "the next import would bring them back");
+    assert!(
+        harbour.run_line("forget ann --dry-run").succeeded().stderr.contains("were imported with another")
+    );
+    assert_eq!(harbour.stored().len(), 4);
+
+    say_live(&harbour, "team", "coach", "cy");
+    for line in ["forget cy --yes", "forget ann --yes --state-file nightly.json"] {
+        assert!(!harbour.run_line(line).succeeded().stderr.contains("[warn]"));
+    }
+    assert_eq!(harbour.whose(), ["agent-bo/bo: I am bo"]);
+}
+
+#[test]
 fn flags_narrow_it_and_what_stays_is_named() {
     let harbour = lived_in("--agent-per-person", &[]);
     say_live(&harbour, "team", "coach", "ann");

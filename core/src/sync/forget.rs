@@ -118,6 +118,10 @@ fn beyond_any_store() -> Vec<Text> {
             "备份、快照和其他存储。恢复较早的快照会让他们重新出现。"
         ),
         text!(
+            "Imports that use another state file or browser. They bring them back unless you forget them there too.",
+            "使用其他状态文件或浏览器的导入。除非在那里也执行遗忘，否则这些导入会让他们重新出现。"
+        ),
+        text!(
             "The traces and logs that were imported, and whatever the agent itself writes from now on.",
             "被导入的 Trace 和日志，以及智能体今后自行写入的内容。"
         ),

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::aliases::Aliases;
 use super::engine::Engine;
+use super::naming;
 use super::people::some_of;
 use crate::stores::{Layer, Rows, Scope, Survey, SurveyRequest};
-use crate::{Result, Text, text};
+use crate::{Result, Text, error, text};
 
 const SCOPES_AT_ONCE: usize = 4;
 
@@ -40,6 +41,8 @@ pub struct ForgetPlan {
     pub own_summaries: u64,
     /// Those of other agents that they used. They are everyone's, and go only on a consent of their own.
     pub shared_summaries: u64,
+    /// Imports that this checkpoint has no record of wrote for them, and would do so again.
+    pub is_imported_elsewhere: bool,
     /// What may be missed.
     pub notes: Vec<Text>,
 }
@@ -58,6 +61,18 @@ pub struct PersonScope {
 impl ForgetPlan {
     pub fn is_empty(&self) -> bool {
         self.messages + self.memories + self.own_summaries + self.shared_summaries == 0
+    }
+
+    /// For a checkpoint that nobody chose, as when a command is run from the wrong folder.
+    pub fn expect_kept_out(&self) -> Result<()> {
+        if !self.is_imported_elsewhere {
+            return Ok(());
+        }
+        Err(error!(
+            Usage,
+            "Nothing was erased, since the next import would bring them back; give the saved job or the {CheckpointFile} of those imports. If they have ended, any {CheckpointFile} will do.",
+            "没有删除任何内容，因为下一次导入会把他们带回来；请指定那些导入所用的作业文件或 {CheckpointFile:#}。如果那些导入已不再运行，指定任意 {CheckpointFile:#} 即可。"
+        ))
     }
 }
 
@@ -113,6 +128,13 @@ pub(crate) async fn plan_forgetting(engine: &Engine, chosen: &ForgetSelection) -
             found.summaries;
         plan.scopes.push(found);
     }
+    plan.is_imported_elsewhere = is_imported_elsewhere(engine, &plan.scopes).await?;
+    plan.notes.extend(plan.is_imported_elsewhere.then(|| {
+        text!(
+            "Their conversations were imported with another state file or browser, which will not keep them out until you forget them there too.",
+            "他们的对话是用另一个状态文件或浏览器导入的；必须在那里也执行遗忘，之后的导入才会跳过他们。"
+        )
+    }));
     plan.notes.extend((!warnings.is_empty()).then(lists_are_incomplete));
     plan.notes.extend(listed(&passed_over).map(|places| {
         text!(
@@ -159,6 +181,19 @@ async fn known_scopes(engine: &Engine, home: &Scope, aliases: &Aliases) -> Resul
     let mut survey = engine.stores.memories.survey(&request).await?;
     known.extend(survey.scopes.drain(..).chain(survey.elsewhere.drain(..)));
     Ok((known, survey))
+}
+
+async fn is_imported_elsewhere(engine: &Engine, theirs: &[PersonScope]) -> Result<bool> {
+    let written_to = engine.context.checkpoint.scopes(&engine.destination());
+    for PersonScope { scope, .. } in theirs {
+        if written_to.iter().all(|known| known.of_all_tasks() != *scope) {
+            let rows = Rows::of_scope(engine.store(), scope);
+            if rows.read(None, |row| naming::is_imported(&row.session_id)).await?.contains(&true) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 async fn count(engine: &Engine, scope: Scope) -> Result<PersonScope> {
