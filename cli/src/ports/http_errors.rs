@@ -77,6 +77,14 @@ fn tls_failure(server: &str, failure: &rustls::Error) -> Error {
             "The certificate of {server} has expired or is not valid yet; check this machine's clock, or have the certificate renewed.",
             "{server} 的证书已过期或尚未生效；请检查本机时间，或更新该证书。"
         ),
+        // What `openssl req -x509` makes. The library has no variant for it.
+        rustls::Error::InvalidCertificate(Other(cause)) if cause.to_string() == "CaUsedAsEndEntity" => {
+            error!(
+                Tls,
+                "The certificate of {server} is self-signed and marked as an authority's, which a server may not use; make it again with basicConstraints=CA:FALSE, and set SSL_CERT_FILE to it.",
+                "{server} 的证书是自签名的，且被标记为颁发机构证书，不能用于服务器；请以 basicConstraints=CA:FALSE 重新生成，并将 SSL_CERT_FILE 设为该证书。"
+            )
+        }
         rustls::Error::InvalidCertificate(cause) => error!(
             Tls,
             "The certificate of {server} is not accepted ({cause}); give the server one that an authority has signed, and set SSL_CERT_FILE to that authority's PEM file.",

@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use crate::intermediaries::{AUTHORITY, CERTIFICATE, EXPIRED, listen, refusing, socks_to, tls, tunnel_to};
+use crate::intermediaries::{
+    AUTHORITY, CERTIFICATE, EXPIRED, SELF_SIGNED, listen, refusing, socks_to, tls, tunnel_to,
+};
 use crate::support::{Harbour, Run, turns};
 
 /// It reaches the same server, but does not count as loopback, for which no proxy is used.
@@ -56,6 +58,7 @@ fn each_fault_of_a_certificate_has_its_own_next_step() {
     });
     for (address, words) in [
         (tls(EXPIRED), ["has expired", "clock"]),
+        (tls(SELF_SIGNED), ["self-signed", "CA:FALSE"]),
         (remote(&tls(CERTIFICATE)), ["another host name", "use an address"]),
         (plain, ["does not answer in TLS", "http://"]),
     ] {

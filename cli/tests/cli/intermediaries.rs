@@ -12,6 +12,7 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 pub const AUTHORITY: &str = include_str!("../certificates/authority.pem");
 pub const CERTIFICATE: &str = include_str!("../certificates/server.pem");
 pub const EXPIRED: &str = include_str!("../certificates/expired.pem");
+pub const SELF_SIGNED: &str = include_str!("../certificates/self-signed.pem");
 const KEY: &str = include_str!("../certificates/server-key.pem");
 
 /// Returns the address, such as `127.0.0.1:41234`.
