@@ -12,28 +12,33 @@ use crate::stores::{Profile, Scope};
 use crate::{Result, error};
 
 const USUAL_TEMPLATE: &str = "{agent}-{user}";
-/// What programs and spreadsheets write where they have no id. Letter case makes no difference.
-const PLACEHOLDERS: [&str; 19] = [
+/// What programs and spreadsheets write where they have no id. Letter case and punctuation make no difference, nor
+/// does a following "user".
+const PLACEHOLDERS: [&str; 20] = [
     "anonymous",
     "anon",
-    "anonymoususer",
-    "anonymous_user",
     "guest",
     "unknown",
     "undefined",
     "none",
     "null",
-    "(null)",
     "nil",
     "nan",
-    "n/a",
-    "<na>",
-    "-",
-    "[object object]",
+    "notset",
+    "false",
+    "redacted",
+    "objectobject",
+    "userid",
     "匿名",
     "游客",
+    "访客",
     "未知",
+    "未登录",
+    "无",
 ];
+/// Those that would be someone's id without their punctuation.
+const EXACT_PLACEHOLDERS: [&str; 6] = ["n/a", "#n/a", "n.a.", "<na>", "\\n", "-1"];
+const NIL_UUID: &str = "00000000-0000-0000-0000-000000000000";
 
 /// Gives each person their own ids.
 pub(super) struct Owners {
@@ -100,8 +105,15 @@ impl Owners {
 
 pub(super) fn is_unusable(id: &str) -> bool {
     let id = id.trim().to_lowercase();
-    let is_cell_error = id.starts_with('#') && (id == "#n/a" || id.ends_with(['!', '?']));
-    PLACEHOLDERS.contains(&&*id) || is_cell_error || is_rounded(&id.replace(',', "."))
+    let is_cell_error = id.starts_with('#') && id.ends_with(['!', '?']) || id.starts_with("err:5");
+    let is_masked_or_template = ["***", "{{", "${"].iter().any(|mark| id.contains(mark));
+    is_placeholder(&id) || is_cell_error || is_masked_or_template || is_rounded(&id.replace(',', "."))
+}
+
+fn is_placeholder(id: &str) -> bool {
+    let word = id.replace(|letter: char| letter.is_ascii_punctuation() || letter == ' ', "");
+    let adjective = word.strip_suffix("user").or(word.strip_suffix("用户")).unwrap_or(&word);
+    word.is_empty() || PLACEHOLDERS.contains(&adjective) || EXACT_PLACEHOLDERS.contains(&id) || id == NIL_UUID
 }
 
 /// A number in scientific notation, or what a JSON reader makes of one: `1.38001e+11` becomes `138001000000.0`.
@@ -109,4 +121,22 @@ fn is_rounded(id: &str) -> bool {
     // Hexadecimal ids such as 12e45 parse as numbers too, but have neither a point nor a sign.
     let is_scientific = id.contains('e') && id.contains(['.', '+']);
     (is_scientific || id.len() > 12 && id.ends_with("00000.0")) && id.parse::<f64>().is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_unusable;
+
+    #[test]
+    fn a_placeholder_is_known_in_any_spelling_and_a_name_like_it_is_not_one() {
+        let unusable = "Anonymous User|unknown_user|<null>|(not set)|[object Object]|N.A.|\\N|#####|Err:502|--|-1|\
+            匿名用户|{{ user.id }}|{user_id}|[REDACTED]|138****1234|00000000-0000-0000-0000-000000000000";
+        for id in unusable.split('|') {
+            assert!(is_unusable(id), "{id}");
+        }
+        for id in ["user", "default", "Na", "n", "0", "1", "guest-17", "anon_3f2a", "#general", "用户", "🐱"]
+        {
+            assert!(!is_unusable(id), "{id}");
+        }
+    }
 }
