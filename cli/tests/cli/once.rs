@@ -73,6 +73,24 @@ fn the_same_traces_grouped_another_way_or_under_a_task() {
 }
 
 #[test]
+fn a_thread_that_resends_its_history_and_is_then_cut_into_several() {
+    let (mut traces, texts) = turns(4, 1);
+    let roles = ["user", "assistant"].iter().cycle();
+    let said = Vec::from_iter(roles.zip(&texts).map(|(role, text)| json!({ "role": role, "content": text })));
+    for (at, trace) in traces.iter_mut().enumerate() {
+        trace["input"] = json!({ "messages": said[..=2 * at] });
+        trace["metadata"] = json!({ "ticket": at / 2, "shift": at % 2 });
+    }
+    let harbour = Harbour::new(&traces);
+    harbour.run_line("import").succeeded();
+    for path in ["metadata.ticket", "metadata.shift", "id"] {
+        harbour.run_line(&format!("import --thread-from {path}")).succeeded();
+        assert_eq!(harbour.stored(), texts, "{path}");
+        harbour.run_line(&format!("verify --thread-from {path}")).succeeded();
+    }
+}
+
+#[test]
 fn the_same_words_on_another_day_stay() {
     let harbour = Harbour::new(&[trace(0, "monday", "Good morning", "Hello")]);
     harbour.run_line("import").succeeded();

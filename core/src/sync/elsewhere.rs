@@ -20,7 +20,7 @@ pub(super) enum Search {
     MissingAndDoubled,
 }
 
-/// Fills in [`Wanted::elsewhere`]. A row is given to one conversation at most.
+/// Fills in [`Wanted::elsewhere`]. A row is given to one conversation at most, except as resent history.
 pub(super) fn find(groups: &mut [Group<'_>], search: Search, stitch: bool, now: Millis) {
     // The groups of one user's task ids all see the same rows.
     for mut groups in groups.iter_mut().into_group_map_by(|group| group.whole_scope.clone()).into_values() {
@@ -80,6 +80,9 @@ fn find_in(group: &mut Group<'_>, claimed: &mut HashSet<String>, search: Search,
             found.add_from_same_sessions(&mut spare, search, now);
         }
     }
+    for (_, found) in &mut searches {
+        found.add_shared_history(&spare);
+    }
     let row = |(position, (id, at)): (usize, (&str, usize))| (position, stored[id][at].clone());
     let rows = |found: Found<'_, '_>| found.pairs.into_iter().map(row).collect::<Vec<_>>();
     for (index, rows) in searches.into_iter().map(|(index, found)| (index, rows(found))).collect_vec() {
@@ -104,6 +107,17 @@ impl<'s> Found<'_, 's> {
 
     fn sessions(&self) -> BTreeSet<&'s str> {
         self.pairs.iter().map(|(_, (id, _))| *id).collect()
+    }
+
+    /// Not where chats that open alike could pass for one: with no thread, in a pack, or as a backup has them.
+    fn add_shared_history(&mut self, spare: &SpareRows<'s>) {
+        let item = self.sought.item;
+        if item.is_threadless() || item.is_pack() || item.is_verbatim() {
+            return;
+        }
+        for pair in self.pairs.clone().into_iter().filter(|(_, (id, _))| !naming::is_pack(id)) {
+            self.add(spare.history_before(&self.sought, &self.held, pair));
+        }
     }
 
     /// An imported session that holds some of the conversation is a part of it, so less is asked of its other rows.

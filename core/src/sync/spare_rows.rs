@@ -168,6 +168,23 @@ impl<'s> SpareRows<'s> {
         pairs
     }
 
+    /// The rows that lead up to a message's row, as far as they are the history that its trace resent. They need not
+    /// be spare: where a thread is cut into several conversations, each resends the turns of those before it.
+    pub fn history_before(
+        &self,
+        sought: &Sought<'_>,
+        held: &[bool],
+        (position, (id, at)): (usize, RowAt<'s>),
+    ) -> Pairs<'s> {
+        let is_history = |&(position, at): &(usize, usize)| {
+            !held[position]
+                && sought.earliest[position].is_some()
+                && self.stored[id][at].key == sought.keys[position]
+        };
+        let before = (0..position).rev().zip((0..at).rev());
+        before.take_while(is_history).map(|(position, at)| (position, (id, at))).collect()
+    }
+
     /// The nearest rows with a message's text, in other sessions of its project.
     fn others_with_text(&self, sought: &Sought<'_>, position: usize) -> impl Iterator<Item = RowAt<'s>> {
         let (item, key, time) = (sought.item, sought.keys[position], sought.time(position));
