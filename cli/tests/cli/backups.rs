@@ -8,7 +8,7 @@ use memferry_tests::gateway::{Row, lists};
 use memferry_tests::seaweed::Seaweed;
 use serde_json::{Value, json};
 
-use crate::support::{Harbour, MARKER_KEY, Run, memory, said_by, trace};
+use crate::support::{Harbour, MARKER_KEY, Run, memory, outcomes_of, said_by, trace};
 
 /// Ann and Bo, each with an agent of their own, a conversation, a memory of it and a profile.
 fn lived_in() -> Harbour {
@@ -298,6 +298,9 @@ fn a_renamed_download_is_checked_against_its_manifest() {
         ["x (1).jsonl", "x.conversations.jsonl", "x.manifest.json"],
         ["x (2).jsonl", "x.conversations (2).jsonl", "x.manifest (2).json"],
         ["x(1).jsonl", "x.conversations(1).jsonl", "x.manifest(1).json"],
+        ["x-1.jsonl", "x.conversations-1.jsonl", "x.manifest-1.json"],
+        ["x 2.jsonl", "x.conversations 2.jsonl", "x.manifest 2.json"],
+        ["monday.jsonl", "monday.conversations.jsonl", "monday.manifest.json"],
     ]
     .iter()
     .enumerate()
@@ -317,6 +320,49 @@ fn a_renamed_download_is_checked_against_its_manifest() {
             assert_eq!(rows, 0);
         }
     }
+}
+
+#[test]
+fn a_backup_that_was_moved_aside_is_not_taken_for_the_next_one() {
+    let harbour = lived_in();
+    harbour.run_line("export --to new.jsonl --with-conversations").succeeded();
+    let path = |name: &str, ending: &str| harbour.sandbox.path(&format!("{name}.{ending}"));
+    for ending in ["jsonl", "conversations.jsonl", "manifest.json"] {
+        fs::rename(path("new", ending), path("old", ending)).unwrap();
+    }
+    say_only(&harbour, "agent-ann", "ann");
+    harbour.run_line("export --to new.jsonl --with-conversations").succeeded();
+    for (name, rows) in [("old", 6), ("new", 7)] {
+        assert_eq!(restored(&[&path(name, "manifest.json").display().to_string()]).0, rows, "{name}");
+    }
+}
+
+#[test]
+fn a_user_whose_id_the_memories_file_shortens_is_still_one_person() {
+    let user = "u".repeat(80);
+    let (first, second) = (Harbour::new(&[said_by(1, &user)]), Harbour::new(&[]));
+    first.run_line("import --user-from auto").succeeded();
+    second.run(&["restore", &back_up(&first, "b"), "--one-agent"]).succeeded();
+    assert_eq!(second.whose(), vec![format!("agent/{user}: I am {user}"); 2]);
+}
+
+#[test]
+fn a_profile_counts_as_written_in_every_run_of_its_task() {
+    let (folder, empty) = (back_up(&lived_in(), "b"), Harbour::new(&[]));
+    let restore = || empty.run(&["restore", &folder, "--json"]).succeeded().outcomes();
+    assert_eq!(restore(), [8, 0, 0, 0, 0]);
+    let rows = empty.gateway.rows();
+    empty.gateway.remove(&rows[0].id);
+    empty.run(&["verify", &folder, "--repair"]).succeeded();
+    assert_eq!(outcomes_of(&empty.last_task()), [8, 0, 0, 0, 0]);
+}
+
+#[test]
+fn an_export_that_finds_nobody_says_who_cannot_be_found() {
+    let harbour = Harbour::new(&[]);
+    say_only(&harbour, "agent", "quiet");
+    let run = harbour.run_line("export --to b/ --with-conversations").failed(1, "must be named");
+    assert!(!run.stderr.contains("include the conversations"), "{run:#?}");
 }
 
 #[test]

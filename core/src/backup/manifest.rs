@@ -7,7 +7,9 @@ use sha2::{Digest, Sha256};
 
 use super::coverage::StoreCoverage;
 use super::filter::Filter;
-use super::names::{file_name, folder_of, is_staged, listed_name, split_copy_mark, staged_name};
+use super::names::{
+    file_name, folder_of, is_staged, listed_name, renamed_like, split_copy_mark, staged_name,
+};
 use crate::ports::Input;
 use crate::source::Decoded;
 use crate::{Result, Text, error};
@@ -68,18 +70,25 @@ impl Manifest {
         self.files.iter().any(|file| file.name == listed_name(path))
     }
 
-    /// Which of `paths` is this file of the manifest at `own_path`. It may be gzipped, staged or renamed by a
-    /// download. Of several, it is the one that was renamed as the manifest was.
+    /// Which of `paths` is this file of the manifest at `own_path`. It may be gzipped, staged or renamed.
+    /// Of several, it is the one that was renamed as the manifest was.
     pub(crate) fn find<'p>(&self, own_path: &str, file: &FileInfo, paths: &[&'p str]) -> Option<&'p str> {
         let (own_mark, copy) = (split_copy_mark(file_name(own_path)).1, self.staged_copy(&file.name));
+        let renamed = renamed_like(own_path, &file.name);
         let rank = |path: &str| match split_copy_mark(listed_name(path)) {
             _ if folder_of(path) != folder_of(own_path) => None,
             _ if is_staged(path) => (copy.as_deref() == Some(file_name(path))).then_some(0),
-            (name, mark) if name == file.name && mark == own_mark => Some(1),
-            _ if listed_name(path) == file.name => Some(2),
-            (name, _) => (name == file.name).then_some(3),
+            _ if renamed.as_deref() == Some(listed_name(path)) => Some(1),
+            (name, mark) if name == file.name && mark == own_mark => Some(2),
+            _ if listed_name(path) == file.name => Some(3),
+            (name, _) => (name == file.name).then_some(4),
         };
         paths.iter().filter_map(|path| Some((rank(path)?, *path))).min().map(|(_, path)| path)
+    }
+
+    /// Whether `path` may be one of the files of the manifest at `own_path`.
+    pub(crate) fn may_have(&self, own_path: &str, path: &str) -> bool {
+        self.files.iter().any(|file| self.find(own_path, file, &[path]).is_some())
     }
 
     /// Whether the two differ only in when they were made, as far as they say.

@@ -2,11 +2,26 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 const ENDING: &str = ".manifest.json";
 const STAGED_ENDING: &str = ".staged";
 
 pub fn is_manifest(path: &str) -> bool {
-    split_copy_mark(file_name(path)).0.ends_with(ENDING)
+    split_manifest_name(path).is_some()
+}
+
+/// What its backup is called, and the mark that a download gave it, such as ` (1)` or `-1`.
+fn split_manifest_name(path: &str) -> Option<(&str, &str)> {
+    let (stem, mark) = file_name(path).strip_suffix(".json")?.rsplit_once(".manifest")?;
+    mark.chars().all(|letter| letter.is_ascii_digit() || " -()".contains(letter)).then_some((stem, mark))
+}
+
+/// What a listed file is called if it was renamed as its manifest was.
+pub(super) fn renamed_like(manifest_path: &str, listed: &str) -> Option<String> {
+    let (stem, mark) = split_manifest_name(manifest_path)?;
+    let ending = listed.strip_prefix(manifest_name(listed).strip_suffix(ENDING)?)?;
+    Some(format!("{stem}{}", with_mark(ending, mark)))
 }
 
 pub fn is_staged(name: &str) -> bool {
@@ -59,14 +74,23 @@ pub(crate) fn manifest_names(path: &str) -> Vec<String> {
     let (plain, mark) = split_copy_mark(listed_name(path));
     let renamed = (!mark.is_empty()).then(|| manifest_name(&plain));
     let renamed = renamed.into_iter().flat_map(|name| [with_mark(&name, mark), name]);
-    [manifest_name(path)].into_iter().chain(renamed).collect()
+    [manifest_name(path)].into_iter().chain(renamed).chain(numbered_manifest_name(path)).collect()
+}
+
+/// Safari saves a download as `x-1.jsonl`, and Finder as `x 2.jsonl`. People name other files so too, so the manifest
+/// must have the same number.
+fn numbered_manifest_name(path: &str) -> Option<String> {
+    let name = stem(listed_name(path));
+    let (plain, mark) = name.split_at(name.rfind(['-', ' '])?);
+    mark[1..].parse::<u32>().is_ok().then(|| with_mark(&manifest_name(plain), mark))
 }
 
 /// The names that a listed file may have beside this manifest, the likeliest first.
 pub(crate) fn names_beside(manifest_path: &str, listed: &str) -> Vec<String> {
     let mark = split_copy_mark(file_name(manifest_path)).1;
     let marked = (!mark.is_empty()).then(|| with_mark(listed, mark));
-    marked.into_iter().chain([listed.to_owned(), format!("{listed}.gz")]).collect()
+    let names = renamed_like(manifest_path, listed).into_iter().chain(marked).chain([listed.to_owned()]);
+    names.unique().flat_map(|name| [name.clone(), name + ".gz"]).collect()
 }
 
 fn with_mark(name: &str, mark: &str) -> String {

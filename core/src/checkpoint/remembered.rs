@@ -28,6 +28,12 @@ pub struct Remembered {
 impl Remembered {
     pub fn describe(&self) -> Text {
         let Self { memories, conversations, with_memories, pending, missed, not_sent, .. } = *self;
+        if conversations == 0 && not_sent > 0 {
+            return text!(
+                "{not_sent} conversation(s) were not sent for extraction from here, so no memories are counted.",
+                "{not_sent} 个对话都不是从这里送去提取的，因此未统计记忆。"
+            );
+        }
         let noun = if memories == 1 { "memory" } else { "memories" };
         let mut parts = vec![match self.is_unobserved {
             true => text!(

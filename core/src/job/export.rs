@@ -60,7 +60,8 @@ impl Export<'_> {
         let (counts, written) = (report.records.insert(counts), writer.records);
         if written == 0 || (!writer.any_owned && self.expects_owned()) {
             coverage.notes.into_iter().for_each(|warning| monitor.warn(warning));
-            return Err(nothing_found(coverage.users.as_ref().unwrap_or(&self.filter.user_ids)));
+            let users = coverage.users.as_ref().unwrap_or(&self.filter.user_ids);
+            return Err(nothing_found(users, coverage.of_store.is_some(), self.source.with_conversations));
         }
         let mut manifest = Manifest {
             task: task.id.clone(),
@@ -113,15 +114,24 @@ fn guessed_type(memories: u64) -> Option<Text> {
     })
 }
 
-fn nothing_found(users: &[String]) -> Error {
+/// `were_sought` if the store has no list of its users.
+fn nothing_found(users: &[String], were_sought: bool, with_conversations: bool) -> Error {
     let names = users.join(", ");
     let Text { en, zh } = match users {
         [] => Text::default(),
         _ => text!(" for user {names}", "用户 {names} 的"),
     };
+    let Text { en: hint_en, zh: hint_zh } = match with_conversations {
+        false => text!(", or include the conversations.", "，或同时导出对话。"),
+        true if were_sought && users.is_empty() => text!(
+            ". A user of whom no memory was ever made may not be found, and must be named.",
+            "。从未生成过记忆的用户可能无法被发现，需要逐一指定。"
+        ),
+        true => text!(".", "。"),
+    };
     error!(
         NotFound,
-        "Nothing was found to export{en}, so no file was written or replaced; check the ids and the filters, or include the conversations.",
-        "没有找到{zh}可导出内容，因此未写入或替换任何文件；请检查各项 ID 和筛选条件，或同时导出对话。"
+        "Nothing was found to export{en}, so no file was written or replaced; check the ids and the filters{hint_en}",
+        "没有找到{zh}可导出内容，因此未写入或替换任何文件；请检查各项 ID 和筛选条件{hint_zh}"
     )
 }

@@ -85,12 +85,20 @@ impl<'a> Profiles<'a> {
     }
 
     /// Their records were counted as shared when they passed the gate.
-    pub fn recount(&self, counts: &mut RecordCounts) {
-        for (_, saved, standing) in &self.found {
+    pub fn recount(&self, counts: &mut RecordCounts, task_id: &str) {
+        let ledger = self.engine.context.checkpoint.ledger();
+        let is_own = |scope: &Scope| {
+            let mut written = ledger.profiles.iter().filter(|(_, task, _)| task == task_id);
+            written.any(|(place, ..)| ledger.scope(*place).is_some_and(|at| at.agent_id == scope.agent_id))
+        };
+        for (scope, saved, standing) in &self.found {
             let records = counts.shared.min(saved.records as u64);
             counts.shared -= records;
             match standing {
-                ProfileStanding::Same => counts.already_there += records,
+                ProfileStanding::Same => {
+                    counts.already_there += records;
+                    counts.written_earlier += if is_own(scope) { records } else { 0 };
+                }
                 _ if self.are_written => counts.written += records,
                 _ => {}
             }

@@ -89,7 +89,7 @@ impl Transfer<'_> {
         };
         let result = result.await;
         if let Some((profiles, counts)) = profiles.zip(report.records.as_mut()) {
-            profiles.recount(counts);
+            profiles.recount(counts, &self.task.id);
         }
         report.count_outcomes(match self.payload {
             Payload::Conversations { assigned, held_back } => {

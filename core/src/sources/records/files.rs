@@ -34,9 +34,7 @@ pub(super) async fn read(inputs: &[Rc<dyn Input>], pass: &mut Pass<'_>) -> Resul
     let is_listed = |name: &str| listed.iter().any(|(path, ..)| *path == Some(name));
     files.retain(|file| {
         let name = file.name();
-        let is_copy_of = |(path, manifest): &(&str, Manifest)| {
-            manifest.files.iter().any(|info| manifest.find(path, info, &[name]).is_some())
-        };
+        let is_copy_of = |(path, manifest): &(&str, Manifest)| manifest.may_have(path, name);
         let is_spare = !is_listed(name) && manifests.iter().any(is_copy_of);
         pass.coverage.notes.extend(is_spare.then(|| left_over(name)));
         !is_spare
@@ -107,11 +105,13 @@ fn current_files<'a>(
         let own_manifest = manifest_name(name);
         let manifest =
             manifests.iter().find(|(path, _)| listed_name(path) == own_manifest && is_beside(path));
-        let is_stale = match manifest.map(|(_, manifest)| (manifest, manifest.staged_copy(name))) {
+        let is_stale = match manifest.map(|found| (found, found.1.staged_copy(name))) {
             Some((_, Some(copy))) if is_staged(name) => !name.ends_with(&copy),
             Some((_, Some(copy))) if beside.any(|path| path.ends_with(&copy)) => continue,
             _ if is_staged(name) => true,
-            Some((manifest, _)) => !manifest.lists(name) && beside.any(|path| manifest.lists(path)),
+            Some(((own_path, manifest), _)) => {
+                !manifest.may_have(own_path, name) && beside.any(|path| manifest.lists(path))
+            }
             None => false,
         };
         if is_stale {

@@ -164,7 +164,7 @@ impl Counter<'_> {
     }
 
     fn count(&mut self, line: u64, item: &Item<'_>) {
-        let (actor_id, agent) = match item {
+        let [actor_id, agent] = match item {
             Item::Memory(record) => {
                 self.preview.memories += 1;
                 tally(&mut self.strategy_types, &record.strategy_type);
@@ -184,17 +184,17 @@ impl Counter<'_> {
                 {
                     distilled.insert(person.to_owned());
                 }
-                (&record.actor_id, &record.assistant_id)
+                Origin::user_and_agent(record)
             }
             Item::Message(message) => {
                 self.preview.messages += 1;
-                (&message.actor_id, &message.assistant_id)
+                [&message.actor_id, &message.assistant_id].map(|id| id.as_deref().map(Cow::Borrowed))
             }
         };
-        if let Some(agent) = agent {
+        if let Some(agent) = &agent {
             note_agent(&mut self.preview.agents, actor_id.as_deref().unwrap_or_default(), agent);
         }
-        match actor_id {
+        match &actor_id {
             Some(person) => {
                 tally(&mut self.people, person);
                 let lacking = &mut self.preview.with_no_agent;
