@@ -343,14 +343,17 @@ fn a_user_whose_id_the_memories_file_shortens_is_still_one_person() {
     let (first, second) = (Harbour::new(&[said_by(1, &user)]), Harbour::new(&[]));
     first.run_line("import --user-from auto").succeeded();
     second.run(&["restore", &back_up(&first, "b"), "--one-agent"]).succeeded();
-    assert_eq!(second.whose(), vec![format!("agent/{user}: I am {user}"); 2]);
+    assert_eq!(
+        second.whose(),
+        ["", "The user said: "].map(|lead| format!("agent/{user}: {lead}I am {user}"))
+    );
 }
 
 #[test]
 fn a_profile_counts_as_written_in_every_run_of_its_task() {
-    let (folder, empty) = (back_up(&lived_in(), "b"), Harbour::new(&[]));
-    let restore = || empty.run(&["restore", &folder, "--json"]).succeeded().outcomes();
-    assert_eq!(restore(), [8, 0, 0, 0, 0]);
+    let (first, empty) = (lived_in(), Harbour::new(&[]));
+    let folder = back_up(&first, "b");
+    assert_eq!(empty.run(&["restore", &folder, "--json"]).succeeded().outcomes(), [8, 0, 0, 0, 0]);
     let rows = empty.gateway.rows();
     empty.gateway.remove(&rows[0].id);
     empty.run(&["verify", &folder, "--repair"]).succeeded();

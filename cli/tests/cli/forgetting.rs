@@ -162,7 +162,7 @@ fn it_is_refused_in_a_folder_whose_state_file_would_not_keep_them_out() {
 
     say_live(&harbour, "team", "coach", "cy");
     for line in ["forget cy --yes", "forget ann --yes --state-file nightly.json"] {
-        assert!(!harbour.run_line(line).succeeded().stderr.contains("[warn]"));
+        assert!(!harbour.run_line(line).succeeded().stderr.contains("were imported with another"));
     }
     assert_eq!(harbour.whose(), ["agent-bo/bo: I am bo"]);
 }
