@@ -220,7 +220,7 @@ async fn a_dead_model_is_noticed_where_no_conversation_is_new() {
     watched.say("a.jsonl", "one", "ann");
     let each = |cycle: &Cycle| {
         watched.world.gateway.configure(|it| it.model_down = cycle.number >= 3);
-        if cycle.number % 4 == 0 {
+        if cycle.number.is_multiple_of(4) {
             watched.say("a.jsonl", "one", "ann");
         }
     };
