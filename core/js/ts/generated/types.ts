@@ -719,6 +719,10 @@ own_summaries: number,
  */
 shared_summaries: number, 
 /**
+ * Imports that this checkpoint has no record of wrote for them, and would do so again.
+ */
+is_imported_elsewhere: boolean, 
+/**
  * What may be missed.
  */
 notes: Array<Text>, };
