@@ -58,6 +58,13 @@ fn passwords_are_masked_in_sentences_and_settings() {
         "curl -u admin:«opensesame» https://example.test",
         "https://example.test/?password=«p4ssw0rd»&next=home",
         "postgres://app:«a/b@c1»@db:5432/shop",
+        "DB_PASSWORD=«super_secret»\nPOSTGRES_PASSWORD: «mysecretpassword»",
+        "- name: DB_PASSWORD\n  value: «Xy12abcd»",
+        r#"<Password type="text">«abc123xyz»</Password>"#,
+        "my PIN code is «4821», and my new password will be «Summer2026!»",
+        "登录密码，是«Qq778899»",
+        "username: bob, pass: «Hunter22»",
+        "my password is «it's4Me!»",
     ];
     check(&texts, &Options::default());
 }
@@ -67,6 +74,9 @@ fn keys_cookies_and_webhooks_are_masked_whole() {
     let texts = [
         "Bearer «ab1+cdef/ghijk2&lmnop==»",
         "client_secret: «ab1&cd+efgh/ijklmn9»",
+        "JWT_SECRET=«supersecret»",
+        "client_secret=«abcDEFghiJKLmnoPQRstuVWX»",
+        "Authorization: Basic «YWRtaW46cGFzcw==»",
         "my token is «abc1/defg+hijk/lmn2»",
         "AK: «QWERTY1234ASDFGH5678» SK是«aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6kL9n»",
         "ops,«QWERTY1234ASDFGH5678»,«aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6kL9n»",
@@ -93,6 +103,7 @@ fn cards_and_id_numbers_are_masked_if_they_pass_their_checks() {
         "CPF «529.982.247-25», DNI «12345678Z»",
         "4111 1111 1111 1112 and 110105194912310021 and 9111111111111110",
         "order 4111111111111111",
+        "Pay for the order with «5555555555554444»",
         "订单号：4111111111111111",
         "pi is 0.4111111111111111x",
     ];
@@ -137,6 +148,11 @@ fn talk_about_secrets_stays() {
         "docker run -u 1000:1000 app",
         "cookie: chocolate",
         "See https://docs.example.test/webhooks/getting-started-2024",
+        "Send the password to ana@example.test",
+        "密码忘了iPhone15怎么解锁",
+        "DB_PASSWORD = secret_name",
+        "DB_PASSWORD=settings.password\nSORT_KEY=created_at\nUSE_PASSWORD=false",
+        "token = getAccessTokenFromStorage",
         "the spinning top is 1234 mm",
         "Write to ana@example.test or call +44 20 7946 0958",
     ];

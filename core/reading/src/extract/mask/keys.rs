@@ -7,7 +7,7 @@ use wide::u8x16;
 
 use super::MASK;
 use super::addresses::is_webhook;
-use super::values::{after, before, before_word, is_random, name_ends, value_after};
+use super::values::{after, before, before_word, is_random, name_ends, value_after, variable_value};
 use crate::extract::clean::find;
 
 /// Issuers' prefixes, and how many characters at least follow each.
@@ -238,13 +238,28 @@ fn is_bot_token(before: &str, word: &str) -> bool {
 
 /// The value in `API_KEY=…` or `"token": "…"`.
 pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usize>> {
-    is_key_name(name).then(|| key_at(text, sign.end))?
+    if !is_key_name(name) {
+        return None;
+    }
+    // These two are secrets at any length.
+    let login = || {
+        let rest = text[sign.end..].trim_start_matches([' ', '"', '\'']).strip_prefix("Basic ")?;
+        value_after(text, text.len() - rest.len()).filter(|value| value.text.contains(char::is_uppercase))
+    };
+    let variable = || variable_value(text, name, sign).filter(|_| name_ends(name, KEY_NAMES));
+    key_at(text, sign.end)
+        .or_else(|| Some(login().or_else(variable).filter(|value| value.text.len() >= 8)?.range))
 }
 
 fn key_at(text: &str, from: usize) -> Option<Range<usize>> {
     let value = value_after(text, from)?;
     let shortest = if value.text.contains(['+', '&', '!', '@', '#']) { 10 } else { SHORTEST_TOKEN };
-    let is_key = value.text.len() >= shortest && is_random(value.text) && !value.text.contains(' ');
+    // A name in camel case has fewer capitals, and a constant has more.
+    let capitals = value.text.bytes().filter(u8::is_ascii_uppercase).count();
+    let is_shuffled = (value.text.len()..=2 * value.text.len()).contains(&(3 * capitals))
+        && value.text.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let is_key =
+        value.text.len() >= shortest && (is_random(value.text) || is_shuffled) && !value.text.contains(' ');
     let is_path = value.text.starts_with(['/', '~', '.']) && value.text.contains('.');
     (is_key && !is_path || value.text.starts_with(MASK)).then_some(value.range)
 }

@@ -92,7 +92,10 @@ impl<'t> Number<'t> {
         let near = before(self.text, self.start, 24).to_ascii_lowercase();
         let last = |words: &[&str]| words.iter().filter_map(|word| near.rfind(word)).max();
         last(REFERENCES)
-            > last(&["card", "visa", "phone", "call", "卡", "证", "电话", "手机", ",", "，", "\n"])
+            > last(&[
+                "card", "visa", "phone", "call", " with ", " using ", "用", "卡", "证", "电话", "手机", ",",
+                "，", "\n",
+            ])
     }
 
     pub fn secret(&self) -> Option<Range<usize>> {

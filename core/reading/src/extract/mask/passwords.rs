@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::MASK;
 use super::numbers::REFERENCES;
-use super::values::{Value, after, before, before_word, is_random, is_word, name_ends, value_after};
+use super::values::{
+    Value, after, before, before_word, is_random, is_word, name_ends, value_after, variable_value,
+};
 
 /// Each begins with one of the marks. In a name, only the end counts.
 const WORDS: &[&str] = &[
@@ -32,7 +34,8 @@ const SHORT_WORDS: &[&str] = &["pin", "pass", "pw"];
 const PROGRAMS: [(&str, &str); 4] = [("mysql", ""), ("mariadb", ""), ("sshpass", " "), ("docker login", " ")];
 /// After these, a plain word may be the password too, since [`STATES`] are known in this language.
 const ENGLISH_LINKS: &[&str] = &["is", "was", "'s"];
-const OTHER_LINKS: &[&str] = &["to", "as", "ist", "lautet", "es", "est", "é", "è", "-", "—", "|", "это"];
+const OTHER_LINKS: &[&str] =
+    &["to", "as", "will", "ist", "lautet", "es", "est", "é", "è", "-", "—", "|", "это"];
 const CJK_LINKS: [char; 8] = ['是', '为', '為', '成', '了', 'は', '는', '은'];
 /// These begin the words that say what a password is for.
 const PURPOSES: &[&str] =
@@ -56,7 +59,10 @@ pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usi
     }
     // Alone and before a colon, it may be a boarding pass.
     let is_short = ["pass", "pw"].iter().filter_map(|word| before_word(name, word)).any(|rest| {
-        is_setting || name.ends_with(['"', 'S']) || rest.ends_with(|c: char| is_word(c) || ".-\"".contains(c))
+        is_setting
+            || name.ends_with(['"', 'S'])
+            || rest.ends_with(|c: char| is_word(c) || ".-\"".contains(c))
+            || value_after(text, sign.end).is_some_and(|value| is_mixed(value.text))
     });
     if !is_short && !name_ends(name, WORDS) {
         return None;
@@ -76,7 +82,9 @@ pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usi
     let is_literal = value.is_quoted || is_tight && !value.text.contains(['.', '_']);
     let is_password = is_strong(&value)
         || is_literal && value.text.len() >= 3 && value.text.is_ascii() && !is_ordinary(value.text)
-        || is_plain_word(&value);
+        || is_plain_word(&value)
+        || variable_value(text, name, sign)
+            .is_some_and(|value| value.text.len() >= 4 && !is_state(value.text));
     is_password.then_some(value.range)
 }
 
@@ -97,6 +105,9 @@ pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
     if word.is_ascii() && (is_inside || text[end..].starts_with(|c: char| c.is_ascii_alphabetic())) {
         return None;
     }
+    let filler =
+        [" code", " number", "码"].iter().find(|filler| *word == "pin" && text[end..].starts_with(**filler));
+    let end = end + filler.map_or(0, |filler| filler.len());
     let fits = |value: &Value<'_>, may_be_a_word: bool| match *word {
         "pin" => is_pin(value.text),
         "pass" | "pw" => is_strong(value) && is_mixed(value.text),
@@ -105,10 +116,11 @@ pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
     };
     let linked = links(text, end).into_iter().find_map(|(from, may_be_a_word)| {
         let rest = text[from..].trim_start_matches([' ', ':', '：']);
-        let rest = ["now ", "still ", "just "]
+        let rest = ["be ", "now ", "still ", "just "]
             .iter()
             .fold(rest, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
-        value_after(text, text.len() - rest.len()).filter(|value| fits(value, may_be_a_word))
+        value_after(text, text.len() - rest.len())
+            .filter(|value| fits(value, may_be_a_word) && !is_address(value.text))
     });
     // With no word between them, only what could hardly be anything else.
     let adjacent = || {
@@ -153,12 +165,16 @@ pub fn alone(text: &str) -> Option<Range<usize>> {
 /// Where a password may begin in the rest of the clause, and whether it may be a plain word there.
 fn links(text: &str, from: usize) -> Vec<(usize, bool)> {
     let near = after(text, from, 64);
-    let spaced = near.trim_start_matches(' ');
+    let spaced =
+        near.strip_prefix('，').filter(|rest| rest.starts_with('是')).unwrap_or(near).trim_start_matches(' ');
     // Kana, Han and Hangul.
     let count = spaced.chars().take(8).take_while(|c| ('\u{3041}'..'\u{d7b0}').contains(c)).count();
     let (between, rest) = spaced.split_at(count * '密'.len_utf8());
     if count > 0 {
-        let is_link = count < 8 && between.ends_with(CJK_LINKS) && !between.contains(['不', '器']);
+        let is_link = count < 8
+            && between.ends_with(CJK_LINKS)
+            && !between.contains(['不', '器'])
+            && (!between.ends_with('了') || between.contains(['改', '换', '设', '成', '用']));
         return Vec::from_iter(is_link.then_some((from + near.len() - rest.len(), true)));
     }
     // Most mentions go on with some other word, or end their sentence.
@@ -255,8 +271,11 @@ fn is_plain_word(value: &Value<'_>) -> bool {
 }
 
 fn is_ordinary(word: &str) -> bool {
-    names_a_password(word)
-        || word.split(' ').any(|word| STATES.split(' ').any(|state| state.eq_ignore_ascii_case(word)))
+    names_a_password(word) || word.split(' ').any(is_state)
+}
+
+fn is_state(word: &str) -> bool {
+    STATES.split(' ').any(|state| state.eq_ignore_ascii_case(word))
 }
 
 fn describes(word: &str) -> bool {
@@ -272,6 +291,13 @@ fn names_a_password(text: &str) -> bool {
 /// It has a digit and letters of both cases.
 fn is_mixed(text: &str) -> bool {
     is_random(text) && text.contains(char::is_uppercase) && text.contains(char::is_lowercase)
+}
+
+/// As in "send the password to ann@example.com".
+fn is_address(text: &str) -> bool {
+    let ending = text.split_once('@').and_then(|(_, host)| host.rsplit_once('.'));
+    ending.is_some_and(|(_, ending)| ending.bytes().all(|byte| byte.is_ascii_lowercase()))
+        && !text.contains(char::is_uppercase)
 }
 
 fn is_pin(text: &str) -> bool {

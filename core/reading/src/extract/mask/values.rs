@@ -28,12 +28,30 @@ pub struct Value<'t> {
 pub fn name_before<'t>(text: &'t str, sign: &Range<usize>) -> Option<&'t str> {
     let name = text[..sign.start].trim_end_matches([' ', '"', '\'', '`', '*', '\\', ']']);
     if &text[sign.clone()] == ">" {
-        let before = before(name, name.len(), 64).trim_end_matches(|c: char| is_word(c) || "-:.".contains(c));
-        return before.ends_with('<').then_some(name);
+        let (_, tag) = before(name, name.len(), 64).rsplit_once('<')?;
+        let attributes = tag.trim_start_matches(|c: char| is_word(c) || "-:.".contains(c));
+        let is_tag = attributes.is_empty()
+            || attributes.starts_with(' ') && attributes.contains("=\"") && !attributes.contains('>');
+        return is_tag.then_some(&name[..name.len() - attributes.len()]);
     }
-    // `<add key="Password" value="…"/>`
-    let setting = name.strip_suffix(" value").filter(|rest| rest.ends_with('"'));
-    Some(setting.map_or(name, |rest| rest.trim_end_matches('"')))
+    // `<add key="Password" value="…"/>`, or `name: DB_PASSWORD` and then `value: …`.
+    let setting = name.strip_suffix("value").map(|rest| rest.trim_end_matches([' ', '"', ',', '\n', '\r']));
+    let is_named = |setting: &&str| {
+        let near = before(setting, setting.len(), 64).to_ascii_lowercase();
+        setting.len() + "value".len() < name.len() && (near.contains("name") || near.contains("key"))
+    };
+    Some(setting.filter(is_named).unwrap_or(name))
+}
+
+/// The value in `DB_PASSWORD=…` or `DB_PASSWORD: …`, which is never code, however like a name it looks.
+pub fn variable_value<'t>(text: &'t str, name: &str, sign: &Range<usize>) -> Option<Value<'t>> {
+    let is_capitals = |word: &str| word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let variable = before(name, name.len(), 64).rsplit(|c: char| !is_word(c)).next()?;
+    let is_variable = variable.contains('_') && is_capitals(variable) && name.len() == sign.start;
+    let value = value_after(text, sign.end).filter(|_| is_variable)?;
+    let rest = value.after.trim_start_matches(' ');
+    let ends_line = rest.is_empty() || rest.starts_with(['\n', '\r', '#', '\\']);
+    (ends_line && !is_capitals(value.text) && !value.text.contains(['.', '/'])).then_some(value)
 }
 
 /// The value that follows `from`, unless it is code or only stands for one.
@@ -77,7 +95,8 @@ fn bare_length(rest: &str) -> Option<usize> {
     for (at, next) in rest.char_indices() {
         let following = &rest[at + next.len_utf8()..];
         let ends = match next {
-            '"' | '\'' | '`' | '<' => true,
+            '\'' => at == 0 || !following.starts_with(|c: char| c.is_ascii_alphanumeric()),
+            '"' | '`' | '<' => true,
             '\\' => following.starts_with(['n', 'r', '"', '\\']),
             ';' | '&' | ',' => starts_setting(following),
             '(' | '[' | '{' => {
@@ -126,6 +145,7 @@ fn is_stand_in(value: &str) -> bool {
         || value.starts_with(['{', '[']) && value.ends_with(['}', ']'])
         || value.strip_prefix('$').is_some_and(is_variable)
         || value.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("your"))
+            && !value.contains(['!', '@', '#'])
         || value.contains("://")
 }
 
