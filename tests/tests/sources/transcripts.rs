@@ -48,6 +48,13 @@ async fn a_saved_preview_comes_back_unchanged() {
 }
 
 #[tokio::test]
+async fn words_in_a_saved_preview_are_not_cleaned_by_other_rules_than_its_sources() {
+    let typed = ["<context>A doc</context>\n<question>What?</question>", "Thought: a\nFinal Answer: c"];
+    let line = json!({ "session_id": "codex:file:t:0123456789ab", "messages": chat(&typed) });
+    assert_eq!(words(&read_file(line.to_string()).await.unwrap()), [typed]);
+}
+
+#[tokio::test]
 async fn a_saved_preview_beside_its_source_adds_only_what_that_lacks() {
     let beside = async |saved: &str, source: String| {
         read(&Files(vec![file("saved", saved.to_owned()), file("source", source)])).await.unwrap()
@@ -169,6 +176,9 @@ async fn memory_cores_own_files_are_read() {
     let loaded = read_file(mirror).await.unwrap();
     assert_eq!((words(&loaded), loaded.problems.count), (vec![vec!["first", "later"]], 0));
     assert_eq!(loaded.preview.conversations[0].people, ["uma"]);
+
+    let with_ids = ["m1", "m1", "m2"].map(|id| with(row("yes", START), json!({ "id": id })));
+    assert_eq!(words(&read_file(jsonl(&with_ids)).await.unwrap()), [["yes", "yes"]]);
 }
 
 #[tokio::test]

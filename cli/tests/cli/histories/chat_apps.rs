@@ -163,3 +163,36 @@ fn deepseek_follows_the_highest_id_where_no_message_is_current() {
         ["问 | 答，见 [citation:needed]", "再问"]
     );
 }
+
+#[test]
+fn the_start_that_chatgpts_branches_share_counts_once_whichever_exports_hold_it() {
+    let (first, second) = (turn(1, 0, "one", "a"), turn(3, 2, "two", "b"));
+    let branch = |id, question| {
+        let mut nodes = [first.clone(), second.clone(), turn(5, 4, question, "fine")].concat();
+        nodes[4].2["metadata"] = json!({ "branching_from_conversation_id": "a" });
+        chatgpt(id, 6, &nodes)
+    };
+    let new = [json!([chatgpt("a", 4, &[first.clone(), second.clone()].concat()), branch("b", "left")])];
+    assert_eq!(
+        read(&[("1.json", &new), ("2.json", &[json!([chatgpt("a", 2, &first)])])]),
+        ["a: > one | a | > two | b", "b: > left | fine"]
+    );
+    assert_eq!(
+        read(&[("1.json", &[json!([branch("c", "right"), branch("b", "left")])])]),
+        ["b: > one | a | > two | b | > left | fine", "c: > right | fine"]
+    );
+}
+
+#[test]
+fn an_older_claude_export_brings_back_no_dead_branch_and_a_cited_sentence_is_whole() {
+    let messages = [
+        claude_message(1, 0, "human", &["edited away"]),
+        claude_message(2, 0, "human", &["how tall?"]),
+        claude_message(3, 2, "assistant", &["It is ", "330 m", " tall."]),
+    ];
+    let older = messages.clone().map(|message| with(message, json!({ "parent_message_uuid": null })));
+    assert_eq!(
+        read(&[("1.json", &claude_chat(&older[..2])), ("2.json", &claude_chat(&messages))]),
+        ["c (ann): > how tall? | It is 330 m tall."]
+    );
+}

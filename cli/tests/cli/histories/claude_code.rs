@@ -186,3 +186,16 @@ fn a_resumed_session_adds_only_its_new_turns_once_the_first_file_is_deleted() {
         ["say lol | lol", "again | ha"]
     );
 }
+
+#[test]
+fn the_queue_gives_all_that_was_typed_and_nothing_from_another_agent() {
+    let lines = [
+        user(1, 0, "start"),
+        queue("remove", 30, "one"),
+        queue("remove", 30, "two"),
+        queue("remove", 31, "I have finished"),
+        queued(2, 1, json!({ "prompt": "I have finished", "origin": { "kind": "peer" } })),
+        reply(3, 2, "done"),
+    ];
+    assert_eq!(read(&[("s.jsonl", &lines)]), ["s: > start | > one | > two | done"]);
+}

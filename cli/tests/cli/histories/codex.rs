@@ -154,3 +154,14 @@ fn a_flat_rollout_with_no_times_adds_only_its_new_turns() {
         ["yes | done", "yes | done"]
     );
 }
+
+#[test]
+fn a_fork_of_a_deleted_fork_has_only_the_turns_that_the_first_lacks() {
+    let quoting = "Why is \"## My request for Codex:\" there?";
+    let first = rollout(0, 0, &[header("a", 0, json!({})), turn("t1", quoting, "It is a heading.")]);
+    let third = fork("c", 200, &fork("b", 100, &first, &[]), &[turn("t2", "more", "done")]);
+    assert_eq!(
+        read(&[("a.jsonl", &first), ("c.jsonl", &third)]),
+        [format!("a: > {quoting} | It is a heading."), "c: > more | done".to_owned()]
+    );
+}

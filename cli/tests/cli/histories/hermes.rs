@@ -102,3 +102,41 @@ fn exports_before_and_after_a_rewrite_or_a_compaction_add_only_new_turns() {
         ["one | a | yes | b", "three | c", "yes | b", "d"]
     );
 }
+
+#[test]
+fn a_retry_after_a_compaction_doubles_nothing() {
+    let sessions = [
+        session(
+            "a",
+            1,
+            &["> one", "a", "> two", "b", "> three", "c"],
+            json!({ "end_reason": "compression" }),
+        ),
+        session(
+            "b",
+            20,
+            &["> one", SUMMARY, "> two", "b", "> three", "better"],
+            json!({ "parent_session_id": "a" }),
+        ),
+    ];
+    assert_eq!(read(&[("s.jsonl", &sessions)]), ["a: > one | a | > two | b | > three | c | better"]);
+}
+
+#[test]
+fn a_persons_own_brackets_are_neither_a_name_nor_a_notice() {
+    let direct = json!({ "source": "telegram", "user_id": "55" });
+    let image = "> [The user sent an image~ It shows [ERROR]\n\nand a trace.]\n[If you need a closer look, ask]\n\nwhy?";
+    let sessions = [
+        session("a", 1, &["> [urgent] fix it"], direct.clone()),
+        session("b", 10, &["> [SystemVerilog] how?", image, "> thanks"], direct.clone()),
+        session("g", 20, &["> [Ann] hi", "> [Bo] hello", "> thanks"], direct),
+    ];
+    assert_eq!(
+        read(&[("s.jsonl", &sessions)]),
+        [
+            "a (55): > [urgent] fix it",
+            "b (55): > [SystemVerilog] how? | > why? | > thanks",
+            "g (Ann, Bo): > hi | > hello | > thanks"
+        ]
+    );
+}

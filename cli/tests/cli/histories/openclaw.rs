@@ -112,3 +112,19 @@ fn a_session_that_grows_and_is_archived_adds_only_its_new_turns() {
         ["yes | done", "yes"]
     );
 }
+
+#[test]
+fn nothing_on_the_live_branch_is_lost_and_a_notice_in_an_envelope_is_left_out() {
+    let lines = [
+        header("s"),
+        message(1, 0, "user", "before"),
+        entry("reset", 2, 1),
+        message(3, 0, "user", "after"),
+        message(4, 3, "assistant", "sent"),
+        mirror(5, 3, "sent"),
+        with(message(6, 5, "user", "taken up"), json!({ "appendMode": "side" })),
+        with(entry("leaf", 7, 5), json!({ "targetId": "e6" })),
+        message(8, 7, "user", &from("ann", "[cron:7 digest] Send it")),
+    ];
+    assert_eq!(read(&[("s.jsonl", &lines)]), ["s: > before | > after | sent | > taken up"]);
+}

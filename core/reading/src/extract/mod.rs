@@ -19,6 +19,7 @@ mod texts;
 
 pub use clean::{Dialect, clean};
 pub(crate) use clean::{LabelKind, is_instruction, label};
+pub(crate) use clean::{closing_bracket, openclaw_preamble};
 pub(crate) use clues::{Certainty, Clues};
 pub(crate) use dialogue::Dialogue;
 pub use facts::end_user;
@@ -32,7 +33,7 @@ pub use reason::Reasons;
 pub use reason::{Reason, Tally};
 pub use role::Role;
 pub(crate) use shape::vocabulary::{Speaker, Word, aside, rank, speaker};
-pub(crate) use shape::{Utterance, ends_sentence, is_prose};
+pub(crate) use shape::{Utterance, ends_sentence, is_prose, runs_on};
 pub use texts::TextId;
 pub(crate) use texts::Texts;
 

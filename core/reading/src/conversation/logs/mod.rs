@@ -74,7 +74,11 @@ impl Logs {
         let mut entry = Entry { role, left_out, id, parent, time, person, mark, note, number, ..blank };
         match (role.filter(|_| !trim(text).is_empty()), left_out) {
             (Some(role), None) => {
-                (entry.text, entry.removed) = texts.add(text, role, origin.format.dialect, options);
+                // What memferry saved is clean by its source's rules, and those of a plain transcript would take more.
+                let is_saved = origin.format.has_whole_sessions
+                    && self.latest.as_ref().is_some_and(|(.., session)| session.id.is_some());
+                let dialect = if is_saved { Dialect::Verbatim } else { origin.format.dialect };
+                (entry.text, entry.removed) = texts.add(text, role, dialect, options);
             }
             (Some(role), Some(reason)) if options.keeps(reason) => {
                 let label = match reason {

@@ -69,14 +69,17 @@ fn gather(logs: Vec<Log>) -> Vec<Session> {
 /// Of several exports of a tree, the one with the newest message says which branch is current.
 fn keep_current_branch(entries: &mut [Entry]) {
     let stated = entries.iter().filter(|entry| entry.session.current.is_some());
-    let Some(current) = stated.max_by_key(|entry| entry.time).and_then(|entry| entry.session.current) else {
-        return;
-    };
-    let mut parents: HashMap<Key, Option<Key>> = HashMap::default();
-    for (id, parent) in entries.iter().filter_map(|entry| Some((entry.id?, entry.parent))) {
-        let known = parents.entry(id).or_default();
-        *known = known.or(parent);
+    let Some(newest) = stated.max_by_key(|entry| entry.time) else { return };
+    let Some(current) = newest.session.current else { return };
+    let (mut parents, mut its_own) = (HashMap::<Key, Option<Key>>::default(), HashMap::default());
+    for entry in entries.iter() {
+        let parents = if entry.place.input == newest.place.input { &mut its_own } else { &mut parents };
+        if let Some(known) = entry.id.map(|id| parents.entry(id).or_default()) {
+            *known = known.or(entry.parent);
+        }
     }
+    // An older export may have named no parents, so that they were guessed from its order.
+    parents.extend(its_own);
     let (mut path, mut next) = (HashMap::default(), Some(current));
     // Taking each node out ends a cycle.
     while let Some((node, parent)) = next.and_then(|node| parents.remove_entry(&node)) {

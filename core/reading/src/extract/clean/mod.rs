@@ -30,6 +30,8 @@ use super::{Options, Reason, Role};
 
 pub(crate) use labels::{Kind as LabelKind, has, is_instruction, label};
 pub(super) use leftovers::looks_machine_made;
+pub(crate) use openclaw::preamble as openclaw_preamble;
+pub(crate) use search::closing_bracket;
 pub(super) use search::find;
 pub(super) use side_jobs::is_side_job;
 pub(super) use template::spelled_history;

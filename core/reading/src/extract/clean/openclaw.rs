@@ -58,7 +58,7 @@ fn later_envelopes(text: &str) -> Vec<(Range<usize>, Reason)> {
 }
 
 /// The length of the stamp, labelled blocks and system events that come, in any order, before the words.
-fn preamble(text: &str, harness: bool) -> usize {
+pub fn preamble(text: &str, harness: bool) -> usize {
     let (mut rest, mut stamped) = (text, false);
     loop {
         let event = || (harness && system_event(rest).is_some()).then(|| end_of_line(rest, 0));

@@ -21,7 +21,7 @@ pub(crate) mod vocabulary;
 pub(super) use answer::read_output;
 pub(super) use content::take_prefill;
 pub(super) use guess::longest_unread;
-pub(crate) use pieces::ends_sentence;
+pub(crate) use pieces::{ends_sentence, runs_on};
 pub(super) use pointed::read_pointed;
 pub(crate) use prose::is_prose;
 pub(super) use question::read_input;

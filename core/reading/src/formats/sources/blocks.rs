@@ -2,7 +2,7 @@
 
 use memferry_json::Json;
 
-use crate::extract::{Reason, Role, aside};
+use crate::extract::{Reason, Role, aside, runs_on};
 use crate::formats::{Message, Out};
 
 /// Content that is no list is its own only block.
@@ -36,6 +36,10 @@ pub fn texts(content: &Json<'_>, role: Role, out: &mut Out<'_>) -> Vec<String> {
     for block in of(content) {
         match (text(block), texts.last_mut()) {
             (Ok(text), _) if text.trim().is_empty() => {}
+            // A citation begins a block in the middle of a sentence.
+            (Ok(text), Some(last)) if is_open && role == Role::Assistant && runs_on(last, text) => {
+                last.push_str(text)
+            }
             (Ok(text), Some(last)) if is_open => last.extend(["\n", text]),
             (Ok(text), _) => {
                 texts.push(text.to_owned());

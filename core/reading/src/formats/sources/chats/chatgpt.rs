@@ -1,5 +1,7 @@
 //! ChatGPT's `conversations.json`, whole or in shards.
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 use memferry_json::Json;
 
@@ -7,7 +9,7 @@ use super::{account, has_all};
 use crate::extract::{Dialect, Reason, Role};
 use crate::formats::sources::blocks::{self, field, is_set};
 use crate::formats::sources::marks;
-use crate::formats::{Entry, Format, Key, Log, Message, Out, Session, millis};
+use crate::formats::{Entry, Format, Key, Log, Message, Out, Session, Thread, millis};
 
 pub static FORMAT: Format = Format {
     namespace: "chatgpt",
@@ -180,28 +182,39 @@ fn arrange(logs: &mut [Log]) {
     }
 }
 
-/// A chat that was branched into a new one repeats the earlier messages, which count for the first.
+/// A chat that was branched into a new one repeats the earlier messages, which count for the first. If that has been
+/// deleted, they count for its oldest branch.
 fn drop_repeats_in_branches(logs: &mut [Log]) {
     let is_same_chat = |a: &Entry, b: &Entry| a.session.key == b.session.key;
-    let mut chats = HashMap::new();
+    let (mut exports, mut oldest_branches) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for chat in logs.iter().flat_map(|log| log.entries.chunk_by(is_same_chat)) {
+        let Thread { key, started, .. } = &*chat[0].session;
         let said =
             chat.iter().filter(|entry| entry.text.is_some()).map(|entry| (entry.text, entry.id, entry.time));
-        chats.insert(Key::of(&*chat[0].session.key), Vec::from_iter(said));
-    }
-    for chat in logs.iter_mut().flat_map(|log| log.entries.chunk_by_mut(is_same_chat)) {
-        let is_branch =
-            |entry: &Entry| entry.note.as_ref().is_some_and(|source| *source != entry.session.key);
-        let Some(branch) = chat.iter().rposition(is_branch) else { continue };
-        let Some(source) = chat[branch].note.as_deref().and_then(|source| chats.get(&Key::of(source))) else {
-            continue;
-        };
-        let said = chat.iter_mut().enumerate().filter(|(_, entry)| entry.text.is_some());
-        for ((at, entry), (text, id, time)) in said.zip(source) {
-            if entry.text != *text || !(at <= branch || entry.id == *id || entry.time == *time) {
-                break;
-            }
-            entry.left_out = Some(Reason::ResentHistory);
+        exports.entry(key.clone()).or_default().push(Vec::from_iter(said));
+        if let Some((_, source)) = branching(chat) {
+            let own = (*started, key.clone());
+            let oldest = oldest_branches.entry(source).or_insert_with(|| own.clone());
+            *oldest = own.min(oldest.clone());
         }
     }
+    for chat in logs.iter_mut().flat_map(|log| log.entries.chunk_by_mut(is_same_chat)) {
+        let Some((branch, source)) = branching(chat) else { continue };
+        let oldest = Some(&oldest_branches[&source].1).filter(|oldest| **oldest != chat[0].session.key);
+        for export in exports.get(&source).or_else(|| exports.get(oldest?)).into_iter().flatten() {
+            let said = chat.iter_mut().enumerate().filter(|(_, entry)| entry.text.is_some());
+            for ((at, entry), (text, id, time)) in said.zip(export) {
+                if entry.text != *text || !(at <= branch || entry.id == *id || entry.time == *time) {
+                    break;
+                }
+                entry.left_out = Some(Reason::ResentHistory);
+            }
+        }
+    }
+}
+
+/// Where it was branched from another chat, and from which.
+fn branching(chat: &[Entry]) -> Option<(usize, Arc<str>)> {
+    let source = |entry: &Entry| entry.note.clone().filter(|source| *source != entry.session.key);
+    chat.iter().enumerate().rev().find_map(|(at, entry)| Some((at, source(entry)?)))
 }

@@ -20,7 +20,11 @@ fn messages<'j, 'a>(record: &'j Json<'a>) -> Option<&'j [Json<'a>]> {
 }
 
 fn recognises(record: &Json<'_>) -> bool {
-    !is_trace(record) && messages(record).is_some_and(|list| list.iter().any(|one| speaker_of(one).is_some()))
+    let is_empty_chat = || record.get("id").and(record.get("conversations")).is_some();
+    let is_chat = |list: &[Json<'_>]| {
+        list.iter().any(|one| speaker_of(one).is_some()) || list.is_empty() && is_empty_chat()
+    };
+    !is_trace(record) && messages(record).is_some_and(is_chat)
 }
 
 fn read(record: &Json<'_>, out: &mut Out<'_>) {
@@ -68,7 +72,7 @@ fn read(record: &Json<'_>, out: &mut Out<'_>) {
         }
         let contents = pieces.iter().filter_map(|piece| named(piece, TEXTS));
         let text: String = contents.map(|content| out.text_of(content)).collect();
-        say(&pieces[0], &text, out);
+        say(&pieces[0], &text, None, out);
     }
 }
 

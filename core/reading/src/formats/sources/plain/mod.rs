@@ -11,7 +11,7 @@ use memferry_base::{Result, error};
 use memferry_json::Json;
 
 use crate::extract::{Reason, Role, Speaker, Word, end_user, id_of, rank, speaker};
-use crate::formats::{Message, Out, millis};
+use crate::formats::{Key, Message, Out, millis};
 
 // Each is compared as a `Word`, and the earlier name wins.
 const THREADS: &[&str] = &[
@@ -90,13 +90,13 @@ fn time_of(object: &Json<'_>) -> Result<Option<Millis>> {
     }
 }
 
-fn read_message(raw: &Json<'_>, out: &mut Out<'_>) {
+fn read_message(raw: &Json<'_>, id: Option<Key>, out: &mut Out<'_>) {
     let text = named(raw, TEXTS).map(|content| out.text_of(content)).unwrap_or_default();
-    say(raw, &text, out);
+    say(raw, &text, id, out);
 }
 
 /// Gives a message whose text has been found, or reports why it cannot be read.
-fn say(raw: &Json<'_>, text: &str, out: &mut Out<'_>) {
+fn say(raw: &Json<'_>, text: &str, id: Option<Key>, out: &mut Out<'_>) {
     let (speaker, time) =
         match speaker_of(raw).ok_or_else(|| unknown_role(raw)).and_then(|who| Ok((who, time_of(raw)?))) {
             Ok(read) => read,
@@ -119,7 +119,7 @@ fn say(raw: &Json<'_>, text: &str, out: &mut Out<'_>) {
     };
     let person = person_of(raw).or_else(sender);
     let person = person.as_deref();
-    out.message(raw, Message { role: Some(role), text, left_out, time, person, ..Message::default() });
+    out.message(raw, Message { role: Some(role), text, left_out, id, time, person, ..Message::default() });
     raw.get("tool_calls").map_or(&[][..], Json::items).iter().for_each(|_| out.left_out(Reason::ToolTraffic));
 }
 

@@ -5,15 +5,21 @@ use memferry_json::Json;
 use super::{ROLES, TEXTS, THREADS, id_named, is_trace, named, person_of, read_message, speaker_of};
 use crate::extract::Word;
 use crate::formats::memories::is_from_store;
-use crate::formats::{Format, Order, Out, Session};
+use crate::formats::{Format, Key, Order, Out, Session};
 
-pub static FORMAT: Format =
-    Format { namespace: "chat", recognises, columns, read, order: Order::Time, ..Format::DEFAULT };
+pub static FORMAT: Format = Format {
+    namespace: "chat",
+    recognises,
+    columns,
+    read: |row, out| read(row, None, out),
+    order: Order::Time,
+    ..Format::DEFAULT
+};
 
 pub static MIRROR: Format = Format {
     namespace: "memory-core",
     recognises: |row| ["sessionKey", "recordedAt", "role"].iter().all(|key| row.get(key).is_some()),
-    read,
+    read: |row, out| read(row, Key::at(row, "id"), out),
     order: Order::Time,
     is_log: true,
     ..Format::DEFAULT
@@ -29,7 +35,8 @@ fn columns(header: &[String]) -> bool {
     has(ROLES) && has(TEXTS) && !header.iter().any(is_of_traces)
 }
 
-fn read(row: &Json<'_>, out: &mut Out<'_>) {
+/// In a table of unknown make, an `id` may only number the rows of one file, so it is not passed.
+fn read(row: &Json<'_>, id: Option<Key>, out: &mut Out<'_>) {
     // A total or a note under a table.
     if named(row, ROLES).is_none()
         && named(row, TEXTS).is_none()
@@ -42,5 +49,5 @@ fn read(row: &Json<'_>, out: &mut Out<'_>) {
     // With no thread, each person's rows are one conversation.
     let key = thread.or_else(|| person_of(row)).unwrap_or_default();
     out.session(Session { key: &key, is_unnamed, ..Session::default() });
-    read_message(row, out);
+    read_message(row, id, out);
 }

@@ -23,6 +23,6 @@ fn read(session: &Json<'_>, out: &mut Out<'_>) {
     out.session(Session { key: &key, ..Session::default() });
     for round in rounds.items() {
         let messages = if let Json::Array(messages) = round { messages } else { std::slice::from_ref(round) };
-        messages.iter().for_each(|message| read_message(message, out));
+        messages.iter().for_each(|message| read_message(message, None, out));
     }
 }

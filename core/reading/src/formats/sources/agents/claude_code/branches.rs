@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{DEQUEUED, PROMPT, QUEUED, REPLY};
+use super::{DEQUEUED, NOT_TYPED, PROMPT, QUEUED, REPLY};
 use crate::extract::Reason;
 use crate::formats::sources::agents::leave_out;
 use crate::formats::{Entry, Key};
@@ -26,10 +26,10 @@ fn place_dequeued(entries: &mut [Entry]) {
     for at in 0..entries.len() {
         let Entry { mark, text, time, id, .. } = entries[at];
         if mark == DEQUEUED {
-            (entries[at].id, entries[at].parent) = (Some(Key::of((last, time))), last);
+            (entries[at].id, entries[at].parent) = (Some(Key::of((last, time, text))), last);
         }
         last = id.or(last);
-        if matches!(mark, DEQUEUED | QUEUED | PROMPT) {
+        if matches!(mark, DEQUEUED | QUEUED | NOT_TYPED | PROMPT) {
             let waiting = unpaired.entry(Key::of(text)).or_default();
             match waiting.pop_if(|other| (entries[*other].mark == DEQUEUED) != (mark == DEQUEUED)) {
                 Some(other) => {
@@ -41,6 +41,10 @@ fn place_dequeued(entries: &mut [Entry]) {
         if mark == PROMPT {
             unpaired = HashMap::new();
         }
+    }
+    for entry in entries.iter_mut().filter(|entry| entry.mark == NOT_TYPED) {
+        leave_out(entry, Reason::Wrapper);
+        entry.mark = "";
     }
 }
 

@@ -31,6 +31,8 @@ const REPLY: &str = "reply";
 const TOOL_RESULT: &str = "tool result";
 /// Typed during a turn.
 const QUEUED: &str = "queued";
+/// Queued by another agent, or a line for the shell.
+const NOT_TYPED: &str = "not typed";
 /// Taken from the queue. Some versions log such words nowhere else.
 const DEQUEUED: &str = "dequeued";
 /// The file is a fork that runs in the background.
@@ -44,7 +46,7 @@ fn recognises(line: &Json<'_>) -> bool {
         Some("custom-title" | "ai-title" | "last-prompt" | "permission-mode" | "agent-name") => {
             has("sessionId")
         }
-        Some(_) => has("uuid") && has("sessionId"),
+        Some(_) => has("uuid") && has("sessionId") && !has("role"),
         None => false,
     }
 }
@@ -107,7 +109,9 @@ fn read(line: &Json<'_>, out: &mut Out<'_>) {
             let mark = if is_set(line, "isCompactSummary") { REPLY } else { "" };
             return out.message(line, Message { left_out: Some(Reason::Wrapper), mark, ..link });
         }
-        "attachment" if is_queued_prompt(attachment) => (field(attachment, "prompt"), QUEUED),
+        "attachment" if attachment.text("type") == Some("queued_command") => {
+            (field(attachment, "prompt"), if is_prompt(attachment) { QUEUED } else { NOT_TYPED })
+        }
         "queue-operation" if line.text("operation") == Some("remove") => (field(line, "content"), DEQUEUED),
         _ if link.id.is_some() => return out.message(line, link),
         _ => return,
@@ -119,7 +123,7 @@ fn read(line: &Json<'_>, out: &mut Out<'_>) {
     }
     match typed(content, out).filter(|text| mark != DEQUEUED || !is_command(text)) {
         Some(text) => {
-            let mark = if is_result() { QUEUED } else { mark };
+            let mark = if mark == PROMPT && is_result() { QUEUED } else { mark };
             out.message(line, Message { text: &text, ..said(Role::User, mark) });
             if line.text("sessionKind") == Some("bg") {
                 out.message(line, Message { mark: BACKGROUND, ..Message::default() });
@@ -136,10 +140,8 @@ fn is_from_a_person(line: &Json<'_>) -> bool {
         && matches!(origin.text("kind").or(origin.as_str()), None | Some("human" | "user" | "channel"))
 }
 
-fn is_queued_prompt(attachment: &Json<'_>) -> bool {
-    attachment.text("type") == Some("queued_command")
-        && matches!(attachment.text("commandMode"), None | Some("prompt"))
-        && is_from_a_person(attachment)
+fn is_prompt(queued: &Json<'_>) -> bool {
+    matches!(queued.text("commandMode"), None | Some("prompt")) && is_from_a_person(queued)
 }
 
 /// The queue holds a command as it was typed. A path has a second slash.

@@ -191,5 +191,7 @@ fn is_injected(text: &str, mark: &str) -> bool {
 
 /// An editor puts what is open in it before the question.
 fn question(text: &str) -> Cow<'_, str> {
-    without_placeholders(text.rsplit_once("## My request for Codex:").map_or(text, |(_, question)| question))
+    const HEADING: &str = "\n## My request for Codex:";
+    let after_context = text.rsplit_once(HEADING).map(|(_, question)| question);
+    without_placeholders(after_context.or(text.strip_prefix(HEADING.trim_start())).unwrap_or(text))
 }

@@ -27,7 +27,10 @@ pub fn arrange(logs: &mut [Log]) {
     for log in logs {
         let Some(header) = header(log) else { continue };
         let thread = Key::of(&*header.session.key);
-        let origin = header.parent.map_or(thread, |parent| *origins.get(&parent).unwrap_or(&parent));
+        // The headers that it copied name ancestors whose own files may be gone.
+        let eldest =
+            log.entries.iter().rev().filter(|entry| entry.mark == HEADER).find_map(|entry| entry.parent);
+        let origin = eldest.map_or(thread, |parent| *origins.get(&parent).unwrap_or(&parent));
         origins.insert(thread, origin);
         turns::name_messages(&mut log.entries, origin);
     }

@@ -146,11 +146,16 @@ impl Conversation {
         let last = Vec::from_iter(self.said.iter().enumerate().filter(is_compared).rev().take(LONGEST_TAIL));
         let next = after.iter().take_while(|entry| entry.mark != SUMMARY).enumerate().filter(is_compared);
         let next = Vec::from_iter(next.take(last.len()));
-        let repeats =
-            |&count: &usize| next.iter().zip(last[..count].iter().rev()).all(|(a, b)| a.1.text == b.1.text);
-        let Some(count) = (1..=next.len()).rev().find(repeats) else { return (0, self.said.len()) };
+        let repeated = |copied: usize| {
+            let pairs = next.iter().zip(last[..copied].iter().rev());
+            (copied, pairs.take_while(|(a, b)| a.1.text == b.1.text).count())
+        };
+        let whole = (1..=next.len()).rev().map(repeated).find(|(copied, count)| copied == count);
+        // A retry or an undo may since have taken off the end of the copy.
+        let in_part = || (1..=last.len()).rev().map(repeated).filter(|run| run.1 > 1).max_by_key(|run| run.1);
+        let Some((copied, count)) = whole.or_else(in_part) else { return (0, self.said.len()) };
         let end = next[count - 1].0 + 1;
-        (end + after[end..].iter().take_while(|entry| entry.mark == ASIDE).count(), last[count - 1].0)
+        (end + after[end..].iter().take_while(|entry| entry.mark == ASIDE).count(), last[copied - 1].0)
     }
 
     /// Words typed during a turn may be in the copy alone, since their row was first saved without them.

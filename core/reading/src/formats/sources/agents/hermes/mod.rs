@@ -109,16 +109,23 @@ fn has_setting(session: &Json<'_>, name: &str) -> bool {
     parsed.as_ref().unwrap_or(settings).get(name).is_some()
 }
 
-/// Whether questions begin with the sender's name. Where the kind of chat is not recorded, all of them must.
+/// Whether questions begin with the sender's name. Where the kind of chat is not recorded, a tag such as `[urgent]`
+/// looks the same, so there must be several.
 fn is_shared(session: &Json<'_>, rows: &[&Json<'_>]) -> bool {
     let questions =
         rows.iter().filter(|row| row.text("role") == Some("user")).filter_map(|row| row.text("content"));
     let typed = questions.filter(|text| !text.starts_with('\0') && words::around_summary(text).is_none());
-    let mut named = typed.filter_map(words::typed).map(|text| words::sender(&text).is_some()).peekable();
+    let sender = |text: String| words::sender(&text).map(|(name, _)| Key::of(name));
+    let mut senders = typed.filter_map(words::typed).map(sender);
     match (session.text("source"), session.text("chat_type")) {
         (Some("cli" | "tui"), _) | (_, Some("dm")) => false,
-        (_, Some(_)) => named.any(|is_named| is_named),
-        (_, None) => named.peek().is_some() && named.all(|is_named| is_named),
+        (_, Some(_)) => senders.any(|sender| sender.is_some()),
+        (_, None) => {
+            let senders = Vec::from_iter(senders);
+            let names = Vec::from_iter(senders.iter().flatten());
+            let differ = names.iter().any(|name| *name != names[0]);
+            names.len() > 1 && (names.len() == senders.len() || differ && 2 * names.len() > senders.len())
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Finds a person's words among what Hermes writes round them.
 
+use crate::extract::closing_bracket;
+
 const ASIDE_BEGINS: &str = "[OUT-OF-BAND USER MESSAGE";
 pub const ASIDE_ENDS: &str = "[/OUT-OF-BAND USER MESSAGE]";
 const TASK_LIST: &str = "[Your active task list";
@@ -13,7 +15,8 @@ const NOTICES: &[&str] = &[
     "Continue from the compressed conversation context above",
 ];
 /// How the notes begin that stand before a person's words.
-const NOTES: &[&str] = &["[Replying to", "[The user sent", "[Note:", "[System note:"];
+const NOTES: &[&str] =
+    &["[Replying to", "[The user sent", "[If you need a closer look", "[Note:", "[System note:"];
 
 /// None if the text holds no summary of a compaction. Otherwise the message that it was glued to, which may be empty.
 pub fn around_summary(text: &str) -> Option<&str> {
@@ -34,7 +37,8 @@ pub fn typed(text: &str) -> Option<String> {
         words.extend(spoken(note));
         rest = after.trim_start();
     }
-    if !NOTICES.iter().any(|notice| rest.starts_with(notice)) {
+    let is_whole_word = |after: &str| !after.starts_with(char::is_alphanumeric);
+    if !NOTICES.iter().filter_map(|notice| rest.strip_prefix(notice)).any(is_whole_word) {
         words.push(rest.split(&format!("\n\n{TASK_LIST}")).next().unwrap_or(rest));
     }
     words.retain(|words| !words.is_empty());
@@ -44,6 +48,10 @@ pub fn typed(text: &str) -> Option<String> {
 /// A note may quote a message with brackets and lines of its own, so it ends at the surest mark that it has.
 fn split_note(text: &str) -> (&str, &str) {
     let quotes = text.starts_with("[Replying to") || text.starts_with("[The user sent a voice message~");
+    let closes_line = |&end: &usize| !quotes && (end == text.len() || text[end..].starts_with('\n'));
+    if let Some(end) = closing_bracket(text).filter(closes_line) {
+        return text.split_at(end);
+    }
     let ends: &[&str] = if quotes { &["\"]\n\n", "\"]", "]\n", "]"] } else { &["]\n\n", "]\n", "]"] };
     let end = ends.iter().find_map(|end| Some(text.find(end)? + end.len())).unwrap_or(text.len());
     // Where the note ends its first line, a later bracket is the person's.

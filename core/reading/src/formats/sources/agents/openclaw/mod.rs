@@ -4,7 +4,7 @@ mod sessions;
 
 use memferry_json::Json;
 
-use crate::extract::{Dialect, Reason, Role, openclaw};
+use crate::extract::{Dialect, Reason, Role, openclaw, openclaw_preamble};
 use crate::formats::sources::blocks::{self, field};
 use crate::formats::{Format, HasColumn, Key, Message, Out, Session, millis};
 
@@ -32,10 +32,11 @@ const QUESTION: &str = "question";
 const TASK: &str = "task";
 /// A copy of what was delivered, or a notice.
 const MIRROR: &str = "mirror";
-/// It does not move the end of the live branch.
-const SIDE: &str = "side";
-/// It moves that end to its `parent`.
+/// It moves the end of the live branch to its `parent`.
 const LEAF: &str = "leaf";
+const RESET: &str = "reset";
+/// The `note` of an entry that does not move that end.
+const SIDE: &str = "side";
 /// The parent of an entry that begins the tree anew.
 const ROOT: &str = "";
 
@@ -101,13 +102,11 @@ fn read(line: &Json<'_>, out: &mut Out<'_>) {
         let is_root = || kind != "reset" && line.fields().any(|(known, _)| known == name);
         Key::at(line, name).or_else(|| is_root().then(|| Key::of(ROOT)))
     };
-    let link = Message { id: Key::at(line, "id"), parent: parent("parentId"), ..Message::default() };
+    let note = line.text("appendMode").filter(|mode| *mode == SIDE && kind != "leaf");
+    let link = Message { id: Key::at(line, "id"), parent: parent("parentId"), note, ..Message::default() };
     match kind {
         "leaf" => out.message(line, Message { mark: LEAF, parent: parent("targetId"), ..link }),
-        _ if line.text("appendMode") == Some("side") => {
-            let left_out = (kind == "message").then_some(Reason::OtherChoice);
-            out.message(line, Message { mark: SIDE, left_out, ..link });
-        }
+        "reset" => out.message(line, Message { mark: RESET, ..link }),
         "message" => message(line, link, out),
         "compaction" | "branch_summary" | "custom_message" => {
             out.message(line, Message { left_out: Some(Reason::Wrapper), ..link });
@@ -138,7 +137,8 @@ fn message(line: &Json<'_>, link: Message<'_>, out: &mut Out<'_>) {
     let source = field(message, "provenance").text("kind");
     let is_internal =
         matches!(source, Some("inter_session" | "internal_system")) || info.text("sender") == Some("system");
-    if is_internal || opens_with(text, NOTICES) {
+    if is_internal || opens_with(text, NOTICES) || opens_with(&text[openclaw_preamble(text, true)..], NOTICES)
+    {
         let mark = if opens_with(text, &[SUBAGENTS_TASK]) { TASK } else { QUESTION };
         return out.message(line, Message { left_out: Some(Reason::Housekeeping), mark, ..link });
     }
