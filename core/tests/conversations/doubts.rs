@@ -22,6 +22,9 @@ fn machine_made_text_that_stays_is_marked() {
         "Title: Dusk\nEra: 1890\nPlace: a beach\nGo on",
         "## Setup\nTwo files\nReply in the language of the user",
         "Current task: count the sheep",
+        "UserMessage{content='Hello', messageType=USER}",
+        "Answer from this context, which is short: we open at 9. Question: when?",
+        "Hello [memory: is vegan]",
     ] {
         assert_eq!(
             doubts(&[call(0, &[format!("u:{question}")], "Hi")]),

@@ -34,6 +34,14 @@ fn an_example_in_the_prompt_is_nobodys_and_a_greeting_stays() {
 }
 
 #[test]
+fn a_greeting_of_several_words_is_no_example() {
+    for greeting in ["u:Hi, good morning!", "u:你好呀", "u:xin chào"] {
+        let chats = said(&each(6, |n| own(n, &[greeting, "a:Welcome", &format!("u:Q{n}")], "A")));
+        assert_eq!(chats[0], format!("{greeting} | a:Welcome | u:Q0 | a:A"));
+    }
+}
+
+#[test]
 fn a_threadless_chat_goes_on_past_the_example() {
     let next = own(0, &["a:Welcome", EXAMPLE[0], EXAMPLE[1], "u:Q0", "a:A", "u:More"], "B");
     let next = with(next, json!({"id": "next", "start_time": "2030-01-01T00:00:00Z"}));

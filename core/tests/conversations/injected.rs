@@ -158,6 +158,14 @@ fn what_a_person_could_have_typed_stays() {
         r#"{"message": "Not Found", "status": 404}"#,
         "User: hi\nAssistant: hello\n\nIs this a good opening?",
         "x=1 y=2",
+        "已知：AB=3，BC=4。\n问题：求AC。",
+        "Please answer simply.\nContext: I take warfarin.\nQuestion: can I eat spinach?",
+        "Help me write a test.\nUser input: an empty string\nExpected results: an error",
+        "Was I rude?\nChat history:\nAgent: How can I help?\nCustomer: Give me my money back.",
+        "<background>I work nights</background>\n<question>What should I eat?</question>",
+        "Fix my CV:\n<technical_skills>\nRust, and ten years of Postgres\n</technical_skills>",
+        "Design a page.\nUser preferences:\n- dark mode by default\n\nUse React.",
+        "## Running skills\nI run twice a week. How do I get faster?",
     ];
     for text in questions {
         assert_eq!(said(&asked(text)), [format!("u:{text} | a:Hi")]);
@@ -170,6 +178,8 @@ fn only_a_prompt_that_asks_for_a_chats_title_is_housekeeping() {
     let chats = [
         "Please help the customer find a book by title or author, and keep the conversation friendly.",
         "Please suggest a title for the user's novel, and keep the conversation light.",
+        "Suggest a book title that fits what the reader says in the conversation.",
+        "请根据对话内容，为用户的笔记生成标题和正文。",
         "请帮助顾客按标题或作者找书，并保持对话友好。",
     ];
     check(chats.map(|prompt| (with_prompt(prompt), HELLO)));

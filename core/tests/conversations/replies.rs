@@ -39,6 +39,12 @@ fn blocks_that_split_a_sentence_join_with_nothing() {
         ),
         (message(json!([{"text": "今天"}, bedrock, {"text": "。"}])), "u:Q | a:今天晴。"),
         (message(json!([text("It is "), text("dry"), text(".")])), "u:Q | a:It is dry."),
+        (
+            message(
+                json!([text("It is dry"), {"type": "reference", "reference_ids": [1]}, text(", so go.")]),
+            ),
+            "u:Q | a:It is dry, so go.",
+        ),
         (message(json!([text("One."), text("Two.")])), "u:Q | a:One.\nTwo."),
     ]);
 }

@@ -13,7 +13,7 @@ use crate::conversation::{Doubt, Options, Preview, Reason};
 use crate::extract::{TextId, Texts};
 
 /// Those that are more than one word, or in a script that has no spaces.
-const GREETINGS: &str = "hi there|hello there|good morning|good afternoon|good evening|guten tag|buenos días|bom dia|/start|你好|您好|在吗|嗨|哈喽|こんにちは|안녕하세요";
+const GREETINGS: &str = "hi there|hello there|good morning|good afternoon|good evening|guten tag|buenos días|bom dia|/start|你好|您好|在吗|嗨|哈喽|こんにちは|안녕하세요|xin chào|สวัสดี|नमस्ते";
 
 /// A message under the user's role, and the reply to it if the next message is one.
 type Pair = (TextId, Option<TextId>);
@@ -78,9 +78,11 @@ pub fn remove_examples(
 
 /// One word is taken for a greeting in any language, since as an example it would do no harm.
 fn is_greeting(text: &str) -> bool {
-    let text = text.trim_matches(['!', '.', '?', '¡', '！', '。', '？', ' ']);
-    text.chars().all(|c| c.is_alphabetic() && c < '\u{800}')
-        || GREETINGS.split('|').any(|greeting| greeting.eq_ignore_ascii_case(text))
+    let parts = text.split([',', '!', '.', '?', '¡', '，', '！', '。', '？']);
+    parts.map(|part| part.trim_matches([' ', '~', '呀', '啊'])).all(|part| {
+        part.chars().all(|c| c.is_alphabetic() && c < '\u{800}')
+            || GREETINGS.split('|').any(|greeting| greeting.eq_ignore_ascii_case(part))
+    })
 }
 
 /// For each conversation whose first trace has a history, that trace and the pairs in the history.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::draft::Draft;
-use super::labels::{MEMORIES, has};
+use super::labels::{MEMORIES, has, is_personal, opens_personally};
 use super::recalled::speaks_of_the_user;
 use super::search::{between, ends_line, find, starts_line};
 use super::thoughts::is_thought;
@@ -109,8 +109,11 @@ fn blocks(text: &str, role: Role, harness: bool) -> Vec<(Range<usize>, Reason)> 
         }
         let Some(name) = opening_tag(&text[start..]) else { continue };
         let listed = BLOCKS.iter().find(|block| same_name(block.0, name)).map(|block| (block.1, block.2));
-        let unlisted =
-            || by_its_words(name, &text[start..], role, harness).filter(|_| closes.len() < MOST_NAMES);
+        let unlisted = || {
+            by_its_words(name, &text[start..], role, harness).filter(|(_, found)| {
+                closes.len() < MOST_NAMES && (harness || *found != WithWords || !is_pasted(text, start, name))
+            })
+        };
         let Some((reason, found)) = listed.or_else(unlisted) else { continue };
         let known = closes.iter().find(|(tag, at)| *tag == name && at.is_none_or(|at| at > start));
         let close = known.map(|(_, at)| *at).unwrap_or_else(|| {
@@ -165,6 +168,16 @@ fn by_its_words(name: &str, block: &str, role: Role, harness: bool) -> Option<(R
         || speaks_of_the_user(inside()) && (is_a_clients || last == "context" || !name.is_ascii());
     let is_added = is_a_clients && (has(last, ADDED) || has(rest, "skill") || rest == "system");
     if is_recalled { Some((RecalledMemory, WithWords)) } else { is_added.then_some((Wrapper, WithWords)) }
+}
+
+/// Whether the person introduces the block, or speaks in it. A recalled memory may be in their words too.
+fn is_pasted(text: &str, start: usize, name: &str) -> bool {
+    let (before, block) =
+        (text[text.ceil_char_boundary(start.saturating_sub(256))..start].trim_end(), &text[start..]);
+    let inside = block[..block.floor_char_boundary(256)].split_once('>').map_or("", |(_, inside)| inside);
+    let lead = before.rsplit('\n').next().unwrap_or_default();
+    !has(&snake_case(name), MEMORIES)
+        && (lead.ends_with([':', '：']) && is_personal(lead) || opens_personally(inside))
 }
 
 /// Whether there are several words between its tags.

@@ -2,7 +2,7 @@
 
 use super::blocks::opening_tag;
 use super::draft::Draft;
-use super::labels::has;
+use super::labels::{has, opens_personally};
 use super::search::find;
 use crate::extract::Reason::Wrapper;
 use crate::formats::snake_case;
@@ -20,7 +20,9 @@ struct Element<'t> {
 pub fn keep_words(draft: &mut Draft<'_, '_>) {
     let is_wrapped = draft.cleaned.removed.contains(Wrapper);
     let Some(elements) = elements(draft.text()) else { return };
-    let is_prompt = is_wrapped || elements.len() > 1;
+    let is_own_setting =
+        |element: &Element<'_>| !element.holds_words(true) && opens_personally(element.inside);
+    let is_prompt = is_wrapped || elements.len() > 1 && !elements.iter().any(is_own_setting);
     let mut own = elements.iter().filter(|element| element.holds_words(is_prompt));
     let words = match (own.next(), own.next(), &elements[..]) {
         (Some(only), None, _) => Some(only.inside.trim().to_owned()),

@@ -1,7 +1,7 @@
 //! Instructions that an agent loaded and sent as the person's message: a skill's body, or a project's rules.
 
 use super::draft::Draft;
-use super::labels::{Kind, has, label};
+use super::labels::{Kind, has, label, opens_personally};
 use super::search::{closing_bracket, end_of_line, find, opens_with};
 use crate::extract::Reason;
 
@@ -58,6 +58,13 @@ fn declares_instructions(text: &str, harness: bool) -> bool {
     let is_announced =
         ["Base directory for this skill:", "Instructions from: ", "Contents of /", "Use the \""];
     if first.len() > 400 || !is_set_apart && !opens_with(first, &is_announced) {
+        return false;
+    }
+    // A person's own first line.
+    if !first.starts_with(['[', '【'])
+        && opens_personally(&text[first.len()..])
+        && handed_over(text).is_none()
+    {
         return false;
     }
     let first = first.to_lowercase();

@@ -1,6 +1,6 @@
 //! The labels with which an app divides a prompt, such as `Question:`, `## Context` or `【相关记忆】`.
 
-use super::search::{colon, unfenced_lines};
+use super::search::{colon, opens_with, unfenced_lines};
 
 const LONGEST_NAME: usize = 80;
 const BRACKETS: [(char, char); 3] = [('[', ']'), ('【', '】'), ('<', '>')];
@@ -60,7 +60,7 @@ impl Label<'_> {
         match self.kind {
             Kind::Memory | Kind::History => true,
             Kind::Question => has(&name, "user 用户"),
-            Kind::Material => has(&name, "retrieved base 检索 已知 知识库"),
+            Kind::Material => has(&name, "retrieved base 检索 已知信息 已知内容 知识库"),
             _ => false,
         }
     }
@@ -167,6 +167,16 @@ pub fn is_instruction(text: &str) -> bool {
 pub fn is_about_material(text: &str) -> bool {
     let text = opening(text);
     has(&text, MATERIALS) && (has(&text, ANSWERING) || text.contains(" below"))
+}
+
+/// Whether the writer speaks of themselves, which an app's own words seldom do.
+pub fn is_personal(text: &str) -> bool {
+    has(&opening(text), "i my me our 我")
+}
+
+/// Stricter than [`is_personal`], for what may be a document that quotes someone.
+pub fn opens_personally(text: &str) -> bool {
+    opens_with(text.trim_start(), &["I ", "I'm ", "I’m ", "I've ", "My ", "我"])
 }
 
 fn opening(text: &str) -> String {

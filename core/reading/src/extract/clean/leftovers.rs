@@ -58,19 +58,26 @@ fn is_machines_reply(text: &str) -> bool {
 }
 
 fn is_machines_question(text: &str) -> bool {
-    if is_data(text) || opens_with_note(text) || text.starts_with("[INST]") {
+    if is_data(text) || opens_with_note(text) || text.starts_with("[INST]") || is_printed_object(text) {
         return true;
     }
     let has_bracket = memchr::memchr(b'<', text.as_bytes()).is_some();
     if has_bracket && (text.starts_with("<|") || first_token(text).is_some() || tags(text).next().is_some()) {
         return true;
     }
+    if ends_with_note(text) {
+        return true;
+    }
     if memchr::memchr(b'\n', text.as_bytes()).is_none() {
+        if colon(text).is_none() && !text.starts_with(['[', '【', '<', '#', '*', '-', '=', '_']) {
+            return false;
+        }
         return label(&text[..text.floor_char_boundary(SHORT_LABEL)]).is_some_and(|label| {
             matches!(label.kind, Kind::Person | Kind::Orders | Kind::Material)
                 || label.kind == Kind::Question && label.name.len() <= "Question".len()
                 || label.is_an_apps()
-        });
+        }) || ["Question:", "问题：", "问题是："].iter().any(|label| text.contains(label))
+            && is_about_material(text);
     }
     let first = &text[..end_of_line(text, 0)];
     let last = &text[memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1)..];
@@ -113,6 +120,22 @@ fn tags(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let close = format!("</{name}>");
         (starts_line(text, at) && text[at..].contains(&close) || text.ends_with(&close))
             && text[..at].matches("```").count().is_multiple_of(2)
+    })
+}
+
+/// A message as Java, Node or protobuf prints it, which is neither JSON nor Python.
+fn is_printed_object(text: &str) -> bool {
+    text.ends_with(['}', '"'])
+        && text.trim_start_matches(char::is_alphanumeric).trim_start().starts_with('{')
+        && has(&text[..text.floor_char_boundary(200)], "content contents text")
+}
+
+/// Such as `[memory: …]` or `(Relevant memories: …)`.
+fn ends_with_note(text: &str) -> bool {
+    let note =
+        text.strip_suffix([']', ')', '】', '）']).and_then(|rest| rest.rsplit_once(['[', '(', '【', '（']));
+    note.is_some_and(|(_, note)| {
+        colon(note).is_some() && label(&format!("[{note}]")).is_some_and(|label| label.is_an_apps())
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::labels::{Kind, Label};
+use super::labels::{Kind, Label, MEMORIES, has, is_instruction, labels};
 use super::search::{closing_bracket, end_of_line};
 use crate::extract::{Reason, is_prose};
 
@@ -23,6 +23,7 @@ pub fn blocks(text: &str, labels: &[Label<'_>]) -> Vec<(Range<usize>, Reason)> {
     for label in labels.iter().filter(may_open).take(MOST_BLOCKS) {
         if cuts.last().is_none_or(|(last, _)| last.end <= label.start)
             && let Some(end) = end(text, label).filter(|&end| is_prose(&text[label.body..end]))
+            && !is_inside_the_question(text, label, end)
         {
             cuts.push((label.start..end, Reason::RecalledMemory));
         }
@@ -36,6 +37,13 @@ pub fn speaks_of_the_user(text: &str) -> bool {
     ["The user ", "The user's ", "User ", "User's ", "用户", "该用户", "ユーザーは"]
         .iter()
         .any(|start| text.starts_with(start))
+}
+
+/// An app puts a profile before the question or after it. In the middle, it is what the question is about.
+fn is_inside_the_question(text: &str, own: &Label<'_>, end: usize) -> bool {
+    let (before, after) = (text[..own.start].trim(), text[end..].trim());
+    let is_plain = |words: &str| !words.is_empty() && !is_instruction(words) && labels(words).is_empty();
+    !own.is_enclosed && !has(&own.name.to_lowercase(), MEMORIES) && is_plain(before) && is_plain(after)
 }
 
 fn is_tag(line: &str) -> bool {

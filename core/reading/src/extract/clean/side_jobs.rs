@@ -37,6 +37,8 @@ fn asks_for_a_title(prompt: &str, harness: bool) -> bool {
     ];
     const MAKING: &str = "create generate write give suggest extract provide produce summarize summarise 生成 总结 概括 起 拟 取 提炼";
     const SERVING: &str = "help assist find search recommend customer customers 帮助 查找 推荐 顾客 客户";
+    const OTHER_WORKS: &str = "book books novel job song film movie blog article articles essay video product \
+        图书 书名 小说 文章 笔记 正文 视频 商品";
     const CHATS: &[&str] = &["conversation", "session", "this chat", "the chat", "对话", "会话"];
     let ordered = opens_with(prompt, ORDERS);
     if !ordered && !harness {
@@ -55,6 +57,7 @@ fn asks_for_a_title(prompt: &str, harness: bool) -> bool {
     let before = before.to_lowercase();
     let is_made = has(&before, MAKING)
         && !has(&before, SERVING)
+        && !has(&before, OTHER_WORKS)
         && !before.ends_with([' ', '按'])
         && !before.ends_with(" by");
     // "Keep the conversation friendly" is about how to chat.

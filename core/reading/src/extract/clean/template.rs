@@ -5,7 +5,9 @@
 use std::ops::Range;
 
 use super::draft::Draft;
-use super::labels::{Kind, Label, is_about_material, is_instruction, label, labels};
+use super::labels::{
+    Kind, Label, is_about_material, is_instruction, is_personal, label, labels, opens_personally,
+};
 use super::recalled;
 use crate::extract::{Reason, Role};
 
@@ -112,9 +114,18 @@ fn question(text: &str, labels: &[Label<'_>]) -> Option<(usize, Range<usize>)> {
                 && earlier.iter().any(|label| label.kind == Kind::Person)
                 && cue.is_some()
     };
+    // People set out their own circumstances under such labels too.
+    let is_own_material =
+        |label: &Label<'_>| label.kind == Kind::Material && opens_personally(&text[label.body..]);
+    let is_typed = || {
+        cue.is_none()
+            && !is_about_material(preamble)
+            && (is_personal(preamble) && !is_instruction(preamble)
+                || others().any(is_own_material) && !labels.iter().any(Label::is_an_apps))
+    };
     let words = without_closing(body);
     let start = own.body + body.len() - body.trim_start().len();
-    (is_built && !words.is_empty()).then_some((at, start..start + words.len()))
+    (is_built && !words.is_empty() && !is_typed()).then_some((at, start..start + words.len()))
 }
 
 /// Trimmed, and without the rule or closing tag on its last line.

@@ -128,13 +128,20 @@ fn set_caption_aside(reader: &mut Reader<'_>, content: &Json<'_>) -> bool {
 
 pub fn words_of<'j>(block: &'j Json<'_>) -> Option<&'j str> {
     let cited = || path::follow(block, "citationsContent.content.0.text")?.as_str();
-    block.as_str().or_else(|| block.text("text")).or_else(cited).filter(|_| not_speech(block).is_none())
+    // A citation may also be a block of its own, in the middle of a sentence.
+    let mark = || block.get("reference_ids").map(|_| "");
+    block
+        .as_str()
+        .or_else(|| block.text("text"))
+        .or_else(cited)
+        .or_else(mark)
+        .filter(|_| not_speech(block).is_none())
 }
 
 /// A provider starts a block wherever a citation does, and a stream wherever a chunk does.
 fn is_cut_mid_sentence(blocks: &[Json<'_>]) -> bool {
     let cites = |block: &Json<'_>| {
-        block.get("citationsContent").is_some()
+        block.get("citationsContent").or(block.get("reference_ids")).is_some()
             || block.get("citations").is_some_and(|all| !all.items().is_empty())
     };
     blocks.array_windows().any(|[one, next]| {
