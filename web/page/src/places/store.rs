@@ -230,7 +230,8 @@ impl StoreForm {
             t!("Team id", "团队 ID"),
             t!("Agent id", "智能体 ID"),
             t!("User id", "用户 ID"),
-            t!("Task id", "任务 ID"),
+            // Memory Core's field, which has nothing to do with memferry's tasks.
+            "task_id".to_owned(),
         ];
         let unset =
             ["default".to_owned(), "default".to_owned(), "default".to_owned(), t!("Optional", "选填")];

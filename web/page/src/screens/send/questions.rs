@@ -161,8 +161,8 @@ fn some_of(agents: &Window<String>) -> String {
 pub fn replace_profile(agents: &Window<String>, answers: Answers) -> AnyView {
     let names = some_of(agents);
     let reason = t!(
-        "The backup has another profile than Memory Core has for: {names}.",
-        "备份中的画像与 Memory Core 中现有的不同，涉及：{names}。"
+        "The backup's profile differs from the one in Memory Core, for agent {names}.",
+        "备份中的画像与 Memory Core 中现有的不同，涉及智能体 {names}。"
     );
     let keep = (
         t!("Keep the present profile", "保留现有画像"),
