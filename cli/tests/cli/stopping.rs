@@ -1,6 +1,7 @@
 //! Ctrl-C, SIGTERM and SIGHUP leave no text behind.
 
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::rc::Rc;
 use std::time::Duration;
@@ -25,7 +26,16 @@ impl Http for Silent {
     }
 }
 
+/// The process hears SIGHUP even if the tests themselves run under `nohup`, which it would inherit.
+#[expect(unsafe_code, reason = "the standard library has no safe way to reset a child's signals")]
 pub fn start(mut command: Command) -> Child {
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            Ok(())
+        });
+    }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
