@@ -7,15 +7,19 @@ use super::numbers::FEWEST_DIGITS;
 
 /// Set in a byte, it makes a Latin letter small.
 const SMALL: u8 = 0x20;
-/// How the words for a password begin, and how far into each lie the two bytes that [`each`] looks for.
-const STEMS: [(&str, usize); 13] = [
+/// How the words that come before a password begin, and how far into each lie the two bytes that [`each`] looks for.
+const STEMS: [(&str, usize); 17] = [
     ("pas", 0),
     ("密", 1),
     ("：", 1),
     ("pin", 0),
     ("pw", 0),
     ("-p", 0),
+    ("-a", 0),
+    ("by '", 0),
     ("senha", 2),
+    ("kennwort", 3),
+    ("wachtwoord", 4),
     ("口令", 1),
     ("パス", 1),
     ("비밀", 1),
@@ -69,9 +73,12 @@ fn candidates(block: u8x16, next: u8x16) -> u32 {
     let (small, next_small) = (block | u8x16::splat(SMALL), next | u8x16::splat(SMALL));
     let pair = |one: u8, two: u8| equal(block, one) & equal(next, two);
     let mut found = within(block, b'0', b'@')
-        | equal(small, b'p') & (equal(next_small, b'a') | equal(next_small, b'i') | equal(next_small, b'w'))
+        | equal(small, b'p') & (equal(next_small, b'a') | equal(next_small, b'i'))
+        | (equal(small, b'p') | equal(small, b'n') | equal(small, b't')) & equal(next_small, b'w')
         | equal(small, b'n') & equal(next_small, b'h')
-        | pair(b'-', b'p');
+        | equal(small, b'b') & equal(next_small, b'y')
+        | pair(b'-', b'p')
+        | pair(b'-', b'a');
     if block.to_bitmask() != 0 {
         found |= pair(0xaf, 0x86) | pair(0x8f, 0xa3) | pair(0x83, 0x91) | pair(0xb9, 0x84);
         // The full-width digits, and the colon that comes after them.

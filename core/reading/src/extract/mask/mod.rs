@@ -114,6 +114,7 @@ fn assigned(text: &str, sign: Range<usize>) -> Option<Range<usize>> {
     let name = values::name_before(text, &sign)?;
     keys::assigned(text, name, &sign)
         .or_else(|| passwords::assigned(text, name, &sign))
+        .or_else(|| passwords::paired(text, name, &sign))
         .or_else(|| addresses::cookies(text, name, &sign))
         .or_else(|| addresses::login(text, &sign))
 }

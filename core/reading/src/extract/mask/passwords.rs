@@ -21,6 +21,8 @@ const WORDS: &[&str] = &[
     "パスワード",
     "비밀번호",
     "passwort",
+    "kennwort",
+    "wachtwoord",
     "passe",
     "contraseña",
     "senha",
@@ -30,8 +32,15 @@ const WORDS: &[&str] = &[
 ];
 /// These also have other meanings, so what follows them must have a password's form.
 const SHORT_WORDS: &[&str] = &["pin", "pass", "pw"];
-/// Programs that take a password after `-p`, and what stands between the two.
-const PROGRAMS: [(&str, &str); 4] = [("mysql", ""), ("mariadb", ""), ("sshpass", " "), ("docker login", " ")];
+/// Programs that take a password after a short flag, and that flag with any space after it.
+const PROGRAMS: [(&str, &str); 6] = [
+    ("mysql", "-p"),
+    ("mariadb", "-p"),
+    ("sshpass", "-p "),
+    ("docker login", "-p "),
+    ("redis-cli", "-a "),
+    ("valkey-cli", "-a "),
+];
 /// After these, a plain word may be the password too, since [`STATES`] are known in this language.
 const ENGLISH_LINKS: &[&str] = &["is", "was", "'s"];
 const OTHER_LINKS: &[&str] =
@@ -91,10 +100,12 @@ pub fn assigned(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usi
 /// The password in a sentence, such as "my password is X" or "密码改成了X". A word for one may start at `at`.
 pub fn told(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[at..];
-    if rest.starts_with(b"-p") {
-        return flagged(text, at);
-    }
     let first = rest.first()?.to_ascii_lowercase();
+    match first {
+        b'-' => return flagged(text, at),
+        b'b' => return identified(text, at),
+        _ => {}
+    }
     let starts = |word: &&&str| {
         word.as_bytes()[0] == first
             && rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
@@ -210,12 +221,34 @@ fn links(text: &str, from: usize) -> Vec<(usize, bool)> {
 /// The password in `mysql -pX` or `sshpass -p X`. Other programs take a port or a path so.
 fn flagged(text: &str, at: usize) -> Option<Range<usize>> {
     let command = before(text, at, 160).strip_suffix(' ')?.rsplit(['\n', '|', ';']).next()?;
-    let (_, gap) = PROGRAMS.iter().find(|(program, _)| command.contains(program))?;
-    let rest = text[at + "-p".len()..].strip_prefix(gap).filter(|rest| !rest.starts_with([' ', '-']))?;
+    let (_, flag) = PROGRAMS.iter().find(|(program, _)| command.contains(program))?;
+    let rest = text[at..].strip_prefix(flag).filter(|rest| !rest.starts_with([' ', '-']))?;
     let value = value_after(text, text.len() - rest.len())?;
     // A later command may take a port with the same flag.
     let is_port = value.text.split(':').all(|part| part.parse::<u16>().is_ok());
     (is_strong(&value) && !is_port).then_some(value.range)
+}
+
+/// The password in SQL's `CREATE USER … IDENTIFIED BY 'X'`. `at` is the `BY`.
+fn identified(text: &str, at: usize) -> Option<Range<usize>> {
+    let statement = before(text, at, 200).rsplit(';').next()?.to_ascii_lowercase();
+    let (start, _) = statement.rsplit_once("identified ")?;
+    let is_sql = ["create user", "alter user", "grant "].iter().any(|words| start.contains(words));
+    let value = value_after(text, at + "by ".len())?;
+    (is_sql && !is_ordinary(value.text)).then_some(value.range)
+}
+
+/// The second of the pair in `auth=("name", "X")`, as Python's HTTP clients take a login.
+pub fn paired(text: &str, name: &str, sign: &Range<usize>) -> Option<Range<usize>> {
+    if !name_ends(name, &["auth"]) {
+        return None;
+    }
+    let near = after(text, sign.end, 96);
+    let (call, pair) = near.trim_start_matches(' ').split_once('(')?;
+    let (user, rest) = pair.split_once(',')?;
+    let is_pair = call.chars().all(|c| is_word(c) || c == '.') && !user.contains([')', '\n']);
+    let value = value_after(text, sign.end + near.len() - rest.len())?;
+    (is_pair && value.is_quoted && !is_ordinary(value.text)).then_some(value.range)
 }
 
 /// "X is my password"
