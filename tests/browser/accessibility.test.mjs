@@ -16,6 +16,9 @@ async function violations(page) {
 const spillsSideways = (page) =>
   page.evaluate(() => [...document.querySelectorAll("html, main, dialog")].some((box) => box.scrollWidth > box.clientWidth));
 
+const hidesButtons = (page) =>
+  page.evaluate(() => [...document.querySelectorAll("dialog[open] .actions.end")].some((row) => row.getBoundingClientRect().bottom > innerHeight));
+
 test("every screen passes axe in both themes and on a phone, and fits that", async (t) => {
   const found = [];
   await tour(t, visit, async (page, screen) => {
@@ -26,6 +29,7 @@ test("every screen passes axe in both themes and on a phone, and fits that", asy
     const desktop = page.viewportSize();
     await page.setViewportSize({ width: 360, height: 740 });
     if (await spillsSideways(page)) found.push(`${screen} is wider than a phone`);
+    if (await hidesButtons(page)) found.push(`${screen} has its buttons out of sight`);
     found.push(...(await violations(page)).map((violation) => `${screen}, phone: ${violation}`));
     await page.setViewportSize(desktop);
   });
